@@ -1,0 +1,43 @@
+"""Levelscope measures a game level before anyone plays it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that importing the package, and `levelscope --help`, stay quick.
+_HOMES = {
+    "Body": "model.body",
+    "Field": "model.field",
+    "InputError": "runtime.errors",
+    "Level": "model.level",
+    "correlate": "api.correlations",
+    "info": "api.levels",
+    "isovist": "api.isovists",
+    "load": "api.levels",
+    "snapshot": "api.levels",
+    "view": "api.isovists",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from levelscope.api.correlations import correlate as correlate
+    from levelscope.api.isovists import isovist as isovist
+    from levelscope.api.isovists import view as view
+    from levelscope.api.levels import info as info
+    from levelscope.api.levels import load as load
+    from levelscope.api.levels import snapshot as snapshot
+    from levelscope.model.body import Body as Body
+    from levelscope.model.field import Field as Field
+    from levelscope.model.level import Level as Level
+    from levelscope.runtime.errors import InputError as InputError
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'levelscope' has no attribute {name!r}")
+    return getattr(import_module(f"levelscope.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""The public calls. The package exports them lazily."""

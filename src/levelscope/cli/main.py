@@ -1,0 +1,46 @@
+"""The `levelscope` command. Command modules import the library only when they run, so that help is quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from levelscope import __version__
+from levelscope.cli import isovists, levels
+from levelscope.cli.terminal import Terminal, complain
+from levelscope.runtime.errors import InputError
+from levelscope.runtime.progress import listening
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for module in (levels, isovists):
+    app.add_typer(module.commands)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def levelscope(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Measure a game level before anyone plays it."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        with listening(Terminal()):
+            app(arguments, prog_name="levelscope")
+    except InputError as error:
+        complain(f"error: {error}")
+        sys.exit(BAD_INPUT)
+    except SystemExit as leaving:
+        if leaving.code == INTERRUPTED:
+            complain("Stopped.")
+            os._exit(INTERRUPTED)  # A normal exit would wait for the threads that are still compiling or computing.
+        raise

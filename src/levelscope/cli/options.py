@@ -1,0 +1,59 @@
+"""Arguments and options that several commands share."""
+
+import functools
+import inspect
+import math
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import levelscope
+from levelscope.runtime.errors import InputError
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Write data, pictures and report.html here.")]
+Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The same seed gives the same result.")]
+JobCount = Annotated[int | None, typer.Option("--jobs", metavar="N", help="Threads to use. [default: one a core]")]
+
+
+def numbers(option: str, text: str, form: str) -> list[float]:
+    """The numbers of an option that is written like `form`, such as X,Y,Z."""
+    try:
+        values = [float(part) for part in re.split(r"[,;/\s]+", text.strip("()[] "))]
+    except ValueError:
+        values = []
+    if len(values) != form.count(",") + 1 or not all(map(math.isfinite, values)):
+        raise InputError(f"{option} takes {form}, not {text!r}")
+    return values
+
+
+def _level_options(
+    dimension: Annotated[str, typer.Option(metavar="NAME", help="overworld, nether, end or mod:name.")] = "overworld",
+    blocks: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own block properties, as TOML.")] = None,
+    floor: Annotated[bool, typer.Option("--floor", help="Put ground under a schematic.")] = False,
+    skip_damaged: Annotated[bool, typer.Option("--skip-damaged", help="List damaged chunks and go on.")] = False,
+) -> None:
+    """Only its signature is used. Each parameter is one of `levelscope.load`."""
+
+
+_LevelArgument = Annotated[
+    str, typer.Argument(metavar="LEVEL", help="A level file, a world's folder, example:NAME, or http://localhost:9000.")
+]
+
+
+def reads_level(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn a command's `level` parameter into the LEVEL argument and the options for reading it."""
+    reading = inspect.signature(_level_options).parameters
+    level, *others = inspect.signature(command).parameters.values()
+
+    @functools.wraps(command)
+    def run(level: str, **options: Any) -> None:
+        command(levelscope.load(level, **{name: options.pop(name) for name in reading}), **options)
+
+    parameters = [level.replace(annotation=_LevelArgument), *others, *reading.values()]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

@@ -1,0 +1,50 @@
+"""Opens a level of any format. A reader is imported only when it is needed."""
+
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from levelscope.examples import example_path
+from levelscope.formats.reading import ReadOptions
+from levelscope.model.level import Level
+from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.files import PathLike
+
+# Each module has `read(path, options) -> Level`.
+READERS = {
+    ".litematic": "minecraft.litematic",
+    ".mca": "minecraft.world",
+    ".mcstructure": "minecraft.mcstructure",
+    ".nbt": "minecraft.structure",
+    ".npy": "npy",
+    ".schem": "minecraft.schematic",
+    ".schematic": "minecraft.schematic",
+    ".vox": "vox",
+    ".zip": "minecraft.world",
+}
+
+
+def read_level(source: PathLike, options: ReadOptions) -> Level:
+    """Read a file, a world's folder, `example:NAME`, or the address of a running game."""
+    if isinstance(source, str) and source.startswith("http://"):
+        from levelscope.formats.minecraft.gdmc import read_build_area
+
+        with naming(source):
+            return read_build_area(source, options)
+    path = example_path(source)
+    if path.name.lower() == "level.dat":
+        path = path.parent
+    with naming(source):
+        path.stat()
+        reader = "minecraft.world" if path.is_dir() else READERS.get(path.suffix.lower())
+        if reader is None:
+            raise InputError(f"not a level format that can be read: use a world's folder, or {', '.join(READERS)}")
+        level: Level = import_module(f"levelscope.formats.{reader}").read(path, options)
+    name = path.resolve().name if path.is_dir() else path.stem
+    return replace(level, name=name, path=path, files=level.files or (path,))
+
+
+def is_level(path: Path) -> bool:
+    if not path.is_dir():
+        return path.suffix.lower() in READERS and not path.name.startswith(".")
+    return any(any(path.glob(sign)) for sign in ("level.dat", "region", "dimensions", "r.*.mca"))

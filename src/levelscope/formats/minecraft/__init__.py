@@ -1,0 +1,1 @@
+"""Minecraft's worlds, schematics and blocks."""

@@ -1,0 +1,130 @@
+"""From a block's name and states to its Kind. blocks.json derives from minecraft-data (MIT, PrismarineJS)."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from levelscope.formats.minecraft.colours import colour_of
+from levelscope.model.kinds import AIR, Kind, Palette
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.errors import InputError
+
+# Transparent, passable, standable.
+_GROUPS = {
+    "solid": (False, False, True),
+    "clear": (True, False, True),
+    "open": (True, True, False),
+    "water": (True, False, False),
+    "lava": (False, False, False),
+}
+_AIRS = {"air", "cave_air", "void_air", "structure_void"}
+_NATURAL = re.compile(
+    r"(infested_)?(stone|deepslate)|granite|diorite|andesite|tuff|calcite|dripstone_block|gravel|(red_)?sand|.*_ore"
+    r"|(coarse_|rooted_)?dirt|grass_block|podzol|mycelium|netherrack|soul_(sand|soil)|.*_nylium|end_stone"
+)
+_NAME = re.compile(r"[\w.|-]+(:[\w./| -]+)?")
+
+
+@cache
+def _table() -> dict[str, Any]:
+    table: dict[str, Any] = json.loads(Path(__file__).with_name("blocks.json").read_bytes())
+    return table | {"group_of": {name: group for group, names in table["groups"].items() for name in names}}
+
+
+@cache
+def java_kind(name: str, state: tuple[tuple[str, str], ...] = ()) -> Kind:
+    if not _NAME.fullmatch(name):
+        raise InputError(f"{name!r} in its palette is not a block's name")
+    short = name.removeprefix("minecraft:")
+    if short in _AIRS:
+        return AIR
+    group = _table()["group_of"].get(short)
+    transparent, passable, standable = _GROUPS[_group_in_state(short, group or "solid", dict(state))]
+    return Kind(
+        name if ":" in name else f"minecraft:{name}",
+        tuple(sorted(state)),
+        transparent,
+        passable,
+        standable,
+        natural=bool(_NATURAL.fullmatch(short)),
+        known=group is not None,
+        colour=colour_of(short.rpartition(":")[2]),
+    )
+
+
+def _group_in_state(name: str, group: str, state: dict[str, str]) -> str:
+    if group == "clear" and name.endswith("trapdoor") and state.get("open") == "true":
+        group = "open"
+    if name == "snow" and state.get("layers") in ("5", "6", "7", "8"):
+        return "solid"
+    return "water" if group == "open" and state.get("waterlogged") == "true" else group
+
+
+def kind_from_text(text: str) -> Kind:
+    """From `minecraft:oak_slab[type=top]`."""
+    name, _, states = text.rstrip("]").partition("[")
+    return java_kind(name, tuple(state.partition("=")[::2] for state in states.split(",") if state))
+
+
+def kind_to_text(kind: Kind) -> str:
+    states = ",".join(f"{key}={value}" for key, value in kind.state if key != "legacy_id")
+    return f"{kind.name}[{states}]" if states else kind.name
+
+
+def kind_from_entry(entry: Any) -> Kind:
+    """From a palette entry: `{Name, Properties}`, or since 26.3 a bare name, `{"": name}` or `{id, properties}`."""
+    if isinstance(entry, str):
+        return java_kind(str(entry))
+    name = (entry.get("Name") or entry.get("id") or entry.get("")) if isinstance(entry, dict) else None
+    if not isinstance(name, str):
+        raise InputError(f"a palette entry names no block: {str(entry)[:80]}")
+    states = entry.get("Properties") or entry.get("properties") or {}
+    return java_kind(str(name), tuple((key, str(value)) for key, value in states.items()))
+
+
+def bedrock_kind(name: str, states: Mapping[str, Any]) -> Kind:
+    """A Bedrock block keeps its own name, and has the properties of its Java twin."""
+    short = name.removeprefix("minecraft:")
+    plain = {key: value if isinstance(value, str) else int(value) for key, value in states.items()}
+    top = plain.get("top_slot_bit") or plain.get("upside_down_bit") or plain.get("minecraft:vertical_half") == "top"
+    state = {"open": "true" if plain["open_bit"] else "false"} if "open_bit" in plain else {}
+    if "slab" in short:
+        state["type"] = "double" if "double" in short else "top" if top else "bottom"
+    elif top:
+        state["half"] = "top"
+    if short == "snow_layer":
+        state["layers"] = str(int(plain.get("height", 0)) + 1)
+    twin = java_kind(_table()["bedrock"].get(short, name), tuple(state.items()))
+    return twin if twin is AIR else replace(twin, name=name)
+
+
+@cache
+def legacy_kind(number: int, variant: int) -> Kind:
+    """A block from before 1.13, under its modern name. Its number stays as the state `legacy_id`."""
+    variants = _table()["legacy"].get(str(number))
+    if variants is None:
+        return java_kind(f"id:{number}", (("legacy_id", str(number)),))
+    kind = kind_from_text(variants.get(str(variant)) or next(iter(variants.values())))
+    return kind if kind is AIR else replace(kind, state=(*kind.state, ("legacy_id", str(number))))
+
+
+def legacy_numbers(palette: Palette, ids: Array, variants: Array, named: Mapping[int, str] | None = None) -> Array:
+    """Palette numbers for pre-1.13 ids and variants. `named` gives the names of a mod's ids."""
+    if ids.shape != variants.shape:
+        raise InputError(f"it has {ids.size:,} blocks but {variants.size:,} data values")
+    codes = ids.astype(np.uint16) << 4 | variants & 15
+    present = np.zeros(2**16, np.bool_)
+    present[codes] = True
+    numbers = np.zeros(2**16, np.uint16)
+    for code in np.flatnonzero(present).tolist():
+        kind = legacy_kind(code >> 4, code & 15)
+        if named and code >> 4 in named:
+            kind = java_kind(named[code >> 4], (("legacy_id", str(code >> 4)),))
+        numbers[code] = palette.number(kind)
+    return np.asarray(numbers[codes])

@@ -1,0 +1,75 @@
+"""The build area of a running game, through the GDMC-HTTP mod. Only GET requests are sent."""
+
+from itertools import product
+from typing import Any
+
+import httpx
+
+from levelscope.formats.minecraft import nbt
+from levelscope.formats.minecraft.chunk import decode_chunk, position_of
+from levelscope.formats.minecraft.world import dimension_name
+from levelscope.formats.reading import ReadOptions
+from levelscope.model.chunks import CHUNK, Chunk, ChunkKey, trimmed
+from levelscope.model.level import Area, Level
+from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.progress import task
+
+MAX_SIDE = 2048
+_CHUNKS_PER_SIDE = 8  # Of one request, which the game answers in one go.
+
+
+def read_build_area(address: str, options: ReadOptions) -> Level:
+    palette = options.palette()
+    chunks: dict[ChunkKey, Chunk] = {}
+    with httpx.Client(base_url=address, timeout=httpx.Timeout(120, connect=3), trust_env=False) as game:
+        area = _build_area(game)
+        xs, zs = range(area.x0 // CHUNK, area.x1 // CHUNK + 1), range(area.z0 // CHUNK, area.z1 // CHUNK + 1)
+        with task("Reading the build area", len(xs) * len(zs)) as advance:
+            for x, z in product(xs[::_CHUNKS_PER_SIDE], zs[::_CHUNKS_PER_SIDE]):
+                dx, dz = min(_CHUNKS_PER_SIDE, xs.stop - x), min(_CHUNKS_PER_SIDE, zs.stop - z)
+                answer = _get(game, "/chunks", x=x, z=z, dx=dx, dz=dz, dimension=dimension_name(options.dimension))
+                with nbt.expecting("an answer from GDMC-HTTP"):
+                    roots = {position_of(root): root for root in nbt.parse(answer.content)["Chunks"]}
+                for key in product(range(x, x + dx), range(z, z + dz)):
+                    with naming(f"chunk {key[0]}, {key[1]}"):
+                        if key not in roots:
+                            raise InputError("the game did not send it")
+                        if (whole := decode_chunk(roots[key], palette)) and (chunk := _cropped(whole, key, area)):
+                            chunks[key] = chunk
+                advance(dx * dz)
+    if not chunks:
+        raise InputError("the build area holds only air")
+    bottom, top = min(chunk.bottom for chunk in chunks.values()), max(chunk.top for chunk in chunks.values())
+    frame = ((area.x0, bottom, area.z0), (area.x1, top - 1, area.z1))
+    return Level("gdmc-http", palette, chunks, name="build area", frame=frame)
+
+
+def _get(game: httpx.Client, path: str, **query: Any) -> httpx.Response:
+    try:
+        answer = game.get(path, params=query, headers={"Accept": "application/octet-stream"} if query else {})
+    except httpx.HTTPError as error:
+        raise InputError(f"no answer ({error}). Is Minecraft running, with the GDMC-HTTP mod?") from error
+    if answer.status_code == httpx.codes.NOT_FOUND and path == "/buildarea":
+        raise InputError("no build area is set; run /setbuildarea in the game")
+    if not answer.is_success:
+        raise InputError(f"{path} answered {answer.status_code}: {answer.text[:200]}")
+    return answer
+
+
+def _build_area(game: httpx.Client) -> Area:
+    answer = _get(game, "/buildarea")
+    try:
+        corners = answer.json()
+        (x0, x1), (z0, z1) = (sorted(int(corners[axis + end]) for end in ("From", "To")) for axis in "xz")
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError("/buildarea gave no build area; run /setbuildarea in the game") from error
+    if max(x1 - x0, z1 - z0) >= MAX_SIDE:
+        raise InputError(f"the build area is past the limit of {MAX_SIDE} blocks a side; use the world's folder")
+    return Area(x0, z0, x1, z1)
+
+
+def _cropped(chunk: Chunk, key: ChunkKey, area: Area) -> Chunk | None:
+    x0, z0, cells = key[0] * CHUNK, key[1] * CHUNK, chunk.cells
+    cells[: max(area.x0 - x0, 0)] = cells[area.x1 - x0 + 1 :] = 0
+    cells[:, :, : max(area.z0 - z0, 0)] = cells[:, :, area.z1 - z0 + 1 :] = 0
+    return trimmed(chunk.bottom, cells)

@@ -1,0 +1,103 @@
+"""Tables as people and spreadsheets save them: any separator, a title above the header, empty rows, decimal commas."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from levelscope.formats.text import plain_name, read_text
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.errors import InputError
+
+_SEPARATORS = ",;\t| "
+_LINES_TO_FIND_HEADER = 50
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    separator: str
+    header: list[str]  # plain names
+    rows: list[list[str]]
+    lines: list[int]  # Each row's line in the file.
+
+    def texts(self, name: str) -> list[str]:
+        if self.header.count(name) > 1:
+            raise InputError(f"{self.path}: two columns are named {name!r}")
+        column = self.header.index(name)
+        return [row[column] if column < len(row) else "" for row in self.rows]
+
+    def numbers(self, name: str, *, gaps: bool = False) -> Array:
+        """A column as floats. With `gaps`, an empty cell is NaN."""
+        texts = self.texts(name)
+        with_comma = [text for text in texts if "," in text]
+        if with_comma and self.separator != ";" and all(_MAYBE_THOUSANDS.fullmatch(text) for text in with_comma):
+            cause = "may have a decimal comma or a thousands separator; write it without the comma"
+            raise self._fault(texts.index(with_comma[0]), name, cause)
+        values = np.array([_number(text) for text in texts])
+        for row in np.flatnonzero(~np.isfinite(values)):
+            if not (gaps and plain_name(texts[row]) in ("", "na", "n_a", "nan", "null")):
+                raise self._fault(int(row), name, "is not a number")
+        return values
+
+    def has_numbers(self, name: str) -> bool:
+        return any(math.isfinite(_number(text)) for text in self.texts(name))
+
+    def _fault(self, row: int, name: str, cause: str) -> InputError:
+        return InputError(f"{self.path}, line {self.lines[row]}, column {name}: {self.texts(name)[row]!r} {cause}")
+
+
+def read_table(path: Path, required: Sequence[str] = ()) -> Table:
+    """Read a table whose header has the `required` columns. With none, the header is the first full-width row."""
+    text = read_text(path)
+    head = "\n".join(text.split("\n", _LINES_TO_FIND_HEADER)[:_LINES_TO_FIND_HEADER])
+    found = [(*header, sep) for sep in _SEPARATORS if (header := _find_header(_rows(path, head, sep), required))]
+    if not found:
+        wanted = f"with the columns {', '.join(required)}" if required else "above rows of values"
+        raise InputError(f"{path}: found no header row {wanted}")
+    header_line, names, separator = max(found, key=lambda header: (header[2] != " ", len(header[1])))
+    body = [(line, row) for line, row in _rows(path, text, separator) if line > header_line and row != names]
+    for line, row in body:
+        if len(row) > len(names):
+            raise InputError(f"{path}, line {line}: {len(row)} values under a header of {len(names)} columns")
+    return Table(path, separator, list(map(plain_name, names)), [row for _, row in body], [line for line, _ in body])
+
+
+def _rows(path: Path, text: str, separator: str) -> list[tuple[int, list[str]]]:
+    """Each row that holds something, with its line, and without empty cells at its end."""
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    rows = []
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells and not (len(cells) == 1 and cells[0].startswith("#")):
+                rows.append((reader.line_num, cells))
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}") from error
+    return rows
+
+
+def _find_header(rows: list[tuple[int, list[str]]], required: Sequence[str]) -> tuple[int, list[str]] | None:
+    widest = max((len(row) for _, row in rows), default=0)
+    for line, row in rows:
+        if required:
+            if set(required) <= {plain_name(cell) for cell in row}:
+                return line, row
+        elif len(row) == widest > 1 and all(math.isnan(_number(cell)) for cell in row):
+            return line, row
+    return None
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return math.nan

@@ -1,0 +1,27 @@
+"""Text files as people save them: UTF-8, UTF-16 or Windows-1252, with any line ends."""
+
+import re
+from pathlib import Path
+
+import charset_normalizer
+
+from levelscope.runtime.errors import InputError, naming
+
+MAX_TEXT_BYTES = 256 * 2**20
+
+
+def read_text(path: Path) -> str:
+    """The file's text, with `\\n` for every line end. Errors name the file."""
+    with naming(path):
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise InputError(f"it is past the limit of {MAX_TEXT_BYTES >> 20} MB for a text file")
+        encodings = ["utf_8", "utf_16", "cp1252"]
+        text = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=100).best()
+        if text is None or "\0" in str(text):
+            raise InputError("it is not a text file")
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def plain_name(text: str) -> str:
+    """A name with letter case and separators taken out of it: `Mean Radial` and `mean-radial` are `mean_radial`."""
+    return re.sub(r"[\W_]+", "_", text.casefold()).strip("_")

@@ -1,0 +1,1 @@
+"""See: 3D isovists, after Hervé and Salge."""

@@ -1,0 +1,125 @@
+"""Measures many eyes, a tile of the level at a time."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from levelscope.lenses.isovist import tally
+from levelscope.lenses.isovist.metrics import METRICS, metrics_of
+from levelscope.lenses.isovist.rays import MAX_RADIUS, last_cells, ray_count, rays_of
+from levelscope.lenses.isovist.scene import Scene, prepare
+from levelscope.model.body import Body
+from levelscope.model.level import Area, Level
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.errors import require_range
+from levelscope.runtime.pool import Jobs, map_batches, worker_count
+from levelscope.runtime.progress import task
+from levelscope.space.headspaces import GridBody
+
+TILE = 256
+MAX_STEPS = 512
+_EYES_PER_BATCH = 128
+
+
+class Sight(NamedTuple):
+    """How far a body sees and walks, in cells."""
+
+    radius: int
+    steps: int
+    body: GridBody
+
+    @classmethod
+    def of(cls, level: Level, radius: float, steps: int, body: Body) -> "Sight":
+        require_range("radius", radius, level.cell_size, MAX_RADIUS * level.cell_size)
+        require_range("steps", steps, 0, MAX_STEPS)
+        return cls(round(radius / level.cell_size), int(steps), GridBody.of(body, level.cell_size))
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """What one eye sees. Each set is an [n, 3] array of x, y, z, sorted."""
+
+    eye: Array
+    headspaces: Array  # H
+    perimeter: Array  # P, with the ends in the air
+    real_perimeter: Array  # Pr
+    reachable: Array  # R
+    metrics: dict[str, float | None]
+
+
+def scene_around(level: Level, eyes: Array, sight: Sight) -> Scene:
+    """All of the level that these eyes can see or walk to, so that a tile gives what the whole level would."""
+    return prepare(level, Area.around(eyes).grown(max(sight.radius, sight.steps)), sight.body)
+
+
+def measure(level: Level, eyes: Array, sight: Sight, jobs: Jobs = None) -> dict[str, Array]:
+    """Each metric for each of the [n, 3] headspaces."""
+    columns = {key: np.empty(len(eyes), np.int64 if metric.is_count else float) for key, metric in METRICS.items()}
+    with task("Measuring isovists", len(eyes)) as advance:
+        for indices, values in measure_in_batches(level, eyes, sight, jobs):
+            for key, column in columns.items():
+                column[indices] = values[key]
+            advance(len(indices))
+    return columns
+
+
+def measure_in_batches(
+    level: Level, eyes: Array, sight: Sight, jobs: Jobs = None
+) -> Generator[tuple[Array, dict[str, Array]], None, None]:
+    """Yield the indices of some eyes and their metrics, until all are done."""
+    count = ray_count(rays_of(sight.radius))
+    for in_tile in _tiles(eyes):
+        size = min(_EYES_PER_BATCH, -(-len(in_tile) // (8 * worker_count(jobs))))
+        batches = [in_tile[start : start + size] for start in range(0, len(in_tile), size)]
+        shared = (scene_around(level, eyes[in_tile], sight), sight)
+        results = map_batches(_tally_batch, shared, (eyes[batch] for batch in batches), jobs)
+        del shared  # So that this tile is gone before the next is built.
+        for batch, tallies in zip(batches, results, strict=True):
+            yield batch, metrics_of(tallies, count, level.cell_size)
+
+
+def _tiles(eyes: Array) -> Iterator[Array]:
+    """The indices of each tile's eyes, with neighbours together so that they share the processor's cache."""
+    x, z = (eyes[:, ::2] - eyes[:, ::2].min(axis=0)).T
+    order = np.lexsort((z // 16, x // 16, z // TILE, x // TILE))
+    tiles = np.stack([x[order] // TILE, z[order] // TILE])
+    yield from np.split(order, np.flatnonzero(np.diff(tiles).any(axis=0)) + 1)
+
+
+def _tally_batch(shared: tuple[Scene, Sight], eyes: Array) -> Array:
+    return _tally(*shared, eyes)[0]
+
+
+def _tally(scene: Scene, sight: Sight, eyes: Array) -> tuple[Array, tally.Scratch]:
+    rays = rays_of(sight.radius)
+    scratch, tallies = tally.scratch_for(scene, rays), np.zeros((len(eyes), tally.COLUMNS), np.int64)
+    inside = np.ascontiguousarray(eyes - np.array(scene.corner), np.int64)
+    tally.tally_eyes(scene, rays, sight.steps, inside, scratch, tallies)
+    return tallies, scratch
+
+
+def view_from(level: Level, scene: Scene, eye: Array, sight: Sight) -> View:
+    """The sets of one headspace, which `scene` must have been prepared around."""
+    tallies, scratch = _tally(scene, sight, eye[None])
+    rays = rays_of(sight.radius)
+
+    def listed(members: Array, size: int) -> Array:
+        flat = members[: tallies[0, size]]
+        return np.add(np.stack(np.unravel_index(flat, scene.grid.cells.shape), axis=1), scene.corner)
+
+    def placed(cells: Array) -> Array:
+        span = 2 * (MAX_RADIUS + 4096)
+        return level.to_positions(cells[np.argsort((cells - eye) @ [span * span, span, 1])])
+
+    walls = listed(scratch.walls.members, tally.WALLS)
+    values = metrics_of(tallies, ray_count(rays), level.cell_size)
+    return View(
+        eye=level.to_positions(eye),
+        headspaces=placed(listed(scratch.heads.members, tally.HEADS)),
+        perimeter=placed(np.concatenate([walls, last_cells(rays, scratch.alive) + eye])),
+        real_perimeter=placed(walls),
+        reachable=placed(listed(scratch.reached.members, tally.REACHED)),
+        metrics={key: None if np.isnan(column[0]) else column[0].item() for key, column in values.items()},
+    )

@@ -1,0 +1,158 @@
+"""The rays of one radius, in tables that every eye shares.
+
+A ray advances one cell a `step` along its longest axis. Its offset on the second axis is its `column`, and on the
+third its `row`. The rays with step > 0 and column >= 0 are a twelfth of the sphere: one half of a cube's face.
+Mirroring and swapping axes gives the other eleven.
+
+That twelfth is cut into thin wedges by the columns' slope. Within a wedge the rays are ranked by the rows' slope and
+held one to a bit. So at any step, the rays in one row are a range of bits, and those in one column are a stored mask.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.kernels import inline_kernel, kernel
+
+MAX_RADIUS = 512
+WEDGE_WIDTH = 8  # In cells, at the full radius.
+SLOPE_BITS = 20
+
+# Radials are summed as whole multiples of this fraction, so that the order of adding cannot change a result.
+RADIAL_UNITS = 2.0**32
+
+# For each half face: the axes of its steps, columns and rows, then the direction of its steps and columns.
+FACES = np.array(
+    [(*axes, ahead, aside) for axes in ((1, 0, 2), (0, 2, 1), (2, 0, 1)) for ahead in (1, -1) for aside in (1, -1)]
+)
+
+
+class Rays(NamedTuple):
+    """The first axis of each table is the wedge. A slot is one column at one step."""
+
+    radius: int
+    ends: Array  # [wedge, rank, 3] step, column and row of the last cell
+    slopes: Array  # [wedge, rank] row / step, in fixed point
+    sums: Array  # [wedge, rank, 6] over the lower ranks: 1, step, column, row, radial, squared radial
+    end_boxes: Array  # [wedge, word, 2, 3] the least and greatest of `ends`
+    longest: Array  # [wedge, word] the greatest squared radial
+    owned: Array  # [wedge, face, word] the rays of each half face; one on a seam belongs to only one
+    first_slot: Array  # [wedge, step]
+    slots: Array  # [wedge, slot, 2] step and column
+    in_column: Array  # [wedge, word, slot] the rays that visit that slot
+    first_rank: Array  # [wedge, row + radius, step] the lowest rank in that row or above
+
+
+@lru_cache(maxsize=4)
+def rays_of(radius: int) -> Rays:
+    ends, counts = _ranked_ends(radius)
+    wedges, ranks, _ = ends.shape
+    step, column, row = np.moveaxis(ends, 2, 0)
+    real = step > 0
+    squared = (ends**2).sum(axis=2)
+    radial = np.rint(np.sqrt(squared) * RADIAL_UNITS).astype(np.int64)
+    sums = np.zeros((wedges, ranks + 1, 6), np.int64)
+    np.cumsum(np.stack([real, step, column, row, radial, squared], axis=2), axis=1, out=sums[:, 1:])
+    words, real_words = ends.reshape(wedges, -1, 64, 3), real.reshape(wedges, -1, 64, 1)
+    boxes = [words.min(axis=2, initial=radius, where=real_words), words.max(axis=2, initial=-radius, where=real_words)]
+    first_slot, slots = _slots(ends, counts, radius)
+    rays = Rays(
+        radius=radius,
+        ends=ends.astype(np.int16),
+        slopes=((row << SLOPE_BITS) // np.maximum(step, 1)).astype(np.int32),
+        sums=sums,
+        end_boxes=np.stack(boxes, axis=2).astype(np.int16),
+        longest=squared.reshape(wedges, -1, 64).max(axis=2),
+        owned=_owned(step, column, row),
+        first_slot=first_slot,
+        slots=slots,
+        in_column=np.zeros((wedges, ranks // 64, slots.shape[1]), np.int64),
+        first_rank=np.zeros((wedges, 2 * radius + 2, radius + 1), np.uint16),
+    )
+    _trace(rays, counts)
+    return rays
+
+
+def _ranked_ends(radius: int) -> tuple[Array, Array]:
+    """The shell cells of one half face as [wedge, rank, 3], padded with zeros, and how many each wedge has."""
+    column, row = np.mgrid[: radius + 1, -radius : radius + 1].reshape(2, -1)
+    step = np.sqrt(np.maximum(radius**2 - column**2 - row**2, 0)).astype(np.int64)
+    cells = np.stack([step, column, row], axis=1)[step >= np.maximum(np.maximum(column, abs(row)), 1)]
+    step, column, row = cells.T
+    wedges = -(-radius // WEDGE_WIDTH)
+    wedge = np.minimum(column * wedges // step, wedges - 1)
+    order = np.lexsort((row / step, wedge))
+    counts = np.bincount(wedge)
+    ends = np.zeros((len(counts), (counts.max() // 64 + 1) * 64, 3), np.int64)
+    ends[np.arange(ends.shape[1]) < counts[:, None]] = cells[order]
+    return ends, counts
+
+
+def _owned(step: Array, column: Array, row: Array) -> Array:
+    """Where two axes tie for longest, y owns the ray before x, and x before z."""
+    by_axis = {1: step > 0, 0: abs(row) < step, 2: (abs(row) < step) & (column < step)}
+    faces = [by_axis[axis] & ((column > 0) | (aside > 0)) for axis, _, _, _, aside in FACES]
+    return np.packbits(np.stack(faces, axis=1), axis=2, bitorder="little").view("<i8")
+
+
+def _slots(ends: Array, counts: Array, radius: int) -> tuple[Array, Array]:
+    steps = np.arange(radius + 1)
+    first_slot = np.zeros((len(ends), radius + 2), np.int32)
+    slots = np.zeros((len(ends), (radius + 1) * (WEDGE_WIDTH + 2), 2), np.int16)
+    for wedge, count in enumerate(counts):
+        length, column, _ = ends[wedge, :count].T
+        edges = (np.argmin(column / length), np.argmax(column / length))
+        left, right = (_offsets(steps, column[ray], length[ray]) for ray in edges)
+        widths = right - left + 1
+        first_slot[wedge, 1:] = np.cumsum(widths)
+        step = np.repeat(steps, widths)
+        slots[wedge, : len(step)] = np.stack([step, np.arange(len(step)) - first_slot[wedge, step] + left[step]], 1)
+    return first_slot, np.ascontiguousarray(slots[:, : first_slot.max()])
+
+
+@inline_kernel
+def _offset(step: int, end: int, length: int) -> int:
+    """3D Bresenham: where a ray that ends at `end` on some axis is on that axis after `step` of `length` steps."""
+    distance = (2 * step * abs(end) + length) // (2 * length)
+    return distance if end >= 0 else -distance
+
+
+@kernel
+def _offsets(steps: Array, end: int, length: int) -> Array:
+    return np.array([_offset(step, end, length) for step in steps])
+
+
+@kernel
+def _trace(rays: Rays, counts: Array) -> None:
+    """Fill `in_column` and `first_rank` by walking each ray."""
+    for wedge in range(len(counts)):
+        for step in range(1, rays.radius + 1):
+            first = rays.first_slot[wedge, step]
+            column_zero = first - rays.slots[wedge, first, 1]
+            next_row = 0
+            for rank in range(counts[wedge]):
+                length, column, row = rays.ends[wedge, rank]
+                if step <= length:
+                    rays.in_column[wedge, rank >> 6, column_zero + _offset(step, column, length)] |= 1 << (rank & 63)
+                row_after = _offset(step, row, length) + rays.radius + 1
+                while next_row < row_after:
+                    rays.first_rank[wedge, next_row, step] = rank
+                    next_row += 1
+            for above in range(next_row, rays.first_rank.shape[1]):
+                rays.first_rank[wedge, above, step] = counts[wedge]
+
+
+def ray_count(rays: Rays) -> int:
+    return int(np.bitwise_count(rays.owned.view(np.uint64)).sum())
+
+
+def last_cells(rays: Rays, chosen: Array) -> Array:
+    """The [n, 3] offsets from the eye of the last cells of the rays whose [wedge, face, word] bits are set."""
+    wedge, face, rank = np.nonzero(np.unpackbits(chosen.view(np.uint8), axis=2, bitorder="little"))
+    signed = rays.ends[wedge, rank].astype(np.int64)
+    signed[:, :2] *= FACES[face, 3:]
+    offsets = np.empty_like(signed)
+    np.put_along_axis(offsets, FACES[face, :3], signed, axis=1)
+    return offsets

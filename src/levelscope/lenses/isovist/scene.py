@@ -1,0 +1,105 @@
+"""A window of a level, prepared for the sweep: only the cells that can matter to a ray, one to a bit."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from levelscope.lenses.isovist.rays import WEDGE_WIDTH
+from levelscope.model.chunks import Cell
+from levelscope.model.kinds import PASSABLE, TRANSPARENT
+from levelscope.model.level import Area, Level
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.bits import trailing_zeros
+from levelscope.runtime.kernels import inline_kernel, kernel
+from levelscope.space.headspaces import Grid, GridBody, find_headspaces
+
+BLOCK_BITS = 3
+BLOCK = 1 << BLOCK_BITS
+
+# Air around the window, wider than a wedge gets within one block, so that the inner loops need no bounds checks.
+BORDER = BLOCK + WEDGE_WIDTH + 2
+
+
+class Planes(NamedTuple):
+    """The window as the rays of one axis meet it. Each array is [row // 64, step, column], with a bit for each row."""
+
+    marked: Array  # headspaces, and opaque cells that touch a transparent one
+    opaque: Array  # the opaque ones among them
+    coarse: Array  # `marked`, merged over blocks of steps and columns
+
+
+class Scene(NamedTuple):
+    corner: Cell
+    grid: Grid
+    body: GridBody
+    names: Array  # by palette number: the same for all states of a block
+    planes: tuple[Planes, Planes, Planes]  # for steps along x, y and z
+    clear_top: Array  # [x, z] in blocks: the highest cell that is transparent but not air
+    headspaces: int
+
+
+def prepare(level: Level, area: Area, body: GridBody) -> Scene:
+    corner, cells = level.window(area, border=BORDER, headroom=body.height)
+    grid = Grid(cells, level.palette.flags())
+    width, height, depth = cells.shape
+    planes = (_empty(width, depth, height), _empty(height, width, depth), _empty(depth, width, height))
+    opaque, blocking = np.zeros_like(planes[0].opaque), np.zeros_like(planes[0].opaque)
+    clear_top = np.full(planes[0].coarse.shape[1:], -1, np.int32)
+    _pack(grid, opaque, blocking, clear_top)
+    heads = find_headspaces(grid, body.height)
+    _mark_all(planes, opaque & ~_buried(blocking), heads.astype(np.int64))
+    return Scene(corner, grid, body, level.palette.name_numbers(), planes, clear_top, len(heads))
+
+
+def _empty(steps: int, columns: int, rows: int) -> Planes:
+    words = -(-rows // 64)
+    fine, coarse = (words, steps, columns), (words, -(-steps // BLOCK), -(-columns // BLOCK))
+    return Planes(np.zeros(fine, np.int64), np.zeros(fine, np.int64), np.zeros(coarse, np.int64))
+
+
+@kernel
+def _pack(grid: Grid, opaque: Array, blocking: Array, clear_top: Array) -> None:
+    """Blocking cells are opaque and not passable: neither a ray nor an eye is ever inside one."""
+    width, height, depth = grid.cells.shape
+    for x in range(width):
+        for y in range(height):
+            for z in range(depth):
+                kind = grid.cells[x, y, z]
+                if not grid.flags[kind] & TRANSPARENT:
+                    opaque[y >> 6, x, z] |= 1 << (y & 63)
+                    blocking[y >> 6, x, z] |= (grid.flags[kind] & PASSABLE == 0) << (y & 63)
+                elif kind:
+                    block = x >> BLOCK_BITS, z >> BLOCK_BITS
+                    clear_top[block] = max(clear_top[block], y)
+
+
+def _buried(blocking: Array) -> Array:
+    """The cells whose 26 neighbours are all blocking, which no ray reaches."""
+    column = blocking.view(np.uint64)
+    below, above = column << 1, column >> 1
+    below[1:] |= column[:-1] >> 63
+    above[:-1] |= column[1:] << 63
+    buried: Array = column & below & above
+    for axis in (1, 2):
+        buried &= np.roll(buried, 1, axis) & np.roll(buried, -1, axis)
+    return buried.view(np.int64)
+
+
+@kernel
+def _mark_all(planes: tuple[Planes, Planes, Planes], surface: Array, heads: Array) -> None:
+    for word, x, z in np.ndindex(surface.shape):
+        bits = surface[word, x, z]
+        while bits:
+            _mark(planes, x, word * 64 + trailing_zeros(bits), z, 1)
+            bits &= bits - 1
+    for x, y, z in heads:
+        _mark(planes, x, y, z, 0)
+
+
+@inline_kernel
+def _mark(planes: tuple[Planes, Planes, Planes], x: int, y: int, z: int, opaque: int) -> None:
+    for axis, step, column, row in ((0, x, z, y), (1, y, x, z), (2, z, x, y)):
+        plane, word, bit = planes[axis], row >> 6, row & 63
+        plane.marked[word, step, column] |= 1 << bit
+        plane.opaque[word, step, column] |= opaque << bit
+        plane.coarse[word, step >> BLOCK_BITS, column >> BLOCK_BITS] |= 1 << bit

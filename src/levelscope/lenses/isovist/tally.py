@@ -1,0 +1,241 @@
+"""One eye's sets and sums, from the sweeps of all its wedges."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from levelscope.lenses.isovist.cellset import CellSet, add, cell_set, clear, holds
+from levelscope.lenses.isovist.rays import FACES, RADIAL_UNITS, Rays
+from levelscope.lenses.isovist.scene import BLOCK_BITS, Scene
+from levelscope.lenses.isovist.sweep import Heading, Hits, sweep
+from levelscope.model.kinds import PASSABLE
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.bits import trailing_zeros, unsigned
+from levelscope.runtime.kernels import hot_kernel, inline_kernel
+from levelscope.space.headspaces import NO_MOVE, is_headspace, move
+
+# The columns of a tally. Walls are opaque ends; unstopped rays ran their whole length.
+END_X, END_Y, END_Z, RADIALS, SQUARED_RADIALS, LONGEST_SQUARED = range(6)
+HEADS, WALLS, UNSTOPPED, CLEAR_ENDS, REACHED, REACHED_AND_SEEN, SUPPORT_SEEN, NAMES = range(6, 14)
+COLUMNS = 14
+
+
+class Scratch(NamedTuple):
+    """One worker's memory. After a tally it still lists that eye's sets."""
+
+    alive: Array  # [wedge, face, word]
+    hits: Hits
+    heads: CellSet
+    walls: CellSet
+    clear_ends: CellSet  # Last cells of unstopped rays that are not air: glass, water, plants.
+    reached: CellSet
+    names_seen: Array
+
+
+def scratch_for(scene: Scene, rays: Rays) -> Scratch:
+    slots, ranks, cells = rays.slots.shape[1], rays.ends.shape[1], scene.grid.cells.size
+    ray_count = len(FACES) * len(rays.ends) * ranks
+    return Scratch(
+        alive=np.empty_like(rays.owned),
+        hits=Hits(
+            np.empty((slots + 1, 2), np.int64),
+            np.empty((slots * (2 * rays.radius + 1), 2), np.int32),
+            np.empty((ranks + 1, 3), np.int32),
+        ),
+        heads=cell_set(cells, scene.headspaces),
+        walls=cell_set(cells, ray_count),
+        clear_ends=cell_set(cells, ray_count),
+        reached=cell_set(cells, scene.headspaces),
+        names_seen=np.zeros(len(scene.names), np.bool_),
+    )
+
+
+@hot_kernel
+def tally_eyes(scene: Scene, rays: Rays, steps: int, eyes: Array, scratch: Scratch, tallies: Array) -> None:
+    """Fill a zeroed row of `tallies` for each of the [n, 3] eyes, which are headspaces of the scene's window."""
+    for index in range(len(eyes)):
+        eye, tally = eyes[index], tallies[index]
+        tally[HEADS] = add(scratch.heads, 0, _flat(scene, eye[0], eye[1], eye[2]))
+        # Wedges are the outer loop, so that a wedge's tables stay in the cache for all twelve half faces.
+        for wedge in range(len(rays.ends)):
+            for face in range(len(FACES)):
+                _look(scene, rays, wedge, face, eye, scratch, tally)
+        tally[REACHED] = _walk(scene, eye, steps, scratch.reached)
+        _compare_sets(scene, scratch, tally)
+
+
+@inline_kernel
+def _flat(scene: Scene, x: int, y: int, z: int) -> int:
+    _, height, depth = scene.grid.cells.shape
+    return int((x * height + y) * depth + z)
+
+
+@inline_kernel
+def _unflat(scene: Scene, cell: int) -> tuple[int, int, int]:
+    _, height, depth = scene.grid.cells.shape
+    return cell // (height * depth), cell // depth % height, cell % depth
+
+
+@inline_kernel
+def _oriented(face: int, step: int, column: int, row: int) -> tuple[int, int, int]:
+    """A half face's offsets as x, y, z."""
+    axis, step, column = FACES[face, 0], step * FACES[face, 3], column * FACES[face, 4]
+    if axis == 0:
+        return step, row, column
+    return (column, step, row) if axis == 1 else (column, row, step)
+
+
+@inline_kernel
+def _add_ends(tally: Array, face: int, step: int, column: int, row: int, radials: int, squared: int) -> None:
+    x, y, z = _oriented(face, step, column, row)
+    tally[END_X] += x
+    tally[END_Y] += y
+    tally[END_Z] += z
+    tally[RADIALS] += radials
+    tally[SQUARED_RADIALS] += squared
+
+
+@inline_kernel
+def _look(scene: Scene, rays: Rays, wedge: int, face: int, eye: Array, scratch: Scratch, tally: Array) -> None:
+    alive = scratch.alive[wedge, face]
+    for word in range(len(alive)):
+        alive[word] = rays.owned[wedge, face, word]
+    axis, column_axis, row_axis, ahead, aside = FACES[face]
+    heading = Heading(eye[axis], eye[column_axis], eye[row_axis], ahead, aside)
+    heads, walls = sweep(scene.planes[axis], rays, wedge, heading, alive, scratch.hits)
+
+    slots, hits = rays.slots[wedge], scratch.hits
+    at = _flat(scene, eye[0], eye[1], eye[2])
+    per_step = _flat(scene, *_oriented(face, 1, 0, 0))
+    per_column = _flat(scene, *_oriented(face, 0, 1, 0))
+    per_row = _flat(scene, *_oriented(face, 0, 0, 1))
+    size = tally[HEADS]
+    for hit in range(heads):
+        slot, row = unsigned(hits.heads[hit, 0]), hits.heads[hit, 1]
+        size = add(scratch.heads, size, at + slots[slot, 0] * per_step + slots[slot, 1] * per_column + row * per_row)
+    tally[HEADS] = size
+
+    size, longest = tally[WALLS], tally[LONGEST_SQUARED]
+    steps = columns = rows = radials = squares = 0
+    for hit in range(walls):
+        slot, row, count = unsigned(hits.walls[hit, 0]), hits.walls[hit, 1], hits.walls[hit, 2]
+        step, column = slots[slot, 0], slots[slot, 1]
+        size = add(scratch.walls, size, at + step * per_step + column * per_column + row * per_row)
+        squared = step * step + column * column + row * row
+        steps, columns, rows = steps + count * step, columns + count * column, rows + count * row
+        radials += count * int(math.sqrt(squared) * RADIAL_UNITS + 0.5)
+        squares += count * squared
+        longest = max(longest, squared)
+    tally[WALLS], tally[LONGEST_SQUARED] = size, longest
+    _add_ends(tally, face, steps, columns, rows, radials, squares)
+
+    _sum_unstopped(rays.sums[wedge], face, alive, tally)
+    _inspect_unstopped(scene, rays, wedge, face, eye, scratch, tally)
+
+
+@inline_kernel
+def _sum_unstopped(sums: Array, face: int, alive: Array, tally: Array) -> None:
+    """Add each unbroken range of live rays from the running sums at its two ends."""
+    count = steps = columns = rows = radials = squares = 0
+    before, sign = 0, -1
+    for word in range(len(alive)):
+        edges = alive[word] ^ (alive[word] << 1 | before)
+        before = alive[word] >> 63 & 1
+        while edges:
+            below = sums[unsigned(word * 64 + trailing_zeros(edges))]
+            count, steps, columns = count + sign * below[0], steps + sign * below[1], columns + sign * below[2]
+            rows, radials, squares = rows + sign * below[3], radials + sign * below[4], squares + sign * below[5]
+            edges, sign = edges & edges - 1, -sign
+    tally[UNSTOPPED] += count
+    _add_ends(tally, face, steps, columns, rows, radials, squares)
+
+
+@inline_kernel
+def _inspect_unstopped(
+    scene: Scene, rays: Rays, wedge: int, face: int, eye: Array, scratch: Scratch, tally: Array
+) -> None:
+    """Visit single live rays, only where one may be the longest yet or may end in something other than air."""
+    width, height, depth = scene.grid.cells.shape
+    alive = scratch.alive[wedge, face]
+    for word in range(len(alive)):
+        bits = alive[word]
+        if not bits:
+            continue
+        if rays.longest[wedge, word] <= tally[LONGEST_SQUARED] and not _near_clear_cells(
+            scene, face, eye, rays.end_boxes[wedge, word]
+        ):
+            continue
+        while bits:
+            step, column, row = rays.ends[wedge, word * 64 + trailing_zeros(bits)]
+            bits &= bits - 1
+            tally[LONGEST_SQUARED] = max(tally[LONGEST_SQUARED], step * step + column * column + row * row)
+            x, y, z = _oriented(face, int(step), int(column), int(row))
+            x, y, z = eye[0] + x, eye[1] + y, eye[2] + z
+            if 0 <= x < width and 0 <= y < height and 0 <= z < depth and scene.grid.cells[x, y, z]:
+                tally[CLEAR_ENDS] = add(scratch.clear_ends, tally[CLEAR_ENDS], _flat(scene, x, y, z))
+
+
+@inline_kernel
+def _near_clear_cells(scene: Scene, face: int, eye: Array, box: Array) -> bool:
+    width, height, depth = scene.grid.cells.shape
+    x0, y0, z0 = _oriented(face, int(box[0, 0]), int(box[0, 1]), int(box[0, 2]))
+    x1, y1, z1 = _oriented(face, int(box[1, 0]), int(box[1, 1]), int(box[1, 2]))
+    lowest = max(eye[1] + min(y0, y1), 0)
+    if lowest >= height:
+        return False
+    x0, x1 = max(eye[0] + min(x0, x1), 0), min(eye[0] + max(x0, x1), width - 1)
+    z0, z1 = max(eye[2] + min(z0, z1), 0), min(eye[2] + max(z0, z1), depth - 1)
+    for x in range(x0 >> BLOCK_BITS, (x1 >> BLOCK_BITS) + 1):
+        for z in range(z0 >> BLOCK_BITS, (z1 >> BLOCK_BITS) + 1):
+            if scene.clear_top[x, z] >= lowest:
+                return True
+    return False
+
+
+@inline_kernel
+def _walk(scene: Scene, eye: Array, steps: int, reached: CellSet) -> int:
+    """Flood outward from the eye. The window's border of air keeps every move inside it."""
+    size, done = add(reached, 0, _flat(scene, eye[0], eye[1], eye[2])), 0
+    for _ in range(steps):
+        frontier, done = range(done, size), size
+        for index in frontier:
+            x, y, z = _unflat(scene, reached.members[index])
+            for to_x, to_z in ((x + 1, z), (x - 1, z), (x, z + 1), (x, z - 1)):
+                to_y = move(scene.grid, scene.body, x, y, z, to_x, to_z)
+                if to_y != NO_MOVE:
+                    size = add(reached, size, _flat(scene, to_x, to_y, to_z))
+    return size
+
+
+@inline_kernel
+def _compare_sets(scene: Scene, scratch: Scratch, tally: Array) -> None:
+    """Count what the sets have in common and the names among the ends, then empty the sets."""
+    kinds, names_seen = scene.grid.cells.flat, scratch.names_seen
+    for index in range(tally[WALLS]):
+        cell = scratch.walls.members[index]
+        names_seen[scene.names[kinds[cell]]] = True
+        # A wall that a body can enter, such as a curtain, may be a headspace too.
+        if scene.grid.flags[kinds[cell]] & PASSABLE:
+            x, y, z = _unflat(scene, cell)
+            if is_headspace(scene.grid, x, y, z, scene.body.height):
+                tally[HEADS] = add(scratch.heads, tally[HEADS], cell)
+    for index in range(tally[CLEAR_ENDS]):
+        names_seen[scene.names[kinds[scratch.clear_ends.members[index]]]] = True
+    names_seen[scene.names[0]] |= tally[UNSTOPPED] > tally[CLEAR_ENDS]
+    for name in range(len(names_seen)):
+        tally[NAMES] += names_seen[name]
+        names_seen[name] = False
+
+    to_support, supports = _flat(scene, 0, scene.body.height, 0), 0
+    for index in range(tally[HEADS]):
+        support = scratch.heads.members[index] - to_support
+        supports += holds(scratch.walls, support) | (tally[CLEAR_ENDS] and holds(scratch.clear_ends, support))
+    tally[SUPPORT_SEEN] = supports
+    for index in range(tally[REACHED]):
+        tally[REACHED_AND_SEEN] += holds(scratch.heads, scratch.reached.members[index])
+
+    clear(scratch.heads, tally[HEADS])
+    clear(scratch.walls, tally[WALLS])
+    clear(scratch.clear_ends, tally[CLEAR_ENDS])
+    clear(scratch.reached, tally[REACHED])

@@ -1,0 +1,1 @@
+"""The nouns that the lenses share."""

@@ -1,0 +1,27 @@
+"""The shape of the player."""
+
+import math
+from dataclasses import dataclass
+
+from levelscope.runtime.errors import require_range
+
+
+@dataclass(frozen=True)
+class Body:
+    """Lengths are in the level's units. `step` is the highest climb, `drop` the deepest fall, `slope` in degrees."""
+
+    height: float = 2.0
+    radius: float = 0.5
+    slope: float = 45.0
+    step: float = 0.75
+    drop: float = 0.75
+
+    def __post_init__(self) -> None:
+        require_range("the body's height", self.height, 0.001, 10_000)
+        require_range("the body's radius", self.radius, 0, 10_000)
+        require_range("the body's slope", self.slope, 0, 89.9)
+        require_range("the body's climb", self.step, 0, 10_000)
+        require_range("the body's drop", self.drop, 0)
+
+
+MINECRAFT_PLAYER = Body(height=1.8, radius=0.3, step=1.25, drop=math.inf)

@@ -1,0 +1,91 @@
+"""Cell kinds, and the palette that numbers them."""
+
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.errors import InputError
+
+TRANSPARENT, PASSABLE, STANDABLE, NATURAL = 1, 2, 4, 8
+MAX_KINDS = 65536
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What fills a cell. By default it is solid: opaque, and good to stand on."""
+
+    name: str
+    state: tuple[tuple[str, str], ...] = ()
+    transparent: bool = False
+    passable: bool = False
+    standable: bool = True
+    natural: bool = False  # Terrain: what lies under it is a cave.
+    known: bool = True  # False where the properties are a guess.
+    colour: tuple[int, int, int] = (150, 150, 150)
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.state))
+
+    @property
+    def flags(self) -> int:
+        return (
+            TRANSPARENT * self.transparent
+            | PASSABLE * self.passable
+            | STANDABLE * self.standable
+            | NATURAL * self.natural
+        )
+
+
+AIR = Kind("minecraft:air", transparent=True, passable=True, standable=False, colour=(255, 255, 255))
+
+
+class Palette:
+    """Numbers kinds as a reader meets them. Air is always 0.
+
+    `adjust` changes each new kind, for a user's own block properties.
+    """
+
+    def __init__(self, adjust: Callable[[Kind], Kind] = replace) -> None:
+        self.kinds = [AIR]
+        self._flags = bytearray([AIR.flags])
+        self._adjust = adjust
+        self._numbers = {AIR: 0}
+        self._lock = threading.Lock()
+
+    def number(self, kind: Kind) -> int:
+        with self._lock:
+            if kind not in self._numbers:
+                if len(self.kinds) == MAX_KINDS:
+                    raise InputError(f"it has more than {MAX_KINDS:,} kinds of block, which is the limit")
+                self.kinds.append(self._adjust(kind))
+                self._flags.append(self.kinds[-1].flags)
+                self._numbers[kind] = len(self.kinds) - 1
+            return self._numbers[kind]
+
+    def numbers(self, kinds: Iterable[Kind]) -> Array:
+        return np.array([self.number(kind) for kind in kinds], np.uint16)
+
+    def flags(self) -> Array:
+        """Each kind's TRANSPARENT, PASSABLE, STANDABLE and NATURAL bits, as uint8."""
+        return np.frombuffer(self._flags[:], np.uint8)
+
+    def name_numbers(self) -> Array:
+        """A number for each kind that is the same for all states of one block."""
+        return np.unique([kind.name for kind in self.kinds], return_inverse=True)[1]
+
+    def unknown_names(self) -> list[str]:
+        """The blocks met so far whose properties are a guess."""
+        return sorted({kind.name for kind in self.kinds if not kind.known})
+
+    def colours(self) -> Array:
+        return np.array([kind.colour for kind in self.kinds], np.uint8)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _lock=threading.Lock())

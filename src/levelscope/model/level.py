@@ -1,0 +1,134 @@
+"""The Level: a sparse 3D grid of cell kinds. Axes are x, y (up), z, and all that is not stored is air."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from levelscope.model.body import MINECRAFT_PLAYER, Body
+from levelscope.model.chunks import CHUNK, Cell, Chunk, ChunkKey, ChunkStore, copy_overlap
+from levelscope.model.kinds import AIR, Kind, Palette
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.errors import InputError
+
+UNFINISHED = "unfinished"
+
+
+class Area(NamedTuple):
+    """A rectangle of columns, in cells. Both corners are inside it."""
+
+    x0: int
+    z0: int
+    x1: int
+    z1: int
+
+    @classmethod
+    def around(cls, cells: Array) -> "Area":
+        (x0, _, z0), (x1, _, z1) = cells.min(axis=0).tolist(), cells.max(axis=0).tolist()
+        return cls(x0, z0, x1, z1)
+
+    def grown(self, margin: int) -> "Area":
+        return Area(self.x0 - margin, self.z0 - margin, self.x1 + margin, self.z1 + margin)
+
+    def clipped(self, other: "Area") -> "Area":
+        return Area(max(self.x0, other.x0), max(self.z0, other.z0), min(self.x1, other.x1), min(self.z1, other.z1))
+
+    def holds(self, cells: Array) -> Array:
+        """Which of the [n, 3] cells lie in it."""
+        x, z = cells[:, 0], cells[:, 2]
+        return (x >= self.x0) & (x <= self.x1) & (z >= self.z0) & (z <= self.z1)
+
+
+class Window(NamedTuple):
+    """A dense piece of a level, for kernels."""
+
+    corner: Cell
+    cells: Array  # [x, y, z] uint16 palette numbers
+
+
+@dataclass(eq=False)
+class Level:
+    """A level of any format. In a block world, positions are the cells' own whole numbers."""
+
+    format: str
+    palette: Palette
+    chunks: ChunkStore
+    name: str = "level"
+    path: Path | None = None
+    files: tuple[Path, ...] = ()  # All that it was read from.
+    frame: tuple[Cell, Cell] | None = None  # The first and last cell, where the file states its size.
+    origin: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    cell_size: float = 1.0
+    is_blocks: bool = True
+    body: Body = MINECRAFT_PLAYER
+    left_out: dict[ChunkKey, str] = field(default_factory=dict)  # Why, for chunks that were met and not used.
+    remarks: tuple[str, ...] = ()  # What the reader assumed.
+    read_with: dict[str, object] = field(default_factory=dict)  # The options, for the record of a run.
+
+    def to_cells(self, positions: ArrayLike) -> Array:
+        cells: Array = np.floor((np.asarray(positions, float) - self.origin) / self.cell_size)
+        if not (abs(cells) < 2**30).all():
+            raise InputError("a position is not a number, or lies more than a billion cells away")
+        return cells.astype(np.int64)
+
+    def to_positions(self, cells: Array) -> Array:
+        return cells if self.is_blocks else (cells + 0.5) * self.cell_size + self.origin
+
+    def to_area(self, corners: Sequence[float]) -> Area:
+        """From x0, z0, x1, z1 in the level's units, in either order."""
+        if len(corners) != 4:
+            raise InputError(f"an area is four numbers, x0, z0, x1, z1, not {len(corners)}")
+        x0, z0, x1, z1 = corners
+        return Area.around(self.to_cells([(x0, 0, z0), (x1, 0, z1)]))
+
+    def kind_at(self, x: int, y: int, z: int) -> Kind:
+        chunk = self.chunks.get((x // CHUNK, z // CHUNK))
+        if chunk is None or not chunk.bottom <= y < chunk.top:
+            return AIR
+        return self.palette.kinds[int(chunk.cells[x % CHUNK, y - chunk.bottom, z % CHUNK])]
+
+    def notes(self) -> list[str]:
+        """What the user should know about the parts that have been read so far."""
+        damaged = [f"Skipped: {why}" for why in self.left_out.values() if why != UNFINISHED]
+        unfinished, unknown = len(self.left_out) - len(damaged), self.palette.unknown_names()
+        return [
+            *self.remarks,
+            *([f"{unfinished:,} unfinished chunks are not part of the world."] if unfinished else []),
+            *damaged,
+            *([f"Unknown blocks count as solid (see --blocks): {', '.join(unknown)}."] if unknown else []),
+        ]
+
+    def chunk_keys(self, area: Area | None = None) -> list[ChunkKey]:
+        """The chunks that may hold cells of `area`, in the order that reads a world's files once each."""
+        keys = self.chunks.keys()
+        if area:
+            xs, zs = range(area.x0 // CHUNK, area.x1 // CHUNK + 1), range(area.z0 // CHUNK, area.z1 // CHUNK + 1)
+            if len(xs) * len(zs) < len(keys):
+                keys = [key for key in product(xs, zs) if key in keys]
+            else:
+                keys = [key for key in keys if key[0] in xs and key[1] in zs]
+        return sorted(keys, key=lambda key: (key[0] >> 5, key[1] >> 5, key))
+
+    def placed_chunks(self, area: Area | None = None) -> Iterator[tuple[Cell, Chunk]]:
+        """Each chunk of `area` that holds something, with its lowest corner."""
+        for key in self.chunk_keys(area):
+            if chunk := self.chunks.get(key):
+                yield (key[0] * CHUNK, chunk.bottom, key[1] * CHUNK), chunk
+
+    def window(self, area: Area | None = None, *, border: int = 0, headroom: int = 0) -> Window:
+        """The cells of `area` as one array, cropped to what is stored, with air added at the sides and on top."""
+        placed = list(self.placed_chunks(area))
+        corners = np.array([corner for corner, _ in placed] or [(area.x0, 0, area.z0) if area else (0, 0, 0)])
+        stored = Area.around(np.concatenate([corners, corners + CHUNK - 1]))
+        x0, z0, x1, z1 = stored.clipped(area) if area else stored
+        bottom, top = int(corners[:, 1].min()), max((chunk.top for _, chunk in placed), default=1)
+        width, depth = x1 - x0 + 1, z1 - z0 + 1
+        cells = np.zeros((width + 2 * border, top - bottom + headroom, depth + 2 * border), np.uint16)
+        inside = cells[border : border + width, :, border : border + depth]
+        for corner, chunk in placed:
+            copy_overlap(chunk.cells, corner, inside, (x0, bottom, z0))
+        return Window((x0 - border, bottom, z0 - border), cells)

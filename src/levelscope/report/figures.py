@@ -1,0 +1,35 @@
+"""Matplotlib figures in one style, made without pyplot's global state."""
+
+import io
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+INK, QUIET, ACCENT = "#1d2330", "#5a6377", "#d6336c"
+
+_STYLE: dict[Any, Any] = {
+    "axes.edgecolor": "#c5cad6",
+    "axes.labelcolor": QUIET,
+    "axes.titlecolor": INK,
+    "axes.titlelocation": "left",
+    "font.size": 9,
+    "text.parse_math": False,  # Names from users' files stay text.
+    "xtick.color": QUIET,
+    "ytick.color": QUIET,
+}
+
+
+def styled() -> Any:
+    """Draw and save inside this, so that the caller's own Matplotlib settings stay as they were."""
+    return matplotlib.rc_context(_STYLE)
+
+
+def new_figure(width: float, height: float) -> Figure:
+    return Figure((width, height), dpi=100, layout="constrained")
+
+
+def png(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", metadata={"Software": None}, pil_kwargs={"compress_level": 3})
+    return buffer.getvalue()

@@ -1,0 +1,1 @@
+"""What every lens runs on: errors, compiled kernels, workers, progress and safe writes."""

@@ -1,0 +1,35 @@
+"""The error that bad input raises, and helpers that word it."""
+
+import difflib
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class InputError(ValueError):
+    """A file, option or argument cannot be used. The message names it and the cause."""
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Put `place`, such as a file or a chunk, in front of any input or file system error raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
+    except OSError as error:
+        raise InputError(f"{place}: {(error.strerror or str(error)).lower()}") from error
+
+
+def require_range(name: str, value: float, low: float, high: float = math.inf) -> None:
+    if not low <= value <= high:
+        expected = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        raise InputError(f"{name} must be {expected}, not {value:g}")
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that is not one of `known`, with the likely spelling or else the choices."""
+    choices = list(known)
+    close = difflib.get_close_matches(name, choices, n=1)
+    hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
+    return InputError(f"unknown {what} {name!r}; {hint}")

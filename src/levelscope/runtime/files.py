@@ -1,0 +1,33 @@
+"""Writes that leave either the old file or the whole new one."""
+
+import os
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+from levelscope.runtime.errors import InputError, naming
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    with naming(f"cannot write {path}"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("xb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def require_outside_worlds(target: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a target inside a Minecraft world: any that has a level.dat, or the one that `inputs` are regions of."""
+    regions = {path.resolve().parent for path in inputs if path.parent.name == "region"}
+    for folder in (target.resolve(), *target.resolve().parents):
+        if (folder / "level.dat").is_file() or folder in regions or folder / "region" in regions:
+            raise InputError(f"{target} is inside the world {folder}, and nothing is ever written into a world")

@@ -1,0 +1,105 @@
+"""The decorators for compiled code.
+
+Kernels are serial and release the GIL; threads from `pool` run them side by side. Keep each call short, because
+Ctrl-C and cancelling wait for it.
+"""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core import caching
+
+from levelscope.runtime.progress import notify
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"^from levelscope\.([\w.]+) import (\w*)", re.MULTILINE)
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use, and keep the result on disk."""
+    return _compile(function)
+
+
+def hot_kernel(function: Function) -> Function:
+    """A kernel that cannot allocate arrays, and so skips reference counting, which threads would fight over."""
+    return _compile(function, _nrt=False)
+
+
+def inline_kernel(function: Function) -> Function:
+    """A hot kernel that is merged into each kernel that calls it. Python cannot call it."""
+    return _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    if not numba.config.DISABLE_JIT:
+        with suppress(RuntimeError):  # No writable cache folder: compile on every run.
+            dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
+
+
+@cache
+def _source(file: Path) -> tuple[bytes, list[Path]]:
+    """A file's text, and the files of this package that it imports."""
+    text = file.read_bytes()
+    candidates = []
+    for module, name in _IMPORT.findall(text):
+        path = _PACKAGE.joinpath(*module.decode().split("."))
+        candidates += [path.with_suffix(".py"), path / f"{name.decode()}.py"]
+    return text, [path for path in candidates if path.is_file()]
+
+
+@cache
+def _source_stamp(file: Path) -> str:
+    """A digest of a file and all that it imports. Numba's own stamp misses a change to a callee in another file."""
+    files = [file]
+    for known in files:
+        files += [path for path in _source(known)[1] if path not in files]
+    return hashlib.sha256(b"".join(_source(path)[0] for path in files)).hexdigest()
+
+
+@cache
+def _announce_compiling() -> None:
+    notify("Compiling for this machine. This happens once.")
+
+
+class _Locator(caching.UserWideCacheLocator):  # type: ignore[misc]
+    def get_cache_path(self) -> str:
+        root = os.environ.get("LEVELSCOPE_CACHE") or platformdirs.user_cache_dir("levelscope")
+        return str(Path(root, "kernels", self.get_suitable_cache_subpath(self._py_file)))
+
+    def get_source_stamp(self) -> str:
+        return _source_stamp(Path(self._py_file))
+
+
+class _CacheImpl(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _CacheImpl
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = None
+        with suppress(AttributeError, ImportError):  # The entry names a type of an older release.
+            compiled = super().load_overload(signature, context)
+        if compiled is None:
+            _announce_compiling()
+        return compiled
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except (AttributeError, ImportError):
+            self.flush()
+            super().save_overload(signature, compiled)

@@ -1,0 +1,60 @@
+"""Runs batches of work side by side. Results come in the batches' order, so they never depend on the workers."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import copy_context
+from typing import Any, TypeAlias, TypeVar
+
+from levelscope.runtime.errors import require_range
+
+Shared = TypeVar("Shared")
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
+
+# A number of threads, the caller's own executor, or None for a thread on each core.
+Jobs: TypeAlias = int | Executor | None
+
+
+def worker_count(jobs: Jobs) -> int:
+    if isinstance(jobs, int):
+        require_range("jobs", jobs, 1, 1024)
+        return jobs
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_batches(
+    work: Callable[[Shared, Batch], Result], shared: Shared, batches: Iterable[Batch], jobs: Jobs = None
+) -> Generator[Result, None, None]:
+    """Yield `work(shared, batch)` for each batch. Closing the generator, or an error, drops the waiting batches.
+
+    `work` is a module-level function and its arguments can be pickled, so that any executor can run it.
+    """
+    ahead = 4 * worker_count(jobs)
+    waiting: deque[Future[Result]] = deque()
+    with _submitter(jobs) as submit:
+        try:
+            for batch in batches:
+                waiting.append(submit(work, shared, batch))
+                if len(waiting) >= ahead:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+        finally:
+            for future in waiting:
+                future.cancel()
+
+
+@contextmanager
+def _submitter(jobs: Jobs) -> Iterator[Callable[..., Future[Any]]]:
+    if isinstance(jobs, Executor):
+        yield jobs.submit
+        return
+    threads = ThreadPoolExecutor(worker_count(jobs), thread_name_prefix="levelscope")
+    try:
+        # The copied context carries the progress listener into the thread.
+        yield lambda *call: threads.submit(copy_context().run, *call)
+    finally:
+        threads.shutdown(wait=False)

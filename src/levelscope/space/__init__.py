@@ -1,0 +1,1 @@
+"""Standing, walking and seeing in a Level."""

@@ -1,0 +1,1 @@
+"""Jobs that join lenses, or many levels."""

@@ -1,0 +1,78 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from levelscope import InputError
+from levelscope.runtime import kernels
+from levelscope.runtime.files import write_atomically
+from levelscope.runtime.pool import map_batches
+
+
+@pytest.mark.parametrize("jobs", [1, 3, None, ThreadPoolExecutor(2)])
+def test_batches_come_back_in_order(jobs):
+    assert list(map_batches(pow, 2, range(40), jobs)) == [2**power for power in range(40)]
+
+
+def test_closing_drops_the_waiting_batches():
+    started = []
+    results = map_batches(list.append, started, range(10_000), jobs=2)
+    next(results)
+    results.close()
+    for thread in threading.enumerate():
+        if thread.name.startswith("levelscope"):
+            thread.join()
+    assert len(started) <= 8
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
+    def full_disk(_file):
+        raise OSError(28, "No space left on device")
+
+    write_atomically(tmp_path / "a.txt", "old")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(InputError, match="no space left"):
+        write_atomically(tmp_path / "a.txt", "new")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.txt", "old")]
+
+
+def test_a_kernels_cache_follows_the_files_that_it_imports(tmp_path, monkeypatch):
+    def stamp():
+        kernels._source.cache_clear()
+        kernels._source_stamp.cache_clear()
+        return kernels._source_stamp(tmp_path / "caller.py")
+
+    monkeypatch.setattr(kernels, "_PACKAGE", tmp_path)
+    (tmp_path / "caller.py").write_text("from levelscope.middle import f\n")
+    (tmp_path / "middle.py").write_text("from levelscope.callee import g\n")
+    (tmp_path / "callee.py").write_text("g = 1\n")
+    before = stamp()
+    (tmp_path / "callee.py").write_text("g = 2\n")
+    assert stamp() != before
+
+
+def test_kernels_run_with_no_writable_cache(tmp_path):
+    (tmp_path / "file").touch()
+    script = "import levelscope, numpy; print(levelscope.isovist(numpy.ones((3, 1, 3), int), sample=1).viewpoints)"
+    environment = os.environ | {"LEVELSCOPE_CACHE": str(tmp_path / "file")}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment).strip() == b"9"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
+def test_ctrl_c_stops_without_a_traceback(tmp_path):
+    command = [sys.executable, "-m", "levelscope", "isovist", "example:village", "--sample", "1"]
+    environment = os.environ | {"LEVELSCOPE_CACHE": str(tmp_path)}
+
+    def restore_ctrl_c():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, env=environment, preexec_fn=restore_ctrl_c
+    ) as run:
+        assert "Compiling" in run.stderr.readline()
+        run.send_signal(signal.SIGINT)
+        assert (run.stderr.read().strip(), run.wait()) == ("Stopped.", 130)
