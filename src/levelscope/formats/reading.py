@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from levelscope.formats.overrides import BlockOverrides
 from levelscope.model.chunks import Cell, Chunk, ChunkKey, paste
 from levelscope.model.kinds import Palette
@@ -22,6 +24,12 @@ class ReadOptions:
 def dense_level(format: str, palette: Palette, cells: Array, corner: Cell = (0, 0, 0)) -> Level:
     """A level of one [x, y, z] array of palette numbers."""
     return pieced_level(format, palette, [(corner, cells)])
+
+
+def from_zero(pieces: list[tuple[Array, Array]]) -> list[tuple[Cell, Array]]:
+    """The pieces, moved together so that their lowest corner is 0, 0, 0."""
+    least = np.min([corner for corner, _ in pieces], axis=0)
+    return [(tuple((corner - least).tolist()), cells) for corner, cells in pieces]
 
 
 def pieced_level(format: str, palette: Palette, pieces: list[tuple[Cell, Array]]) -> Level:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levelscope.formats.reading import ReadOptions, pieced_level
+from levelscope.formats.reading import ReadOptions, from_zero, pieced_level
 from levelscope.model.chunks import MAX_DENSE_CELLS, require_dense_size
 from levelscope.model.kinds import AIR, Kind
 from levelscope.model.level import Level
@@ -56,8 +56,11 @@ def read(path: Path, options: ReadOptions) -> Level:
     if sum(int(model.size.prod()) for model, _, _ in placed) > MAX_DENSE_CELLS:
         raise InputError(f"its models are past the limit of {MAX_DENSE_CELLS:,} cells")
     pieces = [_piece(model, rotation, translation, numbers) for model, rotation, translation in placed]
-    least = np.min([corner for corner, _ in pieces], axis=0)
-    return pieced_level("vox", palette, [(tuple((corner - least).tolist()), cells) for corner, cells in pieces])
+    level = pieced_level("vox", palette, from_zero(pieces))
+    if len(scene.models) > 1 or len(placed) > 1:
+        stored = sum(len(model.voxels) for model in scene.models)
+        level.remarks = (f"Its {len(scene.models)} models ({stored:,} voxels) are placed {len(placed)} times in all.",)
+    return level
 
 
 def _kind(scene: VoxFile, colour: int) -> Kind:
@@ -124,6 +127,7 @@ def parse(content: bytes) -> VoxFile:
     header = _Reader(content[12:])
     body = header.exactly(sum(header.integers(2)))
     scene, file, size = VoxFile(), _Reader(body), _STILL
+    shown_order = None
     while file.tell() < len(body):
         name = file.exactly(4)
         chunk = _Reader(file.exactly(sum(file.integers(2))))
@@ -139,7 +143,19 @@ def parse(content: bytes) -> VoxFile:
             scene.colours = np.frombuffer(chunk.exactly(1024), np.uint8).reshape(256, 4)
         elif name in (b"MATL", b"LAYR", b"nTRN", b"nGRP", b"nSHP"):
             _read_numbered(scene, name, chunk)
+        elif name == b"IMAP":
+            shown_order = np.frombuffer(chunk.exactly(256), np.uint8)
+    if shown_order is not None:
+        _renumber_colours(scene, shown_order)
     return scene
+
+
+def _renumber_colours(scene: VoxFile, shown_order: Array) -> None:
+    """Give colours the numbers that the editor shows, after its user has moved them about."""
+    shown = (np.argsort(shown_order) + 1).astype(np.uint8)
+    scene.colours = scene.colours[shown_order.astype(int) - 1]
+    scene.glass = {int(shown[colour & 255]) for colour in scene.glass}
+    scene.models = [Model(size, np.c_[voxels[:, :3], shown[voxels[:, 3]]]) for size, voxels in scene.models]
 
 
 def _read_numbered(scene: VoxFile, name: bytes, chunk: _Reader) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from levelscope.formats.minecraft import nbt
 from levelscope.formats.minecraft.blocks import kind_from_entry
 from levelscope.formats.minecraft.packing import as_xyz, unpack_longs
-from levelscope.formats.reading import ReadOptions, pieced_level
+from levelscope.formats.reading import ReadOptions, from_zero, pieced_level
 from levelscope.model.chunks import require_dense_size
 from levelscope.model.kinds import Palette
 from levelscope.model.level import Level
@@ -24,8 +24,7 @@ def read(path: Path, options: ReadOptions) -> Level:
                 pieces.append(_region(region, palette))
     if not pieces:
         raise InputError("it has no regions")
-    least = np.min([corner for corner, _ in pieces], axis=0)
-    return pieced_level("litematic", palette, [(tuple((corner - least).tolist()), cells) for corner, cells in pieces])
+    return pieced_level("litematic", palette, from_zero(pieces))
 
 
 def _region(region: nbt.Compound, palette: Palette) -> tuple[Array, Array]:

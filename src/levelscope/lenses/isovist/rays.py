@@ -17,7 +17,7 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import inline_kernel, kernel
 
 MAX_RADIUS = 512
-WEDGE_WIDTH = 8  # In cells, at the full radius.
+WEDGE_WIDTH = 16  # In cells, at the full radius.
 SLOPE_BITS = 20
 
 # Radials are summed as whole multiples of this fraction, so that the order of adding cannot change a result.
@@ -69,7 +69,7 @@ def rays_of(radius: int) -> Rays:
         first_slot=first_slot,
         slots=slots,
         in_column=np.zeros((wedges, ranks // 64, slots.shape[1]), np.int64),
-        first_rank=np.zeros((wedges, 2 * radius + 2, radius + 1), np.uint16),
+        first_rank=np.zeros((wedges, 2 * radius + 2, radius + 1), np.int16),
     )
     _trace(rays, counts)
     return rays

@@ -90,9 +90,10 @@ def _lit_rows(slopes: Array, alive: Array, low_word: int, high_word: int, step: 
 
 @inline_kernel
 def _merged(coarse: Array, low: int, high: int) -> int:
-    """The rows marked anywhere between two columns, which span three blocks at most."""
+    """The rows marked anywhere between two columns, which span four blocks at most."""
     low, high = low >> BLOCK_BITS, high >> BLOCK_BITS
-    return int(coarse[unsigned(low)] | coarse[unsigned((low + high) >> 1)] | coarse[unsigned(high)])
+    inner = coarse[unsigned(min(low + 1, high))] | coarse[unsigned(max(high - 1, low))]
+    return int(coarse[unsigned(low)] | inner | coarse[unsigned(high)])
 
 
 @inline_kernel
@@ -139,12 +140,12 @@ def _test(
                 first_rank[unsigned(row + rays.radius), step],
                 first_rank[unsigned(row + rays.radius + 1), step],
             )
-            word, last_word = int(start) >> 6, int(stop) >> 6
-            ranks, met = -1 << (int(start) & 63), 0
+            word, last_word = start >> 6, stop >> 6
+            ranks, met = -1 << (start & 63), 0
             while word < last_word:
                 met += _meet(alive, word, ranks & in_column[unsigned(word), unsigned(slot)], is_opaque)
                 word, ranks = word + 1, -1
-            ranks &= ~(-1 << (int(stop) & 63))
+            ranks &= ~(-1 << (stop & 63))
             met += _meet(alive, word, ranks & in_column[unsigned(word), unsigned(slot)], is_opaque)
 
             hits.heads[unsigned(heads), 0], hits.heads[unsigned(heads), 1] = slot, row

@@ -1,0 +1,45 @@
+"""Runs the examples in the docs, and follows their links."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from tests.shared import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def blocks_of(page):
+    found = BLOCK.findall(page.read_text(encoding="utf-8"))
+    return [(language, file, text) for language, file, text in found if file or language in ("python", "console")]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=lambda page: page.name)
+def test_examples_run(page, cli, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    names = {"__name__": "example"}
+    for language, file, text in blocks_of(page):
+        if file:
+            Path(file).parent.mkdir(parents=True, exist_ok=True)
+            Path(file).write_text(text, encoding="utf-8")
+        elif language == "python":
+            exec(compile(text, page.name, "exec"), names)
+            capsys.readouterr()
+        else:
+            for command, shown in re.findall(
+                r"^\$ levelscope (.*)\n((?:(?!\$ ).*\n)*)", text.replace("\\\n", ""), re.M
+            ):
+                ran = cli(*shlex.split(command, comments=True))
+                assert ran.status == 0, (command, ran.err)
+                for line in shown.splitlines():
+                    assert line.strip() == "..." or line.strip() in ran.out + ran.err, (command, line, ran.out)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", BLOCK.sub("", page.read_text(encoding="utf-8")))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
