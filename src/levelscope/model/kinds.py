@@ -57,6 +57,8 @@ class Palette:
         self._lock = threading.Lock()
 
     def number(self, kind: Kind) -> int:
+        if (known := self._numbers.get(kind)) is not None:
+            return known
         with self._lock:
             if kind not in self._numbers:
                 if len(self.kinds) == MAX_KINDS:

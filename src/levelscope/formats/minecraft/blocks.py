@@ -81,11 +81,12 @@ def kind_from_entry(entry: Any) -> Kind:
     """From a palette entry: `{Name, Properties}`, or since 26.3 a bare name, `{"": name}` or `{id, properties}`."""
     if isinstance(entry, str):
         return java_kind(str(entry))
-    name = (entry.get("Name") or entry.get("id") or entry.get("")) if isinstance(entry, dict) else None
+    tags = dict(entry) if isinstance(entry, dict) else {}  # nbtlib's own `get` is slow.
+    name = tags.get("Name") or tags.get("id") or tags.get("")
     if not isinstance(name, str):
         raise InputError(f"a palette entry names no block: {str(entry)[:80]}")
-    states = entry.get("Properties") or entry.get("properties") or {}
-    return java_kind(str(name), tuple((key, str(value)) for key, value in states.items()))
+    states = tags.get("Properties") or tags.get("properties")
+    return java_kind(str(name), tuple((key, str(value)) for key, value in states.items()) if states else ())
 
 
 def bedrock_kind(name: str, states: Mapping[str, Any]) -> Kind:
