@@ -39,3 +39,16 @@ def clear(cells: CellSet, size: int) -> None:
     """Empty the set. Its members stay listed until the next `add`."""
     for index in range(size):
         cells.bits[unsigned(cells.members[index] >> 6)] = 0
+
+
+@inline_kernel
+def add_all(cells: CellSet, size: int, added: Array, count: int) -> int:
+    """Add the first `count` of `added`, which is overwritten. Two loops, so that no read waits on a write's address."""
+    for index in range(count):
+        cell = added[index]
+        added[index] = cell | -holds(cells, cell)
+        cells.bits[unsigned(cell >> 6)] |= 1 << (cell & 63)
+    for index in range(count):
+        cells.members[unsigned(size)] = added[index]
+        size += added[index] >= 0
+    return size

@@ -40,7 +40,7 @@ class Rays(NamedTuple):
     longest: Array  # [wedge, word] the greatest squared radial
     owned: Array  # [wedge, face, word] the rays of each half face; one on a seam belongs to only one
     first_slot: Array  # [wedge, step]
-    slots: Array  # [wedge, slot, 2] step and column
+    slots: Array  # [wedge, slot] as `unpack_slot` reads them
     in_column: Array  # [wedge, word, slot] the rays that visit that slot
     first_rank: Array  # [wedge, row + radius, step] the lowest rank in that row or above
 
@@ -100,7 +100,7 @@ def _owned(step: Array, column: Array, row: Array) -> Array:
 def _slots(ends: Array, counts: Array, radius: int) -> tuple[Array, Array]:
     steps = np.arange(radius + 1)
     first_slot = np.zeros((len(ends), radius + 2), np.int32)
-    slots = np.zeros((len(ends), (radius + 1) * (WEDGE_WIDTH + 2), 2), np.int16)
+    slots = np.zeros((len(ends), (radius + 1) * (WEDGE_WIDTH + 2)), np.int32)
     for wedge, count in enumerate(counts):
         length, column, _ = ends[wedge, :count].T
         edges = (np.argmin(column / length), np.argmax(column / length))
@@ -108,8 +108,14 @@ def _slots(ends: Array, counts: Array, radius: int) -> tuple[Array, Array]:
         widths = right - left + 1
         first_slot[wedge, 1:] = np.cumsum(widths)
         step = np.repeat(steps, widths)
-        slots[wedge, : len(step)] = np.stack([step, np.arange(len(step)) - first_slot[wedge, step] + left[step]], 1)
+        slots[wedge, : len(step)] = step << 16 | np.arange(len(step)) - first_slot[wedge, step] + left[step]
     return first_slot, np.ascontiguousarray(slots[:, : first_slot.max()])
+
+
+@inline_kernel
+def unpack_slot(slot: int) -> tuple[int, int]:
+    """Its step and column."""
+    return slot >> 16, slot & 0xFFFF
 
 
 @inline_kernel
@@ -130,7 +136,7 @@ def _trace(rays: Rays, counts: Array) -> None:
     for wedge in range(len(counts)):
         for step in range(1, rays.radius + 1):
             first = rays.first_slot[wedge, step]
-            column_zero = first - rays.slots[wedge, first, 1]
+            column_zero = first - unpack_slot(rays.slots[wedge, first])[1]
             next_row = 0
             for rank in range(counts[wedge]):
                 length, column, row = rays.ends[wedge, rank]

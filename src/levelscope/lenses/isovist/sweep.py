@@ -7,7 +7,7 @@ count afterwards (`count += found`), because a mispredicted branch costs more th
 
 from typing import NamedTuple
 
-from levelscope.lenses.isovist.rays import SLOPE_BITS, Rays
+from levelscope.lenses.isovist.rays import SLOPE_BITS, Rays, unpack_slot
 from levelscope.lenses.isovist.scene import BLOCK, BLOCK_BITS, Planes
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.bits import count_ones, leading_zeros, trailing_zeros, unsigned
@@ -29,9 +29,11 @@ class Heading(NamedTuple):
 class Hits(NamedTuple):
     """What one wedge met, relative to the eye. A cell may be met by other wedges too."""
 
-    candidates: Array  # [n, 2] slot and row bits of the columns worth testing
-    heads: Array  # [n, 2] slot and row of a headspace
-    walls: Array  # [n, 3] slot and row of an opaque cell, and how many rays end in it
+    slots: Array  # of one run, that are worth testing
+    marked: Array  # their rows to test
+    opaque: Array  # their opaque rows
+    heads: Array  # headspaces, as `unpack_hit` reads them
+    walls: Array  # opaque cells, likewise
 
 
 @hot_kernel
@@ -54,8 +56,8 @@ def sweep(planes: Planes, rays: Rays, wedge: int, eye: Heading, alive: Array, hi
         to_block_end = (~at if eye.ahead > 0 else at) & (BLOCK - 1)
         stop = min(step + to_block_end, 2 * step, last_step)  # Short runs at first, where most rays end.
         first, last = rays.first_slot[wedge, step], rays.first_slot[wedge, stop + 1] - 1
-        near = eye.column + eye.aside * rays.slots[wedge, first, 1]
-        far = eye.column + eye.aside * rays.slots[wedge, last, 1]
+        near = eye.column + eye.aside * unpack_slot(rays.slots[wedge, first])[1]
+        far = eye.column + eye.aside * unpack_slot(rays.slots[wedge, last])[1]
         low, high = _lit_rows(rays.slopes[wedge], alive, low_word, high_word, step, stop)
         low, high = max(eye.row + low, 0), min(eye.row + high, words * 64 - 1)
         if not 0 <= far < columns or low > high:
@@ -67,8 +69,8 @@ def sweep(planes: Planes, rays: Rays, wedge: int, eye: Heading, alive: Array, hi
             word = middle + turn if middle + turn <= high >> 6 else (high >> 6) - turn
             rows = _bits_between(max(low - word * 64, 0), min(high - word * 64, 63))
             if rows & _merged(planes.coarse[word, at >> BLOCK_BITS], min(near, far), max(near, far)):
-                count = _gather(planes.marked[word], rays.slots[wedge], eye, first, last, rows, hits.candidates)
-                found = _test(planes.opaque[word], rays, wedge, eye, word * 64 - eye.row, alive, hits, count, found)
+                count = _gather(planes, word, rays.slots[wedge], eye, first, last, rows, hits)
+                found = _test(rays, wedge, word * 64 - eye.row, alive, hits, count, found)
         step = stop + 1
     return found
 
@@ -97,67 +99,61 @@ def _merged(coarse: Array, low: int, high: int) -> int:
 
 
 @inline_kernel
-def _place(slots: Array, slot: int, eye: Heading) -> tuple[int, int]:
-    step, column = slots[unsigned(slot), 0], slots[unsigned(slot), 1]
-    return unsigned(eye.step + eye.ahead * step), unsigned(eye.column + eye.aside * column)
-
-
-@inline_kernel
-def _gather(marked: Array, slots: Array, eye: Heading, first: int, last: int, rows: int, candidates: Array) -> int:
-    count = 0
+def _gather(planes: Planes, word: int, slots: Array, eye: Heading, first: int, last: int, rows: int, hits: Hits) -> int:
+    """List the slots that have marked cells in `rows`."""
+    count, marked, opaque = 0, planes.marked[word], planes.opaque[word]
     for slot in range(first, last + 1):
-        bits = marked[_place(slots, slot, eye)] & rows
-        candidates[unsigned(count), 0] = slot
-        candidates[unsigned(count), 1] = bits
+        step, column = unpack_slot(slots[unsigned(slot)])
+        place = unsigned(eye.step + eye.ahead * step), unsigned(eye.column + eye.aside * column)
+        bits = marked[place] & rows
+        at = unsigned(count)
+        hits.slots[at], hits.marked[at], hits.opaque[at] = slot, bits, opaque[place]
         count += bits != 0
     return count
 
 
 @inline_kernel
 def _test(
-    opaque: Array,
-    rays: Rays,
-    wedge: int,
-    eye: Heading,
-    row_zero: int,
-    alive: Array,
-    hits: Hits,
-    count: int,
-    found: tuple[int, int],
+    rays: Rays, wedge: int, row_zero: int, alive: Array, hits: Hits, count: int, found: tuple[int, int]
 ) -> tuple[int, int]:
-    """Test each candidate cell against the live rays, and end those that meet an opaque one."""
+    """Test each marked cell of the listed slots against the live rays, and end those that meet an opaque one."""
     heads, walls = found
     slots, first_rank, in_column = rays.slots[wedge], rays.first_rank[wedge], rays.in_column[wedge]
-    for candidate in range(count):
-        slot, bits = hits.candidates[candidate, 0], hits.candidates[candidate, 1]
-        step = unsigned(slots[unsigned(slot), 0])
-        opaque_rows = opaque[_place(slots, slot, eye)]
-        while bits:
-            bit = trailing_zeros(bits)
-            bits &= bits - 1
-            row, is_opaque = row_zero + bit, opaque_rows >> bit & 1
-            start, stop = (
-                first_rank[unsigned(row + rays.radius), step],
-                first_rank[unsigned(row + rays.radius + 1), step],
-            )
-            word, last_word = start >> 6, stop >> 6
-            ranks, met = -1 << (start & 63), 0
-            while word < last_word:
-                met += _meet(alive, word, ranks & in_column[unsigned(word), unsigned(slot)], is_opaque)
-                word, ranks = word + 1, -1
-            ranks &= ~(-1 << (stop & 63))
-            met += _meet(alive, word, ranks & in_column[unsigned(word), unsigned(slot)], is_opaque)
+    listed, bits = 0, hits.marked[0]
+    while listed < count:
+        bit, slot = trailing_zeros(bits), unsigned(hits.slots[unsigned(listed)])
+        row, is_opaque = row_zero + rays.radius + bit, hits.opaque[unsigned(listed)] >> bit & 1
+        bits &= bits - 1
+        next_bits, slot_done = hits.marked[unsigned(listed + 1)], bits == 0
+        listed, bits = listed + slot_done, bits | next_bits & -slot_done
 
-            hits.heads[unsigned(heads), 0], hits.heads[unsigned(heads), 1] = slot, row
-            hits.walls[unsigned(walls), 0], hits.walls[unsigned(walls), 1] = slot, row
-            hits.walls[unsigned(walls), 2] = met
-            heads += (met != 0) & ~is_opaque
-            walls += (met != 0) & is_opaque
+        # The cell's rays are the ranks from start to stop: parts of two words, and rarely whole ones between.
+        place = slots[slot]
+        step = unsigned(unpack_slot(place)[0])
+        start, stop = first_rank[unsigned(row), step], first_rank[unsigned(row + 1), step]
+        first_word, last_word = unsigned(start >> 6), unsigned(stop >> 6)
+        from_start, to_stop, one_word = -1 << (start & 63), ~(-1 << (stop & 63)), -(first_word == last_word)
+        low = alive[first_word] & in_column[first_word, slot] & from_start & (to_stop | ~one_word)
+        high = alive[last_word] & in_column[last_word, slot] & to_stop & ~one_word
+        met, any_met = 0, (low | high) != 0
+        if (stop >> 6) - (start >> 6) > 1:
+            for word in range((start >> 6) + 1, stop >> 6):
+                middle = alive[unsigned(word)] & in_column[unsigned(word), slot]
+                alive[unsigned(word)] ^= middle & -is_opaque
+                met, any_met = met + count_ones(middle), any_met | (middle != 0)
+        if is_opaque:
+            alive[first_word] ^= low
+            alive[last_word] ^= high
+            hits.walls[unsigned(walls)] = (met + count_ones(low) + count_ones(high)) << 48 | place << 16 | row
+            walls += any_met
+        else:
+            hits.heads[unsigned(heads)] = place << 16 | row
+            heads += any_met
     return heads, walls
 
 
 @inline_kernel
-def _meet(alive: Array, word: int, passing: int, is_opaque: int) -> int:
-    met = alive[unsigned(word)] & passing
-    alive[unsigned(word)] ^= met & -is_opaque
-    return count_ones(met)
+def unpack_hit(hit: int, radius: int) -> tuple[int, int, int, int]:
+    """Its step, column and row, and how many rays ended in it."""
+    step, column = unpack_slot(hit >> 16 & 0xFFFFFFFF)
+    return step, column, (hit & 0xFFFF) - radius, hit >> 48

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levelscope.lenses.isovist.cellset import CellSet, add, cell_set, clear, holds
+from levelscope.lenses.isovist.cellset import CellSet, add, add_all, cell_set, clear, holds
 from levelscope.lenses.isovist.rays import FACES, RADIAL_UNITS, Rays
 from levelscope.lenses.isovist.scene import BLOCK_BITS, Scene
-from levelscope.lenses.isovist.sweep import Heading, Hits, sweep
+from levelscope.lenses.isovist.sweep import Heading, Hits, sweep, unpack_hit
 from levelscope.model.kinds import PASSABLE
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.bits import trailing_zeros, unsigned
@@ -39,9 +39,9 @@ def scratch_for(scene: Scene, rays: Rays) -> Scratch:
     return Scratch(
         alive=np.empty_like(rays.owned),
         hits=Hits(
-            np.empty((slots + 1, 2), np.int64),
-            np.empty((slots * (2 * rays.radius + 1), 2), np.int32),
-            np.empty((ranks + 1, 3), np.int32),
+            *np.zeros((3, slots + 2), np.int64),
+            heads=np.empty(slots * (2 * rays.radius + 1), np.int64),
+            walls=np.empty(ranks + 1, np.int64),
         ),
         heads=cell_set(cells, scene.headspaces),
         walls=cell_set(cells, ray_count),
@@ -105,29 +105,27 @@ def _look(scene: Scene, rays: Rays, wedge: int, face: int, eye: Array, scratch: 
     heading = Heading(eye[axis], eye[column_axis], eye[row_axis], ahead, aside)
     heads, walls = sweep(scene.planes[axis], rays, wedge, heading, alive, scratch.hits)
 
-    slots, hits = rays.slots[wedge], scratch.hits
+    hits = scratch.hits
     at = _flat(scene, eye[0], eye[1], eye[2])
     per_step = _flat(scene, *_oriented(face, 1, 0, 0))
     per_column = _flat(scene, *_oriented(face, 0, 1, 0))
     per_row = _flat(scene, *_oriented(face, 0, 0, 1))
-    size = tally[HEADS]
     for hit in range(heads):
-        slot, row = unsigned(hits.heads[hit, 0]), hits.heads[hit, 1]
-        size = add(scratch.heads, size, at + slots[slot, 0] * per_step + slots[slot, 1] * per_column + row * per_row)
-    tally[HEADS] = size
+        step, column, row, _ = unpack_hit(hits.heads[hit], rays.radius)
+        hits.heads[hit] = at + step * per_step + column * per_column + row * per_row
+    tally[HEADS] = add_all(scratch.heads, tally[HEADS], hits.heads, heads)
 
-    size, longest = tally[WALLS], tally[LONGEST_SQUARED]
+    longest = tally[LONGEST_SQUARED]
     steps = columns = rows = radials = squares = 0
     for hit in range(walls):
-        slot, row, count = unsigned(hits.walls[hit, 0]), hits.walls[hit, 1], hits.walls[hit, 2]
-        step, column = slots[slot, 0], slots[slot, 1]
-        size = add(scratch.walls, size, at + step * per_step + column * per_column + row * per_row)
+        step, column, row, count = unpack_hit(hits.walls[hit], rays.radius)
+        hits.walls[hit] = at + step * per_step + column * per_column + row * per_row
         squared = step * step + column * column + row * row
         steps, columns, rows = steps + count * step, columns + count * column, rows + count * row
         radials += count * int(math.sqrt(squared) * RADIAL_UNITS + 0.5)
         squares += count * squared
         longest = max(longest, squared)
-    tally[WALLS], tally[LONGEST_SQUARED] = size, longest
+    tally[WALLS], tally[LONGEST_SQUARED] = add_all(scratch.walls, tally[WALLS], hits.walls, walls), longest
     _add_ends(tally, face, steps, columns, rows, radials, squares)
 
     _sum_unstopped(rays.sums[wedge], face, alive, tally)
