@@ -61,7 +61,7 @@ def test_the_sweep_equals_the_plain_twin(seed, shape, fill, radius, body, steps)
         *sets, metrics = twin.isovist(eye, radius, steps)
         view = levelscope.view(level, eye, **options)
         for found, wanted in zip((view.headspaces, view.perimeter, view.reachable), sets, strict=True):
-            assert list(map(tuple, found.tolist())) == sorted(wanted)
+            assert sorted(map(tuple, found.tolist())) == sorted(wanted)
         assert view.metrics == pytest.approx(metrics, abs=1e-7)
         assert point == {"at": list(eye), **view.metrics}
 

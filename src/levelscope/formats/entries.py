@@ -15,7 +15,7 @@ _NAME_COLUMNS = ("generator", "entry", "name")
 
 def entry_key(name: str) -> str:
     """What a folder's name and a row's name must share: `Team A` is `team_a`, and `07` is `7`."""
-    return "_".join(part.lstrip("0") or "0" for part in plain_name(name).split("_"))
+    return "_".join(part.lstrip("0") or "0" for part in plain_name(name.removesuffix(".0")).split("_"))
 
 
 def read_groups(path: Path) -> dict[str, list[Path]]:
@@ -45,4 +45,4 @@ def read_scores(path: Path) -> pd.DataFrame:
     if not criteria:
         raise InputError(f"{path}: it has no column of scores beside {name_column!r}")
     scores = pd.DataFrame({name: table.numbers(name, gaps=True) for name in criteria}, index=table.texts(name_column))
-    return scores.groupby(level=0, sort=False).mean()
+    return scores.dropna(how="all").groupby(level=0, sort=False).mean()

@@ -1,12 +1,14 @@
 """Measures many eyes, a tile of the level at a time."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from levelscope.lenses.isovist import tally
+from levelscope.lenses.isovist.cellset import CellSet
 from levelscope.lenses.isovist.metrics import METRICS, metrics_of
 from levelscope.lenses.isovist.rays import MAX_RADIUS, last_cells, ray_count, rays_of
 from levelscope.lenses.isovist.scene import Scene, prepare
@@ -39,14 +41,19 @@ class Sight(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """What one eye sees. Each set is an [n, 3] array of x, y, z, sorted."""
+    """What one eye sees. Each set is an [n, 3] array of x, y, z, in no set order."""
 
     eye: Array
     headspaces: Array  # H
-    perimeter: Array  # P, with the ends in the air
     real_perimeter: Array  # Pr
     reachable: Array  # R
     metrics: dict[str, float | None]
+    _unstopped_ends: Callable[[], Array]
+
+    @cached_property
+    def perimeter(self) -> Array:
+        """P. Outdoors most of it is sky, so it is listed only when asked for."""
+        return np.concatenate([self.real_perimeter, self._unstopped_ends()])
 
 
 def scene_around(level: Level, eyes: Array, sight: Sight) -> Scene:
@@ -105,21 +112,16 @@ def view_from(level: Level, scene: Scene, eye: Array, sight: Sight) -> View:
     tallies, scratch = _tally(scene, sight, eye[None])
     rays = rays_of(sight.radius)
 
-    def listed(members: Array, size: int) -> Array:
-        flat = members[: tallies[0, size]]
-        return np.add(np.stack(np.unravel_index(flat, scene.grid.cells.shape), axis=1), scene.corner)
+    def listed(cells: CellSet, size: int) -> Array:
+        places = np.unravel_index(cells.members[: tallies[0, size]], scene.grid.cells.shape)
+        return level.to_positions(np.stack(places, axis=1) + scene.corner)
 
-    def placed(cells: Array) -> Array:
-        span = 2 * (MAX_RADIUS + 4096)
-        return level.to_positions(cells[np.argsort((cells - eye) @ [span * span, span, 1])])
-
-    walls = listed(scratch.walls.members, tally.WALLS)
-    values = metrics_of(tallies, ray_count(rays), level.cell_size)
+    values, alive = metrics_of(tallies, ray_count(rays), level.cell_size), scratch.alive
     return View(
         eye=level.to_positions(eye),
-        headspaces=placed(listed(scratch.heads.members, tally.HEADS)),
-        perimeter=placed(np.concatenate([walls, last_cells(rays, scratch.alive) + eye])),
-        real_perimeter=placed(walls),
-        reachable=placed(listed(scratch.reached.members, tally.REACHED)),
+        headspaces=listed(scratch.heads, tally.HEADS),
+        real_perimeter=listed(scratch.walls, tally.WALLS),
+        reachable=listed(scratch.reached, tally.REACHED),
         metrics={key: None if np.isnan(column[0]) else column[0].item() for key, column in values.items()},
+        _unstopped_ends=lambda: level.to_positions(last_cells(rays, alive) + eye),
     )

@@ -39,7 +39,9 @@ def scratch_for(scene: Scene, rays: Rays) -> Scratch:
     return Scratch(
         alive=np.empty_like(rays.owned),
         hits=Hits(
-            *np.zeros((3, slots + 2), np.int64),
+            slots=np.zeros(slots + 2, np.int64),
+            marked=np.zeros(slots + 2, np.int64),
+            opaque=np.zeros(slots + 2, np.int64),
             heads=np.empty(slots * (2 * rays.radius + 1), np.int64),
             walls=np.empty(ranks + 1, np.int64),
         ),
