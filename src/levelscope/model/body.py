@@ -15,6 +15,7 @@ class Body:
     slope: float = 45.0
     step: float = 0.75
     drop: float = 0.75
+    speed: float = 3.5  # units a second
 
     def __post_init__(self) -> None:
         require_range("the body's height", self.height, 0.001, 10_000)
@@ -22,6 +23,11 @@ class Body:
         require_range("the body's slope", self.slope, 0, 89.9)
         require_range("the body's climb", self.step, 0, 10_000)
         require_range("the body's drop", self.drop, 0)
+        require_range("the body's speed", self.speed, 0.001, 1_000_000)
+
+    @property
+    def eye(self) -> float:
+        return 0.9 * self.height
 
 
-MINECRAFT_PLAYER = Body(height=1.8, radius=0.3, step=1.25, drop=math.inf)
+MINECRAFT_PLAYER = Body(height=1.8, radius=0.3, step=1.25, drop=math.inf, speed=4.317)

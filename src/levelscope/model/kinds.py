@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,16 @@ from levelscope.runtime.errors import InputError
 
 TRANSPARENT, PASSABLE, STANDABLE, NATURAL = 1, 2, 4, 8
 MAX_KINDS = 65536
+
+
+class Shape(NamedTuple):
+    """How a block meets a walker. Heights are shares of its cell, and a fence is higher than its cell."""
+
+    bottom: float = 0.0
+    top: float = 1.0
+    climbable: bool = False
+    hatch: bool = False  # It opens for someone who climbs up to it.
+    back: int = -1  # For stairs, the high side: east, south, west or north, from 0.
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,7 @@ class Kind:
     natural: bool = False  # Terrain: what lies under it is a cave.
     known: bool = True  # False where the properties are a guess.
     colour: tuple[int, int, int] = (150, 150, 150)
+    shape: Shape = Shape()  # noqa: RUF009 - a tuple cannot change
 
     def __hash__(self) -> int:
         return hash((self.name, self.state))

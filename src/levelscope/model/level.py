@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike
 from levelscope.model.body import MINECRAFT_PLAYER, Body
 from levelscope.model.chunks import CHUNK, Cell, Chunk, ChunkKey, ChunkStore, copy_overlap
 from levelscope.model.kinds import AIR, Kind, Palette
+from levelscope.model.mesh import Mesh
+from levelscope.model.objects import LevelObject, Link, Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 
@@ -68,6 +70,15 @@ class Level:
     left_out: dict[ChunkKey, str] = field(default_factory=dict)  # Why, for chunks that were met and not used.
     remarks: tuple[str, ...] = ()  # What the reader assumed.
     read_with: dict[str, object] = field(default_factory=dict)  # The options, for the record of a run.
+    mesh: Mesh | None = None  # The triangles that the cells are made from, unless it is made of blocks.
+    objects: tuple[LevelObject, ...] = ()
+    regions: tuple[LevelObject, ...] = ()  # Named places, which are not things to see.
+    links: tuple[Link, ...] = ()
+    start: Point | None = None
+    end: Point | None = None
+    focus: tuple[float, float, float, float] | None = None  # The x0, z0, x1, z1 that matter, if not all of it.
+    block_tags: dict[str, tuple[str, ...]] = field(default_factory=dict)  # By the pattern of a block's name.
+    facts: dict[str, Any] = field(default_factory=dict)  # What the reader counted in the file, for `info`.
 
     def to_cells(self, positions: ArrayLike) -> Array:
         cells: Array = np.floor((np.asarray(positions, float) - self.origin) / self.cell_size)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from levelscope.formats.minecraft.colours import colour_of
+from levelscope.formats.minecraft.shapes import shape_of
 from levelscope.model.kinds import AIR, Kind, Palette
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
@@ -55,6 +56,7 @@ def java_kind(name: str, state: tuple[tuple[str, str], ...] = ()) -> Kind:
         natural=bool(_NATURAL.fullmatch(short)),
         known=group is not None,
         colour=colour_of(short.rpartition(":")[2]),
+        shape=shape_of(short, dict(state)),
     )
 
 
@@ -99,6 +101,8 @@ def bedrock_kind(name: str, states: Mapping[str, Any]) -> Kind:
         state["type"] = "double" if "double" in short else "top" if top else "bottom"
     elif top:
         state["half"] = "top"
+    if "weirdo_direction" in plain:
+        state["facing"] = ("east", "west", "south", "north")[int(plain["weirdo_direction"]) % 4]
     if short == "snow_layer":
         state["layers"] = str(int(plain.get("height", 0)) + 1)
     twin = java_kind(_table()["bedrock"].get(short, name), tuple(state.items()))

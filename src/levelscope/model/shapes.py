@@ -1,0 +1,84 @@
+"""Simple solids as [n, 3, 3] triangles. Each stands on 0, 0, 0 and is one unit wide, high and deep."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from levelscope.runtime.arrays import Array
+
+_SIDES = 12
+_SQUARE = np.array([(-0.5, -0.5), (-0.5, 0.5), (0.5, 0.5), (0.5, -0.5)])
+_ANGLES = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)
+_CIRCLE = np.stack([np.sin(_ANGLES), np.cos(_ANGLES)], axis=1) / 2
+
+
+def quads(a: Array, b: Array, c: Array, d: Array) -> Array:
+    """Two triangles for each four corners."""
+    return np.concatenate([np.stack([a, b, c], axis=-2), np.stack([a, c, d], axis=-2)]).reshape(-1, 3, 3)
+
+
+def stacked(outline: Array, rings: list[tuple[float, float]]) -> Array:
+    """A closed solid through copies of an x, z outline, each with its width and height. It may be concave."""
+    loops = [np.insert(outline * width, 1, height, axis=1) for width, height in rings]
+    sides = [
+        quads(below, np.roll(below, -1, axis=0), np.roll(above, -1, axis=0), above) for below, above in pairwise(loops)
+    ]
+    cap = polygon_triangles(outline)
+    return np.concatenate([*sides, loops[0][cap[:, ::-1]], loops[-1][cap]])
+
+
+def polygon_triangles(outline: Array) -> Array:
+    """[n, 3] corner numbers that fill a flat outline and keep its winding, by cutting off ears."""
+
+    def turn(a: Array, b: Array, c: Array) -> Array:
+        return np.asarray((b - a)[..., 0] * (c - a)[..., 1] - (b - a)[..., 1] * (c - a)[..., 0])
+
+    way = np.sign(turn(outline[0], outline, np.roll(outline, -1, axis=0)).sum())
+    left, ears, tried = list(range(len(outline))), [], 0
+    while len(left) > 2:
+        (a, b, c), others = outline[left[:3]], outline[left[3:]]
+        within = (way * turn(a, b, others) > 0) & (way * turn(b, c, others) > 0) & (way * turn(c, a, others) >= 0)
+        if (way * turn(a, b, c) >= 0 and not within.any()) or tried > len(left):
+            ears.append(left[:3])
+            del left[1]
+            tried = 0
+        else:
+            left, tried = [*left[1:], left[0]], tried + 1
+    return np.array(ears, np.int64).reshape(-1, 3)
+
+
+def _ramp() -> Array:
+    """It rises toward the north, which is -z."""
+    wedge = stacked(_SQUARE, [(1, 0), (1, 1)])
+    wedge[..., 1] *= 0.5 - wedge[..., 2]
+    return wedge
+
+
+SHAPES: dict[str, Array] = {
+    "box": stacked(_SQUARE, [(1, 0), (1, 1)]),
+    "cylinder": stacked(_CIRCLE, [(1, 0), (1, 1)]),
+    "cone": stacked(_CIRCLE, [(1, 0), (0, 1)]),
+    "sphere": stacked(_CIRCLE, [(round(np.sin(a), 9), (1 - np.cos(a)) / 2) for a in np.linspace(0, np.pi, 7)]),
+    "ramp": _ramp(),
+}
+
+
+def placed_shape(shape: str, at: ArrayLike, size: ArrayLike, turn: float = 0) -> Array:
+    """`at` is the middle of its base. `turn` is in degrees, clockwise seen from above."""
+    sine, cosine = np.sin(np.radians(turn)), np.cos(np.radians(turn))
+    rotation = np.array([[cosine, 0, sine], [0, 1, 0], [-sine, 0, cosine]])
+    return np.asarray(SHAPES[shape] * np.asarray(size, float) @ rotation + np.asarray(at, float))
+
+
+def boxes(low: Array, high: Array) -> Array:
+    """The triangles of many boxes, from their [n, 3] corners."""
+    shares = SHAPES["box"] + (0.5, 0, 0.5)
+    return np.where(shares > 0.5, high[:, None, None], low[:, None, None]).reshape(-1, 3, 3).astype(float)
+
+
+def terrain(heights: Array, corner: ArrayLike, width: float, depth: float) -> Array:
+    """A sheet through an [x, z] array of heights."""
+    x, z = np.meshgrid(np.linspace(0, width, len(heights)), np.linspace(0, depth, heights.shape[1]), indexing="ij")
+    points = np.stack([x, heights, z], axis=2) + np.asarray(corner, float)
+    return quads(points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1])
