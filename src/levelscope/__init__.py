@@ -11,6 +11,7 @@ _HOMES = {
     "Field": "model.field",
     "InputError": "runtime.errors",
     "Level": "model.level",
+    "cluster": "api.clusters",
     "correlate": "api.correlations",
     "info": "api.levels",
     "isovist": "api.isovists",
@@ -21,6 +22,7 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from levelscope.api.clusters import cluster as cluster
     from levelscope.api.correlations import correlate as correlate
     from levelscope.api.isovists import isovist as isovist
     from levelscope.api.isovists import view as view

@@ -6,7 +6,8 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
-from typing import Any, TypeAlias, TypeVar
+from importlib import import_module
+from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
 
 from levelscope.runtime.errors import require_range
 
@@ -18,10 +19,21 @@ Result = TypeVar("Result")
 Jobs: TypeAlias = int | Executor | None
 
 
+@runtime_checkable
+class Spreader(Protocol):
+    """An executor on other machines, which has its own way of sending them what the batches share."""
+
+    threads: int
+
+    def map_batches(self, work: Callable[[Any, Any], Any], shared: Any, batches: Iterable[Any]) -> Iterator[Any]: ...
+
+
 def worker_count(jobs: Jobs) -> int:
     if isinstance(jobs, int):
         require_range("jobs", jobs, 1, 1024)
         return jobs
+    if isinstance(jobs, Spreader):
+        return jobs.threads
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -32,6 +44,13 @@ def map_batches(
 
     `work` is a module-level function and its arguments can be pickled, so that any executor can run it.
     """
+    if isinstance(jobs, Spreader):
+        yield from jobs.map_batches(work, shared, batches)
+        return
+    if type(jobs).__module__.startswith("distributed."):  # Dask's own executor would send `shared` with every batch.
+        with import_module("levelscope.runtime.cluster").Cluster(getattr(jobs, "_client", jobs)) as cluster:
+            yield from cluster.map_batches(work, shared, batches)
+        return
     ahead = 4 * worker_count(jobs)
     waiting: deque[Future[Result]] = deque()
     with _submitter(jobs) as submit:

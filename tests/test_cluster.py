@@ -1,0 +1,59 @@
+"""A real Dask scheduler and two worker processes, on loopback."""
+
+import socket
+import subprocess
+import sys
+from collections import Counter
+from contextlib import contextmanager
+
+import distributed
+import pytest
+
+import levelscope
+from benchmarks.dask_processes import local_cluster
+from levelscope.runtime.pool import map_batches
+from levelscope.runtime.progress import Listener, listening
+
+
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    with local_cluster(tmp_path_factory.mktemp("workers")) as running:
+        yield running
+
+
+def deliveries(dask):
+    with distributed.Client(dask.address, set_as_default=False) as client:
+        return Counter((event["delivered"], event["worker"]) for _, event in client.get_events("levelscope"))
+
+
+def test_isovists_equal_one_machine_and_the_level_travels_once(dask, cli):
+    command = ("isovist", "example:village", "--sample", 0.02, "--json")
+    before = deliveries(dask)
+    assert cli(*command, "--cluster", dask.address).json == cli(*command).json
+    assert list((deliveries(dask) - before).values()) == [1, 1]
+
+
+def test_dasks_own_executor_works_too(dask):
+    with distributed.Client(dask.address, set_as_default=False) as client:
+        assert list(map_batches(pow, 2, range(50), client.get_executor())) == [2**power for power in range(50)]
+
+
+def test_a_killed_worker_changes_nothing(tmp_path):
+    class Killer(Listener):
+        @contextmanager
+        def task(self, label, total):
+            yield lambda _amount: label == "Measuring isovists" and dask.workers[0].kill()
+
+    with local_cluster(tmp_path) as dask, levelscope.cluster(dask.address) as executor, listening(Killer()):
+        spread = levelscope.isovist("example:village", sample=0.05, jobs=executor)
+        assert dask.workers[0].wait(10) != 0
+    assert spread.table.equals(levelscope.isovist("example:village", sample=0.05).table)
+
+
+def test_an_unreachable_scheduler_is_named():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        command = [sys.executable, "-m", "levelscope", "isovist", "example:village", "--cluster", address]
+        done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (2, f"error: no Dask scheduler answers at {address}\n")
