@@ -13,10 +13,18 @@ _HOMES = {
     "Level": "model.level",
     "cluster": "api.clusters",
     "correlate": "api.correlations",
+    "export": "api.puzzles",
+    "gradient": "api.puzzles",
     "info": "api.levels",
     "isovist": "api.isovists",
     "load": "api.levels",
+    "load_puzzle": "api.puzzles",
+    "mechanics": "api.puzzles",
     "snapshot": "api.levels",
+    "solve": "api.puzzles",
+    "stream_gradient": "api.puzzles",
+    "trim": "api.puzzles",
+    "tune": "api.puzzles",
     "view": "api.isovists",
 }
 __all__ = list(_HOMES)
@@ -29,6 +37,14 @@ if TYPE_CHECKING:
     from levelscope.api.levels import info as info
     from levelscope.api.levels import load as load
     from levelscope.api.levels import snapshot as snapshot
+    from levelscope.api.puzzles import export as export
+    from levelscope.api.puzzles import gradient as gradient
+    from levelscope.api.puzzles import load_puzzle as load_puzzle
+    from levelscope.api.puzzles import mechanics as mechanics
+    from levelscope.api.puzzles import solve as solve
+    from levelscope.api.puzzles import stream_gradient as stream_gradient
+    from levelscope.api.puzzles import trim as trim
+    from levelscope.api.puzzles import tune as tune
     from levelscope.model.body import Body as Body
     from levelscope.model.field import Field as Field
     from levelscope.model.level import Level as Level

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from levelscope import __version__
-from levelscope.cli import isovists, levels
+from levelscope.cli import isovists, levels, puzzles
 from levelscope.cli.clusters import with_cluster_option
 from levelscope.cli.terminal import Terminal, complain
 from levelscope.runtime.errors import InputError
@@ -17,7 +17,7 @@ BAD_INPUT, INTERRUPTED = 2, 130
 _SPREAD_OVER_CLUSTERS = ("isovist", "correlate")
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (levels, isovists):
+for module in (levels, isovists, puzzles):
     app.add_typer(module.commands)
     for command in module.commands.registered_commands:
         if command.callback and command.callback.__name__ in _SPREAD_OVER_CLUSTERS:

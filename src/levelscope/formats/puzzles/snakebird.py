@@ -1,0 +1,26 @@
+"""Tells the Snakebird formats apart by their first lines, as one character means different things in each."""
+
+from levelscope.formats.puzzles import anhinga, apocalyptech, hog2, picture
+from levelscope.model.puzzles import SnakeLevel
+from levelscope.runtime.errors import InputError
+
+_READERS = {
+    picture.HEADER: picture.read,
+    hog2.HEADER: hog2.read,
+    anhinga.START: anhinga.read,
+    apocalyptech.HEADER: apocalyptech.read,
+}
+
+
+def is_snakebird(text: str) -> bool:
+    return any(sign.search(text) for sign in _READERS)
+
+
+def read(text: str, draft: bool = False) -> SnakeLevel:
+    for sign, reader in _READERS.items():
+        if sign.search(text):
+            return reader(text, draft)
+    raise InputError(
+        "not a Snakebird level: expected a line 'snakebird format 1', 'snake20x16' or 'Level: name', "
+        "or an Anhinga string"
+    )

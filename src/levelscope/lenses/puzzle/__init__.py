@@ -1,0 +1,1 @@
+"""Solve: shortest solutions of puzzles, and what each edit does to them."""

@@ -1,0 +1,1 @@
+"""The compiled A* search that the built-in games share."""

@@ -1,0 +1,150 @@
+"""Drives the compiled search: gives it memory, shares wide layers among threads, and reports progress."""
+
+import sys
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import closing
+from queue import SimpleQueue
+
+import numpy as np
+
+from levelscope.lenses.puzzle.engine import stepping
+from levelscope.lenses.puzzle.engine.keys import Record, new_record
+from levelscope.lenses.puzzle.engine.store import LAYERS, PAGE, TALLY, Store, admit, file_rows, on_shortest_paths
+from levelscope.lenses.puzzle.outcome import Limits, Outcome
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.pool import map_batches
+from levelscope.runtime.progress import Advance, task
+
+STATES_PER_CALL = 30_000  # About 10 ms, after which the search can be cancelled.
+_STATES_PER_SHARE = 4096
+_WORTH_SHARING = 3 * _STATES_PER_SHARE
+_FIRST_SLOTS = 1 << 15
+
+
+class _OutOfMemoryError(Exception):
+    pass
+
+
+def _new_store(words: int, max_states: int, all_paths: bool) -> Store:
+    tally = new_record(TALLY)
+    tally["max_states"], tally["all_paths"] = max_states, all_paths
+    pages = 2 * LAYERS
+    return Store(
+        tally,
+        states=np.empty((_FIRST_SLOTS * 3 // 4, words + 1), np.int64),
+        slots=np.empty(_FIRST_SLOTS, np.int64),
+        links=np.empty((_FIRST_SLOTS, 2), np.uint32),
+        pages=np.empty((pages * PAGE, words + 1), np.int64),
+        page_notes=np.empty((pages, 2), np.int64),
+    )
+
+
+def _new_rows(board: Record, states: int = stepping.STATES_AT_ONCE) -> Array:
+    """Room for the children of this many states."""
+    return np.empty((states * board["move_count"], board["words"] + 2), np.int64)
+
+
+class Search:
+    """Finds the least length, and with `all_paths` also every state that lies on a shortest solution."""
+
+    def __init__(self, board: Record, limits: Limits, all_paths: bool = False, threads: int = 1) -> None:
+        self.board, self.limits, self.threads = board, limits, threads
+        self.store = _new_store(board["words"], limits.states, all_paths)
+        self.tally = self.store.tally
+        self.rows = _new_rows(board)
+        self.idle_boards: SimpleQueue[Record] = SimpleQueue()
+        self.reported = 0
+
+    def solve(self) -> Outcome:
+        stepping.begin(self.board, self.store, self.rows)
+        return self.finish(self._run())
+
+    def finish(self, status: int) -> Outcome:
+        """Carry on from where a kernel stopped with this status."""
+        if status > stepping.AT_LIMIT:  # Most searches are over before they need threads or a progress bar.
+            try:
+                status = self._run_long(status)
+            except (_OutOfMemoryError, MemoryError):
+                return Outcome("limit", int(self.tally["layer"]), int(self.tally["admitted"]), "memory")
+        layer, states = int(self.tally["layer"]), int(self.tally["admitted"])
+        if status == stepping.AT_LIMIT:
+            return Outcome("limit", layer, self.limits.states, "states")
+        if status == stepping.EXHAUSTED:
+            return Outcome("unsolvable", 0, states)
+        if not self.tally["all_paths"]:
+            return Outcome("solved", layer, states)
+        found = on_shortest_paths(self.store.states, self.store.links, self.tally["goal"])
+        rows = self.store.states[found].tolist()
+        return Outcome("solved", layer, states, on_path={tuple(row[:-1]): row[-1] for row in rows})
+
+    def _run(self) -> int:
+        worth_sharing = _WORTH_SHARING if self.threads > 1 else sys.maxsize
+        return stepping.run(self.board, self.store, self.rows, STATES_PER_CALL, worth_sharing)
+
+    def _run_long(self, status: int) -> int:
+        for _ in range(self.threads if self.threads > 1 else 0):
+            self.idle_boards.put(self.board.copy())
+        with task("States searched") as advance, ThreadPoolExecutor(self.threads, "levelscope") as pool:
+            while status > stepping.AT_LIMIT:
+                if status == stepping.OUT_OF_ROOM:
+                    self._grow()
+                elif status == stepping.WORTH_SHARING:
+                    self._share_layer(pool, advance)
+                self._report(advance)
+                status = self._run()
+        return status
+
+    def _report(self, advance: Advance) -> None:
+        admitted = int(self.tally["admitted"])
+        advance(admitted - self.reported)
+        self.reported = admitted
+
+    def _share_layer(self, pool: Executor, advance: Advance) -> None:
+        """Threads expand states while this one admits and files them. A layer's result is the same in any order."""
+        with closing(map_batches(_expand_share, self.idle_boards, self._shares(), pool)) as expanded:
+            for rows in expanded:
+                while not file_rows(self.store, rows, len(rows)):
+                    self._grow()
+                self._report(advance)
+
+    def _shares(self) -> Iterator[tuple[Array, int, int]]:
+        while True:
+            while not admit(self.store, _STATES_PER_SHARE):
+                self._grow()
+            first, last = int(self.tally["expanded"]), int(self.tally["admitted"])
+            if first == last:
+                return
+            self.tally["expanded"] = last
+            yield self.store.states, first, last
+
+    def _grow(self) -> None:
+        """Enlarge whichever part is full."""
+        store, tally = self.store, self.tally
+        if tally["admitted"] + PAGE > len(store.states):
+            slots = self._larger(store.slots, 2, used=tally["slots"])
+            self.store = store._replace(slots=slots)
+            self.store = self.store._replace(states=self._larger(store.states, 2))
+        elif tally["links"] + PAGE > len(store.links):
+            self.store = store._replace(links=self._larger(store.links, 1.5))
+        else:
+            pages, notes = self._larger(store.pages, 2), self._larger(store.page_notes, 2)
+            self.store = store._replace(pages=pages, page_notes=notes)
+
+    def _larger(self, array: Array, factor: float, used: int | None = None) -> Array:
+        held = sum(part.nbytes for part in self.store[1:])
+        if held + array.nbytes * max(factor - 1, 1) > self.limits.megabytes * 2**20:
+            raise _OutOfMemoryError
+        larger = np.empty((int(len(array) * factor), *array.shape[1:]), array.dtype)
+        larger[: len(array[:used])] = array[:used]
+        return larger
+
+
+def _expand_share(idle_boards: SimpleQueue[Record], share: tuple[Array, int, int]) -> Array:
+    states, first, last = share
+    board = idle_boards.get()
+    try:
+        rows = _new_rows(board, last - first)
+        return rows[: stepping.expand(board, states, first, last, rows)]
+    finally:
+        idle_boards.put(board)

@@ -1,0 +1,181 @@
+"""What a puzzle game tells the solver, the gradients, the pictures and an editor about itself."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from levelscope.lenses.puzzle.outcome import ILLEGAL, PENDING, SAME, Limits, Outcome
+from levelscope.model.puzzles import MAX_SIDE, Cell, Flaw, Grid
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.errors import InputError, unknown
+
+State: TypeAlias = Any  # Hashable, and never changed.
+Shape: TypeAlias = Literal["fill", "spike", "disc", "star", "ring", "dot", "block", "snake", "player"]
+
+
+@dataclass(frozen=True)
+class Brush:
+    """A kind of tile or piece. A game's first brush is the empty background, and its eraser."""
+
+    name: str
+    glyph: str
+    colour: str
+    shape: Shape = "fill"
+    editable: bool = False  # Whether gradients place it, and replace it.
+
+
+class Move(NamedTuple):
+    action: str
+    piece: str | None = None  # The brush of the piece that moves, if the level has several to choose from.
+
+    def __str__(self) -> str:
+        return f"{self.piece} {self.action}" if self.piece else self.action
+
+
+class Piece(NamedTuple):
+    brush: str
+    cells: tuple[Cell, ...]  # A snake's run from its head.
+
+
+class Scene(NamedTuple):
+    """All that is needed to draw a state: a brush's name for each tile, as [y][x], and the pieces over them."""
+
+    tiles: list[list[str]]
+    pieces: list[Piece]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"tiles": self.tiles, "pieces": [piece._asdict() for piece in self.pieces]}
+
+
+class Game(ABC):
+    """Levels and states are values: every change returns a new one. A level with a flaw can be drawn, not played."""
+
+    name: str
+    suffix: str  # Of the files that `write` fills.
+    brushes: tuple[Brush, ...]
+
+    # Files and editing
+
+    @abstractmethod
+    def read(self, text: str, draft: bool = False) -> Grid:
+        """A `draft` may have a flaw."""
+
+    @abstractmethod
+    def write(self, level: Any) -> str: ...
+
+    @abstractmethod
+    def flaw(self, level: Any) -> Flaw | None:
+        """Why the level cannot be played yet, if so."""
+
+    def blank(self, width: int, height: int) -> Grid:
+        return self.resize(Grid((self.brushes[0].glyph,)), width, height)
+
+    def resize(self, level: Any, width: int, height: int, left: int = 0, top: int = 0) -> Grid:
+        """The level, moved right by `left` and down by `top`, in a box of the new size."""
+        resized: Grid = level.resized(width, height, self.brushes[0].glyph, left, top)
+        return resized
+
+    def paint(self, level: Any, cell: Cell, brush: str) -> Grid:
+        if not level[cell]:
+            raise InputError(f"cell {cell[0]},{cell[1]} is outside the level")
+        return self._painted(level, cell, self.brush(brush))
+
+    def _painted(self, level: Any, cell: Cell, brush: Brush) -> Grid:
+        painted: Grid = level.with_tile(cell, brush.glyph)
+        return painted
+
+    def brush(self, name: str) -> Brush:
+        for brush in self.brushes:
+            if brush.name.casefold() == name.casefold():
+                return brush
+        raise unknown(f"{self.name} tile", name, [brush.name for brush in self.brushes])
+
+    def brush_at(self, level: Any, cell: Cell) -> str:
+        """The name of what shows on top in this cell."""
+        scene = self.scene(level)
+        return next((piece.brush for piece in scene.pieces if cell in piece.cells), scene.tiles[cell[1]][cell[0]])
+
+    def describe(self) -> dict[str, Any]:
+        """For a page that draws the palette."""
+        brushes = [asdict(brush) for brush in self.brushes]
+        return {"name": self.name, "suffix": self.suffix, "max_side": MAX_SIDE, "brushes": brushes}
+
+    # Playing
+
+    @abstractmethod
+    def moves(self, level: Any) -> Sequence[Move]:
+        """In the order that breaks ties between shortest solutions."""
+
+    @abstractmethod
+    def start(self, level: Any) -> State: ...
+
+    @abstractmethod
+    def step(self, level: Any, state: State, move: Move) -> State | None:
+        """None if the move cannot be made, or loses the level."""
+
+    @abstractmethod
+    def won(self, level: Any, state: State) -> bool: ...
+
+    @abstractmethod
+    def scene(self, level: Any, state: State | None = None) -> Scene:
+        """With no state, the level as it is drawn."""
+
+    def heads(self, level: Any, state: State | None = None) -> dict[str, Cell]:
+        """Where each piece that the player steers is."""
+        steered = {brush.name for brush in self.brushes if brush.shape in ("snake", "player")}
+        pieces = self.scene(level, state).pieces
+        return {piece.brush: piece.cells[0] for piece in pieces if piece.brush in steered and piece.cells}
+
+    def mechanics(self, level: Any) -> list[str]:
+        """Those of the game's mechanics that can be forbidden, and that this level could use."""
+        return []
+
+    def without(self, mechanics: Sequence[str]) -> "Game":
+        """The game in which any move that uses one of these is refused."""
+        if mechanics:
+            raise InputError(f"{self.name} has no mechanics that can be forbidden")
+        return self
+
+    # Searching
+
+    @abstractmethod
+    def search(self, level: Any, limits: Limits, all_paths: bool = False, threads: int = 1) -> Outcome: ...
+
+    def identity(self, state: State) -> Hashable:
+        """What `Outcome.on_path` knows a state by."""
+        return state  # type: ignore[no-any-return]
+
+    def plan_edits(self, level: Any, brushes: Sequence[Brush], limits: Limits) -> tuple[Outcome, Array]:
+        """Solve the level, and give as [brush, y, x] each edit's score where it is already known, or else PENDING."""
+        return self.search(level, limits), self._legal_edits(level.codes(), brushes)
+
+    def _legal_edits(self, codes: Array, brushes: Sequence[Brush]) -> Array:
+        scores = np.full((len(brushes), *codes.shape), ILLEGAL)
+        for brush in self.brushes:
+            if brush.editable:
+                scores[:, codes == ord(brush.glyph)] = [[SAME if placed == brush else PENDING] for placed in brushes]
+        return scores
+
+    def edit_lengths(self, level: Any, brushes: Sequence[Brush], batch: Array, limits: Limits) -> Array:
+        """The score after each edit, which is a row of brush number, y and x."""
+        edited = (self.paint(level, (x, y), brushes[brush].name) for brush, y, x in batch.tolist())
+        return np.array([ILLEGAL if self.flaw(one) else self.search(one, limits).score for one in edited])
+
+
+@dataclass(frozen=True)
+class Puzzle:
+    """A level, and the game that it is for."""
+
+    game: Game
+    level: Grid
+    name: str = "puzzle"
+    path: Path | None = None
+    notes: tuple[str, ...] = ()
+
+    def text(self) -> str:
+        """The level as its game writes it to a file."""
+        return self.game.write(self.level)

@@ -1,0 +1,165 @@
+"""A designer's own game: a small, plain class, with defaults for all that an editor and the pictures need."""
+
+import runpy
+import traceback
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from itertools import cycle
+from pathlib import Path
+from typing import Any, get_args
+
+from levelscope.formats.puzzles import tiles
+from levelscope.lenses.puzzle.game import Brush, Game, Move, Piece, Scene, Shape, State
+from levelscope.lenses.puzzle.outcome import Limits, Outcome
+from levelscope.lenses.puzzle.plain import breadth_first
+from levelscope.model.puzzles import DIRECTIONS, Flaw, Grid
+from levelscope.runtime.errors import InputError, naming, unknown
+
+_NEEDED = ("tiles", "start", "step", "won")
+_LOOKS = (("#eef2f7", "fill"), ("#6b7280", "fill"))
+_LATER_LOOKS = (("#3e7bfa", "disc"), ("#9b4dca", "star"), ("#c9975b", "block"), ("#0fa3b1", "ring"), ("#e5484d", "dot"))
+
+
+class PluggedGame(Game):
+    """Wraps an object with `tiles`, `start`, `step` and `won`, and perhaps `moves`, `edits`, `pieces` and `flaw`."""
+
+    def __init__(self, rules: Any, source: str | None = None) -> None:
+        self.name = getattr(rules, "name", type(rules).__name__)
+        self.suffix = getattr(rules, "suffix", ".txt")
+        if missing := [name for name in _NEEDED if not hasattr(rules, name)]:
+            raise InputError(f"the game {self.name} lacks {' and '.join(missing)}")
+        self._rules, self._source = rules, source
+        self.brushes = _brushes(rules)
+        self._names = {brush.glyph: brush.name for brush in self.brushes}
+        self._moves = {_as_move(move): move for move in getattr(rules, "moves", DIRECTIONS)}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (load_game, (self._source,)) if self._source else (PluggedGame, (self._rules,))
+
+    def read(self, text: str, draft: bool = False) -> Grid:
+        level = tiles.read(text, "".join(self._names))
+        if not draft and (flaw := self.flaw(level)):
+            raise InputError(str(flaw))
+        return level
+
+    def write(self, level: Grid) -> str:
+        return tiles.write(level)
+
+    def flaw(self, level: Grid) -> Flaw | None:
+        if hasattr(self._rules, "flaw") and (reason := self._call(self._rules.flaw, level)):
+            return Flaw(str(reason))
+        try:
+            self.start(level)
+        except InputError as error:
+            absent = [brush.name for brush in self.brushes if not brush.editable and not level.count(brush.glyph)]
+            return Flaw(f"the level has no {' and no '.join(absent)}, and {error}" if absent else str(error))
+        return None
+
+    def moves(self, level: Grid) -> list[Move]:
+        return list(self._moves)
+
+    def start(self, level: Grid) -> State:
+        return self._state(self._call(self._rules.start, level))
+
+    def step(self, level: Grid, state: State, move: Move) -> State | None:
+        return self._state(self._call(self._rules.step, level, state, self._moves[move]))
+
+    def won(self, level: Grid, state: State) -> bool:
+        return bool(self._call(self._rules.won, level, state))
+
+    def scene(self, level: Grid, state: State | None = None) -> Scene:
+        """The tiles that stand for pieces give way to the pieces."""
+        pieces = self._pieces(level, state) if state is not None or not self.flaw(level) else {}
+        names = self._names | {self.brush(name).glyph: self.brushes[0].name for name in pieces}
+        drawn = [Piece(name, (tuple(cell),)) for name, cells in pieces.items() for cell in cells]
+        return Scene([[names[tile] for tile in row] for row in level.rows], drawn)
+
+    def heads(self, level: Grid, state: State | None = None) -> dict[str, Any]:
+        """The pieces that moves name, or else the first piece."""
+        pieces = self._pieces(level, state)
+        steered = {move.piece for move in self._moves if move.piece} or set(list(pieces)[:1])
+        return {name: tuple(cell) for name, cells in pieces.items() if name in steered for cell in list(cells)[:1]}
+
+    def search(self, level: Grid, limits: Limits, all_paths: bool = False, threads: int = 1) -> Outcome:
+        return breadth_first(self, level, limits, all_paths)
+
+    def _pieces(self, level: Grid, state: State | None) -> dict[str, Any]:
+        start = self.start(level)
+        state = start if state is None else state
+        if hasattr(self._rules, "pieces"):
+            return dict(self._call(self._rules.pieces, level, state))
+        # With no word on it, a state that is an x, y, or starts with one, is where the tile that began there is.
+        began, now = (one[0] if isinstance(one, tuple) and one and _is_cell(one[0]) else one for one in (start, state))
+        if _is_cell(began) and _is_cell(now) and level[began] and level.count(level[began]) == 1:
+            return {self._names[level[began]]: [now]}
+        return {}
+
+    def _state(self, state: State) -> State:
+        try:
+            hash(state)
+        except TypeError as error:
+            raise InputError(f"{self.name}'s states must be hashable, as tuples and frozensets are: {error}") from error
+        return state
+
+    def _call(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return method(*arguments)
+        except Exception as error:
+            raise InputError(f"{self.name}.{method.__name__} raised {_described(error)}") from error
+
+
+def load_game(source: str) -> PluggedGame:
+    """Run `FILE.py` or `FILE.py:Class`. Only ever called with what the user has named."""
+    file, _, name = source.rpartition(":") if ".py:" in source else (source, "", "")
+    with naming(file):
+        path = Path(file).resolve()
+        return _load(path, name, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=8)
+def _load(path: Path, name: str, _changed: int) -> PluggedGame:
+    try:
+        names = runpy.run_path(str(path), run_name=f"levelscope_game_{path.stem}")
+        games = {key: one for key, one in names.items() if isinstance(one, type) and hasattr(one, "step")}
+        if name and name not in games:
+            raise unknown("game class", name, games)
+        if not name and len(games) != 1:
+            raise InputError(f"it has {len(games)} classes with a step method; name one as {path.name}:Class")
+        name = name or next(iter(games))
+        return PluggedGame(games[name](), f"{path}:{name}")
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"running it raised {_described(error)}") from error
+
+
+def _described(error: Exception) -> str:
+    line = "" if isinstance(error, SyntaxError) else f" (line {traceback.extract_tb(error.__traceback__)[-1].lineno})"
+    return f"{type(error).__name__}: {error}{line}"
+
+
+def _brushes(rules: Any) -> tuple[Brush, ...]:
+    """`tiles` maps each character to a name, or to a name, a colour and perhaps a shape."""
+    if not isinstance(rules.tiles, dict) or not rules.tiles or any(len(str(glyph)) != 1 for glyph in rules.tiles):
+        raise InputError("a game's tiles must be a dict from single characters to names")
+    brushes, later = [], cycle(_LATER_LOOKS)
+    for index, (glyph, given) in enumerate(rules.tiles.items()):
+        parts = (given,) if isinstance(given, str) else tuple(given)
+        name, colour, shape = (*parts, *(_LOOKS[index] if index < len(_LOOKS) else next(later))[len(parts) - 1 :])[:3]
+        if shape not in get_args(Shape):
+            raise unknown("shape", shape, get_args(Shape))
+        brushes.append(Brush(name, glyph, colour, shape))
+    names = [brush.name for brush in brushes]
+    edits = getattr(rules, "edits", names[:2])
+    for name in set(edits) - set(names):
+        raise unknown("tile in edits", name, names)
+    return tuple(replace(brush, editable=brush.name in edits) for brush in brushes)
+
+
+def _as_move(move: Any) -> Move:
+    return Move(str(move[1]), str(move[0])) if isinstance(move, tuple) and isinstance(move[0], str) else Move(str(move))
+
+
+def _is_cell(value: Any) -> bool:
+    return isinstance(value, tuple) and len(value) == 2 and all(isinstance(part, int) for part in value)

@@ -1,0 +1,1 @@
+"""Snakebird: its rules, lower bounds and edits."""

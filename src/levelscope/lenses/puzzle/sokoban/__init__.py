@@ -1,0 +1,1 @@
+"""Sokoban, with every step of the player counted."""

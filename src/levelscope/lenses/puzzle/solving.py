@@ -1,0 +1,143 @@
+"""From a search to an answer: the first shortest solution, its density, their number, and a check of given moves."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from levelscope.lenses.puzzle.game import Move, Puzzle, Scene, State
+from levelscope.lenses.puzzle.notation import write_moves
+from levelscope.lenses.puzzle.outcome import Limits, Status
+from levelscope.runtime.progress import task
+
+
+@dataclass(frozen=True)
+class MovesCheck:
+    """What became of a designer's own moves. Moves are numbered from 1."""
+
+    wins: bool
+    length: int  # The moves played, up to the win or the failure.
+    failed_at: int | None  # The move that could not be made, or that lost.
+    shorter_by: int | None  # For winning moves, how many a shortest solution saves.
+    strays_at: int | None  # The first move that is part of no shortest solution.
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The answer of `solve`. `length`, `moves` and `density` are None unless the status is "solved"."""
+
+    puzzle: Puzzle
+    status: Status
+    states: int
+    length: int | None = None
+    moves: tuple[Move, ...] | None = None
+    density: int | None = None
+    lower_bound: int | None = None  # At a limit: no solution is shorter than this.
+    stopped_by: str | None = None
+    count: int | None = None
+    check: MovesCheck | None = None
+    report: Path | None = None
+
+    @property
+    def notation(self) -> str:
+        """The moves as short text, such as `red RRU blue L`."""
+        return write_moves(self.moves or (), self.puzzle.game.moves(self.puzzle.level))
+
+    def scenes(self) -> list[Scene]:
+        """What to draw at the start and after each move."""
+        return [self.puzzle.game.scene(self.puzzle.level, state) for state in replay(self.puzzle, self.moves or ())]
+
+    def summary(self) -> str:
+        if self.status == "limit":
+            reached = f"stopped at the limit on {self.stopped_by}"
+            return f"{reached}; a solution, if there is one, has at least {self.lower_bound} moves"
+        return f"solved in {self.length} move{'s' * (self.length != 1)}" if self.status == "solved" else "unsolvable"
+
+    def to_json(self) -> dict[str, Any]:
+        answer = {"status": self.status, "length": self.length, "moves": self.moves and list(map(str, self.moves))}
+        answer |= {"density": self.density, "states": self.states, "lower_bound": self.lower_bound}
+        extras = {"stopped_by": self.stopped_by, "count": self.count, "check": self.check and asdict(self.check)}
+        notes = {"notes": list(self.puzzle.notes)}
+        return answer | {key: value for key, value in extras.items() if value is not None} | notes
+
+
+def solve_puzzle(
+    puzzle: Puzzle, limits: Limits, threads: int = 1, count: bool = False, own_moves: Sequence[Move] | None = None
+) -> Solution:
+    outcome = puzzle.game.search(puzzle.level, limits, all_paths=True, threads=threads)
+    solution, on_path = Solution(puzzle, outcome.status, outcome.states), outcome.on_path or {}
+    if outcome.status == "solved":
+        moves, state = [], puzzle.game.start(puzzle.level)
+        for depth in range(outcome.moves):
+            move, state = next(_best_moves(puzzle, state, depth, on_path))
+            moves.append(move)
+        solution = replace(solution, length=len(moves), moves=tuple(moves), density=_density(puzzle, moves))
+    elif outcome.status == "limit":
+        solution = replace(solution, lower_bound=outcome.moves, stopped_by=outcome.stopped_by)
+    if count and outcome.status != "limit":
+        solution = replace(solution, count=_count(puzzle, outcome.moves, on_path) if outcome.status == "solved" else 0)
+    return solution if own_moves is None else replace(solution, check=_check(solution, own_moves, on_path))
+
+
+def replay(puzzle: Puzzle, moves: Sequence[Move]) -> list[State]:
+    """The start and the state after each move, until the level is won or a move fails."""
+    game, level = puzzle.game, puzzle.level
+    states = [game.start(level)]
+    for move in moves:
+        if game.won(level, states[-1]) or (state := game.step(level, states[-1], move)) is None:
+            break
+        states.append(state)
+    return states
+
+
+def _best_moves(
+    puzzle: Puzzle, state: State, depth: int, on_path: Mapping[Hashable, int]
+) -> Iterator[tuple[Move, State]]:
+    """The moves that keep to a shortest solution, in the game's order, and where each leads."""
+    game, level = puzzle.game, puzzle.level
+    for move in game.moves(level):
+        child = game.step(level, state, move)
+        if child is not None and on_path.get(game.identity(child)) == depth + 1:
+            yield move, child
+
+
+def _count(puzzle: Puzzle, length: int, on_path: Mapping[Hashable, int]) -> int:
+    layer = [(puzzle.game.start(puzzle.level), 1)]
+    with task("Counting solutions", length) as advance:
+        for depth in range(length):
+            following: dict[Hashable, tuple[State, int]] = {}
+            for state, ways in layer:
+                for _, child in _best_moves(puzzle, state, depth, on_path):
+                    identity = puzzle.game.identity(child)
+                    following[identity] = child, ways + following.get(identity, (child, 0))[1]
+            layer = list(following.values())
+            advance(1)
+    return sum(ways for _, ways in layer)
+
+
+def _density(puzzle: Puzzle, moves: Sequence[Move]) -> int | None:
+    """The most times that one head comes to rest on one cell. A piece that waits for another is not counted again."""
+    visits = Counter[tuple[str, Any]]()
+    before: dict[str, Any] = {}
+    for move, state in zip([None, *moves], replay(puzzle, moves), strict=True):
+        heads = puzzle.game.heads(puzzle.level, state)
+        mover = move and move.piece
+        visits.update((name, at) for name, at in heads.items() if mover in (None, name) or before.get(name) != at)
+        before = heads
+    return max(visits.values(), default=None)
+
+
+def _check(solution: Solution, moves: Sequence[Move], on_path: Mapping[Hashable, int]) -> MovesCheck:
+    game, states = solution.puzzle.game, replay(solution.puzzle, moves)
+    wins, played = game.won(solution.puzzle.level, states[-1]), len(states) - 1
+    strays = (
+        depth for depth in range(1, len(states)) if on_path and on_path.get(game.identity(states[depth])) != depth
+    )
+    return MovesCheck(
+        wins,
+        played,
+        failed_at=played + 1 if not wins and played < len(moves) else None,
+        shorter_by=played - solution.length if wins and solution.length is not None else None,
+        strays_at=next(strays, None),
+    )

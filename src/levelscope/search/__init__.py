@@ -1,0 +1,1 @@
+"""Searches over anything that can be scored."""
