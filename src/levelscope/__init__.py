@@ -8,35 +8,50 @@ __version__ = "0.1.0"
 # Names load on first use, so that importing the package, and `levelscope --help`, stay quick.
 _HOMES = {
     "Body": "model.body",
+    "Dungeon": "model.dungeon",
     "Field": "model.field",
     "InputError": "runtime.errors",
     "Level": "model.level",
+    "Pattern": "exprex.pattern",
+    "Session": "lenses.dungeon.session",
     "cluster": "api.clusters",
     "correlate": "api.correlations",
+    "evolve": "api.dungeons",
     "export": "api.puzzles",
+    "generate": "api.dungeons",
     "gradient": "api.puzzles",
     "info": "api.levels",
     "isovist": "api.isovists",
     "load": "api.levels",
+    "load_dungeon": "api.dungeons",
     "load_puzzle": "api.puzzles",
+    "match": "api.matching",
     "mechanics": "api.puzzles",
+    "playtest": "api.dungeons",
     "snapshot": "api.levels",
     "solve": "api.puzzles",
     "stream_gradient": "api.puzzles",
+    "train": "api.training",
     "trim": "api.puzzles",
     "tune": "api.puzzles",
     "view": "api.isovists",
+    "write_recording": "formats.recording",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from levelscope.api.clusters import cluster as cluster
     from levelscope.api.correlations import correlate as correlate
+    from levelscope.api.dungeons import evolve as evolve
+    from levelscope.api.dungeons import generate as generate
+    from levelscope.api.dungeons import load_dungeon as load_dungeon
+    from levelscope.api.dungeons import playtest as playtest
     from levelscope.api.isovists import isovist as isovist
     from levelscope.api.isovists import view as view
     from levelscope.api.levels import info as info
     from levelscope.api.levels import load as load
     from levelscope.api.levels import snapshot as snapshot
+    from levelscope.api.matching import match as match
     from levelscope.api.puzzles import export as export
     from levelscope.api.puzzles import gradient as gradient
     from levelscope.api.puzzles import load_puzzle as load_puzzle
@@ -45,7 +60,12 @@ if TYPE_CHECKING:
     from levelscope.api.puzzles import stream_gradient as stream_gradient
     from levelscope.api.puzzles import trim as trim
     from levelscope.api.puzzles import tune as tune
+    from levelscope.api.training import train as train
+    from levelscope.exprex.pattern import Pattern as Pattern
+    from levelscope.formats.recording import write_recording as write_recording
+    from levelscope.lenses.dungeon.session import Session as Session
     from levelscope.model.body import Body as Body
+    from levelscope.model.dungeon import Dungeon as Dungeon
     from levelscope.model.field import Field as Field
     from levelscope.model.level import Level as Level
     from levelscope.runtime.errors import InputError as InputError

@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from levelscope.examples import example_path
+from levelscope.formats.dungeon import is_dungeon
 from levelscope.formats.reading import ReadOptions
 from levelscope.model.level import Level
 from levelscope.runtime.errors import InputError, naming
@@ -12,6 +13,7 @@ from levelscope.runtime.files import PathLike
 
 # Each module has `read(path, options) -> Level`.
 READERS = {
+    ".csv": "dungeon_level",
     ".litematic": "minecraft.litematic",
     ".mca": "minecraft.world",
     ".mcstructure": "minecraft.mcstructure",
@@ -19,6 +21,7 @@ READERS = {
     ".npy": "npy",
     ".schem": "minecraft.schematic",
     ".schematic": "minecraft.schematic",
+    ".txt": "dungeon_level",
     ".vox": "vox",
     ".zip": "minecraft.world",
 }
@@ -45,6 +48,8 @@ def read_level(source: PathLike, options: ReadOptions) -> Level:
 
 
 def is_level(path: Path) -> bool:
+    if READERS.get(path.suffix.lower()) == "dungeon_level":
+        return is_dungeon(path)
     if not path.is_dir():
         return path.suffix.lower() in READERS and not path.name.startswith(".")
     return any(any(path.glob(sign)) for sign in ("level.dat", "region", "dimensions", "r.*.mca"))

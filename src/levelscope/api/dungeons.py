@@ -1,0 +1,172 @@
+"""Feel: making, playtesting and evolving dungeons."""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from levelscope.examples import example_path
+from levelscope.formats.dungeon import read_dungeon
+from levelscope.formats.goals import GoalsFile, Limits, read_goals
+from levelscope.formats.settings import validated
+from levelscope.lenses.dungeon import generator
+from levelscope.lenses.dungeon.breeder import Brief, Evolution, finalists, score_genome
+from levelscope.lenses.dungeon.cautions import cautions
+from levelscope.lenses.dungeon.judge import RATERS, Judge, Playtest
+from levelscope.lenses.dungeon.testers import load_testers
+from levelscope.model.dungeon import Dungeon
+from levelscope.runtime.errors import InputError, require_range
+from levelscope.runtime.files import PathLike, write_atomically
+from levelscope.runtime.pool import Jobs
+from levelscope.search import evolve as search
+
+if TYPE_CHECKING:
+    from levelscope.report.folder import Report
+
+# A pattern, several, patterns by persona, or a TOML file. "runner: PATTERN" is for that persona alone.
+Goals: TypeAlias = PathLike | Sequence[str] | Mapping[str, str | Sequence[str]]
+
+CHECKPOINT = "checkpoint.json"
+_FOR_PERSONA = re.compile(r"\s*(\w[\w -]*):(.*)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Generated:
+    dungeon: Dungeon
+    genome: search.Genome
+
+    def to_json(self) -> dict[str, Any]:
+        return {"map": self.dungeon.text.splitlines(), "genome": self.genome}
+
+
+def generate(to: PathLike | None = None, *, genes: Mapping[str, float] | None = None, seed: int = 0) -> Generated:
+    """Make a dungeon, and save it as the new file `to`. Genes that are not given are drawn by the seed."""
+    genome = generator.genome_of(seed, genes)
+    dungeon = generator.generate(genome, Path(to).stem if to else "dungeon")
+    if to and Path(to).exists():
+        raise InputError(f"{to} exists already; choose another name")
+    if to:
+        write_atomically(Path(to), dungeon.text)
+    return Generated(dungeon, genome)
+
+
+def load_dungeon(source: PathLike) -> Dungeon:
+    """Open a dungeon's map, or `example:NAME`."""
+    return read_dungeon(example_path(source))
+
+
+def judge_for(goals: Goals = (), *, trained: PathLike | None = None, model: str = "default") -> Judge:
+    """For scoring many maps: `judge_for(goals).playtest(dungeon, seed)` takes a few milliseconds."""
+    return Judge.of(load_testers(trained, model), _stated(goals)[0].pairs)
+
+
+def playtest(
+    dungeon: Dungeon | PathLike,
+    goals: Goals = (),
+    *,
+    trained: PathLike | None = None,
+    model: str = "default",
+    seed: int = 0,
+    out: PathLike | None = None,
+) -> Playtest:
+    """Have the personas play a dungeon, predict what they feel, and match that against the goals.
+
+    `trained` is a folder that `train` wrote. `model` is `default`, or `forest` for the paper's.
+    """
+    dungeon, (stated, files) = dungeon if isinstance(dungeon, Dungeon) else load_dungeon(dungeon), _stated(goals)
+    judge = Judge.of(load_testers(trained, model), stated.pairs)
+    result = judge.playtest(dungeon, seed, RATERS)
+    result = replace(result, notes=cautions(result))
+    if not out:
+        return result
+
+    from levelscope.report.playtests import write_playtest
+
+    report = _report(out, [*filter(None, [dungeon.path]), *files], judge, trained)
+    return replace(result, report=write_playtest(report, result, _settings(judge, seed)))
+
+
+def evolve(
+    goals: Goals,
+    *,
+    out: PathLike | None = None,
+    population: int = 100,
+    generations: int = 30,
+    levels: int = 5,
+    min_seconds: float | None = None,
+    max_seconds: float | None = None,
+    min_rooms: int | None = None,
+    max_rooms: int | None = None,
+    min_wins: int | None = None,
+    random_search: bool = False,
+    trained: PathLike | None = None,
+    model: str = "default",
+    seed: int = 0,
+    on_generation: Callable[[search.Generation], bool | None] | None = None,
+    jobs: Jobs = None,
+) -> Evolution:
+    """Evolve dungeons whose plays match the goals, and give up to `levels` different ones.
+
+    Each generation is saved in `out`, and the same call goes on from there. `on_generation` returns True to stop.
+    Limits that are given here take the place of a goals file's.
+    """
+    require_range("levels", levels, 1, 50)
+    breeding = search.Breeding(population, generations, seed=seed, breed=not random_search)
+    stated, files = _stated(goals)
+    given = dict(zip(Limits.model_fields, (min_seconds, max_seconds, min_rooms, max_rooms, min_wins), strict=True))
+    limits = validated(
+        stated.limits.stated | {name: value for name, value in given.items() if value is not None}, Limits
+    )
+    judge = Judge.of(load_testers(trained, model), stated.pairs)
+    if not judge.goals:
+        raise InputError("there is no goal to evolve for; give one, such as 'arousal rises for 5s'")
+    require_range("min_wins", limits.min_wins or 0, 0, len(judge.testers.personas))
+    brief, settings = Brief(judge, limits, seed), _settings(judge, seed) | limits.stated
+    report = _report(out, files, judge, trained) if out else None
+    generation = search.evolve(
+        generator.GENES,
+        score_genome,
+        brief,
+        breeding,
+        checkpoint=report.folder / CHECKPOINT if report else None,
+        identity=settings | {"personas and models": judge.testers.digest},
+        on_generation=on_generation,
+        jobs=jobs,
+    )
+    found = finalists(brief, generation, levels)
+    notes = [] if found[0].within_limits else ["No level kept to the limits; this is the nearest."]
+    result = Evolution(found, generation, notes + cautions(found[0].playtest))
+    if report is None:
+        return result
+
+    from levelscope.report.evolutions import write_evolution
+
+    sizes = {"population": population, "generations": generation.number, "random_search": random_search}
+    return write_evolution(report, result, settings | sizes)
+
+
+def _stated(goals: Goals) -> tuple[GoalsFile, list[Path]]:
+    if isinstance(goals, os.PathLike) or (isinstance(goals, str) and goals.lower().endswith(".toml")):
+        return read_goals(Path(goals)), [Path(goals)]
+    if isinstance(goals, Mapping):
+        return validated({"personas": dict(goals)}, GoalsFile), []
+    shared, own = [], dict[str, list[str]]()
+    for text in [goals] if isinstance(goals, str) else goals:
+        if addressed := _FOR_PERSONA.fullmatch(text):
+            own.setdefault(addressed[1], []).append(addressed[2])
+        else:
+            shared.append(text)
+    return GoalsFile(goals=shared, personas=own), []
+
+
+def _settings(judge: Judge, seed: int) -> dict[str, Any]:
+    goals = [f"{goal.persona or 'all'}: {goal.pattern.regex}" for goal in judge.goals]
+    return {"goals": goals or None, "model": judge.testers.kind, "seed": seed}
+
+
+def _report(out: PathLike, files: list[Path], judge: Judge, trained: PathLike | None) -> "Report":
+    from levelscope.report.folder import Report
+
+    return Report(out, [*files, *(judge.testers.files if trained else ())])

@@ -1,0 +1,1 @@
+"""Feel: the dungeon game, its personas and emotion models, and dungeons evolved for an experience."""

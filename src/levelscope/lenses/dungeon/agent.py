@@ -1,0 +1,162 @@
+"""The parametric agent. It plays through the same keys as a person, and at a person's pace."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from levelscope.lenses.dungeon.game import (
+    CENTRE,
+    DOWN,
+    HIT,
+    LEFT,
+    PLAYER_SIZE,
+    RELEASED,
+    RIGHT,
+    UP,
+    Game,
+    copy_of,
+    length,
+    new_game,
+    press,
+    record_of,
+)
+from levelscope.lenses.dungeon.ground import footing
+from levelscope.lenses.dungeon.luck import scrambled, seed_of
+from levelscope.lenses.dungeon.mind import Mind, is_frontier, look, new_mind, plan
+from levelscope.lenses.dungeon.play import Log, Play, act, finished_play, keep, new_log
+from levelscope.model.dungeon import TILE, Dungeon
+from levelscope.model.recording import TICKS_A_SECOND
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.kernels import hot_kernel, inline_kernel
+from levelscope.search.evolve import Gene, Genome
+
+TRAITS = (
+    # How many tiles it will go out of its way for each thing. These and `outward` are the authors' six weights.
+    Gene("goal_reach", 5, 120),
+    Gene("ghost_reach", 0, 40),
+    Gene("coin_reach", 0, 50),
+    Gene("heart_reach", 0, 30),
+    Gene("hurt_reach", 0, 60),  # Added for hearts, by the share of health that is missing.
+    Gene("outward", -0.4, 0.6),  # Its liking for the unknown that lies far from the start.
+    # Pace. Times are in ticks, and gaps in pixels.
+    Gene("first_wait", 10, 60),
+    Gene("rests_a_second", 0.0, 1.2),
+    Gene("rest_length", 3, 30),
+    Gene("reaction", 2, 8),
+    Gene("fight_gap", 0, 120),  # It turns on a ghost that is this near,
+    Gene("stand_gap", 0, 40),  # walks at it until this near,
+    Gene("swing_gap", 10, 90),  # and swings when this near,
+    Gene("swing_every", 3, 12),  # this often. The quickest is under 7 swings a second.
+)
+MAX_SECONDS = 300  # The game has no time limit, but a persona gives up.
+
+_TRAITS = record_of("", " ".join(trait.name for trait in TRAITS))
+_REPLAN_TICKS, _LAST_STEPS = 30, 24
+_SLACK = 2 * TILE - PLAYER_SIZE
+
+
+@dataclass(frozen=True, eq=False)
+class Persona:
+    """A way of playing, fitted to a cluster of people."""
+
+    name: str
+    traits: Genome
+    players: int = 0
+
+    @cached_property
+    def record(self) -> Array:
+        return np.array([tuple(self.traits[trait.name] for trait in TRAITS)], _TRAITS)
+
+
+class Arena:
+    """A playable dungeon, set up once for many plays."""
+
+    def __init__(self, dungeon: Dungeon) -> None:
+        self.dungeon, self._game, self._fits = dungeon, new_game(dungeon), footing(dungeon)
+
+    def play(self, persona: Persona, seed: int) -> Play:
+        game, log = copy_of(self._game), new_log(MAX_SECONDS * TICKS_A_SECOND)
+        _play(game, new_mind(self._fits, seed_of(persona.name, seed)), persona.record, log)
+        return finished_play(self.dungeon, game, log)
+
+
+@hot_kernel
+def _play(game: Game, mind: Mind, record: Array, log: Log) -> None:
+    player, state, traits = game.player[0], mind.state[0], record[0]
+    state.start_x, state.start_y = player.x, player.y
+    state.rest_until = int(traits.first_wait * (0.5 + scrambled(state.luck, 0)))
+    gap = np.inf
+    while keep(game, log):
+        look(mind, player)
+        if player.tick % int(traits.reaction) == 0:
+            gap = _aim(game, state)
+        x, y = 0, 0
+        if gap < traits.fight_gap:
+            x, y = state.aim_x, state.aim_y
+            if gap <= traits.stand_gap and x == player.facing_x and y == player.facing_y:
+                x, y = 0, 0
+            state.steps_left = 0
+        elif not _rests(state, traits, player.tick):
+            x, y = _follow(game, mind, traits)
+        _hold(game, mind, x, y)
+        if gap < traits.swing_gap and player.tick >= state.swing_at:
+            press(game, HIT)
+            state.swing_at = player.tick + int(traits.swing_every * (1 + 0.5 * scrambled(state.luck, 3 * player.tick)))
+        act(game, log)
+
+
+@inline_kernel
+def _aim(game: Game, state: Any) -> float:
+    """Turn the aim to the nearest ghost that is awake, and give the gap to it."""
+    nearest = np.inf
+    for ghost in game.ghosts:
+        if ghost.awake and ghost.hp > 0:
+            x = ghost.x + ghost.width / 2 - CENTRE - PLAYER_SIZE / 2
+            y = ghost.y + ghost.height / 2 - CENTRE - PLAYER_SIZE / 2
+            beyond_x, beyond_y = abs(x) - (ghost.width + PLAYER_SIZE) / 2, abs(y) - (ghost.height + PLAYER_SIZE) / 2
+            gap = length(max(beyond_x, 0.0), max(beyond_y, 0.0))
+            if gap < nearest:
+                nearest, sideways = gap, beyond_x > beyond_y
+                # A straight swing hits if the ghost lies across the player's middle.
+                state.aim_x = np.sign(x) * (sideways | (abs(x) > ghost.width / 2))
+                state.aim_y = np.sign(y) * ((not sideways) | (abs(y) > ghost.height / 2))
+    return nearest
+
+
+@inline_kernel
+def _rests(state: Any, traits: Any, tick: int) -> bool:
+    if tick >= state.rest_until and scrambled(state.luck, 3 * tick + 1) < traits.rests_a_second / TICKS_A_SECOND:
+        state.rest_until = tick + int(2 * traits.rest_length * scrambled(state.luck, 3 * tick + 2))
+    return bool(tick < state.rest_until)
+
+
+@inline_kernel
+def _follow(game: Game, mind: Mind, traits: Any) -> tuple[int, int]:
+    """The way to the next place of the path."""
+    player, state = game.player[0], mind.state[0]
+    for _ in range(3):
+        # Close to a frontier, it goes on until it has seen past it.
+        committed = state.frontier >= 0 and is_frontier(mind, state.frontier) and state.steps_left < _LAST_STEPS
+        if state.steps_left == 0 or (player.tick >= state.replan_at and not committed):
+            plan(game, mind, traits)
+            state.replan_at = player.tick + _REPLAN_TICKS
+        place = mind.path[state.steps_left - 1]
+        x, y = (place % mind.width - 1) * TILE - player.x, (place // mind.width - 1) * TILE - player.y
+        way_x, way_y = int(x > 0) - int(x < -_SLACK), int(y > 0) - int(y < -_SLACK)
+        if way_x or way_y:
+            return way_x, way_y
+        state.steps_left -= 1
+    return 0, 0
+
+
+@inline_kernel
+def _hold(game: Game, mind: Mind, x: int, y: int) -> None:
+    """Press and release keys so as to move this way, though never off the map."""
+    player = game.player[0]
+    right, bottom = (mind.width - 1) * TILE - PLAYER_SIZE, (len(mind.known) // mind.width - 1) * TILE - PLAYER_SIZE
+    x, y = x * (0 <= player.x + x <= right), y * (0 <= player.y + y <= bottom)
+    for key, wanted in ((UP, y < 0), (DOWN, y > 0), (LEFT, x < 0), (RIGHT, x > 0)):
+        if wanted != bool(player.held >> key & 1):
+            press(game, key if wanted else key + RELEASED)

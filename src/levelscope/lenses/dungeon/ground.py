@@ -1,0 +1,79 @@
+"""Where the player fits, how far each place is from the start, and why a map cannot be played."""
+
+import numpy as np
+
+from levelscope.model.dungeon import GOAL, START, WALL, Dungeon
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.errors import InputError
+from levelscope.runtime.kernels import hot_kernel
+
+MAX_THINGS = 5000
+UNREACHED = -1
+
+
+def footing(dungeon: Dungeon) -> Array:
+    """[row + 1, column + 1] whether the player, who is wider than a tile, fits on the 2 x 2 tiles from there on.
+
+    The rim of this grid has no footing, so a search needs no test for the edge.
+    """
+    free = dungeon.tiles != WALL
+    fits = np.zeros((free.shape[0] + 1, free.shape[1] + 1), np.bool_)
+    fits[1:-1, 1:-1] = free[:-1, :-1] & free[1:, :-1] & free[:-1, 1:] & free[1:, 1:]
+    return fits
+
+
+def steps_from_start(dungeon: Dungeon) -> Array:
+    """[row, column] the fewest steps of a tile after which the player covers that tile, or UNREACHED."""
+    fits, (column, row) = footing(dungeon), dungeon.places(START)[0]
+    steps = np.full(fits.shape, UNREACHED, np.int32)
+    _spread(
+        fits.ravel(), fits.shape[1], (row + 1) * fits.shape[1] + column + 1, steps.ravel(), np.empty(fits.size, int)
+    )
+    far = steps.view(np.uint32)  # Read so, UNREACHED is the greatest.
+    nearest: Array = np.minimum(np.minimum(far[:-1, :-1], far[1:, :-1]), np.minimum(far[:-1, 1:], far[1:, 1:]))
+    return nearest.view(np.int32)
+
+
+@hot_kernel
+def _spread(fits: Array, width: int, start: int, steps: Array, queue: Array) -> None:
+    queue[0], steps[start], head, tail = start, 0, 0, 1
+    while head < tail:
+        here = queue[head]
+        head += 1
+        for beside in (here + 1, here - 1, here + width, here - width):
+            if fits[beside] and steps[beside] == UNREACHED:
+                steps[beside], queue[tail] = steps[here] + 1, beside
+                tail += 1
+
+
+def why_unplayable(dungeon: Dungeon) -> str | None:
+    """What to change, in words, or None. Rows and columns count from 1."""
+    for letter, name in ((START, "start"), (GOAL, "goal")):
+        places = dungeon.places(letter)
+        if not len(places):
+            return f"it has no {name}; put one {chr(letter)} on the floor"
+        if len(places) > 1:
+            return f"it has {len(places)} {name}s, and needs one: see {_place(places[0])} and {_place(places[1])}"
+    if (things := int(np.bincount(dungeon.tiles.ravel(), minlength=128)[list(b"fmr")].sum())) > MAX_THINGS:
+        return f"it has {things:,} ghosts, coins and hearts, past the limit of {MAX_THINGS:,}"
+    start, goal = dungeon.places(START)[0], dungeon.places(GOAL)[0]
+    if not footing(dungeon)[start[1] + 1, start[0] + 1]:
+        return f"the player does not fit at the start, {_place(start)}; it needs floor to its right, below, and between"
+    steps = steps_from_start(dungeon)
+    if steps[goal[1], goal[0]] == UNREACHED:
+        reached = np.argwhere(steps != UNREACHED)[:, ::-1]
+        nearest = reached[((reached - goal) ** 2).sum(axis=1).argmin()]
+        return (
+            f"the goal at {_place(goal)} cannot be reached; the player gets no nearer than {_place(nearest)}."
+            " A passage must be at least 2 tiles wide"
+        )
+    return None
+
+
+def require_playable(dungeon: Dungeon) -> None:
+    if reason := why_unplayable(dungeon):
+        raise InputError(f"{dungeon.path or dungeon.name}: {reason}")
+
+
+def _place(place: Array) -> str:
+    return f"row {place[1] + 1}, column {place[0] + 1}"

@@ -1,0 +1,147 @@
+"""Personas from people: cluster them by their action strings, and evolve an agent to fit each cluster."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
+from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import squareform
+
+from levelscope.lenses.dungeon.agent import TRAITS, Arena, Persona
+from levelscope.lenses.dungeon.play import Play
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.pool import Jobs
+from levelscope.search.evolve import Breeding, Genome, evolve
+
+_FITTING_SEEDS, _FRESH_SEEDS = range(8), range(1000, 1040)
+_COMPARED_SEEDS = 3  # The distance costs far more than a play, and varies less than a win does.
+# What a miss costs beside the distance, for each of: the share of wins, the log of time and the log of swings a second.
+_HABIT_WEIGHTS = np.array([0.15, 0.1, 0.03])
+# Each name suits the cluster that stands out most in a habit of `_style`, in that direction.
+_NAMES = {"runner": (0, -1), "wanderer": (0, 1), "fighter": (1, 1), "collector": (2, 1), "ponderer": (3, 1)}
+
+
+class Person(NamedTuple):
+    name: str
+    plays: list[Play]
+
+
+class _Level(NamedTuple):
+    """One cluster's plays of one level."""
+
+    arena: Arena
+    actions: list[str]
+    habits: Array
+
+
+@dataclass(frozen=True)
+class Fitted:
+    personas: list[Persona]
+    clusters: list[list[Person]]
+    distances: Array  # [cluster, persona] on seeds that the fit did not use
+
+
+def action_distances(ones: Sequence[str], others: Sequence[str]) -> Array:
+    """Levenshtein distances over the longer string's length, from 0 to 1."""
+    return np.asarray(cdist(ones, others, scorer=Levenshtein.normalized_distance), float)
+
+
+def cluster_people(people: list[Person], count: int) -> list[list[Person]]:
+    """Ward's clustering, largest first. Two people are as far apart as their plays of the same levels are, on average.
+
+    Clustering single plays would mostly sort them by level.
+    """
+    if count == 1:
+        return [people]
+    total, pairs = np.zeros((2, len(people), len(people)))
+    owner = {id(play): number for number, person in enumerate(people) for play in person.plays}
+    for plays in by_level(people):
+        owners, actions = [owner[id(play)] for play in plays], [play.actions for play in plays]
+        np.add.at(total, np.ix_(owners, owners), action_distances(actions, actions))
+        np.add.at(pairs, np.ix_(owners, owners), 1)
+    distances = np.where(pairs > 0, total / np.maximum(pairs, 1), 1)
+    labels = cut_tree(linkage(squareform(distances, checks=False), "ward"), [count]).ravel()
+    clusters = [[person for person, its in zip(people, labels, strict=True) if its == label] for label in range(count)]
+    return sorted(clusters, key=len, reverse=True)
+
+
+def by_level(people: list[Person]) -> list[list[Play]]:
+    plays = defaultdict(list)
+    for person in people:
+        for play in person.plays:
+            plays[play.dungeon.tiles.tobytes()].append(play)
+    return list(plays.values())
+
+
+def fit_personas(people: list[Person], count: int, breeding: Breeding, jobs: Jobs) -> Fitted:
+    clusters = cluster_people(people, count)
+    targets, personas = [_levels_of(cluster) for cluster in clusters], []
+    for name, cluster, levels in zip(_names(clusters), clusters, targets, strict=True):
+        best = evolve(TRAITS, _likeness, (name, levels), breeding, label=f"Fitting the {name}", jobs=jobs).best
+        personas.append(Persona(name, {trait: round(value, 3) for trait, value in best.genome.items()}, len(cluster)))
+    distances = [
+        [np.mean([_distance(level, fresh_plays(level.arena, persona)) for level in levels]) for persona in personas]
+        for levels in targets
+    ]
+    return Fitted(personas, clusters, np.array(distances))
+
+
+def fresh_plays(arena: Arena, persona: Persona) -> list[Play]:
+    return [arena.play(persona, seed) for seed in _FRESH_SEEDS]
+
+
+def habits(plays: list[Play]) -> tuple[float, float, float]:
+    """The share of wins, the median seconds, and the mean swings a second."""
+    wins = sum(play.outcome == "won" for play in plays) / len(plays)
+    swings = sum(play.total("swings") / play.seconds for play in plays) / len(plays)
+    return wins, median(play.seconds for play in plays), swings
+
+
+def _scaled_habits(plays: list[Play]) -> Array:
+    wins, seconds, swings = habits(plays)
+    return np.array([wins, np.log(seconds), np.log(swings + 0.3)])
+
+
+def _levels_of(cluster: list[Person]) -> list[_Level]:
+    return [
+        _Level(Arena(plays[0].dungeon), [play.actions for play in plays], _scaled_habits(plays))
+        for plays in by_level(cluster)
+    ]
+
+
+def _distance(level: _Level, plays: list[Play]) -> float:
+    return float(action_distances([play.actions for play in plays], level.actions).mean())
+
+
+def _likeness(target: tuple[str, list[_Level]], traits: Genome) -> float:
+    """Distance alone is blind to the few ticks that decide a fight, so wins, time and swings count too."""
+    (name, levels), miss = target, 0.0
+    persona = Persona(name, traits)
+    for level in levels:
+        plays = [level.arena.play(persona, seed) for seed in _FITTING_SEEDS]
+        miss += _distance(level, plays[:_COMPARED_SEEDS]) + _HABIT_WEIGHTS @ abs(_scaled_habits(plays) - level.habits)
+    return -miss / len(levels)
+
+
+def _style(cluster: list[Person]) -> Array:
+    """Ticks spent moving, kills, coins, and the share of ticks spent still."""
+    plays = [play for person in cluster for play in person.plays]
+    rows = [
+        [*map(play.total, ("ticks_moved", "kills", "coins")), play.actions.count("a") / play.ticks] for play in plays
+    ]
+    style: Array = np.mean(rows, axis=0)
+    return style
+
+
+def _names(clusters: list[list[Person]]) -> list[str]:
+    styles = np.array([_style(cluster) for cluster in clusters])
+    standing = (styles - styles.mean(axis=0)) / (styles.std(axis=0) + 1e-9)
+    suits = np.column_stack([sign * standing[:, habit] for habit, sign in _NAMES.values()])
+    named = dict(np.transpose(linear_sum_assignment(suits, maximize=True)).tolist())
+    return [list(_NAMES)[named[at]] if at in named else f"persona_{at + 1}" for at in range(len(clusters))]
