@@ -1,5 +1,7 @@
 """The `levelscope` command. Command modules import the library only when they run, so that help is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -38,6 +40,7 @@ def levelscope(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    atexit.register(gc.freeze)  # Python would spend 0.1 s on its way out, collecting what Numba imported.
     try:
         with listening(Terminal()):
             app(arguments, prog_name="levelscope")

@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 from levelscope.runtime.progress import notify
 
@@ -44,7 +45,7 @@ def _compile(function: Function, **options: bool) -> Function:
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     if not numba.config.DISABLE_JIT:
         with suppress(RuntimeError):  # No writable cache folder: compile on every run.
-            dispatcher._cache = _Cache(function)
+            dispatcher._cache = (_Cache if options.get("_nrt", True) else _HotCache)(function)
     return cast(Function, dispatcher)
 
 
@@ -92,10 +93,13 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         compiled = None
         with suppress(AttributeError, ImportError):  # The entry names a type of an older release.
-            compiled = super().load_overload(signature, context)
+            compiled = self._load(signature, context)
         if compiled is None:
             _announce_compiling()
         return compiled
+
+    def _load(self, signature: Any, context: Any) -> Any:
+        return super().load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         try:
@@ -103,3 +107,11 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         except (AttributeError, ImportError):
             self.flush()
             super().save_overload(signature, compiled)
+
+
+class _HotCache(_Cache):
+    def _load(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it can compile, SciPy included. That takes 0.3 s, and these need none."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
