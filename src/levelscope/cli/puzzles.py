@@ -62,7 +62,8 @@ def solve(
     if as_json:
         return print_json(result.to_json())
     say(f"{result.puzzle.name}: {result.summary()}")
-    facts = {"moves": result.notation or None, "density": result.density, "shortest solutions": result.count}
+    facts: dict[str, object] = {"moves": result.notation or None, "density": result.density}
+    facts |= {"shortest solutions": result.count}
     facts |= {"states searched": f"{result.states:,}", "your moves": result.check and _verdict(result.check)}
     print_table(None, [(f"  {name}", str(value)) for name, value in facts.items() if value is not None])
     print_ending(result.puzzle.notes, result.report)

@@ -35,7 +35,7 @@ def read(text: str, draft: bool = False) -> SnakeLevel:
         elif mark in _HEADS:
             label = sketch.head(cell, places[cell])
             for segment in _segments(marks, cell):
-                sketch.segment(label, segment, places[segment])
+                sketch.segment(label, segment, places.get(segment, places[cell]))
                 loose.discard(segment)
         elif mark not in f". {ascii_lowercase}":
             raise fault(places[cell], f"{mark!r} is not a tile")
@@ -45,12 +45,14 @@ def read(text: str, draft: bool = False) -> SnakeLevel:
 
 
 def _segments(marks: dict[Cell, str], head: Cell) -> list[Cell]:
-    """The neck is behind the head, and each later segment has the next letter of the alphabet."""
+    """The neck is behind the head, even if drawn as sky. Each later segment has the next letter of the alphabet."""
     facing = ARROWS[marks[head].upper()]
     cell: Cell | None = (head[0] - facing[0], head[1] - facing[1])
     segments = []
-    while cell and marks.get(cell, ".") in ascii_lowercase:
+    while cell:
         segments.append(cell)
+        if marks.get(cell, ".") not in ascii_lowercase:
+            break
         sides = [(cell[0] + across, cell[1] + down) for across, down in _SEARCH_ORDER]
         following = chr(ord(marks[cell]) + 1)
         cell = next((side for side in sides if marks.get(side) == following), None)

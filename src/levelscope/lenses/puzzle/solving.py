@@ -55,7 +55,8 @@ class Solution:
         return f"solved in {self.length} move{'s' * (self.length != 1)}" if self.status == "solved" else "unsolvable"
 
     def to_json(self) -> dict[str, Any]:
-        answer = {"status": self.status, "length": self.length, "moves": self.moves and list(map(str, self.moves))}
+        moves = None if self.moves is None else list(map(str, self.moves))
+        answer: dict[str, Any] = {"status": self.status, "length": self.length, "moves": moves}
         answer |= {"density": self.density, "states": self.states, "lower_bound": self.lower_bound}
         extras = {"stopped_by": self.stopped_by, "count": self.count, "check": self.check and asdict(self.check)}
         notes = {"notes": list(self.puzzle.notes)}

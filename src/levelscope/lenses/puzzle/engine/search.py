@@ -10,7 +10,7 @@ import numpy as np
 
 from levelscope.lenses.puzzle.engine import stepping
 from levelscope.lenses.puzzle.engine.keys import Record, new_record
-from levelscope.lenses.puzzle.engine.store import LAYERS, PAGE, TALLY, Store, admit, file_rows, on_shortest_paths
+from levelscope.lenses.puzzle.engine.store import LAYERS, PAGE, TALLY, Store, admit, file_rows, find_shortest_paths
 from levelscope.lenses.puzzle.outcome import Limits, Outcome
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.pool import map_batches
@@ -74,8 +74,7 @@ class Search:
             return Outcome("unsolvable", 0, states)
         if not self.tally["all_paths"]:
             return Outcome("solved", layer, states)
-        found = on_shortest_paths(self.store.states, self.store.links, self.tally["goal"])
-        rows = self.store.states[found].tolist()
+        rows = self.store.states[self.store.slots[: find_shortest_paths(self.store)]].tolist()
         return Outcome("solved", layer, states, on_path={tuple(row[:-1]): row[-1] for row in rows})
 
     def _run(self) -> int:

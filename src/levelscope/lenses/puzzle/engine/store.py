@@ -14,7 +14,7 @@ import numpy as np
 from levelscope.lenses.puzzle.engine.keys import Record, copy_words, hash_of, prefetch, same_key
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.bits import unsigned
-from levelscope.runtime.kernels import hot_kernel, inline_kernel, kernel
+from levelscope.runtime.kernels import hot_kernel, inline_kernel
 
 PAGE = 128  # Waiting rows are kept in linked pages of this many.
 LAYERS = 256  # Layers ahead of the current one, as a ring. Bounds are capped to fit.
@@ -170,21 +170,26 @@ def _link(store: Store, state: Array, words: int, origin: int) -> None:
         store.tally.links += 1
 
 
-@kernel
-def on_shortest_paths(states: Array, links: Array, goal: int) -> list[int]:
-    """The indices of the goal and all its ancestors. It spends the store: each of their origins becomes its depth."""
-    origins = states[:, -1]
-    found = [goal]
-    for index in found:
-        rest = origins[index] & _LOW
+@hot_kernel
+def find_shortest_paths(store: Store) -> int:
+    """Put the indices of the goal and all its ancestors first in `slots`, and return how many.
+
+    Each of their origins becomes just its depth. No search can follow.
+    """
+    states, links, found = store.states, store.links, store.slots
+    found[0], done, count = store.tally.goal, 0, 1
+    while done < count:
+        rest = states[found[done], -1] & _LOW
         while True:
-            parent = np.int64(links[rest ^ _LINKED, 0]) if rest & _LINKED else rest
-            if not origins[parent] & _MARKED:
-                origins[parent] |= _MARKED
-                found.append(parent)  # type: ignore[arg-type]
+            parent = links[rest ^ _LINKED, 0] & _LOW if rest & _LINKED else rest
+            if not states[parent, -1] & _MARKED:
+                states[parent, -1] |= _MARKED
+                found[count] = parent
+                count += 1
             if not rest & _LINKED:
                 break
-            rest = np.int64(links[rest ^ _LINKED, 1])
-    for index in found:
-        origins[index] = (origins[index] & ~_MARKED) >> 32
-    return found
+            rest = links[rest ^ _LINKED, 1] & _LOW
+        done += 1
+    for index in found[:count]:
+        states[index, -1] = depth_of(states[index, -1] & ~_MARKED)
+    return count
