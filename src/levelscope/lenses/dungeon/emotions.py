@@ -8,6 +8,7 @@ import numpy as np
 from levelscope.exprex.words import FALL_STEADY_RISE
 from levelscope.lenses.dungeon.luck import scrambled
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.bits import unsigned
 from levelscope.runtime.kernels import hot_kernel
 
 FALLS, STEADY, RISES = range(3)
@@ -86,13 +87,10 @@ def cues_of(log_odds: Array) -> Array:
 def _vote(trees: Trees, inputs: Array, votes: Array) -> None:
     for root in trees.roots:
         for second in range(len(inputs)):
-            node = root
+            node, row = unsigned(root), inputs[second]
             while trees.inputs[node] != LEAF:
-                node = (
-                    node + 1
-                    if inputs[second, trees.inputs[node]] <= trees.thresholds[node]
-                    else trees.second_child[node]
-                )
+                goes_first = row[unsigned(trees.inputs[node])] <= trees.thresholds[node]
+                node = node + unsigned(1) if goes_first else unsigned(trees.second_child[node])
             for kind in range(3):
                 votes[second, kind] += trees.votes[node, kind]
 

@@ -22,7 +22,7 @@ from levelscope.model.recording import FEELINGS, TICKS_A_SECOND, Recording, seco
 from levelscope.model.trace import Trace
 from levelscope.runtime.errors import InputError
 
-RATERS, QUICK_RATERS = 2000, 96  # Simulated for each play: for a report, and for a search.
+RATERS, QUICK_RATERS = 2000, 128  # Simulated for each play: for a report, and for a search.
 MAX_GOALS = 100
 PREDICTED = Vocabulary(dict.fromkeys(FEELINGS, "ids"))  # A model always has an answer, so never `n`.
 

@@ -1,7 +1,8 @@
 """Rooms and corridors, found from a map's shape alone.
 
 A tile's thickness is the side of the largest open square that covers it. A region grows from the thickest free tile
-over all that is nearly as thick, so it ends at a doorway. Scraps join a neighbour.
+over all that is nearly as thick, so it ends at a doorway. A corridor is then cut where it turns or forks. Scraps join
+a neighbour.
 """
 
 from dataclasses import dataclass
@@ -46,13 +47,13 @@ class Rooms:
         return found
 
     def kinds(self) -> list[str]:
-        """A corridor is narrow, and is either long or leads to something wider."""
+        """A corridor is narrow, and is either long or no wider than what it leads to."""
         inside = self.numbers > 0
         widths, tiles = np.zeros(len(self) + 1, int), np.bincount(self.numbers[inside])
         np.maximum.at(widths, self.numbers[inside], self.thickness[inside])
         pairs, beside = _borders(self.numbers), np.zeros_like(widths)
         np.maximum.at(beside, pairs[:, 0], widths[pairs[:, 1]])
-        corridor = (widths <= _WIDEST_CORRIDOR) & ((beside > widths) | (tiles > 4 * widths**2))
+        corridor = (widths <= _WIDEST_CORRIDOR) & ((beside >= widths) | (tiles > 4 * widths**2))
         return ["corridor" if narrow else "room" for narrow in corridor[1:]]
 
     def listed(self) -> list[Room]:
@@ -62,7 +63,7 @@ class Rooms:
         groups = np.split(np.column_stack([columns, rows])[order], np.cumsum(np.bincount(numbers))[1:-1])
         rooms = []
         for number, (kind, places) in enumerate(zip(self.kinds(), groups, strict=True), 1):
-            column, row = places[((places - places.mean(axis=0)) ** 2).sum(axis=1).argmin()].tolist()
+            column, row = places[((places - np.median(places, axis=0)) ** 2).sum(axis=1).argmin()].tolist()
             rooms.append(Room(number, kind, len(places), (column, row)))
         return rooms
 
@@ -78,7 +79,16 @@ def find_rooms(dungeon: Dungeon) -> Rooms:
     _measure(is_open, np.zeros_like(thickness), thickness)
     tiles = np.flatnonzero(is_open)
     seeds = tiles[np.argsort(-thickness.ravel()[tiles].astype(np.int8), kind="stable")]
-    _grow(thickness.ravel(), steps.shape[1], seeds, regions.ravel(), np.empty_like(tiles))
+    parts, queue = np.zeros_like(regions), np.empty_like(tiles)
+    _grow(thickness.ravel(), parts.ravel(), steps.shape[1], seeds, regions.ravel(), queue)
+    across, down = np.zeros((2, *steps.shape), np.int32)
+    _run_lengths(regions.ravel(), 1, across.ravel())
+    _run_lengths(regions.ravel(), steps.shape[1], down.ravel())
+    widths = np.zeros(regions.max() + 1, np.int32)
+    np.maximum.at(widths, regions.ravel()[tiles], thickness.ravel()[tiles])
+    parts = 2 * regions + ((widths[regions] <= _WIDEST_CORRIDOR) & (down > across))
+    regions[:] = 0
+    _grow(np.minimum(thickness, 1).ravel(), parts.ravel(), steps.shape[1], seeds, regions.ravel(), queue)
 
     found = regions.ravel()[tiles]
     first_reached = np.full(found.max() + 1, steps.size)
@@ -115,7 +125,19 @@ def _measure(is_open: Array, square: Array, thickness: Array) -> None:
 
 
 @hot_kernel
-def _grow(thickness: Array, width: int, seeds: Array, regions: Array, queue: Array) -> None:
+def _run_lengths(regions: Array, step: int, lengths: Array) -> None:
+    """How far each tile's region runs through it, along one axis."""
+    for tile in range(step, len(regions)):
+        if regions[tile]:
+            lengths[tile] = 1 + lengths[tile - step] * (regions[tile - step] == regions[tile])
+    for tile in range(len(regions) - step - 1, -1, -1):
+        if regions[tile] and regions[tile + step] == regions[tile]:
+            lengths[tile] = lengths[tile + step]
+
+
+@hot_kernel
+def _grow(thickness: Array, parts: Array, width: int, seeds: Array, regions: Array, queue: Array) -> None:
+    """Number the regions, from each seed in turn. None spans two parts."""
     count = 0
     for seed in seeds:
         if regions[seed]:
@@ -127,7 +149,8 @@ def _grow(thickness: Array, width: int, seeds: Array, regions: Array, queue: Arr
             here = queue[head]
             head += 1
             for beside in (here + 1, here - 1, here + width, here - width):
-                if regions[beside] == 0 and thickness[beside] > _NEARLY_AS_THICK * thickness[seed]:
+                alike = parts[beside] == parts[seed] and thickness[beside] > _NEARLY_AS_THICK * thickness[seed]
+                if regions[beside] == 0 and alike:
                     regions[beside], queue[tail] = count, beside
                     tail += 1
                 elif regions[beside] != count and thickness[beside]:
