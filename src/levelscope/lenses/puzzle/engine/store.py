@@ -143,6 +143,10 @@ def _admit_rows(store: Store, first: int, count: int) -> None:
     for index in range(count):
         tag = tally.hashes[unsigned(index)] = hash_of(store.pages[unsigned(first + index)], words) & ~_LOW
         prefetch(slots, tag >> 32 & mask)
+    for index in range(count):  # A duplicate takes two trips to memory, and each pass makes one for all rows at once.
+        tag = tally.hashes[unsigned(index)]
+        entry = slots[unsigned(tag >> 32 & mask)]
+        prefetch(states, ((entry & _LOW) - 1) * (words + 1) * (entry & ~_LOW == tag))
     for index in range(count):
         row, tag = store.pages[unsigned(first + index)], tally.hashes[unsigned(index)]
         slot = tag >> 32 & mask

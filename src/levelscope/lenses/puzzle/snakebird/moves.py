@@ -103,7 +103,8 @@ def _move(board: Record, snake: int, direction: int, firm: int) -> int:
     plain = not (met & (FRUIT | BODIES | EXIT | TELEPORTER) or body_at(board, tail - board.stride) & ~(firm | own))
     if plain and touched(board, snake, board.stride) & firm & ~own:
         return _MADE
-    return _MADE if settle(board, on_first, on_second) else _LOST
+    grounded = 0 if met & FRUIT else firm & BODIES & ~own
+    return _MADE if settle(board, on_first, on_second, grounded) else _LOST
 
 
 @inline_kernel

@@ -21,8 +21,11 @@ from levelscope.runtime.kernels import hot_kernel, inline_kernel
 
 
 @hot_kernel
-def settle(board: Record, on_first: int, on_second: int) -> bool:
-    """Returns False if the level is lost. `on_first` and `on_second` were on the teleporters before the step."""
+def settle(board: Record, on_first: int, on_second: int, grounded: int) -> bool:
+    """Returns False if the level is lost.
+
+    `on_first` and `on_second` were on the teleporters before the step. The `grounded` bodies are held unless moved.
+    """
     first, second = board.teleporters[0], board.teleporters[1]
     jumps = 0
     while True:
@@ -44,7 +47,7 @@ def settle(board: Record, on_first: int, on_second: int) -> bool:
                 if board.forbidden & NO_TELEPORTING or _is_looping(board, jumps):
                     return False
                 continue
-        falling = _unsupported(board)
+        falling = _unsupported(board, grounded & ~board.moved)
         if falling < 0:
             return False
         if not falling:
@@ -69,12 +72,16 @@ def footing(board: Record, body: int) -> int:
 
 
 @inline_kernel
-def _unsupported(board: Record) -> int:
+def _unsupported(board: Record, grounded: int) -> int:
     """The bodies that nothing holds, or -1 if a snake needs fruit to hold it and that is forbidden."""
-    for body in range(board.bodies):
-        board.rests_on[unsigned(body)] = footing(board, body) if board.alive >> body & 1 else 0
-    falling = _not_held_by(board, GROUND | FRUIT)
-    if board.forbidden & NO_STANDING_ON_FRUIT and (_not_held_by(board, GROUND) ^ falling) & snakes_in_play(board):
+    bodies, held = board.alive & ~grounded, grounded | GROUND
+    while bodies:
+        body = trailing_zeros(bodies)
+        bodies &= bodies - 1
+        under = board.rests_on[unsigned(body)] = footing(board, body)
+        held |= (under & held != 0) << body
+    falling = _not_held_by(board, held | FRUIT)
+    if board.forbidden & NO_STANDING_ON_FRUIT and (_not_held_by(board, held) ^ falling) & snakes_in_play(board):
         return -1
     return falling
 
@@ -83,8 +90,10 @@ def _unsupported(board: Record) -> int:
 def _not_held_by(board: Record, held: int) -> int:
     before = 0
     while held != before and board.alive & ~held:
-        before = held
-        for body in range(board.bodies):
+        before, bodies = held, board.alive & ~held
+        while bodies:
+            body = trailing_zeros(bodies)
+            bodies &= bodies - 1
             held |= (board.rests_on[unsigned(body)] & held != 0) << body
     return board.alive & ~held  # type: ignore[no-any-return]
 

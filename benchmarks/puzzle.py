@@ -1,0 +1,155 @@
+"""Times the puzzle solver and gradients against two C++ solvers, and checks the levels too slow for the tests.
+
+Build the peers outside this repository, with optimisation on.
+
+--jsnell is a folder with a program for each level, named as in levels.tsv: github.com/jsnell/snakebird fixes its level
+when it is compiled. --hog2 is a program over github.com/nathansttt/hog2's SnakeBird and BFS, run as `solve STRING` or
+`gradient STRING`, which tries sky, ground, spike and fruit in every cell. Each program ends by printing `length N`, or
+for a gradient `sum N` (of the lengths that exist) and `seconds S`.
+"""
+
+import argparse
+import csv
+import json
+import re
+import statistics
+from functools import partial
+from pathlib import Path
+
+import levelscope
+from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, run_program, timed
+from tests.puzzle import twin
+
+SLOW_SECONDS = 1
+
+
+def read_levels(names):
+    with (DATA / "snakebird" / "levels.tsv").open(encoding="utf-8") as file:
+        return [row for row in csv.DictReader(file, delimiter="\t") if not names or row["level"] in names]
+
+
+def printed(finished, name):
+    found = re.findall(rf"^{name} (\S+)$", finished.output, re.MULTILINE)
+    return float(found[-1]) if found else None
+
+
+def print_means(names, ratios):
+    print()
+    for name, column in zip(names, zip(*ratios, strict=True), strict=False):
+        print(f"{name}: geometric mean {statistics.geometric_mean(column):.1f}x, least {min(column):.1f}x")
+
+
+def solve(options):
+    """Whole programs, on the box that jsnell's was built for. The Python call is also timed alone, warm."""
+    names = ("command, wall", "command, CPU", "call, wall", "call, CPU")
+    print_header("level", "jsnell s", "hog2 s", "command s", "CPU s", "MB", "call s", *names)
+    run_levelscope("solve", "example:leg-up")
+    levelscope.solve("example:leg-up")
+    ratios = []
+    for row in read_levels(options.levels):
+        program, encoded = options.jsnell / row["level"], row["jsnell_encoded"] or row["encoded"]
+        if not program.exists():
+            continue
+        jsnell = run_program(program)
+        patience = min(jsnell.wall, options.patience)
+        hog2 = run_program("timeout", patience, options.hog2, "solve", encoded)
+        peer = min([jsnell] if hog2.status else [jsnell, hog2], key=lambda run: run.wall)
+        command, call = run_levelscope("solve", encoded, "--json"), timed(partial(levelscope.solve, encoded))
+        assert json.loads(command.output)["length"] == call.result.length == printed(jsnell, "length"), row["level"]
+        gains = (peer.wall / command.wall, peer.cpu / command.cpu, peer.wall / call.wall, peer.cpu / call.cpu)
+        ratios += [gains] * (peer.wall > SLOW_SECONDS)
+        print_row(
+            row["level"] + " (not counted)" * (peer.wall <= SLOW_SECONDS),
+            f"{jsnell.wall:.2f}",
+            f"> {patience:.2f}" if hog2.status else f"{hog2.wall:.2f}",
+            *(f"{command.wall:.2f}", f"{command.cpu:.2f}", f"{command.peak_mb:.0f}", f"{call.wall:.3f}"),
+            *(f"{gain:.1f}x" for gain in gains),
+        )
+    print_means(names, ratios)
+
+
+def gradient_levels():
+    files = sorted((DATA / "snakebird" / "gradients").glob("*.json"))
+    levels = {path.stem: json.loads(path.read_text(encoding="utf-8"))["encoded"] for path in files}
+    return levels | {"sb-21": read_levels(["sb-21"])[0]["encoded"]}
+
+
+def all_tools(encoded, jobs):
+    return levelscope.gradient(encoded, jobs=jobs).tools
+
+
+def gradient(options):
+    """All four tools, warm, best of three. hog2 times itself, so its start-up is left out too."""
+    print_header("level", "hog2 ms", "ms", "one thread ms", "ratio", "one thread", "same lengths")
+    levelscope.gradient("example:first-bite")
+    ratios = []
+    for name, encoded in gradient_levels().items():
+        runs = [run_program(options.hog2, "gradient", encoded)]
+        runs += [run_program(options.hog2, "gradient", encoded) for _ in range(2 * (runs[0].wall < 2))]
+        theirs = min(printed(run, "seconds") for run in runs)
+        ours, alone = (timed(partial(all_tools, encoded, jobs), repeats=3) for jobs in (None, 1))
+        total = sum(cell for rows in ours.result.values() for row in rows for cell in row if isinstance(cell, int))
+        ratios.append((theirs / ours.wall, theirs / alone.wall))
+        times = (f"{1000 * seconds:,.1f}" for seconds in (theirs, ours.wall, alone.wall))
+        print_row(name, *times, *(f"{gain:.1f}x" for gain in ratios[-1]), total == printed(runs[0], "sum"))
+    print_means(("wall", "wall, one thread"), ratios)
+
+
+def editor(_options):
+    """What an editor waits for after each edit."""
+    print_header("level", "solve ms", "slowest one-tile gradient ms")
+    for name in ("primer-04", "primer-20", "primer-27"):
+        puzzle = levelscope.load_puzzle(gradient_levels()[name])
+        calls = [partial(levelscope.gradient, puzzle, place) for place in ("sky", "ground", "spike", "fruit")]
+        solving, *gradients = (timed(call, repeats=3).wall for call in (partial(levelscope.solve, puzzle), *calls))
+        print_row(name, f"{1000 * solving:.1f}", f"{1000 * max(gradients):.1f}")
+
+
+def answers(options, rows):
+    print_header("level", "known", "answer", "states", "s")
+    for row in rows:
+        puzzle = levelscope.load_puzzle(DATA / "snakebird" / row["file"])
+        run = timed(partial(levelscope.solve, puzzle, max_states=options.max_states, max_memory=options.max_memory))
+        solution = run.result
+        assert solution.status != "solved" or twin.wins(twin.Snakebird(puzzle.level), solution.moves), row["level"]
+        if run.wall > SLOW_SECONDS or str(solution.length) != row["optimal"]:
+            print_row(row["level"], row["optimal"], solution.summary(), f"{solution.states:,}", f"{run.wall:.1f}")
+        yield str(solution.length) == row["optimal"]
+
+
+def lengths(options):
+    """Every level that a peer solved, from its file. Each solution is replayed through the tests' plain rules."""
+    rows = [row for row in read_levels(options.levels) if row["status"] not in ("unknown", "published_only")]
+    right = sum(answers(options, rows))
+    print(f"\n{right} of {len(rows)} lengths match")
+    assert right == len(rows)
+
+
+def hard(options):
+    """The levels that no peer finished."""
+    list(
+        answers(options, [row for row in read_levels(options.levels) if row["status"] in ("unknown", "published_only")])
+    )
+
+
+def main():
+    parts = {part.__name__: part for part in (solve, gradient, editor, lengths, hard)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--jsnell", type=Path)
+    parser.add_argument("--hog2", type=Path)
+    parser.add_argument("--levels", nargs="+", help="only these")
+    parser.add_argument("--patience", type=float, default=1e9, help="stop hog2 after this long, or jsnell's time")
+    parser.add_argument("--max-states", type=int, default=500_000_000)
+    parser.add_argument("--max-memory", type=int, default=12_000, metavar="MB")
+    options = parser.parse_args()
+    for part, peers in {"solve": ("jsnell", "hog2"), "gradient": ("hog2",)}.items():
+        if part in options.parts and not all(getattr(options, peer) for peer in peers):
+            parser.error(f"{part} needs " + " and ".join(f"--{peer}" for peer in peers))
+    print_machine()
+    for part in options.parts:
+        parts[part](options)
+
+
+if __name__ == "__main__":
+    main()
