@@ -13,12 +13,22 @@ _HOMES = {
     "InputError": "runtime.errors",
     "Level": "model.level",
     "Pattern": "exprex.pattern",
+    "Prop": "model.props",
+    "Rules": "lenses.explore.rules",
+    "Scene": "formats.scene",
     "Session": "lenses.dungeon.session",
+    "Trace": "model.trace",
+    "access": "api.exploring",
+    "agreement": "api.studies",
     "cluster": "api.clusters",
+    "compare": "api.studies",
     "correlate": "api.correlations",
     "evolve": "api.dungeons",
+    "experiment": "api.studies",
+    "explore": "api.exploring",
     "export": "api.puzzles",
     "generate": "api.dungeons",
+    "generate_pairs": "api.studies",
     "gradient": "api.puzzles",
     "info": "api.levels",
     "isovist": "api.isovists",
@@ -28,12 +38,15 @@ _HOMES = {
     "match": "api.matching",
     "mechanics": "api.puzzles",
     "playtest": "api.dungeons",
+    "prepare": "api.exploring",
+    "read_pathos": "formats.pathos",
     "snapshot": "api.levels",
     "solve": "api.puzzles",
     "stream_gradient": "api.puzzles",
     "train": "api.training",
     "trim": "api.puzzles",
     "tune": "api.puzzles",
+    "update_side_file": "formats.side_file",
     "view": "api.isovists",
     "write_recording": "formats.recording",
 }
@@ -46,6 +59,9 @@ if TYPE_CHECKING:
     from levelscope.api.dungeons import generate as generate
     from levelscope.api.dungeons import load_dungeon as load_dungeon
     from levelscope.api.dungeons import playtest as playtest
+    from levelscope.api.exploring import access as access
+    from levelscope.api.exploring import explore as explore
+    from levelscope.api.exploring import prepare as prepare
     from levelscope.api.isovists import isovist as isovist
     from levelscope.api.isovists import view as view
     from levelscope.api.levels import info as info
@@ -60,14 +76,24 @@ if TYPE_CHECKING:
     from levelscope.api.puzzles import stream_gradient as stream_gradient
     from levelscope.api.puzzles import trim as trim
     from levelscope.api.puzzles import tune as tune
+    from levelscope.api.studies import agreement as agreement
+    from levelscope.api.studies import compare as compare
+    from levelscope.api.studies import experiment as experiment
+    from levelscope.api.studies import generate_pairs as generate_pairs
     from levelscope.api.training import train as train
     from levelscope.exprex.pattern import Pattern as Pattern
+    from levelscope.formats.pathos import read_pathos as read_pathos
     from levelscope.formats.recording import write_recording as write_recording
+    from levelscope.formats.scene import Scene as Scene
+    from levelscope.formats.side_file import update_side_file as update_side_file
     from levelscope.lenses.dungeon.session import Session as Session
+    from levelscope.lenses.explore.rules import Rules as Rules
     from levelscope.model.body import Body as Body
     from levelscope.model.dungeon import Dungeon as Dungeon
     from levelscope.model.field import Field as Field
     from levelscope.model.level import Level as Level
+    from levelscope.model.props import Prop as Prop
+    from levelscope.model.trace import Trace as Trace
     from levelscope.runtime.errors import InputError as InputError
 
 

@@ -1,5 +1,6 @@
 """See: isovists."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,17 +12,22 @@ from numpy.typing import ArrayLike
 from levelscope.api.levels import LevelLike, as_level
 from levelscope.formats.table import read_table
 from levelscope.lenses.isovist.measure import Sight, View, measure, scene_around, view_from
+from levelscope.lenses.isovist.rays import MAX_RADIUS
 from levelscope.lenses.isovist.result import Isovists
 from levelscope.lenses.isovist.sampling import sample_by_height
 from levelscope.model.body import Body
-from levelscope.model.level import Level
+from levelscope.model.level import Area, Level
 from levelscope.report.folder import Report
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.errors import InputError
+from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.pool import Jobs
+from levelscope.runtime.wording import place
 from levelscope.space.nearest import nearest_headspaces
 from levelscope.space.survey import Survey, survey
+from levelscope.space.voxels import focus_of, with_cells
+
+DEFAULT_RADIUS = 256
 
 
 def isovist(
@@ -31,11 +37,12 @@ def isovist(
     points: PathLike | None = None,
     sample: float = 0.1,
     area: Sequence[float] | None = None,
-    radius: float = 256,
+    radius: float | None = None,
     steps: int = 10,
     height: float | None = None,
     climb: float | None = None,
     drop: float | None = None,
+    cell: float | None = None,
     seed: int = 0,
     caves: bool = False,
     out: PathLike | None = None,
@@ -46,9 +53,9 @@ def isovist(
     The eyes are the x, y, z of `at` (one or many) and the rows of the table `points`. With neither, they are a seeded
     `sample` of the headspaces at each height (1 takes all), within `area` (x0, z0, x1, z1) if given. `height`, `climb`
     and `drop` change the level's own body. `out` is a folder for the report; `caves` keeps caves in its heatmaps.
+    A mesh is cut into cells of size `cell`, chosen if not given. `radius` is 256, or 512 cells if that is less.
     """
-    level = as_level(level)
-    body = _body(level, height, climb, drop)
+    level, radius, body = fitted_for_sight(as_level(level), radius, height, climb, drop, cell)
     sight = Sight.of(level, radius, steps, body)
     report = Report(out, [*level.files, *([Path(points)] if points else [])]) if out else None
     settings = level.read_with | {"radius": radius, "steps": steps, "height": body.height, "climb": body.step}
@@ -56,7 +63,7 @@ def isovist(
 
     asked = _asked_points(at, points)
     if asked is None:
-        everywhere = survey(level, sight.body.height, level.to_area(area) if area is not None else None)
+        everywhere = survey(level, sight.body.height, level.to_area(area) if area is not None else _focus(level))
         chosen = sample_by_height(everywhere.headspaces[:, 1], sample, seed)
         eyes = Survey(everywhere.headspaces[chosen], everywhere.in_cave[chosen])
         settings |= {"sample": sample, "seed": seed, "area": area and list(area)}
@@ -82,15 +89,16 @@ def view(
     level: LevelLike,
     at: ArrayLike,
     *,
-    radius: float = 256,
+    radius: float | None = None,
     steps: int = 10,
     height: float | None = None,
     climb: float | None = None,
     drop: float | None = None,
+    cell: float | None = None,
 ) -> View:
     """One viewpoint's sets H, P, Pr and R as arrays of x, y, z, with its metrics."""
-    level = as_level(level)
-    sight = Sight.of(level, radius, steps, _body(level, height, climb, drop))
+    level, radius, body = fitted_for_sight(as_level(level), radius, height, climb, drop, cell)
+    sight = Sight.of(level, radius, steps, body)
     asked = _positions(at)
     if len(asked) != 1:
         raise InputError(f"at must be one x, y, z, not {len(asked)} points")
@@ -98,9 +106,49 @@ def view(
     return view_from(level, scene_around(level, eyes, sight), eyes[0], sight)
 
 
-def _body(level: Level, height: float | None, climb: float | None, drop: float | None) -> Body:
-    changes = {"height": height, "step": climb, "drop": drop}
-    return replace(level.body, **{name: value for name, value in changes.items() if value is not None})
+def fitted_for_sight(
+    level: Level,
+    radius: float | None = None,
+    height: float | None = None,
+    climb: float | None = None,
+    drop: float | None = None,
+    cell: float | None = None,
+) -> tuple[Level, float, Body]:
+    """The level in the cells that isovists use, the radius, and the body."""
+    body = level.body.changed(height=height, step=climb, drop=drop)
+    if level.mesh is None:
+        if cell not in (None, 1):
+            raise InputError("a cell size is for meshes and maps; this level's cells are its blocks")
+        return level, DEFAULT_RADIUS if radius is None else radius, body
+    if cell is not None:
+        require_range("the cell size", cell, body.height / 256, body.height * 256)
+    if cell is not None or height is not None:
+        level = with_cells(replace(level, body=body), cell)
+    if cell is None and radius is not None and MAX_RADIUS * level.cell_size < radius:
+        require_range("radius", radius, 0, 1e6 * body.height)
+        level = with_cells(level, level.cell_size * math.ceil(radius / MAX_RADIUS / level.cell_size))
+    size = level.cell_size
+    note = f"Isovists are measured on cells of {size:g} units; see --cell."
+    if _focus(level) and not level.focus:
+        note += (
+            f" The ground is far wider than what stands on it, so viewpoints lie in --area {place(focus_of(level))}."
+        )
+    # In cells, a gentle slope is a flight of steps that are each one cell high.
+    body = body.changed(
+        step=max(body.step, size) if climb is None else None, drop=max(body.drop, size) if drop is None else None
+    )
+    radius = min(DEFAULT_RADIUS, MAX_RADIUS * size) if radius is None else radius
+    return (
+        replace(level, remarks=(*level.remarks, note)),
+        max(radius, size) if radius == DEFAULT_RADIUS else radius,
+        body,
+    )
+
+
+def _focus(level: Level) -> Area | None:
+    if level.mesh and level.mesh.parts and not np.array_equal(focus_of(level), level.mesh.bounds[:, ::2].ravel()):
+        return level.to_area(focus_of(level))
+    return level.to_area(level.focus) if level.focus else None
 
 
 def _asked_points(at: ArrayLike | None, points: PathLike | None) -> Array | None:

@@ -11,7 +11,7 @@ from levelscope.cli.terminal import print_ending, print_json, print_table, say
 from levelscope.runtime.wording import place
 
 commands = typer.Typer()
-_BLOCKS_SHOWN = 10
+_ROWS_SHOWN = 10
 
 
 @commands.command()
@@ -21,10 +21,26 @@ def info(level: "levelscope.Level", as_json: AsJson = False) -> None:
     found = levelscope.info(level)
     if as_json:
         return print_json(found.to_json())
-    say(f"{found.name}: {found.format}, {found.non_air:,} blocks of {len(found.blocks)} kinds")
+    if found.non_air is not None:
+        holds = f"{found.non_air:,} blocks of {len(found.blocks)} kinds"
+    elif "floor_tiles" in found.details:
+        holds = f"{found.details['floor_tiles']:,} floor tiles, {found.details['solid_tiles']:,} solid tiles"
+    else:
+        holds = f"{found.triangles:,} triangles"
+    objects = f", {len(found.objects):,} objects of {len(found.types):,} types" * bool(found.objects or level.mesh)
+    say(f"{found.name}: {found.format}, {holds}{objects}")
     if found.bounds:
-        say(f"From {place(found.bounds[0])} to {place(found.bounds[1])}\n")
-        print_table(("Commonest blocks", "Count"), list(found.blocks.items())[:_BLOCKS_SHOWN])
+        say(f"From {place(found.bounds[0])} to {place(found.bounds[1])}")
+    marked = {"Start": found.start and place(found.start), "End": found.end and place(found.end), "Links": found.links}
+    marked |= {"Regions": len(found.regions), "Colliders": found.details.get("colliders")}
+    marked["Skipped"] = ", ".join(found.details.get("skipped", [])[:_ROWS_SHOWN])
+    for name, value in marked.items():
+        if value:
+            say(f"{name}: {value}")
+    for title, counts in (("Commonest blocks", found.blocks), ("Commonest types", found.types), ("Tags", found.tags)):
+        if counts:
+            say()
+            print_table((title, "Count"), list(counts.items())[:_ROWS_SHOWN])
     print_ending(found.notes)
 
 

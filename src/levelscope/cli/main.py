@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from levelscope import __version__
-from levelscope.cli import dungeons, isovists, levels, puzzles
+from levelscope.cli import dungeons, exploring, isovists, levels, puzzles, studies
 from levelscope.cli.clusters import with_cluster_option
 from levelscope.cli.terminal import Terminal, complain
 from levelscope.runtime.errors import InputError
@@ -19,7 +19,7 @@ BAD_INPUT, INTERRUPTED = 2, 130
 _SPREAD_OVER_CLUSTERS = ("isovist", "correlate", "evolve")
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (levels, isovists, puzzles, dungeons):
+for module in (levels, isovists, puzzles, exploring, studies, dungeons):
     app.add_typer(module.commands)
     for command in module.commands.registered_commands:
         if command.callback and command.callback.__name__ in _SPREAD_OVER_CLUSTERS:

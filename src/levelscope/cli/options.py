@@ -35,6 +35,11 @@ def _level_options(
     blocks: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own block properties, as TOML.")] = None,
     floor: Annotated[bool, typer.Option("--floor", help="Put ground under a schematic.")] = False,
     skip_damaged: Annotated[bool, typer.Option("--skip-damaged", help="List damaged chunks and go on.")] = False,
+    scale: Annotated[float | None, typer.Option(metavar="N", help="Multiply a mesh's lengths: 0.01 for cm.")] = None,
+    up: Annotated[str | None, typer.Option(metavar="y|z", help="A mesh's up axis. [default: y]")] = None,
+    side_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Tags and more. [default: NAME.levelscope.toml beside it]")
+    ] = None,
 ) -> None:
     """Only its signature is used. Each parameter is one of `levelscope.load`."""
 

@@ -40,7 +40,7 @@ def extrude(
     grid, body = np.asarray(tiles), body or tile_body(tile_size)
     floor = tile_boxes(grid != NOTHING, tile_size, -tile_size, 0)
     walls = tile_boxes(grid == WALL, tile_size, 0, 1.5 * body.height)
-    parts = (Part("floor", floor), Part("wall", walls, colour=WALL_COLOUR))
+    parts = (Part("floor", floor), Part("wall", walls, colour=WALL_COLOUR, standable=False))
     level = mesh_level(format, Mesh(tuple(part for part in parts if len(part.triangles))), body)
     objects = tuple(objects)
     start, end = (next((thing.foot for thing in objects if tag in thing.tags), None) for tag in (START, END))

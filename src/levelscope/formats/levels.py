@@ -14,14 +14,20 @@ from levelscope.runtime.files import PathLike
 # Each module has `read(path, options) -> Level`.
 READERS = {
     ".csv": "dungeon_level",
+    ".glb": "gltf.scene",
+    ".gltf": "gltf.scene",
     ".litematic": "minecraft.litematic",
     ".mca": "minecraft.world",
     ".mcstructure": "minecraft.mcstructure",
     ".nbt": "minecraft.structure",
     ".npy": "npy",
+    ".obj": "obj",
+    ".scene": "scene",
     ".schem": "minecraft.schematic",
     ".schematic": "minecraft.schematic",
     ".txt": "dungeon_level",
+    ".tmj": "tiled.map",
+    ".tmx": "tiled.map",
     ".vox": "vox",
     ".zip": "minecraft.world",
 }
@@ -34,9 +40,7 @@ def read_level(source: PathLike, options: ReadOptions) -> Level:
 
         with naming(source):
             return read_build_area(source, options)
-    path = example_path(source)
-    if path.name.lower() == "level.dat":
-        path = path.parent
+    path = level_path(source)
     with naming(source):
         path.stat()
         reader = "minecraft.world" if path.is_dir() else READERS.get(path.suffix.lower())
@@ -45,6 +49,11 @@ def read_level(source: PathLike, options: ReadOptions) -> Level:
         level: Level = import_module(f"levelscope.formats.{reader}").read(path, options)
     name = path.resolve().name if path.is_dir() else path.stem
     return replace(level, name=name, path=path, files=level.files or (path,))
+
+
+def level_path(source: PathLike) -> Path:
+    path = example_path(source)
+    return path.parent if path.name.lower() == "level.dat" else path
 
 
 def is_level(path: Path) -> bool:

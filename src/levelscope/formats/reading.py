@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from levelscope.formats.markup import Markup
 from levelscope.formats.overrides import BlockOverrides
 from levelscope.model.chunks import Cell, Chunk, ChunkKey, paste
 from levelscope.model.kinds import Palette
@@ -16,6 +17,7 @@ class ReadOptions:
     dimension: str = "overworld"
     overrides: BlockOverrides = field(default_factory=BlockOverrides)
     skip_damaged: bool = False
+    markup: Markup = field(default_factory=Markup)
 
     def palette(self) -> Palette:
         return Palette(self.overrides.apply)

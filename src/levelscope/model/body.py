@@ -1,7 +1,7 @@
 """The shape of the player."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from levelscope.runtime.errors import require_range
 
@@ -24,6 +24,12 @@ class Body:
         require_range("the body's climb", self.step, 0, 10_000)
         require_range("the body's drop", self.drop, 0)
         require_range("the body's speed", self.speed, 0.001, 1_000_000)
+
+    def changed(self, **changes: float | None) -> "Body":
+        """The body with those of the changes that are not None."""
+        given = {name: float(value) for name, value in changes.items() if value is not None}
+        follows_step = {"drop": given["step"]} if "step" in given and self.drop == self.step else {}
+        return replace(self, **follows_step | given)
 
     @property
     def eye(self) -> float:

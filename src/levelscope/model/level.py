@@ -73,6 +73,7 @@ class Level:
     mesh: Mesh | None = None  # The triangles that the cells are made from, unless it is made of blocks.
     objects: tuple[LevelObject, ...] = ()
     regions: tuple[LevelObject, ...] = ()  # Named places, which are not things to see.
+    doors: tuple[LevelObject, ...] = ()  # Those that are parts of larger objects.
     links: tuple[Link, ...] = ()
     start: Point | None = None
     end: Point | None = None

@@ -26,6 +26,7 @@ class Part:
     solid: bool = True
     opaque: bool = True
     colour: Colour = GROUND_COLOUR
+    standable: bool = True  # The top of a tile map's wall is no floor.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,12 @@ class Mesh:
         """Each triangle's normal, as long as its area."""
         first, second, third = self.triangles.swapaxes(0, 1)
         return np.cross(second - first, third - first) / 2
+
+    @cached_property
+    def footing(self) -> Array:
+        """The normals, but zero for the parts that cannot be stood on."""
+        standable = np.array([part.standable for part in self.parts])
+        return self.normals if standable.all() else self.normals * standable[self.part_of, None]
 
     @cached_property
     def triangle_bounds(self) -> Array:

@@ -31,6 +31,11 @@ def squashed(text: str) -> str:
     return re.sub(r"[\W_]+", "", text.casefold())
 
 
+def block_pattern(pattern: str) -> str:
+    """A pattern as it is matched against the names of blocks: `Oak Door` is `oak_door`."""
+    return re.sub(r"[\s-]+", "_", pattern.strip().lower())
+
+
 def words_of(name: str) -> list[str]:
     return [word.casefold() for word in _WORD_BREAK.split(name) if word]
 
@@ -57,7 +62,9 @@ def tags_in_name(name: str) -> frozenset[str]:
     """The tags that a name spells out, as `Landmark_Tower` or `old-narrative-stage.002` do."""
     words = words_of(name)
     phrases = {*words, *map("".join, pairwise(words))}
-    spelt = {tag for tag in (*SPECIAL_TAGS, DOOR) if squashed(tag) in phrases}
+    spelt = {tag for tag in SPECIAL_TAGS if squashed(tag) in phrases}
+    if DOOR in words and not phrases & {"wall", "frame", "mat", "step"}:
+        spelt.add(DOOR)
     return frozenset(spelt | {tag for tag, names in _PLACE_NAMES.items() if "".join(words) in names})
 
 
@@ -80,6 +87,10 @@ class LevelObject:
         tags = [tag.strip() for tag in tags if squashed(tag)]
         kind = next((tag for tag in tags if not is_role(tag)), self.type)
         return replace(self, type=kind, tags=self.tags | set(map(plain_tag, tags)))
+
+    def retagged(self, tags: Iterable[str]) -> "LevelObject":
+        """With these tags in place of its own."""
+        return replace(self, tags=frozenset()).tagged(tags)
 
     @property
     def size(self) -> Point:

@@ -124,11 +124,11 @@ class Voxels:
 
 
 def _look(part: Part) -> tuple[object, ...]:
-    return part.kind, part.solid, part.opaque, part.colour
+    return part.kind, part.solid, part.opaque, part.colour, part.standable
 
 
 def _kind(part: Part, solid: bool) -> Kind:
-    return Kind(part.kind, transparent=not part.opaque, passable=not solid, standable=solid, colour=part.colour)
+    return Kind(part.kind, (), not part.opaque, not solid, solid and part.standable, colour=part.colour)
 
 
 @hot_kernel

@@ -1,0 +1,142 @@
+"""What a designer says about a level beyond its geometry, in a side file or by options."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from levelscope.model.level import Level
+from levelscope.model.objects import END, START, LevelObject, Link, Point, block_pattern, squashed, type_of
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.errors import InputError, require_range
+
+SIDE_FILE_ENDING = ".levelscope.toml"
+TRAITS = ("ignore", "passable", "see_through", "solid", "ground")
+EXACTLY = "="
+
+
+class Terrain(NamedTuple):
+    heights: Array  # [x, z], over the corner
+    corner: Point
+    width: float
+    depth: float
+
+    def height_at(self, x: float, z: float) -> float:
+        shares = np.clip([(x - self.corner[0]) / self.width, (z - self.corner[2]) / self.depth], 0, 1)
+        return self.corner[1] + float(
+            self.heights[tuple(np.rint(shares * np.subtract(self.heights.shape, 1)).astype(int))]
+        )
+
+
+@dataclass(frozen=True)
+class Markup:
+    """Positions are in the level's units, after `scale` and `up`."""
+
+    scale: float | None = None
+    up: str | None = None
+    body: dict[str, float] = field(default_factory=dict)
+    start: Point | None = None
+    end: Point | None = None
+    area: tuple[float, float, float, float] | None = None
+    tags: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by pattern
+    traits: dict[str, tuple[str, ...]] = field(default_factory=dict)  # The patterns of each of the TRAITS.
+    links: tuple[Link, ...] = ()
+    regions: tuple[LevelObject, ...] = ()
+    terrain: Terrain | None = None
+    files: tuple[Path, ...] = ()
+
+    def __post_init__(self) -> None:
+        require_range("scale", 1 if self.scale is None else self.scale, 1e-6, 1e6)
+        if self.up not in (None, "y", "z"):
+            raise InputError(f"up must be y or z, not {self.up!r}")
+
+    def overlaid(self, other: "Markup") -> "Markup":
+        """Both, with `other` winning."""
+        changes: dict[str, Any] = {name: value for name, value in vars(other).items() if value is not None}
+        for name in ("links", "regions", "files"):
+            changes[name] = getattr(self, name) + getattr(other, name)
+        traits = {trait: self.traits.get(trait, ()) + other.traits.get(trait, ()) for trait in TRAITS}
+        changes |= {"body": self.body | other.body, "tags": self.tags | other.tags, "traits": traits}
+        return replace(self, **changes)
+
+    def tags_of(self, name: str, kind: str = "") -> list[str]:
+        return [tag for pattern, tags in self.tags.items() if matches(pattern, name, kind) for tag in tags]
+
+    def traits_of(self, name: str, kind: str = "") -> set[str]:
+        return {trait for trait, patterns in self.traits.items() if any(matches(p, name, kind) for p in patterns)}
+
+    def block_changes(self) -> dict[str, dict[str, Any]]:
+        """The traits, as changes to the properties of blocks."""
+        open_, clear = {"passable": True, "standable": False}, {"transparent": True}
+        solid = {"passable": False, "standable": True}
+        effects = {"ignore": open_ | clear, "passable": open_, "see_through": clear, "solid": solid}
+        changes: dict[str, dict[str, Any]] = {}
+        for trait, patterns in self.traits.items():
+            for pattern in patterns:
+                changes.setdefault(block_pattern(pattern), {}).update(effects.get(trait, {"natural": True}))
+        return changes
+
+    def unused_patterns(self, names: Iterable[str]) -> tuple[str, ...]:
+        """A note, if some of the patterns match none of the names."""
+        names, patterns = set(names), [*self.tags, *(pattern for some in self.traits.values() for pattern in some)]
+        unused = [repr(pattern) for pattern in patterns if not any(matches(pattern, name) for name in names)]
+        return (f"In the side file, nothing matches {', '.join(unused)}.",) if unused else ()
+
+
+@lru_cache(2**16)
+def _plain(pattern: str) -> str:
+    return re.sub(r"[^\w*?]|_", "", pattern.casefold())
+
+
+def matches(pattern: str, name: str, kind: str = "") -> bool:
+    """Whether a name or its type fits a pattern with * and ?, in any letter case and with any separators."""
+    if pattern.startswith(EXACTLY):
+        return pattern[1:] == name
+    return any(fnmatchcase(_plain(text), _plain(pattern)) for text in (name, type_of(name), kind) if squashed(text))
+
+
+def side_file_of(level: Path) -> Path:
+    """`town.levelscope.toml` beside `town.glb`, or beside the folder of a world named `town`."""
+    return (
+        level.resolve().with_name(level.resolve().name + SIDE_FILE_ENDING)
+        if level.is_dir()
+        else level.with_suffix(SIDE_FILE_ENDING)
+    )
+
+
+def marked_up(level: Level, markup: Markup) -> Level:
+    """The level with what the markup says of any format."""
+    objects = tuple(_retagged(thing, markup) for thing in level.objects) if markup.tags else level.objects
+    start, end = (next((thing.foot for thing in objects if tag in thing.tags), None) for tag in (START, END))
+    return replace(
+        level,
+        objects=objects,
+        body=level.body.changed(**markup.body),
+        start=markup.start or start or level.start,
+        end=markup.end or end or level.end,
+        focus=markup.area or level.focus,
+        links=level.links + markup.links,
+        regions=level.regions + markup.regions,
+        files=level.files + markup.files,
+        block_tags=markup.tags if level.is_blocks else {},
+    )
+
+
+def _retagged(thing: LevelObject, markup: Markup) -> LevelObject:
+    """An entry for exactly this name has the last word, so that it can take a tag away."""
+    exact = markup.tags.get(EXACTLY + thing.name)
+    if exact is None:
+        return thing.tagged(markup.tags_of(thing.name, thing.type))
+    return thing.retagged(exact)
+
+
+def ordered_area(corners: Sequence[float]) -> tuple[float, float, float, float]:
+    if len(corners) != 4 or not np.isfinite(corners).all():
+        raise InputError(f"an area is four numbers, x0, z0, x1, z1, not {list(corners)}")
+    x0, z0, x1, z1 = map(float, corners)
+    return min(x0, x1), min(z0, z1), max(x0, x1), max(z0, z1)

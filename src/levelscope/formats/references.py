@@ -1,0 +1,32 @@
+"""Files that a level file names. A level cannot make us fetch an address, or read outside its project."""
+
+import re
+from pathlib import Path
+
+from levelscope.runtime.errors import InputError
+
+_PROJECT_SIGNS = (".git", "*.tiled-project", "project.godot", "levelscope.toml", "ProjectSettings")
+_FOLDERS_UP = 2
+
+
+def referenced(source: Path, reference: str, what: str) -> Path:
+    """The file that `source` means by a relative `reference`."""
+    relative = reference.replace("\\", "/")
+    if re.match(r"\w+:|/", relative) or "\0" in relative:
+        raise InputError(
+            f"its {what} {reference!r} is not a relative path; put the file beside the level and name it so"
+        )
+    folder = source.resolve().parent
+    path = (folder / relative).resolve()
+    if not path.is_relative_to(folder) and not path.is_relative_to(_project(folder)):
+        raise InputError(f"its {what} {reference!r} lies outside the level's project; move it nearer")
+    if not path.is_file():
+        raise InputError(f"its {what} {reference!r} is missing; put it at {path}, or export with it embedded")
+    return path
+
+
+def _project(folder: Path) -> Path:
+    """The nearest folder above that looks like a project's, or else two folders up, but never the disk's root."""
+    above = [folder, *folder.parents[:-1]]
+    marked = (parent for parent in above if any(any(parent.glob(sign)) for sign in _PROJECT_SIGNS))
+    return next(marked, above[min(_FOLDERS_UP, len(above) - 1)])

@@ -1,0 +1,101 @@
+"""Scenes: levels of simple shapes, built in Python or written by hand as TOML in a `.scene` file."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from levelscope.formats.assemble import assemble
+from levelscope.formats.markup import Markup, marked_up
+from levelscope.formats.nodes import Node
+from levelscope.formats.reading import ReadOptions
+from levelscope.model.level import Level
+from levelscope.model.objects import point
+from levelscope.model.props import MAX_COORDINATE, Prop
+from levelscope.model.shapes import placed_shape
+from levelscope.runtime.errors import InputError, require_range
+from levelscope.runtime.files import PathLike, write_atomically
+
+ENDING = ".scene"
+
+
+@dataclass
+class Scene:
+    """Flat ground from 0, 0 to `width`, `depth` at height 0, and the props on it. With no width there is no ground."""
+
+    width: float = 0
+    depth: float = 0
+    start: Sequence[float] | None = None  # x, y, z, or x, z on the ground
+    end: Sequence[float] | None = None
+    name: str = "scene"
+    props: list[Prop] = field(default_factory=list)
+
+    def add(self, name: str, at: Sequence[float], size: Sequence[float] = (1, 1, 1), **more: Any) -> Prop:
+        """Add a prop. `more` may be `shape`, `tags`, `turn`, `passable` and `see_through`."""
+        self.props.append(Prop(name, tuple(map(float, at)), tuple(map(float, size)), **more))
+        return self.props[-1]
+
+    def level(self) -> Level:
+        return self.built(Markup())
+
+    def built(self, markup: Markup) -> Level:
+        def ground_under(at: Sequence[float]) -> float:
+            return markup.terrain.height_at(at[0], at[-1]) if markup.terrain else 0.0
+
+        require_range("the scene's width and depth", min(self.width, self.depth), 0, MAX_COORDINATE)
+        roots = []
+        for prop in self.props:
+            traits = {trait for trait in ("passable", "see_through") if getattr(prop, trait)}
+            roots.append(Node(prop.name, prop.triangles(ground_under(prop.at)), tags=list(prop.tags), traits=traits))
+            roots[-1].is_whole = True
+        if self.width and self.depth:
+            slab = placed_shape("box", (self.width / 2, -1, self.depth / 2), (self.width, 1, self.depth))
+            roots.append(Node("Ground", slab, traits={"ground"}))
+        level = replace(assemble("scene", roots, markup), name=self.name)
+        for which, at in (("start", self.start), ("end", self.end)):
+            if at is not None:
+                setattr(
+                    level, which, point(part * (markup.scale or 1) for part in Prop(which, at).foot(ground_under(at)))
+                )
+        return level
+
+    def text(self) -> str:
+        import tomlkit
+
+        from levelscope.formats.side_file import FORMAT_VERSION
+
+        def written(value: Any) -> str:
+            if isinstance(value, str | bool):
+                return tomlkit.item(value).as_string()
+            return f"[{', '.join(map(written, value))}]" if hasattr(value, "__len__") else f"{value:.15g}"
+
+        head = {
+            "format_version": FORMAT_VERSION,
+            "size": (self.width, self.depth),
+            "start": self.start,
+            "end": self.end,
+        }
+        lines = [f"{key} = {written(value)}" for key, value in head.items() if value is not None]
+        defaults = {entry.name: entry.default for entry in fields(Prop)}
+        for prop in self.props:
+            given = (f"{key} = {written(value)}" for key, value in asdict(prop).items() if value != defaults[key])
+            lines += ["", "[[objects]]", *given]
+        return "\n".join(lines) + "\n"
+
+    def save(self, path: PathLike) -> Path:
+        if Path(path).suffix.lower() != ENDING:
+            raise InputError(f"{path}: a scene's name must end in {ENDING}")
+        write_atomically(Path(path), self.text())
+        return Path(path)
+
+
+def read(path: Path, options: ReadOptions) -> Level:
+    """A scene file may also hold all that a side file can."""
+    from levelscope.formats.scene_file import SceneFile
+    from levelscope.formats.settings import read_toml
+
+    content = read_toml(path, SceneFile)
+    own = content.markup(path)
+    props = [Prop(**entry.model_dump()) for entry in content.objects]
+    scene = Scene(*content.size, content.start, content.end, props=props)
+    return marked_up(scene.built(own.overlaid(options.markup)), replace(own, start=None, end=None))

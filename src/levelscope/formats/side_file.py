@@ -1,0 +1,145 @@
+"""The side file: TOML beside a level, which the designer writes and the studio updates."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import pydantic
+from pydantic import BeforeValidator, Field
+
+from levelscope.formats.heightmap import read_heights
+from levelscope.formats.markup import EXACTLY, TRAITS, Markup, Terrain, ordered_area, side_file_of
+from levelscope.formats.references import referenced
+from levelscope.formats.settings import Settings, read_toml, validated
+from levelscope.formats.text import plain_name, read_text
+from levelscope.formats.versioned import require_version
+from levelscope.model.body import Body
+from levelscope.model.objects import LevelObject, Link
+from levelscope.model.props import MAX_COORDINATE
+from levelscope.runtime.errors import naming
+from levelscope.runtime.files import PathLike, require_outside_worlds, write_atomically
+
+FORMAT_VERSION = 1
+
+Number = Annotated[float, Field(gt=-MAX_COORDINATE, lt=MAX_COORDINATE)]
+Length = Annotated[float, Field(gt=0, lt=MAX_COORDINATE)]
+Place = tuple[Number, Number, Number]
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+lower_case = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+class _Body(Settings):
+    height: float | None = None
+    radius: float | None = None
+    slope: float | None = None
+    step: float | None = None
+    drop: float | None = None
+    speed: float | None = None
+
+
+class _Between(Settings):
+    start: Place = Field(alias="from")
+    end: Place = Field(alias="to")
+
+
+class _Link(_Between):
+    kind: Annotated[Literal["jump", "lift", "teleport"], lower_case] = "jump"
+    both_ways: bool | None = None
+    seconds: Annotated[Number, Field(ge=0)] | None = None
+
+    def link(self) -> Link:
+        both_ways = self.kind == "lift" if self.both_ways is None else self.both_ways
+        seconds = 0.0 if self.seconds is None and self.kind == "teleport" else self.seconds
+        return Link(self.start, self.end, both_ways, seconds, self.kind)
+
+
+class _Region(_Between):
+    name: str
+
+
+class _Terrain(Settings):
+    heightmap: str
+    size: tuple[Length, Length, Length]
+    position: Place = (0, 0, 0)
+    mirror_x: bool = False
+    mirror_z: bool = False
+    byte_order: Annotated[Literal["windows", "mac"], lower_case] = "windows"
+
+
+class SideFile(Settings):
+    format_version: int = FORMAT_VERSION
+    scale: float | None = None
+    up: Annotated[str | None, lower_case] = None
+    start: Place | None = None
+    end: Place | None = None
+    area: tuple[Number, Number, Number, Number] | None = None
+    ignore: Names = ()
+    passable: Names = ()
+    see_through: Names = ()
+    solid: Names = ()
+    ground: Names = ()
+    body: _Body = _Body()
+    tags: dict[str, Names] = {}  # noqa: RUF012 - pydantic copies it
+    links: tuple[_Link, ...] = ()
+    regions: tuple[_Region, ...] = ()
+    terrain: _Terrain | None = None
+
+    @pydantic.field_validator("format_version")
+    @classmethod
+    def _is_known(cls, version: int) -> int:
+        require_version(version, FORMAT_VERSION)
+        return version
+
+    def markup(self, path: Path) -> Markup:
+        terrain, files = None, []
+        if given := self.terrain:
+            files.append(referenced(path, given.heightmap, "heightmap"))
+            heights = read_heights(files[0], big_endian=given.byte_order == "mac") * given.size[1]
+            heights = heights[:: -1 if given.mirror_x else 1, :: -1 if given.mirror_z else 1]
+            terrain = Terrain(heights, given.position, given.size[0], given.size[2])
+        body = self.body.model_dump(exclude_none=True)
+        Body(**body)
+        regions = tuple(
+            LevelObject.named(box.name, map(min, box.start, box.end), map(max, box.start, box.end))
+            for box in self.regions
+        )
+        traits = {trait: getattr(self, trait) for trait in TRAITS}
+        links, area = tuple(link.link() for link in self.links), self.area and ordered_area(self.area)
+        places = self.start, self.end, area
+        return Markup(self.scale, self.up, body, *places, self.tags, traits, links, regions, terrain, tuple(files))
+
+
+def read_side_file(path: Path) -> Markup:
+    content = read_toml(path, SideFile)
+    with naming(path):
+        return content.markup(path).overlaid(Markup(files=(path,)))
+
+
+def update_side_file(
+    level: PathLike,
+    *,
+    tags: Mapping[str, Sequence[str]] | None = None,
+    start: Sequence[float] | None = None,
+    end: Sequence[float] | None = None,
+) -> Path:
+    """Save a start, an end, or the whole list of tags of objects by their exact names. Comments and the rest stay."""
+    import tomlkit
+
+    path = side_file_of(Path(level))
+    require_outside_worlds(path)
+    if path.exists():
+        read_toml(path, SideFile)
+    document = tomlkit.parse(read_text(path) if path.exists() else f"format_version = {FORMAT_VERSION}\n")
+
+    def as_written(key: str) -> str:
+        return next((written for written in document if plain_name(written) == key), key)
+
+    for key, position in (("start", start), ("end", end)):
+        if position is not None:
+            document[as_written(key)] = [round(float(part), 3) for part in position]
+    for name, given in (tags or {}).items():
+        table: Any = document.setdefault(as_written("tags"), tomlkit.table())
+        table[EXACTLY + name] = [given] if isinstance(given, str) else list(given)
+    validated(document.unwrap(), SideFile)
+    write_atomically(path, document.as_string())
+    return path

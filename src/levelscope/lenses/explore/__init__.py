@@ -1,0 +1,1 @@
+"""Explore: curious agents that show whether a level invites exploring."""

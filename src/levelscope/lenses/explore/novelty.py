@@ -1,0 +1,132 @@
+"""What any walk through a level sees and visits, and the paper's novelty."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from levelscope.lenses.explore.rules import MAX_SECONDS
+from levelscope.lenses.explore.stage import Scenery
+from levelscope.lenses.explore.things import OUT_OF_VIEW, Things, centrality, find_in_cone, is_seen, note_visits
+from levelscope.lenses.explore.trail import headings_of
+from levelscope.model.trace import Trace
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.errors import require_range
+from levelscope.runtime.kernels import hot_kernel
+from levelscope.space.lines import Screens
+
+CEILING, PENALTY, RECOVERY = 0.1, 0.1, 0.03  # The paper's M, P and r.
+_CENTRAL, _NEAR_CENTRAL = math.cos(math.radians(30)), math.cos(math.radians(45))
+_MOMENTS_A_CALL = 2048
+_MOST_POINTS = 5_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Watched:
+    """One moment a second. The times by object are infinite for what never happened."""
+
+    times: Array
+    novelty: Array
+    seen_at: Array
+
+
+def eyes_along(scenery: Scenery, trace: Trace, times: Array) -> Array:
+    """An Eye for each time. A trace with no `heading` signal looks the way that it moves."""
+    headings = trace.signals["heading"] if "heading" in trace.signals else headings_of(trace.positions)
+    angles = np.radians(headings[np.searchsorted(trace.times, times).clip(max=len(headings) - 1)])
+    eyes = np.empty((len(times), 7))
+    eyes[:, :3] = trace.positions_at(times) + np.array([0, scenery.ground.body.eye, 0])
+    eyes[:, 3], eyes[:, 4] = np.sin(angles), -np.cos(angles)
+    eyes[:, 5:] = scenery.rules.view_length, scenery.rules.least_cosine
+    return eyes
+
+
+def watch(scenery: Scenery, trace: Trace) -> Watched:
+    require_range("a trace's seconds", trace.seconds, 0, 2 * MAX_SECONDS)
+    times = trace.times[0] + np.arange(int(trace.seconds + 1e-9) + 1, dtype=float)
+    eyes, (things, screens) = eyes_along(scenery, trace, times), scenery.senses[:2]
+    count, novelty = len(things.boxes), np.zeros(len(times))
+    memory = np.full(count, np.inf), np.full(count, np.inf), np.zeros(count), np.zeros(count, np.int64), np.zeros(count)
+    for start in range(0, len(times), _MOMENTS_A_CALL):
+        some = slice(start, start + _MOMENTS_A_CALL)
+        _watch(things, screens, eyes[some], times[some], memory, novelty[some])
+    return Watched(times, novelty, memory[0])
+
+
+@hot_kernel
+def novelty_after(seconds: float) -> float:
+    """A type's novelty, this long after it was first seen: full, then spent, then recovering to the ceiling."""
+    return CEILING if seconds < 0.5 else min(CEILING - PENALTY + RECOVERY * (seconds - 1), CEILING)
+
+
+@hot_kernel
+def _watch(
+    things: Things,
+    screens: Screens,
+    eyes: Array,
+    times: Array,
+    memory: tuple[Array, Array, Array, Array, Array],
+    novelty: Array,
+) -> None:
+    """A type counts once a second, by its most central object in view."""
+    seen_at, type_seen_at, shares, found, cosines = memory
+    for moment in range(len(eyes)):
+        row, now = eyes[moment], times[moment]
+        eye = row[0], row[1], row[2], row[3], row[4], row[5], row[6]
+        count = find_in_cone(things, eye, found, cosines)
+        for share, least, most in ((1.0, _CENTRAL, 2.0), (0.75, _NEAR_CENTRAL, _CENTRAL), (0.5, -2.0, _NEAR_CENTRAL)):
+            for place in range(count):
+                thing = found[place]
+                kind = things.types[thing]
+                is_wanted = least <= cosines[place] < most and (not shares[kind] or seen_at[thing] > now)
+                if is_wanted and is_seen(things, screens, eye, thing):
+                    seen_at[thing], type_seen_at[kind] = min(seen_at[thing], now), min(type_seen_at[kind], now)
+                    if not shares[kind]:
+                        shares[kind] = share
+                        novelty[moment] += share * novelty_after(now - type_seen_at[kind])
+        for place in range(count):
+            shares[things.types[found[place]]] = 0
+
+
+def in_view(scenery: Scenery, trace: Trace, objects: Sequence[int], times: Array) -> Array:
+    """Whether any of these objects is in view, at each of the times."""
+    shown = np.zeros(len(times), np.bool_)
+    _any_in_view(*scenery.senses[:2], eyes_along(scenery, trace, times), np.array(objects, np.int64), shown)
+    return shown
+
+
+@hot_kernel
+def _any_in_view(things: Things, screens: Screens, eyes: Array, objects: Array, shown: Array) -> None:
+    for moment in range(len(eyes)):
+        row = eyes[moment]
+        eye = row[0], row[1], row[2], row[3], row[4], row[5], row[6]
+        for thing in objects:
+            if centrality(things.boxes[thing], eye) != OUT_OF_VIEW and is_seen(things, screens, eye, thing):
+                shown[moment] = True
+                break
+
+
+def footsteps(trace: Trace, spacing: float) -> Array:
+    """Rows of x, y, z and time: the trace's points, with more between those that are far apart, but not along links."""
+    rows = np.column_stack([trace.positions, trace.times])
+    gaps = np.linalg.norm(np.diff(trace.positions, axis=0), axis=1)
+    counts = np.ceil(gaps / max(spacing, gaps.sum() / _MOST_POINTS)).astype(np.int64).clip(1)
+    if "linked" in trace.signals:
+        counts[trace.signals["linked"][1:]] = 1
+    at = np.interp(np.arange(counts.sum() + 1), np.append(0, np.cumsum(counts)), np.arange(len(rows)))
+    return np.stack([np.interp(at, np.arange(len(rows)), column) for column in rows.T], axis=1)
+
+
+def visits(scenery: Scenery, steps: Array) -> Array:
+    """When each object was first visited, from `footsteps`."""
+    senses = scenery.senses
+    visited_at = np.full(len(senses.things.boxes), np.inf)
+    _visits(senses.things, senses.screens, steps, senses.eye_height, scenery.rules.visit_distance, visited_at)
+    return visited_at
+
+
+@hot_kernel
+def _visits(things: Things, screens: Screens, steps: Array, eye: float, reach: float, visited_at: Array) -> None:
+    for step in range(len(steps)):
+        note_visits(things, screens, steps[step], eye, reach, steps[step, 3], visited_at)

@@ -1,0 +1,177 @@
+"""The paper's agent: it scans as it walks, goes to its best goal, and makes for the end when none is left."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from levelscope.lenses.explore.custom import add_custom_scores
+from levelscope.lenses.explore.scanning import NO_GOAL, Mind, Senses, extreme_goal, keep_best, look, new_mind
+from levelscope.lenses.explore.stage import Stage
+from levelscope.lenses.explore.things import Eye, note_visits
+from levelscope.lenses.explore.trail import COLUMNS, GOAL, HEADING, MODULE, SCORE, Trail, headings_of, trail_rows
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.kernels import hot_kernel
+from levelscope.space.jumps import spread
+from levelscope.space.lines import place_beside
+from levelscope.space.routes import EFFORT, LENGTH, NODE, Router, X, Y, Z, find_route
+from levelscope.space.surface import NOWHERE, truth, whole
+
+TIME_LIMIT = 36_000
+_SCANS_A_CALL = 512
+_TRAIL_ROWS = 16_384
+# The agent's whole numbers: its goal, its place in the route and the route's end, the rows of trail, and its patch.
+_TARGET, _AT, _LAST, _ROWS, _PATCH, _STATUS = range(6)
+_WALKING, _FINISHED, _TIMED_OUT = range(3)
+_UNDECIDED = -2
+_NOW, _AHEAD_X, _AHEAD_Z = range(3)
+
+
+class _Walker(NamedTuple):
+    router: Router
+    end: int
+    leads_to_end: Array  # by patch
+    allowed: Array  # the patches that it can get to from here, and then leave for the end
+    waiting: Array
+    view_length: float
+    least_cosine: float
+    step_size: float
+    visit_distance: float
+    speed: float
+    time_limit: float
+    state: Array
+    clock: Array
+    trail: Array
+
+
+def run_utility(stage: Stage, random: np.random.Generator) -> Trail:
+    rules, scenery, route = stage.rules, stage.scenery, stage.shortest
+    mind = new_mind(len(stage.level.objects), rules.goal_cap, len(rules.module_names), random)
+    heading = math.radians(headings_of(route[:, X : Z + 1])[0])
+    router, patches = stage.ground.router(), len(stage.leads_to_end)
+    router.route[0] = route[0]
+    walker = _Walker(
+        router,
+        stage.end,
+        stage.leads_to_end,
+        np.empty(patches, np.bool_),
+        np.empty(patches, np.int64),
+        *(rules.view_length, rules.least_cosine, rules.step_size, rules.visit_distance),
+        *(float(stage.level.body.speed), float(rules.time_limit or TIME_LIMIT)),
+        state=np.array([_UNDECIDED, 0, 0, 0, NOWHERE, _WALKING]),
+        clock=np.array([0, math.sin(heading), -math.cos(heading)]),
+        trail=np.empty((_TRAIL_ROWS, COLUMNS)),
+    )
+    senses, parts = scenery.senses, [trail_rows(route[:1])]
+    note_visits(senses.things, senses.screens, route[0], senses.eye_height, rules.visit_distance, 0.0, mind.visited_at)
+    while walker.state[_STATUS] == _WALKING:
+        if rules.modules:
+            eye, now = _eye(senses, walker), float(walker.clock[_NOW])
+            if count := look(senses, mind, eye, now, True):
+                add_custom_scores(rules, stage.level.objects, senses.things.boxes, mind, eye, now, count)
+            _act(senses, mind, walker, eye, count)
+        else:
+            _play(senses, mind, walker, False)
+        parts.append(walker.trail[: walker.state[_ROWS]].copy())
+        walker.state[_ROWS] = 0
+    lost = np.flatnonzero(np.isfinite(mind.dropped_at)).tolist()
+    dropped = tuple(
+        (thing, float(mind.dropped_at[thing]), int(mind.modules[thing]), mind.scores[thing]) for thing in lost
+    )
+    return Trail(np.concatenate(parts), walker.state[_STATUS] == _FINISHED, rules.module_names, mind.seen_at, dropped)
+
+
+@hot_kernel
+def _eye(senses: Senses, walker: _Walker) -> Eye:
+    here, clock = walker.router.route[walker.state[_AT]], walker.clock
+    y = here[Y] + senses.eye_height
+    return here[X], y, here[Z], clock[_AHEAD_X], clock[_AHEAD_Z], walker.view_length, walker.least_cosine
+
+
+@hot_kernel
+def _play(senses: Senses, mind: Mind, walker: _Walker, thorough: bool) -> None:
+    for _ in range(_SCANS_A_CALL):
+        eye = _eye(senses, walker)
+        _act(senses, mind, walker, eye, look(senses, mind, eye, walker.clock[_NOW], thorough))
+        if walker.state[_STATUS] != _WALKING or 2 * walker.state[_ROWS] > len(walker.trail):
+            return
+
+
+@hot_kernel
+def _act(senses: Senses, mind: Mind, walker: _Walker, eye: Eye, count: int) -> None:
+    keep_best(senses, mind, eye, walker.clock[_NOW], count)
+    while True:
+        slot, target = extreme_goal(senses, mind, eye, truth(True)), walker.state[_TARGET]
+        best = mind.goals[slot]
+        is_open = target >= 0 and mind.visited_at[target] == mind.dropped_at[target] == math.inf
+        # Only a higher score turns it from its goal: ties would have it swing between two.
+        if (
+            best == target
+            or (is_open and mind.scores[target] >= mind.scores[best] - 1e-9)
+            or _aim(senses, walker, best)
+        ):
+            break
+        if best == NO_GOAL:
+            walker.state[_STATUS] = _TIMED_OUT
+            return
+        mind.dropped_at[best], mind.goals[slot] = walker.clock[_NOW], NO_GOAL
+    _walk(senses, mind, walker)
+
+
+@hot_kernel
+def _aim(senses: Senses, walker: _Walker, thing: int) -> bool:
+    """Find the route to an object, or for NO_GOAL to the end."""
+    router, state, things = walker.router, walker.state, senses.things
+    for column in range(router.route.shape[1]):
+        router.route[0, column] = router.route[state[_AT], column]
+    state[_TARGET], state[_AT], state[_LAST] = _UNDECIDED, 0, 0
+    patch = whole(router.surface.patch[int(router.route[0, NODE])])
+    if patch != state[_PATCH]:
+        state[_PATCH] = patch
+        spread(router.jumps.onward, patch, walker.allowed, walker.waiting)
+        for other in range(len(walker.allowed)):
+            walker.allowed[other] &= walker.leads_to_end[other]
+    node = walker.end
+    if thing != NO_GOAL:
+        boxes, x, z = (
+            things.pieces[things.first[thing] : things.first[thing + 1]],
+            router.route[0, X],
+            router.route[0, Z],
+        )
+        reach = walker.visit_distance
+        node = place_beside(router.surface, senses.screens, walker.allowed, boxes, reach, senses.eye_height, x, z)
+    count = 0 if node == NOWHERE else find_route(router, walker.allowed, node)
+    if count:
+        state[_TARGET], state[_LAST] = thing, count - 1
+    return count > 0
+
+
+@hot_kernel
+def _walk(senses: Senses, mind: Mind, walker: _Walker) -> None:
+    """Follow the route until it is time to scan again."""
+    route, state, clock, target, walked = walker.router.route, walker.state, walker.clock, walker.state[_TARGET], 0.0
+    while state[_AT] < state[_LAST] and state[_ROWS] < len(walker.trail):
+        before, here, row = route[state[_AT]], route[state[_AT] + 1], walker.trail[state[_ROWS]]
+        if walked and walked + here[LENGTH] / 2 > walker.step_size:
+            return
+        for column in range(GOAL):
+            row[column] = here[column]
+        row[GOAL], row[HEADING] = target, math.nan
+        row[MODULE], row[SCORE] = (mind.modules[target], mind.scores[target]) if target >= 0 else (NO_GOAL, 0.0)
+        state[_AT], state[_ROWS], walked = state[_AT] + 1, state[_ROWS] + 1, walked + (here[LENGTH] or math.inf)
+        clock[_NOW] += here[EFFORT] / walker.speed
+        stride = math.hypot(here[X] - before[X], here[Z] - before[Z])
+        if stride > 1e-9:
+            clock[_AHEAD_X], clock[_AHEAD_Z] = (here[X] - before[X]) / stride, (here[Z] - before[Z]) / stride
+        reach = walker.visit_distance
+        note_visits(senses.things, senses.screens, here, senses.eye_height, reach, clock[_NOW], mind.visited_at)
+        if clock[_NOW] >= walker.time_limit:
+            state[_STATUS] = _TIMED_OUT
+            return
+        if target >= 0 and mind.visited_at[target] < math.inf:
+            return
+    if state[_AT] == state[_LAST]:
+        if target >= 0:
+            mind.visited_at[target] = min(mind.visited_at[target], clock[_NOW])
+        else:
+            state[_STATUS] = _FINISHED

@@ -1,0 +1,109 @@
+"""Objects in a level of blocks: buildings, trees, doors, notable blocks, and the kinds that the side file tags."""
+
+import re
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from itertools import product
+
+import numpy as np
+
+from levelscope.model.chunks import CHUNK
+from levelscope.model.kinds import Kind
+from levelscope.model.level import Level
+from levelscope.model.objects import DOOR, END, START, LevelObject, block_pattern, is_role
+from levelscope.runtime.arrays import Array
+from levelscope.space.survey import each_chunk, tops_of
+
+_BUILDING, _TREE, _DOOR = "Building", "Tree", "Door"
+_LEAST_BLOCKS = {_BUILDING: 24, _TREE: 3}
+_TYPES = {
+    _DOOR: r".*_door",
+    "Bed": r".*_bed",
+    "Chest": r"(trapped_|ender_)?chest|barrel",
+    "Bell": r"bell",
+    "Beacon": r"beacon",
+    "Campfire": r".*campfire",
+    "Portal": r".*_portal",
+    "Workstation": r".*_table|.*furnace|smoker|.*anvil|lectern|loom|stonecutter|grindstone|brewing_stand|composter",
+    _BUILDING: r".*(planks|stairs|slab|bricks?|glass|glass_pane|wool|concrete|_wall|tiles|cobblestone)"
+    r"|.*bookshelf|.*quartz_(block|pillar)|(stripped|smooth|cut|chiseled|polished)_.*|.*glazed_terracotta",
+    _TREE: r".*_log|(crimson|warped|mushroom)_stem",
+}
+
+
+def with_builds(level: Level) -> Level:
+    """A block level with its objects. What lies under natural terrain is left out, but for doors and tagged kinds."""
+    if not level.is_blocks or level.objects:
+        return level
+    objects, doors = list[LevelObject](), list[LevelObject]()
+    for (kind, tags), cells in sorted(_cells_by_type(level).items()):
+        # Blocks that are a little apart, as a house's floor and roof may be, are still one thing.
+        clumps = [box for box in _clumps(cells, 2 if kind == _BUILDING else 1) if box[2] >= _LEAST_BLOCKS.get(kind, 1)]
+        for number, (low, high, _) in enumerate(clumps, 1):
+            crown = np.array([2, 0, 2]) * (kind == _TREE)
+            thing = LevelObject.named(f"{kind} {number}", low - crown, high + 1 + crown + (0, crown[0], 0))
+            (doors if kind == _DOOR and not tags else objects).append(replace(thing, type=kind).tagged(tags))
+    start, end = (next((thing.foot for thing in objects if tag in thing.tags), None) for tag in (START, END))
+    things = [thing for thing in objects if not thing.tags & {START, END}]
+    things = [_exactly_tagged(thing, level.block_tags.get(f"={thing.name}")) for thing in things]
+    return replace(level, objects=tuple(things), doors=tuple(doors), start=level.start or start, end=level.end or end)
+
+
+def _exactly_tagged(thing: LevelObject, tags: tuple[str, ...] | None) -> LevelObject:
+    return thing if tags is None else thing.retagged(tags)
+
+
+def _type_of(kind: Kind, block_tags: dict[str, tuple[str, ...]]) -> tuple[str, tuple[str, ...]] | None:
+    short = kind.name.rpartition(":")[2]
+    tags = tuple(
+        tag
+        for pattern, some in block_tags.items()
+        if fnmatchcase((kind.name if ":" in pattern else short).lower(), block_pattern(pattern))
+        for tag in some
+    )
+    if tags:
+        return next((tag for tag in tags if not is_role(tag)), short), tags
+    name = next((name for name, pattern in _TYPES.items() if re.fullmatch(pattern, short)), None)
+    return (name, ()) if name else None
+
+
+def _cells_by_type(level: Level) -> dict[tuple[str, tuple[str, ...]], Array]:
+    numbers: dict[tuple[str, tuple[str, ...]] | None, int] = {None: 0}
+    table: list[int] = []
+    found = [np.empty((0, 5), np.int64)]
+    for (x, z), chunk in each_chunk(level, "Finding objects", level.to_area(level.focus) if level.focus else None):
+        for kind in level.palette.kinds[len(table) :]:
+            table.append(numbers.setdefault(_type_of(kind, level.block_tags), len(numbers)))
+        types = np.array(table, np.uint16)[chunk.cells]
+        if types.any():
+            xs, ys, zs = np.nonzero(types)
+            buried = ys + chunk.bottom < tops_of(level, chunk).terrain[xs, zs]
+            found.append(np.stack([xs + x * CHUNK, ys + chunk.bottom, zs + z * CHUNK, types[xs, ys, zs], buried], 1))
+    rows = np.concatenate(found)
+    kept = {
+        key: rows[(rows[:, 3] == number) & ((rows[:, 4] == 0) | bool(key[1] or key[0].lower() == DOOR)), :3]
+        for key, number in numbers.items()
+        if key
+    }
+    return {key: cells for key, cells in kept.items() if len(cells)}
+
+
+def _clumps(cells: Array, grain: int) -> list[tuple[Array, Array, int]]:
+    """The lowest cell, highest cell and count of each group of cells that touch, on a grid `grain` cells coarse."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    coarse = (cells - cells.min(axis=0)) // grain + 1
+    _, height, depth = coarse.max(axis=0) + 2
+    strides = np.array([height * depth, depth, 1])
+    keys, key_of = np.unique(coarse @ strides, return_inverse=True)
+    ones, others = [], []
+    for offset in np.array(list(product((-1, 0, 1), repeat=3))[14:]) @ strides:
+        beside = np.searchsorted(keys, keys + offset).clip(max=len(keys) - 1)
+        ones.append(np.flatnonzero(keys[beside] == keys + offset))
+        others.append(beside[ones[-1]])
+    one, other = np.concatenate(ones), np.concatenate(others)
+    groups = connected_components(coo_array((np.ones(len(one)), (one, other)), shape=(len(keys),) * 2))[1][key_of]
+    ordered, counts = cells[np.argsort(groups, kind="stable")], np.bincount(groups)
+    starts = np.cumsum(counts) - counts
+    return list(zip(np.minimum.reduceat(ordered, starts), np.maximum.reduceat(ordered, starts), counts, strict=True))

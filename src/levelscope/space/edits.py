@@ -1,0 +1,33 @@
+"""Adds an object to a level, or moves one. The rest is shared, so `prepare_ground(..., like=)` cuts only the change."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from levelscope.model.level import Level
+from levelscope.model.mesh import Mesh
+from levelscope.model.props import Prop, shifted
+from levelscope.runtime.errors import InputError
+from levelscope.space.voxels import with_cells
+
+
+def with_prop(level: Level, prop: Prop) -> Level:
+    """The level with one more object, which comes last."""
+    thing, part = prop.built(len(level.objects))
+    edited = replace(level, mesh=Mesh((*_mesh(level).parts, part)), objects=(*level.objects, thing))
+    return with_cells(edited, level.cell_size)
+
+
+def with_moved(level: Level, index: int, to: ArrayLike) -> Level:
+    """The level with the middle of the base of `level.objects[index]` at x, y, z."""
+    offset = np.asarray(to, float) - level.objects[index].foot
+    parts = (replace(p, triangles=p.triangles + offset) if p.owner == index else p for p in _mesh(level).parts)
+    objects = (shifted(thing, offset) if number == index else thing for number, thing in enumerate(level.objects))
+    return with_cells(replace(level, mesh=Mesh(tuple(parts)), objects=tuple(objects)), level.cell_size)
+
+
+def _mesh(level: Level) -> Mesh:
+    if level.mesh is None:
+        raise InputError("objects can be added to or moved in a mesh, a map or a scene, but not a level of blocks")
+    return level.mesh
