@@ -25,9 +25,9 @@ def train(
     *,
     out: PathLike | None = None,
     personas: int = 5,
-    population: int = 50,
-    generations: int = 24,
-    folds: int = 10,
+    population: int = 40,
+    generations: int = 20,
+    folds: int = 40,
     seed: int = 0,
     jobs: Jobs = None,
 ) -> Training:

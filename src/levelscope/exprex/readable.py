@@ -93,10 +93,15 @@ def _clause(phrase: str, link: str, vocabulary: Vocabulary, subject: str, letter
         raise InputError("a step has one length, written like 'for 3s'")
     if place := _PLACE.search(phrase):
         clause.rooms, phrase = _rooms(place[1], vocabulary), phrase[: place.start()]
+    negations = 0
     for option in phrase.split(" or ") if phrase or not place else ():
         condition: Condition = {}
-        for part in re.split(" and | while ", option):
-            part, negations = _NEGATION.subn("", part)
+        parts = re.split(" and | while ", option)
+        # In "arousal and pleasure fall", the bare name is read last, so that it takes the other's verb.
+        bare = [part for part in parts if plain_name(part.removeprefix("the ")) in _names(vocabulary)]
+        for part in [part for part in parts if part not in bare] + bare:
+            negations = negations if part in bare else len(_NEGATION.findall(part))
+            part = _NEGATION.sub("", part)
             subject, letter = _subject_and_letter(part, vocabulary, subject, letter)
             allowed = set(vocabulary.signals[subject]) - {letter, "n"} if negations else {letter}
             condition[subject] = condition.get(subject, allowed) & allowed
@@ -114,10 +119,13 @@ def _whole_seconds(number: str) -> int:
     return int(seconds)
 
 
-def _subject_and_letter(part: str, vocabulary: Vocabulary, subject: str, letter: str) -> tuple[str, str]:
+def _names(vocabulary: Vocabulary) -> dict[str, str]:
     names = {plain_name(name): name for name in vocabulary.signals}
-    names |= {plain_name(alias): name for alias, name in vocabulary.aliases.items() if name in vocabulary.signals}
-    words = part.removeprefix("the ").split()
+    return names | {plain_name(alias): name for alias, name in vocabulary.aliases.items() if name in vocabulary.signals}
+
+
+def _subject_and_letter(part: str, vocabulary: Vocabulary, subject: str, letter: str) -> tuple[str, str]:
+    names, words = _names(vocabulary), part.removeprefix("the ").split()
     splits = [(plain_name(" ".join(words[:cut])), _verb_letter(words[cut:])) for cut in range(len(words) + 1)]
     # With no verb the whole part is the subject, and with no subject it is all verb.
     readings = [(name, verb) for name, verb in splits if verb] + [(splits[-1][0], letter)]

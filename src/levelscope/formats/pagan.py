@@ -74,7 +74,9 @@ def _ratings(path: Path, feeling: str, videos: dict[str, Array]) -> list[RatedTa
     sessions = table.texts("sessionid") if "sessionid" in table.header else [""] * len(table.rows)
     for row, (video, player) in enumerate(zip(table.texts("originalname"), table.texts("participant"), strict=True)):
         if _video_name(video) not in videos:
-            raise InputError(f"{path}, line {table.lines[row]}: {unknown('video', video, list(videos)[:20])}")
+            raise InputError(
+                f"{path}, line {table.lines[row]}: {unknown('video', _video_name(video), list(videos)[:20])}"
+            )
         rows[player.casefold(), _video_name(video), sessions[row]].append(row)
     rated = []
     for (player, video, _), own in rows.items():

@@ -1,10 +1,12 @@
 """A table of signals over time, as a Trace: a time column in seconds, and a column for each signal."""
 
+import unicodedata
 from pathlib import Path
 
 import numpy as np
 
 from levelscope.formats.table import Table, read_table
+from levelscope.formats.text import plain_name
 from levelscope.model.trace import Trace
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
@@ -28,7 +30,7 @@ def read_signals(path: Path) -> Trace:
 
 
 def _signal(table: Table, name: str) -> Array | None:
-    texts = [text.casefold() for text in table.texts(name)]
+    texts = [plain_name(unicodedata.normalize("NFKC", text)) for text in table.texts(name)]
     if name == "room" and not all(text.isdecimal() for text in texts if text):
         return np.array(texts)
     if name == "room" or table.has_numbers(name):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import softmax
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
@@ -14,7 +15,7 @@ from levelscope.lenses.dungeon.inputs import FOREST
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.pool import Jobs, map_batches
 
-_STRENGTHS = (0.0005, 0.0015, 0.005, 0.05)  # The linear model's C, chosen among the training players.
+_STRENGTHS = (0.001, 0.002, 0.01, 0.1)  # The linear model's C, chosen among the training players.
 _INNER_FOLDS = 3
 _FOREST_SHARE = 0.5
 _LEANING_SCALE = 2.0  # How far a play's own leaning may go, in log odds.
@@ -58,12 +59,15 @@ def fit_classifier(plays: Sequence[Rated], kind: str, seed: int) -> Classifier:
     inputs, classes = stacked(plays)
     if kind == FOREST:
         no_weights = np.zeros((inputs.shape[1], 3), np.float32), np.zeros(3)
-        return Classifier(*no_weights, np.array(1.0), np.full(3, 1 / 3), _trees(paper_forest(inputs, classes, seed)))
+        return Classifier(*no_weights, np.array(1.0), np.full(3, 1 / 3), trees_of(paper_forest(inputs, classes, seed)))
     weights, intercepts = _linear(inputs, classes, _best_strength(plays, seed))
     forest = ExtraTreesClassifier(50, min_samples_leaf=15, max_features=0.2, random_state=seed).fit(inputs, classes)
     prior = (np.bincount(classes, minlength=3) + 1) / (len(classes) + 3)
     linear = ((1 - _FOREST_SHARE) * weights).astype(np.float32), (1 - _FOREST_SHARE) * intercepts
-    return Classifier(*linear, np.array(_FOREST_SHARE), prior, _trees(forest))
+    pooled = Classifier(*linear, np.array(_FOREST_SHARE), prior, trees_of(forest))
+    # Pooling on the log scale starves the rare classes, so each is brought back to its share.
+    shares = softmax(pooled.log_odds(inputs), axis=1).mean(axis=0)
+    return pooled._replace(intercepts=pooled.intercepts + np.log(prior / shares))
 
 
 def paper_forest(inputs: Array, classes: Array, seed: int) -> Any:
@@ -131,7 +135,7 @@ def _best_strength(plays: Sequence[Rated], seed: int) -> float:
     return min(_STRENGTHS, key=losses.__getitem__)
 
 
-def _trees(forest: Any) -> Trees:
+def trees_of(forest: Any) -> Trees:
     trees = [estimator.tree_ for estimator in forest.estimators_]
     roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
     is_leaf = np.concatenate([tree.children_left < 0 for tree in trees])

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
+from statistics import fmean, median
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +20,12 @@ from levelscope.runtime.pool import Jobs
 from levelscope.search.evolve import Breeding, Genome, evolve
 
 _FITTING_SEEDS, _FRESH_SEEDS = range(8), range(1000, 1040)
-_COMPARED_SEEDS = 3  # The distance costs far more than a play, and varies less than a win does.
-# What a miss costs beside the distance, for each of: the share of wins, the log of time and the log of swings a second.
-_HABIT_WEIGHTS = np.array([0.15, 0.1, 0.03])
-# Each name suits the cluster that stands out most in a habit of `_style`, in that direction.
-_NAMES = {"runner": (0, -1), "wanderer": (0, 1), "fighter": (1, 1), "collector": (2, 1), "ponderer": (3, 1)}
+_COMPARED_SEEDS = 4  # The distance costs far more than a play, and varies less than a win does.
+# What a miss costs beside the distance: in the share of wins, and in the logs of time, swings, coins and kills.
+_HABIT_WEIGHTS = np.array([0.15, 0.1, 0.03, 0.05, 0.05])
+_RIVAL_WEIGHT, _RIVAL_MARGIN = 4, 0.03
+# Each name goes to the cluster that stands out most in that habit of `_style`.
+_NAMES = ("runner", "wanderer", "fighter", "ponderer", "daredevil")
 
 
 class Person(NamedTuple):
@@ -81,15 +82,18 @@ def by_level(people: list[Person]) -> list[list[Play]]:
 
 def fit_personas(people: list[Person], count: int, breeding: Breeding, jobs: Jobs) -> Fitted:
     clusters = cluster_people(people, count)
-    targets, personas = [_levels_of(cluster) for cluster in clusters], []
-    for name, cluster, levels in zip(_names(clusters), clusters, targets, strict=True):
-        best = evolve(TRAITS, _likeness, (name, levels), breeding, label=f"Fitting the {name}", jobs=jobs).best
+    personas: list[Persona] = []
+    for name, cluster in zip(_names(clusters), clusters, strict=True):
+        target = name, _levels_of(cluster), min(distances_to(cluster, personas), default=1.0)
+        best = evolve(TRAITS, _likeness, target, breeding, label=f"Fitting the {name}", jobs=jobs).best
         personas.append(Persona(name, {trait: round(value, 3) for trait, value in best.genome.items()}, len(cluster)))
-    distances = [
-        [np.mean([_distance(level, fresh_plays(level.arena, persona)) for level in levels]) for persona in personas]
-        for levels in targets
-    ]
-    return Fitted(personas, clusters, np.array(distances))
+    return Fitted(personas, clusters, np.array([distances_to(cluster, personas) for cluster in clusters]))
+
+
+def distances_to(cluster: list[Person], personas: Sequence[Persona]) -> list[float]:
+    """From a cluster's plays to each persona's plays of the same levels, on average."""
+    levels = _levels_of(cluster)
+    return [fmean(_distance(level, fresh_plays(level.arena, persona)) for level in levels) for persona in personas]
 
 
 def fresh_plays(arena: Arena, persona: Persona) -> list[Play]:
@@ -105,7 +109,8 @@ def habits(plays: list[Play]) -> tuple[float, float, float]:
 
 def _scaled_habits(plays: list[Play]) -> Array:
     wins, seconds, swings = habits(plays)
-    return np.array([wins, np.log(seconds), np.log(swings + 0.3)])
+    coins, kills = (fmean(play.total(name) for play in plays) for name in ("coins", "kills"))
+    return np.array([wins, *np.log([seconds, swings + 0.3, coins + 1, kills + 1])])
 
 
 def _levels_of(cluster: list[Person]) -> list[_Level]:
@@ -119,29 +124,35 @@ def _distance(level: _Level, plays: list[Play]) -> float:
     return float(action_distances([play.actions for play in plays], level.actions).mean())
 
 
-def _likeness(target: tuple[str, list[_Level]], traits: Genome) -> float:
-    """Distance alone is blind to the few ticks that decide a fight, so wins, time and swings count too."""
-    (name, levels), miss = target, 0.0
-    persona = Persona(name, traits)
+def _likeness(target: tuple[str, list[_Level], float], traits: Genome) -> float:
+    """Distance alone is blind to the few ticks that decide a fight, so habits count too.
+
+    They must not cost so much distance that the `rival`, the nearest persona of a larger cluster, is nearer.
+    """
+    name, levels, rival = target
+    persona, distance, habit_miss = Persona(name, traits), 0.0, 0.0
     for level in levels:
         plays = [level.arena.play(persona, seed) for seed in _FITTING_SEEDS]
-        miss += _distance(level, plays[:_COMPARED_SEEDS]) + _HABIT_WEIGHTS @ abs(_scaled_habits(plays) - level.habits)
-    return -miss / len(levels)
+        distance += _distance(level, plays[:_COMPARED_SEEDS]) / len(levels)
+        habit_miss += float(_HABIT_WEIGHTS @ abs(_scaled_habits(plays) - level.habits)) / len(levels)
+    return -distance - habit_miss - _RIVAL_WEIGHT * max(distance + _RIVAL_MARGIN - rival, 0)
 
 
-def _style(cluster: list[Person]) -> Array:
-    """Ticks spent moving, kills, coins, and the share of ticks spent still."""
+def _style(cluster: list[Person]) -> list[float]:
+    """Quick wins, ground covered, kills, standing still, and deaths."""
     plays = [play for person in cluster for play in person.plays]
-    rows = [
-        [*map(play.total, ("ticks_moved", "kills", "coins")), play.actions.count("a") / play.ticks] for play in plays
+    won = [play for play in plays if play.outcome == "won"]
+    return [
+        -median(play.seconds for play in won or plays),
+        fmean(play.total("ticks_moved") for play in plays),
+        fmean(play.total("kills") for play in plays),
+        fmean(1 - play.total("ticks_moved") / play.ticks for play in plays),
+        1 - len(won) / len(plays),
     ]
-    style: Array = np.mean(rows, axis=0)
-    return style
 
 
 def _names(clusters: list[list[Person]]) -> list[str]:
     styles = np.array([_style(cluster) for cluster in clusters])
     standing = (styles - styles.mean(axis=0)) / (styles.std(axis=0) + 1e-9)
-    suits = np.column_stack([sign * standing[:, habit] for habit, sign in _NAMES.values()])
-    named = dict(np.transpose(linear_sum_assignment(suits, maximize=True)).tolist())
-    return [list(_NAMES)[named[at]] if at in named else f"persona_{at + 1}" for at in range(len(clusters))]
+    named = dict(np.transpose(linear_sum_assignment(standing, maximize=True)).tolist())
+    return [_NAMES[named[at]] if at in named else f"persona_{at + 1}" for at in range(len(clusters))]

@@ -1,0 +1,141 @@
+"""Times the Feel lens, and sets evolution beside random search on the goals of the paper's Figs. 6 and 7.
+
+python dev.py bench dungeon [speed] [search] [6a 6b 6c 7a 7b 7c]
+"""
+
+import json
+import re
+import sys
+import tempfile
+from statistics import mean
+
+import levelscope
+from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, timed
+from levelscope.api.dungeons import judge_for
+from levelscope.exprex.words import parse_sentence
+from levelscope.lenses.dungeon.agent import Arena
+from levelscope.lenses.dungeon.breeder import FITNESS
+
+AUTHORS_GAME_SECONDS = 28  # For each CPU second, by their released agent at its best settings.
+AUTHORS_EVOLUTION_SECONDS = 7 * 3600  # Their 15,000 plays at that rate.
+SEEDS = range(5)
+
+
+def run(arousal, pleasure, seconds, room="[0-9]*"):
+    return f"(R{room}A{arousal}P{pleasure}){{{seconds}}}"
+
+
+def anywhere(*parts):
+    return ".*" + ".*".join(parts) + ".*"
+
+
+ARC = anywhere(run("i", ".", 3), run(".", "i", 3), run("d", ".", 3))
+RELIEF, GLOOM = anywhere(run(".", "d", 3) + run(".", "i", 3)), anywhere(run("d", "d", 5))
+FIGURE_6 = {
+    "6a": [
+        anywhere(run("i", ".", 3)),
+        anywhere(run("d", ".", 10), run("i", ".", 3), run("d", ".", 10)),
+        anywhere(run("i", ".", 10)),
+    ],
+    "6b": [ARC, RELIEF, GLOOM],
+    "6c": [anywhere(run("i", ".", seconds)) for seconds in (15, 5, 10)],
+}
+FIGURE_7 = [GLOOM, anywhere(run(".", "i", 5)), RELIEF, ARC, anywhere(run("i", ".", 3, room="1*"))]
+
+
+def goal_sets():
+    names = [persona.name for persona in judge_for().testers.personas]
+    turned = {f"7{letter}": FIGURE_7[turn:] + FIGURE_7[:turn] for turn, letter in enumerate("abc")}
+    return FIGURE_6 | {name: dict(zip(names, goals, strict=True)) for name, goals in turned.items()}
+
+
+def time_plays():
+    judge = judge_for(FIGURE_6["6b"])
+    sets = {"100 generated levels": [levelscope.generate(seed=5000 + seed).dungeon for seed in range(100)]}
+    if (maps := DATA / "plays" / "maps").is_dir():
+        sets["the study's 3 maps, 30 seeds"] = [levelscope.load_dungeon(maps / f"level{n}.txt") for n in "123"] * 30
+    print_header("Levels", "Work", "Game seconds a CPU second", "Against the authors' agent")
+    for name, dungeons in sets.items():
+
+        def playing(dungeons=dungeons):
+            arenas = enumerate(map(Arena, dungeons))
+            return sum(arena.play(one, seed).seconds for seed, arena in arenas for one in judge.testers.personas)
+
+        def scoring(dungeons=dungeons):
+            return sum(one.play.seconds for seed, it in enumerate(dungeons) for one in judge.playtest(it, seed).plays)
+
+        for work, call in (("playing", playing), ("playing, predicting and scoring", scoring)):
+            call()
+            best = timed(call, 2)
+            print_row(
+                name, work, f"{best.result / best.cpu:,.0f}", f"{best.result / best.cpu / AUTHORS_GAME_SECONDS:,.0f}x"
+            )
+
+
+def time_commands():
+    goals = [part for goal in FIGURE_6["6b"] for part in ("--goal", goal)]
+    print_header("Command", "Wall s", "CPU s", "Peak MB")
+    with tempfile.TemporaryDirectory() as folder:
+        commands = {
+            "match": ("match", ARC, "--sentence", "R1AiPi" * 60),
+            "playtest": ("playtest", "example:crypt"),
+            "playtest, 3 goals": ("playtest", "example:crypt", *goals),
+            "playtest, 3 goals, report": ("playtest", "example:crypt", *goals, "--out", f"{folder}/playtest"),
+            "evolve, Fig. 6b, 100 x 30, report": ("evolve", *goals, "--out", f"{folder}/evolve"),
+        }
+        for name, command in commands.items():
+            done = run_levelscope(*command, "--json")
+            print_row(name, f"{done.wall:.2f}", f"{done.cpu:.2f}", f"{done.peak_mb:.0f}")
+    assert json.loads(done.output)["generations"] == 30
+    print(f"\nThe evolution takes {AUTHORS_EVOLUTION_SECONDS / done.cpu:,.0f}x less CPU time than the authors' would.")
+
+
+def time_matching():
+    pattern = levelscope.Pattern.of(ARC)
+    print_header("Worst-case words", "Levelscope ms, with its explanation", "Python's re ms")
+    for words in (100, 300, 10_000):
+        sentence = parse_sentence("R1AiPi" * words)
+        ours = timed(lambda sentence=sentence: pattern.match(sentence), 3).wall
+        theirs = words <= 300 and timed(lambda sentence=sentence: re.fullmatch(ARC, str(sentence))).wall
+        print_row(f"{words:,}", f"{1000 * ours:.2f}", f"{1000 * theirs:,.0f}" if theirs else "not run")
+
+
+def best_fitness(goals, most, seed, random_search):
+    """The best fitness never falls, so a run can stop at the maximum. Also gives the generation that it took."""
+    result = levelscope.evolve(
+        goals,
+        levels=1,
+        seed=seed,
+        random_search=random_search,
+        on_generation=lambda generation: generation.best.score[FITNESS] == most,
+        jobs=1,
+    )
+    return result.best.fitness, result.generation.number, result.levels[0].fresh_fitness
+
+
+def compare_searches(names):
+    print_header("Goals", "Maximum", "Search", "Mean fitness", "By seed", "Generations", "On other seeds")
+    for name, goals in goal_sets().items():
+        most = 15 if name in FIGURE_6 else 5
+        for search in ("evolution", "random") if name in names else ():
+            fitness, generations, fresh = zip(
+                *(best_fitness(goals, most, seed, search == "random") for seed in SEEDS), strict=True
+            )
+            by_seed = " ".join(map(str, fitness))
+            print_row(
+                name, most, search, f"{mean(fitness):.1f}", by_seed, f"{mean(generations):.1f}", f"{mean(fresh):.1f}"
+            )
+
+
+def main(parts):
+    print_machine()
+    if not parts or "speed" in parts:
+        time_plays()
+        time_matching()
+        time_commands()
+    if names := set(goal_sets()) if not parts or "search" in parts else set(goal_sets()) & set(parts):
+        compare_searches(names)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
