@@ -1,6 +1,5 @@
 """See: isovists."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,23 +10,17 @@ from numpy.typing import ArrayLike
 
 from levelscope.api.levels import LevelLike, as_level
 from levelscope.formats.table import read_table
+from levelscope.lenses.isovist.fitting import DEFAULT_STEPS, fitted_for_sight, focus_area
 from levelscope.lenses.isovist.measure import Sight, View, measure, scene_around, view_from
-from levelscope.lenses.isovist.rays import MAX_RADIUS
 from levelscope.lenses.isovist.result import Isovists
 from levelscope.lenses.isovist.sampling import sample_by_height
-from levelscope.model.body import Body
-from levelscope.model.level import Area, Level
 from levelscope.report.folder import Report
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.errors import InputError, require_range
+from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.pool import Jobs
-from levelscope.runtime.wording import place
 from levelscope.space.nearest import nearest_headspaces
 from levelscope.space.survey import Survey, survey
-from levelscope.space.voxels import focus_of, with_cells
-
-DEFAULT_RADIUS = 256
 
 
 def isovist(
@@ -38,7 +31,7 @@ def isovist(
     sample: float = 0.1,
     area: Sequence[float] | None = None,
     radius: float | None = None,
-    steps: int = 10,
+    steps: int = DEFAULT_STEPS,
     height: float | None = None,
     climb: float | None = None,
     drop: float | None = None,
@@ -63,7 +56,7 @@ def isovist(
 
     asked = _asked_points(at, points)
     if asked is None:
-        everywhere = survey(level, sight.body.height, level.to_area(area) if area is not None else _focus(level))
+        everywhere = survey(level, sight.body.height, level.to_area(area) if area is not None else focus_area(level))
         chosen = sample_by_height(everywhere.headspaces[:, 1], sample, seed)
         eyes = Survey(everywhere.headspaces[chosen], everywhere.in_cave[chosen])
         settings |= {"sample": sample, "seed": seed, "area": area and list(area)}
@@ -90,7 +83,7 @@ def view(
     at: ArrayLike,
     *,
     radius: float | None = None,
-    steps: int = 10,
+    steps: int = DEFAULT_STEPS,
     height: float | None = None,
     climb: float | None = None,
     drop: float | None = None,
@@ -104,51 +97,6 @@ def view(
         raise InputError(f"at must be one x, y, z, not {len(asked)} points")
     eyes = nearest_headspaces(level, level.to_cells(asked), sight.body.height).headspaces
     return view_from(level, scene_around(level, eyes, sight), eyes[0], sight)
-
-
-def fitted_for_sight(
-    level: Level,
-    radius: float | None = None,
-    height: float | None = None,
-    climb: float | None = None,
-    drop: float | None = None,
-    cell: float | None = None,
-) -> tuple[Level, float, Body]:
-    """The level in the cells that isovists use, the radius, and the body."""
-    body = level.body.changed(height=height, step=climb, drop=drop)
-    if level.mesh is None:
-        if cell not in (None, 1):
-            raise InputError("a cell size is for meshes and maps; this level's cells are its blocks")
-        return level, DEFAULT_RADIUS if radius is None else radius, body
-    if cell is not None:
-        require_range("the cell size", cell, body.height / 256, body.height * 256)
-    if cell is not None or height is not None:
-        level = with_cells(replace(level, body=body), cell)
-    if cell is None and radius is not None and MAX_RADIUS * level.cell_size < radius:
-        require_range("radius", radius, 0, 1e6 * body.height)
-        level = with_cells(level, level.cell_size * math.ceil(radius / MAX_RADIUS / level.cell_size))
-    size = level.cell_size
-    note = f"Isovists are measured on cells of {size:g} units; see --cell."
-    if _focus(level) and not level.focus:
-        note += (
-            f" The ground is far wider than what stands on it, so viewpoints lie in --area {place(focus_of(level))}."
-        )
-    # In cells, a gentle slope is a flight of steps that are each one cell high.
-    body = body.changed(
-        step=max(body.step, size) if climb is None else None, drop=max(body.drop, size) if drop is None else None
-    )
-    radius = min(DEFAULT_RADIUS, MAX_RADIUS * size) if radius is None else radius
-    return (
-        replace(level, remarks=(*level.remarks, note)),
-        max(radius, size) if radius == DEFAULT_RADIUS else radius,
-        body,
-    )
-
-
-def _focus(level: Level) -> Area | None:
-    if level.mesh and level.mesh.parts and not np.array_equal(focus_of(level), level.mesh.bounds[:, ::2].ravel()):
-        return level.to_area(focus_of(level))
-    return level.to_area(level.focus) if level.focus else None
 
 
 def _asked_points(at: ArrayLike | None, points: PathLike | None) -> Array | None:

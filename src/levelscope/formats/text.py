@@ -6,6 +6,7 @@ from pathlib import Path
 import charset_normalizer
 
 from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.files import permitted
 
 MAX_TEXT_BYTES = 256 * 2**20
 
@@ -13,7 +14,7 @@ MAX_TEXT_BYTES = 256 * 2**20
 def read_text(path: Path) -> str:
     """The file's text, with `\\n` for every line end. Errors name the file."""
     with naming(path):
-        if path.stat().st_size > MAX_TEXT_BYTES:
+        if permitted(path).stat().st_size > MAX_TEXT_BYTES:
             raise InputError(f"it is past the limit of {MAX_TEXT_BYTES >> 20} MB for a text file")
         encodings = ["utf_8", "utf_16", "cp1252"]
         text = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=100).best()

@@ -24,13 +24,11 @@ def map_figure(overhead: Overhead, panels: int, panel_inches: float = _PANEL_INC
 
 
 def draw_map(axes: Axes, overhead: Overhead, *, faded: bool = False) -> None:
-    """The level's colours, lit from the north-west. `faded` suits a background."""
-    heights = np.pad(overhead.heights, ((1, 0), (1, 0)), mode="edge")
-    rise = np.nan_to_num(2 * heights[1:, 1:] - heights[:-1, 1:] - heights[1:, :-1]) / overhead.pixel
-    colours = overhead.colours / 255 * (1 + 0.28 * np.tanh(rise / 3))[..., None]
+    """`faded` suits a background."""
+    colours = overhead.lit_colours()
     if faded:
         colours = 0.5 + 0.35 * colours.mean(axis=2, keepdims=True) + 0.15 * colours
-    draw_raster(axes, overhead, np.dstack([colours.clip(0, 1), ~np.isnan(overhead.heights)]))
+    draw_raster(axes, overhead, np.dstack([colours, ~np.isnan(overhead.heights)]))
     axes.set(xlabel="x", ylabel="z")
     axes.ticklabel_format(style="plain", useOffset=False)
 

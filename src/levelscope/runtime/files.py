@@ -2,13 +2,34 @@
 
 import os
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeAlias
 
 from levelscope.runtime.errors import InputError, naming
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+
+_confinement = ContextVar[Path | None]("confinement", default=None)
+
+
+@contextmanager
+def confined_to(folder: Path) -> Iterator[None]:
+    """While a level is opened inside this, the files that it leads to must lie under `folder`."""
+    token = _confinement.set(folder.resolve())
+    try:
+        yield
+    finally:
+        _confinement.reset(token)
+
+
+def permitted(path: Path) -> Path:
+    if (folder := _confinement.get()) and not path.resolve().is_relative_to(folder):
+        raise InputError(f"{path.name} is outside {folder}, and nothing outside it is read")
+    return path
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

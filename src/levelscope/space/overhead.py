@@ -27,6 +27,13 @@ class Overhead:
         (x, z), (width, depth) = self.corner, self.heights.shape
         return x, x + width * self.pixel, z + depth * self.pixel, z
 
+    def lit_colours(self) -> Array:
+        """The colours from 0 to 1, lit from the north-west."""
+        heights = np.pad(self.heights, ((1, 0), (1, 0)), mode="edge")
+        rise = np.nan_to_num(2 * heights[1:, 1:] - heights[:-1, 1:] - heights[1:, :-1]) / self.pixel
+        lit: Array = self.colours / 255 * (1 + 0.28 * np.tanh(rise / 3))[..., None]
+        return lit.clip(0, 1)
+
 
 def overhead(level: Level, area: Area) -> Overhead:
     stride = -(-max(area.x1 - area.x0 + 1, area.z1 - area.z0 + 1) // MAX_PIXELS)

@@ -15,6 +15,7 @@ from levelscope.formats.reading import ReadOptions
 from levelscope.model.chunks import Chunk, ChunkKey
 from levelscope.model.level import UNFINISHED, Level
 from levelscope.runtime.errors import InputError, naming, unknown
+from levelscope.runtime.files import permitted
 
 CACHE_BYTES = 512 * 2**20
 MAX_REGION_BYTES = 2**30
@@ -38,7 +39,7 @@ class _Files:
                 names = [name.replace("\\", "/") for name in archive.namelist() if not name.startswith("__MACOSX")]
         else:
             found = (path for depth in range(_SEARCH_DEPTH) for path in self.root.glob("*/" * depth + "*.[mM][cC][aA]"))
-            names = [path.relative_to(self.root).as_posix() for path in found]
+            names = [permitted(path).relative_to(self.root).as_posix() for path in found]
         paths = [PurePosixPath(name) for name in sorted(names) if name.lower().endswith(".mca")]
         return [path for path in paths if path.parent.name not in ("entities", "poi") and path.name[0] != "."]
 
@@ -54,6 +55,8 @@ class _Files:
             except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
                 raise InputError(f"cannot be unzipped ({error})") from error
         else:
+            if name.suffix == ".mcc" and (self.root / name).is_symlink():
+                raise InputError("it is a link, which the game never makes")
             with (self.root / name).open("rb") as file:
                 content = file.read(count or min((self.root / name).stat().st_size, MAX_REGION_BYTES + 1))
         if len(content) > MAX_REGION_BYTES:
