@@ -20,9 +20,12 @@ _HOMES = {
     "Trace": "model.trace",
     "access": "api.exploring",
     "agreement": "api.studies",
+    "breed": "api.breeding",
+    "check": "api.checks",
     "cluster": "api.clusters",
     "compare": "api.studies",
     "correlate": "api.correlations",
+    "diff": "api.diffs",
     "evolve": "api.dungeons",
     "experiment": "api.studies",
     "explore": "api.exploring",
@@ -37,12 +40,15 @@ _HOMES = {
     "load_puzzle": "api.puzzles",
     "match": "api.matching",
     "mechanics": "api.puzzles",
+    "pacing": "api.pacing",
+    "place": "api.placing",
     "playtest": "api.dungeons",
     "prepare": "api.exploring",
     "read_pathos": "formats.pathos",
     "snapshot": "api.levels",
     "solve": "api.puzzles",
     "stream_gradient": "api.puzzles",
+    "studio": "api.studios",
     "train": "api.training",
     "trim": "api.puzzles",
     "tune": "api.puzzles",
@@ -53,8 +59,11 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from levelscope.api.breeding import breed as breed
+    from levelscope.api.checks import check as check
     from levelscope.api.clusters import cluster as cluster
     from levelscope.api.correlations import correlate as correlate
+    from levelscope.api.diffs import diff as diff
     from levelscope.api.dungeons import evolve as evolve
     from levelscope.api.dungeons import generate as generate
     from levelscope.api.dungeons import load_dungeon as load_dungeon
@@ -68,6 +77,8 @@ if TYPE_CHECKING:
     from levelscope.api.levels import load as load
     from levelscope.api.levels import snapshot as snapshot
     from levelscope.api.matching import match as match
+    from levelscope.api.pacing import pacing as pacing
+    from levelscope.api.placing import place as place
     from levelscope.api.puzzles import export as export
     from levelscope.api.puzzles import gradient as gradient
     from levelscope.api.puzzles import load_puzzle as load_puzzle
@@ -80,6 +91,7 @@ if TYPE_CHECKING:
     from levelscope.api.studies import compare as compare
     from levelscope.api.studies import experiment as experiment
     from levelscope.api.studies import generate_pairs as generate_pairs
+    from levelscope.api.studios import studio as studio
     from levelscope.api.training import train as train
     from levelscope.exprex.pattern import Pattern as Pattern
     from levelscope.formats.pathos import read_pathos as read_pathos

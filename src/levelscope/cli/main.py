@@ -9,21 +9,22 @@ from typing import Annotated
 import typer
 
 from levelscope import __version__
-from levelscope.cli import dungeons, exploring, isovists, levels, puzzles, studies
+from levelscope.cli import dungeons, exploring, isovists, levels, puzzles, studies, studios, workbench
 from levelscope.cli.clusters import with_cluster_option
 from levelscope.cli.terminal import Terminal, complain
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.progress import listening
 
 BAD_INPUT, INTERRUPTED = 2, 130
-_SPREAD_OVER_CLUSTERS = ("isovist", "correlate", "evolve")
+_ONE_MACHINE_ONLY = ("solve", "mechanics", "train")  # Their threads share memory.
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (levels, isovists, puzzles, exploring, studies, dungeons):
+for module in (studios, levels, isovists, puzzles, exploring, studies, dungeons, workbench):
     app.add_typer(module.commands)
     for command in module.commands.registered_commands:
-        if command.callback and command.callback.__name__ in _SPREAD_OVER_CLUSTERS:
-            command.callback = with_cluster_option(command.callback)
+        run = command.callback
+        if run and "jobs" in run.__annotations__ and run.__name__ not in _ONE_MACHINE_ONLY:
+            command.callback = with_cluster_option(run)
 
 
 def _print_version(asked: bool) -> None:

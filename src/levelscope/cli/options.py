@@ -4,7 +4,9 @@ import functools
 import inspect
 import math
 import re
-from collections.abc import Callable
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,11 +14,28 @@ import typer
 
 import levelscope
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.pool import Jobs, worker_count
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Write data, pictures and report.html here.")]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The same seed gives the same result.")]
 JobCount = Annotated[int | None, typer.Option("--jobs", metavar="N", help="Threads to use. [default: one a core]")]
+
+
+@contextmanager
+def processes(jobs: Jobs) -> Iterator[Jobs]:
+    """Workers for a user's own code, which is plain Python that only processes run side by side."""
+    if not isinstance(jobs, int | None) or worker_count(jobs) == 1:
+        yield jobs
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(worker_count(jobs), get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_DFL))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def numbers(option: str, text: str, form: str) -> list[float]:

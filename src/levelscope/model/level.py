@@ -1,7 +1,7 @@
 """The Level: a sparse 3D grid of cell kinds. Axes are x, y (up), z, and all that is not stored is air."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from levelscope.model.body import MINECRAFT_PLAYER, Body
-from levelscope.model.chunks import CHUNK, Cell, Chunk, ChunkKey, ChunkStore, copy_overlap
+from levelscope.model.chunks import CHUNK, Cell, Chunk, ChunkKey, ChunkStore, copy_overlap, trimmed
 from levelscope.model.kinds import AIR, Kind, Palette
 from levelscope.model.mesh import Mesh
 from levelscope.model.objects import LevelObject, Link, Point
@@ -130,6 +130,21 @@ class Level:
         for key in self.chunk_keys(area):
             if chunk := self.chunks.get(key):
                 yield (key[0] * CHUNK, chunk.bottom, key[1] * CHUNK), chunk
+
+    def in_memory(self) -> "Level":
+        """A world with all its chunks read, to edit, or to send to a machine that cannot see its files."""
+        if self.mesh or isinstance(self.chunks, dict):
+            return self
+        return replace(self, chunks={(x // CHUNK, z // CHUNK): chunk for (x, _, z), chunk in self.placed_chunks()})
+
+    def cropped(self, area: Area) -> "Level":
+        """A level of blocks with only the columns of `area`."""
+        chunks = {}
+        for (x, _, z), chunk in self.placed_chunks(area):
+            columns = np.insert(np.indices((CHUNK, CHUNK)).reshape(2, -1).T + np.array([x, z]), 1, 0, axis=1)
+            if kept := trimmed(chunk.bottom, chunk.cells * area.holds(columns).reshape(CHUNK, 1, CHUNK)):
+                chunks[x // CHUNK, z // CHUNK] = kept
+        return replace(self, chunks=chunks)
 
     def window(self, area: Area | None = None, *, border: int = 0, headroom: int = 0) -> Window:
         """The cells of `area` as one array, cropped to what is stored, with air added at the sides and on top."""

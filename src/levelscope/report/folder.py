@@ -1,7 +1,6 @@
 """An output folder: data files, pictures, a record of the run, and one self-contained page that shows them."""
 
 import base64
-import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,7 +11,7 @@ import pandas as pd
 
 from levelscope import __version__
 from levelscope.runtime.errors import InputError, naming
-from levelscope.runtime.files import PathLike, require_outside_worlds, write_atomically
+from levelscope.runtime.files import PathLike, digest_of, require_outside_worlds, write_atomically
 from levelscope.runtime.wording import readable
 
 RECORD_VERSION = 1
@@ -74,9 +73,17 @@ class Report:
     def file(self, name: str, content: bytes | str) -> None:
         self._files[name] = content
 
+    def free_name(self, name: str, content: bytes) -> str:
+        """A name for a level. One that is there already may have been edited since, so another never replaces it."""
+        path, copy = self.folder / name, 1
+        while path.exists() and path.read_bytes() != content:
+            copy += 1
+            path = path.with_stem(f"{Path(name).stem}-{copy}")
+        return path.name
+
     def finish(self, command: str, title: str, settings: Mapping[str, Any]) -> Path:
         """Write everything, and return the page's path."""
-        hashes = {str(path): _digest(path) for path in self._inputs}
+        hashes = {str(path): digest_of(path) for path in self._inputs}
         record = {"format_version": RECORD_VERSION, "levelscope": __version__, "command": command}
         self.json("run.json", record | {"settings": settings, "inputs": hashes})
         page = _TEMPLATES.get_template("report.html")
@@ -101,8 +108,3 @@ def csv_text(table: pd.DataFrame) -> str:
         lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(defused)
     )
     return safe.rename(columns=defused).to_csv(index=False, float_format="%.10g", lineterminator="\n")
-
-
-def _digest(path: Path) -> str:
-    with naming(path), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,6 +1,6 @@
 """Maps of a level from above, and the heatmap of any Field."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -49,7 +49,12 @@ def field_raster(field: Field, overhead: Overhead, *, fill: bool = True) -> Arra
 
 
 def heatmaps(
-    fields: Iterable[tuple[str, Field]], overhead: Overhead, *, fill: bool = True, signed: bool = False
+    fields: Iterable[tuple[str, Field]],
+    overhead: Overhead,
+    *,
+    fill: bool = True,
+    signed: bool = False,
+    labels: Iterable[tuple[str, Sequence[float]]] = (),
 ) -> Iterator[bytes]:
     """A PNG for each titled field, beside the map. `signed` suits differences, with white at zero."""
     with styled():
@@ -60,6 +65,8 @@ def heatmaps(
             draw_map(right, overhead, faded=True)
         image = draw_raster(right, overhead, overhead.heights, "RdBu_r" if signed else "viridis")
         right.set(xlabel="x", ylabel="", title=" ")
+        for text, (x, _, z) in labels:
+            right.text(x, z, text, ha="center", va="center", bbox={"boxstyle": "circle,pad=0.15", "facecolor": "white"})
         figure.colorbar(image, cax=right.inset_axes((1.03, 0, 0.04, 1)), extend="both")
         # Laying out costs as much as drawing, so it is done once, with room for the widest labels.
         image.set_clim(-888888, 888888)

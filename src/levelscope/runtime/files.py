@@ -1,5 +1,6 @@
 """Writes that leave either the old file or the whole new one."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Iterable, Iterator
@@ -30,6 +31,11 @@ def permitted(path: Path) -> Path:
     if (folder := _confinement.get()) and not path.resolve().is_relative_to(folder):
         raise InputError(f"{path.name} is outside {folder}, and nothing outside it is read")
     return path
+
+
+def digest_of(path: Path) -> str:
+    with naming(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
+from functools import partial
 from importlib import import_module
 from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
 
@@ -74,6 +75,6 @@ def _submitter(jobs: Jobs) -> Iterator[Callable[..., Future[Any]]]:
     threads = ThreadPoolExecutor(worker_count(jobs), thread_name_prefix="levelscope")
     try:
         # The copied context carries the progress listener into the thread.
-        yield lambda *call: threads.submit(copy_context().run, *call)
+        yield lambda work, *arguments: threads.submit(copy_context().run, partial(work, *arguments))
     finally:
         threads.shutdown(wait=False)

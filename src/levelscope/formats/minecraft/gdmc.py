@@ -9,7 +9,7 @@ from levelscope.formats.minecraft import nbt
 from levelscope.formats.minecraft.chunk import decode_chunk, position_of
 from levelscope.formats.minecraft.world import dimension_name
 from levelscope.formats.reading import ReadOptions
-from levelscope.model.chunks import CHUNK, Chunk, ChunkKey, trimmed
+from levelscope.model.chunks import CHUNK, Chunk, ChunkKey
 from levelscope.model.level import Area, Level
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.progress import task
@@ -34,14 +34,14 @@ def read_build_area(address: str, options: ReadOptions) -> Level:
                     with naming(f"chunk {key[0]}, {key[1]}"):
                         if key not in roots:
                             raise InputError("the game did not send it")
-                        if (whole := decode_chunk(roots[key], palette)) and (chunk := _cropped(whole, key, area)):
+                        if chunk := decode_chunk(roots[key], palette):
                             chunks[key] = chunk
                 advance(dx * dz)
     if not chunks:
         raise InputError("the build area holds only air")
     bottom, top = min(chunk.bottom for chunk in chunks.values()), max(chunk.top for chunk in chunks.values())
     frame = ((area.x0, bottom, area.z0), (area.x1, top - 1, area.z1))
-    return Level("gdmc-http", palette, chunks, name="build area", frame=frame)
+    return Level("gdmc-http", palette, chunks, name="build area", frame=frame).cropped(area)
 
 
 def _get(game: httpx.Client, path: str, **query: Any) -> httpx.Response:
@@ -66,10 +66,3 @@ def _build_area(game: httpx.Client) -> Area:
     if max(x1 - x0, z1 - z0) >= MAX_SIDE:
         raise InputError(f"the build area is past the limit of {MAX_SIDE} blocks a side; use the world's folder")
     return Area(x0, z0, x1, z1)
-
-
-def _cropped(chunk: Chunk, key: ChunkKey, area: Area) -> Chunk | None:
-    x0, z0, cells = key[0] * CHUNK, key[1] * CHUNK, chunk.cells
-    cells[: max(area.x0 - x0, 0)] = cells[area.x1 - x0 + 1 :] = 0
-    cells[:, :, : max(area.z0 - z0, 0)] = cells[:, :, area.z1 - z0 + 1 :] = 0
-    return trimmed(chunk.bottom, cells)

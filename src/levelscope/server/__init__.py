@@ -1,0 +1,1 @@
+"""The studio: a local server over the library, and the page in `static/`."""

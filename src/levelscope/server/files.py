@@ -1,0 +1,124 @@
+"""The gallery, and saving, drafts and watching for any document."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from levelscope.examples import PREFIX, example_path, examples
+from levelscope.lenses.puzzle.opening import GAMES, as_game
+from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.files import write_atomically
+from levelscope.runtime.progress import task
+from levelscope.server.calls import Tab, remote
+from levelscope.server.workspace import NEW, Draft
+from levelscope.workflows.subjects import KindOfLevel, kind_of
+
+MAX_UPLOAD_BYTES = 256 * 2**20
+MAX_LISTED, MAX_SEARCHED, MAX_DEPTH = 500, 20_000, 4
+_SECONDS_BETWEEN_LOOKS = 0.4
+_SKIPPED_FOLDERS = ("node_modules", "__pycache__", "site-packages", "Library")
+
+
+def _kind(tab: Tab, path: Path) -> KindOfLevel | None:
+    return kind_of(path, as_game(tab.options.game).suffix if tab.options.game else None)
+
+
+def _candidates(root: Path) -> Iterator[Path]:
+    for folder, folders, names in os.walk(root):
+        here = Path(folder)
+        shown = sorted(name for name in folders if name[0] != "." and name not in _SKIPPED_FOLDERS)
+        worlds = [name for name in shown if kind_of(here / name)]
+        yield from (here / name for name in [*worlds, *sorted(name for name in names if name[0] != ".")])
+        folders[:] = [name for name in shown if name not in worlds and len(here.relative_to(root).parts) < MAX_DEPTH]
+
+
+def _own_levels(tab: Tab) -> Iterator[dict[str, str]]:
+    for path in islice(_candidates(tab.workspace.root), MAX_SEARCHED):
+        with suppress(InputError, OSError):  # A link that leads out, or a file that cannot be read, is not listed.
+            if kind := _kind(tab, tab.workspace.inside(path)):
+                yield {"name": tab.workspace.name_of(path), "kind": kind}
+
+
+@remote()
+def gallery(tab: Tab) -> dict[str, Any]:
+    shipped = [{"name": PREFIX + name, "kind": kind_of(path)} for name, path in examples().items()]
+    return {
+        "folder": str(tab.workspace.root),
+        "own": list(islice(_own_levels(tab), MAX_LISTED)),
+        "examples": [entry for entry in shipped if entry["kind"]],
+        "drafts": tab.workspace.drafted(),
+        "games": [*GAMES, *([as_game(tab.options.game).name] if tab.options.game else [])],
+    }
+
+
+@remote()
+def kind(tab: Tab, name: str) -> KindOfLevel:
+    if name.startswith(NEW):
+        return "dungeon" if name == f"{NEW}dungeon" else "puzzle"
+    path = tab.workspace.readable(name)
+    with naming(name):
+        path.stat()
+        if found := _kind(tab, path):
+            return found
+        raise InputError("it is not a level, a puzzle or a dungeon that Levelscope can read")
+
+
+@remote()
+def version(tab: Tab, name: str) -> str | None:
+    return tab.workspace.version(name)
+
+
+@remote()
+def watch(tab: Tab, name: str) -> Iterator[dict[str, str | None]]:
+    """The file's version now, and after each change once it has settled."""
+    told = seen = tab.workspace.version(name)
+    yield {"version": told}
+    with task("") as check_for_cancel:
+        while True:
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+            check_for_cancel(0)
+            before, seen = seen, tab.workspace.version(name)
+            if seen == before != told:
+                yield {"version": (told := seen)}
+
+
+@remote(in_order=True)
+def save(tab: Tab, name: str, text: str, base: str | None) -> str | None:
+    return tab.workspace.save(name, text, base)
+
+
+@remote(in_order=True)
+def keep_draft(tab: Tab, name: str, draft: Draft | None) -> None:
+    tab.workspace.keep_draft(name, draft)
+
+
+@remote(in_order=True)
+def copy_example(tab: Tab, name: str) -> str:
+    source = example_path(PREFIX + name.removeprefix(PREFIX))
+    write_atomically(target := tab.workspace.unused(source.name), source.read_bytes())
+    return tab.workspace.name_of(target)
+
+
+@remote()
+def require_upload_size(tab: Tab | None, name: str, size: int) -> None:
+    if size > MAX_UPLOAD_BYTES:
+        raise InputError(f"{name} is past the limit of {MAX_UPLOAD_BYTES >> 20} MB for a dropped file; copy it in")
+
+
+def opened(tab: Tab, name: str, text: str, version: str | None, suffix: str, is_faithful: bool) -> dict[str, Any]:
+    """What an editor starts from. Where `text` would not give back all that the file holds, it needs a new name."""
+    save_as = None
+    if name.startswith((NEW, PREFIX)) or not is_faithful:
+        stem = Path(name.partition(":")[2]) if name.startswith((NEW, PREFIX)) else Path(name.replace("#", "-"))
+        save_as = tab.workspace.name_of(tab.workspace.unused(str(stem.with_name(stem.name.split(".")[0] + suffix))))
+    return {"text": text, "version": version, "draft": tab.workspace.draft(name), "save_as": save_as}
+
+
+def same_lines(first: str, second: str) -> bool:
+    return [line.rstrip() for line in first.strip("\n").split("\n")] == [
+        line.rstrip() for line in second.strip("\n").split("\n")
+    ]

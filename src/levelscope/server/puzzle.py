@@ -1,0 +1,150 @@
+"""The puzzle editor's calls. A level travels as its text, and all that is drawn comes from its game's description."""
+
+import json
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from levelscope.api.puzzles import export, solve, stream_gradient
+from levelscope.formats.puzzles import xsb
+from levelscope.formats.text import read_text
+from levelscope.lenses.puzzle.game import Game, Move, Puzzle
+from levelscope.lenses.puzzle.opening import GAMES, SUFFIXES, as_game, open_puzzle, read_puzzle
+from levelscope.lenses.puzzle.solving import replay
+from levelscope.model.puzzles import Cell
+from levelscope.runtime.errors import naming
+from levelscope.server import files
+from levelscope.server.calls import Tab, remote
+from levelscope.server.workspace import NEW
+
+LOG_VERSION = 1
+MAX_MEGABYTES = 1024  # For each search, as several tabs may search at once.
+_NEW_SIZE = (16, 12)
+_COMMENT = ";"
+
+
+def _game(tab: Tab, name: str) -> Game:
+    """Only the game that the user named on the command line is ever loaded from a file."""
+    return GAMES.get(name) or as_game(tab.options.game or "snakebird")
+
+
+def _puzzle(tab: Tab, game: str, text: str) -> Puzzle:
+    return read_puzzle(text, _game(tab, game), draft=True)
+
+
+def _text(puzzle: Puzzle, old_text: str) -> str:
+    """The level's text, with the comments that the old one had."""
+    lines = puzzle.text().splitlines()
+    if puzzle.game.name in GAMES:
+        after_heading = int(lines[0].startswith(puzzle.game.name))
+        lines[after_heading:after_heading] = [line for line in old_text.splitlines() if line.startswith(_COMMENT)]
+    return "\n".join(lines) + "\n"
+
+
+def _picture(puzzle: Puzzle, old_text: str) -> dict[str, Any]:
+    flaw = puzzle.game.flaw(puzzle.level)
+    return {
+        "text": _text(puzzle, old_text),
+        "scene": puzzle.game.scene(puzzle.level).to_json(),
+        "flaw": flaw and flaw._asdict(),
+        "moves": [] if flaw else puzzle.game.moves(puzzle.level),
+    }
+
+
+@remote()
+def open(tab: Tab, name: str) -> dict[str, Any]:
+    """`NAME#3` is the third level of a collection."""
+    version, source, count = tab.workspace.version(name), "", 1
+    if name.startswith(NEW):
+        game = _game(tab, name.removeprefix(NEW))
+        puzzle, is_faithful = Puzzle(game, game.blank(*_NEW_SIZE)), False
+    else:
+        path, number = tab.workspace.readable(name), tab.workspace.part_of(name)
+        own = tab.options.game and path.suffix.lower() not in SUFFIXES
+        own = own and path.suffix.lower() == as_game(tab.options.game).suffix
+        puzzle, source = open_puzzle(path, tab.options.game if own else None, number, draft=True), read_text(path)
+        count = len(xsb.split(source)) if puzzle.game.name == "sokoban" else 1
+        source = source if count == 1 else ""
+        is_faithful = files.same_lines(_text(puzzle, source), source)
+    picture = _picture(puzzle, source)
+    document = files.opened(tab, name, picture["text"], version, puzzle.game.suffix, is_faithful)
+    settings = {"gradients": tab.options.gradients, "log": tab.options.log}
+    return document | settings | {"game": puzzle.game.describe(), "scene": picture["scene"], "levels": count}
+
+
+@remote()
+def picture(tab: Tab, game: str, text: str) -> dict[str, Any]:
+    return _picture(_puzzle(tab, game, text), text)
+
+
+@remote()
+def paint(tab: Tab, game: str, text: str, brush: str, cells: list[Cell]) -> dict[str, Any]:
+    """One stroke. A click on a cell of the brush's own kind clears it."""
+    puzzle = _puzzle(tab, game, text)
+    rules, level = puzzle.game, puzzle.level
+    if len(cells) == 1 and level[cells[0]] and rules.brush_at(level, cells[0]) == brush:
+        brush = rules.brushes[0].name
+    for cell in cells:
+        level = rules.paint(level, cell, brush)
+    return _picture(replace(puzzle, level=level), text)
+
+
+@remote()
+def resize(tab: Tab, game: str, text: str, change: tuple[int, int, int, int]) -> dict[str, Any]:
+    """`change` is to the width and the height, and then how far the tiles move right and down."""
+    puzzle, (left, top) = _puzzle(tab, game, text), change[2:]
+    width, height = puzzle.level.width + change[0], puzzle.level.height + change[1]
+    return _picture(replace(puzzle, level=puzzle.game.resize(puzzle.level, width, height, left, top)), text)
+
+
+@remote()
+def imported(tab: Tab, game: str, text: str) -> str:
+    """An Anhinga string or link, or a level in any of the game's formats, as the editor's text."""
+    return _text(_puzzle(tab, game, text.replace("\r\n", "\n")), "")
+
+
+@remote()
+def anhinga(tab: Tab, game: str, text: str) -> str:
+    return export(_puzzle(tab, game, text), as_anhinga=True).text.strip()
+
+
+@remote()
+def solution(tab: Tab, game: str, text: str, edit: tuple[str, int, int] | None = None) -> dict[str, Any]:
+    """With `edit`, a brush and a cell, the solution after that edit."""
+    puzzle = _puzzle(tab, game, text)
+    if edit:
+        puzzle = replace(puzzle, level=puzzle.game.paint(puzzle.level, edit[1:], edit[0]))
+    found = solve(puzzle, max_memory=MAX_MEGABYTES)
+    states = replay(puzzle, found.moves) if found.moves else []
+    heads = [puzzle.game.heads(puzzle.level, state) for state in states]
+    return found.to_json() | {"steps": found.moves, "notation": found.notation, "heads": heads}
+
+
+@remote()
+def gradient(tab: Tab, game: str, text: str, brush: str, measure: str) -> Iterator[list[Any]]:
+    puzzle = _puzzle(tab, game, text)
+    with closing(stream_gradient(puzzle, brush, measure=measure, max_memory=MAX_MEGABYTES)) as ready:
+        yield from ready
+
+
+@remote()
+def play(tab: Tab, game: str, text: str, moves: list[tuple[str, str | None]]) -> dict[str, Any]:
+    """The scene after these moves. `made` is less than their number if one was refused, or lost the level."""
+    puzzle = _puzzle(tab, game, text)
+    states = replay(puzzle, [Move(*move) for move in moves])
+    scene, won = puzzle.game.scene(puzzle.level, states[-1]), puzzle.game.won(puzzle.level, states[-1])
+    return {"scene": scene.to_json(), "made": len(states) - 1, "won": won}
+
+
+@remote(in_order=True)
+def log(tab: Tab, name: str, action: str, details: dict[str, Any]) -> None:
+    """One line of JSON for each action, in a file for each day."""
+    now = datetime.now(UTC)
+    path = tab.workspace.state_file(f"log-{now:%Y-%m-%d}.jsonl")
+    entry = {"format_version": LOG_VERSION, "time": now.isoformat(), "level": name, "action": action}
+    with naming(path):
+        path.parent.mkdir(exist_ok=True)
+        with path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(details | entry | {"gradients": tab.options.gradients}) + "\n")

@@ -1,0 +1,105 @@
+"""The part of a level that a tab shows. The page works in that window's cells."""
+
+import threading
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from levelscope.api.levels import load
+from levelscope.formats.markup import side_file_of
+from levelscope.lenses.isovist.fitting import DEFAULT_STEPS, fitted_for_sight, focus_area
+from levelscope.lenses.isovist.measure import Sight, scene_around
+from levelscope.lenses.isovist.scene import Scene
+from levelscope.model.chunks import CHUNK
+from levelscope.model.level import Area, Level, Window
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.errors import InputError
+from levelscope.runtime.files import confined_to
+from levelscope.server.calls import Tab
+from levelscope.space.overhead import main_area
+from levelscope.space.survey import Survey, nowhere_to_stand, survey
+
+MAX_BLOCKS_ACROSS, MAX_CELLS_ACROSS = 512, 1024  # For a world of blocks, and for a mesh.
+
+
+@dataclass(eq=False)
+class Shown:
+    name: str
+    options: dict[str, Any]
+    level: Level  # In the cells that isovists use.
+    sight: Sight
+    area: Area
+    is_whole: bool
+    window: Window
+    places: Survey
+    _scene: Scene | None = None
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def scene(self) -> Scene:
+        with self._lock:
+            self._scene = self._scene or scene_around(self.level, self.places.headspaces, self.sight)
+            return self._scene
+
+    @cached_property
+    def tree(self) -> KDTree:
+        """Of the middles of the floors."""
+        return KDTree(self.floors(self.places.headspaces) + np.array([0.5, 0, 0.5]), balanced_tree=False)
+
+    def to_page(self, positions: ArrayLike) -> Array:
+        return np.asarray(
+            (np.asarray(positions, float) - self.level.origin) / self.level.cell_size - self.window.corner
+        )
+
+    def from_page(self, places: ArrayLike) -> Array:
+        return np.asarray((np.asarray(places, float) + self.window.corner) * self.level.cell_size + self.level.origin)
+
+    def page_cells(self, cells: Array) -> Array:
+        return np.subtract(cells, self.window.corner).astype(np.int16)
+
+    def floors(self, headspaces: Array) -> Array:
+        """The least corners of the floors under these heads."""
+        return self.page_cells(headspaces - (0, self.sight.body.height - 1, 0))
+
+
+def load_within(tab: Tab, name: str, options: dict[str, Any]) -> Level:
+    """Load a level, reading nothing outside the studio's folder, or outside a shipped example's."""
+    path = tab.workspace.readable(name)
+    root = tab.workspace.root if path.is_relative_to(tab.workspace.root) else path.parent
+    with confined_to(root):
+        return load(path, **options)
+
+
+def side_file_name(tab: Tab, name: str) -> str | None:
+    path: Path = tab.workspace.readable(name)
+    return tab.workspace.name_of(side_file_of(path)) if path.is_relative_to(tab.workspace.root) else None
+
+
+def show(tab: Tab, name: str, options: dict[str, Any], centre: tuple[float, float] | None) -> Shown:
+    level, radius, body = fitted_for_sight(load_within(tab, name, options))
+    sight, keys = Sight.of(level, radius, DEFAULT_STEPS, body), np.array(level.chunk_keys())
+    if not len(keys):
+        raise nowhere_to_stand(level)
+    corners = np.insert(keys * CHUNK, 1, 0, axis=1)
+    whole = focus_area(level) or Area.around(np.concatenate([corners, corners + CHUNK - 1]))
+    half = (MAX_BLOCKS_ACROSS if level.is_blocks else MAX_CELLS_ACROSS) // 2
+    area = whole
+    if max(whole.x1 - whole.x0, whole.z1 - whole.z0) >= 2 * half:
+        busiest = (focus_area(level) or main_area(corners)).holds(corners)
+        middle = level.to_cells((centre[0], 0, centre[1])) if centre else np.median(corners[busiest], axis=0)
+        x, z = int(middle[0]), int(middle[2])
+        area = Area(x - half, z - half, x + half - 1, z + half - 1).clipped(whole)
+    places = survey(level, sight.body.height, area)
+    return Shown(name, options, level, sight, area, area == whole, level.window(area), places)
+
+
+def shown_in(tab: Tab) -> Shown:
+    if "world" not in tab.state:
+        raise InputError("no level is open in this tab; reload the page")
+    shown: Shown = tab.state["world"]
+    return shown

@@ -1,0 +1,19 @@
+// The view lives in the URL, so that a reload or a bookmark comes back to it.
+
+const parameters = () => new URLSearchParams(location.hash.slice(1));
+
+export const recall = (key) => parameters().get(key);
+export const recallNumbers = (key) => {
+  const numbers = recall(key)?.split(",").map(Number);
+  return numbers?.every(Number.isFinite) ? numbers : undefined;
+};
+export const linkTo = (values) => `#${new URLSearchParams(values)}`;
+
+export function remember(values) {
+  const all = parameters();
+  for (const [key, value] of Object.entries(values)) {
+    if (value === null || value === "") all.delete(key);
+    else all.set(key, Array.isArray(value) ? value.map((part) => +part.toFixed(2)).join(",") : value);
+  }
+  history.replaceState(null, "", `#${all.toString().replaceAll("%2C", ",")}`);
+}

@@ -1,0 +1,96 @@
+// Building the page. Strings become text nodes, never markup, so names from files stay text.
+
+export function h(tag, properties = {}, ...children) {
+  const [name, ...classes] = tag.split(".");
+  const element = document.createElement(name);
+  element.classList.add(...classes);
+  for (const [key, value] of Object.entries(properties)) {
+    if (key.includes("-") || key === "role") element.setAttribute(key, value);
+    else element[key] = value;
+  }
+  return fill(element, ...children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  return element;
+}
+
+export const byId = (id) => document.getElementById(id);
+export const button = (label, onclick, properties = {}) => h("button", { type: "button", onclick, ...properties }, label);
+export const section = (title, ...children) => h("section", {}, title && h("h2", {}, title), ...children);
+export const row = (...children) => h("div.row", {}, ...children);
+export const quiet = (text) => h("p.quiet", {}, text);
+export const press = (element, pressed) => element.setAttribute("aria-pressed", pressed);
+
+export function field(label, control) {
+  control.setAttribute("aria-label", label);
+  return h("label.field", {}, h("span", {}, label), control);
+}
+
+export function checkbox(label, checked, onchange) {
+  const input = h("input", { type: "checkbox", checked, onchange: () => onchange(input.checked) });
+  return Object.assign(h("label.check", {}, input, label), { input });
+}
+
+/** `options` are [value, label] pairs. */
+export function select(options, value, onchange = () => {}) {
+  const element = h("select", {}, options.map(([key, label]) => h("option", { value: key }, label)));
+  if (options.some(([key]) => `${key}` === `${value}`)) element.value = value;
+  element.onchange = () => {
+    element.blur(); // Or the arrow keys would change it again.
+    onchange(element.value);
+  };
+  return element;
+}
+
+export const numberInput = (value, min, max, properties = {}) => h("input", { type: "number", value, min, max, ...properties });
+
+/** A row of buttons of which one is on. */
+export function choice(options, value, onchange) {
+  const buttons = options.map(([key, label]) => button(label, () => onchange(key)));
+  const show = (chosen) => buttons.forEach((each, index) => press(each, options[index][0] === chosen));
+  show(value);
+  return Object.assign(row(buttons), { show });
+}
+
+export function swatch(colour) {
+  const element = h("span.swatch");
+  element.style.background = colour;
+  return element;
+}
+
+/** `rows` are [name, value, explanation]. */
+export const valueTable = (rows) =>
+  h("table.values", {}, rows.map(([name, value, title = ""]) => h("tr", { title }, h("td", {}, name), h("td", {}, value))));
+
+export function readable(value) {
+  if (value === null || value === undefined || Number.isNaN(value)) return "–";
+  return value.toLocaleString("en", Math.abs(value) >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
+}
+
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const percent = (share) => (share === null ? "–" : `${Math.round(100 * share)}%`);
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+/** A function that calls `draw` at most once a frame. */
+export function onNextFrame(draw) {
+  let waiting = false;
+  return () => {
+    if (waiting) return;
+    waiting = true;
+    requestAnimationFrame(() => {
+      waiting = false;
+      draw();
+    });
+  };
+}
+
+/** Match a canvas to its size on screen, and give a context that draws in CSS pixels. */
+export function contextOf(canvas) {
+  const scale = devicePixelRatio;
+  [canvas.width, canvas.height] = [canvas.clientWidth * scale, canvas.clientHeight * scale];
+  const context = canvas.getContext("2d");
+  context.scale(scale, scale);
+  return context;
+}

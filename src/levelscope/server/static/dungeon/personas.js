@@ -1,0 +1,136 @@
+// The personas' plays: their outcomes, their feelings second by second, and what a pattern makes of them.
+import { recall, remember } from "../address.js";
+import { button, contextOf, fill, h, percent, press, quiet, section, swatch } from "../dom.js";
+import { Player } from "../player.js";
+import { Newest, Stale } from "../server.js";
+import { drawRoute, roomColour } from "./draw.js";
+
+const LETTER_COLOURS = { i: "#ff8a5c", d: "#5aa9ff", s: "#323a4d" };
+const MATCHED = "#ffd166";
+const [LABEL, ROW] = [86, 26];
+
+export class Personas {
+  plays = [];
+  frame = null;
+
+  constructor(editor, signal) {
+    Object.assign(this, { editor, job: new Newest(signal), replays: new Newest(signal), chosen: recall("persona") });
+    this.goal = h("textarea", { rows: 2, value: recall("goal") ?? "", placeholder: "arousal rises for 3s, later pleasure rises for 3s", spellcheck: false, "aria-label": "Pattern" });
+    this.goal.oninput = () => (remember({ goal: this.goal.value }), this.restart());
+    this.verdict = h("p", { id: "pattern-verdict", role: "status" });
+    this.list = h("div.list", { id: "personas" });
+    this.explanation = h("p.quiet");
+    this.elements = [section("The feeling you want", this.goal, this.verdict), section("Personas", this.list, this.explanation)];
+    this.timeline = h("canvas", { id: "timeline", onclick: (event) => this.#clicked(event) });
+    this.player = new Player((time) => this.#seek(time), signal);
+    const key = [[LETTER_COLOURS.i, "rises"], [LETTER_COLOURS.d, "falls"], [MATCHED, "matches"]];
+    this.dock = h("div.dock", {}, this.timeline, this.player.element,
+      h("div.row.quiet", {}, "Each row: arousal, pleasure, room.", key.map(([colour, words]) => h("span", {}, swatch(colour), words))));
+    new ResizeObserver(() => this.#drawTimeline()).observe(this.timeline);
+  }
+
+  get pattern() {
+    return this.goal.value.trim();
+  }
+
+  get #play() {
+    return this.plays.find(({ persona }) => persona === this.chosen);
+  }
+
+  clear() {
+    [this.job, this.replays].forEach((job) => job.cancel());
+    this.player.pause();
+    Object.assign(this, { plays: [], frames: null, frame: null });
+    fill(this.verdict);
+    this.#show();
+  }
+
+  async restart() {
+    const ask = (goal) => this.job.call("dungeon.personas", { text: this.editor.text, goal, seed: 0 });
+    if (this.editor.flaw) return;
+    fill(this.verdict, this.pattern && "…").className = "quiet";
+    let fault;
+    const result = await ask(this.pattern).catch((error) => (error instanceof Stale ? Promise.reject(error) : ((fault = error), ask(""))));
+    this.plays = result.plays;
+    if (fault) fill(this.verdict, fault.message).className = "bad";
+    else if (result.goals) {
+      fill(this.verdict, h("b", {}, `Matches for ${result.fitness} of ${result.max_fitness} personas.`),
+        quiet(`Expected for ${percent(result.expected_share)} of players; by chance, ${percent(result.chance)}.`)).className = "";
+    }
+    if (!this.frames) this.#choose(this.#play ? this.chosen : this.plays[0].persona);
+    this.#show();
+  }
+
+  #choose(persona) {
+    if (persona !== this.chosen || !this.frames) {
+      this.replays.cancel();
+      Object.assign(this, { chosen: persona, frames: null, frame: null, loading: false });
+      remember({ persona });
+      this.player.load(this.#play.game_seconds);
+    }
+    this.#show();
+  }
+
+  async #seek(time) {
+    if (time && !this.frames && !this.loading && this.#play) {
+      this.loading = true;
+      this.frames = await this.replays.call("dungeon.replay", { text: this.editor.text, persona: this.chosen, seed: 0 });
+    }
+    const tick = Math.round(this.player.time * this.editor.rules.ticks_a_second);
+    this.frame = (this.player.time && this.frames?.[Math.min(tick, this.frames.length - 1)]) || null;
+    this.#drawTimeline();
+    this.editor.board.redraw();
+  }
+
+  #show() {
+    fill(this.list, this.plays.map(({ persona, outcome, game_seconds: seconds, goals }) => {
+      const told = `${goals?.[0] ? (goals[0].matched ? "✓ " : "✗ ") : ""}${outcome}, ${seconds.toFixed(0)} s`;
+      const picker = button([h("span", {}, persona), h("span", {}, told)], () => (this.#choose(persona), this.player.play()));
+      press(picker, persona === this.chosen);
+      return picker;
+    }));
+    fill(this.explanation, this.#play?.goals?.[0]?.explanation);
+    this.timeline.dataset.lit = this.plays.flatMap(({ goals }) => (goals?.[0]?.matched ? goals[0].spans : [])).length;
+    this.#drawTimeline();
+    this.editor.board.redraw();
+  }
+
+  get #pixelsASecond() {
+    return (this.timeline.clientWidth - LABEL) / Math.max(...this.plays.map(({ rooms }) => rooms.length), 1);
+  }
+
+  #clicked({ offsetX, offsetY }) {
+    const play = this.plays[Math.floor(offsetY / ROW)];
+    if (!play) return;
+    this.#choose(play.persona);
+    this.player.seek((offsetX - LABEL) / this.#pixelsASecond);
+  }
+
+  #drawTimeline() {
+    this.timeline.style.height = `${ROW * Math.max(this.plays.length, 5)}px`;
+    const context = contextOf(this.timeline), wide = this.#pixelsASecond;
+    const bar = (colour, from, to, top, height) => {
+      context.fillStyle = colour;
+      context.fillRect(LABEL + from * wide, top, (to - from) * wide - (wide > 5), height);
+    };
+    this.plays.forEach(({ persona, letters, rooms, goals }, index) => {
+      const top = index * ROW + 2, { matched, spans = [] } = goals?.[0] ?? {};
+      Object.assign(context, { font: "12px system-ui", fillStyle: persona === this.chosen ? "#5fd4bf" : "#98a2b8" });
+      context.fillText(persona, 0, top + 14, LABEL - 8);
+      rooms.forEach((room, second) => {
+        context.globalAlpha = !matched || spans.some(([from, to]) => second >= from && second < to) ? 1 : 0.45;
+        Object.values(letters).forEach((told, line) => bar(LETTER_COLOURS[told[second]], second, second + 1, top + 8 * line, 7));
+        bar(roomColour(room, 60), second, second + 1, top + 16, 3);
+      });
+      Object.assign(context, { globalAlpha: 1, strokeStyle: MATCHED, lineWidth: 2 });
+      context.setLineDash(matched ? [] : [3, 3]);
+      for (const [from, to] of spans) context.strokeRect(LABEL + from * wide - 1, top - 1, (to - from) * wide + 1, 21);
+      context.fillStyle = "#fff";
+      if (persona === this.chosen) context.fillRect(LABEL + this.player.time * wide - 1, top - 2, 2, 23);
+    });
+  }
+
+  drawRoute(context) {
+    if (this.#play) drawRoute(context, this.#play.route, "#1c7ed6a0");
+  }
+}

@@ -1,0 +1,133 @@
+// The dungeon editor.
+import { recall, remember } from "../address.js";
+import { button, checkbox, choice, counted, fill, h, quiet, row, section, select } from "../dom.js";
+import { Board } from "../grid/board.js";
+import { LevelDocument } from "../grid/document.js";
+import { palette, sizeControls } from "../grid/editor.js";
+import { bind } from "../keys.js";
+import { call, connection, Newest } from "../server.js";
+import { whatIf } from "../whatif.js";
+import { describeFrame, drawFrame, drawIcon, drawLabel, drawMap, drawRooms, rowsOf } from "./draw.js";
+import { Evolution } from "./evolution.js";
+import { Live } from "./live.js";
+import { Personas } from "./personas.js";
+
+const TILES_IN_VIEW = 30; // The game's own window.
+
+export async function show(root, name, signal) {
+  const open = (file) => call("dungeon.open", { name: file }, { signal });
+  const opened = await open(name);
+  await new Editor(root, new LevelDocument(name, opened, open, signal), opened, signal).refresh();
+}
+
+class Editor {
+  constructor(root, document, rules, signal) {
+    Object.assign(this, { document, rules, drawing: new Newest(signal), trying: new Newest(signal), rows: rowsOf(document.text) });
+    this.board = new Board({ signal, draw: (context) => this.#draw(context), onStroke: (cells, stroke) => this.#paint(cells, stroke), onHover: () => this.board.redraw() });
+    const floor = rules.tiles.find(({ name }) => name === "floor");
+    this.palette = palette(rules.tiles, 0, (context, tile) => [floor, tile].forEach((layer) => drawIcon(context, layer)), () => {}, signal);
+    this.size = sizeControls((change) => document.edit((text) => call("dungeon.resize", { text, change })));
+    this.personas = new Personas(this, signal);
+    this.live = new Live(this, signal);
+    this.mode = choice([["edit", "Edit"], ["play", "Play"]], "edit", (mode) => (mode === "play" ? this.live.play() : this.live.stop()));
+    this.showRooms = checkbox("Rooms", !recall("plain"), (shown) => (remember({ plain: shown ? null : 1 }), this.board.redraw()));
+    this.status = h("p", { id: "dungeon-status", role: "status" });
+    const what = select(["ghost", "coin", "heart"].map((name) => [name, `A ${name}`]));
+    what.setAttribute("aria-label", "Thing to place");
+    this.suggestions = h("div.list", { id: "what-if" });
+    fill(root,
+      h("aside", {}, section(null, this.mode, this.showRooms, this.status), this.palette.element, this.size.element),
+      h("div.middle", {}, this.board.element, this.personas.dock),
+      h("aside.right", {}, this.personas.elements, this.live.element,
+        section("Where would it help the pattern?", row(what, button("Try everywhere", () => this.#tryEverywhere(what.value))), this.suggestions),
+        new Evolution(this, signal).element));
+    bind(signal, ["P"], "Flip between edit and play", () => void (this.live.frame ? this.live.stop() : this.live.play()));
+    this.personas.goal.addEventListener("input", () => this.#forgetWhatIf());
+    document.addEventListener("change", () => this.refresh());
+    connection.addEventListener("restored", () => this.refresh(), { signal });
+  }
+
+  get text() {
+    return this.document.text;
+  }
+
+  #showText(text) {
+    this.rows = rowsOf(text);
+    this.rooms = null;
+    this.size.show((this.board.size = [this.rows[0].length, this.rows.length]));
+    this.personas.clear();
+    this.#forgetWhatIf();
+    if (this.live.frame) this.live.stop();
+  }
+
+  async refresh() {
+    this.#showText(this.text);
+    const found = await this.drawing.call("dungeon.rooms", { text: this.text });
+    this.flaw = found.flaw;
+    this.rooms = found.flaw ? null : found;
+    const count = (kind) => counted(found.rooms.filter((room) => room.kind === kind).length, kind);
+    fill(this.status, found.flaw ?? `${count("room")}, ${count("corridor")}`).className = found.flaw ? "bad" : "quiet";
+    this.board.redraw();
+    this.personas.restart();
+  }
+
+  async #paint(cells, { erase, done }) {
+    if (this.live.frame) return;
+    const stroke = { brush: erase ? "floor" : this.palette.brush.name, cells };
+    if (!done) return this.#showText(await this.drawing.call("dungeon.paint", { ...stroke, text: this.text }));
+    this.drawing.cancel();
+    await this.document.edit((text) => call("dungeon.paint", { ...stroke, text }));
+  }
+
+  showLive() {
+    const { frame } = this.live;
+    this.board.follow = frame && { cells: TILES_IN_VIEW, centre: [0, 1].map((axis) => (frame.player[axis] + frame.player[2] / 2) / this.rules.tile_pixels) };
+    this.board.canvas.dataset.tick = frame?.tick ?? "";
+    this.mode.show(frame ? "play" : "edit");
+    if (frame) this.personas.player.pause();
+    this.board.redraw();
+  }
+
+  #forgetWhatIf() {
+    this.trying.cancel();
+    this.tried = null;
+    fill(this.suggestions);
+    this.board.redraw();
+  }
+
+  async #tryEverywhere(what) {
+    if (!this.personas.pattern) throw new Error("Type the feeling that you want first, such as “arousal rises for 5s”.");
+    this.#forgetWhatIf();
+    fill(this.suggestions, quiet("Trying each place…"));
+    const result = await this.trying.call("dungeon.what_if", { text: this.text, what, goal: this.personas.pattern });
+    this.tried = { ...result, ...whatIf(result, ({ at: [x, , y] }) => `at ${Math.floor(x)}, ${Math.floor(y)}`) };
+    fill(this.suggestions, quiet("Change in the share of players expected to match, over chance:"), this.tried.parts);
+    this.board.redraw();
+  }
+
+  #drawWhatIf(context) {
+    const { sites, side, colourOf, best } = this.tried;
+    sites.forEach(([x, y], site) => {
+      const [red, green, blue, alpha] = colourOf(site);
+      context.fillStyle = `rgb(${red} ${green} ${blue} / ${alpha / 255})`;
+      context.fillRect(x - side / 2, y - side / 2, side, side);
+    });
+    best.forEach(({ at: [x, , y] }, index) => drawLabel(context, index + 1, [x, y], 2, "#10131a"));
+  }
+
+  #draw(context) {
+    const playing = this.live.frame, frame = playing ?? this.personas.frame, { tiles, tile_pixels: tilePixels } = this.rules;
+    drawMap(context, tiles, this.rows, {
+      moving: !!frame,
+      underThings: () => {
+        if (playing) return;
+        if (this.tried) return this.#drawWhatIf(context);
+        if (this.rooms && this.showRooms.input.checked) drawRooms(context, this.rooms, this.rows[0].length);
+        this.personas.drawRoute(context);
+      },
+    });
+    if (frame) drawFrame(context, tiles, frame, tilePixels);
+    const [x, y] = this.board.hovered ?? [], room = this.rooms?.numbers[y * this.rows[0].length + x];
+    this.board.readout.textContent = frame ? describeFrame(frame) : this.board.hovered ? `${x}, ${y}${room ? ` · room ${room}` : ""}` : "";
+  }
+}

@@ -1,0 +1,40 @@
+// What the puzzle and dungeon editors share: brushes, strokes and resizing.
+import { recall, remember } from "../address.js";
+import { button, h, press, quiet, row, section } from "../dom.js";
+import { bind } from "../keys.js";
+
+const DIGITS = [..."1234567890"];
+
+/** `drawIcon(context, brush)` draws in a square of side 1. Digits pick the first ten. */
+export function palette(brushes, first, drawIcon, onPick, signal) {
+  const buttons = brushes.map((brush, index) => {
+    const icon = h("canvas", { width: 48, height: 48 });
+    const context = icon.getContext("2d");
+    context.scale(48, 48);
+    drawIcon(context, brush);
+    return button([icon, brush.name, DIGITS[index] && h("kbd", {}, DIGITS[index])], () => pick(index), { "aria-label": brush.name });
+  });
+  const state = { element: section("Brushes", h("div.list.brushes", {}, buttons)) };
+  function pick(chosen, quietly = false) {
+    if (!brushes[chosen]) return;
+    state.brush = brushes[chosen];
+    buttons.forEach((each, index) => press(each, index === chosen));
+    if (quietly) return;
+    remember({ brush: state.brush.name });
+    onPick(state.brush);
+  }
+  bind(signal, DIGITS, "Pick a brush", (index) => pick(index), "1 … 0");
+  const recalled = brushes.findIndex(({ name }) => name === recall("brush"));
+  pick(recalled < 0 ? first : recalled, true);
+  return state;
+}
+
+/** Buttons that add or take a row or column at each side. `resize` gets the change to width, height, left and top. */
+export function sizeControls(resize) {
+  const sides = { Left: [1, 0, 1, 0], Right: [1, 0, 0, 0], Top: [0, 1, 0, 1], Bottom: [0, 1, 0, 0] };
+  const label = quiet("");
+  const rows = Object.entries(sides).map(([side, change]) => h("div.field", {}, h("span", {}, side), row(
+    button("−", () => resize(change.map((part) => -part)), { "aria-label": `Shrink ${side.toLowerCase()}` }),
+    button("+", () => resize(change), { "aria-label": `Grow ${side.toLowerCase()}` }))));
+  return { element: section("Size", label, rows), show: ([width, height]) => (label.textContent = `${width} × ${height}`) };
+}

@@ -1,0 +1,124 @@
+// The change in the solution for each cell that the brush could be put in. It is off until asked for.
+import { recall, remember } from "../address.js";
+import { checkbox, field, h, numberInput, quiet, section, select, swatch } from "../dom.js";
+import { bind } from "../keys.js";
+import { Newest } from "../server.js";
+import { drawLine, drawShape } from "./draw.js";
+
+// Longer and shorter differ in sign and in lightness too, so they can be told apart without colour.
+const LOOKS = { longer: ["#0b7a4b", "#fff"], shorter: ["#ffb3a7", "#8f1408"], unsolvable: ["#1d233099", "#fff"], limit: ["#ffd166", "#1d2330"] };
+
+export class Gradient {
+  #scores = new Map();
+  #preview = null;
+
+  /** `editor` gives the level, its brush and its solution, and is redrawn. `setting` is ask, on or off. */
+  constructor(editor, setting, signal) {
+    Object.assign(this, { editor, job: new Newest(signal), previews: new Newest(signal) });
+    this.toggle = checkbox("Show them (G)", setting === "on" || (setting === "ask" && !!recall("gradients")), () => this.#toggled());
+    this.toggle.input.disabled = setting !== "ask";
+    this.threshold = numberInput(recall("threshold") ?? 1, 1, 999, { oninput: () => (remember({ threshold: this.threshold.value }), editor.board.redraw()) });
+    this.deadEnds = checkbox("Mark unsolvable edits", true, editor.board.redraw);
+    this.measure = select([["length", "Solution length"], ["density", "Solution density"]], "length", () => this.restart());
+    this.status = h("p.quiet", { id: "gradient-status" });
+    const key = [["longer", "longer"], ["shorter", "shorter"], ["unsolvable", "× unsolvable"], ["limit", "? at the limit"]];
+    this.details = h("div.list", {}, field("Change in", this.measure), field("Of at least", this.threshold), this.deadEnds,
+      h("div.row.wrap.quiet", {}, key.map(([look, words]) => h("span", {}, swatch(LOOKS[look][0]), words))), this.status);
+    this.element = section("Gradients", this.toggle, setting !== "ask" && quiet(`Locked ${setting}.`), this.details);
+    if (setting === "ask") bind(signal, ["G"], "Show or hide gradients", () => this.toggle.input.click());
+  }
+
+  #toggled() {
+    remember({ gradients: this.toggle.input.checked ? 1 : null });
+    this.editor.log("gradients", { shown: this.toggle.input.checked });
+    this.restart();
+  }
+
+  /** Forget every number at once, before anything else is drawn. */
+  clear() {
+    this.job.cancel();
+    this.#scores = new Map();
+    this.hover(null);
+    this.status.textContent = "";
+    this.details.hidden = !this.toggle.input.checked;
+  }
+
+  async restart() {
+    const { level, brush, flaw, board } = this.editor;
+    this.clear();
+    if (this.details.hidden || flaw || this.editor.stale) return;
+    if (!brush.editable) {
+      const editable = this.editor.game.brushes.filter((each) => each.editable).map(({ name }) => name);
+      return void (this.status.textContent = `Gradients are for ${editable.join(", ")}.`);
+    }
+    this.status.textContent = "Trying each cell…";
+    await this.job.call("puzzle.gradient", { ...level, brush: brush.name, measure: this.measure.value }, (edits) => {
+      for (const [, x, y, score] of edits) this.#scores.set(`${x},${y}`, score);
+      board.redraw();
+    });
+    this.status.textContent = `Tried ${brush.name} in every cell.`;
+    this.hover(board.hovered);
+  }
+
+  /** The look and label for a score, or nothing if it is too small to show. */
+  #mark(score) {
+    const { solution } = this.editor;
+    if (!solution || score === undefined || score === "same" || score === "illegal") return null;
+    if (score === "limit") return ["limit", "?"];
+    if (score === "unsolvable") return solution.status === "solved" && this.deadEnds.input.checked ? ["unsolvable", "×"] : null;
+    if (solution.status !== "solved") return ["longer", `${score}`];
+    const change = score - solution[this.measure.value];
+    if (Math.abs(change) < Math.max(+this.threshold.value, 1)) return null;
+    return change > 0 ? ["longer", `+${change}`] : ["shorter", `−${-change}`];
+  }
+
+  /** The marks on show, as cells and their labels. */
+  get marks() {
+    return [...this.#scores].map(([cell, score]) => [cell, this.#mark(score)]).filter(([, mark]) => mark);
+  }
+
+  async hover(cell) {
+    const { level, brush, board } = this.editor, score = this.#scores.get(`${cell}`);
+    this.previews.cancel();
+    this.#preview = null;
+    board.redraw();
+    board.readout.textContent = cell ? `${cell.join(", ")}` : "";
+    if (!this.#mark(score)) return;
+    const answer = typeof score === "number" && (await this.previews.call("puzzle.solution", { ...level, edit: [brush.name, ...cell] }));
+    board.readout.textContent = `With ${brush.name} at ${cell.join(", ")}: ${answer ? `${answer.length} moves, ${answer.notation}` : score}`;
+    if (answer) this.#preview = { cell, brush, heads: answer.heads };
+    board.redraw();
+  }
+
+  draw(context) {
+    const { marks } = this;
+    this.editor.board.canvas.dataset.marks = marks.map(([cell, [, label]]) => `${cell}:${label}`).join(" ");
+    if (this.#preview) this.#drawPreview(context);
+    Object.assign(context, { textAlign: "center", textBaseline: "middle", globalAlpha: this.#preview ? 0.3 : 1 });
+    for (const [cell, [look, label]] of marks) {
+      const [x, y] = cell.split(",").map(Number), inset = look === "unsolvable" ? 0.3 : 0.12;
+      context.fillStyle = LOOKS[look][0];
+      context.beginPath();
+      context.roundRect(x + inset, y + inset, 1 - 2 * inset, 1 - 2 * inset, 0.16);
+      context.fill();
+      context.save();
+      context.translate(x + 0.5, y + 0.52);
+      context.scale(0.01, 0.01); // Browsers round tiny font sizes.
+      Object.assign(context, { font: "700 38px system-ui", fillStyle: LOOKS[look][1] });
+      context.fillText(label, 0, 0, 68);
+      context.restore();
+    }
+    context.globalAlpha = 1;
+  }
+
+  #drawPreview(context) {
+    const { cell, brush, heads } = this.#preview, { brushes } = this.editor.game;
+    drawShape(context, brushes[0], cell);
+    drawShape(context, brush, cell);
+    for (const piece of Object.keys(heads[0] ?? {})) {
+      const route = heads.map((at) => at[piece]).filter(Boolean);
+      drawLine(context, route, "#fff", 0.22);
+      drawLine(context, route, brushes.find(({ name }) => name === piece).colour, 0.12);
+    }
+  }
+}

@@ -1,0 +1,159 @@
+// The puzzle editor. It knows no game: brushes, moves and scenes all come from the game's own description.
+import { linkTo } from "../address.js";
+import { button, checkbox, choice, counted, field, fill, h, readable, row, section, select } from "../dom.js";
+import { Board } from "../grid/board.js";
+import { LevelDocument } from "../grid/document.js";
+import { palette, sizeControls } from "../grid/editor.js";
+import { bind } from "../keys.js";
+import { ask, askText } from "../messages.js";
+import { call, connection, Newest } from "../server.js";
+import { drawScene, drawShape } from "./draw.js";
+import { Gradient } from "./gradient.js";
+import { Play } from "./play.js";
+
+export async function show(root, name, signal) {
+  const open = (file) => call("puzzle.open", { name: file }, { signal });
+  const opened = await open(name);
+  await new Editor(root, new LevelDocument(name, opened, open, signal), opened, signal).refresh();
+}
+
+class Editor {
+  moves = [];
+  solution = null;
+  stale = true; // From the start of an edit until its level is on show.
+
+  constructor(root, document, opened, signal) {
+    Object.assign(this, { document, game: opened.game, scene: opened.scene, signal, drawing: new Newest(signal), solving: new Newest(signal) });
+    this.board = new Board({
+      signal, draw: (context, scale) => this.#draw(context, scale),
+      onStroke: (cells, stroke) => this.#paint(cells, stroke), onHover: (cell) => this.gradient.hover(this.play.scene ? null : cell),
+    });
+    const drawIcon = (context, brush) => [this.game.brushes[0], brush].forEach((layer) => drawShape(context, layer, [0, 0]));
+    this.palette = palette(this.game.brushes, 1, drawIcon, (brush) => (this.log("brush", { brush: brush.name }), this.gradient.restart()), signal);
+    this.size = sizeControls((change) => this.#resize(change));
+    this.gradient = new Gradient(this, opened.gradients, signal);
+    this.play = new Play(this, signal);
+    this.mode = choice([["edit", "Edit"], ["play", "Play"]], "edit", (mode) => this.#setPlaying(mode === "play"));
+    this.verdict = h("p.verdict", { id: "verdict", role: "status" });
+    this.detail = h("p.quiet");
+    this.logging = checkbox("Keep a local log of actions", opened.log, () => this.log("log on"));
+    this.logging.input.disabled = opened.log;
+    fill(root,
+      h("aside", {}, section(null, this.mode, opened.levels > 1 && this.#levelPicker(opened.levels)), this.palette.element),
+      h("div.middle", {}, this.board.element),
+      h("aside.right", {}, section(null, this.verdict, this.detail), this.play.element, this.gradient.element, this.size.element,
+        section("Share", row(button("Import…", () => this.#import()), this.game.name === "snakebird" && button("Anhinga string", () => this.#share())), this.logging)));
+    bind(signal, ["P"], "Flip between edit and play", () => void this.#setPlaying(!this.play.scene));
+    document.addEventListener("change", () => this.refresh());
+    connection.addEventListener("restored", () => this.refresh(), { signal });
+    this.log("open");
+  }
+
+  get level() {
+    return { game: this.game.name, text: this.document.text };
+  }
+
+  get brush() {
+    return this.palette.brush;
+  }
+
+  log(action, details = {}) {
+    if (this.logging.input.checked) call("puzzle.log", { name: this.document.name, action, details });
+  }
+
+  showMode() {
+    this.mode.show(this.play.scene ? "play" : "edit");
+  }
+
+  #setPlaying(playing) {
+    if (playing) return this.play.reset();
+    this.play.stop();
+    this.showMode();
+  }
+
+  #levelPicker(count) {
+    const [, file, number = 1] = this.document.name.match(/^(.*?)(?:#(\d+))?$/);
+    const levels = Array.from({ length: count }, (_, index) => [index + 1, `${index + 1} of ${count}`]);
+    return field("Level", select(levels, number, (chosen) => (location.hash = linkTo({ open: `${file}#${chosen}` }))));
+  }
+
+  /** Take down every number that an edit has made stale, and stop the work on them. */
+  #outdate() {
+    Object.assign(this, { stale: true, solution: null });
+    this.solving.cancel();
+    this.gradient.clear();
+    this.#setPlaying(false);
+    this.#say("Solving…", "", "quiet");
+  }
+
+  #say(verdict, detail, tone) {
+    fill(this.verdict, verdict).className = `verdict ${tone}`;
+    fill(this.detail, detail || "\u00a0");
+  }
+
+  #showPicture({ scene, flaw, moves }) {
+    Object.assign(this, { scene, flaw, moves });
+    this.size.show((this.board.size = [scene.tiles[0].length, scene.tiles.length]));
+    this.play.stop();
+  }
+
+  async refresh() {
+    this.#outdate();
+    this.#showPicture(await this.drawing.call("puzzle.picture", this.level));
+    this.stale = false;
+    if (this.flaw) return this.#say("Not playable yet", this.flaw.reason, "bad");
+    const solving = this.solving.call("puzzle.solution", this.level);
+    this.gradient.restart();
+    solving.then((solution) => {
+      const { status, length, density, states, lower_bound: bound } = (this.solution = solution);
+      const searched = `${counted(states, "state")} searched`;
+      if (status === "solved") this.#say(`Solvable in ${length}`, `${density ? `Density ${readable(density)} · ` : ""}${searched}`, "good");
+      else if (status === "unsolvable") this.#say("Unsolvable", `Proved: ${searched}`, "bad");
+      else this.#say(`Unknown: at least ${bound}`, `Stopped at the limit, ${searched}`, "");
+      this.log("solver", { status, length });
+      this.board.redraw();
+    });
+  }
+
+  async #edit(change) {
+    this.#outdate();
+    this.drawing.cancel();
+    await this.document.edit(change).catch((error) => (this.refresh(), Promise.reject(error)));
+  }
+
+  async #paint(cells, { erase, done }) {
+    const stroke = { game: this.game.name, brush: (erase ? this.game.brushes[0] : this.brush).name, cells };
+    if (done) {
+      this.log("paint", { brush: stroke.brush, cells });
+      return this.#edit(async (text) => (await call("puzzle.paint", { ...stroke, text })).text);
+    }
+    this.#outdate();
+    this.#showPicture(await this.drawing.call("puzzle.paint", { ...stroke, text: this.document.text }));
+  }
+
+  #resize(change) {
+    this.log("resize", { change });
+    return this.#edit(async (text) => (await call("puzzle.resize", { game: this.game.name, text, change })).text);
+  }
+
+  async #import() {
+    const pasted = h("textarea", { rows: 6, "aria-label": "Level to import", spellcheck: false });
+    if (!(await ask(`Paste a level${this.game.name === "snakebird" ? ", or an Anhinga string or link" : ""}`, pasted, ["Import", "Cancel"]))) return;
+    this.log("import");
+    await this.#edit(() => call("puzzle.imported", { game: this.game.name, text: pasted.value }));
+  }
+
+  async #share() {
+    const text = await call("puzzle.anhinga", this.level);
+    if (await askText("Anhinga string", "Copy", text)) await navigator.clipboard.writeText(text);
+  }
+
+  #draw(context, scale) {
+    drawScene(context, this.game, this.play.scene ?? this.scene);
+    const active = this.play.scene?.pieces.find(({ brush }) => brush === this.play.piece)?.cells[0];
+    const outlined = this.play.scene ? active : this.flaw?.cell;
+    Object.assign(context, { strokeStyle: this.play.scene ? "#1d2330" : "#e5484d", lineWidth: 3 / scale });
+    if (outlined) context.strokeRect(...outlined, 1, 1);
+    if (!this.play.scene) this.gradient.draw(context);
+  }
+}

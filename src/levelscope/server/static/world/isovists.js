@@ -1,0 +1,127 @@
+// The heatmap of a metric, and one viewpoint's isovist.
+import { recall, recallNumbers, remember } from "../address.js";
+import { button, field, fill, h, quiet, readable, row, section, select, swatch, valueTable } from "../dom.js";
+import { bind } from "../keys.js";
+import { colourAt, legend, VIRIDIS } from "../ramps.js";
+import { Newest } from "../server.js";
+import { marker } from "./markers.js";
+
+const UNMEASURED = [0, 0, 0, 0];
+
+export class Heatmap {
+  #range = [0, 1];
+
+  constructor(world) {
+    this.world = world;
+    this.job = new Newest(world.signal);
+    this.about = h("div");
+    const options = [["", "None"], ...Object.entries(world.metrics).map(([key, { title }]) => [key, title])];
+    this.element = section("Heatmap", field("Metric", select(options, recall("metric"), (key) => this.show(key))), this.about);
+    if (world.metrics[recall("metric")]) this.show(recall("metric"));
+  }
+
+  show(metric) {
+    this.metric = metric;
+    remember({ metric });
+    if (metric && !this.started) this.#measure();
+    if (!metric && !this.complete) (this.job.cancel(), (this.started = false));
+    this.#paint();
+  }
+
+  /** Each round measures more places. Every tile shows its own value, or else the nearest of the last round's. */
+  async #measure() {
+    this.started = true;
+    await this.job.call("world.heatmap", {}, ({ floors, indices, values, nearest }) => {
+      if (floors) {
+        const count = floors.length / 3;
+        this.world.viewport.place("heatmap", (this.tiles = this.world.terrain.tiles(floors)));
+        this.values = Object.fromEntries(Object.keys(this.world.metrics).map((key) => [key, new Float32Array(count).fill(NaN)]));
+        Object.assign(this, { floors, source: new Int32Array(count).map((_, tile) => tile), measured: [] });
+      }
+      if (nearest) this.source = nearest;
+      indices?.forEach((tile, at) => {
+        for (const key in values) this.values[key][tile] = values[key][at];
+        this.source[tile] = tile;
+        this.measured.push(tile);
+      });
+      this.#paint();
+    });
+    this.complete = true;
+    this.#paint();
+  }
+
+  #paint() {
+    if (this.tiles) this.tiles.visible = !!this.metric;
+    this.world.viewport.redraw();
+    if (!this.metric || !this.measured?.length) return fill(this.about, this.metric && quiet("Measuring…"));
+    // The scale suits what the slice shows.
+    const values = this.values[this.metric];
+    const known = this.measured.filter((tile) => !Number.isNaN(values[tile]));
+    const shown = known.filter((tile) => this.floors[3 * tile + 1] <= this.world.slice);
+    const sorted = Float32Array.from(shown.length ? shown : known, (tile) => values[tile]).sort();
+    this.#range = [0.01, 0.99].map((share) => sorted[Math.round(share * (sorted.length - 1))]);
+    this.tiles.paint((tile) => {
+      const value = values[this.source[tile]];
+      return Number.isNaN(value) ? UNMEASURED : colourAt(VIRIDIS, value, ...this.#range);
+    });
+    const count = `${readable(this.measured.length)} of ${readable(this.floors.length / 3)} places measured${this.complete ? "." : "…"}`;
+    fill(this.about, legend(VIRIDIS, ...this.#range), h("p", {}, this.world.metrics[this.metric].meaning), h("p.quiet", { id: "measured" }, count));
+  }
+
+  rescale() {
+    this.#paint();
+  }
+
+  /** Words for the value on a tile. */
+  describe(tile) {
+    if (!this.metric || !this.values || tile === null) return null;
+    const near = this.source[tile] === tile ? "" : "≈ ";
+    return `${this.world.metrics[this.metric].title} ${near}${readable(this.values[this.metric][this.source[tile]])}`;
+  }
+}
+
+export class Viewpoint {
+  constructor(world) {
+    this.world = world;
+    this.job = new Newest(world.signal);
+    this.details = h("div.list", { id: "viewpoint" });
+    this.element = section("Viewpoint", this.details);
+    bind(world.signal, ["L"], "Look out from the viewpoint", () => this.lookOut());
+    bind(world.signal, ["Escape"], "Clear the viewpoint", () => this.clear());
+    const cell = recallNumbers("eye");
+    this.clear();
+    if (cell) this.show({ cell });
+  }
+
+  /** `where` is a ray from the camera, or a cell. */
+  async show(where) {
+    const { viewport, terrain, metrics, slice } = this.world;
+    const view = await this.job.call("world.view", { ...where, slice });
+    if (!view) return this.clear();
+    this.eye = view.cell.map((part) => part + 0.5);
+    remember({ eye: view.cell });
+    terrain.highlight(view.walls);
+    viewport.place("in view", terrain.tiles(view.floors, [255, 214, 102, 110]));
+    viewport.place("short walk", Object.assign(terrain.tiles(view.reached, [60, 150, 255, 200]), { renderOrder: 1 }));
+    viewport.place("eye", marker(this.eye, "#ff4d8d", viewport.span));
+    fill(this.details,
+      h("b", {}, `Eye at ${view.at}`),
+      valueTable(Object.entries(metrics).map(([key, { title, meaning }]) => [title, readable(view.metrics[key]), meaning])),
+      h("p.quiet", {}, swatch("#f0a03c"), "blocks in view ", swatch("#ffd666"), "places in view"),
+      h("p.quiet", {}, swatch("#3c96ff"), "a short walk away"),
+      row(button("Look out", () => this.lookOut()), button("Clear", () => this.clear())));
+  }
+
+  lookOut() {
+    if (this.eye) this.world.viewport.lookFrom(this.eye);
+  }
+
+  clear() {
+    this.job.cancel();
+    this.eye = null;
+    remember({ eye: null });
+    this.world.terrain.highlight(null);
+    for (const name of ["in view", "short walk", "eye"]) this.world.viewport.place(name, null);
+    fill(this.details, quiet("Click anywhere in the level to see what a player sees from there."));
+  }
+}

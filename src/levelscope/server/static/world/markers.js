@@ -1,0 +1,34 @@
+// Things drawn over the level, which show through its walls.
+import * as THREE from "../vendor/three.js";
+
+const OVER = { depthTest: false, transparent: true };
+const over = (object, renderOrder = 2) => Object.assign(object, { renderOrder });
+
+/** A pin whose point is at `position`, sized for a level `span` cells across. */
+export function marker(position, color, span) {
+  const height = Math.max(span / 28, 2);
+  const pin = over(new THREE.Mesh(new THREE.ConeGeometry(height / 3, height, 16), new THREE.MeshBasicMaterial({ color, ...OVER })), 4);
+  pin.geometry.rotateX(Math.PI).translate(0, height / 2 + 0.6, 0);
+  pin.position.set(...position);
+  return pin;
+}
+
+export function line(positions, color, linewidth = 3, opacity = 1) {
+  const geometry = new THREE.LineGeometry().setPositions(positions.length > 3 ? positions : [...positions, ...positions]);
+  return over(new THREE.Line2(geometry, new THREE.LineMaterial({ color, linewidth, opacity, ...OVER })), 3);
+}
+
+export function box([low, high], color) {
+  const helper = over(new THREE.Box3Helper(new THREE.Box3(new THREE.Vector3(...low), new THREE.Vector3(...high)), color));
+  Object.assign(helper.material, OVER);
+  return helper;
+}
+
+/** A flat fan that opens along x. Turn it about y to aim it. */
+export function fan(radius, degrees, color) {
+  const angle = (degrees * Math.PI) / 180;
+  const geometry = new THREE.CircleGeometry(radius, 48, -angle / 2, angle).rotateX(-Math.PI / 2);
+  return over(new THREE.Mesh(geometry, new THREE.MeshBasicMaterial({ color, opacity: 0.2, side: THREE.DoubleSide, ...OVER })));
+}
+
+export const group = (objects) => (objects.length ? new THREE.Group().add(...objects) : null);

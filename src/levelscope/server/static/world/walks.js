@@ -1,0 +1,92 @@
+// Agents' walks, and the places that cannot be reached.
+import { recall, remember } from "../address.js";
+import { button, checkbox, field, fill, h, numberInput, percent, quiet, readable, row, section, select, swatch, valueTable } from "../dom.js";
+import { Player } from "../player.js";
+import { Newest } from "../server.js";
+import { box, fan, group, line, marker } from "./markers.js";
+
+const SPEED = 8;
+const STATE_COLOURS = { unreachable: [255, 60, 200], pit: [255, 140, 0], roof: [130, 110, 220] };
+
+export class Walks {
+  constructor(world, agents) {
+    Object.assign(this, { world, job: new Newest(world.signal) });
+    this.agent = select(agents.map((name) => [name, name[0].toUpperCase() + name.slice(1)]), recall("agent"));
+    this.agent.setAttribute("aria-label", "Agent");
+    this.seed = numberInput(recall("seed") ?? 0, 0, 1e9);
+    this.results = h("div.list", { id: "walk" });
+    this.element = section("Agents", row(this.agent, button("Run", () => this.run(), { className: "primary" })), field("Seed", this.seed), this.results);
+    this.reason = h("p", { id: "reason" });
+    this.player = new Player((time) => this.#seek(time), world.signal, SPEED);
+    this.dock = h("div.dock", { hidden: true }, this.reason, this.player.element);
+    if (recall("agent")) this.run();
+  }
+
+  clear() {
+    this.job.cancel();
+    this.player.pause();
+    this.dock.hidden = true;
+    fill(this.results);
+    for (const name of ["path", "walked", "walker", "goal"]) this.world.viewport.place(name, null);
+  }
+
+  async run() {
+    this.clear();
+    fill(this.results, quiet("Walking…"));
+    const asked = { agent: this.agent.value, seed: +this.seed.value }, { viewport } = this.world;
+    const walk = (this.walk = await this.job.call("walks.run", asked).catch((error) => (fill(this.results), Promise.reject(error))));
+    const { coverage, inspection, novelty_mean: novelty, path_length: length, game_seconds: seconds, reached_end: ended } = walk.measures;
+    remember(asked);
+    this.world.showEnds(walk);
+    viewport.place("path", line([...walk.path], "#ffffff", 2, 0.75));
+    this.cone = fan(walk.view.length, walk.view.degrees, "#ffe08a");
+    viewport.place("walker", (this.walker = group([this.cone, marker([0, 0, 0], "#ff4d8d", viewport.span)])));
+    fill(this.results, valueTable([
+      ["Coverage", percent(coverage)], ["Inspection", percent(inspection)], ["Mean novelty", readable(novelty)],
+      ["Path length", readable(length)], ["Objects never seen", readable(walk.never_seen)], ["Reached the end", ended ? "yes" : "no"],
+    ]), walk.notes.map(quiet));
+    this.dock.hidden = false;
+    this.player.load(seconds);
+  }
+
+  #seek(time) {
+    const { path, times, moments, boxes, measures } = this.walk, { viewport } = this.world;
+    const next = Math.max(times.findIndex((at) => at >= time), 1), share = (time - times[next - 1]) / (times[next] - times[next - 1]) || 0;
+    const position = [0, 1, 2].map((axis) => path[3 * next - 3 + axis] * (1 - share) + (path[3 * next + axis] ?? 0) * share);
+    const [heading, goal, words] = moments[Math.round(((moments.length - 1) * time) / measures.game_seconds) || 0];
+    this.walker.position.set(...position);
+    this.cone.rotation.y = ((90 - heading) * Math.PI) / 180;
+    const middle = goal !== null && boxes[goal][0].map((low, axis) => (low + boxes[goal][1][axis]) / 2);
+    viewport.place("goal", middle ? group([box(boxes[goal], "#ffd166"), line([...position, ...middle], "#ffd166", 2)]) : null);
+    viewport.place("walked", line([...path.subarray(0, 3 * next), ...position], "#ff4d8d", 4));
+    this.reason.textContent = words;
+  }
+}
+
+export class Unreachable {
+  constructor(world) {
+    Object.assign(this, { world, job: new Newest(world.signal) });
+    this.toggle = checkbox("Unreachable places", !!recall("access"), () => this.refresh());
+    this.results = h("div.list", { id: "access" });
+    this.element = section("Access", this.toggle, this.results);
+    this.refresh();
+  }
+
+  async refresh() {
+    const { viewport, terrain } = this.world, shown = this.toggle.input.checked;
+    remember({ access: shown ? 1 : null });
+    this.job.cancel();
+    viewport.place("unreachable", null);
+    fill(this.results, shown && quiet("Looking…"));
+    if (!shown) return;
+    const { tiles, side, counts, start } = await this.job.call("walks.unreachable", {});
+    viewport.place("unreachable", group(Object.entries(tiles).map(([state, corners]) =>
+      Object.assign(terrain.tiles(corners, [...STATE_COLOURS[state], 235], side), { renderOrder: 1 }))));
+    this.world.showEnds({ start });
+    const keyed = (state, words) => [swatch(`rgb(${STATE_COLOURS[state]})`), words];
+    fill(this.results, valueTable([
+      [keyed("unreachable", "Floors"), readable(counts.floors)], [keyed("pit", "Pits"), readable(counts.pits)], [keyed("roof", "Roofs"), readable(counts.roofs)],
+      ["Doors", readable(counts.doors)], ["Objects", readable(counts.objects)],
+    ]));
+  }
+}

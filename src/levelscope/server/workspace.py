@@ -1,0 +1,128 @@
+"""The folder that the studio was opened on. Every read and write of the user's files goes through it."""
+
+import hashlib
+import json
+import re
+import threading
+from pathlib import Path
+from typing import NamedTuple
+
+from levelscope.examples import PREFIX, example_path
+from levelscope.formats.text import read_text
+from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.files import require_outside_worlds, write_atomically
+
+NEW = "new:"  # Starts the name of a document that has no file yet.
+STATE_FOLDER = ".levelscope"
+DRAFT_VERSION = 1
+MAX_DOCUMENT_BYTES = 4 * 2**20
+
+
+class Draft(NamedTuple):
+    text: str
+    base: str | None  # The version of the file that it was made from.
+
+
+class ChangedOnDiskError(InputError):
+    """A save would replace something that the user has not seen."""
+
+
+class Workspace:
+    """Files are named by their POSIX path from the folder, or as `example:NAME`."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self._saving = threading.Lock()
+
+    def readable(self, name: str) -> Path:
+        name = name.rpartition("#")[0] if self.part_of(name) else name
+        return example_path(name) if name.startswith(PREFIX) else self.inside(name)
+
+    @staticmethod
+    def part_of(name: str) -> int | None:
+        """`NAME#3` is the third level in a file."""
+        numbered = re.search(r"#(\d{1,6})$", name)
+        return int(numbered[1]) if numbered else None
+
+    def inside(self, name: str | Path) -> Path:
+        """The real path of `name`, with links followed, if that is under the folder."""
+        try:
+            # A drive or a network share is refused before the system is asked about it.
+            path = self.root / name
+            if path.anchor == self.root.anchor and path.resolve().is_relative_to(self.root):
+                return path.resolve()
+        except (OSError, ValueError, RuntimeError) as error:
+            raise InputError(f"{name!r} is not a usable file name") from error
+        raise InputError(f"{name} is outside the folder that the studio was opened on")
+
+    def writable(self, name: str) -> Path:
+        if name.startswith(PREFIX):
+            raise InputError("a shipped example cannot be changed; save it under a name of your own")
+        path = self.inside(name)
+        require_outside_worlds(path)
+        return path
+
+    def name_of(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def unused(self, name: str) -> Path:
+        """`name`, with a number added if it is taken."""
+        wanted = path = self.writable(name)
+        number = 1
+        while path.exists():
+            number += 1
+            path = self.inside(wanted.with_stem(f"{wanted.stem}-{number}"))
+        return path
+
+    def version(self, name: str) -> str | None:
+        """Changes whenever the file does. None if there is no such file."""
+        if name.startswith(NEW):
+            return None
+        path = self.readable(name)
+        with naming(name):
+            if not path.exists():
+                return None
+            if path.is_file() and path.stat().st_size <= MAX_DOCUMENT_BYTES:
+                return hashlib.sha256(path.read_bytes()).hexdigest()
+            parts = [path, *path.glob("region/*.mca"), *path.glob("dimensions/*/*/region/*.mca")]
+            return str(max(part.stat().st_mtime_ns for part in parts))
+
+    def save(self, name: str, text: str, base: str | None) -> str | None:
+        """Write the file if it still has the version `base`, and give its new version."""
+        path = self.writable(name)
+        with self._saving:
+            if self.version(name) not in (base, None):
+                raise ChangedOnDiskError(f"{name} has changed on disk" if base else f"{name} exists already")
+            write_atomically(path, text)
+            return self.version(name)
+
+    def state_file(self, name: str) -> Path:
+        return self.writable(f"{STATE_FOLDER}/{name}")
+
+    def draft(self, name: str) -> Draft | None:
+        path = self._draft_file(name)
+        return self._read_draft(path)[1] if path.exists() else None
+
+    def drafted(self) -> list[str]:
+        """The names of the documents that have unsaved changes."""
+        return [self._read_draft(self.inside(path))[0] for path in self.inside(STATE_FOLDER).glob("drafts/*.json")]
+
+    def keep_draft(self, name: str, draft: Draft | None) -> None:
+        if draft is None:
+            self._draft_file(name).unlink(missing_ok=True)
+        else:
+            content = {"format_version": DRAFT_VERSION, "name": name, **draft._asdict()}
+            write_atomically(self.writable(self.name_of(self._draft_file(name))), json.dumps(content))
+
+    def _draft_file(self, name: str) -> Path:
+        return self.inside(f"{STATE_FOLDER}/drafts/{hashlib.sha256(name.encode()).hexdigest()[:24]}.json")
+
+    @staticmethod
+    def _read_draft(path: Path) -> tuple[str, Draft]:
+        try:
+            content = json.loads(read_text(path))
+            if content["format_version"] == DRAFT_VERSION:
+                return content["name"], Draft(content["text"], content["base"])
+        except (ValueError, KeyError, TypeError):
+            pass
+        raise InputError(f"{path}: this draft is damaged or is from a newer Levelscope; move it away to go on")

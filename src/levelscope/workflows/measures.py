@@ -1,0 +1,144 @@
+"""Every measure by name, for any kind of level. `check`, `diff`, `place` and `breed` all ask for them here."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from levelscope.formats.dungeon_level import dungeon_level
+from levelscope.lenses.dungeon.judge import Judge, Playtest
+from levelscope.lenses.dungeon.testers import load_testers
+from levelscope.lenses.explore.access import find_access
+from levelscope.lenses.explore.places import choose_start
+from levelscope.lenses.explore.rules import Rules
+from levelscope.lenses.explore.runs import Run, planned_runs, run_agent
+from levelscope.lenses.explore.stage import Stage, checked_ground, set_scenery, set_stage
+from levelscope.lenses.isovist.fitting import DEFAULT_STEPS, fitted_for_sight, focus_area
+from levelscope.lenses.isovist.measure import Sight, measure
+from levelscope.lenses.isovist.sampling import sample_by_height
+from levelscope.lenses.puzzle.game import Puzzle
+from levelscope.lenses.puzzle.outcome import Limits
+from levelscope.lenses.puzzle.solving import Solution, solve_puzzle
+from levelscope.model.dungeon import Dungeon
+from levelscope.model.field import Field
+from levelscope.model.level import Level
+from levelscope.runtime.errors import InputError
+from levelscope.runtime.pool import Jobs
+from levelscope.space.ground import Ground
+from levelscope.space.survey import survey
+from levelscope.workflows.catalogue import GROUPS, AskedError, How, Value, groups_for
+from levelscope.workflows.pacing import Telling, pace, walk_of
+
+Subject: TypeAlias = Level | Dungeon | Puzzle
+
+
+def kind_name(subject: Subject) -> str:
+    return "puzzle" if isinstance(subject, Puzzle) else "dungeon" if isinstance(subject, Dungeon) else "world"
+
+
+def judge_of(pattern: str | None) -> Judge:
+    try:
+        return Judge.of(load_testers(), [(pattern, None)] if pattern else [])
+    except InputError as error:
+        raise AskedError(str(error)) from error
+
+
+@dataclass(eq=False)
+class Measurer:
+    """Measures one subject, doing each piece of work at most once. A `prepared` stage or judge is used as it is."""
+
+    subject: Any
+    how: How
+    jobs: Jobs = 1
+    prepared: Stage | Judge | None = None
+
+    def values(self, names: Iterable[str]) -> dict[str, Value]:
+        found: dict[str, Value] = {}
+        for group in groups_for(kind_name(self.subject), names := list(names), self.how):
+            work: Callable[[], list[Value]] = getattr(self, f"_{group}")
+            found |= zip(GROUPS[group], work(), strict=True)
+        return {name: found[name] for name in names}
+
+    def reseeded(self, seed: int) -> "Measurer":
+        """The same subject with another seed. What does not depend on the seed is shared."""
+        other = replace(self, how=replace(self.how, seed=seed))
+        vars(other).update({name: vars(self)[name] for name in ("level", "ground", "stage") if name in vars(self)})
+        return other
+
+    @cached_property
+    def level(self) -> Level:
+        level: Level = dungeon_level(self.subject) if isinstance(self.subject, Dungeon) else self.subject
+        return level
+
+    @cached_property
+    def ground(self) -> Ground:
+        return self.prepared.ground if isinstance(self.prepared, Stage) else checked_ground(self.level)
+
+    @cached_property
+    def stage(self) -> Stage:
+        if isinstance(self.prepared, Stage):
+            return self.prepared
+        return set_stage(set_scenery(self.ground, Rules()), None, None, partial=True)
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        plans = planned_runs(self.how.agent, self.how.runs, self.how.seed, self.stage.rules.profile)
+        return [run_agent(self._stage_for(plan[1]), plan) for plan in plans]
+
+    @cached_property
+    def solution(self) -> Solution:
+        if flaw := self.subject.game.flaw(self.subject.level):
+            raise InputError(str(flaw))
+        return solve_puzzle(self.subject, Limits(self.how.max_states), count=True)
+
+    @cached_property
+    def playtest(self) -> Playtest:
+        judge = self.prepared if isinstance(self.prepared, Judge) else judge_of(self.how.pattern)
+        return judge.playtest(self.subject, self.how.seed, self.how.raters)
+
+    def _stage_for(self, run: int) -> Stage:
+        """The utility agent's seed only breaks ties. A start that differs by a few steps shows how much is luck."""
+        stage = self.stage
+        if not self.how.vary_start:
+            return stage
+        x, z = np.random.default_rng([self.how.seed, run]).uniform(-1, 1, 2) * stage.rules.step_size
+        same_patch = np.arange(len(stage.reached)) == stage.ground.surface.patch[stage.start]
+        aim = np.add(stage.ground.surface.positions(stage.start), (x, 0, z))
+        varied = replace(stage, start=stage.ground.nearest(aim, same_patch))
+        vars(varied).update({name: getattr(stage, name) for name in ("reached", "leads_to_end", "reachable_cells")})
+        return varied
+
+    def _sight(self) -> list[Value]:
+        level, radius, body = fitted_for_sight(self.level, self.how.radius)
+        sight = Sight.of(level, radius, DEFAULT_STEPS, body)
+        heads = survey(level, sight.body.height, focus_area(level)).headspaces
+        eyes = heads[sample_by_height(heads[:, 1], self.how.sample, self.how.seed)]
+        columns = measure(level, eyes, sight, self.jobs)
+        return [Field(key, eyes, columns[key].astype(float)).mean() for key in GROUPS["sight"]]
+
+    def _walks(self) -> list[Value]:
+        columns = ([getattr(run, name) for run in self.runs] for name in GROUPS["walks"])
+        return [None if None in column else float(np.mean(column)) for column in columns]
+
+    def _access(self) -> list[Value]:
+        found = find_access(self.ground, *choose_start(self.ground))
+        counts = map(len, (found.doors, found.floors, found.objects, found.pits))
+        return [not found.doors, found.end_is_reachable, *counts, found.reachable_area]
+
+    def _pacing(self) -> list[Value]:
+        telling = Telling([self.how.pattern or ""], radius=self.how.radius)
+        matches = [pace(self.stage.scenery, walk_of(run), telling, self.jobs).matches[0][1] for run in self.runs]
+        progress = [1.0 if match.matched else match.steps_met / (match.steps + 1) for match in matches]
+        return [sum(match.matched for match in matches), float(np.mean(progress))]
+
+    def _plays(self) -> list[Value]:
+        return [self.playtest.wins, self.playtest.seconds, self.playtest.rooms.kinds().count("room")]
+
+    def _feelings(self) -> list[Value]:
+        return [self.playtest.fitness, self.playtest.expected_share, self.playtest.gain]
+
+    def _solution(self) -> list[Value]:
+        found = self.solution
+        return [None if found.status == "limit" else found.status == "solved", found.length, found.density, found.count]
