@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.files import permitted
 
 _PROJECT_SIGNS = (".git", "*.tiled-project", "project.godot", "levelscope.toml", "ProjectSettings")
 _FOLDERS_UP = 2
@@ -17,7 +18,7 @@ def referenced(source: Path, reference: str, what: str) -> Path:
             f"its {what} {reference!r} is not a relative path; put the file beside the level and name it so"
         )
     folder = source.resolve().parent
-    path = (folder / relative).resolve()
+    path = permitted((folder / relative).resolve())
     if not path.is_relative_to(folder) and not path.is_relative_to(_project(folder)):
         raise InputError(f"its {what} {reference!r} lies outside the level's project; move it nearer")
     if not path.is_file():
