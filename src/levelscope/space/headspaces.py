@@ -74,7 +74,7 @@ def find_headspaces(grid: Grid, height: int) -> Array:
         for z in range(depth)
         if has(grid, x, y, z, STANDABLE) and fits(grid, x, y + height, z, height)
     ]
-    return np.array(found, np.int32).reshape(len(found), 3)
+    return np.array(found, np.int32) if len(found) else np.empty((0, 3), np.int32)
 
 
 @inline_kernel
