@@ -1,20 +1,24 @@
 """Times the Feel lens, and sets evolution beside random search on the goals of the paper's Figs. 6 and 7.
 
-python dev.py bench dungeon [speed] [search] [6a 6b 6c 7a 7b 7c]
+python dev.py bench dungeon [speed] [search]
 """
 
 import json
 import re
 import sys
 import tempfile
+from collections import Counter
 from statistics import mean
 
 import levelscope
 from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, timed
 from levelscope.api.dungeons import judge_for
+from levelscope.exprex.pattern import count_matches
 from levelscope.exprex.words import parse_sentence
 from levelscope.lenses.dungeon.agent import Arena
 from levelscope.lenses.dungeon.breeder import FITNESS
+from levelscope.lenses.dungeon.generator import GENES, generate
+from levelscope.search.evolve import Breeding, evolve
 
 AUTHORS_GAME_SECONDS = 28  # For each CPU second, by their released agent at its best settings.
 AUTHORS_EVOLUTION_SECONDS = 7 * 3600  # Their 15,000 plays at that rate.
@@ -100,31 +104,40 @@ def time_matching():
         print_row(f"{words:,}", f"{1000 * ours:.2f}", f"{1000 * theirs:,.0f}" if theirs else "not run")
 
 
-def best_fitness(goals, most, seed, random_search):
-    """The best fitness never falls, so a run can stop at the maximum. Also gives the generation that it took."""
+def evolved(goals, most, seed):
+    """The best fitness never falls, so a run can stop at the maximum."""
     result = levelscope.evolve(
-        goals,
-        levels=1,
-        seed=seed,
-        random_search=random_search,
-        on_generation=lambda generation: generation.best.score[FITNESS] == most,
-        jobs=1,
+        goals, levels=1, seed=seed, on_generation=lambda generation: generation.best.score[FITNESS] == most, jobs=1
     )
     return result.best.fitness, result.generation.number, result.levels[0].fresh_fitness
 
 
-def compare_searches(names):
-    print_header("Goals", "Maximum", "Search", "Mean fitness", "By seed", "Generations", "On other seeds")
+def drawn(seed):
+    """Each goal set's best fitness under `evolve --random-search`. Its levels are the same for any goals."""
+    judges, best, plain = {name: judge_for(goals) for name, goals in goal_sets().items()}, Counter(), judge_for()
+
+    def score(_, genome):
+        texts = {one.persona.name: str(one.sentence).encode() for one in plain.playtest(generate(genome), seed).plays}
+        for name, judge in judges.items():
+            met = [
+                count_matches([pattern], [texts[persona]] if persona else texts.values())[0]
+                for pattern, persona in judge.goals
+            ]
+            best[name] = max(best[name], sum(met))
+        return 0
+
+    evolve(GENES, score, None, Breeding(seed=seed, breed=False), jobs=1)
+    return best
+
+
+def compare_searches():
+    baselines = [drawn(seed) for seed in SEEDS]
+    print_header("Goals", "Maximum", "Evolution", "Random search", "Generations", "Evolved, on other seeds")
     for name, goals in goal_sets().items():
         most = 15 if name in FIGURE_6 else 5
-        for search in ("evolution", "random") if name in names else ():
-            fitness, generations, fresh = zip(
-                *(best_fitness(goals, most, seed, search == "random") for seed in SEEDS), strict=True
-            )
-            by_seed = " ".join(map(str, fitness))
-            print_row(
-                name, most, search, f"{mean(fitness):.1f}", by_seed, f"{mean(generations):.1f}", f"{mean(fresh):.1f}"
-            )
+        fitness, generations, fresh = zip(*(evolved(goals, most, seed) for seed in SEEDS), strict=True)
+        both = (f"{mean(five):.1f} ({' '.join(map(str, five))})" for five in (fitness, [it[name] for it in baselines]))
+        print_row(name, most, *both, f"{mean(generations):.1f}", f"{mean(fresh):.1f}")
 
 
 def main(parts):
@@ -133,8 +146,8 @@ def main(parts):
         time_plays()
         time_matching()
         time_commands()
-    if names := set(goal_sets()) if not parts or "search" in parts else set(goal_sets()) & set(parts):
-        compare_searches(names)
+    if not parts or "search" in parts:
+        compare_searches()
 
 
 if __name__ == "__main__":

@@ -122,3 +122,9 @@ def test_a_dungeon_is_a_level(tmp_path, cli):
     level = levelscope.load(tmp_path / "map.txt")
     assert (level.format, level.start, level.end) == ("dungeon", (2.5, 0, 4.5), (22.5, 0, 4.5))
     assert sorted(thing.type for thing in level.objects) == ["coin", "coin", "ghost", "heart"]
+
+
+def test_isovist_takes_a_dungeon():
+    result = levelscope.isovist("example:crypt", sample=0.05)
+    assert result.viewpoints > 50
+    assert result.mean["area"] > 20

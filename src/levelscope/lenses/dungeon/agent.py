@@ -40,9 +40,10 @@ TRAITS = (
     Gene("heart_reach", 0, 30),
     Gene("hurt_reach", 0, 60),  # Added for hearts, by the share of health that is missing.
     Gene("outward", -0.4, 0.6),  # Its liking for the unknown that lies far from the start.
+    Gene("whim", 0, 16),  # Tiles by which a part of the map may seem farther than it is.
     # Pace. Times are in ticks, and gaps in pixels.
     Gene("first_wait", 10, 60),
-    Gene("rests_a_second", 0.0, 1.2),
+    Gene("rests_a_second", 0.0, 0.6),
     Gene("rest_length", 3, 30),
     Gene("reaction", 2, 8),
     Gene("fight_gap", 0, 120),  # It turns on a ghost that is this near,

@@ -15,7 +15,6 @@ from levelscope.runtime.kernels import hot_kernel, inline_kernel
 
 BLOCKED, FREE, UNSEEN = range(3)
 _GHOST, _COIN, _HEART, _GOAL = range(4)
-_WHIM = 10  # Steps by which a part of the map may look nearer or farther than it is.
 
 _STATE = record_of(
     "luck search start_x start_y looked_from steps_left frontier replan_at rest_until swing_at aim_x aim_y"
@@ -104,7 +103,9 @@ def plan(game: Game, mind: Mind, traits: Any) -> None:
             wanted &= ~found
             farthest = _farthest(reaches, wanted)
         if is_frontier(mind, place):
-            whim = _WHIM * scrambled(state.luck, -1 - (place // mind.width // 8 * mind.width + place % mind.width // 8))
+            whim = traits.whim * scrambled(
+                state.luck, -1 - (place // mind.width // 8 * mind.width + place % mind.width // 8)
+            )
             cost = steps + whim - traits.outward * _from_start(mind, place)
             if cost < least_cost:
                 frontier, least_cost = place, cost

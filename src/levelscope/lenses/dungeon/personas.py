@@ -16,11 +16,10 @@ from scipy.spatial.distance import squareform
 from levelscope.lenses.dungeon.agent import TRAITS, Arena, Persona
 from levelscope.lenses.dungeon.play import Play
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.pool import Jobs
+from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.search.evolve import Breeding, Genome, evolve
 
-_FITTING_SEEDS, _FRESH_SEEDS = range(8), range(1000, 1040)
-_COMPARED_SEEDS = 4  # The distance costs far more than a play, and varies less than a win does.
+_FITTING_SEEDS, _CHOOSING_SEEDS, _FRESH_SEEDS = range(6), range(100, 140), range(1000, 1040)
 # What a miss costs beside the distance: in the share of wins, and in the logs of time, swings, coins and kills.
 _HABIT_WEIGHTS = np.array([0.15, 0.1, 0.03, 0.05, 0.05])
 _RIVAL_WEIGHT, _RIVAL_MARGIN = 4, 0.03
@@ -39,6 +38,13 @@ class _Level(NamedTuple):
     arena: Arena
     actions: list[str]
     habits: Array
+
+
+class _Target(NamedTuple):
+    name: str
+    levels: list[_Level]
+    rival: float
+    seeds: range
 
 
 @dataclass(frozen=True)
@@ -84,9 +90,14 @@ def fit_personas(people: list[Person], count: int, breeding: Breeding, jobs: Job
     clusters = cluster_people(people, count)
     personas: list[Persona] = []
     for name, cluster in zip(_names(clusters), clusters, strict=True):
-        target = name, _levels_of(cluster), min(distances_to(cluster, personas), default=1.0)
-        best = evolve(TRAITS, _likeness, target, breeding, label=f"Fitting the {name}", jobs=jobs).best
-        personas.append(Persona(name, {trait: round(value, 3) for trait, value in best.genome.items()}, len(cluster)))
+        target = _Target(name, _levels_of(cluster), min(distances_to(cluster, personas), default=1.0), _FITTING_SEEDS)
+        ranked = evolve(TRAITS, _likeness, target, breeding, label=f"Fitting the {name}", jobs=jobs).ranked
+        # The very best may only suit the few seeds of the search, so the leaders play again on more.
+        leaders = [member.genome for member in ranked[: breeding.population // 2]]
+        best = leaders[
+            int(np.argmax(list(map_batches(_likeness, target._replace(seeds=_CHOOSING_SEEDS), leaders, jobs))))
+        ]
+        personas.append(Persona(name, {trait: round(value, 3) for trait, value in best.items()}, len(cluster)))
     return Fitted(personas, clusters, np.array([distances_to(cluster, personas) for cluster in clusters]))
 
 
@@ -124,16 +135,16 @@ def _distance(level: _Level, plays: list[Play]) -> float:
     return float(action_distances([play.actions for play in plays], level.actions).mean())
 
 
-def _likeness(target: tuple[str, list[_Level], float], traits: Genome) -> float:
+def _likeness(target: _Target, traits: Genome) -> float:
     """Distance alone is blind to the few ticks that decide a fight, so habits count too.
 
     They must not cost so much distance that the `rival`, the nearest persona of a larger cluster, is nearer.
     """
-    name, levels, rival = target
+    name, levels, rival, seeds = target
     persona, distance, habit_miss = Persona(name, traits), 0.0, 0.0
     for level in levels:
-        plays = [level.arena.play(persona, seed) for seed in _FITTING_SEEDS]
-        distance += _distance(level, plays[:_COMPARED_SEEDS]) / len(levels)
+        plays = [level.arena.play(persona, seed) for seed in seeds]
+        distance += _distance(level, plays[::2]) / len(levels)
         habit_miss += float(_HABIT_WEIGHTS @ abs(_scaled_habits(plays) - level.habits)) / len(levels)
     return -distance - habit_miss - _RIVAL_WEIGHT * max(distance + _RIVAL_MARGIN - rival, 0)
 
