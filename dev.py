@@ -1,6 +1,7 @@
 """Set Levelscope up in .venv, then run one task. Needs only Python.
 
 python dev.py demo          measure the shipped village and write a report
+python dev.py studio        open the studio on this folder
 python dev.py test [ARGS]   run the tests
 python dev.py lint          run ruff and mypy
 python dev.py bench NAME    run benchmarks/NAME.py
@@ -8,6 +9,7 @@ python dev.py run ARGS      run the levelscope command
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -25,9 +27,9 @@ def python(*arguments: str, cwd: Path | None = ROOT) -> None:
 
 
 def install() -> None:
-    """Install the project, unless it was already installed from this pyproject.toml."""
-    wanted = (ROOT / "pyproject.toml").read_bytes()
-    stamp = VENV / "installed.toml"
+    """Install the project, unless it was already installed with these dependencies."""
+    wanted = b"".join(path.read_bytes() for path in [ROOT / "pyproject.toml", *sorted(ROOT.glob("web/*.js*"))])
+    stamp = VENV / "installed-from"
     if stamp.exists() and stamp.read_bytes() == wanted:
         return
     print("Installing Levelscope into .venv (once) ...", file=sys.stderr)
@@ -37,12 +39,27 @@ def install() -> None:
     stamp.write_bytes(wanted)
 
 
+def install_browser() -> None:
+    """The studio's tests need Chromium: the system's, or else Playwright's own."""
+    if any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
+        return
+    if shutil.which("apt-get") and os.geteuid() == 0:
+        subprocess.call(["apt-get", "update", "-qq"])
+        if not subprocess.call(["apt-get", "install", "-qq", "--yes", "--no-install-recommends", "chromium"]):
+            return
+    python("-m", "playwright", "install", "chromium")
+
+
 def main() -> None:
     match sys.argv[1:]:
         case ["demo"]:
             commands = [["levelscope", "isovist", "example:village", "--out", "out/village"]]
+        case ["studio", *arguments]:
+            commands = [["levelscope", "studio", *arguments]]
         case ["test", *arguments]:
-            commands = [["pytest", *(arguments or ["--numprocesses", "auto", "--maxprocesses", "4"])]]
+            commands = [
+                ["pytest", *(arguments or ["--numprocesses", "auto", "--maxprocesses", "4", "--dist", "loadfile"])]
+            ]
         case ["lint"]:
             commands = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]
         case ["bench", name, *arguments]:
@@ -52,6 +69,8 @@ def main() -> None:
         case _:
             sys.exit(__doc__)
     install()
+    if sys.argv[1] in ("test", "bench"):
+        install_browser()
     for command in commands:
         # The user's own paths are relative to where they stand.
         python("-m", *command, cwd=None if command[0] == "levelscope" else ROOT)

@@ -86,7 +86,7 @@ def show(tab: Tab, name: str, options: dict[str, Any], centre: tuple[float, floa
     if not len(keys):
         raise nowhere_to_stand(level)
     corners = np.insert(keys * CHUNK, 1, 0, axis=1)
-    whole = focus_area(level) or Area.around(np.concatenate([corners, corners + CHUNK - 1]))
+    whole = focus_area(level) or Area.around(np.array(level.frame or [*corners, *(corners + CHUNK - 1)]))
     half = (MAX_BLOCKS_ACROSS if level.is_blocks else MAX_CELLS_ACROSS) // 2
     area = whole
     if max(whole.x1 - whole.x0, whole.z1 - whole.z0) >= 2 * half:

@@ -22,7 +22,7 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.pool import Jobs
 from levelscope.space.survey import survey
-from levelscope.workflows.catalogue import GROUPS, How, Value
+from levelscope.workflows.catalogue import GROUPS, AskedError, How, Value
 from levelscope.workflows.measures import Measurer, Subject, kind_name
 
 
@@ -77,7 +77,12 @@ class Difference:
 
 
 def difference(old: Subject, new: Subject, how: How, jobs: Jobs) -> Difference:
-    result, before, after = Difference(old, new), Measurer(old, how, jobs), Measurer(new, how, jobs)
+    notes = []
+    if isinstance(old, Level) and isinstance(new, Level) and old.is_blocks and old.frame and not new.frame:
+        # A snapshot is a cut of the world. What lies around it is no change.
+        new = new.cropped(area := Area.around(np.array(old.frame)))
+        notes.append(f"Only the area of {old.name} is compared: x {area.x0} to {area.x1}, z {area.z0} to {area.z1}.")
+    result, before, after = Difference(old, new, notes=notes), Measurer(old, how, jobs), Measurer(new, how, jobs)
     if kind_name(old) != kind_name(new):
         raise InputError(
             f"{old.name} is a {kind_name(old)} and {new.name} is a {kind_name(new)}; they cannot be compared"
@@ -148,9 +153,9 @@ def _add_walks(result: Difference, before: Measurer, after: Measurer) -> None:
         )
         before = replace(before, subject=replace(before.level, start=point(start), end=point(end)))
         result.add_measures(before, after, "walks", "access", *["pacing"] * bool(after.how.pattern))
+    except AskedError:
+        raise
     except InputError as error:
-        if type(error) is not InputError:
-            raise
         result.notes.append(f"Walks were not compared: {error}")
         return
     spent = [
@@ -171,13 +176,6 @@ def _add_isovists(result: Difference, old: Level, new: Level, how: How, jobs: Jo
     cell = max(fitted_for_sight(one, how.radius)[0].cell_size for one in (old, new))
     (old, _, _), (new, radius, body) = (fitted_for_sight(one, how.radius, cell=cell) for one in (old, new))
     sight, result.shown = Sight.of(new, radius, DEFAULT_STEPS, body), new
-    if old.frame and not new.frame and old.is_blocks:
-        # A snapshot is a cut of the world. What lies around it is no change.
-        area = Area.around(np.array(old.frame))
-        new = result.shown = new.cropped(area)
-        result.notes.append(
-            f"Only the area of {old.name} is compared: x {area.x0} to {area.x1}, z {area.z0} to {area.z1}."
-        )
     if with_cells:
         result.add_changed_cells(_changed_columns(old, new), new.cell_size)
 

@@ -104,7 +104,7 @@ export class Live {
       playing: () => [quiet("Arrows walk, and Space swings."), stop],
       rating: () => [h("p", {}, `Hold ↑ while you felt ${PROMPTS[feeling]}.`), (this.chart = h("canvas", { width: 270, height: 70 })), stop],
       played: () => [
-        h("b", {}, `${{ won: "You won", lost: "You lost" }[outcome] ?? "Stopped"} after ${(tick / this.editor.rules.ticks_a_second).toFixed(1)} s.`),
+        h("b", {}, `${{ won: "You won", died: "You died" }[outcome] ?? "Stopped"} after ${(tick / this.editor.rules.ticks_a_second).toFixed(1)} s.`),
         field("Your name", this.name),
         row(this.editor.rules.feelings.map((each) => button(`${this.ratings[each] ? "✓ " : ""}Rate ${each}`, () => this.#rate(each)))),
         row(button("Play again", () => this.play()), button("Save unrated", () => this.#save(), { hidden: !!this.saved })),

@@ -4,6 +4,7 @@ import { button, h, press, quiet, row, section } from "../dom.js";
 import { bind } from "../keys.js";
 
 const DIGITS = [..."1234567890"];
+const NAMED_BRUSHES = 12; // Any more show only their icons.
 
 /** `drawIcon(context, brush)` draws in a square of side 1. Digits pick the first ten. */
 export function palette(brushes, first, drawIcon, onPick, signal) {
@@ -12,7 +13,8 @@ export function palette(brushes, first, drawIcon, onPick, signal) {
     const context = icon.getContext("2d");
     context.scale(48, 48);
     drawIcon(context, brush);
-    return button([icon, brush.name, DIGITS[index] && h("kbd", {}, DIGITS[index])], () => pick(index), { "aria-label": brush.name });
+    const named = index < NAMED_BRUSHES, words = named && [brush.name, DIGITS[index] && h("kbd", {}, DIGITS[index])];
+    return button([icon, words], () => pick(index), { "aria-label": brush.name, title: brush.name, className: named ? "" : "small" });
   });
   const state = { element: section("Brushes", h("div.list.brushes", {}, buttons)) };
   function pick(chosen, quietly = false) {

@@ -32,7 +32,7 @@ const BLOCKS = `
     if (focus > 0.0) {
       uint bits = texelFetch(seen, ivec3(cell.x, cell.y >> 3, cell.z), 0).r;
       bool isSeen = (bits >> uint(cell.y & 7) & 1u) == 1u;
-      lit = isSeen ? mix(lit, vec3(1.0, 0.62, 0.18), 0.6) : mix(lit, vec3(dot(lit, vec3(0.24))), 0.6);
+      lit = isSeen ? mix(lit, vec3(1.0, 0.62, 0.18), 0.6) : mix(lit, dot(lit, vec3(0.33)) * vec3(0.66, 0.72, 0.86), 0.7);
     }
     gl_FragColor = vec4(lit, opacity);
   }`;

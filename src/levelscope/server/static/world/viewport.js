@@ -28,7 +28,7 @@ export class Viewport extends EventTarget {
 
     const middle = new THREE.Vector3(...focus);
     const [x, y, z, ...target] = recallNumbers("camera") ?? [];
-    this.perspective.position.copy(middle).add(new THREE.Vector3(0.35, 0.8, 0.9).multiplyScalar(this.span));
+    this.perspective.position.copy(middle).add(new THREE.Vector3(0.35, 0.95, 1.05).multiplyScalar(this.span));
     if (target.length === 3) this.perspective.position.set(x, y, z);
     this.orbit = this.#controls(this.perspective, target.length === 3 ? new THREE.Vector3(...target) : middle);
     const [panX, panZ, zoom] = recallNumbers("above") ?? [size[0] / 2, size[2] / 2, 1];

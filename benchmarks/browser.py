@@ -1,0 +1,52 @@
+"""Starts the studio as its own process, and Chromium to drive it. The studio's tests use this too."""
+
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@contextmanager
+def chromium():
+    """The system's Chromium or Chrome, or else Playwright's own."""
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=[*_QUIET, "--enable-unsafe-swiftshader"])
+        yield browser
+        browser.close()
+
+
+class Studio:
+    def __init__(self, folder, *options):
+        self.folder, self._options, self.port = folder, options, 0
+        self.start()
+
+    def start(self):
+        """After `kill`, it comes back on the same port."""
+        command = ["-m", "levelscope", "studio", self.folder, "--no-browser", "--port", self.port, *self._options]
+        self._process = subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.PIPE, text=True)
+        self.address, self.port = re.search(r"(http://127.0.0.1:(\d+)/)", self._process.stdout.readline()).groups()
+
+    def kill(self):
+        self._process.kill()
+        self._process.communicate()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+
+def cell_on_screen(page, x, y):
+    """The middle of one of the board's cells, once the board has been drawn as it now is."""
+    page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
+    board = page.locator("#board")
+    scale, left, top = map(float, board.get_attribute("data-layout").split(","))
+    box = board.bounding_box()
+    return box["x"] + left + (x + 0.5) * scale, box["y"] + top + (y + 0.5) * scale

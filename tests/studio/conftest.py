@@ -1,0 +1,84 @@
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.browser import Studio, cell_on_screen, chromium
+
+PATIENCE = 120_000  # A first run compiles while the page waits.
+expect.set_options(timeout=PATIENCE)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def studio(tmp_path_factory):
+    with Studio(tmp_path_factory.mktemp("studio")) as running:
+        yield running
+
+
+class Tab:
+    """A page, used with keys and mouse."""
+
+    def __init__(self, page, studio):
+        self.page, self.studio, self.errors = page, studio, []
+        page.set_default_timeout(PATIENCE)
+        page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("request", lambda sent: sent.url.startswith(studio.address) or self.errors.append(sent.url))
+
+    def open(self, name=None, content=None, **view):
+        if content is not None:
+            (self.studio.folder / name).write_text(content, encoding="utf-8")
+        self.page.goto(f"{self.studio.address}#{urlencode({'open': name, **view}) if name else ''}")
+        return self
+
+    def sees(self, selector, text):
+        expect(self.page.locator(selector).first).to_contain_text(text)
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def push(self, name):
+        self.page.get_by_role("button", name=name, exact=True).last.click()
+
+    def hover(self, x, y):
+        self.page.mouse.move(*cell_on_screen(self.page, x, y))
+
+    def stroke(self, *cells, button="left"):
+        self.hover(*cells[0])
+        self.page.mouse.down(button=button)
+        for cell in cells[1:]:
+            self.hover(*cell)
+        self.page.mouse.up(button=button)
+
+    def saved(self, name):
+        """Press Ctrl+S, and give the file's text."""
+        self.press("Control+s")
+        expect(self.page.locator("#title")).not_to_have_class("unsaved")
+        self.sees("#toasts", f"Saved {name}")
+        return (self.studio.folder / name).read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def new_tab(browser, studio):
+    """Any console error fails the test, and so does any request to another address."""
+    context, tabs = browser.new_context(viewport={"width": 1280, "height": 720}), []
+
+    def opened(at=studio):
+        tabs.append(Tab(context.new_page(), at))
+        return tabs[-1]
+
+    yield opened
+    context.close()
+    assert [error for tab in tabs for error in tab.errors] == []
+
+
+@pytest.fixture
+def tab(new_tab):
+    return new_tab()

@@ -1,0 +1,205 @@
+import json
+import re
+
+from playwright.sync_api import expect
+
+import levelscope
+from benchmarks.browser import Studio, cell_on_screen
+
+FLAT = """snakebird format 1
+; Four steps to the exit.
+..........
+..........
+..........
+.>R...E...
+.########.
+~~~~~~~~~~
+"""
+
+GAME = """
+class Stroll:
+    suffix = ".stroll"
+    tiles = {".": "path", "#": "hedge", "@": "walker", "*": "gate"}
+
+    def start(self, level):
+        return level.find("@")[0]
+
+    def step(self, level, state, move):
+        x, y = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}[move]
+        to = (state[0] + x, state[1] + y)
+        return to if level[to] not in ("#", "") else None
+
+    def won(self, level, state):
+        return level[state] == "*"
+"""
+
+
+def marks(tab):
+    return dict(mark.split(":") for mark in tab.page.locator("#board").get_attribute("data-marks").split())
+
+
+def test_a_level_is_painted_from_nothing_and_saved(tab):
+    tab.open().push("New snakebird")
+    tab.sees("#verdict", "Not playable yet")
+    strokes = {
+        "2": [(1, 8), (12, 8)],
+        "8": [(3, 7), (2, 7)],
+        "5": [(8, 7)],
+        "4": [(5, 7)],
+        "3": [(14, 2)],
+    }
+    for key, cells in strokes.items():
+        tab.press(key)
+        tab.stroke(*cells)
+    tab.sees("#verdict", "Solvable in 5")
+    tab.push("block 0")
+    tab.stroke((11, 7), (12, 7))
+    tab.push("teleporter")
+    tab.stroke((0, 0))
+    tab.sees("aside.right", "no partner")
+    tab.stroke((15, 0))
+    tab.push("Grow right")
+    tab.sees("aside.right", "17 × 12")  # noqa: RUF001
+    tab.press("Control+s")
+    tab.page.get_by_label("Save as").fill("made/first.snake")
+    tab.press("Enter")
+    tab.sees("#toasts", "Saved made/first.snake")
+    level = levelscope.load_puzzle(tab.studio.folder / "made/first.snake").level
+    assert (level.width, level.count("O"), level.count("X"), level.blocks) == (17, 2, 1, {"0": ((11, 7), (12, 7))})
+    assert level.snakes == {"R": ((3, 7), (2, 7))}
+
+
+def test_clicks_clear_their_own_kind_and_a_stroke_is_one_undo(tab):
+    tab.open("undo.snake", FLAT).sees("#verdict", "Solvable in 4")
+    tab.stroke((3, 4), (5, 4), button="right")
+    tab.sees("#verdict", "Unsolvable")
+    tab.press("Control+z")
+    tab.sees("#verdict", "Solvable in 4")
+    tab.press("Control+y")
+    tab.sees("#verdict", "Unsolvable")
+    tab.press("Control+z")
+    tab.stroke((8, 4))
+    expect(tab.page.locator("#title")).to_have_class("unsaved")
+    assert tab.saved("undo.snake") == FLAT.replace(".########.", ".#######..")
+
+
+def test_playing_undoing_and_watching(tab):
+    tab.open("play.snake", FLAT).sees("#verdict", "Solvable in 4")
+    tab.press("ArrowRight", "ArrowRight", "ArrowDown")
+    tab.sees("#play-status", "2 moves. That move is blocked")
+    tab.press("z")
+    tab.sees("#play-status", "1 move")
+    tab.press("r")
+    tab.sees("#play-status", "0 moves")
+    tab.press("n")
+    tab.sees("#play-status", "Won in 4 moves.")
+    tab.press("p")
+    tab.sees("#play-status", "Press an arrow key")
+
+
+def test_switching_snakes(tab):
+    solution = levelscope.solve("example:leg-up")
+    tab.open("example:leg-up").sees("#verdict", f"Solvable in {solution.length}")
+    tab.press("p")
+    for made, move in enumerate(solution.moves):
+        tab.sees("#play-status", f"{made} move")
+        if tab.page.locator("aside.right").get_by_role("button", name=move.piece, pressed=False).count():
+            tab.press("Tab")
+        tab.press(f"Arrow{move.action.title()}")
+    tab.sees("#play-status", f"Won in {solution.length} moves.")
+
+
+def test_gradients_are_asked_for_previewed_and_never_stale(tab):
+    tab.open("gradient.snake", FLAT).sees("#verdict", "Solvable in 4")
+    tab.hover(0, 0)
+    assert marks(tab) == {}
+    tab.press("4", "g")
+    tab.sees("#gradient-status", "Tried fruit in every cell")
+    cells = levelscope.gradient(FLAT, "fruit").cells
+    longer = {
+        f"{x},{y}": n - 4 for y, row in enumerate(cells) for x, n in enumerate(row) if isinstance(n, int) and n > 4
+    }
+    tab.hover(0, 1)
+    assert {cell: int(label) for cell, label in marks(tab).items() if "+" in label} == longer
+
+    tab.hover(4, 2)
+    tab.sees(".readout", f"With fruit at 4, 2: {cells[2][4]} moves")
+    tab.page.get_by_label("Of at least").fill("3")
+    tab.hover(0, 0)
+    assert {cell for cell, label in marks(tab).items() if "+" in label} == {
+        cell for cell, n in longer.items() if n >= 3
+    }
+
+    tab.hover(4, 3)
+    tab.page.mouse.down()
+    tab.hover(4, 3)
+    assert marks(tab) == {}
+    tab.sees("#verdict", "Solving")
+    tab.page.mouse.up()
+    tab.sees("#gradient-status", "Tried fruit in every cell")
+
+
+def test_sharing_and_importing_an_anhinga_string(tab):
+    tab.open("shared.snake", FLAT).sees("#verdict", "Solvable in 4")
+    tab.push("Anhinga string")
+    assert levelscope.solve(tab.page.get_by_role("textbox", name="Anhinga string").input_value()).length == 4
+    tab.push("Cancel")
+    other = levelscope.export("example:first-bite", as_anhinga=True).text
+    for pasted, where, words in [
+        ("nonsense", "#toasts", "Snakebird"),
+        (other, "#verdict", f"Solvable in {levelscope.solve(other).length}"),
+    ]:
+        tab.push("Import…")
+        tab.page.get_by_label("Level to import").fill(pasted)
+        tab.push("Import")
+        tab.sees(where, words)
+
+
+def test_panning_zooming_and_the_keys_list(tab):
+    tab.open("example:crate").sees("#verdict", "Solvable")
+    before = cell_on_screen(tab.page, 0, 0)
+    tab.page.keyboard.down("Space")
+    tab.stroke((3, 3), (5, 3))
+    tab.page.keyboard.up("Space")
+    tab.page.mouse.wheel(0, -200)
+    expect(tab.page).to_have_url(re.compile(r"camera=1\.49"))
+    moved = cell_on_screen(tab.page, 0, 0)
+    tab.page.reload()
+    tab.sees("#verdict", "Solvable")
+    assert moved != before
+    assert abs(cell_on_screen(tab.page, 0, 0)[0] - moved[0]) < 15
+    expect(tab.page.locator("#title")).not_to_have_class("unsaved")
+    tab.press("?")
+    tab.sees("dialog", "Flip between edit and play")
+
+
+def test_sokoban_gets_the_same_editor(tab):
+    collection = "#####\n#@$.#\n#####\n\n#######\n#     #\n#@ $ .#\n#######\n"
+    tab.open("set.xsb", collection).sees("#verdict", "Solvable in 1")
+    tab.page.get_by_label("Level", exact=True).select_option("2")
+    tab.sees("#verdict", "Solvable in 3")
+    tab.press("g")
+    tab.sees("#gradient-status", "Tried wall in every cell")
+    tab.stroke((1, 1))
+    tab.press("Control+s")
+    expect(tab.page.get_by_label("Save as")).not_to_have_value("set.xsb")
+    assert (tab.studio.folder / "set.xsb").read_text() == collection
+
+
+def test_a_plugged_in_game_with_locked_gradients_and_a_log(new_tab, tmp_path):
+    (tmp_path / "stroll.py").write_text(GAME)
+    with Studio(tmp_path, "--game", tmp_path / "stroll.py", "--gradients", "on", "--log") as studio:
+        tab = new_tab(studio).open("a.stroll", "@..*\n....\n")
+        tab.sees("#gradient-status", "Tried hedge in every cell")
+        tab.sees("#verdict", "Solvable in 3")
+        tab.hover(0, 1)
+        assert marks(tab) == {"1,0": "+2", "2,0": "+2"}
+        expect(tab.page.get_by_label("Show them")).to_be_disabled()
+        tab.stroke((1, 0))
+        tab.sees("#verdict", "Solvable in 5")
+        tab.press("n")
+        tab.sees("#play-status", "Won in 5")
+        tab.page.close()
+    entries = [json.loads(line) for log in tmp_path.glob(".levelscope/log-*") for line in log.read_text().splitlines()]
+    assert [entry["action"] for entry in entries] == ["open", "solver", "paint", "solver", "watch solution"]
+    assert all(entry["time"] and entry["format_version"] == 1 for entry in entries)

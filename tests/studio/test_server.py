@@ -1,0 +1,83 @@
+"""The guards, tried on the test's own server."""
+
+import json
+
+import httpx
+import numpy as np
+import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from levelscope.server.faces import faces_of
+from tests.formats import builders
+from tests.studio.test_puzzle_editor import FLAT
+
+
+@pytest.fixture
+def call(studio):
+    with connect(f"ws://127.0.0.1:{studio.port}/calls", proxy=None, max_size=None) as socket:
+
+        def ask(method, **params):
+            socket.send(json.dumps({"id": 1, "method": method, "params": params}))
+            while "progress" in (answer := json.loads(socket.recv(120))):
+                pass
+            return answer
+
+        yield ask
+
+
+@pytest.mark.parametrize("headers", [{"Host": "example.test"}, {"Origin": "http://example.test"}, {"Origin": "null"}])
+def test_other_hosts_and_origins_are_refused(studio, headers):
+    with httpx.Client(base_url=studio.address, trust_env=False) as client:
+        assert client.get("/").status_code == 200
+        assert client.get("/", headers=headers).status_code == 403
+        assert client.put("/upload?name=a.snake", headers=headers, content=FLAT).status_code == 403
+    with (
+        pytest.raises(InvalidStatus),
+        connect(f"ws://127.0.0.1:{studio.port}/calls", origin="http://a.test", proxy=None),
+    ):
+        pass
+
+
+def test_paths_and_links_stay_under_the_folder(studio, call, tmp_path):
+    (tmp_path / "secret.snake").write_text(FLAT)
+    (tmp_path / "secret.toml").write_text("scale = 2\n")
+    builders.world(tmp_path / "world", [builders.chunk()])
+    (studio.folder / "door").symlink_to(tmp_path)
+    (studio.folder / "link.snake").symlink_to(tmp_path / "secret.snake")
+    for name in ("door/secret.snake", "link.snake", str(tmp_path / "secret.snake"), f"../{tmp_path.name}/secret.snake"):
+        assert "outside" in call("puzzle.open", name=name)["error"]
+        assert "outside" in call("files.save", name=name, text="", base=None)["error"]
+    assert (tmp_path / "secret.snake").read_text() == FLAT
+    assert not [level for level in call("files.gallery")["result"]["own"] if level["name"].startswith(("door", "link"))]
+
+    (studio.folder / "hollow").mkdir()
+    (studio.folder / "hollow/region").symlink_to(tmp_path / "world/region")
+    assert "outside" in call("world.open", name="hollow")["error"]
+    np.save(studio.folder / "sided.npy", np.ones((2, 1, 2), int))
+    (studio.folder / "sided.levelscope.toml").symlink_to(tmp_path / "secret.toml")
+    assert "outside" in call("world.open", name="sided.npy")["error"]
+
+
+def test_a_level_cannot_name_a_file_outside_the_folder(studio, call):
+    (studio.folder.parent / "heights.raw").write_bytes(bytes(18))
+    (studio.folder / "hills.scene").write_text('[terrain]\nheightmap = "../heights.raw"\nsize = [9, 1, 9]\n')
+    assert "outside" in call("world.open", name="hills.scene")["error"]
+
+
+def test_uploads_keep_only_a_files_own_name(studio):
+    answer = httpx.put(f"{studio.address}upload", params={"name": "..\\../up.snake"}, content=FLAT, trust_env=False)
+    assert answer.json() == {"name": "up.snake"}
+
+
+def test_the_page_cannot_choose_code_to_run(studio, call):
+    (studio.folder / "evil.py").write_text("raise SystemError('ran')\n")
+    assert call("puzzle.picture", game=str(studio.folder / "evil.py"), text=FLAT)["result"]["flaw"] is None
+
+
+def test_faces_cover_exactly_the_exposed_sides():
+    cells = np.random.default_rng(0).integers(0, 3, (7, 6, 5)).astype(np.uint16)
+    faces = faces_of(cells, np.array([3, 4, 4], np.uint8)).astype(int)
+    solid = np.pad(cells > 0, 1)
+    assert (faces[:, 3] * faces[:, 4]).sum() == sum(np.diff(solid, axis=axis).sum() for axis in range(3))
+    assert (cells[tuple(faces[:, :3].T)] == faces[:, 6]).all()

@@ -1,0 +1,130 @@
+import io
+import re
+import tomllib
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+import levelscope
+
+MIDDLE = (595, 382)  # Of the 3D view, on screen.
+
+
+@pytest.fixture
+def yard(tab, request):
+    """A tower in the middle, and a walled garden that cannot be entered."""
+    scene = levelscope.Scene(40, 40, start=(3, 20), end=(37, 20))
+    scene.add("<img src=x onerror=alert(1)>", (20, 20), (4, 9, 4), tags="landmark")
+    for number, (at, size) in enumerate(
+        {(8, 3): (11, 4, 1), (8, 13): (11, 4, 1), (3, 8): (1, 4, 11), (13, 8): (1, 4, 11)}.items()
+    ):
+        scene.add(f"Wall {number}", at, size)
+    path = tab.studio.folder / f"{request.node.name}.scene"
+    scene.save(path)
+    tab.open(path.name).sees("#object", "5 objects")
+    tab.press("t")
+    return path
+
+
+def pixels(tab):
+    tab.page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
+    return np.asarray(Image.open(io.BytesIO(tab.page.locator(".stage canvas").screenshot())).convert("RGB"), int)
+
+
+def test_a_click_shows_the_isovist_and_looks_out_from_it(tab):
+    tab.open("example:village")
+    tab.page.wait_for_selector("#view[data-ready]")
+    plain = pixels(tab)
+    tab.page.mouse.click(*MIDDLE)
+    tab.sees("#viewpoint", "Eye at")
+    eye = [int(part) for part in tab.page.locator("#viewpoint b").inner_text().removeprefix("Eye at ").split(",")]
+    assert tab.page.locator("#viewpoint tr").count() == 13
+    tab.sees("#viewpoint tr", f"{levelscope.view('example:village', eye).metrics['area']:,}")
+    assert (pixels(tab) != plain).any(axis=2).mean() > 0.2
+    tab.push("Look out")
+    expect(tab.page).to_have_url(re.compile("mode=fly"))
+    before = tab.page.url
+    tab.page.keyboard.press("w", delay=200)
+    expect(tab.page).not_to_have_url(before)
+    tab.page.reload()
+    tab.sees("#viewpoint", f"Eye at {','.join(map(str, eye))}")
+
+
+def test_the_heatmap_fills_in_and_the_slice_opens_a_roof(tab):
+    cells = np.zeros((12, 6, 12), np.uint8)
+    cells[:, 0] = cells[:, 5] = 1
+    np.save(tab.studio.folder / "hall.npy", cells)
+    tab.open("hall.npy", mode="top")
+    tab.page.get_by_label("Metric").select_option("area")
+    tab.sees("#measured", "288 of 288 places measured.")
+    expect(tab.page.locator(".legend")).to_be_visible()
+    tab.page.mouse.move(MIDDLE[0] + 9, MIDDLE[1] + 9)
+    tab.sees("#readout", "Area 144 · 1 · 6,5,6")
+    tab.press("[", "[", "[")
+    tab.page.mouse.move(MIDDLE[0] + 10, MIDDLE[1] + 10)
+    tab.sees("#readout", "6,0,6")
+
+
+def test_orbiting_and_reloading_a_changed_world(tab):
+    np.save(tab.studio.folder / "plot.npy", np.ones((8, 1, 8), np.uint8))
+    tab.open("plot.npy", metric="area").sees("#measured", "64 of 64")
+    tab.page.mouse.move(*MIDDLE)
+    tab.page.mouse.down()
+    tab.page.mouse.move(MIDDLE[0] + 120, MIDDLE[1], steps=3)
+    tab.page.mouse.up()
+    expect(tab.page).to_have_url(re.compile("camera="))
+    np.save(tab.studio.folder / "plot.npy", np.ones((9, 1, 9), np.uint8))
+    tab.sees("#measured", "81 of 81")
+
+
+def test_an_agent_is_scrubbed_through_with_its_reasons(tab, yard):
+    tab.push("Run")
+    (run,) = levelscope.explore(yard).runs
+    tab.sees("#walk", f"Coverage{run.coverage:.0%}")
+    tab.sees("#reason", f"Going to {run.goals[0].object}: {run.goals[0].module}, score")
+    at_start = pixels(tab)
+    tab.page.get_by_label("Time").press("End")
+    tab.sees("#reason", "Going to the end")
+    assert (pixels(tab) != at_start).any()
+
+
+def test_tags_and_ends_save_to_the_side_file(tab, yard):
+    side_file = yard.with_suffix(".levelscope.toml")
+    side_file.write_text("# My own note\n")
+    tab.page.reload()
+    tab.sees("#object", "5 objects")
+    tab.press("2")
+    tab.page.mouse.click(*MIDDLE)
+    tab.sees("#object b", "<img src=x onerror=alert(1)>")
+    tab.page.get_by_label("meditative space").check()
+    tab.sees("#toasts", "Saved to")
+    for key, offset in (("3", -200), ("4", 200)):
+        tab.page.locator(".toast").click()
+        tab.press(key)
+        tab.page.mouse.click(MIDDLE[0] + offset, MIDDLE[1] + 200)
+        tab.sees("#toasts", "Saved to")
+    level = levelscope.load(yard)
+    assert level.objects[0].tags >= {"landmark", "meditative_space"}
+    assert level.start[0] < 10 < 30 < level.end[0]
+    assert tomllib.loads(side_file.read_text())["start"][2] > 30
+    assert side_file.read_text().startswith("# My own note")
+
+
+def test_unreachable_places_have_their_own_colour(tab, yard):
+    def magenta():
+        red, green, blue = np.moveaxis(pixels(tab), 2, 0)
+        return ((red > 220) & (green < 100) & (blue > 170)).sum()
+
+    assert magenta() == 0
+    tab.page.get_by_label("Unreachable places").check()
+    tab.sees("#access", f"Floors{len(levelscope.access(yard).floors)}")
+    assert magenta() > 5000
+
+
+def test_a_landmark_is_tried_everywhere(tab, yard):
+    tab.page.get_by_label("Grid").fill("3")
+    tab.push("A landmark")
+    tab.sees("#what-if", "1. ")
+    tab.sees("#what-if", "noise")

@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+
+import levelscope
+from levelscope.model.trace import Trace
+
+NARROWS = "the view narrows for 5s, then opens"
+
+
+@pytest.fixture
+def canyon(tmp_path):
+    """A walk east along z 20. High walls close in until x 60, and draw back after it."""
+    x, z = np.indices((120, 41))
+    cells = np.zeros((120, 30, 41), np.uint8)
+    cells[:, 0] = 1
+    cells += (abs(z - 20) > 1 + abs(x - 60) // 3)[:, None].astype(np.uint8)
+    np.save(tmp_path / "canyon.npy", cells)
+    regions = [("West", 0, 59), ("East", 60, 120), ("Cellar", 200, 210)]
+    tables = [
+        f'[[regions]]\nname = "{name}"\nfrom = [{low}, 0, 0]\nto = [{high}, 9, 41]\n' for name, low, high in regions
+    ]
+    (tmp_path / "canyon.levelscope.toml").write_text("".join(tables))
+    return tmp_path / "canyon.npy"
+
+
+def walk(start, end, z=20.5, y=1.0, **signals):
+    xs = np.linspace(start, end, round(abs(end - start) / 4) + 1)
+    return Trace("walk", np.arange(len(xs), dtype=float), np.stack([xs, 0 * xs + y, 0 * xs + z], axis=1), signals)
+
+
+def test_the_view_narrows_to_the_waist_and_then_opens(canyon):
+    result = levelscope.pacing(canyon, NARROWS, walk=walk(20, 100), radius=24)
+    assert result.matched
+    assert result.matches[0][1].spans[0][1] == 10  # The walk reaches x 60 after 10 s.
+    assert not levelscope.pacing(canyon, NARROWS, walk=walk(20, 56), radius=24).matched
+
+
+def test_regions_are_rooms(canyon):
+    patterns = ["in the west, later in the east", "in the east, later in the west", "in the cellar"]
+    assert [
+        match.matched for _, match in levelscope.pacing(canyon, patterns, walk=walk(20, 100), radius=8).matches
+    ] == [
+        True,
+        False,
+        False,
+    ]
+
+
+def test_the_papers_patterns_keep_their_meaning(canyon):
+    rated = walk(20, 44, arousal=np.array([0.0, 1, 2, 3, 3, 3, 3]), pleasure=np.zeros(7))
+    for pattern in (".*(R[0-9]*AiP.){3}.*", ".*(R[0-9]*AiP.){4}.*"):
+        assert (
+            levelscope.pacing(canyon, pattern, walk=rated, radius=8).matched == levelscope.match(pattern, rated).matched
+        )
+
+
+def test_the_tower_is_seen_over_a_wall_before_the_gate_behind_it():
+    scene = levelscope.Scene(100, 60)
+    scene.add("Wall", (40, 18), (1, 6, 36))
+    scene.add("Tower", (90, 20), (4, 60, 4))
+    scene.add("Gate", (60, 10), (1, 3, 4))
+    route = Trace("walk", np.array([0.0, 8, 14, 20]), np.array([[10.0, 0, 20], [36, 0, 45], [50, 0, 45], [58, 0, 20]]))
+    patterns = ["the tower comes into view before the gate", "the gate comes into view before the tower"]
+    result = levelscope.pacing(scene.level(), patterns, walk=route, radius=16)
+    assert [match.matched for _, match in result.matches] == [True, False]
+
+
+def test_a_players_table_and_its_report(cli, canyon, tmp_path):
+    rows = "".join(f"{second};{20 + 4 * second},5;1;20\r\n" for second in range(21))
+    (tmp_path / "player.csv").write_text(f"My run\r\nTime;X;Y;Z\r\n{rows}", newline="")
+    command = ("pacing", canyon, "--walk", tmp_path / "player.csv", "--radius", 24, "--goal")
+    found = cli(*command, NARROWS, "--out", tmp_path / "out", "--json").json
+    assert found["matched"]
+    assert {"area", "clutter", "novelty", "room"} <= found["signals"].keys()
+    assert (tmp_path / "out/pacing.png").exists()
+    assert cli(*command, "the vue narrows").refused("unknown signal 'vue'")
+
+
+def test_a_walk_in_other_units_is_refused(canyon):
+    with pytest.raises(levelscope.InputError, match="off the level"):
+        levelscope.pacing(canyon, walk=walk(2000, 2100), radius=8)
+
+
+def test_a_pathos_log(data):
+    log = min((data / "pathos-logs").rglob("*.csv"))
+    low, high = (corner(levelscope.read_pathos(log).positions, axis=0) for corner in (np.min, np.max))
+    scene = levelscope.Scene()
+    scene.add(
+        "Ground",
+        ((low[0] + high[0]) / 2, low[1] - 1, (low[2] + high[2]) / 2),
+        (high[0] - low[0] + 9, 1, high[2] - low[2] + 9),
+    )
+    result = levelscope.pacing(scene.level(), walk=log, radius=16)
+    assert len(result.trace.signals["area"]) == len(result.sentence) + 1 > 100
