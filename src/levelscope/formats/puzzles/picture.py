@@ -58,5 +58,8 @@ def write(level: SnakeLevel) -> str:
         shown |= {(x, y): arrow_of[ahead_x - x, ahead_y - y] for (ahead_x, ahead_y), (x, y) in pairwise(cells)}
     lines = [f"snakebird format {VERSION}"]
     lines += [f"{name}: {x},{y}" for tile, name in _HIDDEN.items() for x, y in level.find(tile) if (x, y) in shown]
-    lines += ["".join(shown.get((x, y), tile) for x, tile in enumerate(row)) for y, row in enumerate(level.rows)]
+    lines += [
+        "".join(shown.get((x, y), tile.replace("X", "x")) for x, tile in enumerate(row))
+        for y, row in enumerate(level.rows)
+    ]
     return "\n".join(lines) + "\n"

@@ -9,7 +9,7 @@ from levelscope.runtime.errors import InputError, naming
 
 _ROW = re.compile(r"[-_ #@+$*.]+")
 _RUN_LENGTH_ROWS = re.compile(r"(?=.*#)(?=.*[\d|])(?:\d{0,2}[-_ #@+$*.|])+")
-_WALLED = re.compile(r"\s*#\S.*#|\s*# +[@+$*.#].*#")
+_WALLED = re.compile(r"\s*#.*#")
 _FLOORS = str.maketrans("-_", "  ")
 
 Rows = list[tuple[int, str]]  # Each with its line's number.

@@ -82,6 +82,7 @@ class Search:
         return stepping.run(self.board, self.store, self.rows, STATES_PER_CALL, worth_sharing)
 
     def _run_long(self, status: int) -> int:
+        self.reported = 0
         for _ in range(self.threads if self.threads > 1 else 0):
             self.idle_boards.put(self.board.copy())
         with task("States searched") as advance, ThreadPoolExecutor(self.threads, "levelscope") as pool:

@@ -1,0 +1,103 @@
+import json
+from contextlib import contextmanager
+
+import pytest
+from PIL import Image
+
+import levelscope
+from levelscope.examples import examples
+from levelscope.runtime.progress import Listener, listening
+from tests.puzzle import twin
+from tests.puzzle.levels import drawn
+
+SHIPPED = [name for name, path in examples().items() if path.suffix == ".snake"]
+# Millions of states, and no way to the exit.
+VAST = "E" + "." * 13 + "\n" + "..............\n" * 16 + ">>R.>>G.>>B.00\n##############"
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_every_example_is_solvable(name):
+    puzzle = levelscope.load_puzzle(f"example:{name}")
+    assert twin.wins(twin.Snakebird(puzzle.level), levelscope.solve(puzzle).moves)
+
+
+def test_the_examples_need_every_mechanic():
+    needed = [levelscope.mechanics(f"example:{name}").needed for name in SHIPPED]
+    assert len(SHIPPED) >= 12
+    assert {name for one in needed for name in one if one[name]} == {"pushing", "teleporters", "standing-on-fruit"}
+
+
+def test_a_solution_without_a_mechanic_is_a_real_solution(cli):
+    answer = cli("mechanics", "example:leg-up", "--json").json
+    pushing = answer["mechanics"]["pushing"]
+    assert (answer["length"], pushing["needed"], pushing["length"]) == (23, False, 27)
+    assert levelscope.solve("example:leg-up", moves=pushing["moves"]).check.shorter_by == 4
+    assert cli("solve", "example:crate", "--forbid", "Pushing", "--json").json["status"] == "unsolvable"
+    assert cli("solve", "example:crate", "--forbid", "pusing").refused("did you mean 'pushing'")
+
+
+def test_stacked_teleporters_are_a_loss_and_not_a_hang():
+    puzzle = drawn(".O..\nR..E\n#.##\n.O..")
+    assert levelscope.solve(puzzle, moves="R").check.failed_at == 1
+    assert levelscope.solve(puzzle).status == "unsolvable"
+    assert levelscope.gradient(puzzle, "ground").cells[2][1] == 3
+
+
+def test_a_block_can_be_pushed_into_the_cell_that_the_tail_leaves():
+    assert levelscope.solve(drawn("0>R0E.\n######"), moves="RR").check.wins
+
+
+def test_twenty_blocks_and_a_snake_longer_than_a_word():
+    assert levelscope.solve(drawn("0123456789ACDHIJKLMN\n" + ">" * 19 + "R.E\n" + "#" * 22)).length == 2
+    assert levelscope.solve(drawn(">" * 50 + "R" + "F" * 12 + "E\n" + "#" * 64)).length == 13
+
+
+def test_limits_are_never_taken_for_answers(cli):
+    answer = cli("solve", "example:leg-up", "--max-states", 100, "--count", "--json").json
+    assert (answer["status"], answer["length"], answer["moves"], answer["states"]) == ("limit", None, None, 100)
+    assert 12 <= answer["lower_bound"] <= 23
+    assert "count" not in answer
+    assert levelscope.solve(drawn(VAST), max_memory=16).stopped_by == "memory"
+    assert cli("solve", "example:leg-up", "--max-states", 0).refused("max_states")
+
+
+class Impatient(Listener):
+    @contextmanager
+    def task(self, label, total):
+        yield self.give_up
+
+    def give_up(self, amount):
+        raise TimeoutError
+
+
+@pytest.mark.parametrize("call", [levelscope.solve, levelscope.gradient])
+def test_a_listener_can_cancel(call):
+    with listening(Impatient()), pytest.raises(TimeoutError):
+        call(drawn(VAST))
+
+
+@pytest.mark.parametrize(
+    ("moves", "expected"),
+    [
+        ("RRR", (True, 3, None, 0, None)),
+        ("right, Up, 2r", (True, 4, None, 1, 2)),
+        ("R L", (False, 1, 2, None, None)),
+        ("R", (False, 1, None, None, None)),
+    ],
+)
+def test_the_designers_own_moves(moves, expected):
+    puzzle = drawn("......\n>R..E.\n######")
+    assert tuple(levelscope.solve(puzzle, moves=moves).to_json()["check"].values()) == expected
+
+
+def test_printed_moves_can_be_typed_back(cli):
+    solution = levelscope.solve("example:three-friends")
+    assert "no shorter way" in cli("solve", "example:three-friends", "--moves", solution.notation).out
+    assert cli("solve", "example:three-friends", "--moves", "RR").refused("after one of blue, green, red")
+
+
+def test_the_report_and_its_animation(cli, tmp_path):
+    ran = cli("solve", "example:airmail", "--out", tmp_path, "--gif", tmp_path / "mine.gif")
+    assert "solved in 14 moves" in ran.out
+    assert json.loads((tmp_path / "solve.json").read_text())["length"] == 14
+    assert Image.open(tmp_path / "mine.gif").n_frames == Image.open(tmp_path / "solution.gif").n_frames == 15
