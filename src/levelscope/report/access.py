@@ -9,10 +9,10 @@ from matplotlib.patches import Patch
 
 from levelscope.lenses.explore.access import PIT, REACHABLE, ROOF, UNREACHABLE, Access
 from levelscope.lenses.explore.result import body_json
-from levelscope.report.figures import new_figure, png, styled
+from levelscope.report.figures import png, styled
 from levelscope.report.folder import Report
 from levelscope.report.maps import draw_raster
-from levelscope.report.plans import HALO, add_legend, draw_plan, plan_of, stride_of, top_nodes
+from levelscope.report.plans import HALO, add_legend, draw_plan, plan_figure, plan_of, stride_of, top_nodes
 from levelscope.runtime.wording import place
 from levelscope.space.overhead import Overhead
 
@@ -67,7 +67,7 @@ def _map_picture(result: Access) -> bytes:
     ground, stride = result.ground, stride_of(result.ground)
     plan = plan_of(ground, result.states == REACHABLE)
     with styled():
-        figure = new_figure(10.3, 7.8 * min(max(plan.heights.shape[1] / plan.heights.shape[0], 0.35), 1.2) + 0.5)
+        figure = plan_figure(plan)
         axes, keys = figure.subplots(), list[object]()
         draw_plan(axes, ground, plan, result.start, ground.level.end, tags=False)
         limits = axes.get_xlim(), axes.get_ylim()

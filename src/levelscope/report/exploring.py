@@ -14,10 +14,10 @@ from levelscope.lenses.explore.warping import dtw_matrix
 from levelscope.model.objects import LevelObject
 from levelscope.report.figures import INK, new_figure, png, styled
 from levelscope.report.folder import Report
-from levelscope.report.maps import draw_raster, map_figure
-from levelscope.report.plans import HALO, add_legend, draw_plan, plan_of
+from levelscope.report.maps import draw_raster
+from levelscope.report.plans import HALO, add_legend, draw_plan, plan_figure, plan_of
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.wording import place
+from levelscope.runtime.wording import place, readable
 from levelscope.space.overhead import Overhead
 
 AGENT_COLOURS = {"utility": "#d6336c", "naive": "#1d2330", "random": "#e08a00", "curious": "#1b6fc2"}
@@ -134,7 +134,14 @@ def draw_runs(axes: Axes, runs: Sequence[Run], *, numbered: bool = True) -> None
     for number, goal in enumerate(runs[0].goals[: _GOALS_NUMBERED * numbered], 1):
         if goal.outcome == "visited":
             axes.annotate(
-                str(number), goal.at[::2], (3, 3), textcoords="offset points", size=7, path_effects=HALO, zorder=5
+                str(number),
+                goal.at[::2],
+                (3, 3),
+                textcoords="offset points",
+                size=7,
+                path_effects=HALO,
+                clip_on=True,
+                zorder=5,
             )
 
 
@@ -142,7 +149,8 @@ def _visits_picture(result: Exploration, plan: Overhead) -> bytes:
     stage, size = result.stage, result.stage.rules.coverage_cell
     raster = result.time_spent().from_above(stage.ground.frame[:2], size, stage.reachable_cells.shape)
     with styled():
-        figure, (axes,) = map_figure(plan, 1, 6.4)
+        figure = plan_figure(plan)
+        axes = figure.subplots()
         draw_plan(axes, stage.ground, plan, result.start, result.end, tags=False)
         limits = axes.get_xlim(), axes.get_ylim()
         image = draw_raster(axes, Overhead(stage.ground.frame[:2], size, raster, raster), raster, "magma_r")
@@ -180,5 +188,7 @@ def distance_picture(matrix: Array, rows: Sequence[str], columns: Sequence[str],
         axes.set_xticks(range(len(columns)), columns, rotation=40, ha="right")
         axes.set_yticks(range(len(rows)), rows)
         axes.set_title(title)
-        figure.colorbar(image, label="summed distance")
+        bar = figure.colorbar(image, label="summed distance", ticks=np.geomspace(known.min(), known.max(), 5))
+        bar.ax.yaxis.set_major_formatter(lambda value, _place: readable(float(value)))
+        bar.minorticks_off()
         return png(figure)

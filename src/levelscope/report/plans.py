@@ -6,12 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
 from levelscope.model.level import Area
 from levelscope.model.mesh import colour_for
 from levelscope.model.objects import FRAMER, LANDMARK, MEDITATIVE_SPACE, NARRATIVE_STAGE, PATH, Point
-from levelscope.report.figures import INK
+from levelscope.report.figures import INK, new_figure
 from levelscope.report.maps import draw_map
 from levelscope.runtime.arrays import Array
 from levelscope.space.ground import Ground
@@ -60,6 +61,14 @@ def plan_of(ground: Ground, reached: Array) -> Overhead:
     return Overhead(
         frame[:2], stride * frame.cell, (255 * colours).astype(np.uint8), np.where(nodes >= 0, floors, tops)
     )
+
+
+def plan_figure(plan: Overhead) -> Figure:
+    """A figure for one plan, with room for a legend beside it."""
+    width, depth = plan.heights.shape
+    figure = new_figure(10.3, 7.6 * min(max(depth / width, 0.35), 1.1) + 0.8)
+    figure.set_layout_engine("compressed")
+    return figure
 
 
 def draw_plan(

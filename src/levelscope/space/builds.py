@@ -14,8 +14,8 @@ from levelscope.model.objects import DOOR, END, START, LevelObject, block_patter
 from levelscope.runtime.arrays import Array
 from levelscope.space.survey import each_chunk, tops_of
 
-_BUILDING, _TREE, _DOOR = "Building", "Tree", "Door"
-_LEAST_BLOCKS = {_BUILDING: 24, _TREE: 3}
+_BUILDING, TREE, _DOOR = "Building", "Tree", "Door"
+_LEAST_BLOCKS = {_BUILDING: 24, TREE: 3}
 _TYPES = {
     _DOOR: r".*_door",
     "Bed": r".*_bed",
@@ -27,7 +27,7 @@ _TYPES = {
     "Workstation": r".*_table|.*furnace|smoker|.*anvil|lectern|loom|stonecutter|grindstone|brewing_stand|composter",
     _BUILDING: r".*(planks|stairs|slab|bricks?|glass|glass_pane|wool|concrete|_wall|tiles|cobblestone)"
     r"|.*bookshelf|.*quartz_(block|pillar)|(stripped|smooth|cut|chiseled|polished)_.*|.*glazed_terracotta",
-    _TREE: r".*_log|(crimson|warped|mushroom)_stem",
+    TREE: r".*_log|(crimson|warped|mushroom)_stem",
 }
 
 
@@ -40,7 +40,7 @@ def with_builds(level: Level) -> Level:
         # Blocks that are a little apart, as a house's floor and roof may be, are still one thing.
         clumps = [box for box in _clumps(cells, 2 if kind == _BUILDING else 1) if box[2] >= _LEAST_BLOCKS.get(kind, 1)]
         for number, (low, high, _) in enumerate(clumps, 1):
-            crown = np.array([2, 0, 2]) * (kind == _TREE)
+            crown = np.array([2, 0, 2]) * (kind == TREE)
             thing = LevelObject.named(f"{kind} {number}", low - crown, high + 1 + crown + (0, crown[0], 0))
             (doors if kind == _DOOR and not tags else objects).append(replace(thing, type=kind).tagged(tags))
     start, end = (next((thing.foot for thing in objects if tag in thing.tags), None) for tag in (START, END))

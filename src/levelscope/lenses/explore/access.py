@@ -35,7 +35,7 @@ class Access:
     ground: Ground
     start: Point
     end_is_reachable: bool | None  # None for a level with no end
-    states: Array  # by patch, as in STATES; -1 for scraps that are too small to matter
+    states: Array  # by patch, as in STATES; -1 for scraps, caves and buried planes
     doors: list[Place]
     floors: list[Place]
     objects: list[Place]
@@ -82,7 +82,7 @@ def find_access(ground: Ground, start: int, end: int | None, notes: Sequence[str
     reached, (pits, mouths) = ground.reached_from(start), _pits(ground, start, end)
     floor_areas = np.bincount(surface.patch[ground.is_floor], minlength=len(reached)) * ground.frame.cell**2
     states = np.where(reached, REACHABLE, np.where(floor_areas >= body.height**2, UNREACHABLE, -1))
-    states[pits & ((states != -1) | (ground.areas >= body.radius**2))] = PIT
+    states[pits] = np.where(mouths | (floor_areas > 0), PIT, -1)[pits]
     listed: dict[int, list[Place]] = {UNREACHABLE: [], PIT: [], ROOF: []}
     things = things_of(level, body.height)
     order = np.argsort(surface.patch, kind="stable")
@@ -91,7 +91,11 @@ def find_access(ground: Ground, start: int, end: int | None, notes: Sequence[str
         nodes = order[firsts[patch] : firsts[patch + 1]]
         points = surface.positions(nodes)
         middle = int(np.linalg.norm(points - points.mean(axis=0), axis=1).argmin())
-        name, is_roof = _described(ground, things, nodes, points)
+        headroom = _headroom(ground, nodes)
+        if states[patch] == UNREACHABLE and _is_buried(ground, nodes, headroom):
+            states[patch] = -1
+            continue
+        name, is_roof = _described(ground, things, points, bool(np.isfinite(headroom).mean() > 0.5))
         states[patch] = ROOF if is_roof and states[patch] == UNREACHABLE else states[patch]
         listed[states[patch]].append(Place(name, point(points[middle].round(3)), float(ground.areas[patch])))
     floors, pit_places, roofs = (sorted(places, key=lambda place: -(place.area or 0)) for places in listed.values())
@@ -134,11 +138,26 @@ def _pits(ground: Ground, start: int, end: int | None) -> tuple[Array, Array]:
     return entered & ~safe, mouths
 
 
-def _described(ground: Ground, things: Things, nodes: Array, points: Array) -> tuple[str, bool]:
+def _headroom(ground: Ground, nodes: Array) -> Array:
+    first, low, _, _ = ground.walls.columns
+    columns, y = ground.surface.cells[nodes] @ (ground.frame.depth, 1), ground.surface.y[nodes]
+    headroom = np.full(len(nodes), np.inf)
+    for layer in range(1, int((first[columns + 1] - first[columns]).max())):
+        above = low[np.minimum(first[columns] + layer, first[columns + 1] - 1)] - y
+        headroom = np.where(np.isinf(headroom) & (above > 0.9 * ground.body.height), above, headroom)
+    return headroom
+
+
+def _is_buried(ground: Ground, nodes: Array, headroom: Array) -> bool:
+    """A plane that runs on under a hill is no floor. What gives it away is a ceiling that comes down at its rim."""
+    if ground.level.is_blocks or np.isinf(headroom).mean() > 0.02:
+        return False
+    rim = np.median(headroom[(ground.surface.moves[nodes] == NOWHERE).any(axis=1)])
+    return bool(rim < 1.5 * ground.body.height and rim < 0.6 * np.median(headroom))
+
+
+def _described(ground: Ground, things: Things, points: Array, is_covered: bool) -> tuple[str, bool]:
     """Words for where a patch is, and whether it is the open top of an object."""
-    frame, (first, low, _, _) = ground.frame, ground.walls.columns
-    x, z = ground.surface.cells[nodes].T
-    is_covered = (low[first[x * frame.depth + z + 1] - 1] > points[:, 1] + 0.5 * ground.body.height).mean() > 0.5
     slack = ground.frame.cell
     around = (things.boxes[:, :3] <= points.min(axis=0) + slack) & (things.boxes[:, 3:] >= points.max(axis=0) - slack)
     holders = [ground.level.objects[index] for index in np.flatnonzero(around.all(axis=1))]

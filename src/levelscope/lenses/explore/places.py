@@ -13,7 +13,8 @@ from levelscope.runtime.wording import place, readable
 from levelscope.space.ground import Ground
 from levelscope.space.surface import NOWHERE
 
-_CANDIDATES = 20_000
+_CANDIDATES, _OBJECTS_SAMPLED = 20_000, 200
+_FAR = 0.96
 
 
 def choose_places(
@@ -30,7 +31,8 @@ def choose_places(
         points = ground.surface.positions(nodes)
 
         def farthest(point: Array) -> int:
-            return int(nodes[np.linalg.norm(points - point, axis=1).argmax()])
+            """Not quite: the very farthest place is a corner or a ledge."""
+            return int(nodes[np.argsort(np.linalg.norm(points - point, axis=1))[int(_FAR * len(nodes))]])
 
         which = "start and end" if given is None else "start" if first is None else "end"
         given = farthest(points.mean(axis=0)) if given is None else given
@@ -72,17 +74,22 @@ def _candidates(ground: Ground, patch: int) -> Array:
     """Some nodes of a patch: on open floor, and among the objects, as far as that leaves a choice."""
     surface = ground.surface
     nodes = np.flatnonzero(surface.patch == patch)
-    nodes = nodes[:: len(nodes) // _CANDIDATES + 1]
+    nodes = nodes[np.linspace(0, len(nodes) - 1, min(len(nodes), _CANDIDATES)).astype(int)]
     points = surface.positions(nodes)[:, ::2]
-    wishes = [ground.is_floor[nodes], (surface.moves[nodes] != NOWHERE).all(axis=1)]
-    if ground.level.objects:
-        corners = np.array([corner for thing in ground.level.objects for corner in (thing.low, thing.high)])[:, ::2]
-        middles = (corners[::2] + corners[1::2]) / 2
-        margin = max(0.08 * np.ptp(corners, axis=0).max(), 2 * ground.body.height)
-        # A sample of the objects tells well enough where they are.
-        few = np.linspace(0, len(middles) - 1, min(len(middles), 200)).astype(int)
-        gaps = np.maximum(corners[2 * few] - points[:, None], points[:, None] - corners[2 * few + 1]).max(axis=2)
-        wishes.append(gaps.min(axis=1) <= margin)
+    # Ground is roomy where a square of two body heights is well filled with it.
+    squares = (points - points.min(axis=0)) // (2 * ground.body.height)
+    _, square_of, counts = np.unique(squares @ (2**24, 1), return_inverse=True, return_counts=True)
+    is_roomy = counts[square_of] >= 0.75 * np.percentile(counts[square_of], 75)
+    wishes = [ground.is_floor[nodes], (surface.moves[nodes] != NOWHERE).all(axis=1), is_roomy]
+    side = np.ptp(points, axis=0).max()
+    if compact := [thing for thing in ground.level.objects if max(thing.size[::2]) < side / 3]:
+        sample = compact[:: len(compact) // _OBJECTS_SAMPLED + 1]
+        low, high = np.array([(thing.low[::2], thing.high[::2]) for thing in sample]).swapaxes(0, 1)
+        gaps = np.full(len(points), np.inf)
+        for (x0, z0), (x1, z1) in zip(low, high, strict=True):
+            x, z = points.T
+            gaps = np.minimum(gaps, np.maximum(np.maximum(x0 - x, x - x1), np.maximum(z0 - z, z - z1)))
+        wishes.append(gaps <= max(0.08 * (high.max(axis=0) - low.min(axis=0)).max(), 2 * ground.body.height))
     chosen = np.ones(len(nodes), np.bool_)
     for wish in wishes:
         if (chosen & wish).sum() > 1:

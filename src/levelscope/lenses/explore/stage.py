@@ -17,7 +17,7 @@ from levelscope.model.objects import LANDMARK, SPECIAL_TAGS
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.wording import place, readable
-from levelscope.space.builds import with_builds
+from levelscope.space.builds import TREE, with_builds
 from levelscope.space.ground import Ground, prepare_ground, side_of
 from levelscope.space.lines import screens_of
 from levelscope.space.routes import route_between
@@ -152,13 +152,16 @@ def _with_landmarks(level: Level) -> tuple[Level, list[str]]:
     if not level.objects or any(thing.tags.intersection(SPECIAL_TAGS) for thing in level.objects):
         return level, []
     sizes = volumes(np.array([(*thing.low, *thing.high) for thing in level.objects]))
+    types = np.array([thing.type for thing in level.objects])
+    if level.is_blocks:  # Trees that touch are one object, so a large one is only a thicket.
+        sizes = np.where(types == TREE, np.minimum(sizes, np.median(sizes)), sizes)
     largest = np.argsort(-sizes, kind="stable")[: min(_MOST_PROPOSED, len(sizes) // 8 + 1)]
     usual = np.median(np.delete(sizes, largest)) if len(sizes) > 1 else 0
-    types = np.array([thing.type for thing in level.objects])
 
     def stands_out(index: int) -> bool:
         alike = sizes[types == types[index]]
-        return bool(sizes[index] >= _STANDS_OUT * max(usual, np.percentile(alike, 90) if len(alike) > 10 else 0))
+        is_one_of_many = len(alike) > 10 and sizes[index] < 1.2 * np.percentile(alike, 75)
+        return bool(sizes[index] >= _STANDS_OUT * usual and not is_one_of_many)
 
     chosen = list(filter(stands_out, largest.tolist()))
     objects = (thing.tagged([LANDMARK]) if index in chosen else thing for index, thing in enumerate(level.objects))
