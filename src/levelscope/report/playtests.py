@@ -38,7 +38,7 @@ def add_plays(report: Report, result: Playtest) -> None:
     plays = pd.DataFrame([play.to_json() for play in result.plays])[columns]
     report.table(plays.set_axis(["Persona", "Outcome", "Seconds", "Health left", "Coins", "Kills"], axis=1))
     report.heading("Feelings")
-    report.text("These are a model's predictions, which are right for a single second little more often than wrong.")
+    report.text("These are a model's predictions. They are weak for any one second, and bolder than people's ratings.")
     report.picture("timelines.png", timelines_picture(result), "Each persona's room and feelings, second by second.")
     seconds = pd.concat(
         pd.DataFrame(
