@@ -50,8 +50,7 @@ def told(times):
 def puzzles(page, studio):
     print_header("Level", "Edit to length", "Edit to ground gradient", "Edit to fruit gradient")
     for number in (4, 20, 27):
-        source = min((DATA / "snakebird").rglob(f"*[pP]rimer*[-_0]{number}.*"), key=lambda path: path.suffix == ".json")
-        puzzle = levelscope.load_puzzle(source)
+        puzzle = levelscope.load_puzzle(DATA / f"snakebird/hog2/snakebirdPrimer_{number}.map")
         (studio.folder / f"{number}.snake").write_text(puzzle.text())
         lengths, gradients = [], {}
         for brush in ("ground", "fruit"):

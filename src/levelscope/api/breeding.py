@@ -44,7 +44,7 @@ def breed(
         generator, genes, files = ScriptedGenerator(script), genes or script.names().get("GENES"), [script.path]
     is_pattern = isinstance(goal, str) and not goal.isidentifier()
     aimed = None if is_pattern else require_measure(goal.lower()) if isinstance(goal, str) else goal
-    how = How(str(goal) if is_pattern else None, seed, agent, runs, sample=0.01, vary_start=True)
+    how = How(str(goal) if is_pattern else None, seed, agent, runs, sample=0.01, vary=True)
     aim, report = Aim(generator, aimed, how, lower), open_report(out, files)
     settings = {"goal": _told(goal), "generator": _told(generator), "lower": lower, "runs": runs, "agent": agent}
     generation = evolve(

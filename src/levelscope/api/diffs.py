@@ -32,7 +32,7 @@ def diff(
     require_range("sample", sample, 1e-6, 1)
     before, after = open_any(old, game), open_any(new, game)
     report = open_report(out, [*files_of(before), *files_of(after)])
-    result = difference(before, after, How(goal, seed, runs=runs, sample=sample, radius=radius, vary_start=True), jobs)
+    result = difference(before, after, How(goal, seed, runs=runs, sample=sample, radius=radius, vary=True), jobs)
     if report:
         from levelscope.report.changes import write_difference
 

@@ -1,6 +1,6 @@
 """The report on a walk's pacing."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -40,8 +40,10 @@ def write_pacing(report: Report, result: Pacing, settings: Mapping[str, Any]) ->
     return report.finish("pacing", f"The pacing of {trace.name} in {result.level.name}", settings)
 
 
-def _spans(result: Pacing) -> list[tuple[int, int]]:
-    return [span for _, match in result.matches if match.matched for span in match.spans]
+def _spans(result: Pacing, signals: Iterable[str]) -> list[tuple[int, int]]:
+    """The seconds that match, for the patterns that name any of these signals."""
+    fitting = [match for pattern, match in result.matches if match.matched and set(signals) & {*pattern.signals, ROOM}]
+    return [span for match in fitting for span in match.spans]
 
 
 def _route(result: Pacing) -> bytes:
@@ -52,7 +54,7 @@ def _route(result: Pacing) -> bytes:
     with styled():
         figure, (axes,) = map_figure(plan, 1, 7)
         draw_map(axes, plan, faded=True)
-        for start, end in _spans(result):
+        for start, end in _spans(result, [ROOM]):
             axes.plot(*points[start : end + 1].T, color=_MATCHED, linewidth=11, solid_capstyle="round", zorder=1)
         line = LineCollection(
             list(np.stack([points[:-1], points[1:]], axis=1)), array=trace.signals[VIEW][1:], linewidths=3.5
@@ -78,8 +80,8 @@ def _timelines(result: Pacing) -> bytes:
             axes.set_ylabel(f"The view\n({name})" if name == VIEW else name)
         if bands:
             _draw_bands(panels[-1], bands, seconds)
-        for axes in panels:
-            for span in _spans(result):
+        for axes, shown in zip(panels, [*([name] for name in trends), list(bands.keys() - {ROOM})], strict=False):
+            for span in _spans(result, shown):
                 axes.axvspan(*span, color=_MATCHED, alpha=0.5, zorder=0, linewidth=0)
         panels[-1].set(xlabel="Seconds", xlim=(0, max(seconds[-1], 1)))
         return png(figure)

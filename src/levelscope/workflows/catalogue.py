@@ -47,7 +47,7 @@ class How:
     radius: float | None = None
     max_states: int = 50_000_000
     raters: int = 2000
-    vary_start: bool = False
+    vary: bool = False  # Whether the seed also changes an agent's start and stride a little.
 
     def __post_init__(self) -> None:
         require_range("seed", self.seed, 0)

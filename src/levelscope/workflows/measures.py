@@ -99,14 +99,16 @@ class Measurer:
         return judge.playtest(self.subject, self.how.seed, self.how.raters)
 
     def _stage_for(self, run: int) -> Stage:
-        """The utility agent's seed only breaks ties. A start that differs by a few steps shows how much is luck."""
-        stage = self.stage
-        if not self.how.vary_start:
+        """The utility agent's seed only breaks ties. Another start and stride show how much of a result is luck."""
+        stage, rules, surface = self.stage, self.stage.rules, self.stage.ground.surface
+        if not self.how.vary:
             return stage
-        x, z = np.random.default_rng([self.how.seed, run]).uniform(-1, 1, 2) * stage.rules.step_size
-        same_patch = np.arange(len(stage.reached)) == stage.ground.surface.patch[stage.start]
-        aim = np.add(stage.ground.surface.positions(stage.start), (x, 0, z))
-        varied = replace(stage, start=stage.ground.nearest(aim, same_patch))
+        x, z, stride = np.random.default_rng([self.how.seed, run]).uniform(-1, 1, 3)
+        aim = surface.positions(stage.start) + rules.step_size * np.array([x, 0, z])
+        start = stage.ground.nearest(aim, np.arange(len(stage.reached)) == surface.patch[stage.start])
+        scenery = replace(stage.scenery, rules=replace(rules, step_size=rules.step_size * (1 + stride / 4)))
+        vars(scenery)["senses"] = stage.scenery.senses
+        varied = replace(stage, start=start, scenery=scenery)
         vars(varied).update({name: getattr(stage, name) for name in ("reached", "leads_to_end", "reachable_cells")})
         return varied
 

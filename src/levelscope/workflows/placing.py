@@ -68,7 +68,7 @@ class Placing:
     @property
     def noise(self) -> Array:
         """The standard error of each effect."""
-        return np.asarray((self.scores - self.baseline).std(axis=1, ddof=1) / math.sqrt(len(self.baseline)))
+        return np.asarray((self.scores - self.baseline).std(axis=1, ddof=1) / math.sqrt(len(self.baseline))).round(12)
 
     def field(self) -> Field:
         return Field(f"change in {self.measure}", self.sites, self.effects)
@@ -162,7 +162,7 @@ def world_trial(
         tallest = max([thing.size[1] for thing in level.objects] + [5 * level.body.height])
         width = max(side / 40, level.body.height)
         edit, words = _PutProp(tag, tuple(size or (width, tallest, width))), f"a {tag.replace('_', ' ')}"
-    base = Measurer(level, replace(how, vary_start=True), prepared=stage)
+    base = Measurer(level, replace(how, vary=True), prepared=stage)
     return Trial(base, edit, measure, words, _one_for_each_square(places, side / grid), side / grid)
 
 

@@ -99,7 +99,8 @@ class Editor {
 
   async refresh() {
     this.#outdate();
-    this.#showPicture(await this.drawing.call("puzzle.picture", this.level));
+    this.drawing.cancel();
+    this.#showPicture(this.painted?.text === this.level.text ? this.painted : await this.drawing.call("puzzle.picture", this.level));
     this.stale = false;
     if (this.flaw) return this.#say("Not playable yet", this.flaw.reason, "bad");
     const solving = this.solving.call("puzzle.solution", this.level);
@@ -125,7 +126,7 @@ class Editor {
     const stroke = { game: this.game.name, brush: (erase ? this.game.brushes[0] : this.brush).name, cells };
     if (done) {
       this.log("paint", { brush: stroke.brush, cells });
-      return this.#edit(async (text) => (await call("puzzle.paint", { ...stroke, text })).text);
+      return this.#edit(async (text) => (this.painted = await call("puzzle.paint", { ...stroke, text })).text);
     }
     this.#outdate();
     this.#showPicture(await this.drawing.call("puzzle.paint", { ...stroke, text: this.document.text }));
