@@ -101,6 +101,7 @@ def test_a_sokoban_collection(cli, tmp_path):
         ("4b3EajGKFSa", "cut short"),
         ("#####\n#@x.#\n#$  #\n#####", "line 2, column 3: 'x' is not a tile"),
         ("######\n#@$$.#\n######", "boxes (2) and goals (1) differ"),
+        pytest.param("4b3EajG" + "aa" * 40_000, "limit of 65,536 characters", id="huge"),
         ("hello", "not a Snakebird or Sokoban level"),
     ],
 )

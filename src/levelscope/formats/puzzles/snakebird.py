@@ -4,6 +4,8 @@ from levelscope.formats.puzzles import anhinga, apocalyptech, hog2, picture
 from levelscope.model.puzzles import SnakeLevel
 from levelscope.runtime.errors import InputError
 
+MAX_CHARACTERS = 65_536
+
 _READERS = {
     picture.HEADER: picture.read,
     hog2.HEADER: hog2.read,
@@ -17,6 +19,8 @@ def is_snakebird(text: str) -> bool:
 
 
 def read(text: str, draft: bool = False) -> SnakeLevel:
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"it is past the limit of {MAX_CHARACTERS:,} characters for a Snakebird level")
     for sign, reader in _READERS.items():
         if sign.search(text):
             return reader(text, draft)
