@@ -42,15 +42,16 @@ def _rows(lines: list[str]) -> tuple[list[list[float]], list[float]]:
     moments, interactions = [], []
     for number, line in enumerate(lines, 1):
         try:
-            kind, *cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator)) if cell.strip()] or [
-                ""
-            ]
+            row = next(csv.reader([line.rstrip(f"{separator} ")], delimiter=separator))
+            kind, *cells = [cell.strip() for cell in row] or [""]
             if kind.upper() == "POSITION":
                 moments.append([float(cell.replace(",", ".")) for cell in cells])
                 if not 4 <= len(cells) <= 8 or not (np.abs(moments[-1]) < 1e9).all():
                     raise ValueError(line)
             elif kind.upper() == "INTERACTION":
                 interactions.append(float(cells[0].replace(",", ".")))
+            elif kind.upper() != "HEADER" and len(cells) >= 4 and (moments or kind):
+                raise ValueError(line)
         except (ValueError, IndexError, csv.Error) as error:
             cause = "it may be cut short, or have decimal commas between commas"
             raise InputError(f"line {number}: {line[:60]!r} is not a row of a PathOS log; {cause}") from error

@@ -95,6 +95,8 @@ def read(path: Path, options: ReadOptions) -> Level:
     from levelscope.formats.settings import read_toml
 
     content = read_toml(path, SceneFile)
+    if not (content.objects or content.terrain or all(content.size)):
+        raise InputError("it is empty: a scene needs a size, terrain or objects")
     own = content.markup(path)
     props = [Prop(**entry.model_dump()) for entry in content.objects]
     scene = Scene(*content.size, content.start, content.end, props=props)

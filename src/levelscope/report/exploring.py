@@ -47,7 +47,8 @@ def write_exploration(report: Report, result: Exploration) -> Path:
     report.table(table.rename(columns=_TITLES))
     plan = plan_of(result.stage.ground, result.stage.reached)
     report.heading("Where they went")
-    caption = "North is up. S is the start and E the end; numbers are the first goals. Grey ground cannot be reached."
+    caption = "North is up. S is the start and E the end. Numbers are the first goals, and boxes the bounds of objects."
+    caption += " Grey ground cannot be reached." * (not result.level.is_blocks)
     report.picture("paths.png", paths_picture(result, plan), caption)
     report.picture("visits.png", _visits_picture(result, plan), "Mean seconds in each coverage cell, over all runs.")
     report.heading("Over time")

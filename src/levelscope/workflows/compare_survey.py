@@ -1,5 +1,6 @@
 """How far the people in a designer's own survey agree: raw agreement, PABAK and ICC."""
 
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ _LONG_COLUMNS = (
     ("answer", "choice", "rating", "score", "response"),
 )
 _NEITHER = {"equal", "same", "tie", "neither", "both"}
+_NUMBER = re.compile(r"-?[\d.]+(e[-+]\d+)?")
 _NO_ANSWER = {"", "na", "n_a", "nan", "null"}
 
 
@@ -45,6 +47,9 @@ def survey_agreement(path: Path, intended: str | None, categories: int | None) -
         wanted = pd.Series(_answer(intended), answers.index)
     given = answers.to_numpy()
     names = sorted({answer for answer in given.ravel() if isinstance(answer, str)})
+    words = [name for name in names if not _NUMBER.fullmatch(name) and name not in _NEITHER]
+    if words and any(map(_NUMBER.fullmatch, names)):
+        raise InputError(f"{path}: some answers are numbers, but {words[0]!r} is not")
     counts = np.array([(given == name).sum(axis=1) for name in names]).reshape(len(names), len(given)).T
     pairs = counts.sum(axis=1) * (counts.sum(axis=1) - 1)
     if not pairs.any():
@@ -106,6 +111,8 @@ def _read_answers(path: Path) -> tuple[pd.DataFrame, "pd.Series[Any] | None"]:
         return _wide_answers(table), None
     raters, items = (list(map(plain_name, table.texts(name))) for name in columns[:2])
     long = pd.DataFrame({"rater": raters, "item": items, "answer": list(map(_answer, table.texts(columns[2])))})
+    if (nameless := np.flatnonzero((long["rater"] == "") | (long["item"] == ""))).size:
+        raise InputError(f"{path}, line {table.lines[nameless[0]]}: it names no {columns[0]} or no {columns[1]}")
     if (again := np.flatnonzero(long.duplicated(["rater", "item"]))).size:
         raise InputError(
             f"{path}, line {table.lines[again[0]]}: {raters[again[0]]} has answered {items[again[0]]} already"
@@ -118,7 +125,7 @@ def _read_answers(path: Path) -> tuple[pd.DataFrame, "pd.Series[Any] | None"]:
 
 def _wide_answers(table: Table) -> pd.DataFrame:
     first = table.header[0]
-    if first not in (*_LONG_COLUMNS[0], *_LONG_COLUMNS[1]):
+    if first not in (*_LONG_COLUMNS[0], *_LONG_COLUMNS[1]) or len(table.header) < 3:
         raise InputError(
             f"{table.path}: expected the columns rater, item and answer; or a first column named rater and then one for"
             " each item; or a first column named item and then one for each rater"

@@ -140,7 +140,8 @@ def _pits(ground: Ground, start: int, end: int | None) -> tuple[Array, Array]:
 
 def _headroom(ground: Ground, nodes: Array) -> Array:
     first, low, _, _ = ground.walls.columns
-    columns, y = ground.surface.cells[nodes] @ (ground.frame.depth, 1), ground.surface.y[nodes]
+    (x, z), y = ground.surface.cells[nodes].T, ground.surface.y[nodes]
+    columns = x * ground.frame.depth + z
     headroom = np.full(len(nodes), np.inf)
     for layer in range(1, int((first[columns + 1] - first[columns]).max())):
         above = low[np.minimum(first[columns] + layer, first[columns + 1] - 1)] - y

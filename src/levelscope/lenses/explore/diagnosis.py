@@ -1,5 +1,6 @@
 """Finds out why a level has no ground to speak of, by trying it with another up axis, scale or body."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -74,6 +75,11 @@ def _is_only_objects(ground: Ground, mesh: Mesh) -> bool:
     level = ground.level
     if len(level.objects) < 2 or level.links or any(part.owner == NO_OBJECT for part in mesh.parts):
         return False
+    if (
+        level.start
+        and math.dist(level.start, ground.surface.positions(ground.nearest(level.start))) < ground.body.height
+    ):
+        return False  # The designer means the player to stand on one.
     tops = max(thing.size[0] * thing.size[2] for thing in level.objects)
     frame = ground.frame
     return _main_area(ground) <= min(

@@ -94,7 +94,7 @@ def _candidates(ground: Ground, patch: int) -> Array:
     for wish in wishes:
         if (chosen & wish).sum() > 1:
             chosen &= wish
-    return nodes[chosen]
+    return np.asarray(nodes[chosen])
 
 
 def out_of_reach(ground: Ground, start: int, end: int) -> str:
