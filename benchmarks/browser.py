@@ -30,6 +30,7 @@ class Studio:
         """After `kill`, it comes back on the same port."""
         command = ["-m", "levelscope", "studio", self.folder, "--no-browser", "--port", self.port, *self._options]
         self._process = subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.PIPE, text=True)
+        self.pid = self._process.pid
         self.address, self.port = re.search(r"(http://127.0.0.1:(\d+)/)", self._process.stdout.readline()).groups()
 
     def kill(self):

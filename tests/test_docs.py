@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.shared import ROOT
+from tools import make_reference
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -43,3 +44,8 @@ def test_examples_run(page, cli, tmp_path, monkeypatch, capsys):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", BLOCK.sub("", page.read_text(encoding="utf-8")))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("name", make_reference.PAGES)
+def test_the_references_are_current(name):
+    assert (ROOT / "docs" / name).read_text(encoding="utf-8") == make_reference.PAGES[name](), "run make_reference.py"

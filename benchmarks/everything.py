@@ -1,0 +1,176 @@
+"""Every feature, through Python, the command line and the studio, at three sizes, with peak memory. Linux only.
+
+python dev.py bench everything [FEATURE ...]
+
+Python is a second call in one process. The command line is a whole process. The studio is a second call over the
+page's WebSocket, without the drawing.
+"""
+
+import json
+import re
+import shlex
+import sys
+import tempfile
+import time
+from contextlib import chdir
+from pathlib import Path
+from typing import NamedTuple
+
+from websockets.sync.client import connect
+
+from benchmarks.browser import Studio
+from benchmarks.inputs import SIZES, write_inputs
+from benchmarks.timing import print_header, print_machine, print_row, run_levelscope, run_program
+
+GOAL = "arousal rises for 3s, later pleasure rises for 3s"
+VIEW = "the view narrows for 3s, then opens"
+LONG = 1.5  # Seconds past which one call is timed, as a second would add nothing but waiting.
+
+
+class Feature(NamedTuple):
+    """`{n}` is the feature's own number for each size."""
+
+    python: str
+    command: str
+    studio: tuple = ()  # Calls as a method and its parameters. The last is timed.
+    numbers: tuple = (0, 0, 0)
+
+
+def puzzle(name, **more):
+    return {"game": "snakebird", "text": Path(f"{name}.snake"), **more}
+
+
+WORLD, TOWN = (("world.open", {"name": name}) for name in ("world.npy", "town.scene"))
+MAZE = {"text": Path("maze.txt"), "goal": GOAL}
+FEATURES = {
+    "info": Feature("info('world.npy')", "info world.npy", (WORLD,)),
+    "isovist": Feature("isovist('world.npy')", "isovist world.npy"),
+    "view": Feature(
+        "view('world.npy', (20, 40, 20))",
+        "isovist world.npy --at 20,40,20",
+        (WORLD, ("world.view", {"slice": 99, "cell": (20, 40, 20)})),
+    ),
+    "correlate": Feature("correlate('entries', 'scores.csv')", "correlate entries scores.csv"),
+    "solve": Feature("solve('hard.snake')", "solve hard.snake", (("puzzle.solution", puzzle("hard")),)),
+    "gradient": Feature(
+        "gradient('edited.snake', 'ground')",
+        "gradient edited.snake --place ground",
+        (("puzzle.gradient", puzzle("edited", brush="ground", measure="length")),),
+    ),
+    "mechanics": Feature("mechanics('hard.snake')", "mechanics hard.snake"),
+    "tune": Feature("tune('edited.snake', place='ground')", "tune edited.snake --place ground"),
+    "trim": Feature("trim('edited.snake')", "trim edited.snake"),
+    "explore": Feature(
+        "explore('town.scene')", "explore town.scene", (TOWN, ("walks.run", {"agent": "utility", "seed": 0}))
+    ),
+    "access": Feature("access('town.scene')", "access town.scene", (TOWN, ("walks.unreachable", {}))),
+    "compare": Feature(
+        "compare(['pairs/laid-out', 'pairs/bunched'], agent='utility')",
+        "compare pairs/laid-out pairs/bunched --agent utility",
+    ),
+    "match": Feature(f"match({GOAL!r}, 'words.txt')", f"match '{GOAL}' words.txt"),
+    "playtest": Feature(
+        f"playtest('maze.txt', {GOAL!r})",
+        f"playtest maze.txt --goal '{GOAL}'",
+        (("dungeon.personas", MAZE | {"seed": 0}),),
+    ),
+    "evolve": Feature(
+        f"evolve({GOAL!r}, population={{n}}, generations=3)",
+        f"evolve --goal '{GOAL}' --population {{n}} --generations 3 --out {{out}}",
+        (("dungeon.evolution", {"folder": "{out}", "goal": GOAL, "population": "{n}", "generations": 3, "seed": 0}),),
+        (10, 50, 500),
+    ),
+    "pacing": Feature(
+        f"pacing('town.scene', {VIEW!r}, agent='naive')", f"pacing town.scene --goal '{VIEW}' --agent naive"
+    ),
+    "place": Feature(
+        "place('example:cellar', 'ghost', goal='arousal rises', grid={n})",
+        "place example:cellar ghost --goal 'arousal rises' --grid {n}",
+        numbers=(2, 6, 19),
+    ),
+    "breed": Feature(
+        "breed('example:park', population={n}, generations=2)",
+        "breed example:park --population {n} --generations 2",
+        numbers=(3, 10, 100),
+    ),
+    "diff": Feature("diff('world.npy', 'built.npy', sample=0.02)", "diff world.npy built.npy --sample 0.02"),
+    "check": Feature("check(fresh=True)", "check --fresh"),
+}
+
+_PYTHON = f"""import sys, time, levelscope
+for _ in range(2):
+    start = time.perf_counter()
+    eval("levelscope." + sys.argv[1])
+    if (seconds := time.perf_counter() - start) > 2 * {LONG}:
+        break
+print(seconds)"""
+
+
+def told(seconds, megabytes):
+    return f"{seconds:.3g} s, {megabytes:.0f} MB"
+
+
+def through_python(feature, fill):
+    run = run_program(sys.executable, "-c", _PYTHON, fill(feature.python))
+    return told(float(run.output), run.peak_mb)
+
+
+def through_command(feature, fill):
+    run = run_levelscope(*shlex.split(fill(feature.command)))
+    return told(run.wall, run.peak_mb)
+
+
+def through_studio(feature, fill):
+    def call(method, params):
+        given = {key: one.read_text() if isinstance(one, Path) else one for key, one in params.items()}
+        start = time.perf_counter()
+        socket.send(
+            json.dumps(
+                {
+                    "id": 0,
+                    "method": method,
+                    "params": {key: fill(one) if isinstance(one, str) else one for key, one in given.items()},
+                }
+            )
+        )
+        while not re.match(r'\{"id":0,"(result|error)"', answer := socket.recv()):
+            pass
+        assert answer.startswith('{"id":0,"result"'), answer
+        return time.perf_counter() - start
+
+    if not feature.studio:
+        return ""
+    with (
+        Studio(Path.cwd()) as studio,
+        connect(f"ws://127.0.0.1:{studio.port}/calls", proxy=None, max_size=None) as socket,
+    ):
+        seconds = [call(*step) for step in feature.studio][-1]
+        seconds = seconds if seconds > 2 * LONG else call(*feature.studio[-1])
+        return told(
+            seconds, int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{studio.pid}/status").read_text())[1]) / 1024
+        )
+
+
+def main():
+    print_machine()
+    names = sys.argv[1:] or list(FEATURES)
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [Path(scratch, size) for size in SIZES]
+        for size, folder in enumerate(folders):
+            folder.mkdir()
+            write_inputs(folder, size)
+        print_header("Feature", "Size", "Python", "Command line", "Studio")
+        for name in names:
+            for size, folder in enumerate(folders):
+
+                def fill(text, number=FEATURES[name].numbers[size]):
+                    return text.replace("{n}", str(number)).replace("{out}", f"out-{time.monotonic_ns()}")
+
+                with chdir(folder):
+                    times = [way(FEATURES[name], fill) for way in (through_python, through_command, through_studio)]
+                print_row(name * (not size), SIZES[size], *times)
+    print_row("--help", "", "", f"{min(run_levelscope('--help').wall for _ in range(3)):.2f} s", "")
+
+
+if __name__ == "__main__":
+    main()

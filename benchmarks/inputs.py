@@ -1,0 +1,68 @@
+"""Generated inputs at three sizes: small, large, and ten times large. Nothing was tuned on these seeds."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+
+import levelscope
+from benchmarks.timing import DATA
+
+SIZES = ("small", "large", "10x")
+SEED = 2027
+
+# By size.
+WORLD_SIDES = (40, 128, 405)
+OBJECTS = (30, 300, 3000)
+PUZZLES = ("primer20", "level13", "level09")  # About a thousand, 150 thousand and a million states.
+EDITED_PUZZLES = ("primer04", "primer27", "level26")
+DUNGEON_COPIES = (0, 1, 10)
+WORDS = (100, 10_000, 100_000)
+LEVEL_COUNTS = (2, 10, 100)
+
+
+def hills(side, seed):
+    """Hills of three kinds of block, with pillars on them."""
+    random = np.random.default_rng(seed)
+    heights = ndimage.gaussian_filter(random.normal(size=(side, side)), 7)
+    heights = (20 + 4 * heights / heights.std()).clip(3, 38).astype(int) + 6 * (random.random((side, side)) < 0.01)
+    return (heights[:, None] - np.arange(48)[:, None]).clip(0, 3).astype(np.uint8)
+
+
+def dungeon(copies):
+    """A small generated dungeon, or large ones in a row, joined by a corridor along the top."""
+    genes = {"total_length": 320, "max_rooms": 12} if copies else {"total_length": 80, "max_rooms": 4}
+    tiles = levelscope.generate(genes=genes, seed=SEED).dungeon.tiles
+    if copies > 1:
+        (row, column), width = np.argwhere(tiles == ord("p"))[0], tiles.shape[1]
+        tiles = np.tile(tiles, (1, copies))[:, :1000]
+        for letter, kept in (("p", 0), ("0", -1)):
+            places = np.argwhere(tiles == ord(letter))
+            tiles[tiles == ord(letter)] = ord(".")
+            tiles[tuple(places[kept])] = ord(letter)
+        tiles[row : row + 3, column + 2 : column + (tiles.shape[1] // width - 1) * width + 2] = ord(".")
+    return levelscope.Dungeon(tiles).text
+
+
+def write_inputs(folder: Path, size: int) -> None:
+    world = hills(WORLD_SIDES[size], SEED)
+    np.save(folder / "world.npy", world)
+    world[10:20, :40, 10:20] = 3
+    np.save(folder / "built.npy", world)
+    levelscope.generate_pairs(objects=OBJECTS[size], seed=SEED, out=folder / "pair")
+    shutil.copyfile(min((folder / "pair").rglob("laid-out*.scene")), folder / "town.scene")
+    for name, sources in (("hard", PUZZLES), ("edited", EDITED_PUZZLES)):
+        puzzle = levelscope.load_puzzle(DATA / f"snakebird/apocalyptech/{sources[size]}.txt")
+        (folder / f"{name}.snake").write_text(puzzle.text())
+    (folder / "maze.txt").write_text(dungeon(DUNGEON_COPIES[size]))
+    letters = np.random.default_rng(SEED).choice(list("ids"), (WORDS[size], 2))
+    (folder / "words.txt").write_text("".join(f"R1A{arousal}P{pleasure}" for arousal, pleasure in letters))
+
+    count = LEVEL_COUNTS[size]
+    levelscope.generate_pairs(count, objects=30, seed=SEED, out=folder / "pairs")
+    (folder / "entries").mkdir()
+    for number in range(count + 1):
+        np.save(folder / f"entries/{number}.npy", hills(32, SEED + number))
+    (folder / "scores.csv").write_text("entry,fun\n" + "".join(f"{n},{n * 7 % 11}\n" for n in range(count + 1)))
+    (folder / "levelscope.toml").write_text('[[check]]\nlevels = "pairs/laid-out/*.scene"\ncoverage = { min = 0 }\n')
