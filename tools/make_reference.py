@@ -21,18 +21,18 @@ COMMANDS_INTRO = """# Commands
 | Shared option | Does |
 |---|---|
 | `--json` | Prints one JSON object, and nothing else, on standard output. Progress and notes go to standard error |
-| `--out DIR` | Writes data, pictures, a self-contained `report.html`, and `run.json` with the settings and input hashes |
+| `--out DIR` | Writes data, pictures, a self-contained `report.html`, and `run.json` with settings and input hashes |
 | `--seed N` | The same seed gives the same result, on any number of workers |
 | `--jobs N`, `--cluster ADDRESS` | The threads to use, or a [Dask cluster](workbench.md#clusters) |
 
 The exit status is 0 when done (an unsolvable puzzle or a failed match is an answer), 1 when a `check` fails, 2 for bad
-input, and 130 after Ctrl-C. Positions are in the level's own units, with y up. `example:NAME` stands for a shipped file.
+input, and 130 after Ctrl-C. Positions are in the level's own units, with y up. `example:NAME` is a shipped file.
 """
 
 PYTHON_INTRO = """# Python
 
 All of these are in `levelscope`. Results are typed, and their `to_json()` is what the command prints with `--json`. Bad
-input raises `InputError`. The library prints nothing. `jobs` is a number of threads or any `concurrent.futures` executor.
+input raises `InputError`. The library prints nothing. `jobs` is a number of threads, or any executor.
 """
 
 

@@ -15,7 +15,10 @@ from levelscope.report.playtests import add_headline, add_plays
 
 def write_evolution(report: Report, result: Evolution, settings: Mapping[str, Any]) -> Evolution:
     """Gives the result with the paths of its levels and its report."""
-    names = [_free_name(report, rank, level.playtest.dungeon.text) for rank, level in enumerate(result.levels, 1)]
+    names = [
+        report.free_name(f"level-{rank}.txt", level.playtest.dungeon.text.encode())
+        for rank, level in enumerate(result.levels, 1)
+    ]
     levels = [replace(level, path=report.folder / name) for level, name in zip(result.levels, names, strict=True)]
     result = replace(result, levels=levels)
     for level, name in zip(levels, names, strict=True):
@@ -48,15 +51,6 @@ def write_evolution(report: Report, result: Evolution, settings: Mapping[str, An
     report.picture("progress.png", _progress_picture(result), "The search. All below this is of the best level.")
     add_plays(report, result.best)
     return replace(result, report=report.finish("evolve", "Dungeons evolved for an experience", settings))
-
-
-def _free_name(report: Report, rank: int, text: str) -> str:
-    """A level that is there already may have been edited since, so another never takes its place."""
-    name, copy = f"level-{rank}.txt", 1
-    while (report.folder / name).exists() and (report.folder / name).read_bytes() != text.encode():
-        copy += 1
-        name = f"level-{rank}-{copy}.txt"
-    return name
 
 
 def _progress_picture(result: Evolution) -> bytes:
