@@ -114,6 +114,12 @@ def answers(options, rows):
         assert solution.status != "solved" or twin.wins(twin.Snakebird(puzzle.level), solution.moves), row["level"]
         if run.wall > SLOW_SECONDS or str(solution.length) != row["optimal"]:
             print_row(row["level"], row["optimal"], solution.summary(), f"{solution.states:,}", f"{run.wall:.1f}")
+        if solution.length and row["jsnell_encoded"] and row["optimal"] not in ("", str(solution.length)):
+            # jsnell's length is for its own, tighter box, and more sky can allow a shorter way.
+            solution = levelscope.solve(row["jsnell_encoded"])
+            print_row(
+                f"{row['level']}, in jsnell's box", row["optimal"], solution.summary(), f"{solution.states:,}", ""
+            )
         yield str(solution.length) == row["optimal"]
 
 
