@@ -99,13 +99,13 @@ def beside_a_huge_search(page, studio):
     room = ["#" * 22, "#@" + " " * 19 + "#", *["# $ $ $ $   . . . .  #", "#" + " " * 20 + "#"] * 4, "#" * 22]
     (studio.folder / "huge.xsb").write_text("\n".join(room) + "\n")
     busy = page.context.new_page()
-    busy.goto(f"{studio.address}#open=huge.xsb")
+    busy.goto(f"{studio.address}#open=huge.xsb&gradients=1")
     busy.wait_for_selector("#progress:has-text('earch')")
     page.bring_to_front()
     page.goto(f"{studio.address}#open=20.snake")
     page.wait_for_selector("text=Solvable in")
     times = [timed_click(page, cell_on_screen(page, 0, 0), {"#verdict": "olvable"})["#verdict"] for _ in range(6)]
-    assert "Solving" in busy.inner_text("#verdict")
+    assert "Tried" not in busy.inner_text("#gradient-status")
     print_row("An edit to its length, beside a huge search in another tab", told(times))
 
 

@@ -83,8 +83,8 @@ def test_names_stay_text_and_errors_are_words(tab):
 
 def test_a_huge_search_does_not_stall_another_tab(new_tab):
     room = ["#" * 22, "#@" + " " * 19 + "#", *["# $ $ $ $   . . . .  #", "#" + " " * 20 + "#"] * 4, "#" * 22]
-    busy = new_tab().open("huge.xsb", "\n".join(room) + "\n")
+    busy = new_tab().open("huge.xsb", "\n".join(room) + "\n", gradients=1)
     busy.sees("#progress", "earch")
     other = new_tab().open("small.snake", FLAT)
     other.sees("#verdict", "Solvable in 4")
-    busy.sees("#verdict", "Solving")
+    assert "Tried" not in busy.page.inner_text("#gradient-status")

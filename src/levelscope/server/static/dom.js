@@ -88,9 +88,10 @@ export function onNextFrame(draw) {
 
 /** Match a canvas to its size on screen, and give a context that draws in CSS pixels. */
 export function contextOf(canvas) {
-  const scale = devicePixelRatio;
-  [canvas.width, canvas.height] = [canvas.clientWidth * scale, canvas.clientHeight * scale];
-  const context = canvas.getContext("2d");
+  const scale = devicePixelRatio, context = canvas.getContext("2d");
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((length) => Math.round(length * scale));
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  context.reset();
   context.scale(scale, scale);
   return context;
 }

@@ -44,9 +44,9 @@ export class Gradient {
   }
 
   async restart() {
-    const { level, brush, flaw, board } = this.editor;
+    const { level, brush, solution, board } = this.editor;
     this.clear();
-    if (this.details.hidden || flaw || this.editor.stale) return;
+    if (this.details.hidden || !solution) return;
     if (!brush.editable) {
       const editable = this.editor.game.brushes.filter((each) => each.editable).map(({ name }) => name);
       return void (this.status.textContent = `Gradients are for ${editable.join(", ")}.`);

@@ -20,7 +20,6 @@ export async function show(root, name, signal) {
 class Editor {
   moves = [];
   solution = null;
-  stale = true; // From the start of an edit until its level is on show.
 
   constructor(root, document, opened, signal) {
     Object.assign(this, { document, game: opened.game, scene: opened.scene, signal, drawing: new Newest(signal), solving: new Newest(signal) });
@@ -79,7 +78,7 @@ class Editor {
 
   /** Take down every number that an edit has made stale, and stop the work on them. */
   #outdate() {
-    Object.assign(this, { stale: true, solution: null });
+    this.solution = null;
     this.solving.cancel();
     this.gradient.clear();
     this.#setPlaying(false);
@@ -101,18 +100,16 @@ class Editor {
     this.#outdate();
     this.drawing.cancel();
     this.#showPicture(this.painted?.text === this.level.text ? this.painted : await this.drawing.call("puzzle.picture", this.level));
-    this.stale = false;
     if (this.flaw) return this.#say("Not playable yet", this.flaw.reason, "bad");
-    const solving = this.solving.call("puzzle.solution", this.level);
-    this.gradient.restart();
-    solving.then((solution) => {
+    // Gradients wait for the length, which they are drawn against and would only slow down.
+    this.solving.call("puzzle.solution", this.level).then((solution) => {
       const { status, length, density, states, lower_bound: bound } = (this.solution = solution);
       const searched = `${counted(states, "state")} searched`;
       if (status === "solved") this.#say(`Solvable in ${length}`, `${density ? `Density ${readable(density)} · ` : ""}${searched}`, "good");
       else if (status === "unsolvable") this.#say("Unsolvable", `Proved: ${searched}`, "bad");
       else this.#say(`Unknown: at least ${bound}`, `Stopped at the limit, ${searched}`, "");
       this.log("solver", { status, length });
-      this.board.redraw();
+      this.gradient.restart();
     });
   }
 

@@ -4,7 +4,7 @@ import { button, field, fill, h, quiet, readable, row, section, select, swatch, 
 import { bind } from "../keys.js";
 import { colourAt, legend, VIRIDIS } from "../ramps.js";
 import { Newest } from "../server.js";
-import { marker } from "./markers.js";
+import { group, marker } from "./markers.js";
 
 const UNMEASURED = [0, 0, 0, 0];
 
@@ -88,6 +88,7 @@ export class Viewpoint {
     this.element = section("Viewpoint", this.details);
     bind(world.signal, ["L"], "Look out from the viewpoint", () => this.lookOut());
     bind(world.signal, ["Escape"], "Clear the viewpoint", () => this.clear());
+    world.viewport.addEventListener("mode", () => this.#showOverlay(this.walls));
     const cell = recallNumbers("eye");
     this.clear();
     if (cell) this.show({ cell });
@@ -100,10 +101,10 @@ export class Viewpoint {
     if (!view) return this.clear();
     this.eye = view.cell.map((part) => part + 0.5);
     remember({ eye: view.cell });
-    terrain.highlight(view.walls);
-    viewport.place("in view", terrain.tiles(view.floors, [255, 214, 102, 110]));
-    viewport.place("short walk", Object.assign(terrain.tiles(view.reached, [60, 150, 255, 200]), { renderOrder: 1 }));
-    viewport.place("eye", marker(this.eye, "#ff4d8d", viewport.span));
+    const reached = Object.assign(terrain.tiles(view.reached, [60, 150, 255, 200]), { renderOrder: 1 });
+    this.overlay = group([terrain.tiles(view.floors, [255, 214, 102, 110]), reached, marker(this.eye, "#ff4d8d", viewport.span)]);
+    viewport.place("isovist", this.overlay);
+    this.#showOverlay((this.walls = view.walls));
     fill(this.details,
       h("b", {}, `Eye at ${view.at}`),
       valueTable(Object.entries(metrics).map(([key, { title, meaning }]) => [title, readable(view.metrics[key]), meaning])),
@@ -112,16 +113,24 @@ export class Viewpoint {
       row(button("Look out", () => this.lookOut()), button("Clear", () => this.clear())));
   }
 
+  /** With no walls, the level is shown as it is. */
+  #showOverlay(walls) {
+    this.world.terrain.highlight(walls);
+    if (this.overlay) this.overlay.visible = !!walls;
+  }
+
   lookOut() {
-    if (this.eye) this.world.viewport.lookFrom(this.eye);
+    if (!this.eye) return;
+    this.world.viewport.lookFrom(this.eye);
+    this.#showOverlay(null); // From the eye itself, everything in sight would be lit.
   }
 
   clear() {
     this.job.cancel();
-    this.eye = null;
+    this.eye = this.walls = null;
     remember({ eye: null });
     this.world.terrain.highlight(null);
-    for (const name of ["in view", "short walk", "eye"]) this.world.viewport.place(name, null);
+    this.world.viewport.place("isovist", null);
     fill(this.details, quiet("Click anywhere in the level to see what a player sees from there."));
   }
 }

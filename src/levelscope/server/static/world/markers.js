@@ -28,7 +28,7 @@ export function box([low, high], color) {
 export function fan(radius, degrees, color) {
   const angle = (degrees * Math.PI) / 180;
   const geometry = new THREE.CircleGeometry(radius, 48, -angle / 2, angle).rotateX(-Math.PI / 2);
-  return over(new THREE.Mesh(geometry, new THREE.MeshBasicMaterial({ color, opacity: 0.2, side: THREE.DoubleSide, ...OVER })));
+  return over(new THREE.Mesh(geometry, new THREE.MeshBasicMaterial({ color, opacity: 0.28, side: THREE.DoubleSide, ...OVER })));
 }
 
 export const group = (objects) => (objects.length ? new THREE.Group().add(...objects) : null);

@@ -39,7 +39,7 @@ export class Walks {
     remember(asked);
     this.world.showEnds(walk);
     viewport.place("path", line([...walk.path], "#ffffff", 2, 0.75));
-    this.cone = fan(walk.view.length, walk.view.degrees, "#ffe08a");
+    this.cone = fan(walk.view.length, walk.view.degrees, "#ff9d2e");
     viewport.place("walker", (this.walker = group([this.cone, marker([0, 0, 0], "#ff4d8d", viewport.span)])));
     fill(this.results, valueTable([
       ["Coverage", percent(coverage)], ["Inspection", percent(inspection)], ["Mean novelty", readable(novelty)],
