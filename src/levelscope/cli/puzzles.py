@@ -1,17 +1,16 @@
 """Commands of the Solve lens."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import levelscope
-from levelscope.cli.options import AsJson, JobCount, Out
+from levelscope.cli.options import AsJson, JobCount, Out, processes
 from levelscope.cli.terminal import print_ending, print_json, print_table, say
 from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES, MAX_STATES_PER_EDIT
-from levelscope.runtime.pool import Jobs, worker_count
+from levelscope.runtime.pool import Jobs
 from levelscope.runtime.wording import place as written
 
 if TYPE_CHECKING:
@@ -204,14 +203,5 @@ def export(
     say(result.text.rstrip("\n"))
 
 
-@contextmanager
-def _workers(game: str | None, jobs: Jobs) -> Iterator[Jobs]:
-    """A designer's game is plain Python, which only processes run side by side."""
-    if ".py" not in (game or "") or not isinstance(jobs, int | None) or worker_count(jobs) == 1:
-        yield jobs
-        return
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    with ProcessPoolExecutor(worker_count(jobs), get_context("spawn")) as processes:
-        yield processes
+def _workers(game: str | None, jobs: Jobs) -> AbstractContextManager[Jobs]:
+    return processes(jobs) if ".py" in (game or "") else nullcontext(jobs)

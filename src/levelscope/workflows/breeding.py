@@ -1,6 +1,5 @@
 """Evolution for a user's own generator: a function from parameters to a level, with any measure as the goal."""
 
-import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +14,7 @@ from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.model.dungeon import Dungeon
 from levelscope.model.level import Level
 from levelscope.runtime.errors import InputError, naming
-from levelscope.runtime.scripts import Script
+from levelscope.runtime.scripts import Script, described
 from levelscope.search.evolve import Gene, Generation, Genome
 from levelscope.workflows.catalogue import AskedError, How
 from levelscope.workflows.measures import Measurer, Subject, kind_name
@@ -46,8 +45,7 @@ class Aim:
         try:
             return self.generate(**genome)
         except Exception as error:
-            line = traceback.extract_tb(error.__traceback__)[-1].lineno
-            raise AskedError(f"the generator raised {error!r} (line {line}) for {genome}") from error
+            raise AskedError(f"the generator raised {described(error)} for {genome}") from error
 
     def measure_for(self, subject: Subject) -> str:
         if isinstance(self.goal, str):

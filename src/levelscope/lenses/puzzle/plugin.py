@@ -1,7 +1,5 @@
 """A designer's own game: a small, plain class, with defaults for all that an editor and the pictures need."""
 
-import runpy
-import traceback
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
@@ -15,6 +13,7 @@ from levelscope.lenses.puzzle.outcome import Limits, Outcome
 from levelscope.lenses.puzzle.plain import breadth_first
 from levelscope.model.puzzles import DIRECTIONS, Flaw, Grid
 from levelscope.runtime.errors import InputError, naming, unknown
+from levelscope.runtime.scripts import Script, described
 
 _NEEDED = ("tiles", "start", "step", "won")
 _LOOKS = (("#eef2f7", "fill"), ("#6b7280", "fill"))
@@ -24,7 +23,7 @@ _LATER_LOOKS = (("#3e7bfa", "disc"), ("#9b4dca", "star"), ("#c9975b", "block"), 
 class PluggedGame(Game):
     """Wraps an object with `tiles`, `start`, `step` and `won`, and perhaps `moves`, `edits`, `pieces` and `flaw`."""
 
-    def __init__(self, rules: Any, source: str | None = None) -> None:
+    def __init__(self, rules: Any, source: tuple[Script, str] | None = None) -> None:
         self.name = getattr(rules, "name", type(rules).__name__)
         self.suffix = getattr(rules, "suffix", ".txt")
         if missing := [name for name in _NEEDED if not hasattr(rules, name)]:
@@ -35,7 +34,7 @@ class PluggedGame(Game):
         self._moves = {_as_move(move): move for move in getattr(rules, "moves", DIRECTIONS)}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return (load_game, (self._source,)) if self._source else (PluggedGame, (self._rules,))
+        return (_load, self._source) if self._source else (PluggedGame, (self._rules,))
 
     def read(self, text: str, draft: bool = False) -> Grid:
         level = tiles.read(text, "".join(self._names))
@@ -106,37 +105,29 @@ class PluggedGame(Game):
         try:
             return method(*arguments)
         except Exception as error:
-            raise InputError(f"{self.name}.{method.__name__} raised {_described(error)}") from error
+            raise InputError(f"{self.name}.{method.__name__} raised {described(error)}") from error
 
 
 def load_game(source: str) -> PluggedGame:
     """Run `FILE.py` or `FILE.py:Class`. Only ever called with what the user has named."""
     file, _, name = source.rpartition(":") if ".py:" in source else (source, "", "")
-    with naming(file):
-        path = Path(file).resolve()
-        return _load(path, name, path.stat().st_mtime_ns)
+    return _load(Script.at(Path(file)), name)
 
 
 @lru_cache(maxsize=8)
-def _load(path: Path, name: str, _changed: int) -> PluggedGame:
-    try:
-        names = runpy.run_path(str(path), run_name=f"levelscope_game_{path.stem}")
-        games = {key: one for key, one in names.items() if isinstance(one, type) and hasattr(one, "step")}
+def _load(script: Script, name: str) -> PluggedGame:
+    games = {key: one for key, one in script.names().items() if isinstance(one, type) and hasattr(one, "step")}
+    with naming(script.path):
         if name and name not in games:
             raise unknown("game class", name, games)
         if not name and len(games) != 1:
-            raise InputError(f"it has {len(games)} classes with a step method; name one as {path.name}:Class")
+            raise InputError(f"it has {len(games)} classes with a step method; name one as {script.path.name}:Class")
         name = name or next(iter(games))
-        return PluggedGame(games[name](), f"{path}:{name}")
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(f"running it raised {_described(error)}") from error
-
-
-def _described(error: Exception) -> str:
-    line = "" if isinstance(error, SyntaxError) else f" (line {traceback.extract_tb(error.__traceback__)[-1].lineno})"
-    return f"{type(error).__name__}: {error}{line}"
+        try:
+            rules = games[name]()
+        except Exception as error:
+            raise InputError(f"{name}() raised {described(error)}") from error
+        return PluggedGame(rules, (script, name))
 
 
 def _brushes(rules: Any) -> tuple[Brush, ...]:
