@@ -18,6 +18,7 @@ def table(tmp_path, content, required=("x", "y")):
         b"My points\n\nname;x;y;\na;1,5;2;\nb;-3;4;\n",
         b'name,x,y\rcaf\xe9,"1,5",2\rb,-3,4\r',
         "name\tx\ty\né\t1.5\t2\nb\t-3\t4\n".encode("utf-16"),
+        "name,x,y\na,1.5,2\nb,\N{MINUS SIGN}3,4\n".encode(),
         b"name  x   y\na     1.5 2\nb     -3  4\n",
     ],
 )
@@ -32,6 +33,7 @@ def test_tables_as_people_save_them(tmp_path, content, required):
         (b"x,y\n1,2\nseven,3\n", "line 3, column x: 'seven'"),
         (b"x,y\n1,5,2\n", "line 2: 3 values"),
         (b"x\ty\n1,250\t2\n", "thousands separator"),
+        (b"x;y\n1.250;2,5\n", "thousands separator"),
         (b"a,b\n1,2\n", "no header row with the columns x, y"),
     ],
 )

@@ -8,6 +8,7 @@ import numpy as np
 
 from levelscope.formats.study import file_named
 from levelscope.formats.table import Table, read_table
+from levelscope.formats.text import plain_name
 from levelscope.model.recording import FEELINGS
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, unknown
@@ -77,7 +78,7 @@ def _ratings(path: Path, feeling: str, videos: dict[str, Array]) -> list[RatedTa
             raise InputError(
                 f"{path}, line {table.lines[row]}: {unknown('video', _video_name(video), list(videos)[:20])}"
             )
-        rows[player.casefold(), _video_name(video), sessions[row]].append(row)
+        rows[plain_name(player), _video_name(video), sessions[row]].append(row)
     rated = []
     for (player, video, _), own in rows.items():
         own.sort(key=times.__getitem__)

@@ -1,6 +1,5 @@
 """A table of signals over time, as a Trace: a time column in seconds, and a column for each signal."""
 
-import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +29,7 @@ def read_signals(path: Path) -> Trace:
 
 
 def _signal(table: Table, name: str) -> Array | None:
-    texts = [plain_name(unicodedata.normalize("NFKC", text)) for text in table.texts(name)]
+    texts = list(map(plain_name, table.texts(name)))
     if name == "room" and not all(text.isdecimal() for text in texts if text):
         return np.array(texts)
     if name == "room" or table.has_numbers(name):

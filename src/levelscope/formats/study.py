@@ -50,7 +50,7 @@ def read_tables(folder: Path) -> tuple[list[Recording], list[Path]]:
             with naming(f"{ticks.path}, line {ticks.lines[row]}"):
                 events += [(int(tick_numbers[row]), key_number(key)) for key in keys[row].split()]
         ratings = {plain_name(dimension): _by_tick(annotations[rated][np.argsort(order[rated])], count)}
-        recordings.append(Recording(levels[level], count, event_array(events), ratings, player.casefold()))
+        recordings.append(Recording(levels[level], count, event_array(events), ratings, plain_name(player)))
     return recordings, [traces.path, ticks.path, samples.path, *(level.path for level in levels.values() if level.path)]
 
 

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,8 @@ from levelscope.runtime.errors import InputError
 _SEPARATORS = ",;\t| "
 _LINES_TO_FIND_HEADER = 50
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_MAYBE_THOUSANDS_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+_DECIMAL_COMMA = re.compile(r"[-+]?[\d.]+,\d+")
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,10 @@ class Table:
         if with_comma and self.separator != ";" and all(_MAYBE_THOUSANDS.fullmatch(text) for text in with_comma):
             cause = "may have a decimal comma or a thousands separator; write it without the comma"
             raise self._fault(texts.index(with_comma[0]), name, cause)
+        with_point = next(filter(_MAYBE_THOUSANDS_POINT.fullmatch, texts), None)
+        if with_point and self._has_decimal_commas:
+            cause = "may have a thousands separator, as the table has decimal commas; write it without the point"
+            raise self._fault(texts.index(with_point), name, cause)
         values = np.array([_number(text) for text in texts])
         for row in np.flatnonzero(~np.isfinite(values)):
             if not (gaps and plain_name(texts[row]) in ("", "na", "n_a", "nan", "null")):
@@ -48,6 +55,10 @@ class Table:
 
     def has_numbers(self, name: str) -> bool:
         return any(math.isfinite(_number(text)) for text in self.texts(name))
+
+    @cached_property
+    def _has_decimal_commas(self) -> bool:
+        return any("," in cell and _DECIMAL_COMMA.fullmatch(cell) for row in self.rows for cell in row)
 
     def _fault(self, row: int, name: str, cause: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}, column {name}: {self.texts(name)[row]!r} {cause}")

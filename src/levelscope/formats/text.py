@@ -1,6 +1,7 @@
 """Text files as people save them: UTF-8, UTF-16 or Windows-1252, with any line ends."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 import charset_normalizer
@@ -17,7 +18,9 @@ def read_text(path: Path) -> str:
         if permitted(path).stat().st_size > MAX_TEXT_BYTES:
             raise InputError(f"it is past the limit of {MAX_TEXT_BYTES >> 20} MB for a text file")
         encodings = ["utf_8", "utf_16", "cp1252"]
-        text = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=100).best()
+        readings = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=100)
+        # Valid UTF-8 is no accident, though Windows-1252 may make likelier letters of its symbols.
+        text = max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset, default=None)
         if text is None or "\0" in str(text):
             raise InputError("it is not a text file")
     return str(text).replace("\r\n", "\n").replace("\r", "\n")
@@ -25,4 +28,4 @@ def read_text(path: Path) -> str:
 
 def plain_name(text: str) -> str:
     """A name with letter case and separators taken out of it: `Mean Radial` and `mean-radial` are `mean_radial`."""
-    return re.sub(r"[\W_]+", "_", text.casefold()).strip("_")
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", text).casefold()).strip("_")

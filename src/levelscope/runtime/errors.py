@@ -16,7 +16,7 @@ def naming(place: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from error
+        raise InputError(f"{place}: {str(error).removeprefix(f'{place}: ')}") from error
     except OSError as error:
         raise InputError(f"{place}: {(error.strerror or str(error)).lower()}") from error
 
