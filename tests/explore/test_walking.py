@@ -12,6 +12,7 @@ from levelscope.formats.minecraft.blocks import kind_from_text
 from levelscope.formats.reading import dense_level
 from levelscope.model.kinds import Palette
 from levelscope.model.objects import Link
+from levelscope.space.builds import with_builds
 from levelscope.space.edits import with_moved, with_prop
 from levelscope.space.ground import prepare_ground
 from levelscope.space.lines import sees_box
@@ -181,3 +182,12 @@ def test_access_in_minecraft():
     found = levelscope.access(level, start=(0, 3, 0), end=(1, 3, 0))
     assert [(place.at, place.area) for place in found.pits] == [((3.5, 1, 0.5), 1)]
     assert ([door.at for door in found.doors], found.door_count) == ([(7.5, 5, 0.5)], 1)
+
+
+def test_logs_without_leaves_are_no_tree():
+    cells, palette = np.zeros((12, 6, 3), np.uint16), Palette()
+    stone, log, leaves = palette.numbers(map(kind_from_text, ("stone", "oak_log", "oak_leaves")))
+    cells[:, 0], cells[2, 1:5, 1], cells[9, 1:5, 1], cells[9, 5, 1] = stone, log, log, leaves
+    assert [(tree.type, tree.foot[0]) for tree in with_builds(dense_level("npy", palette, cells)).objects] == [
+        ("Tree", 9.5)
+    ]

@@ -53,6 +53,7 @@ def test_objects_are_whole_and_folders_are_not_objects(tmp_path):
 
 
 OMI_BODY = {"extensions": {"OMI_physics_body": {"motion": {"type": "static"}}}}
+KHR_COLLIDER = {"extensions": {"KHR_physics_rigid_bodies": {"collider": {"geometry": {"shape": 0}}}}}
 OMI_COLLIDER = {"extensions": {"OMI_physics_body": {"collider": {"shape": 0}}}}
 CURTAIN = box("Curtain", (0, 0, 0), (1, 4, 30))
 
@@ -61,12 +62,14 @@ CURTAIN = box("Curtain", (0, 0, 0), (1, 4, 30))
     "nodes",
     [
         [{"name": "Curtain", **OMI_BODY, "children": [CURTAIN, {"translation": [0, 2, 0], **OMI_COLLIDER}]}],
+        [{"name": "Curtain", "translation": [0, 2, 0], **KHR_COLLIDER, "children": [CURTAIN]}],
         [CURTAIN, box("Curtain-colonly", (0, 0, 0), (1, 4, 4))],
         [CURTAIN, box("UCX_Curtain_01", (0, 0, 0), (1, 4, 4))],
     ],
 )
 def test_a_collider_stands_in_for_its_mesh(tmp_path, nodes):
-    shapes = {"OMI_physics_shape": {"shapes": [{"type": "box", "box": {"size": [1, 4, 4]}}]}}
+    shape = {"type": "box", "box": {"size": [1, 4, 4]}}
+    shapes = {name: {"shapes": [shape]} for name in ("OMI_physics_shape", "KHR_implicit_shapes")}
     level = levelscope.load(gltf(tmp_path / "a.gltf", [ground(64), *nodes], extensions=shapes))
     assert [thing.name for thing in level.objects] == ["Curtain"]
     assert 10.5 < prepare_ground(level).path((-5, 0, 0), (5, 0, 0)).length < 13
@@ -78,6 +81,26 @@ def test_an_invisible_wall_blocks_and_leaves_the_ground_solid(tmp_path):
     found = prepare_ground(level)
     assert not level.objects and found.path((-5, 0, 0), (5, 0, 0)) is None
     assert found.path((-5, 0, -9), (-5, 0, 9)).length == pytest.approx(18, abs=0.3)
+
+
+@pytest.mark.parametrize(("mode", "corners"), [(5, [0, 1, 3, 2]), (6, [0, 1, 2, 3])], ids=["strip", "fan"])
+def test_strips_and_fans_of_a_sparse_accessor(tmp_path, mode, corners):
+    """The first corner is not stored, and so lies at 0."""
+    square = np.array([[0, 0, 0], [0, 0, 9], [7, 0, 9], [7, 0, 0]], "<f4")
+    data = np.array([1, 2, 3, 0], "u1").tobytes() + square[corners[1:]].tobytes()
+    (tmp_path / "a.bin").write_bytes(data)
+    sparse = {"indices": {"bufferView": 0, "componentType": 5121}, "values": {"bufferView": 0, "byteOffset": 4}}
+    path = gltf(
+        tmp_path / "a.gltf",
+        [{"mesh": 0}],
+        meshes=[{"primitives": [{"attributes": {"POSITION": 0}, "mode": mode}]}],
+        accessors=[{"componentType": 5126, "type": "VEC3", "count": 4, "sparse": sparse | {"count": 3}}],
+        bufferViews=[{"buffer": 0, "byteLength": len(data)}],
+    )
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"buffers": [{"uri": "a.bin"}]}))
+    first, second, third = levelscope.load(path).mesh.triangles.swapaxes(0, 1)
+    assert np.cross(second - first, third - first).tolist() == [[0, 63, 0]] * 2
+    assert (first + second + third).sum(axis=0).tolist() == [21, 0, 27]
 
 
 def test_instances_are_objects(tmp_path):

@@ -88,3 +88,11 @@ def test_extruded_tiles_fill_whole_cells():
         ["wall", "minecraft:air", "minecraft:air"],
     ]
     assert set(prepare_ground(level).surface.y) == {0}
+
+
+def test_a_layer_named_spawn_is_no_place_and_walls_around_objects_are_solid(tmp_path):
+    things = '<object class="Slime" x="20" y="20" width="8" height="8"/>' * 3
+    rows = tile_layer("Ground", ["22222", "21112", "22222"])
+    path = tmx(tmp_path / "a.tmx", 5, 3, rows, f'<objectgroup name="Spawn">{things}</objectgroup>')
+    assert levelscope.load(path).start is None
+    assert abs(prepare_ground(levelscope.load(path)).surface.positions(slice(None))[:, 2] - 1.5).max() < 0.5

@@ -79,7 +79,8 @@ class Mesh:
         low, high = self.part_bounds
         largest = volumes.argmax()
         inside = ((low >= low[largest]) & (high < high[largest])).all(axis=1).sum()
-        filled[largest] &= not 0 < 2 * inside >= len(self.parts) - 1
+        if self.parts[largest].standable:  # A tile map's walls stand around its objects, yet are no shell.
+            filled[largest] &= not 0 < 2 * inside >= len(self.parts) - 1
         return filled
 
     def _watertight(self) -> Array:

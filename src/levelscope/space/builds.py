@@ -29,6 +29,8 @@ _TYPES = {
     r"|.*bookshelf|.*quartz_(block|pillar)|(stripped|smooth|cut|chiseled|polished)_.*|.*glazed_terracotta",
     TREE: r".*_log|(crimson|warped|mushroom)_stem",
 }
+_CROWNS = r".*(leaves|wart_block|mushroom_block|shroomlight)"
+_AROUND_A_LOG = ((1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0))
 
 
 def with_builds(level: Level) -> Level:
@@ -69,17 +71,24 @@ def _type_of(kind: Kind, block_tags: dict[str, tuple[str, ...]]) -> tuple[str, t
 
 def _cells_by_type(level: Level) -> dict[tuple[str, tuple[str, ...]], Array]:
     numbers: dict[tuple[str, tuple[str, ...]] | None, int] = {None: 0}
-    table: list[int] = []
-    found = [np.empty((0, 5), np.int64)]
+    building, tree = (numbers.setdefault((name, ()), len(numbers)) for name in (_BUILDING, TREE))
+    table, crowns = list[int](), list[bool]()
+    found = [np.empty((0, 6), np.int64)]
     for (x, z), chunk in each_chunk(level, "Finding objects", level.to_area(level.focus) if level.focus else None):
         for kind in level.palette.kinds[len(table) :]:
             table.append(numbers.setdefault(_type_of(kind, level.block_tags), len(numbers)))
+            crowns.append(bool(re.fullmatch(_CROWNS, kind.name)))
         types = np.array(table, np.uint16)[chunk.cells]
         if types.any():
             xs, ys, zs = np.nonzero(types)
             buried = ys + chunk.bottom < tops_of(level, chunk).terrain[xs, zs]
-            found.append(np.stack([xs + x * CHUNK, ys + chunk.bottom, zs + z * CHUNK, types[xs, ys, zs], buried], 1))
+            crowned = np.array(crowns)[_blocks_around(chunk.cells, np.stack([xs, ys, zs], 1))].any(axis=0)
+            places = (xs + x * CHUNK, ys + chunk.bottom, zs + z * CHUNK)
+            found.append(np.stack([*places, types[xs, ys, zs], buried, crowned], 1))
     rows = np.concatenate(found)
+    if len(logs := np.flatnonzero(rows[:, 3] == tree)):  # Logs that bear no leaves are posts and beams.
+        groups = _groups(rows[logs, :3], 1)
+        rows[logs[np.bincount(groups, rows[logs, 5])[groups] == 0], 3] = building
     kept = {
         key: rows[(rows[:, 3] == number) & ((rows[:, 4] == 0) | bool(key[1] or key[0].lower() == DOOR)), :3]
         for key, number in numbers.items()
@@ -88,8 +97,22 @@ def _cells_by_type(level: Level) -> dict[tuple[str, tuple[str, ...]], Array]:
     return {key: cells for key, cells in kept.items() if len(cells)}
 
 
+def _blocks_around(cells: Array, places: Array) -> Array:
+    """[side, place] blocks beside and over each place, as far as they are in the same chunk."""
+    around = (places + np.array(_AROUND_A_LOG)[:, None]).clip(0, np.array(cells.shape) - 1)
+    return np.asarray(cells[*np.moveaxis(around, 2, 0)])
+
+
 def _clumps(cells: Array, grain: int) -> list[tuple[Array, Array, int]]:
-    """The lowest cell, highest cell and count of each group of cells that touch, on a grid `grain` cells coarse."""
+    """The lowest cell, highest cell and count of each group."""
+    groups = _groups(cells, grain)
+    ordered, counts = cells[np.argsort(groups, kind="stable")], np.bincount(groups)
+    starts = np.cumsum(counts) - counts
+    return list(zip(np.minimum.reduceat(ordered, starts), np.maximum.reduceat(ordered, starts), counts, strict=True))
+
+
+def _groups(cells: Array, grain: int) -> Array:
+    """A number for each cell, shared by those that touch on a grid `grain` cells coarse."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -103,7 +126,5 @@ def _clumps(cells: Array, grain: int) -> list[tuple[Array, Array, int]]:
         ones.append(np.flatnonzero(keys[beside] == keys + offset))
         others.append(beside[ones[-1]])
     one, other = np.concatenate(ones), np.concatenate(others)
-    groups = connected_components(coo_array((np.ones(len(one)), (one, other)), shape=(len(keys),) * 2))[1][key_of]
-    ordered, counts = cells[np.argsort(groups, kind="stable")], np.bincount(groups)
-    starts = np.cumsum(counts) - counts
-    return list(zip(np.minimum.reduceat(ordered, starts), np.maximum.reduceat(ordered, starts), counts, strict=True))
+    links = coo_array((np.ones(len(one)), (one, other)), shape=(len(keys),) * 2)
+    return np.asarray(connected_components(links)[1][key_of])

@@ -118,7 +118,7 @@ class _Map:
             for number in np.intersect1d(grid, list(self._tiles)) if self._tiles else ():
                 if kind := _class_of(self._tiles[number]):
                     classes[kind] = classes.get(kind, False) | (grid == number)
-            yield Node(name, traits={"ground"})  # So that a pattern which names the layer counts as used.
+            yield _mention(name)
         # A map with walls and a few decorations leaves its floor undrawn.
         floor = drawn if has_floor_layer or (drawn & ~walls).sum() > 0.15 * (~walls).sum() else np.ones_like(drawn)
         origin = np.insert(corner, 1, 0)
@@ -131,9 +131,7 @@ class _Map:
         for kind, chosen in classes.items():
             is_tagged = is_role(kind) or self._markup.tags_of(kind)
             is_scenery = _has_word(kind, _SOLID_WORDS | _FLOOR_WORDS) or chosen.sum() > 0.1 * drawn.sum()
-            yield from (
-                _clumps(kind, chosen, walls, origin) if is_tagged or not is_scenery else [Node(kind, traits={"ground"})]
-            )
+            yield from _clumps(kind, chosen, walls, origin) if is_tagged or not is_scenery else [_mention(kind)]
 
     def _extent(self, layers: list[tuple[Array, list[tuple[int, int, Array]]]]) -> tuple[Array, tuple[int, int]]:
         """The first column and row, and the number of rows and columns."""
@@ -154,7 +152,7 @@ class _Map:
             for entry in layer.get("objects", []):
                 if "text" not in entry:
                     yield self._object_node(entry, layer, solid, offset)
-            yield Node(layer.get("name", ""), traits={"ground"})
+            yield _mention(layer.get("name", ""))
 
     def _object_node(self, entry: Entry, layer: Entry, layer_is_solid: bool | None, offset: Array) -> Node:
         tiles, properties = self._tiles, _properties(entry)
@@ -182,6 +180,11 @@ class _Map:
         name = name or kind or (f"Tile{number}_object" if number else layer.get("name", ""))
         tags = [tag.removesuffix("s") if is_role(tag.removesuffix("s")) else tag for tag in tags]
         return Node(name, triangles, position=position, tags=tags, traits=traits, is_whole=True)
+
+
+def _mention(name: str) -> Node:
+    """So that a pattern which names a layer or class counts as used. As a name, `Spawn` would put the start at 0."""
+    return Node("", kind=name, traits={"ground"})
 
 
 def _tiles_by_number(tilesets: list[tuple[int, Entry]]) -> dict[int, Entry]:
