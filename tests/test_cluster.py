@@ -1,10 +1,12 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
+import shutil
 import socket
 import subprocess
 import sys
 from collections import Counter
 from contextlib import contextmanager
+from pathlib import Path
 
 import distributed
 import pytest
@@ -13,6 +15,7 @@ import levelscope
 from benchmarks.dask_processes import local_cluster
 from levelscope.runtime.pool import map_batches
 from levelscope.runtime.progress import Listener, listening
+from tests.formats.builders import chunk, world
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +34,25 @@ def test_isovists_equal_one_machine_and_the_level_travels_once(dask, cli):
     before = deliveries(dask)
     assert cli(*command, "--cluster", dask.address).json == cli(*command).json
     assert list((deliveries(dask) - before).values()) == [1, 1]
+
+
+def test_batches_gradients_and_evolution_equal_one_machine(dask, cli, tmp_path, monkeypatch):
+    """The paths are relative, so the workers cannot find the files."""
+    monkeypatch.chdir(tmp_path)
+    for name, count in (("small", 1), ("large", 2)):
+        world(tmp_path / name, [chunk(x) for x in range(count)])
+    Path("levelscope.toml").write_text('[[check]]\nlevels = ["small", "large"]\nreachable_area = { min = 1 }')
+    for command in (
+        "compare small large --agent naive",
+        "explore large --agent naive --runs 2",
+        "check --fresh",
+        "gradient example:first-bite --place spike",
+        "place large landmark --grid 2 --measure reachable_area",
+        "evolve --goal R1.* --population 6 --generations 1 --levels 1 --out evolved",
+    ):
+        alone = cli(*command.split(), "--json").json
+        shutil.rmtree("evolved", ignore_errors=True)
+        assert cli(*command.split(), "--json", "--cluster", dask.address).json == alone, command
 
 
 def test_dasks_own_executor_works_too(dask):

@@ -208,3 +208,16 @@ def test_access_tells_a_sealed_room_from_a_roof_and_a_solid():
     found = levelscope.access(scene.level())
     assert [(floor.name, round(floor.area, -1)) for floor in found.floors] == [("under cover", 70)]
     assert sorted(roof.name for roof in found.roofs) == ["on Block", "on Lid"]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [("POSITION,0,-2,0,5\nPOSITION,9,-38,0,5\n", ["--mirror-logs"]), ("time,x,y,z\n0,2,0,5\n9,38,0,5\n", [])],
+)
+def test_a_replayed_walk_is_measured_as_an_agents_is(cli, tmp_path, text, options):
+    scene = Scene(40, 10, start=(2, 5), end=(38, 5)).save(tmp_path / "a.scene")
+    (tmp_path / "ann.csv").write_text(text)
+    ran = cli("explore", scene, "--agent", "naive", "--replay", tmp_path / "ann.csv", *options, "--json")
+    naive, ann = ran.json["runs"]
+    assert (ann["agent"], ann["path_length"], ann["game_seconds"], ann["reached_end"]) == ("ann", 36, 9, True)
+    assert ann["coverage"] == pytest.approx(naive["coverage"], abs=0.02)

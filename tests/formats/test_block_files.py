@@ -113,3 +113,18 @@ def test_arrays_of_any_whole_numbers():
         levelscope.load(np.full((2, 2, 2), 0.5))
     with pytest.raises(InputError, match="3D"):
         levelscope.load(np.ones((2, 2)))
+
+
+ONE = np.ones((1, 1, 1), int)
+PAST_LIMITS = {
+    "endless.nbt": (b"\x0a\0\0\x09\0\1a\0\x7f\xff\xff\xff\0", "damaged"),
+    "deep.nbt": (b"\x0a\0\0" * 100_000, "damaged"),
+    "long.npy": (builders.npy(np.zeros((70_000, 1, 1))), "65,536 long"),
+    "high.litematic": (builders.litematic((ONE, (0, 0, 0), (1, 1, 1)), (ONE, (16, 10**9, 0), (1, 1, 1))), "in height"),
+}
+
+
+@pytest.mark.parametrize("name", PAST_LIMITS)
+def test_a_file_past_a_limit_is_refused(tmp_path, cli, name):
+    content, cause = PAST_LIMITS[name]
+    assert cli("info", saved(tmp_path, name, content)).refused(name, cause)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from levelscope.api.levels import LevelLike, as_level
 from levelscope.formats.markup import ordered_area
-from levelscope.formats.pathos import read_pathos
+from levelscope.formats.walks import read_walk
 from levelscope.lenses.explore.access import Access, find_access
 from levelscope.lenses.explore.places import choose_start
 from levelscope.lenses.explore.result import Exploration
@@ -66,14 +66,14 @@ def explore(
 
     `start` and `end` are on the ground; without them the level's own are used, or else they are chosen. `body` replaces
     the level's. `area` (x0, z0, x1, z1) is the part to walk in, and `cell` the size of a mesh's cells. With `partial`,
-    an end that is out of reach is no error. `replay` adds walks to measure: Traces, or the files of PathOS logs.
+    an end that is out of reach is no error. `replay` adds walks to measure: Traces, PathOS logs or tables.
     """
     options: dict[str, Any] = {"start": start, "end": end, "body": body, "area": area, "cell": cell, "rules": rules}
     if isinstance(level, Stage) and any(value is not None for value in options.values()):
         raise InputError("a prepared level has its places, body and rules already; give them to `prepare`")
     plans = planned_runs(agent, runs, seed, (rules or Rules()).profile)
     source = level if isinstance(level, Stage) else as_level(level)
-    walks = [walk if isinstance(walk, Trace) else read_pathos(walk) for walk in replay]
+    walks = [walk if isinstance(walk, Trace) else read_walk(Path(walk)) for walk in replay]
     logs = [Path(walk) for walk in replay if not isinstance(walk, Trace)]
     report = open_report(out, [*(source.level if isinstance(source, Stage) else source).files, *logs])
     stage = source if isinstance(source, Stage) else prepare(source, partial=partial, **options)

@@ -41,11 +41,12 @@ def pacing(
     report = open_report(out, [*level.files, *log])
     if walk is None:
         measurer = Measurer(level, How(seed=seed, agent=agent))
-        scenery, trace = measurer.stage.scenery, walk_of(measurer.runs[0])
+        scenery, trace, notes = measurer.stage.scenery, walk_of(measurer.runs[0]), measurer.stage.notes
     else:
         trace = walk if isinstance(walk, Trace) else read_walk(Path(walk))
-        scenery = set_scenery(checked_ground(level), Rules())
+        scenery, notes = set_scenery(checked_ground(level), Rules()), level.notes()
     result = pace(scenery, trace, telling, jobs)
+    result = replace(result, notes=[*notes, *result.notes])
     if report is None:
         return result
 

@@ -46,7 +46,7 @@ def explore(
     partial: Partial = False,
     area: Area = None,
     cell: Cell = None,
-    replay: Annotated[list[Path] | None, typer.Option(metavar="LOG.csv", help="A PathOS log to measure too.")] = None,
+    replay: Annotated[list[Path] | None, typer.Option(metavar="LOG.csv", help="A walk to measure too.")] = None,
     mirror_logs: Annotated[bool, typer.Option("--mirror-logs", help="Mirror their x, as Unity's glTF does.")] = False,
     seed: Seed = 0,
     out: Out = None,

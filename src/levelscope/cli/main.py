@@ -48,6 +48,9 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         complain(f"error: {error}")
         sys.exit(BAD_INPUT)
+    except MemoryError:
+        complain("error: it does not fit in this machine's memory; try a smaller level, or a part of it")
+        sys.exit(BAD_INPUT)
     except SystemExit as leaving:
         if leaving.code == INTERRUPTED:
             complain("Stopped.")

@@ -29,7 +29,9 @@ def _png(path: Path) -> Array:
         with Image.open(path, formats=["PNG"]) as image:
             _require_side(max(image.size))
             return np.asarray(image, np.uint16) if image.mode.startswith("I") else np.asarray(image.convert("L"))
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+    except InputError:
+        raise
+    except (OSError, SyntaxError, ValueError, MemoryError, Image.DecompressionBombError) as error:
         raise InputError(f"it is not a whole PNG ({error})") from error
 
 

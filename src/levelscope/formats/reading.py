@@ -6,10 +6,11 @@ import numpy as np
 
 from levelscope.formats.markup import Markup
 from levelscope.formats.overrides import BlockOverrides
-from levelscope.model.chunks import Cell, Chunk, ChunkKey, paste
+from levelscope.model.chunks import MAX_HEIGHT, Cell, Chunk, ChunkKey, paste
 from levelscope.model.kinds import Palette
 from levelscope.model.level import Level
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -41,4 +42,6 @@ def pieced_level(format: str, palette: Palette, pieces: list[tuple[Cell, Array]]
         paste(chunks, cells, corner)
     x0, y0, z0 = (min(corner[axis] for corner, _ in pieces) for axis in range(3))
     x1, y1, z1 = (max(corner[axis] + cells.shape[axis] - 1 for corner, cells in pieces) for axis in range(3))
+    if y1 - y0 >= MAX_HEIGHT:
+        raise InputError(f"its parts span {y1 - y0 + 1:,} cells in height, past the limit of {MAX_HEIGHT:,}")
     return Level(format, palette, chunks, frame=((x0, y0, z0), (x1, y1, z1)))

@@ -7,6 +7,7 @@ from levelscope.formats.pathos import read_pathos
 from levelscope.formats.signals import read_signals
 from levelscope.formats.table import read_table
 from levelscope.formats.text import read_text
+from levelscope.model.props import MAX_COORDINATE
 from levelscope.model.trace import Trace
 from levelscope.runtime.errors import InputError
 
@@ -18,4 +19,6 @@ def read_walk(path: Path) -> Trace:
     walk = read_signals(path)
     if len(walk.times) < 2:
         raise InputError(f"{path}: a walk needs at least two rows")
+    if abs(walk.positions).max() > MAX_COORDINATE:
+        raise InputError(f"{path}: a position is past the limit of {MAX_COORDINATE:,.0f}")
     return walk

@@ -10,7 +10,7 @@ from levelscope.runtime.errors import InputError
 
 CHUNK = 16
 MAX_HEIGHT = 4096
-MAX_DENSE_CELLS = 2**30
+MAX_DENSE_CELLS, MAX_DENSE_SIDE = 2**30, 2**16
 
 Cell: TypeAlias = tuple[int, int, int]
 ChunkKey: TypeAlias = tuple[int, int]  # x and z, in chunks
@@ -46,9 +46,10 @@ def require_dense_size(shape: Collection[int]) -> None:
     x, y, z = (int(length) for length in shape)
     if min(x, y, z) < 0:
         raise InputError(f"its size, {x} x {y} x {z}, is negative")
-    if y > MAX_HEIGHT or max(x, 1) * max(y, 1) * max(z, 1) > MAX_DENSE_CELLS:
+    if y > MAX_HEIGHT or max(x, z) > MAX_DENSE_SIDE or max(x, 1) * max(y, 1) * max(z, 1) > MAX_DENSE_CELLS:
         raise InputError(
-            f"{x} x {y} x {z} cells is past the limit of {MAX_DENSE_CELLS:,} in one piece and {MAX_HEIGHT:,} high"
+            f"{x} x {y} x {z} cells is past the limit of {MAX_DENSE_CELLS:,} in one piece, {MAX_DENSE_SIDE:,} long"
+            f" and {MAX_HEIGHT:,} high"
         )
 
 

@@ -177,9 +177,14 @@ def _strip(level: Level, frame: Frame, masks: list[Array]) -> tuple[Columns, Col
 
 
 def _changed(level: Level, old: Level, rows: list[Frame]) -> list[bool]:
-    if level.mesh is None or old.mesh is None or level.body != old.body:
-        return [level.chunks is not old.chunks or level.body != old.body] * len(rows)
-    spans = [part.triangles[..., 0] for part in set(level.mesh.parts) ^ set(old.mesh.parts)]
+    if level.body != old.body:
+        return [True] * len(rows)
+    if level.mesh and old.mesh:
+        spans = [part.triangles[..., 0] for part in set(level.mesh.parts) ^ set(old.mesh.parts)]
+    else:
+        keys = () if level.chunks is old.chunks else {*level.chunks.keys(), *old.chunks.keys()}
+        edited = [key for key in keys if level.chunks.get(key) is not old.chunks.get(key)]
+        spans = [x * CHUNK + np.arange(CHUNK) for x, _ in edited]
     return [any(x.max() >= row.x and x.min() <= row.corners[2] for x in spans) for row in rows]
 
 

@@ -91,6 +91,8 @@ def cases_in(config: Path) -> list[Case]:
             for listed in (one.replace("\\", "/") for one in rule.levels):
                 if Path(listed).anchor or not listed.strip("./"):
                     raise InputError(f"{listed!r} must be a level's path from the folder of this file")
+                if any("**" in part != "**" for part in listed.split("/")):
+                    raise InputError(f"in {listed!r}, ** must stand for whole folders, as in levels/**/*.glb")
                 paths = [root / listed] if (root / listed).exists() else sorted(root.glob(listed))
                 paths = [path for path in paths if not path.name.endswith(".levelscope.toml")]
                 cases += [Case(path.relative_to(root).as_posix(), path, rule.game, how, bounds) for path in paths]

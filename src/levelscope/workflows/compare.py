@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, product
@@ -142,9 +143,11 @@ def compare_groups(
     rules = replace(rules, distance_scale=rules.distance_scale or min(1.0, max(sides) / PAPER_SIDE))
     runs, distances, notes = [], [], dict[str, list[str]]()
     # Each level has chance of its own, so that the samples are independent.
-    batches = [
-        (level, [(a, n, seed * 1_000_003 + at) for a, n, seed in plans]) for at, (_, _, level) in enumerate(named)
-    ]
+    travels = isinstance(jobs, Executor)
+    batches = (
+        (level.in_memory() if travels else level, [(a, n, seed * 1_000_003 + at) for a, n, seed in plans])
+        for at, (_, _, level) in enumerate(named)
+    )
     with task("Exploring levels", len(named)) as advance:
         for (group, name, _), walked in zip(named, map_batches(_walk, (rules, partial), batches, jobs), strict=True):
             runs += [{"group": group, "level": name} | row for row in walked.measures]

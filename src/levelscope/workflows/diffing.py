@@ -78,10 +78,14 @@ class Difference:
 
 def difference(old: Subject, new: Subject, how: How, jobs: Jobs) -> Difference:
     notes = []
-    if isinstance(old, Level) and isinstance(new, Level) and old.is_blocks and old.frame and not new.frame:
+    if isinstance(old, Level) and isinstance(new, Level) and old.is_blocks != new.is_blocks:
+        raise InputError("a level of blocks cannot be compared with a mesh")
+    if isinstance(old, Level) and isinstance(new, Level) and bool(old.frame) != bool(new.frame):
         # A snapshot is a cut of the world. What lies around it is no change.
-        new = new.cropped(area := Area.around(np.array(old.frame)))
-        notes.append(f"Only the area of {old.name} is compared: x {area.x0} to {area.x1}, z {area.z0} to {area.z1}.")
+        cut = old if old.frame else new
+        area = Area.around(np.array(cut.frame))
+        old, new = (one if one is cut else one.cropped(area) for one in (old, new))
+        notes.append(f"Only the area of {cut.name} is compared: x {area.x0} to {area.x1}, z {area.z0} to {area.z1}.")
     result, before, after = Difference(old, new, notes=notes), Measurer(old, how, jobs), Measurer(new, how, jobs)
     if kind_name(old) != kind_name(new):
         raise InputError(
@@ -171,20 +175,17 @@ def _add_walks(result: Difference, before: Measurer, after: Measurer) -> None:
 
 def _add_isovists(result: Difference, old: Level, new: Level, how: How, jobs: Jobs, with_cells: bool = False) -> None:
     """Both are measured in the same columns, so that nothing differs by sampling alone."""
-    if old.is_blocks != new.is_blocks:
-        raise InputError("a level of blocks cannot be compared with a mesh")
     cell = max(fitted_for_sight(one, how.radius)[0].cell_size for one in (old, new))
     (old, _, _), (new, radius, body) = (fitted_for_sight(one, how.radius, cell=cell) for one in (old, new))
     sight, result.shown = Sight.of(new, radius, DEFAULT_STEPS, body), new
     if with_cells:
         result.add_changed_cells(_changed_columns(old, new), new.cell_size)
 
-    fields = []
-    for level in (old, new):
-        places = survey(level, sight.body.height, focus_area(level))
+    fields, surveys = [], [survey(level, sight.body.height, focus_area(level)) for level in (old, new)]
+    while not all(_in_sample(places.headspaces, how).any() for places in surveys) and how.sample < 1:
+        how = replace(how, sample=2 * how.sample)  # The level is too small for the sample.
+    for level, places in zip((old, new), surveys, strict=True):
         chosen = _in_sample(places.headspaces, how)
-        if not chosen.any():
-            raise InputError(f"a sample of {how.sample:g} has no viewpoint in {level.name}; use a larger --sample")
         eyes, outdoors = places.headspaces[chosen], ~places.in_cave[chosen]
         fields.append((level.to_positions(eyes), outdoors | ~outdoors.any(), measure(level, eyes, sight, jobs)))
     for key, metric in METRICS.items():

@@ -10,7 +10,7 @@ import numpy as np
 from levelscope.exprex.pattern import Match, Pattern
 from levelscope.exprex.words import EVENT, ROOM, TREND, Sentence, Vocabulary, sentence_of
 from levelscope.formats.text import plain_name
-from levelscope.lenses.explore.novelty import in_view, watch
+from levelscope.lenses.explore.novelty import in_view, require_watchable, watch
 from levelscope.lenses.explore.runs import Run
 from levelscope.lenses.explore.stage import Scenery
 from levelscope.lenses.isovist.fitting import DEFAULT_STEPS, fitted_for_sight
@@ -83,6 +83,7 @@ def walk_of(run: Run) -> Trace:
 
 
 def pace(scenery: Scenery, walk: Trace, telling: Telling, jobs: Jobs = None) -> Pacing:
+    require_watchable(walk)
     level, sights = scenery.level, _sights(scenery.level, taken={*METRICS, NOVELTY, ROOM, *walk.signals})
     times = np.append(np.arange(walk.times[0], walk.times[-1] - 1e-6, 1.0), walk.times[-1])
     positions, notes = walk.positions_at(times), list[str]()

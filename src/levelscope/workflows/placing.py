@@ -12,7 +12,7 @@ from scipy import special
 from levelscope.formats.text import plain_name
 from levelscope.lenses.dungeon.ground import UNREACHED, require_playable, steps_from_start
 from levelscope.lenses.dungeon.judge import QUICK_RATERS
-from levelscope.model.chunks import paste
+from levelscope.model.chunks import paste, require_dense_size
 from levelscope.model.dungeon import FLOOR, TILES, Dungeon
 from levelscope.model.field import Field
 from levelscope.model.kinds import Kind
@@ -113,6 +113,7 @@ class _PutProp:
             return with_prop(level, prop)
         thing, chunks = prop.built(len(level.objects))[0], dict(level.chunks)  # type: ignore[call-overload]
         low, size = np.rint(thing.low).astype(int), np.rint(self.size).astype(int).clip(1)
+        require_dense_size(size)
         paste(chunks, np.full(size, level.palette.number(_PILLAR), np.uint16), tuple(low.tolist()))
         return replace(level, chunks=chunks, objects=(*level.objects, thing))
 
@@ -155,13 +156,13 @@ def world_trial(
         if plain_name(move) not in names:
             raise unknown("object", move, [thing.name for thing in level.objects])
         edit, words = _Move(names.index(plain_name(move))), f"{move}, moved"
-        edit(level, point(places[0]))  # A level that cannot be edited says so now.
     else:
         if (tag := plain_tag(what or "")) not in SPECIAL_TAGS:
             raise unknown("thing to place", str(what), SPECIAL_TAGS)
         tallest = max([thing.size[1] for thing in level.objects] + [5 * level.body.height])
         width = max(side / 40, level.body.height)
         edit, words = _PutProp(tag, tuple(size or (width, tallest, width))), f"a {tag.replace('_', ' ')}"
+    edit(level, point(places[0]))  # An edit that cannot be made says so now.
     base = Measurer(level, replace(how, vary=True), prepared=stage)
     return Trial(base, edit, measure, words, _one_for_each_square(places, side / grid), side / grid)
 
@@ -221,5 +222,7 @@ def try_everywhere(trial: Trial, seeds: int, lower: bool, jobs: Jobs) -> Placing
     best.sort(key=lambda place: -sign * place.effect)
     broken = int(np.isnan(effects).sum())
     notes = [f"At {broken} sites it would block the way or leave no value; they are left blank."] * bool(broken)
+    if not isinstance(trial.base.subject, Dungeon):
+        notes += trial.base.stage.notes
     level = trial.base.level
     return Placing(level, trial.what, trial.measure, trial.sites, trial.spacing, baseline, scores, best, notes)

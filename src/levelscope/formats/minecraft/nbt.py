@@ -33,6 +33,14 @@ class _NoShortReads(io.RawIOBase):
         raise InputError("it is cut short")
 
 
+def _refuse_end_tag(*_: Any) -> None:
+    raise ValueError("a list that is not empty has no type")
+
+
+# An end tag takes no bytes, so nbtlib would spend minutes on a 12-byte list of two billion. The game refuses any too.
+nbtlib.End.parse = _refuse_end_tag
+
+
 def parse(content: bytes, byte_order: str = "big") -> Compound:
     if content[:1] != b"\x0a":
         raise InputError("it is not NBT data" if content else "it is empty")

@@ -42,8 +42,12 @@ def eyes_along(scenery: Scenery, trace: Trace, times: Array) -> Array:
     return eyes
 
 
+def require_watchable(trace: Trace) -> None:
+    require_range(f"the seconds of the walk {trace.name}", trace.seconds, 0, 2 * MAX_SECONDS)
+
+
 def watch(scenery: Scenery, trace: Trace) -> Watched:
-    require_range("a trace's seconds", trace.seconds, 0, 2 * MAX_SECONDS)
+    require_watchable(trace)
     times = trace.times[0] + np.arange(int(trace.seconds + 1e-9) + 1, dtype=float)
     eyes, (things, screens) = eyes_along(scenery, trace, times), scenery.senses[:2]
     count, novelty = len(things.boxes), np.zeros(len(times))
