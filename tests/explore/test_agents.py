@@ -1,5 +1,7 @@
 import json
+import os
 import pickle
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +12,7 @@ from levelscope import InputError, Rules, Scene
 from levelscope.lenses.explore.motives import PROFILES, Motives, draw_motives
 from levelscope.lenses.explore.rules import AGENTS, MODULES
 from levelscope.model.objects import Link
+from levelscope.model.trace import Trace
 
 FULL_SIZE = {"distance_scale": 1}
 
@@ -221,3 +224,16 @@ def test_a_replayed_walk_is_measured_as_an_agents_is(cli, tmp_path, text, option
     naive, ann = ran.json["runs"]
     assert (ann["agent"], ann["path_length"], ann["game_seconds"], ann["reached_end"]) == ("ann", 36, 9, True)
     assert ann["coverage"] == pytest.approx(naive["coverage"], abs=0.02)
+
+
+def test_a_replayed_walk_off_the_level_gets_a_note():
+    walk = Trace("ann", np.array([0.0, 9]), np.array([[-2.0, 0, 5], [-38, 0, 5]]))
+    notes = levelscope.explore(Scene(40, 10).level(), agent="naive", replay=[walk]).notes
+    assert [note.split()[4] for note in notes if "off the level" in note] == ["ann"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems' file names are always Unicode")
+def test_a_file_name_that_is_not_utf_8_reaches_the_report(tmp_path):
+    path = Scene(20, 10).save(tmp_path / os.fsdecode(b"caf\xe9.scene"))
+    report = levelscope.compare([path, path], agent="naive", runs=2, out=tmp_path).report
+    assert "caf\N{REPLACEMENT CHARACTER}" in report.read_text("utf-8")

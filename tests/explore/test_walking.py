@@ -10,6 +10,7 @@ from levelscope import Body, Prop, Scene
 from levelscope.formats.extrude import FLOOR, WALL, extrude
 from levelscope.formats.minecraft.blocks import kind_from_text
 from levelscope.formats.reading import dense_level
+from levelscope.model.chunks import paste
 from levelscope.model.kinds import Palette
 from levelscope.model.objects import Link
 from levelscope.space.builds import with_builds
@@ -191,3 +192,13 @@ def test_logs_without_leaves_are_no_tree():
     assert [(tree.type, tree.foot[0]) for tree in with_builds(dense_level("npy", palette, cells)).objects] == [
         ("Tree", 9.5)
     ]
+
+
+def test_an_edit_of_blocks_gives_what_preparing_afresh_would():
+    level = levelscope.load(np.ones((300, 1, 3), int))
+    chunks = dict(level.chunks)
+    paste(chunks, np.ones((40, 4, 1), np.uint16), (240, 1, 1))
+    edited, before = replace(level, chunks=chunks), prepare_ground(level)
+    again = prepare_ground(edited, like=before)
+    assert again.strips[0] is before.strips[0]
+    assert np.array_equal(again.surface.y, prepare_ground(edited).surface.y)

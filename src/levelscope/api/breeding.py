@@ -8,13 +8,14 @@ from typing import Any
 
 from levelscope.api.exploring import open_report
 from levelscope.examples import example_path
+from levelscope.formats.text import plain_name
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.pool import Jobs
 from levelscope.runtime.scripts import Script
 from levelscope.search.evolve import Breeding, evolve
 from levelscope.workflows.breeding import Aim, Bred, ScriptedGenerator, best_of, genes_of, score_genome
-from levelscope.workflows.catalogue import How, require_measure
+from levelscope.workflows.catalogue import MEASURES, How, require_measure
 
 
 def breed(
@@ -42,8 +43,8 @@ def breed(
         if not callable(script.names().get("generate")):
             raise InputError(f"{generator}: it has no function named generate")
         generator, genes, files = ScriptedGenerator(script), genes or script.names().get("GENES"), [script.path]
-    is_pattern = isinstance(goal, str) and not goal.isidentifier()
-    aimed = None if is_pattern else require_measure(goal.lower()) if isinstance(goal, str) else goal
+    is_pattern = isinstance(goal, str) and not goal.isidentifier() and plain_name(goal) not in MEASURES
+    aimed = None if is_pattern else require_measure(goal) if isinstance(goal, str) else goal
     how = How(str(goal) if is_pattern else None, seed, agent, runs, sample=0.01, vary=True)
     aim, report = Aim(generator, aimed, how, lower), open_report(out, files)
     settings = {"goal": _told(goal), "generator": _told(generator), "lower": lower, "runs": runs, "agent": agent}

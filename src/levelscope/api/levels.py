@@ -155,7 +155,7 @@ def snapshot(level: LevelLike, to: PathLike, *, overwrite: bool = False) -> Path
     if target.exists() and not overwrite:
         raise InputError(f"{target} exists already; choose another name, or use --overwrite")
     if not all(kind.name.count(":") == 1 for kind in level.palette.kinds) or level.format in ("vox", "mcstructure"):
-        raise InputError(f"a snapshot holds Java Edition blocks, and a {level.format} level has none")
+        raise InputError(f"a snapshot holds Java Edition blocks, and this {level.format} level has none")
     require_outside_worlds(target, level.files)
     write_atomically(target, snapshot_bytes(level))
     return target

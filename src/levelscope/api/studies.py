@@ -14,7 +14,7 @@ from levelscope.lenses.explore.rules import Rules
 from levelscope.model.body import Body
 from levelscope.model.level import Level
 from levelscope.runtime.errors import InputError, naming, require_range
-from levelscope.runtime.files import PathLike, require_outside_worlds
+from levelscope.runtime.files import PathLike, name_of, require_outside_worlds
 from levelscope.runtime.pool import Jobs
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def compare(
     given = [groups] if isinstance(groups, str | Path | Level) else groups
     members = list(given.values() if isinstance(given, Mapping) else given)
     require_range("the number of groups", len(members), 1)
-    names = list(given) if isinstance(given, Mapping) else _unique([_name_of(group) for group in members])
+    names = list(given) if isinstance(given, Mapping) else _unique([_group_name(group) for group in members])
     loaded = {name: _levels_in(group, body) for name, group in zip(names, members, strict=True)}
     report = open_report(out, [file for levels in loaded.values() for level in levels.values() for file in level.files])
     result = compare_groups(loaded, plans, rules, partial, jobs)
@@ -64,10 +64,10 @@ def compare(
     return replace(result, report=write_comparison(report, result))
 
 
-def _name_of(group: Group) -> str:
+def _group_name(group: Group) -> str:
     if isinstance(group, Level):
         return group.name
-    return example_path(group).resolve().stem if isinstance(group, str | Path) else "group"
+    return name_of(example_path(group)) if isinstance(group, str | Path) else "group"
 
 
 def _unique(names: list[str]) -> list[str]:

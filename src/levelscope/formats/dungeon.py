@@ -9,6 +9,7 @@ import numpy as np
 from levelscope.formats.text import read_text
 from levelscope.model.dungeon import OUTSIDE, TILES, WALL, Dungeon
 from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.files import name_of
 
 MAX_SIDE = 1000
 
@@ -20,7 +21,7 @@ _SEPARATOR = re.compile("[;\t,]")
 def read_dungeon(path: Path) -> Dungeon:
     text = read_text(path)
     with naming(path):
-        return replace(parse_dungeon(text, path.stem), path=path)
+        return replace(parse_dungeon(text, name_of(path)), path=path)
 
 
 def is_dungeon(path: Path) -> bool:

@@ -9,6 +9,7 @@ from levelscope.formats.levels import is_level
 from levelscope.formats.table import read_table
 from levelscope.formats.text import plain_name
 from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.files import name_of
 
 _NAME_COLUMNS = ("generator", "entry", "name")
 
@@ -25,9 +26,9 @@ def read_groups(path: Path) -> dict[str, list[Path]]:
         with naming(path):
             for entry in sorted(path.iterdir()):
                 if is_level(entry):
-                    groups[entry.name if entry.is_dir() else entry.stem].append(entry)
+                    groups[name_of(entry)].append(entry)
                 elif levels := [level for level in sorted(entry.glob("*")) if is_level(level)]:
-                    groups[entry.name] += levels
+                    groups[name_of(entry)] += levels
     else:
         table = read_table(path, required=("generator", "level"))
         for generator, level in zip(table.texts("generator"), table.texts("level"), strict=True):

@@ -9,7 +9,7 @@ from levelscope.formats.dungeon import is_dungeon
 from levelscope.formats.reading import ReadOptions
 from levelscope.model.level import Level
 from levelscope.runtime.errors import InputError, naming
-from levelscope.runtime.files import PathLike
+from levelscope.runtime.files import PathLike, name_of
 
 # Each module has `read(path, options) -> Level`.
 READERS = {
@@ -47,8 +47,7 @@ def read_level(source: PathLike, options: ReadOptions) -> Level:
         if reader is None:
             raise InputError(f"not a level format that can be read: use a world's folder, or {', '.join(READERS)}")
         level: Level = import_module(f"levelscope.formats.{reader}").read(path, options)
-    name = path.resolve().name if path.is_dir() else path.stem
-    return replace(level, name=name, path=path, files=level.files or (path,))
+    return replace(level, name=name_of(path), path=path, files=level.files or (path,))
 
 
 def level_path(source: PathLike) -> Path:

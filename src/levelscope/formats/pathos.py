@@ -8,7 +8,7 @@ import numpy as np
 from levelscope.formats.text import read_text
 from levelscope.model.trace import Trace
 from levelscope.runtime.errors import InputError, naming
-from levelscope.runtime.files import PathLike
+from levelscope.runtime.files import PathLike, name_of
 
 
 def read_pathos(log: PathLike, *, mirror_x: bool = False) -> Trace:
@@ -31,7 +31,7 @@ def read_pathos(log: PathLike, *, mirror_x: bool = False) -> Trace:
         signals["heading"] = side * (180 - table[:, 5]) % 360
     if width >= 8:
         signals["health"] = table[:, 7]
-    return Trace(path.stem, times, table[:, 1:4] * (side, 1, 1), signals)
+    return Trace(name_of(path), times, table[:, 1:4] * (side, 1, 1), signals)
 
 
 def _rows(lines: list[str]) -> tuple[list[list[float]], list[float]]:

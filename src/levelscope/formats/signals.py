@@ -9,6 +9,7 @@ from levelscope.formats.text import plain_name
 from levelscope.model.trace import Trace
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.files import name_of
 
 _TIMES = ("time", "seconds", "second", "time_s", "t")
 _TRUE, _FALSE = {"true", "yes"}, {"false", "no", ""}
@@ -25,7 +26,9 @@ def read_signals(path: Path) -> Trace:
         raise InputError(f"{path}, line {table.lines[back[0] + 1]}: time must rise from row to row")
     positions = np.column_stack([table.numbers(axis) if axis in table.header else 0 * times for axis in "xyz"])
     columns = {name: _signal(table, name) for name in table.header if name and name not in (time, *"xyz")}
-    return Trace(path.stem, times, positions, {name: values for name, values in columns.items() if values is not None})
+    return Trace(
+        name_of(path), times, positions, {name: values for name, values in columns.items() if values is not None}
+    )
 
 
 def _signal(table: Table, name: str) -> Array | None:

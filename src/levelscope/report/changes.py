@@ -75,7 +75,7 @@ def write_placing(report: Report, result: Placing, settings: Mapping[str, Any]) 
         ("noise", "Noise", Field("noise", result.sites, result.noise), False, "The standard error of each effect."),
     ]
     for name, title, field, signed, caption in maps:
-        fields = [(title, _squares(field, result.spacing, plan.pixel))]
+        fields = [(title, _squares(replace(field, positions=result.middles), result.spacing, plan.pixel))]
         report.picture(f"{name}.png", next(heatmaps(fields, plan, fill=False, signed=signed, labels=labels)), caption)
     return report.finish("place", f"Where {result.what} would help {result.level.name}", settings)
 

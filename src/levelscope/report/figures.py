@@ -1,18 +1,25 @@
 """Matplotlib figures in one style, made without pyplot's global state."""
 
 import io
+import warnings
 from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 
 INK, QUIET, ACCENT = "#1d2330", "#5a6377", "#d6336c"
+
+# Matplotlib's own font lacks East Asian scripts. With none of these installed, their letters are drawn as boxes.
+_WIDER_FONTS = {"Arial Unicode MS", "Malgun Gothic", "Microsoft YaHei", "Noto Sans CJK JP", "Yu Gothic"}
+warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font", module=r"levelscope\.")
 
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": "#c5cad6",
     "axes.labelcolor": QUIET,
     "axes.titlecolor": INK,
     "axes.titlelocation": "left",
+    "font.family": ["DejaVu Sans", *sorted(_WIDER_FONTS.intersection(get_font_names()))],
     "font.size": 9,
     "text.parse_math": False,  # Names from users' files stay text.
     "xtick.color": QUIET,

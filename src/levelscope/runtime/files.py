@@ -33,6 +33,11 @@ def permitted(path: Path) -> Path:
     return path
 
 
+def name_of(path: Path) -> str:
+    """A folder's name, or a file's without its ending, as text that can be drawn whatever the locale."""
+    return os.fsencode(path.resolve().name if path.is_dir() else path.stem).decode(errors="replace")
+
+
 def digest_of(path: Path) -> str:
     with naming(path), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -44,7 +49,8 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("xb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
+                # A file name that the locale cannot decode holds letters that UTF-8 has no code for.
+                file.write(content.encode(errors="replace") if isinstance(content, str) else content)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from levelscope.formats.text import plain_name
 from levelscope.runtime.errors import InputError, require_range, unknown
 
 Value: TypeAlias = float | bool | None  # None where it has no value, or a search stopped at its limit.
@@ -55,9 +56,9 @@ class How:
 
 
 def require_measure(name: str) -> str:
-    if name not in MEASURES:
+    if plain_name(name) not in MEASURES:
         raise unknown("measure", name, MEASURES)
-    return name
+    return plain_name(name)
 
 
 def groups_for(kind: str, names: Iterable[str], how: How) -> list[str]:

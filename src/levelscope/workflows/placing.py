@@ -54,6 +54,7 @@ class Placing:
     what: str
     measure: str
     sites: Array  # [site, 3]
+    middles: Array  # [site, 3] of the squares that they stand for
     spacing: float
     baseline: Array  # [seed]
     scores: Array  # [site, seed]
@@ -91,6 +92,7 @@ class Trial:
     measure: str
     what: str
     sites: Array
+    middles: Array
     spacing: float
 
 
@@ -138,8 +140,8 @@ def dungeon_trial(dungeon: Dungeon, what: str, measure: str, how: How, grid: int
         raise InputError("the dungeon has no free floor")
     spacing = math.ceil(math.sqrt(len(free)) / grid)
     base = Measurer(dungeon, replace(how, raters=QUICK_RATERS), prepared=judge_of(how.pattern))
-    sites = _one_for_each_square(np.insert(free, 1, 0, axis=1), spacing)
-    return Trial(base, _PutTile(DUNGEON_THINGS[what]), measure, f"a {what}", sites, spacing)
+    sites = _one_for_each_square(np.insert(free, 1, 0, axis=1), 1, spacing)
+    return Trial(base, _PutTile(DUNGEON_THINGS[what]), measure, f"a {what}", *sites, spacing)
 
 
 def world_trial(
@@ -164,15 +166,17 @@ def world_trial(
         edit, words = _PutProp(tag, tuple(size or (width, tallest, width))), f"a {tag.replace('_', ' ')}"
     edit(level, point(places[0]))  # An edit that cannot be made says so now.
     base = Measurer(level, replace(how, vary=True), prepared=stage)
-    return Trial(base, edit, measure, words, _one_for_each_square(places, side / grid), side / grid)
+    sites = _one_for_each_square(places, ground.frame.cell, side / grid)
+    return Trial(base, edit, measure, words, *sites, side / grid)
 
 
-def _one_for_each_square(places: Array, spacing: float) -> Array:
-    """Of the places in each square of a grid, the one nearest its middle, and the lowest of those."""
-    squares, within = np.divmod(places[:, ::2] - places[:, ::2].min(axis=0), spacing)
+def _one_for_each_square(places: Array, cell: float, spacing: float) -> tuple[Array, Array]:
+    """Of the places in each square of a grid, the lowest of those nearest its middle; and the middles."""
+    squares, within = np.divmod(places[:, ::2] - places[:, ::2].min(axis=0) + cell / 2, spacing)
     numbers = (squares[:, 0] * (squares[:, 1].max() + 1) + squares[:, 1]).astype(np.int64)
     order = np.lexsort((places[:, 1], np.linalg.norm(within - spacing / 2, axis=1), numbers))
-    return np.asarray(places[order[np.unique(numbers[order], return_index=True)[1]]])
+    chosen = order[np.unique(numbers[order], return_index=True)[1]]
+    return places[chosen], places[chosen] + np.insert(spacing / 2 - within[chosen], 1, 0, axis=1)
 
 
 def _scores(trial: Trial, job: tuple[Point | None, range]) -> list[float]:
@@ -224,5 +228,5 @@ def try_everywhere(trial: Trial, seeds: int, lower: bool, jobs: Jobs) -> Placing
     notes = [f"At {broken} sites it would block the way or leave no value; they are left blank."] * bool(broken)
     if not isinstance(trial.base.subject, Dungeon):
         notes += trial.base.stage.notes
-    level = trial.base.level
-    return Placing(level, trial.what, trial.measure, trial.sites, trial.spacing, baseline, scores, best, notes)
+    grid = trial.sites, trial.middles, trial.spacing
+    return Placing(trial.base.level, trial.what, trial.measure, *grid, baseline, scores, best, notes)

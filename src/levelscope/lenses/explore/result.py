@@ -39,7 +39,12 @@ class Exploration:
     def notes(self) -> list[str]:
         late = sorted({run.agent for run in self.runs if not run.reached_end and "goal" in run.trace.signals})
         out_of_time = [f"Time ran out before the end for: {', '.join(late)}. See --time-limit."]
-        return self.stage.notes + (out_of_time if late and self.stage.end_is_true else [])
+        astray = [
+            f"Most of the walk {run.agent} is off the level; check its axes and units, and see --mirror-logs."
+            for run in self.runs
+            if run.time_spent.values.sum() < run.trace.seconds / 2
+        ]
+        return self.stage.notes + (out_of_time if late and self.stage.end_is_true else []) + astray
 
     @property
     def never_seen(self) -> list[LevelObject]:
