@@ -5,7 +5,11 @@ import warnings
 from typing import Any
 
 import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 from matplotlib.font_manager import get_font_names
 
 INK, QUIET, ACCENT = "#1d2330", "#5a6377", "#d6336c"
@@ -40,3 +44,27 @@ def png(figure: Figure) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", metadata={"Software": None}, pil_kwargs={"compress_level": 3})
     return buffer.getvalue()
+
+
+class Stamp:
+    """For many pictures that differ in a few parts. All the rest is laid out and drawn only once."""
+
+    def __init__(self, figure: Figure, changing: list[Artist]) -> None:
+        self._canvas: Any = FigureCanvasAgg(figure)
+        self._changing = changing
+        figure.draw_without_rendering()
+        figure.set_layout_engine("none")
+        for part in changing:
+            part.set_visible(False)
+        self._canvas.draw()
+        self._background = self._canvas.copy_from_bbox(figure.bbox)
+        for part in changing:
+            part.set_visible(True)
+
+    def png(self) -> bytes:
+        self._canvas.restore_region(self._background)
+        for part in self._changing:
+            part.draw(self._canvas.get_renderer())
+        buffer = io.BytesIO()
+        Image.fromarray(np.asarray(self._canvas.buffer_rgba())).save(buffer, "png", compress_level=3)
+        return buffer.getvalue()

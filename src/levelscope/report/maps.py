@@ -9,7 +9,7 @@ from matplotlib.image import AxesImage
 from scipy.ndimage import distance_transform_edt
 
 from levelscope.model.field import Field
-from levelscope.report.figures import new_figure, png, styled
+from levelscope.report.figures import Stamp, new_figure, styled
 from levelscope.runtime.arrays import Array
 from levelscope.space.overhead import Overhead
 
@@ -64,21 +64,20 @@ def heatmaps(
         if not fill:
             draw_map(right, overhead, faded=True)
         image = draw_raster(right, overhead, overhead.heights, "RdBu_r" if signed else "viridis")
-        right.set(xlabel="x", ylabel="", title=" ")
-        for text, (x, _, z) in labels:
-            right.text(x, z, text, ha="center", va="center", bbox={"boxstyle": "circle,pad=0.15", "facecolor": "white"})
-        figure.colorbar(image, cax=right.inset_axes((1.03, 0, 0.04, 1)), extend="both")
-        # Laying out costs as much as drawing, so it is done once, with room for the widest labels.
-        image.set_clim(-888888, 888888)
-        figure.draw_without_rendering()
-        figure.set_layout_engine("none")
-    for title, field in fields:
+        right.set(xlabel="x", ylabel="")
+        title = right.set_title(" ", y=1)
+        disc = {"boxstyle": "circle,pad=0.15", "facecolor": "white"}
+        marks = [right.text(x, z, text, ha="center", va="center", bbox=disc) for text, (x, _, z) in labels]
+        scale = figure.colorbar(image, cax=right.inset_axes((1.03, 0, 0.04, 1)), extend="both").ax
+        image.set_clim(-888888, 888888)  # Room for the widest labels.
+        stamp = Stamp(figure, changing=[image, *marks, scale, title])
+    for words, field in fields:
         raster = field_raster(field, overhead, fill=fill)
         with styled():
             image.set_data(raster.T)
             image.set_clim(*_colour_range(raster[~np.isnan(raster)], signed))
-            right.set_title(title)
-            picture = png(figure)
+            title.set_text(words)
+            picture = stamp.png()
         yield picture
 
 

@@ -18,4 +18,4 @@ def readable(value: object) -> str:
 
 def place(position: Iterable[float]) -> str:
     """A position as it would be typed into an option."""
-    return ",".join(f"{round(float(part), 3):.12g}" for part in position)
+    return ",".join(f"{round(float(part), 3) + 0.0:.12g}" for part in position)

@@ -136,12 +136,13 @@ def view(
     spot = hit[1] if hit else np.add(cell or 0, (0.5, 1 - shown.sight.body.height, 0.5))
     eye = shown.places.headspaces[nearest_place(shown, spot)]
     level, found = shown.level, view_from(shown.level, shown.scene, eye, shown.sight)
+    heads = level.to_cells(found.headspaces)
     return {
         "cell": shown.page_cells(eye).tolist(),
         "at": place(found.eye),
         "metrics": found.metrics,
         "walls": shown.page_cells(level.to_cells(found.real_perimeter)),
-        "floors": shown.floors(level.to_cells(found.headspaces)),
+        "floors": shown.floors(heads[shown.area.holds(heads)]),
         "reached": shown.floors(level.to_cells(found.reachable)),
     }
 

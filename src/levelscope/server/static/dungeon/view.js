@@ -1,5 +1,5 @@
 // The dungeon editor.
-import { recall, remember } from "../address.js";
+import { linkTo, recall, remember } from "../address.js";
 import { button, checkbox, choice, counted, fill, h, quiet, row, section, select } from "../dom.js";
 import { Board } from "../grid/board.js";
 import { LevelDocument } from "../grid/document.js";
@@ -34,9 +34,10 @@ class Editor {
     this.status = h("p", { id: "dungeon-status", role: "status" });
     const what = select(["ghost", "coin", "heart"].map((name) => [name, `A ${name}`]));
     what.setAttribute("aria-label", "Thing to place");
+    const in3d = h("a.good", { href: linkTo({ open: document.name, as: "world" }) }, "See the saved file in 3D");
     this.suggestions = h("div.list", { id: "what-if" });
     fill(root,
-      h("aside", {}, section(null, this.mode, this.showRooms, this.status), this.palette.element, this.size.element),
+      h("aside", {}, section(null, this.mode, this.showRooms, this.status, rules.version && in3d), this.palette.element, this.size.element),
       h("div.middle", {}, this.board.element, this.personas.dock),
       h("aside.right", {}, this.personas.elements, this.live.element,
         section("Where would it help the pattern?", row(what, button("Try everywhere", () => this.#tryEverywhere(what.value))), this.suggestions),

@@ -102,7 +102,7 @@ export class Viewpoint {
     this.eye = view.cell.map((part) => part + 0.5);
     remember({ eye: view.cell });
     const reached = Object.assign(terrain.tiles(view.reached, [60, 150, 255, 200]), { renderOrder: 1 });
-    this.overlay = group([terrain.tiles(view.floors, [255, 214, 102, 110]), reached, marker(this.eye, "#ff4d8d", viewport.span)]);
+    this.overlay = group([terrain.tiles(view.floors, [255, 214, 102, 110]), reached, marker(this.eye, "#ffffff", viewport.span)]);
     viewport.place("isovist", this.overlay);
     this.#showOverlay((this.walls = view.walls));
     fill(this.details,
