@@ -128,3 +128,8 @@ PAST_LIMITS = {
 def test_a_file_past_a_limit_is_refused(tmp_path, cli, name):
     content, cause = PAST_LIMITS[name]
     assert cli("info", saved(tmp_path, name, content)).refused(name, cause)
+
+
+def test_a_list_of_millions_of_empty_tags_is_refused_unread(tmp_path, cli):
+    content = b"\x0a\0\0\x09\0\x01a\x0a" + (2**24).to_bytes(4, "big") + bytes(2**24 + 1)
+    assert cli("info", saved(tmp_path, "a.nbt", gzip.compress(content))).refused("past the limit of 8,388,608")

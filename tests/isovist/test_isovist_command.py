@@ -94,3 +94,10 @@ def test_an_input_is_never_overwritten(cli, yard, tmp_path):
 )
 def test_bad_options(cli, yard, options, word):
     assert cli("isovist", yard, *options.split()).refused(word)
+
+
+def test_a_stray_object_does_not_quietly_blur_a_scene(cli, tmp_path):
+    scene = levelscope.Scene(20, 20)
+    scene.add("Hut", (5, 5))
+    scene.add("Stray", (100_000, 0))
+    assert cli("isovist", scene.save(tmp_path / "a.scene")).refused("so wide", "stray object")

@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
 from matplotlib.font_manager import get_font_names
+from PIL import Image
 
 INK, QUIET, ACCENT = "#1d2330", "#5a6377", "#d6336c"
 
@@ -49,9 +49,10 @@ def png(figure: Figure) -> bytes:
 class Stamp:
     """For many pictures that differ in a few parts. All the rest is laid out and drawn only once."""
 
+    _canvas: Any
+
     def __init__(self, figure: Figure, changing: list[Artist]) -> None:
-        self._canvas: Any = FigureCanvasAgg(figure)
-        self._changing = changing
+        self._canvas, self._changing = FigureCanvasAgg(figure), changing
         figure.draw_without_rendering()
         figure.set_layout_engine("none")
         for part in changing:

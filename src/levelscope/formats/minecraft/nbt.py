@@ -16,6 +16,7 @@ from levelscope.runtime.errors import InputError
 Compound: TypeAlias = dict[str, Any]
 
 MAX_BYTES = 2**30
+MAX_LIST_LENGTH = 2**23
 
 
 class _NoShortReads(io.RawIOBase):
@@ -33,19 +34,29 @@ class _NoShortReads(io.RawIOBase):
         raise InputError("it is cut short")
 
 
-def _refuse_end_tag(*_: Any) -> None:
-    raise ValueError("a list that is not empty has no type")
+class _Reader(io.BufferedReader):
+    """Marks our own reads, which alone get the checks below."""
 
 
-# An end tag takes no bytes, so nbtlib would spend minutes on a 12-byte list of two billion. The game refuses any too.
-nbtlib.End.parse = _refuse_end_tag
+def _parse_list(cls: type, file: Any, byte_order: str = "big") -> Any:
+    """A list of empty tags takes few bytes or none, so a tiny file could keep nbtlib busy for minutes."""
+    if not isinstance(file, _Reader):
+        return _nbtlib_parse_list(cls, file, byte_order)
+    kind, length = struct.unpack(">bi" if byte_order == "big" else "<bi", file.read(5))
+    if length > MAX_LIST_LENGTH or (length > 0 and not kind):
+        raise InputError(f"its NBT data is damaged, or has a list past the limit of {MAX_LIST_LENGTH:,} entries")
+    parse_entry = nbtlib.Base.get_tag(kind).parse
+    return [parse_entry(file, byte_order) for _ in range(length)]
+
+
+_nbtlib_parse_list, nbtlib.List.parse = nbtlib.List.parse.__func__, classmethod(_parse_list)
 
 
 def parse(content: bytes, byte_order: str = "big") -> Compound:
     if content[:1] != b"\x0a":
         raise InputError("it is not NBT data" if content else "it is empty")
     try:
-        root: Compound = nbtlib.File.parse(io.BufferedReader(_NoShortReads(content), 1 << 16), byte_order)
+        root: Compound = nbtlib.File.parse(_Reader(_NoShortReads(content), 1 << 16), byte_order)
     except InputError:
         raise
     except (KeyError, ValueError, TypeError, OverflowError, MemoryError, RecursionError) as error:

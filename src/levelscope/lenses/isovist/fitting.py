@@ -13,6 +13,7 @@ from levelscope.runtime.wording import place
 from levelscope.space.voxels import focus_of, with_cells
 
 DEFAULT_RADIUS, DEFAULT_STEPS = 256, 10
+_COARSEST = 8  # Body heights to a cell. Past this, isovists say nothing of what a player sees.
 
 
 def fitted_for_sight(
@@ -37,6 +38,12 @@ def fitted_for_sight(
         require_range("radius", radius, 0, 1e6 * body.height)
         level = with_cells(level, level.cell_size * math.ceil(radius / MAX_RADIUS / level.cell_size))
     size = level.cell_size
+    if cell is None and radius is None and size > _COARSEST * body.height:
+        raise InputError(
+            f"{level.path or level.name}: it is so wide that its cells would be {size:g} units, for a body"
+            f" {body.height:g} high. Check its --scale, `ignore` a stray object or set an `area` in its side file,"
+            " or give --cell"
+        )
     note = f"Isovists are measured on cells of {size:g} units; see --cell."
     if focus_area(level) and not level.focus:
         note += (

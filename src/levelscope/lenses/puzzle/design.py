@@ -67,7 +67,7 @@ class Tuning:
 def tune_puzzle(
     puzzle: Puzzle, count: int, harder: bool, places: Sequence[str], measure: str, limits: Limits, jobs: Jobs
 ) -> Tuning:
-    original, edits, notes, bases, undecided = puzzle, [], list(puzzle.notes), [], 0
+    original, edits, notes, bases, undecided = puzzle, list[Edit](), list(puzzle.notes), [], 0
     for _ in range(count):
         gradient = whole_gradient(puzzle, places, measure, limits, jobs)
         bases.append(gradient.base)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import cycle
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from levelscope.formats.puzzles import tiles
 from levelscope.lenses.puzzle.game import Brush, Game, Move, Piece, Scene, Shape, State
@@ -140,7 +140,7 @@ def _brushes(rules: Any) -> tuple[Brush, ...]:
         name, colour, shape = (*parts, *(_LOOKS[index] if index < len(_LOOKS) else next(later))[len(parts) - 1 :])[:3]
         if shape not in get_args(Shape):
             raise unknown("shape", shape, get_args(Shape))
-        brushes.append(Brush(name, glyph, colour, shape))
+        brushes.append(Brush(name, glyph, colour, cast(Shape, shape)))
     names = [brush.name for brush in brushes]
     edits = getattr(rules, "edits", names[:2])
     for name in set(edits) - set(names):

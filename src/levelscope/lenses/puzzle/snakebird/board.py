@@ -157,4 +157,4 @@ def _unpack_snake(board: Record, snake: int, key: Array, position: int) -> int:
         offset += (1 if link & 1 else board.stride) * (1 - (link & 2))
         board.cells[slot, unsigned(index)] = offset
         position += 2
-    return position
+    return position  # type: ignore[no-any-return]

@@ -80,7 +80,7 @@ def play(board: Record, key: Array, move: int, result: Array) -> bool:
 
 @inline_kernel
 def _step(board: Record, direction: int) -> int:
-    return (board.stride, -board.stride, -1, 1)[direction]  # type: ignore[no-any-return]
+    return (board.stride, -board.stride, -1, 1)[direction]
 
 
 @inline_kernel
