@@ -44,7 +44,8 @@ def inline_kernel(function: Function) -> Function:
 def _compile(function: Function, **options: bool) -> Function:
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     if not numba.config.DISABLE_JIT:
-        with suppress(RuntimeError):  # No writable cache folder: compile on every run.
+        dispatcher._cache = _NoCache()
+        with suppress(RuntimeError):  # There is no writable cache folder.
             dispatcher._cache = (_Cache if options.get("_nrt", True) else _HotCache)(function)
     return cast(Function, dispatcher)
 
@@ -70,8 +71,8 @@ def _source_stamp(file: Path) -> str:
 
 
 @cache
-def _announce_compiling() -> None:
-    notify("Compiling for this machine. This happens once.")
+def _announce(message: str) -> None:
+    notify(message)
 
 
 class _Locator(caching.UserWideCacheLocator):  # type: ignore[misc]
@@ -87,6 +88,11 @@ class _CacheImpl(caching.CompileResultCacheImpl):  # type: ignore[misc]
     _locator_classes = (_Locator,)
 
 
+class _NoCache(caching.NullCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _announce("Compiling. To do this only once, set LEVELSCOPE_CACHE to a folder that can be written.")
+
+
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _CacheImpl
 
@@ -95,7 +101,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         with suppress(AttributeError, ImportError):  # The entry names a type of an older release.
             compiled = self._load(signature, context)
         if compiled is None:
-            _announce_compiling()
+            _announce("Compiling for this machine. This happens once.")
         return compiled
 
     def _load(self, signature: Any, context: Any) -> Any:
