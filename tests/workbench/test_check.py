@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 import pytest
 
 import levelscope
+from tests.formats import builders
 from tests.studio.test_dungeon_view import HALL
 from tests.studio.test_puzzle_editor import FLAT, GAME
 
@@ -103,3 +104,20 @@ def test_only_what_changed_is_computed_again(project):
 )
 def test_a_bad_rule_is_named(project, cli, rule, words):
     assert cli("check", project(f'[[check]]\nlevels = "a.txt"\n{rule}\n', a_txt=HALL)).refused(words)
+
+
+def test_every_level_of_a_collection_is_checked(project):
+    levels = "#####\n#@$.#\n#####\n\n#####\n#@.$#\n#####\n"
+    folder = project('[[check]]\nlevels = ["a.xsb", "b.txt"]\nsolvable = true\n', a_xsb=levels, b_txt=levels)
+    found = [(verdict.level, verdict.status) for verdict in levelscope.check(folder).verdicts]
+    assert found == [("a.xsb#1", "passed"), ("a.xsb#2", "failed"), ("b.txt", "error")]
+
+
+def test_a_world_named_by_its_level_dat_is_measured_again_when_it_grows(project):
+    folder = project('[[check]]\nlevels = "town/level.dat"\nreachable_area = { min = 1 }\n')
+    builders.world(folder / "town", [builders.chunk(31, 0)])
+    (folder / "town/level.dat").touch()
+    before = levelscope.check(folder).verdicts[0].value
+    builders.world(folder / "more", [builders.chunk(32, 0)])
+    (folder / "more/region/r.1.0.mca").rename(folder / "town/region/r.1.0.mca")
+    assert levelscope.check(folder).verdicts[0].value > before

@@ -11,7 +11,9 @@ from typing import Any, Literal, NamedTuple
 
 from levelscope import __version__
 from levelscope.formats.checks import Bounds, Rule, read_checks
+from levelscope.formats.puzzles import xsb
 from levelscope.formats.settings import validated
+from levelscope.formats.text import read_text
 from levelscope.formats.versioned import read_versioned
 from levelscope.runtime.errors import InputError, naming, unknown
 from levelscope.runtime.files import digest_of, write_atomically
@@ -21,6 +23,7 @@ from levelscope.runtime.wording import readable
 from levelscope.workflows.catalogue import MEASURES, AskedError, How, Value
 
 CACHE_FORMAT, CACHE_VERSION = "levelscope check cache", 1
+_COLLECTION_SUFFIXES = (".xsb", ".sok")
 
 
 class Verdict(NamedTuple):
@@ -66,6 +69,7 @@ class Case:
     bounds: dict[str, Bounds]
     values: dict[str, Value] = field(default_factory=dict)
     error: str | None = None
+    number: int | None = None  # In a collection of levels.
 
     @property
     def key(self) -> str:
@@ -95,10 +99,21 @@ def cases_in(config: Path) -> list[Case]:
                     raise InputError(f"in {listed!r}, ** must stand for whole folders, as in levels/**/*.glb")
                 paths = [root / listed] if (root / listed).exists() else sorted(root.glob(listed))
                 paths = [path for path in paths if not path.name.endswith(".levelscope.toml")]
-                cases += [Case(path.relative_to(root).as_posix(), path, rule.game, how, bounds) for path in paths]
+                for path in paths:
+                    for name, part in _levels_in(path, path.relative_to(root).as_posix(), rule.game):
+                        cases.append(Case(name, path, rule.game, how, bounds, number=part))
                 if not paths:
                     cases.append(Case(listed, root / listed, rule.game, how, bounds, error="no such file"))
     return cases
+
+
+def _levels_in(path: Path, name: str, game: str | None) -> list[tuple[str, int | None]]:
+    """The name and number of each level of a Sokoban collection, or else just the file's name."""
+    if path.suffix.lower() in _COLLECTION_SUFFIXES and (game or "sokoban").lower() == "sokoban":
+        with suppress(InputError):  # Opening it gives the error as its verdict.
+            if (count := len(xsb.split(read_text(path)))) > 1:
+                return [(f"{name}#{number}", number) for number in range(1, count + 1)]
+    return [(name, None)]
 
 
 def _bounds_of(rule: Rule) -> dict[str, Bounds]:
