@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -51,3 +53,17 @@ def test_faults_of_the_generator_are_named(cli, tmp_path):
     (tmp_path / "bad.py").write_text('GENES = {"n": (0, 1)}\n\ndef generate(n):\n    return 1 / 0\n')
     assert cli("breed", tmp_path / "bad.py", "--jobs", 1).refused("ZeroDivisionError", "line 4")
     assert cli("breed", tmp_path / "bad.py", "--goal", "covrage", "--jobs", 1).refused("did you mean 'coverage'")
+
+
+@pytest.mark.parametrize("nothing", [None, np.nan])
+def test_a_level_that_the_goal_gives_no_value_loses(nothing):
+    result = levelscope.breed(terrace, lambda cells: len(cells) if len(cells) < 6 else nothing, genes=GENES)
+    assert (result.genome["side"], result.score) == (5, 5)
+
+
+def test_a_checkpoint_of_other_fixed_arguments_is_refused(tmp_path):
+    options = {"genes": {"side": (4, 8)}, "population": 8, "generations": 1, "out": tmp_path}
+    levelscope.breed(partial(terrace, pits=0), len, **options)
+    levelscope.breed(partial(terrace, pits=0), len, **options)
+    with pytest.raises(levelscope.InputError, match="checkpoint"):
+        levelscope.breed(partial(terrace, pits=3), len, **options)

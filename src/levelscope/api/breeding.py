@@ -4,6 +4,7 @@ import hashlib
 import inspect
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from levelscope.api.exploring import open_report
@@ -70,6 +71,8 @@ def _told(code: Any) -> str:
     """Changes when the code does, so that a checkpoint of other code is refused."""
     if isinstance(code, str):
         return code
+    if isinstance(code, partial):
+        return f"{_told(code.func)} {hashlib.sha256(repr((code.args, code.keywords)).encode()).hexdigest()[:12]}"
     source = code.script.source if isinstance(code, ScriptedGenerator) else b""
     with suppress(OSError, TypeError):
         source = source or inspect.getsource(code).encode()

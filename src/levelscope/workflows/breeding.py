@@ -37,7 +37,7 @@ class Aim:
     """`goal` is a measure's name, a function of what the generator gives, or None for the pattern of `how`."""
 
     generate: Callable[..., Any]
-    goal: str | Callable[[Any], float] | None
+    goal: str | Callable[[Any], float | None] | None
     how: How
     lower: bool = False
 
@@ -55,7 +55,8 @@ class Aim:
     def values(self, genome: Genome, seeds: Sequence[int]) -> list[float | None]:
         made = self.made(genome)
         if callable(self.goal):
-            return [float(self.goal(made))]
+            value = self.goal(made)
+            return [None if value is None or np.isnan(value := float(value)) else value]
         measurer = Measurer(as_subject(made), self.how)
         name = self.measure_for(measurer.subject)
         return [(measurer := measurer.reseeded(seed)).values([name])[name] for seed in seeds]
