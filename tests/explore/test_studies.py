@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -102,3 +104,15 @@ def test_agreement_and_pabak_by_hand(cli, tmp_path):
     assert (found.raw_agreement, found.pabak, found.chose_intended) == pytest.approx((4 / 9, 1 / 6, 6 / 9))
     (tmp_path / "long.csv").write_text(f"Participant,Pair,Choice\n{rows}p0,one,right\n")
     assert cli("agreement", tmp_path / "long.csv").refused("line 11", "answered one already")
+
+
+def test_a_survey_whose_columns_are_numbered(tmp_path):
+    rows = "".join(f"{item},{','.join(map(str, ratings))}\n" for item, ratings in enumerate(RATINGS, 1))
+    (tmp_path / "wide.csv").write_text(f"Item,1,2,3,4\n{rows}")
+    found = levelscope.agreement(tmp_path / "wide.csv")
+    assert (found.raters, found.items, round(found.icc, 2)) == (4, 6, 0.29)
+
+
+def test_no_level_is_lost_to_another_of_its_name():
+    levels = [replace(Scene(20, 20).level(), name=name) for name in ("yard", "yard", "yard 1")]
+    assert list(levelscope.compare({"all": levels}, agent="naive").runs["level"]) == ["yard 2", "yard 3", "yard 1"]

@@ -1,7 +1,9 @@
 """Studies of many levels: comparing groups, generating pairs, the paper's experiment, and a survey's agreement."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -71,7 +73,13 @@ def _group_name(group: Group) -> str:
 
 
 def _unique(names: list[str]) -> list[str]:
-    return [name if names.count(name) == 1 else f"{name} {names[:at].count(name) + 1}" for at, name in enumerate(names)]
+    """Names that are shared get numbers, skipping any that another has already."""
+    uses, taken, unique = Counter(names), set(names), list[str]()
+    for name in names:
+        numbered = (f"{name} {number}" for number in count(1))
+        unique.append(name if uses[name] == 1 else next(new for new in numbered if new not in taken))
+        taken.add(unique[-1])
+    return unique
 
 
 def _levels_in(group: Any, body: Body | Mapping[str, float | None] | None) -> dict[str, Level]:

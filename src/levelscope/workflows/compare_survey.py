@@ -1,6 +1,7 @@
 """How far the people in a designer's own survey agree: raw agreement, PABAK and ICC."""
 
 import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -105,7 +106,7 @@ def _as_numbers(names: list[str]) -> dict[Any, float] | None:
 
 def _read_answers(path: Path) -> tuple[pd.DataFrame, "pd.Series[Any] | None"]:
     """Answers by item and rater, and each item's intended answer if the table has them."""
-    table = read_table(path)
+    table = _table_with_numbered_columns(path) or read_table(path)
     columns = [next((name for name in names if name in table.header), "") for names in _LONG_COLUMNS]
     if not all(columns):
         return _wide_answers(table), None
@@ -121,6 +122,16 @@ def _read_answers(path: Path) -> tuple[pd.DataFrame, "pd.Series[Any] | None"]:
     if "intended" not in table.header:
         return answers, None
     return answers, pd.Series(list(map(_answer, table.texts("intended"))), items).groupby(level=0).first()
+
+
+def _table_with_numbered_columns(path: Path) -> Table | None:
+    """A header such as `rater, 1, 2, 3` would pass for a row of values."""
+    for name in (*_LONG_COLUMNS[0], *_LONG_COLUMNS[1]):
+        with suppress(InputError):
+            first, *others = (table := read_table(path, required=[name])).header
+            if first == name and len(others) > 1 and all(other.isdecimal() for other in others):
+                return table
+    return None
 
 
 def _wide_answers(table: Table) -> pd.DataFrame:
