@@ -102,3 +102,10 @@ def test_tiles_that_can_each_go_may_not_all_go(cli, tmp_path):
     assert set(result.together) < set(result.tiles)
     assert levelscope.solve(tmp_path / "trimmed.snake").length == result.length == 4
     assert cli("trim", "4b3EajGabaeagahKFSadL").refused("unsolvable")
+
+
+def test_a_tuned_level_that_was_edited_since_is_kept(tmp_path):
+    (tmp_path / "tuned.snake").write_text("edited")
+    result = levelscope.tune("example:first-bite", out=tmp_path)
+    assert (tmp_path / "tuned.snake").read_text() == "edited"
+    assert (tmp_path / "tuned-2.snake").read_text() == result.puzzle.text()

@@ -78,7 +78,8 @@ class PuzzleReport:
 
     def _show_level(self, puzzle: Puzzle, name: str) -> None:
         self._report.picture(f"{name}.png", level_png(puzzle, "After", {}), f"The {name} level.")
-        self._report.file(f"{name}.{_file_name(puzzle.game.suffix)}", puzzle.text())
+        content = puzzle.text().encode()
+        self._report.file(self._report.free_name(f"{name}.{_file_name(puzzle.game.suffix)}", content), content)
 
     def _finish(self, command: str, title: str, answer: dict[str, Any]) -> Path:
         self._report.notes(answer["notes"])
