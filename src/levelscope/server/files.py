@@ -81,7 +81,10 @@ def watch(tab: Tab, name: str) -> Iterator[dict[str, str | None]]:
         while True:
             time.sleep(_SECONDS_BETWEEN_LOOKS)
             check_for_cancel(0)
-            before, seen = seen, tab.workspace.version(name)
+            try:
+                before, seen = seen, tab.workspace.version(name)
+            except InputError:  # Another program has it locked, or is replacing it.
+                continue
             if seen == before != told:
                 yield {"version": (told := seen)}
 
@@ -119,6 +122,5 @@ def opened(tab: Tab, name: str, text: str, version: str | None, suffix: str, is_
 
 
 def same_lines(first: str, second: str) -> bool:
-    return [line.rstrip() for line in first.strip("\n").split("\n")] == [
-        line.rstrip() for line in second.strip("\n").split("\n")
-    ]
+    one, other = ([line.rstrip() for line in text.strip("\n").split("\n")] for text in (first, second))
+    return one == other

@@ -37,6 +37,7 @@ class Shown:
     is_whole: bool
     window: Window
     places: Survey
+    marked: tuple[str | None, Level] | None = None  # For agents, with the version of the side file that it has.
     _scene: Scene | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 

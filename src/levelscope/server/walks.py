@@ -21,18 +21,17 @@ _MOMENTS = 3000
 
 
 def _level(tab: Tab) -> Level:
-    """The level as its side file now has it, with any marks that could not be saved, and cut to what is shown."""
+    """The level as its side file now has it, cut to what is shown."""
     shown = shown_in(tab)
     side_file = side_file_name(tab, shown.name)
     version = side_file and tab.workspace.version(side_file)
-    if tab.state.get("marked", (object(),))[0] != version:
+    if shown.marked is None or shown.marked[0] != version:
         level = load_within(tab, shown.name, shown.options)
         if not shown.is_whole:
             (x0, _, z0), (x1, _, z1) = shown.from_page(np.outer((0, 1), shown.window.cells.shape)).tolist()
             level.focus = (x0, z0, x1, z1)
-        tab.state["marked"] = version, level
-    marked: Level = tab.state["marked"][1]
-    return marked
+        shown.marked = version, level
+    return shown.marked[1]
 
 
 @remote()

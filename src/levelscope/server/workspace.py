@@ -32,7 +32,7 @@ class Workspace:
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self._saving = threading.Lock()
+        self._saving = threading.RLock()  # Windows cannot replace a file while `version` is reading it.
 
     def readable(self, name: str) -> Path:
         name = name.rpartition("#")[0] if self.part_of(name) else name
@@ -79,7 +79,7 @@ class Workspace:
         if name.startswith(NEW):
             return None
         path = self.readable(name)
-        with naming(name):
+        with naming(name), self._saving:
             if not path.exists():
                 return None
             if path.is_file() and path.stat().st_size <= MAX_DOCUMENT_BYTES:

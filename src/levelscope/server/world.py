@@ -41,8 +41,10 @@ def open(
     side_file = side_file_name(tab, name)
     versions = {file: tab.workspace.version(file) for file in (name, side_file) if file}
     tab.state.clear()
+    tab.state["opening"] = this_call = object()
     shown = show(tab, name, {"dimension": dimension, "floor": floor, "up": up, "scale": scale}, centre)
-    tab.state["world"] = shown
+    if tab.state.get("opening") is this_call:  # Or the tab has moved on to a level that opened sooner.
+        tab.state["world"] = shown
     level, cells, outdoors = shown.level, shown.window.cells, ~shown.places.in_cave
     floors = shown.floors(shown.places.headspaces[outdoors if outdoors.any() else slice(None)])
     return {

@@ -1,0 +1,51 @@
+"""Calls that overlap. The second is made from inside the first, so that their order is certain."""
+
+import pytest
+
+import levelscope
+from levelscope.server import files, walks, world
+from levelscope.server.calls import Options, Tab
+from levelscope.server.shown import shown_in
+from levelscope.server.workspace import Workspace
+
+
+@pytest.fixture
+def state(tmp_path):
+    for name in ("Slow", "Quick"):
+        scene = levelscope.Scene(10, 10)
+        scene.add(name, (5, 5), (1, 1, 1))
+        scene.save(tmp_path / f"{name}.scene")
+    return Tab(Workspace(tmp_path), Options())
+
+
+def before_next_call(monkeypatch, owner, name, interruption):
+    def interrupted(*arguments):
+        monkeypatch.undo()
+        interruption()
+        return getattr(owner, name)(*arguments)
+
+    monkeypatch.setattr(owner, name, interrupted)
+
+
+def test_a_slow_opening_does_not_replace_the_next_level(state, monkeypatch):
+    before_next_call(monkeypatch, world, "show", lambda: world.open(state, "Quick.scene"))
+    world.open(state, "Slow.scene")
+    assert shown_in(state).name == "Quick.scene"
+
+
+def test_agents_never_get_the_level_that_was_open_before(state, monkeypatch):
+    world.open(state, "Slow.scene")
+    before_next_call(monkeypatch, walks, "load_within", lambda: world.open(state, "Quick.scene"))
+    walks.marks(state)
+    assert [thing["name"] for thing in walks.marks(state)["objects"]] == ["Quick"]
+
+
+def test_watching_outlasts_a_file_that_is_locked_for_a_moment(state, monkeypatch, tmp_path):
+    def refuse():
+        raise levelscope.InputError("permission denied")
+
+    versions = files.watch(state, "Slow.scene")
+    first = next(versions)
+    (tmp_path / "Slow.scene").write_text("changed")
+    before_next_call(monkeypatch, state.workspace, "version", refuse)
+    assert next(versions) != first
