@@ -1,16 +1,13 @@
 """The options that set the body and the agents' rules, which several commands share."""
 
-import functools
-import inspect
-from collections.abc import Callable
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import typer
 
 import levelscope
+from levelscope.cli.signatures import takes
 from levelscope.runtime.errors import InputError
 
-Command: TypeAlias = Callable[..., None]
 Agents = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="utility, naive, random, curious or all. May be repeated.")
 ]
@@ -70,27 +67,8 @@ def _weight(text: str) -> tuple[str, float]:
         raise InputError(f"--weight takes MODULE=N, such as landmarks=2, not {text!r}") from None
 
 
-def _takes(name: str, build: Callable[..., Any]) -> Callable[[Command], Command]:
-    """A decorator that turns the parameter `name` into the options of `build`, and passes what that gives."""
-    options = inspect.signature(build).parameters
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def run(*arguments: Any, **given: Any) -> None:
-            built = build(**{key: given.pop(key) for key in options})
-            command(*arguments, **given, **{name: built})
-
-        kept = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != name]
-        parameters = [*kept, *options.values()]
-        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return run
-
-    return decorate
-
-
-takes_body = _takes("body", _body_options)
-takes_rules = _takes("rules", _rule_options)
+takes_body = takes("body", _body_options)
+takes_rules = takes("rules", _rule_options)
 
 
 def agent_names(given: list[str] | None, default: list[str]) -> list[str]:

@@ -1,11 +1,9 @@
 """Arguments and options that several commands share."""
 
-import functools
-import inspect
 import math
 import re
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 import levelscope
+from levelscope.cli.signatures import Command, in_place_of, parameters_of
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.pool import Jobs, worker_count
 
@@ -68,16 +67,11 @@ _LevelArgument = Annotated[
 ]
 
 
-def reads_level(command: Callable[..., None]) -> Callable[..., None]:
+def reads_level(command: Command) -> Command:
     """Turn a command's `level` parameter into the LEVEL argument and the options for reading it."""
-    reading = inspect.signature(_level_options).parameters
-    level, *others = inspect.signature(command).parameters.values()
+    reading, (level, *others) = parameters_of(_level_options), parameters_of(command)
 
-    @functools.wraps(command)
     def run(level: str, **options: Any) -> None:
-        command(levelscope.load(level, **{name: options.pop(name) for name in reading}), **options)
+        command(levelscope.load(level, **{option.name: options.pop(option.name) for option in reading}), **options)
 
-    parameters = [level.replace(annotation=_LevelArgument), *others, *reading.values()]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+    return in_place_of(command, run, [level.replace(annotation=_LevelArgument), *others, *reading])
