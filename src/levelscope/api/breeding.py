@@ -7,14 +7,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from levelscope.api.exploring import open_report
+from levelscope.api.reports import open_report
 from levelscope.examples import example_path
 from levelscope.formats.text import plain_name
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.pool import Jobs
 from levelscope.runtime.scripts import Script
-from levelscope.search.evolve import Breeding, evolve
+from levelscope.search.evolve import CHECKPOINT, Breeding, evolve
 from levelscope.workflows.breeding import Aim, Bred, ScriptedGenerator, best_of, genes_of, score_genome
 from levelscope.workflows.catalogue import MEASURES, How, require_measure
 
@@ -54,7 +54,7 @@ def breed(
         score_genome,
         aim,
         Breeding(population, generations, seed=seed),
-        checkpoint=report.folder / "checkpoint.json" if report else None,
+        checkpoint=report.folder / CHECKPOINT if report else None,
         identity=settings,
         jobs=jobs,
     )
@@ -62,7 +62,7 @@ def breed(
     if report is None:
         return result
 
-    from levelscope.report.changes import write_bred
+    from levelscope.report.breeding import write_bred
 
     return write_bred(report, result, settings | {"population": population, "generations": generations, "seed": seed})
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from levelscope.api.exploring import open_report
 from levelscope.api.opening import AnyLevel, files_of, open_any
+from levelscope.api.reports import open_report
 from levelscope.runtime.errors import require_range
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.pool import Jobs
@@ -34,7 +34,7 @@ def diff(
     report = open_report(out, [*files_of(before), *files_of(after)])
     result = difference(before, after, How(goal, seed, runs=runs, sample=sample, radius=radius, vary=True), jobs)
     if report:
-        from levelscope.report.changes import write_difference
+        from levelscope.report.diffs import write_difference
 
         settings = {"goal": goal, "sample": sample, "radius": radius, "runs": runs, "seed": seed}
         result.report = write_difference(report, result, settings)

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from levelscope.api.exploring import open_report
 from levelscope.api.opening import AnyLevel, files_of, open_any
+from levelscope.api.reports import open_report
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.model.dungeon import Dungeon
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.pool import Jobs
 from levelscope.workflows.catalogue import How, require_measure
-from levelscope.workflows.placing import Placing, dungeon_trial, try_everywhere, world_trial
+from levelscope.workflows.placing import Placing, try_everywhere
+from levelscope.workflows.trials import dungeon_trial, world_trial
 
 
 def place(
@@ -54,7 +55,7 @@ def place(
     if report is None:
         return result
 
-    from levelscope.report.changes import write_placing
+    from levelscope.report.placing import write_placing
 
     settings = {"what": result.what, "measure": result.measure, "goal": goal, "grid": grid, "seeds": seeds}
     return replace(

@@ -20,6 +20,7 @@ from levelscope.runtime.files import write_atomically
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import notify, task
 
+CHECKPOINT = "checkpoint.json"  # Its name in an output folder.
 FORMAT, VERSION = "levelscope checkpoint", 1
 MAX_POPULATION, MAX_GENERATIONS = 10_000, 100_000
 _BATCH = 10
