@@ -8,9 +8,9 @@ import pandas as pd
 
 from levelscope.api.isovists import isovist
 from levelscope.api.levels import LevelLike, as_level
+from levelscope.api.reports import open_report
 from levelscope.formats.entries import entry_key, read_groups, read_scores
 from levelscope.lenses.isovist.metrics import METRICS
-from levelscope.report.folder import Report
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.pool import Jobs
@@ -40,7 +40,7 @@ def correlate(
     rows = _rows_of(list(groups), judged)
     notes = [f"No level for the scores of {name}." for name in judged.index if name not in rows]
     tables = [Path(table) for table in (worlds, scores) if isinstance(table, str | Path) and Path(table).is_file()]
-    report = Report(out, tables) if out else None
+    report = open_report(out, tables)
 
     means = {}
     with task("Measuring generators", sum(map(len, groups.values()))) as advance:

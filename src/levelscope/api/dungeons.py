@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
+from levelscope.api.reports import open_report
 from levelscope.examples import example_path
 from levelscope.formats.dungeon import read_dungeon
 from levelscope.formats.goals import GoalsFile, Limits, read_goals
@@ -22,13 +23,9 @@ from levelscope.runtime.files import PathLike, write_atomically
 from levelscope.runtime.pool import Jobs
 from levelscope.search import evolve as search
 
-if TYPE_CHECKING:
-    from levelscope.report.folder import Report
-
 # A pattern, several, patterns by persona, or a TOML file. "runner: PATTERN" is for that persona alone.
 Goals: TypeAlias = PathLike | Sequence[str] | Mapping[str, str | Sequence[str]]
 
-CHECKPOINT = "checkpoint.json"
 _FOR_PERSONA = re.compile(r"\s*(\w[\w -]*):(.*)", re.DOTALL)
 
 
@@ -79,12 +76,12 @@ def playtest(
     judge = Judge.of(load_testers(trained, model), stated.pairs)
     result = judge.playtest(dungeon, seed, RATERS)
     result = replace(result, notes=cautions(result))
-    if not out:
+    report = open_report(out, [*filter(None, [dungeon.path]), *files, *(judge.testers.files if trained else ())])
+    if report is None:
         return result
 
     from levelscope.report.playtests import write_playtest
 
-    report = _report(out, [*filter(None, [dungeon.path]), *files], judge, trained)
     return replace(result, report=write_playtest(report, result, _settings(judge, seed)))
 
 
@@ -124,13 +121,13 @@ def evolve(
         raise InputError("there is no goal to evolve for; give one, such as 'arousal rises for 5s'")
     require_range("min_wins", limits.min_wins or 0, 0, len(judge.testers.personas))
     brief, settings = Brief(judge, limits, seed), _settings(judge, seed) | limits.stated
-    report = _report(out, files, judge, trained) if out else None
+    report = open_report(out, [*files, *(judge.testers.files if trained else ())])
     generation = search.evolve(
         generator.GENES,
         score_genome,
         brief,
         breeding,
-        checkpoint=report.folder / CHECKPOINT if report else None,
+        checkpoint=report.folder / search.CHECKPOINT if report else None,
         identity=settings | {"personas and models": judge.testers.digest},
         on_generation=on_generation,
         jobs=jobs,
@@ -164,9 +161,3 @@ def _stated(goals: Goals) -> tuple[GoalsFile, list[Path]]:
 def _settings(judge: Judge, seed: int) -> dict[str, Any]:
     goals = [f"{goal.persona or 'all'}: {goal.pattern.regex}" for goal in judge.goals]
     return {"goals": goals or None, "model": judge.testers.kind, "seed": seed}
-
-
-def _report(out: PathLike, files: list[Path], judge: Judge, trained: PathLike | None) -> "Report":
-    from levelscope.report.folder import Report
-
-    return Report(out, [*files, *(judge.testers.files if trained else ())])

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from levelscope.api.levels import LevelLike, as_level
+from levelscope.api.reports import open_report
 from levelscope.formats.markup import ordered_area
 from levelscope.formats.walks import read_walk
 from levelscope.lenses.explore.access import Access, find_access
@@ -22,9 +23,6 @@ from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import task
-
-if TYPE_CHECKING:
-    from levelscope.report.folder import Report
 
 Position = Sequence[float] | None
 
@@ -123,11 +121,3 @@ def set_up(level: Level, start: Position, end: Position, body: Body | None, area
         raise InputError("the start and the end must each be three numbers, x, y, z") from error
     focus = level.focus if area is None else ordered_area(area)
     return replace(level, start=first or level.start, end=last or level.end, body=body or level.body, focus=focus)
-
-
-def open_report(out: PathLike | None, inputs: Sequence[Path]) -> "Report | None":
-    if out is None:
-        return None
-    from levelscope.report.folder import Report
-
-    return Report(out, inputs)

@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from levelscope.api.levels import LevelLike, as_level
+from levelscope.api.reports import open_report
 from levelscope.formats.table import read_table
 from levelscope.lenses.isovist.fitting import DEFAULT_STEPS, fitted_for_sight, focus_area
 from levelscope.lenses.isovist.measure import Sight, View, measure, scene_around, view_from
 from levelscope.lenses.isovist.result import Isovists
 from levelscope.lenses.isovist.sampling import sample_by_height
-from levelscope.report.folder import Report
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import PathLike
@@ -50,7 +50,7 @@ def isovist(
     """
     level, radius, body = fitted_for_sight(as_level(level), radius, height, climb, drop, cell)
     sight = Sight.of(level, radius, steps, body)
-    report = Report(out, [*level.files, *([Path(points)] if points else [])]) if out else None
+    report = open_report(out, [*level.files, *([Path(points)] if points else [])])
     settings = level.read_with | {"radius": radius, "steps": steps, "height": body.height, "climb": body.step}
     settings["drop"] = body.drop if np.isfinite(body.drop) else "any"
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from levelscope.api.exploring import open_report
 from levelscope.api.levels import LevelLike, as_level
+from levelscope.api.reports import open_report
 from levelscope.formats.walks import read_walk
 from levelscope.lenses.explore.rules import Rules
 from levelscope.lenses.explore.stage import checked_ground, set_scenery

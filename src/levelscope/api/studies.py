@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from levelscope.api.levels import as_level
+from levelscope.api.reports import open_report
 from levelscope.examples import example_path
 from levelscope.formats.levels import is_level
 from levelscope.formats.scene import ENDING, Scene
@@ -45,7 +46,6 @@ def compare(
     A group is a folder of levels, a list of them, or one level. `body` replaces each level's, or names the
     fields to change in it. The other options are those of `explore`.
     """
-    from levelscope.api.exploring import open_report
     from levelscope.lenses.explore.runs import planned_runs
     from levelscope.workflows.compare import compare_groups
 
@@ -127,12 +127,11 @@ def experiment(
     *, pairs: int = 25, held_out: int = 5, seed: int = 0, out: PathLike | None = None, jobs: Jobs = None
 ) -> "Experiment":
     """Repeat the exploratory agents paper's experiment on generated levels. `held_out` counts pairs."""
-    from levelscope.api.exploring import open_report
     from levelscope.workflows.compare_experiment import AGENTS, GROUPS, hold_out
 
     require_range("pairs", pairs, 3, MAX_PAIRS)
     require_range("the pairs held out", held_out, 1, pairs - 2)
-    report, made = open_report(out, []), generate_pairs(pairs, seed=seed)
+    report, made = open_report(out), generate_pairs(pairs, seed=seed)
     levels = [[scene.level() for scene in scenes] for scenes in (made.laid_out, made.bunched)]
     result = hold_out(compare(dict(zip(GROUPS, levels, strict=True)), agent=AGENTS, seed=seed, jobs=jobs), held_out)
     if report is None:

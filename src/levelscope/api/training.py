@@ -7,12 +7,12 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from levelscope.api.reports import open_report
 from levelscope.formats import pagan, study
 from levelscope.formats.recording import is_recording, read_recording
 from levelscope.lenses.dungeon.testers import MAX_PERSONAS
 from levelscope.lenses.dungeon.training import Training, train_on_recordings, train_on_tables
 from levelscope.model.recording import Recording
-from levelscope.report.folder import Report
 from levelscope.report.trainings import write_training
 from levelscope.runtime.errors import InputError, naming, require_range
 from levelscope.runtime.files import PathLike
@@ -41,7 +41,7 @@ def train(
     require_range("seed", seed, 0, 2**32 - 1)
     breeding = Breeding(population, generations, mutation=0.15, seed=seed)
     sources = [Path(plays)] if isinstance(plays, str | os.PathLike) else [Path(source) for source in plays]
-    report = Report(out) if out else None
+    report = open_report(out)
     if any(study.file_named(source, pagan.FEATURES_FILE) for source in sources):
         if len(sources) > 1:
             raise InputError("another game's features cannot be joined with other folders")

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from levelscope.api.dungeons import CHECKPOINT, evolve, generate, judge_for, playtest
+from levelscope.api.dungeons import evolve, generate, judge_for, playtest
 from levelscope.api.placing import place
 from levelscope.formats.dungeon import MAX_SIDE, parse_dungeon, read_dungeon
 from levelscope.formats.recording import write_recording
@@ -18,7 +18,7 @@ from levelscope.lenses.dungeon.session import Session, frames
 from levelscope.model.dungeon import FLOOR, OUTSIDE, TILE, TILES, WALL, Dungeon
 from levelscope.model.recording import FEELINGS, TICKS_A_SECOND
 from levelscope.runtime.errors import InputError, require_range, unknown
-from levelscope.search.evolve import Generation
+from levelscope.search.evolve import CHECKPOINT, Generation
 from levelscope.server import files
 from levelscope.server.calls import Tab, remote, send_item
 from levelscope.server.workspace import NEW
