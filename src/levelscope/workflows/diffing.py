@@ -12,7 +12,6 @@ from levelscope.lenses.isovist.measure import Sight, measure
 from levelscope.lenses.isovist.metrics import METRICS
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.solving import replay
-from levelscope.model.chunks import CHUNK
 from levelscope.model.dungeon import OUTSIDE, Dungeon
 from levelscope.model.field import Field
 from levelscope.model.level import Area, Level
@@ -23,6 +22,7 @@ from levelscope.runtime.errors import InputError
 from levelscope.runtime.pool import Jobs
 from levelscope.space.survey import survey
 from levelscope.workflows.catalogue import GROUPS, AskedError, How, Value
+from levelscope.workflows.diff_fields import changed_columns, changed_tiles, means_less, on_tiles, sums_less, tile_names
 from levelscope.workflows.measures import Measurer, Subject, kind_name
 
 
@@ -93,12 +93,12 @@ def difference(old: Subject, new: Subject, how: How, jobs: Jobs) -> Difference:
         )
     if isinstance(old, Puzzle) and isinstance(new, Puzzle):
         result.add_measures(before, after, "solution")
-        result.add_changed_cells(_changed_tiles(_tile_names(old), _tile_names(new), ""), 1)
-        result.maps.append(Map("Visits in the shortest solution", _less(_visits(after), _visits(before)), 1))
+        result.add_changed_cells(changed_tiles(tile_names(old), tile_names(new), ""), 1)
+        result.maps.append(Map("Visits in the shortest solution", sums_less(_visits(after), _visits(before)), 1))
     elif isinstance(old, Dungeon) and isinstance(new, Dungeon):
         result.add_measures(before, after, "plays", *["feelings"] * bool(how.pattern))
-        result.add_changed_cells(_changed_tiles(old.tiles, new.tiles, OUTSIDE), 1)
-        result.maps.append(Map("Seconds that a persona spends", _less(_stays(after), _stays(before)), 1))
+        result.add_changed_cells(changed_tiles(old.tiles, new.tiles, OUTSIDE), 1)
+        result.maps.append(Map("Seconds that a persona spends", sums_less(_stays(after), _stays(before)), 1))
         _add_isovists(result, before.level, after.level, how, jobs)
     else:
         _add_isovists(result, before.level, after.level, how, jobs, with_cells=True)
@@ -106,45 +106,17 @@ def difference(old: Subject, new: Subject, how: How, jobs: Jobs) -> Difference:
     return result
 
 
-def _less(new: Field, old: Field) -> Field:
-    """Sums by column. A place that one lacks counts as 0 there."""
-    positions = np.concatenate([new.positions, old.positions])
-    _, first, column_of = np.unique(positions[:, ::2].round(6), axis=0, return_index=True, return_inverse=True)
-    sums = np.bincount(column_of.ravel(), np.concatenate([new.values, -old.values]), len(first))
-    return Field(new.name, positions[first], sums.round(9))
-
-
-def _on_tiles(name: str, tiles: Array, values: Array) -> Field:
-    return Field(name, np.insert(np.floor(np.reshape(tiles, (-1, 2))) + 0.5, 1, 0, axis=1), values)
-
-
-def _changed_tiles(old: Array, new: Array, outside: Any) -> Field:
-    shape = np.maximum(old.shape, new.shape)
-    old, new = (np.pad(one, [(0, more) for more in shape - one.shape], constant_values=outside) for one in (old, new))
-    changed = np.argwhere(old != new)[:, ::-1]
-    return _on_tiles("changed", changed, np.ones(len(changed)))
-
-
-def _tile_names(puzzle: Puzzle) -> Array:
-    scene = puzzle.game.scene(puzzle.level)
-    names = np.array(scene.tiles, object)
-    for piece in scene.pieces:
-        for x, y in piece.cells:
-            names[y, x] += piece.brush
-    return names
-
-
 def _visits(measurer: Measurer) -> Field:
     puzzle, moves = measurer.subject, measurer.solution.moves
     states = replay(puzzle, moves) if moves else []
     visits = Counter(cell for state in states for cell in puzzle.game.heads(puzzle.level, state).values())
-    return _on_tiles("visits", np.array(list(visits)), np.array(list(visits.values()), float))
+    return on_tiles("visits", np.array(list(visits)), np.array(list(visits.values()), float))
 
 
 def _stays(measurer: Measurer) -> Field:
     plays = measurer.playtest.plays
     tiles = np.concatenate([play.play.centres for play in plays])
-    return _on_tiles("seconds", tiles, np.full(len(tiles), 1 / TICKS_A_SECOND / len(plays)))
+    return on_tiles("seconds", tiles, np.full(len(tiles), 1 / TICKS_A_SECOND / len(plays)))
 
 
 def _add_walks(result: Difference, before: Measurer, after: Measurer) -> None:
@@ -170,7 +142,7 @@ def _add_walks(result: Difference, before: Measurer, after: Measurer) -> None:
         )
         for one in (after, before)
     ]
-    result.maps.insert(1, Map("Seconds that an agent spends", _less(*spent), after.stage.rules.coverage_cell))
+    result.maps.insert(1, Map("Seconds that an agent spends", sums_less(*spent), after.stage.rules.coverage_cell))
 
 
 def _add_isovists(result: Difference, old: Level, new: Level, how: How, jobs: Jobs, with_cells: bool = False) -> None:
@@ -179,7 +151,7 @@ def _add_isovists(result: Difference, old: Level, new: Level, how: How, jobs: Jo
     (old, _, _), (new, radius, body) = (fitted_for_sight(one, how.radius, cell=cell) for one in (old, new))
     sight, result.shown = Sight.of(new, radius, DEFAULT_STEPS, body), new
     if with_cells:
-        result.add_changed_cells(_changed_columns(old, new), new.cell_size)
+        result.add_changed_cells(changed_columns(old, new), new.cell_size)
 
     fields, surveys = [], [survey(level, sight.body.height, focus_area(level)) for level in (old, new)]
     while not all(_in_sample(places.headspaces, how).any() for places in surveys) and how.sample < 1:
@@ -190,7 +162,7 @@ def _add_isovists(result: Difference, old: Level, new: Level, how: How, jobs: Jo
         fields.append((level.to_positions(eyes), outdoors | ~outdoors.any(), measure(level, eyes, sight, jobs)))
     for key, metric in METRICS.items():
         means = [Field(key, positions, columns[key].astype(float)).mean() for positions, _, columns in fields]
-        changes = _mean_less(
+        changes = means_less(
             *(Field(key, at[shown], columns[key][shown].astype(float)) for at, shown, columns in fields[::-1])
         )
         sizes = np.nan_to_num(abs(changes.values))
@@ -205,35 +177,3 @@ def _in_sample(cells: Array, how: How) -> Array:
     for shift in (31, 29):
         mixed = (mixed ^ mixed >> shift) * 0xBF58476D1CE4E5B9 + how.seed
     return np.asarray((mixed * 0x94D049BB133111EB >> 11) / 2**53 < how.sample)
-
-
-def _mean_less(new: Field, old: Field) -> Field:
-    """The difference of column means, where both have one."""
-    positions = np.concatenate([new.positions, old.positions])
-    _, first, column_of = np.unique(positions[:, ::2], axis=0, return_index=True, return_inverse=True)
-    columns = np.split(column_of.ravel(), [len(new.values)])
-    with np.errstate(invalid="ignore"):
-        after, before = (
-            np.bincount(column, one.values, len(first)) / np.bincount(column, minlength=len(first))
-            for column, one in zip(columns, (new, old), strict=True)
-        )
-    return Field(new.name, positions[first], after - before)
-
-
-def _changed_columns(old: Level, new: Level) -> Field:
-    """How many cells of each column hold another block."""
-    numbers: dict[str, int] = {}
-    cells, counts = [np.empty((0, 3), np.int64)], [np.empty(0)]
-    for x, z in dict.fromkeys([*old.chunk_keys(focus_area(old)), *new.chunk_keys(focus_area(new))]):
-        chunks = [(level, chunk) for level in (old, new) if (chunk := level.chunks.get((x, z)))]
-        if not chunks:
-            continue
-        bottom, top = min(chunk.bottom for _, chunk in chunks), max(chunk.top for _, chunk in chunks)
-        names = np.zeros((2, CHUNK, top - bottom, CHUNK), np.int32)
-        for both, (level, chunk) in zip(names, chunks, strict=False):
-            named = np.array([numbers.setdefault(kind.name, len(numbers)) for kind in level.palette.kinds])
-            both[:, chunk.bottom - bottom : chunk.top - bottom] = named[chunk.cells]
-        changed = (names[0] != names[1]).sum(axis=1)
-        cells.append(np.insert(np.argwhere(changed) + np.array([x, z]) * CHUNK, 1, 0, axis=1))
-        counts.append(changed[changed > 0])
-    return Field("changed", new.to_positions(np.concatenate(cells)), np.concatenate(counts))
