@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import levelscope
-from levelscope.cli.options import AsJson, JobCount, Out, Seed, numbers
+from levelscope.cli.options import AsJson, Generations, JobCount, Out, Population, Seed, numbers
 from levelscope.cli.terminal import complain, print_ending, print_json, print_table, say
 from levelscope.runtime.errors import InputError
 
@@ -23,8 +23,6 @@ Goal = Annotated[
 ]
 Trained = Annotated[Path | None, typer.Option(metavar="DIR", help="Use the personas and models that train wrote.")]
 Model = Annotated[str, typer.Option(metavar="NAME", help="default, or forest for the paper's.")]
-Population = Annotated[int, typer.Option(metavar="N", help="Members of each generation.")]
-Generations = Annotated[int, typer.Option(metavar="N", help="Generations to breed.")]
 _Seconds = Annotated[float | None, typer.Option(metavar="S", help="A limit on the personas' mean play time.")]
 _Rooms = Annotated[int | None, typer.Option(metavar="N", help="A limit on rooms, not counting corridors.")]
 

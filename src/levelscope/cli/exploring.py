@@ -7,23 +7,22 @@ import typer
 
 import levelscope
 from levelscope.cli.agent_options import Agents, Partial, Runs, agent_names, takes_body, takes_rules
-from levelscope.cli.options import AsJson, JobCount, Out, Seed, numbers, reads_level
+from levelscope.cli.options import AREA, POINT, AsJson, JobCount, Out, Seed, numbers, reads_level
 from levelscope.cli.terminal import print_ending, print_json, print_table, say
 from levelscope.runtime.wording import place, readable
 
 commands = typer.Typer()
 _SHOWN = 8
 _RUNS_SHOWN = 40
-_POINT, _AREA = "X,Y,Z", "X0,Z0,X1,Z1"
 
-Start = Annotated[str | None, typer.Option(metavar=_POINT, help="Where to start, on the ground.")]
-End = Annotated[str | None, typer.Option(metavar=_POINT, help="Where to end, on the ground.")]
-Area = Annotated[str | None, typer.Option(metavar=_AREA, help="Use only this part of the level.")]
+Start = Annotated[str | None, typer.Option(metavar=POINT, help="Where to start, on the ground.")]
+End = Annotated[str | None, typer.Option(metavar=POINT, help="Where to end, on the ground.")]
+Area = Annotated[str | None, typer.Option(metavar=AREA, help="Use only this part of the level.")]
 Cell = Annotated[float | None, typer.Option(metavar="LENGTH", help="The size of a mesh's cells. [default: chosen]")]
 
 
 def _places(start: str | None, end: str | None, area: str | None) -> dict[str, Any]:
-    given = {"start": (start, _POINT), "end": (end, _POINT), "area": (area, _AREA)}
+    given = {"start": (start, POINT), "end": (end, POINT), "area": (area, AREA)}
     return {name: numbers(f"--{name}", text, form) for name, (text, form) in given.items() if text is not None}
 
 

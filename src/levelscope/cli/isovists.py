@@ -6,16 +6,15 @@ from typing import Annotated
 import typer
 
 import levelscope
-from levelscope.cli.options import AsJson, JobCount, Out, Seed, numbers, reads_level
+from levelscope.cli.options import AREA, POINT, AsJson, JobCount, Out, Seed, numbers, reads_level
 from levelscope.cli.terminal import print_ending, print_json, print_table, say
 from levelscope.runtime.wording import place
 
 commands = typer.Typer()
 _POINTS_SHOWN = 5
-_AREA = "X0,Z0,X1,Z1"
 
 Sample = Annotated[float, typer.Option(metavar="SHARE", help="The share of places at each height; 1 takes all.")]
-Area = Annotated[str | None, typer.Option(metavar=_AREA, help="Take viewpoints only here. The rest is still seen.")]
+Area = Annotated[str | None, typer.Option(metavar=AREA, help="Take viewpoints only here. The rest is still seen.")]
 Radius = Annotated[float, typer.Option(metavar="LENGTH", help="How far the eye sees.")]
 Steps = Annotated[int, typer.Option(metavar="N", help="Moves in the walk that gives reachability.")]
 
@@ -24,7 +23,7 @@ Steps = Annotated[int, typer.Option(metavar="N", help="Moves in the walk that gi
 @reads_level
 def isovist(
     level: "levelscope.Level",
-    at: Annotated[list[str] | None, typer.Option(metavar="X,Y,Z", help="An eye. May be repeated.")] = None,
+    at: Annotated[list[str] | None, typer.Option(metavar=POINT, help="An eye. May be repeated.")] = None,
     points: Annotated[Path | None, typer.Option(metavar="FILE", help="A table of eyes, with columns x, y, z.")] = None,
     sample: Sample = 0.1,
     area: Area = None,
@@ -43,10 +42,10 @@ def isovist(
     """Measure what players see, from everywhere or from given points."""
     result = levelscope.isovist(
         level,
-        at=[numbers("--at", point, "X,Y,Z") for point in at] if at else None,
+        at=[numbers("--at", point, POINT) for point in at] if at else None,
         points=points,
         sample=sample,
-        area=numbers("--area", area, _AREA) if area else None,
+        area=numbers("--area", area, AREA) if area else None,
         radius=radius,
         steps=steps,
         height=height,
@@ -90,7 +89,7 @@ def correlate(
     as_json: AsJson = False,
 ) -> None:
     """Correlate generators' isovist metrics with judges' scores."""
-    corners = numbers("--area", area, _AREA) if area else None
+    corners = numbers("--area", area, AREA) if area else None
     result = levelscope.correlate(
         worlds, scores, sample=sample, area=corners, radius=radius, steps=steps, seed=seed, out=out, jobs=jobs
     )

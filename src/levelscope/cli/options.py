@@ -19,6 +19,9 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Write data, pictures and report.html here.")]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The same seed gives the same result.")]
 JobCount = Annotated[int | None, typer.Option("--jobs", metavar="N", help="Threads to use. [default: one a core]")]
+Population = Annotated[int, typer.Option(metavar="N", help="Members of each generation.")]
+Generations = Annotated[int, typer.Option(metavar="N", help="Generations to breed.")]
+POINT, AREA = "X,Y,Z", "X0,Z0,X1,Z1"
 
 
 @contextmanager

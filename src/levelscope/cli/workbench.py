@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import levelscope
-from levelscope.cli.options import AsJson, JobCount, Out, Seed, numbers, processes, reads_level
+from levelscope.cli.options import AsJson, Generations, JobCount, Out, Population, Seed, numbers, processes, reads_level
 from levelscope.cli.terminal import print_ending, print_json, print_table, say
 from levelscope.runtime import wording
 
@@ -108,8 +108,8 @@ def breed(
     generator: Annotated[str, typer.Argument(help="A Python file with GENES and generate, or example:park.")],
     goal: Annotated[str, typer.Option(metavar="MEASURE|PATTERN", help="What to evolve for.")] = "coverage",
     lower: Lower = False,
-    population: Annotated[int, typer.Option(metavar="N")] = 30,
-    generations: Annotated[int, typer.Option(metavar="N")] = 10,
+    population: Population = 30,
+    generations: Generations = 10,
     runs: Runs = 3,
     agent: Agent = "utility",
     seed: Seed = 0,
