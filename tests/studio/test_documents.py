@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from benchmarks.browser import Studio
-from tests.studio.test_puzzle_editor import FLAT
+from tests.levels import FLAT
 
 NEARER = FLAT.replace(".>R...E...", ".>R.E.....")
 

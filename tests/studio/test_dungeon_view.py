@@ -3,10 +3,8 @@ import json
 from playwright.sync_api import expect
 
 import levelscope
+from tests.levels import HALL
 
-HALL = (
-    "xxxxxxxxxxxxxxxx\n" + "x..............x\n" + "x.p....m....0..x\n" + "x..............x\n" * 2 + "xxxxxxxxxxxxxxxx\n"
-)
 GOAL = "arousal rises for 3s"
 
 

@@ -10,7 +10,7 @@ from websockets.sync.client import connect
 
 from levelscope.server.faces import faces_of
 from tests.formats import builders
-from tests.studio.test_puzzle_editor import FLAT
+from tests.levels import FLAT
 
 
 @pytest.fixture

@@ -4,8 +4,7 @@ import pytest
 
 import levelscope
 from tests.formats import builders
-from tests.studio.test_dungeon_view import HALL
-from tests.studio.test_puzzle_editor import FLAT, GAME
+from tests.levels import FLAT, GAME, HALL
 
 
 @pytest.fixture
