@@ -52,6 +52,23 @@ def test_a_file_changed_on_disk_reloads_but_is_never_overwritten_unasked(tab):
     assert path.read_text() == NEARER.replace("..........", "#.........", 1)
 
 
+def test_a_file_that_became_a_collection_is_not_saved_over(tab):
+    path, first = tab.studio.folder / "grown.xsb", "######\n#@$ .#\n######\n"
+    tab.open(path.name, "#####\n#@$.#\n#####\n").sees("#verdict", "Solvable in 1")
+    path.write_text(f"{first}\n{first}\n{first}")
+    tab.sees("#verdict", "Solvable in 2")
+    tab.press("Control+s")
+    expect(tab.page.get_by_label("Save as")).to_have_value("grown-2.xsb")
+    assert path.read_text().count("@") == 3
+
+
+def test_a_level_of_a_collection_is_offered_a_name_with_its_number(tab):
+    (tab.studio.folder / "many.xsb").write_text("#####\n#@$.#\n#####\n\n" * 3)
+    tab.open("many.xsb#3").sees("#verdict", "Solvable in 1")
+    tab.press("Control+s")
+    expect(tab.page.get_by_label("Save as")).to_have_value("many-3.xsb")
+
+
 def drop(tab, name, content):
     script = """([name, content]) => {
         const dataTransfer = new DataTransfer();

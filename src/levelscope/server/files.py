@@ -116,8 +116,9 @@ def opened(tab: Tab, name: str, text: str, version: str | None, suffix: str, is_
     """What an editor starts from. Where `text` would not give back all that the file holds, it needs a new name."""
     save_as = None
     if name.startswith((NEW, PREFIX)) or not is_faithful:
-        stem = Path(name.partition(":")[2]) if name.startswith((NEW, PREFIX)) else Path(name.replace("#", "-"))
-        save_as = tab.workspace.name_of(tab.workspace.unused(str(stem.with_name(stem.name.split(".")[0] + suffix))))
+        source, number = Path(name.removeprefix(NEW).removeprefix(PREFIX)), tab.workspace.part_of(name)
+        stem = source.name.split(".")[0].partition("#")[0] + (f"-{number}" if number else "")
+        save_as = tab.workspace.name_of(tab.workspace.unused(str(source.with_name(stem + suffix))))
     return {"text": text, "version": version, "draft": tab.workspace.draft(name), "save_as": save_as}
 
 

@@ -69,7 +69,7 @@ export class LevelDocument extends EventTarget {
   reload() {
     return this.edit(async () => {
       const opened = await this.reopen(this.name);
-      Object.assign(this, { saved: opened.text, version: opened.version });
+      Object.assign(this, { saved: opened.text, version: opened.version, saveAs: opened.save_as });
       banner("disk");
       return opened.text;
     });
