@@ -9,6 +9,7 @@ import pytest
 
 from levelscope import InputError
 from levelscope.runtime import kernels
+from levelscope.runtime.caching import cached_property
 from levelscope.runtime.files import write_atomically
 from levelscope.runtime.pool import map_batches
 
@@ -76,3 +77,21 @@ def test_ctrl_c_stops_without_a_traceback(tmp_path):
         assert "Compiling" in run.stderr.readline()
         run.send_signal(signal.SIGINT)
         assert (run.stderr.read().strip(), run.wait()) == ("Stopped.", 130)
+
+
+def test_cached_properties_of_two_objects_run_side_by_side():
+    both_inside = threading.Barrier(2, timeout=30)
+
+    class Slow:
+        @cached_property
+        def turn(self):
+            return both_inside.wait()
+
+    assert sorted(map_batches(lambda _, thing: thing.turn, None, [Slow(), Slow()], jobs=2)) == [0, 1]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sets POSIX permissions")
+def test_a_private_file_stays_private_when_it_is_saved(tmp_path):
+    (tmp_path / "a.txt").touch(0o600)
+    write_atomically(tmp_path / "a.txt", "new")
+    assert (tmp_path / "a.txt").stat().st_mode & 0o777 == 0o600

@@ -116,3 +116,8 @@ def test_a_survey_whose_columns_are_numbered(tmp_path):
 def test_no_level_is_lost_to_another_of_its_name():
     levels = [replace(Scene(20, 20).level(), name=name) for name in ("yard", "yard", "yard 1")]
     assert list(levelscope.compare({"all": levels}, agent="naive").runs["level"]) == ["yard 2", "yard 3", "yard 1"]
+
+
+def test_grades_with_a_sign_are_different_answers(tmp_path):
+    (tmp_path / "grades.csv").write_text("rater,item,answer\np1,one,A+\np2,one,A-\np1,two,B\np2,two,b\n")
+    assert levelscope.agreement(tmp_path / "grades.csv").raw_agreement == 0.5

@@ -57,3 +57,7 @@ def test_bad_requests(cli, field, tmp_path):
     assert cli("place", path, "--move", "spyre").refused("did you mean 'Spire'")
     assert cli("place", path, "--measure", "covrage").refused("did you mean 'coverage'")
     assert cli("place", "example:cellar", "ghost").refused("goal pattern")
+
+
+def test_novelty_is_measured_when_it_is_asked_for(field):
+    assert np.isfinite(levelscope.place(field, measure="novelty_mean", grid=2).effects).all()

@@ -8,11 +8,9 @@ from typing import Any
 
 from levelscope.formats.checks import FILE_NAME
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.files import PathLike
+from levelscope.runtime.files import STATE_FOLDER, PathLike
 from levelscope.runtime.pool import Jobs
 from levelscope.workflows.checking import Case, Checked, Memory, cases_in, run_checks
-
-STATE_FOLDER = ".levelscope"
 
 
 def check(config: PathLike = ".", *, fresh: bool = False, out: PathLike | None = None, jobs: Jobs = None) -> Checked:

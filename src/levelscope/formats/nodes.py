@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from levelscope.formats.markup import TRAITS
 from levelscope.model.mesh import bounds_of
 from levelscope.model.objects import is_role, squashed, type_of, words_of
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.caching import cached_property
 
 _SKIPPED = re.compile(r"(?:^| )(nav ?mesh|navigation ?(mesh|region)|sky ?(box|dome|sphere)|noimp|occonly)(?: |$)|^sky$")
 _COLLIDER = re.compile(

@@ -3,12 +3,12 @@
 import colorsys
 import zlib
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.caching import cached_property
 
 NO_OBJECT = -1
 MAX_TRIANGLES = 20_000_000

@@ -1,7 +1,10 @@
 """Matplotlib figures in one style, made without pyplot's global state."""
 
 import io
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
@@ -31,9 +34,14 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def styled() -> Any:
-    """Draw and save inside this, so that the caller's own Matplotlib settings stay as they were."""
-    return matplotlib.rc_context(_STYLE)
+_drawing = threading.RLock()
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Draw and save inside this. Matplotlib's settings are global: the caller's come back, and threads take turns."""
+    with _drawing, matplotlib.rc_context(_STYLE):
+        yield
 
 
 def new_figure(width: float, height: float) -> Figure:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,6 +13,8 @@ from typing import TypeAlias
 from levelscope.runtime.errors import InputError, naming
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+STATE_FOLDER = ".levelscope"  # Drafts, logs and caches, beside the user's levels.
 
 
 _confinement = ContextVar[Path | None]("confinement", default=None)
@@ -49,6 +52,8 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("xb") as file:
+                if path.exists():
+                    shutil.copymode(path, draft)
                 # A file name that the locale cannot decode holds letters that UTF-8 has no code for.
                 file.write(content.encode(errors="replace") if isinstance(content, str) else content)
                 file.flush()

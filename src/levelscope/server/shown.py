@@ -2,7 +2,6 @@
 
 import threading
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,13 @@ from scipy.spatial import KDTree
 
 from levelscope.api.levels import load
 from levelscope.formats.markup import side_file_of
-from levelscope.lenses.isovist.fitting import DEFAULT_STEPS, fitted_for_sight, focus_area
+from levelscope.lenses.isovist.fitting import default_sight, focus_area
 from levelscope.lenses.isovist.measure import Sight, scene_around
 from levelscope.lenses.isovist.scene import Scene
 from levelscope.model.chunks import CHUNK
 from levelscope.model.level import Area, Level, Window
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import confined_to
 from levelscope.server.calls import Tab
@@ -82,8 +82,8 @@ def side_file_name(tab: Tab, name: str) -> str | None:
 
 
 def show(tab: Tab, name: str, options: dict[str, Any], centre: tuple[float, float] | None) -> Shown:
-    level, radius, body = fitted_for_sight(load_within(tab, name, options))
-    sight, keys = Sight.of(level, radius, DEFAULT_STEPS, body), np.array(level.chunk_keys())
+    level, sight = default_sight(load_within(tab, name, options))
+    keys = np.array(level.chunk_keys())
     if not len(keys):
         raise nowhere_to_stand(level)
     corners = np.insert(keys * CHUNK, 1, 0, axis=1)

@@ -10,10 +10,9 @@ from typing import NamedTuple
 from levelscope.examples import PREFIX, example_path
 from levelscope.formats.text import read_text
 from levelscope.runtime.errors import InputError, naming
-from levelscope.runtime.files import require_outside_worlds, write_atomically
+from levelscope.runtime.files import STATE_FOLDER, require_outside_worlds, write_atomically
 
 NEW = "new:"  # Starts the name of a document that has no file yet.
-STATE_FOLDER = ".levelscope"
 DRAFT_VERSION = 1
 MAX_DOCUMENT_BYTES = 4 * 2**20
 

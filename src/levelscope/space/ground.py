@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from levelscope.model.chunks import CHUNK
 from levelscope.model.level import Level
 from levelscope.model.objects import Link
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.runtime.progress import task

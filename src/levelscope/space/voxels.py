@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection
 from dataclasses import replace
-from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -14,6 +13,7 @@ from levelscope.model.kinds import PASSABLE, TRANSPARENT, Kind, Palette
 from levelscope.model.level import Level
 from levelscope.model.mesh import NO_OBJECT, Mesh, Part
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.raster import Cuts, Frame, cut

@@ -49,6 +49,7 @@ class How:
     max_states: int = 50_000_000
     raters: int = 2000
     vary: bool = False  # Whether the seed also changes an agent's start and stride a little.
+    watching: bool = True  # Off where novelty is not wanted, which halves the work of a walk.
 
     def __post_init__(self) -> None:
         require_range("seed", self.seed, 0)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import combinations, product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +18,7 @@ from levelscope.lenses.explore.stage import checked_ground, set_scenery, set_sta
 from levelscope.lenses.explore.warping import dtw_matrix
 from levelscope.model.level import Level
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import naming
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import task

@@ -93,7 +93,7 @@ def _answer(text: str) -> str | None:
     try:
         return None if plain_name(text) in _NO_ANSWER else f"{float(text.replace(',', '.')):g}"
     except ValueError:
-        return plain_name(text)
+        return plain_name(text) + "".join(re.findall(r"[+-]+$", text.strip()))  # A+ is not A-.
 
 
 def _as_numbers(names: list[str]) -> dict[Any, float] | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,8 +14,8 @@ from levelscope.lenses.explore.places import choose_start
 from levelscope.lenses.explore.rules import Rules
 from levelscope.lenses.explore.runs import Run, planned_runs, run_agent
 from levelscope.lenses.explore.stage import Stage, checked_ground, set_scenery, set_stage
-from levelscope.lenses.isovist.fitting import DEFAULT_STEPS, fitted_for_sight, focus_area
-from levelscope.lenses.isovist.measure import Sight, measure
+from levelscope.lenses.isovist.fitting import default_sight, focus_area
+from levelscope.lenses.isovist.measure import measure
 from levelscope.lenses.isovist.sampling import sample_by_height
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.outcome import Limits
@@ -24,6 +23,7 @@ from levelscope.lenses.puzzle.solving import Solution, solve_puzzle
 from levelscope.model.dungeon import Dungeon
 from levelscope.model.field import Field
 from levelscope.model.level import Level
+from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.pool import Jobs
 from levelscope.space.ground import Ground
@@ -85,7 +85,7 @@ class Measurer:
     @cached_property
     def runs(self) -> list[Run]:
         plans = planned_runs(self.how.agent, self.how.runs, self.how.seed, self.stage.rules.profile)
-        return [run_agent(self._stage_for(plan[1]), plan) for plan in plans]
+        return [run_agent(self._stage_for(plan[1]), plan, self.how.watching) for plan in plans]
 
     @cached_property
     def solution(self) -> Solution:
@@ -113,8 +113,7 @@ class Measurer:
         return varied
 
     def _sight(self) -> list[Value]:
-        level, radius, body = fitted_for_sight(self.level, self.how.radius)
-        sight = Sight.of(level, radius, DEFAULT_STEPS, body)
+        level, sight = default_sight(self.level, self.how.radius)
         heads = survey(level, sight.body.height, focus_area(level)).headspaces
         eyes = heads[sample_by_height(heads[:, 1], self.how.sample, self.how.seed)]
         columns = measure(level, eyes, sight, self.jobs)

@@ -13,8 +13,8 @@ from levelscope.formats.text import plain_name
 from levelscope.lenses.explore.novelty import in_view, require_watchable, watch
 from levelscope.lenses.explore.runs import Run
 from levelscope.lenses.explore.stage import Scenery
-from levelscope.lenses.isovist.fitting import DEFAULT_STEPS, fitted_for_sight
-from levelscope.lenses.isovist.measure import Sight, measure
+from levelscope.lenses.isovist.fitting import default_sight
+from levelscope.lenses.isovist.measure import measure
 from levelscope.lenses.isovist.metrics import METRICS
 from levelscope.model.level import Level
 from levelscope.model.objects import LANDMARK
@@ -149,12 +149,11 @@ def _regions_at(level: Level, positions: Array) -> Array:
 
 
 def _isovists(level: Level, positions: Array, radius: float | None, notes: list[str], jobs: Jobs) -> dict[str, Array]:
-    level, radius, body = fitted_for_sight(level, radius)
-    sight = Sight.of(level, radius, DEFAULT_STEPS, body)
+    level, sight = default_sight(level, radius)
     cells, cell_of = np.unique(level.to_cells(positions), axis=0, return_inverse=True)
     eyes = nearest_headspaces(level, cells, sight.body.height).headspaces
     gaps = np.linalg.norm(eyes - cells, axis=1)[cell_of.ravel()] * level.cell_size
-    if (strays := gaps > _STRAY_BODIES * body.height).any():
+    if (strays := gaps > _STRAY_BODIES * level.body.height).any():
         worst = f"{place(positions[gaps.argmax()])} is {readable(gaps.max())} from the nearest place to stand"
         if strays.mean() > 0.5:
             raise InputError(f"most of the walk is off the level ({worst}); check its axes and units")

@@ -105,7 +105,7 @@ def world_trial(
         width = max(side / 40, level.body.height)
         edit, words = _PutProp(tag, tuple(size or (width, tallest, width))), f"a {tag.replace('_', ' ')}"
     edit(level, point(places[0]))  # An edit that cannot be made says so now.
-    base = Measurer(level, replace(how, vary=True), prepared=stage)
+    base = Measurer(level, replace(how, vary=True, watching="novelty" in measure), prepared=stage)
     sites = _one_for_each_square(places, ground.frame.cell, side / grid)
     return Trial(base, edit, measure, words, *sites, side / grid)
 

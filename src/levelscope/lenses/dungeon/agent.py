@@ -1,7 +1,6 @@
 """The parametric agent. It plays through the same keys as a person, and at a person's pace."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,6 +28,7 @@ from levelscope.lenses.dungeon.play import Log, Play, act, finished_play, keep, 
 from levelscope.model.dungeon import TILE, Dungeon
 from levelscope.model.recording import TICKS_A_SECOND
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.caching import cached_property
 from levelscope.runtime.kernels import hot_kernel, inline_kernel
 from levelscope.search.evolve import Gene, Genome
 

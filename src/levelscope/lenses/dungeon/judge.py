@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +19,7 @@ from levelscope.lenses.dungeon.testers import Testers
 from levelscope.model.dungeon import Dungeon
 from levelscope.model.recording import FEELINGS, TICKS_A_SECOND, Recording, second_ends
 from levelscope.model.trace import Trace
+from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
 
 RATERS, QUICK_RATERS = 2000, 128  # Simulated for each play: for a report, and for a search.

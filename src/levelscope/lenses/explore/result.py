@@ -1,7 +1,6 @@
 """The runs of some agents through one level."""
 
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from levelscope.model.body import Body
 from levelscope.model.field import Field
 from levelscope.model.level import Level
 from levelscope.model.objects import LevelObject, Point, point
+from levelscope.runtime.caching import cached_property
 
 
 @dataclass(frozen=True, eq=False)

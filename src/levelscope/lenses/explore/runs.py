@@ -9,7 +9,7 @@ import numpy as np
 from levelscope.lenses.explore.baselines import run_naive, run_random
 from levelscope.lenses.explore.curious import run_curious
 from levelscope.lenses.explore.motives import draw_motives
-from levelscope.lenses.explore.novelty import footsteps, visits, watch
+from levelscope.lenses.explore.novelty import Watched, footsteps, visits, watch
 from levelscope.lenses.explore.rules import AGENTS
 from levelscope.lenses.explore.scanning import NO_GOAL
 from levelscope.lenses.explore.stage import Stage
@@ -119,21 +119,22 @@ def planned_runs(agents: str | Sequence[str], runs: int, seed: int, profile: str
     return [(name, number, seed) for name in names for number in range(1, runs + 1)]
 
 
-def run_agent(stage: Stage, plan: tuple[str, int, int]) -> Run:
+def run_agent(stage: Stage, plan: tuple[str, int, int], watching: bool = True) -> Run:
     """`plan` is the agent, the run's number and the seed, which together fix the result."""
     agent, number, seed = plan
     trail = _RUNNERS[agent](stage, np.random.default_rng([seed, AGENTS.index(agent), number]))
-    run = measure_walk(stage, trace_of(f"{agent} {number}", trail.rows, stage.level.body.speed))
+    run = measure_walk(stage, trace_of(f"{agent} {number}", trail.rows, stage.level.body.speed), watching)
     seen_at = run.seen_at if trail.seen_at is None else np.minimum(run.seen_at, trail.seen_at)
     reached_end = bool(trail.reached_end and stage.end_is_true)
     changes = {"goals": _goals(run, trail), "reasons": trail.reasons, "seen_at": seen_at, "reached_end": reached_end}
     return replace(run, agent=agent, number=number, **changes)  # type: ignore[arg-type]
 
 
-def measure_walk(stage: Stage, trace: Trace) -> Run:
-    """The measures of any walk through the stage, such as a player's."""
+def measure_walk(stage: Stage, trace: Trace, watching: bool = True) -> Run:
+    """The measures of any walk, such as a player's. Without `watching`, which is most of the work, novelty is NaN."""
     scenery, size, frame = stage.scenery, stage.rules.coverage_cell, stage.ground.frame
-    watched = watch(scenery, trace)
+    unseen = np.full(len(stage.level.objects), np.inf)
+    watched = watch(scenery, trace) if watching else Watched(trace.times[:1], np.array([np.nan]), unseen)
     steps = footsteps(trace, max(min(size, stage.rules.visit_distance) / 4, frame.cell))
     visited_at, reachable = visits(scenery, steps), stage.reachable_cells
     x, z = np.floor((steps[:, [0, 2]] - (frame.x, frame.z)) / size).astype(np.int64).T

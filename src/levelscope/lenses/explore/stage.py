@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from levelscope.lenses.explore.things import things_of
 from levelscope.model.level import Level
 from levelscope.model.objects import LANDMARK, SPECIAL_TAGS
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.wording import place, readable
 from levelscope.space.builds import TREE, with_builds

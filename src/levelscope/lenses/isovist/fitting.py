@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from levelscope.lenses.isovist.measure import Sight
 from levelscope.lenses.isovist.rays import MAX_RADIUS
 from levelscope.model.body import Body
 from levelscope.model.level import Area, Level
@@ -59,6 +60,12 @@ def fitted_for_sight(
         max(radius, size) if radius == DEFAULT_RADIUS else radius,
         body,
     )
+
+
+def default_sight(level: Level, radius: float | None = None) -> tuple[Level, Sight]:
+    """The level in the cells that isovists use, and how its own body sees and walks in them."""
+    level, radius, body = fitted_for_sight(level, radius)
+    return level, Sight.of(level, radius, DEFAULT_STEPS, body)
 
 
 def focus_area(level: Level) -> Area | None:

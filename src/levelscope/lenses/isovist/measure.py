@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from levelscope.lenses.isovist.scene import Scene, prepare
 from levelscope.model.body import Body
 from levelscope.model.level import Area, Level
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import require_range
 from levelscope.runtime.pool import Jobs, map_batches, worker_count
 from levelscope.runtime.progress import task
