@@ -20,13 +20,12 @@ def test_batches_come_back_in_order(jobs):
 
 
 def test_closing_drops_the_waiting_batches():
-    started = []
+    started, others = [], set(threading.enumerate())
     results = map_batches(list.append, started, range(10_000), jobs=2)
     next(results)
     results.close()
-    for thread in threading.enumerate():
-        if thread.name.startswith("levelscope"):
-            thread.join()
+    for thread in set(threading.enumerate()) - others:
+        thread.join()
     assert len(started) <= 8
 
 
