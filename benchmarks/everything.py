@@ -20,7 +20,7 @@ from websockets.sync.client import connect
 
 from benchmarks.browser import Studio
 from benchmarks.inputs import SIZES, write_inputs
-from benchmarks.timing import print_header, print_machine, print_row, run_levelscope, run_program
+from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, run_program
 
 GOAL = "arousal rises for 3s, later pleasure rises for 3s"
 VIEW = "the view narrows for 3s, then opens"
@@ -94,6 +94,19 @@ FEATURES = {
         numbers=(3, 10, 100),
     ),
     "diff": Feature("diff('world.npy', 'built.npy', sample=0.02)", "diff world.npy built.npy --sample 0.02"),
+    "snapshot": Feature(
+        "snapshot('{n}', '{out}.schem', overwrite=True)",
+        "snapshot '{n}' {out}.schem",
+        numbers=tuple(
+            DATA / "minecraft" / name for name in ("voxelum/1.16.4", "prismarine-anvil/1.21.1", "voxelum/1.19.3")
+        ),
+    ),
+    "agreement": Feature("agreement('survey.csv')", "agreement survey.csv"),
+    "train": Feature(
+        f"train('{DATA}/plays', population={{n}}, generations=2, folds=3)",
+        f"train '{DATA}/plays' --population {{n}} --generations 2 --folds 3 --out {{out}}",
+        numbers=(3, 10, 100),
+    ),
     "check": Feature("check(fresh=True)", "check --fresh"),
 }
 

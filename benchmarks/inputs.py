@@ -61,6 +61,8 @@ def write_inputs(folder: Path, size: int) -> None:
 
     count = LEVEL_COUNTS[size]
     levelscope.generate_pairs(count, objects=30, seed=SEED, out=folder / "pairs")
+    answers = "".join(f"p{rater},{item},{rater * item % 5}\n" for rater in range(20) for item in range(10 * count))
+    (folder / "survey.csv").write_text(f"rater,item,answer\n{answers}")
     (folder / "entries").mkdir()
     for number in range(count + 1):
         np.save(folder / f"entries/{number}.npy", hills(32, SEED + number))

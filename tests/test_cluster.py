@@ -1,5 +1,6 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
+import re
 import shutil
 import socket
 import subprocess
@@ -16,6 +17,7 @@ from benchmarks.dask_processes import local_cluster
 from levelscope.runtime.pool import map_batches
 from levelscope.runtime.progress import Listener, listening
 from tests.formats.builders import chunk, world
+from tests.shared import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +55,14 @@ def test_batches_gradients_and_evolution_equal_one_machine(dask, cli, tmp_path, 
         alone = cli(*command.split(), "--json").json
         shutil.rmtree("evolved", ignore_errors=True)
         assert cli(*command.split(), "--json", "--cluster", dask.address).json == alone, command
+
+
+def test_the_example_in_the_docs(dask):
+    example = re.search(r"```py\n(.*?)```", (ROOT / "docs/workbench.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    example, addresses = re.subn(r"tcp://[\d.:]+", dask.address, example)
+    assert addresses == 1
+    exec(example, names := {"levelscope": levelscope})
+    assert names["result"].table.equals(levelscope.isovist("example:village", sample=0.02).table)
 
 
 def test_dasks_own_executor_works_too(dask):
