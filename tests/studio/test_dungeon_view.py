@@ -50,7 +50,6 @@ def test_playing_and_rating_gives_a_recording(tab):
         tab.sees("#live", f"✓ Rate {feeling}")
         tab.page.keyboard.up(key)
     tab.sees("#live", "Saved recordings/hall-player.json")
-    tab.page.wait_for_timeout(300)
     path = tab.studio.folder / "recordings/hall-player.json"
     assert "hit" in [key for _, key in json.loads(path.read_text())["keys"]]
     assert levelscope.match("arousal rises and pleasure falls throughout", path).matched

@@ -74,6 +74,7 @@ export class Live {
       this.#drawRating(values);
       if (values.length < this.#frames.length) return;
       this.ratings[feeling] = values;
+      this.saved = null; // Until this rating is in the file too.
       this.stop();
       this.#save();
     });
