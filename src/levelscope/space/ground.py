@@ -31,7 +31,7 @@ MAX_COLUMNS = 9_000_000
 MAX_BLOCK_COLUMNS = 2048**2
 _AMPLE_COLUMNS = 600_000
 _STRIP = 32
-_DEADLY_FALL = 23  # blocks
+SURVIVABLE_FALL = 22  # blocks
 
 
 class Walk(NamedTuple):
@@ -63,7 +63,7 @@ class Ground:
 
     @cached_property
     def jumps(self) -> Jumps:
-        return self.jumps_within(min(self.body.drop, _DEADLY_FALL - 1) if self.level.is_blocks else self.body.drop)
+        return self.jumps_within(min(self.body.drop, SURVIVABLE_FALL) if self.level.is_blocks else self.body.drop)
 
     def jumps_within(self, drop: float) -> Jumps:
         pairs, efforts = [], []

@@ -12,14 +12,13 @@ from levelscope.lenses.explore.things import Things, things_of
 from levelscope.model.field import Field
 from levelscope.model.objects import DOOR, LevelObject, Point, point
 from levelscope.runtime.arrays import Array
-from levelscope.space.ground import Ground
+from levelscope.space.ground import SURVIVABLE_FALL, Ground
 from levelscope.space.jumps import crossings, patches_from
 from levelscope.space.lines import Screens, place_beside
 from levelscope.space.surface import NOWHERE
 
 REACHABLE, UNREACHABLE, PIT, ROOF = range(4)
 STATES = ("reachable", "unreachable", "pit", "roof")
-_SURVIVABLE_FALL = 22  # blocks
 
 
 class Place(NamedTuple):
@@ -124,7 +123,7 @@ def _pits(ground: Ground, start: int, end: int | None) -> tuple[Array, Array]:
 
     An agent never jumps down farther than its body's drop, but a player may slip, so here any fall counts.
     """
-    surface, jumps = ground.surface, ground.jumps_within(_SURVIVABLE_FALL if ground.level.is_blocks else math.inf)
+    surface, jumps = ground.surface, ground.jumps_within(SURVIVABLE_FALL if ground.level.is_blocks else math.inf)
     entered, backward = (
         patches_from(jumps.onward, surface.patch[start]),
         crossings(surface, jumps.targets, jumps.sources),
