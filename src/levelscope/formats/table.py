@@ -49,7 +49,7 @@ class Table:
             raise self._fault(texts.index(with_point), name, cause)
         values = np.array([_number(text) for text in texts])
         for row in np.flatnonzero(~np.isfinite(values)):
-            if not (gaps and plain_name(texts[row]) in ("", "na", "n_a", "nan", "null")):
+            if not (gaps and is_gap(texts[row])):
                 raise self._fault(int(row), name, "is not a number")
         return values
 
@@ -105,6 +105,11 @@ def _find_header(rows: list[tuple[int, list[str]]], required: Sequence[str]) -> 
         elif len(row) == widest > 1 and all(math.isnan(_number(cell)) for cell in row):
             return line, row
     return None
+
+
+def is_gap(text: str) -> bool:
+    """Whether a cell is empty, or says that it has no value."""
+    return plain_name(text) in ("", "na", "n_a", "nan", "null")
 
 
 def _number(text: str) -> float:

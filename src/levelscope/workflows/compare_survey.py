@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from levelscope.formats.table import Table, read_table
+from levelscope.formats.table import Table, is_gap, read_table
 from levelscope.formats.text import plain_name
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
@@ -22,7 +22,6 @@ _LONG_COLUMNS = (
 )
 _NEITHER = {"equal", "same", "tie", "neither", "both"}
 _NUMBER = re.compile(r"-?[\d.]+(e[-+]\d+)?")
-_NO_ANSWER = {"", "na", "n_a", "nan", "null"}
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,7 @@ def intraclass(ratings: Array) -> tuple[float | None, float | None, float | None
 
 def _answer(text: str) -> str | None:
     try:
-        return None if plain_name(text) in _NO_ANSWER else f"{float(text.replace(',', '.')):g}"
+        return None if is_gap(text) else f"{float(text.replace(',', '.')):g}"
     except ValueError:
         return plain_name(text) + "".join(re.findall(r"[+-]+$", text.strip()))  # A+ is not A-.
 
