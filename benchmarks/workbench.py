@@ -40,7 +40,7 @@ def cluster(folder):
         for jobs in (2, executor):
             levelscope.isovist(level, sample=0.0005, jobs=jobs)
         local, spread = (
-            timed(lambda jobs=jobs: levelscope.isovist(level, sample=0.3, jobs=jobs)) for jobs in (2, executor)
+            timed(lambda jobs=jobs: levelscope.isovist(level, sample=0.5, jobs=jobs)) for jobs in (2, executor)
         )
     assert spread.result.table.equals(local.result.table)
     job = f"{local.result.viewpoints:,} isovists of the flat world: two threads, then two one-thread Dask workers"
