@@ -12,7 +12,7 @@ from statistics import mean
 
 import levelscope
 from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, timed
-from levelscope.api.dungeons import judge_for
+from levelscope.api.dungeons import scorer_for
 from levelscope.exprex.pattern import count_matches
 from levelscope.exprex.words import parse_sentence
 from levelscope.lenses.dungeon.agent import Arena
@@ -48,13 +48,13 @@ FIGURE_7 = [GLOOM, anywhere(run(".", "i", 5)), RELIEF, ARC, anywhere(run("i", ".
 
 
 def goal_sets():
-    names = [persona.name for persona in judge_for().testers.personas]
+    names = [persona.name for persona in scorer_for().player_models.personas]
     turned = {f"7{letter}": FIGURE_7[turn:] + FIGURE_7[:turn] for turn, letter in enumerate("abc")}
     return FIGURE_6 | {name: dict(zip(names, goals, strict=True)) for name, goals in turned.items()}
 
 
 def time_plays():
-    judge = judge_for(FIGURE_6["6b"])
+    scorer = scorer_for(FIGURE_6["6b"])
     sets = {"100 generated levels": [levelscope.generate(seed=5000 + seed).dungeon for seed in range(100)]}
     if (maps := DATA / "plays" / "maps").is_dir():
         sets["the study's 3 maps, 30 seeds"] = [levelscope.load_dungeon(maps / f"level{n}.txt") for n in "123"] * 30
@@ -63,10 +63,10 @@ def time_plays():
 
         def playing(dungeons=dungeons):
             arenas = enumerate(map(Arena, dungeons))
-            return sum(arena.play(one, seed).seconds for seed, arena in arenas for one in judge.testers.personas)
+            return sum(arena.play(one, seed).seconds for seed, arena in arenas for one in scorer.player_models.personas)
 
         def scoring(dungeons=dungeons):
-            return sum(one.play.seconds for seed, it in enumerate(dungeons) for one in judge.playtest(it, seed).plays)
+            return sum(one.play.seconds for seed, it in enumerate(dungeons) for one in scorer.playtest(it, seed).plays)
 
         for work, call in (("playing", playing), ("playing, predicting and scoring", scoring)):
             call()
@@ -114,14 +114,14 @@ def evolved(goals, most, seed):
 
 def drawn(seed):
     """Each goal set's best fitness under `evolve --random-search`. Its levels are the same for any goals."""
-    judges, best, plain = {name: judge_for(goals) for name, goals in goal_sets().items()}, Counter(), judge_for()
+    judges, best, plain = {name: scorer_for(goals) for name, goals in goal_sets().items()}, Counter(), scorer_for()
 
     def score(_, genome):
         texts = {one.persona.name: str(one.sentence).encode() for one in plain.playtest(generate(genome), seed).plays}
-        for name, judge in judges.items():
+        for name, scorer in judges.items():
             met = [
                 count_matches([pattern], [texts[persona]] if persona else texts.values())[0]
-                for pattern, persona in judge.goals
+                for pattern, persona in scorer.goals
             ]
             best[name] = max(best[name], sum(met))
         return 0

@@ -11,7 +11,7 @@ from benchmarks.timing import DATA, print_header, print_machine, print_row, run_
 from levelscope.lenses.explore.rules import AGENTS, MODULES
 from levelscope.lenses.explore.scanning import keep_best, look, new_mind
 from levelscope.space.edits import with_prop
-from levelscope.space.ground import prepare_ground
+from levelscope.space.navgrid import build_navgrid
 
 PATHOS_GAME_SECONDS = 64  # Its own cap: 8 agents at 8x.
 SEED = 2718  # No test or tuning uses these levels.
@@ -84,7 +84,7 @@ def commands() -> None:
 def detour() -> None:
     print_header("Mesh", "Queries", "Agree", "Worst length", "Worst along the ground")
     for name, mesh in json.loads((DATA / "scenes/recast/expected_paths.json").read_bytes())["meshes"].items():
-        ground, agreed, errors = prepare_ground(levelscope.load(DATA / f"scenes/recast/{name}.obj")), 0, []
+        ground, agreed, errors = build_navgrid(levelscope.load(DATA / f"scenes/recast/{name}.obj")), 0, []
         for query in mesh["paths"]:
             if (walk := ground.path(query["from"], query["to"])) and query["reachable"]:
                 lengths = walk.length, np.linalg.norm(np.diff(walk.points, axis=0), axis=1).sum()

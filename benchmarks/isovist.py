@@ -14,7 +14,7 @@ from benchmarks.timing import DATA, print_header, print_machine, print_row, run_
 from levelscope.lenses.isovist.rays import last_cells, rays_of
 from levelscope.model.kinds import TRANSPARENT
 from levelscope.model.level import Area
-from levelscope.space.survey import survey
+from levelscope.space.headspaces import survey
 
 RADIUS, BASELINE_EYES, EMBREE_EYES, REPEATS = 256, 200, 20, 25
 LEVELS = {

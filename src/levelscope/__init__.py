@@ -44,7 +44,7 @@ _HOMES = {
     "place": "api.placing",
     "playtest": "api.dungeons",
     "prepare": "api.exploring",
-    "read_pathos": "formats.pathos",
+    "read_pathos": "formats.traces",
     "snapshot": "api.levels",
     "solve": "api.puzzles",
     "stream_gradient": "api.puzzles",
@@ -94,10 +94,10 @@ if TYPE_CHECKING:
     from levelscope.api.studios import studio as studio
     from levelscope.api.training import train as train
     from levelscope.exprex.pattern import Pattern as Pattern
-    from levelscope.formats.pathos import read_pathos as read_pathos
     from levelscope.formats.recording import write_recording as write_recording
     from levelscope.formats.scene import Scene as Scene
     from levelscope.formats.side_file import update_side_file as update_side_file
+    from levelscope.formats.traces import read_pathos as read_pathos
     from levelscope.lenses.dungeon.session import Session as Session
     from levelscope.lenses.explore.rules import Rules as Rules
     from levelscope.model.body import Body as Body

@@ -9,10 +9,10 @@ import levelscope
 from levelscope.formats.dungeon import parse_dungeon
 from levelscope.formats.levels import is_level
 from levelscope.lenses.dungeon.agent import Arena
+from levelscope.lenses.dungeon.footing import UNREACHED, steps_from_start, why_unplayable
 from levelscope.lenses.dungeon.generator import GENES, generate
-from levelscope.lenses.dungeon.ground import UNREACHED, steps_from_start, why_unplayable
+from levelscope.lenses.dungeon.models import load_models
 from levelscope.lenses.dungeon.rooms import find_rooms
-from levelscope.lenses.dungeon.testers import load_testers
 from levelscope.model.dungeon import GHOST, OUTSIDE, START, WALL
 from tests.dungeon.maps import ARENA, TWO_ROOMS
 
@@ -68,7 +68,7 @@ def test_a_corrupt_map_is_played_or_refused(cut, changes):
         dungeon = parse_dungeon("".join(letters))
         if why_unplayable(dungeon) is None:
             assert len(find_rooms(dungeon)) >= 1
-            assert Arena(dungeon).play(load_testers().personas[0], 0).outcome in ("won", "died")
+            assert Arena(dungeon).play(load_models().personas[0], 0).outcome in ("won", "died")
 
 
 def test_rooms_are_numbered_along_the_way():

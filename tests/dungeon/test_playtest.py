@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 import levelscope
-from levelscope.api.dungeons import judge_for
+from levelscope.api.dungeons import scorer_for
 from levelscope.exprex.words import sentence_of
 from levelscope.formats.dungeon import parse_dungeon
 from levelscope.lenses.dungeon.agent import Arena
 from levelscope.lenses.dungeon.feelings import chance_shares
+from levelscope.lenses.dungeon.models import load_models
 from levelscope.lenses.dungeon.play import replay
-from levelscope.lenses.dungeon.testers import load_testers
 from tests.dungeon.maps import TWO_ROOMS
 
 GOAL = "arousal rises for 3s"
@@ -46,7 +46,7 @@ def test_personas_finish_at_a_human_pace():
     plays = [
         Arena(levelscope.generate(seed=seed).dungeon).play(persona, seed)
         for seed in range(60)
-        for persona in load_testers().personas
+        for persona in load_models().personas
     ]
     assert np.mean([play.outcome == "unfinished" for play in plays]) < 0.03
     assert 0.3 < np.mean([play.total("swings") / play.seconds for play in plays]) < 2
@@ -56,7 +56,7 @@ def test_personas_know_only_what_they_have_seen():
     def hall(far_end):
         return parse_dungeon("\n".join(["x" * 90, "x" + far_end.center(88, ".") + "x", "x" + "." * 88 + "x", "x" * 90]))
 
-    for persona in load_testers().personas:
+    for persona in load_models().personas:
         left, right = (Arena(hall(row)).play(persona, 0) for row in (f"0m{'p':.^80}..", f"..{'p':.^80}m0"))
         in_sight = np.flatnonzero(abs(left.route[:, 0] - left.route[0, 0]) > 20 * 20)[0]
         assert left.actions[:in_sight] == right.actions[:in_sight]
@@ -67,7 +67,7 @@ def test_personas_fare_on_the_studys_maps_as_people_did(data):
     wins, seconds = [], []
     for name in ("level1", "level2", "level3"):
         arena = Arena(levelscope.load_dungeon(data / "plays" / "maps" / f"{name}.txt"))
-        plays = [arena.play(persona, seed) for persona in load_testers().personas for seed in range(20)]
+        plays = [arena.play(persona, seed) for persona in load_models().personas for seed in range(20)]
         wins.append(sum(play.outcome == "won" for play in plays))
         seconds.append(np.median([play.seconds for play in plays]))
     assert wins[0] > wins[1] > wins[2]
@@ -75,18 +75,18 @@ def test_personas_fare_on_the_studys_maps_as_people_did(data):
 
 
 def test_chance_is_at_the_same_play_time():
-    judge = judge_for([GOAL, "(R[0-9]*A.P.){40}"])
+    scorer = scorer_for([GOAL, "(R[0-9]*A.P.){40}"])
     short, middle, long = (
-        chance_shares(tuple(one.pattern for one in judge.goals), judge.testers, n) for n in (9, 40, 120)
+        chance_shares(tuple(one.pattern for one in scorer.goals), scorer.player_models, n) for n in (9, 40, 120)
     )
     assert short[0] < middle[0] < long[0]
     assert (short[1], middle[1], long[1]) == (0, 1, 0)
 
 
 def test_ghosts_raise_the_share_expected_to_be_aroused():
-    judge = pickle.loads(pickle.dumps(judge_for(GOAL)))
+    scorer = pickle.loads(pickle.dumps(scorer_for(GOAL)))
     calm, haunted = (levelscope.generate(genes={"enemies": count}, seed=1).dungeon for count in (1, 30))
-    assert judge.playtest(haunted).gain > judge.playtest(calm).gain + 0.05
+    assert scorer.playtest(haunted).gain > scorer.playtest(calm).gain + 0.05
 
 
 def test_limits_of_the_prediction_are_noted():

@@ -16,9 +16,9 @@ from levelscope.formats.recording import read_recording
 from levelscope.lenses.dungeon import learning
 from levelscope.lenses.dungeon.agent import Arena
 from levelscope.lenses.dungeon.emotions import Classifier
+from levelscope.lenses.dungeon.models import SHIPPED, load_models, read_models, read_personas
 from levelscope.lenses.dungeon.personas import Person, cluster_people, distances_to
 from levelscope.lenses.dungeon.play import FEATURES, replay
-from levelscope.lenses.dungeon.testers import SHIPPED, load_testers, read_models, read_personas
 from levelscope.model.recording import KEYS
 from tests.dungeon.maps import TWO_ROOMS
 
@@ -28,7 +28,7 @@ QUICK = ("--folds", 2, "--population", 4, "--generations", 1)
 
 def rated_play(number):
     """A persona's play, with arousal that rises while a ghost is awake."""
-    play = Arena(levelscope.load_dungeon("example:crypt")).play(load_testers().personas[number % 5], number)
+    play = Arena(levelscope.load_dungeon("example:crypt")).play(load_models().personas[number % 5], number)
     recording = play.recording(f"player {number}")
     awake = replay(recording, stride=1).features[:, FEATURES.index("n_awake")] > 0
     return replace(recording, ratings={"arousal": awake.cumsum()})
@@ -128,7 +128,7 @@ def test_each_shipped_persona_is_the_nearest_to_its_own_cluster(data):
     people = {}
     for recording in study.read_tables(data / "plays")[0]:
         people.setdefault(recording.player, []).append(replay(recording))
-    clusters, personas = cluster_people([Person(*person) for person in people.items()], 5), load_testers().personas
+    clusters, personas = cluster_people([Person(*person) for person in people.items()], 5), load_models().personas
     assert list(map(len, clusters)) == [persona.players for persona in personas]
     assert [np.argmin(distances_to(cluster, personas)) for cluster in clusters] == list(range(5))
 

@@ -9,20 +9,23 @@ import levelscope
 from levelscope import Prop, Rules, Scene, Trace
 from levelscope.lenses.explore.novelty import in_view, watch
 from levelscope.lenses.explore.rules import MODULES
-from levelscope.lenses.explore.scanning import look, new_mind
-from levelscope.lenses.explore.stage import checked_ground, set_scenery
+from levelscope.lenses.explore.scanning import look, new_agent_state
+from levelscope.lenses.explore.setup import checked_ground, perception_of
 
 
 def scenery_of(*props, **rules):
-    return set_scenery(checked_ground(Scene(350, 350, props=list(props)).level(), 2), Rules(**rules))
+    return perception_of(checked_ground(Scene(350, 350, props=list(props)).level(), 2), Rules(**rules))
 
 
 def scores(module, *props, **rules):
     """By name, for what is in view."""
-    scenery, mind = scenery_of(*props, **rules), new_mind(len(props), 10, len(MODULES), np.random.default_rng(0))
+    scenery, agent = (
+        scenery_of(*props, **rules),
+        new_agent_state(len(props), 10, len(MODULES), np.random.default_rng(0)),
+    )
     eye = (100.0, 1.8, 340.0, 0.0, -1.0, scenery.rules.view_length, scenery.rules.least_cosine)
-    count = look(scenery.senses, mind, eye, 0.0, True)
-    return {props[mind.found[place]].name: mind.table[place, MODULES.index(module)] for place in range(count)}
+    count = look(scenery.senses, agent, eye, 0.0, True)
+    return {props[agent.found[place]].name: agent.table[place, MODULES.index(module)] for place in range(count)}
 
 
 def test_landmarks_are_shares_of_the_largest_seen():

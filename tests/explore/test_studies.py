@@ -6,7 +6,7 @@ from scipy import stats
 
 import levelscope
 from levelscope import Scene, Trace
-from levelscope.lenses.explore.warping import dtw_matrix, warped_distance
+from levelscope.lenses.explore.dtw import dtw_matrix, warped_distance
 from levelscope.workflows.compare import welch
 from levelscope.workflows.compare_experiment import best_threshold
 

@@ -15,13 +15,13 @@ from levelscope.model.kinds import Palette
 from levelscope.model.objects import Link
 from levelscope.space.builds import with_builds
 from levelscope.space.edits import with_moved, with_prop
-from levelscope.space.ground import prepare_ground
-from levelscope.space.lines import sees_box
+from levelscope.space.navgrid import build_navgrid
+from levelscope.space.sight import sees_box
 
 
 def crossing(*props, end=(18, 0, 5), cell=None, **body):
     scene = Scene(20, 10, props=list(props))
-    return prepare_ground(replace(scene.level(), body=Body(**body)), cell).path((2, 0, 5), end)
+    return build_navgrid(replace(scene.level(), body=Body(**body)), cell).path((2, 0, 5), end)
 
 
 @pytest.mark.parametrize(("height", "passes"), [(0.7, True), (0.8, False)])
@@ -55,7 +55,7 @@ def test_paths_keep_the_bodys_radius_and_are_smooth():
 
 
 def test_over_and_under_a_bridge():
-    ground = prepare_ground(levelscope.load("example:valley"))
+    ground = build_navgrid(levelscope.load("example:valley"))
     under, over = ground.path((100, 0, 10), (100, 0, 26)), ground.path((100, 0, 18), (100, 5, 18))
     assert under.length == pytest.approx(16, abs=0.3) and not under.points[:, 1].any()
     assert over.length > 70 and abs(np.diff(over.points[:, 1])).max() < 0.75
@@ -63,14 +63,14 @@ def test_over_and_under_a_bridge():
 
 def test_a_drop_goes_one_way():
     level = Scene(20, 10, props=[Prop("Deck", (15, 5), (10, 2.5, 10))]).level()
-    ground = prepare_ground(replace(level, body=Body(drop=3)))
+    ground = build_navgrid(replace(level, body=Body(drop=3)))
     assert ground.path((18, 2.5, 5), (2, 0, 5)) and not ground.path((2, 0, 5), (18, 2.5, 5))
-    assert not prepare_ground(level).path((18, 2.5, 5), (2, 0, 5))
+    assert not build_navgrid(level).path((18, 2.5, 5), (2, 0, 5))
 
 
 def test_a_link_is_taken_when_it_is_quicker():
     level = replace(Scene(100, 20).level(), links=(Link((2, 0, 18), (95, 0, 18), seconds=1),))
-    assert prepare_ground(level).path((10, 0, 2), (95, 0, 2)).length == pytest.approx(math.hypot(8, 16) + 16, rel=0.03)
+    assert build_navgrid(level).path((10, 0, 2), (95, 0, 2)).length == pytest.approx(math.hypot(8, 16) + 16, rel=0.03)
 
 
 def plain_distances(free, start):
@@ -91,7 +91,7 @@ def plain_distances(free, start):
 def test_mazes_against_a_plain_search(seed):
     free = np.pad(np.random.default_rng(seed).random((18, 18)) > 0.35, 1)
     free[9:11, 9:11] = True
-    ground, distances = prepare_ground(extrude(np.where(free, FLOOR, WALL)), 0.25), plain_distances(free, (9, 9))
+    ground, distances = build_navgrid(extrude(np.where(free, FLOOR, WALL)), 0.25), plain_distances(free, (9, 9))
     for row, column in np.argwhere(free)[::5].tolist():
         walk = ground.path((9.5, 0, 9.5), (column + 0.5, 0, row + 0.5))
         assert bool(walk) == ((row, column) in distances)
@@ -104,14 +104,14 @@ def test_mazes_against_a_plain_search(seed):
 def test_lines_of_sight_against_small_steps():
     random = np.random.default_rng(0)
     walls = random.random((24, 24)) < 0.08
-    screens = prepare_ground(extrude(np.where(walls, WALL, FLOOR)), 0.25).screens
+    occluders = build_navgrid(extrude(np.where(walls, WALL, FLOOR)), 0.25).occluders
     agreed = []
     for eye, target in random.uniform((0, 0.5, 0), (24, 4.5, 24), (400, 2, 3)):
         target = (target // 0.25 + 0.5) * 0.25
         x, y, z = np.linspace(eye, target, 4000).T
         if not (walls[z.astype(int), x.astype(int)] & (y < 3.2))[[0, -1]].any():
             expected = not (walls[z.astype(int), x.astype(int)] & (y < 3)).any()
-            agreed.append(sees_box(screens, *eye, np.concatenate([target, target])) == expected)
+            agreed.append(sees_box(occluders, *eye, np.concatenate([target, target])) == expected)
     assert np.mean(agreed) > 0.96  # The rest pass a corner by less than the target's cell.
 
 
@@ -159,7 +159,7 @@ def side_view(*rows):
 def test_minecraft_moves(rows, step, passes):
     """From the lowest place on the left to the highest on the right."""
     level = side_view(*rows)
-    ground = prepare_ground(replace(level, body=replace(level.body, step=step)))
+    ground = build_navgrid(replace(level, body=replace(level.body, step=step)))
     left, right = ("".join(row[x] for row in rows) for x in (0, -1))
     start = (0, len(rows) - (left.rindex(".") + 1 if "." in left else 0), 0)
     assert bool(ground.path(start, (len(rows[0]) - 1, len(right.lstrip(".")), 0))) == passes
@@ -198,7 +198,7 @@ def test_an_edit_of_blocks_gives_what_preparing_afresh_would():
     level = levelscope.load(np.ones((300, 1, 3), int))
     chunks = dict(level.chunks)
     paste(chunks, np.ones((40, 4, 1), np.uint16), (240, 1, 1))
-    edited, before = replace(level, chunks=chunks), prepare_ground(level)
-    again = prepare_ground(edited, like=before)
+    edited, before = replace(level, chunks=chunks), build_navgrid(level)
+    again = build_navgrid(edited, like=before)
     assert again.strips[0] is before.strips[0]
-    assert np.array_equal(again.surface.y, prepare_ground(edited).surface.y)
+    assert np.array_equal(again.surface.y, build_navgrid(edited).surface.y)

@@ -6,17 +6,25 @@ import struct
 import zlib
 
 import lz4.block
-import nbtlib
 import numpy as np
+import pynbt
 import xxhash
-from nbtlib import Byte, ByteArray, Compound, Int, IntArray, List, LongArray, Short, String
+from pynbt import TAG_Byte, TAG_Compound, TAG_Int, TAG_Int_Array, TAG_List, TAG_Long_Array, TAG_Short, TAG_String
 
 NAMES = ["minecraft:air", "minecraft:stone", "minecraft:glass"]
 
 
+def compound(tags=(), **more):
+    return TAG_Compound(dict(tags, **more))
+
+
+def byte_array(values):
+    return pynbt.TAG_Byte_Array(np.asarray(values, np.int8).tobytes())
+
+
 def nbt_bytes(root, byte_order="big"):
     buffer = io.BytesIO()
-    nbtlib.File(root).write(buffer, byte_order)
+    pynbt.NBTFile(value=root).save(buffer, byte_order == "little")
     return buffer.getvalue()
 
 
@@ -28,7 +36,7 @@ def longs(indices, bits, spanning):
     else:
         rows = [indices[start : start + 64 // bits] for start in range(0, len(indices), 64 // bits)]
         words = [sum(index << (bits * at) for at, index in enumerate(row)) for row in rows]
-    return LongArray(np.array(words, np.uint64).view(np.int64))
+    return TAG_Long_Array(np.array(words, np.uint64).view(np.int64))
 
 
 def yzx(cells):
@@ -36,7 +44,7 @@ def yzx(cells):
 
 
 def entries(names):
-    return List[Compound]([Compound(Name=String(name)) for name in names])
+    return TAG_List(TAG_Compound, [compound(Name=TAG_String(name)) for name in names])
 
 
 def sample_cells(side=16):
@@ -49,9 +57,11 @@ def sample_cells(side=16):
 def chunk(x=0, z=0, cells=None, palette=None, status="minecraft:full", y=0):
     palette = entries(NAMES) if palette is None else palette
     bits = max(4, (len(palette) - 1).bit_length())
-    states = Compound(palette=palette, data=longs(yzx(sample_cells() if cells is None else cells), bits, False))
-    sections = List[Compound]([Compound(Y=Byte(y), block_states=states)])
-    return Compound(DataVersion=Int(3955), xPos=Int(x), zPos=Int(z), Status=String(status), sections=sections)
+    states = compound(palette=palette, data=longs(yzx(sample_cells() if cells is None else cells), bits, False))
+    sections = TAG_List(TAG_Compound, [compound(Y=TAG_Byte(y), block_states=states)])
+    return compound(
+        DataVersion=TAG_Int(3955), xPos=TAG_Int(x), zPos=TAG_Int(z), Status=TAG_String(status), sections=sections
+    )
 
 
 def java_lz4(plain):
@@ -74,7 +84,7 @@ def region(chunks, compression=2, pad=True):
         body += bytes(-len(body) % 4096)
         place = root.get("Level", root)
         packed = PACKERS[compression](nbt_bytes(root))
-        slot = place["xPos"] % 32 + place["zPos"] % 32 * 32
+        slot = place["xPos"].value % 32 + place["zPos"].value % 32 * 32
         struct.pack_into(">I", header, 4 * slot, (2 + len(body) // 4096) << 8 | (len(packed) + 4100) // 4096)
         body += struct.pack(">IB", len(packed) + 1, compression) + packed
     return bytes(header) + body + bytes(-len(body) % 4096 * pad)
@@ -85,14 +95,14 @@ def world(folder, chunks, inside="region", **options):
     regions = {}
     for root in chunks:
         place = root.get("Level", root)
-        regions.setdefault(f"r.{place['xPos'] // 32}.{place['zPos'] // 32}.mca", []).append(root)
+        regions.setdefault(f"r.{place['xPos'].value // 32}.{place['zPos'].value // 32}.mca", []).append(root)
     for name, roots in regions.items():
         (folder / inside / name).write_bytes(region(roots, **options))
     return folder
 
 
 def sizes(cells):
-    return {name: Short(length) for name, length in zip(("Width", "Height", "Length"), cells.shape, strict=True)}
+    return {name: TAG_Short(length) for name, length in zip(("Width", "Height", "Length"), cells.shape, strict=True)}
 
 
 def schem(cells, names=NAMES, version=2):
@@ -102,28 +112,30 @@ def schem(cells, names=NAMES, version=2):
             data.append(index & 127 | 128)
             index >>= 7
         data.append(index)
-    data = ByteArray(np.frombuffer(data, np.int8))
-    palette = Compound({name: Int(index) for index, name in enumerate(names)})
+    data = byte_array(np.frombuffer(data, np.int8))
+    palette = compound({name: TAG_Int(index) for index, name in enumerate(names)})
     if version == 3:
-        root = Compound(Schematic=Compound(Version=Int(3), **sizes(cells), Blocks=Compound(Palette=palette, Data=data)))
+        root = compound(
+            Schematic=compound(Version=TAG_Int(3), **sizes(cells), Blocks=compound(Palette=palette, Data=data))
+        )
     else:
-        root = Compound(Version=Int(version), **sizes(cells), Palette=palette, BlockData=data)
+        root = compound(Version=TAG_Int(version), **sizes(cells), Palette=palette, BlockData=data)
     return gzip.compress(nbt_bytes(root), mtime=0)
 
 
 def schematic(cells):
     ids = np.array([0, 1, 20], np.int8)[yzx(cells)]
-    return gzip.compress(nbt_bytes(Compound(**sizes(cells), Blocks=ByteArray(ids), Data=ByteArray(ids * 0))), mtime=0)
+    return gzip.compress(nbt_bytes(compound(**sizes(cells), Blocks=byte_array(ids), Data=byte_array(ids * 0))), mtime=0)
 
 
 def litematic(*regions):
     """Each region is its cells, its position and the signs of its size."""
 
     def xyz(values):
-        return Compound({axis: Int(value) for axis, value in zip("xyz", values, strict=True)})
+        return compound({axis: TAG_Int(value) for axis, value in zip("xyz", values, strict=True)})
 
     tags = {
-        f"part {number}": Compound(
+        f"part {number}": compound(
             Position=xyz(position),
             Size=xyz(np.multiply(cells.shape, signs)),
             BlockStatePalette=entries(NAMES),
@@ -131,22 +143,26 @@ def litematic(*regions):
         )
         for number, (cells, position, signs) in enumerate(regions)
     }
-    return gzip.compress(nbt_bytes(Compound(Regions=Compound(tags))), mtime=0)
+    return gzip.compress(nbt_bytes(compound(Regions=compound(tags))), mtime=0)
 
 
 def structure(cells):
-    blocks = [Compound(pos=List[Int](at), state=Int(cells[tuple(at)])) for at in np.argwhere(cells).tolist()]
-    root = Compound(size=List[Int](cells.shape), palette=entries(NAMES), blocks=List[Compound](blocks))
+    blocks = [
+        compound(pos=TAG_List(TAG_Int, at), state=TAG_Int(cells[tuple(at)])) for at in np.argwhere(cells).tolist()
+    ]
+    root = compound(size=TAG_List(TAG_Int, cells.shape), palette=entries(NAMES), blocks=TAG_List(TAG_Compound, blocks))
     return gzip.compress(nbt_bytes(root), mtime=0)
 
 
 def mcstructure(cells):
-    palette = List[Compound]([Compound(name=String(name), states=Compound()) for name in NAMES])
-    body = Compound(
-        block_indices=List[List[Int]]([List[Int](cells.ravel().tolist())]),
-        palette=Compound(default=Compound(block_palette=palette)),
+    palette = TAG_List(TAG_Compound, [compound(name=TAG_String(name), states=compound()) for name in NAMES])
+    body = compound(
+        block_indices=TAG_List(TAG_List, [TAG_List(TAG_Int, cells.ravel().tolist())]),
+        palette=compound(default=compound(block_palette=palette)),
     )
-    return nbt_bytes(Compound(size=List[Int](cells.shape), structure=body, origin=IntArray([0] * 3)), "little")
+    return nbt_bytes(
+        compound(size=TAG_List(TAG_Int, cells.shape), structure=body, origin=TAG_Int_Array([0] * 3)), "little"
+    )
 
 
 def vox(cells):

@@ -13,7 +13,7 @@ from PIL import Image
 
 import levelscope
 from levelscope import InputError
-from levelscope.formats import entries, goals, heightmap, overrides, pagan, study, walks
+from levelscope.formats import entries, goals, heightmap, pagan, reading, study, traces
 from levelscope.workflows.checking import cases_in
 from tests.formats.builders import chunk, region
 
@@ -48,9 +48,9 @@ SAMPLES = {
     "map.tmj": (levelscope.info, json.dumps(MAP | {"layers": [LAYER]}).encode()),
     "hills.png": (heightmap.read_heights, png()),
     "goals.toml": (goals.read_goals, b'goals = ["R1.*"]\n[personas]\nrunner = ".*"\n[limits]\nmin_seconds = 30\n'),
-    "blocks.toml": (overrides.read_overrides, b'["mod:*"]\ntransparent = true\n'),
+    "blocks.toml": (reading.read_overrides, b'["mod:*"]\ntransparent = true\n'),
     "levelscope.toml": (cases_in, b'[[check]]\nlevels = ["maps/*.txt"]\nruns = 2\nwins = [1, 5]\nrooms = {min = 1}\n'),
-    "walk.csv": (walks.read_walk, b"time,x,y,z,room\n0,4,0,12,Hall\n1.5,6,0,12,Yard\n3,9,0,1,Yard\n"),
+    "walk.csv": (traces.read_walk, b"time,x,y,z,room\n0,4,0,12,Hall\n1.5,6,0,12,Yard\n3,9,0,1,Yard\n"),
     "survey.csv": (levelscope.agreement, b"rater,item,answer\n1,a,1\n1,b,3\n2,a,1\n2,b,4\n"),
     "scores.csv": (entries.read_scores, b"generator,looks\na,1.5\nb,3\n"),
     "features.csv": (read_pagan, b"video,second,danger\nrun,0,0.5\nrun,1,1.5\n"),

@@ -6,10 +6,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
-from nbtlib import Compound, List
+from pynbt import TAG_Compound, TAG_List
 
 import levelscope
-from tests.formats.builders import chunk, nbt_bytes
+from tests.formats.builders import chunk, compound, nbt_bytes
 
 
 class Game(BaseHTTPRequestHandler):
@@ -20,7 +20,7 @@ class Game(BaseHTTPRequestHandler):
         else:
             x, z, dx, dz = (int(dict(parse_qsl(address.query))[name]) for name in ("x", "z", "dx", "dz"))
             chunks = [chunk(x + i, z + j, y=4) for j in range(dz) for i in range(dx)]
-            body = nbt_bytes(Compound(Chunks=List[Compound](chunks[self.server.withheld :])))
+            body = nbt_bytes(compound(Chunks=TAG_List(TAG_Compound, chunks[self.server.withheld :])))
         self.send_response(200 if self.server.build_area else 404)
         self.end_headers()
         self.wfile.write(body)

@@ -4,10 +4,22 @@ import zlib
 
 import numpy as np
 import pytest
-from nbtlib import Byte, ByteArray, Compound, Int, List, String
+from pynbt import TAG_Byte, TAG_Compound, TAG_Int, TAG_List, TAG_String
 
 import levelscope
-from tests.formats.builders import NAMES, chunk, entries, longs, nbt_bytes, region, sample_cells, world, yzx
+from tests.formats.builders import (
+    NAMES,
+    byte_array,
+    chunk,
+    compound,
+    entries,
+    longs,
+    nbt_bytes,
+    region,
+    sample_cells,
+    world,
+    yzx,
+)
 
 SAMPLE = {"minecraft:stone": 256, "minecraft:glass": 1}
 
@@ -21,9 +33,11 @@ def test_compressions_and_an_unpadded_last_chunk(tmp_path, compression, pad):
 @pytest.mark.parametrize(
     "palette",
     [
-        List[String](NAMES),
-        List[Compound]([Compound({"": String(name)}) for name in NAMES]),
-        List[Compound]([Compound(id=String(name), properties=Compound(a=String("b"))) for name in NAMES]),
+        TAG_List(TAG_String, NAMES),
+        TAG_List(TAG_Compound, [compound({"": TAG_String(name)}) for name in NAMES]),
+        TAG_List(
+            TAG_Compound, [compound(id=TAG_String(name), properties=compound(a=TAG_String("b"))) for name in NAMES]
+        ),
     ],
 )
 def test_newest_palette_entries(tmp_path, palette):
@@ -31,7 +45,7 @@ def test_newest_palette_entries(tmp_path, palette):
 
 
 def test_a_palette_entry_that_is_not_understood_is_never_air(tmp_path, cli):
-    palette = List[Compound]([Compound(block=String(name)) for name in NAMES])
+    palette = TAG_List(TAG_Compound, [compound(block=TAG_String(name)) for name in NAMES])
     assert cli("info", world(tmp_path, [chunk(palette=palette)])).refused("chunk 0, 0", "names no block")
 
 
@@ -39,17 +53,19 @@ def test_a_palette_entry_that_is_not_understood_is_never_air(tmp_path, cli):
 def test_both_packings_of_the_older_layout(tmp_path, version, spanning):
     names = NAMES + [f"mod:block_{index}" for index in range(20)]
     cells = np.random.default_rng(0).integers(len(names), size=(16, 16, 16))
-    section = Compound(Y=Byte(0), Palette=entries(names), BlockStates=longs(yzx(cells), 5, spanning))
-    body = Compound(xPos=Int(0), zPos=Int(0), Status=String("full"), Sections=List[Compound]([section]))
-    level = levelscope.load(world(tmp_path, [Compound(DataVersion=Int(version), Level=body)]))
+    section = compound(Y=TAG_Byte(0), Palette=entries(names), BlockStates=longs(yzx(cells), 5, spanning))
+    body = compound(
+        xPos=TAG_Int(0), zPos=TAG_Int(0), Status=TAG_String("full"), Sections=TAG_List(TAG_Compound, [section])
+    )
+    level = levelscope.load(world(tmp_path, [compound(DataVersion=TAG_Int(version), Level=body)]))
     assert all(level.kind_at(*at).name == names[index] for at, index in np.ndenumerate(cells))
 
 
 def test_a_chunk_with_no_data_version_has_numeric_ids(tmp_path):
     ids = np.array([0, 1, 20], np.int8)[yzx(sample_cells())]
-    section = Compound(Y=Byte(0), Blocks=ByteArray(ids), Data=ByteArray(np.zeros(2048, np.int8)))
-    body = Compound(xPos=Int(0), zPos=Int(0), Sections=List[Compound]([section]))
-    assert levelscope.info(world(tmp_path, [Compound(Level=body)])).blocks == SAMPLE
+    section = compound(Y=TAG_Byte(0), Blocks=byte_array(ids), Data=byte_array(np.zeros(2048, np.int8)))
+    body = compound(xPos=TAG_Int(0), zPos=TAG_Int(0), Sections=TAG_List(TAG_Compound, [section]))
+    assert levelscope.info(world(tmp_path, [compound(Level=body)])).blocks == SAMPLE
 
 
 def test_an_oversized_chunk_in_its_own_file(tmp_path, cli):

@@ -5,7 +5,7 @@ import pytest
 
 import levelscope
 from levelscope.model.shapes import placed_shape
-from levelscope.space.ground import prepare_ground
+from levelscope.space.navgrid import build_navgrid
 from tests.scenes.builders import CUBE, SHEET, box, gltf, ground, obj
 
 
@@ -22,7 +22,7 @@ def test_nested_transforms(tmp_path):
 
 def test_a_mirrored_floor_stays_walkable_and_solid(tmp_path):
     level = levelscope.load(gltf(tmp_path / "a.gltf", [box("Deck", (0, -5, 0), (-20, 5, 20))]))
-    found = prepare_ground(level)
+    found = build_navgrid(level)
     assert found.is_floor.any() and set(found.surface.y) == {0}
     assert level.mesh.filled.all()
 
@@ -72,13 +72,13 @@ def test_a_collider_stands_in_for_its_mesh(tmp_path, nodes):
     shapes = {name: {"shapes": [shape]} for name in ("OMI_physics_shape", "KHR_implicit_shapes")}
     level = levelscope.load(gltf(tmp_path / "a.gltf", [ground(64), *nodes], extensions=shapes))
     assert [thing.name for thing in level.objects] == ["Curtain"]
-    assert 10.5 < prepare_ground(level).path((-5, 0, 0), (5, 0, 0)).length < 13
+    assert 10.5 < build_navgrid(level).path((-5, 0, 0), (5, 0, 0)).length < 13
 
 
 def test_an_invisible_wall_blocks_and_leaves_the_ground_solid(tmp_path):
     wall = box("Collider", (0, 0, 0), (1 / 40, 4, 1))
     level = levelscope.load(gltf(tmp_path / "a.glb", [ground() | {"children": [wall]}]))
-    found = prepare_ground(level)
+    found = build_navgrid(level)
     assert not level.objects and found.path((-5, 0, 0), (5, 0, 0)) is None
     assert found.path((-5, 0, -9), (-5, 0, 9)).length == pytest.approx(18, abs=0.3)
 
@@ -142,7 +142,7 @@ def test_obj_as_people_write_it(tmp_path):
 
 
 def test_centimetres(tmp_path, cli):
-    path = obj(tmp_path / "cm.obj", Ground=SHEET * 10_000, Hut=CUBE * 400, Shed=CUBE * 300 + (4000, 0, 4000))
+    path = obj(tmp_path / "cm.obj", NavGrid=SHEET * 10_000, Hut=CUBE * 400, Shed=CUBE * 300 + (4000, 0, 4000))
     assert cli("explore", path).refused("--scale 0.01")
     assert by_name(path, scale=0.01)["Hut"].size == (4, 4, 4)
     assert cli("explore", path, "--scale", 0.01, "--json").json["runs"][0]["reached_end"]
@@ -150,7 +150,7 @@ def test_centimetres(tmp_path, cli):
 
 def test_z_up(tmp_path, cli):
     turn = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
-    path = obj(tmp_path / "z.obj", Ground=SHEET * 50 @ turn, Hut=placed_shape("box", (5, 0, 9), (4, 3, 4)) @ turn)
+    path = obj(tmp_path / "z.obj", NavGrid=SHEET * 50 @ turn, Hut=placed_shape("box", (5, 0, 9), (4, 3, 4)) @ turn)
     assert cli("explore", path).refused("up axis", "--up z")
     assert by_name(path, up="z")["Hut"].foot == (5, 0, 9)
 

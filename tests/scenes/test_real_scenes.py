@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import levelscope
-from levelscope.space.ground import prepare_ground
+from levelscope.space.navgrid import build_navgrid
 from tests.shared import DATA, expected_files
 
 SCENES = json.loads((DATA / "scenes/expected.json").read_bytes()) if DATA.is_dir() else {"absent": {}}
@@ -38,7 +38,7 @@ def test_tile_counts(data, cli, name):
 def test_paths_agree_with_detour(data):
     agreed = []
     for name, mesh in json.loads((data / "scenes/recast/expected_paths.json").read_bytes())["meshes"].items():
-        ground = prepare_ground(levelscope.load(data / f"scenes/recast/{name}.obj"))
+        ground = build_navgrid(levelscope.load(data / f"scenes/recast/{name}.obj"))
         for query in mesh["paths"]:
             walk = ground.path(query["from"], query["to"])
             both = walk and query["reachable"]

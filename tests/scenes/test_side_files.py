@@ -9,7 +9,7 @@ from PIL import Image
 import levelscope
 from levelscope import InputError, Scene
 from levelscope.examples import example_path
-from levelscope.space.ground import prepare_ground
+from levelscope.space.navgrid import build_navgrid
 from tests.scenes.builders import CUBE, SHEET, box, gltf, ground, obj, tile_layer, tmx
 
 # A side file of format version 1. It must keep opening.
@@ -65,7 +65,7 @@ def test_a_version_1_side_file(town, encoding):
     run = levelscope.explore(level, agent="naive", end=(15, 0, 0)).runs[0]
     assert run.path_length == pytest.approx(20, abs=0.3)  # Through the grass, and the teleport has no length.
     assert run.seen_at[1] == 2  # The tower shows through the wall, once past the grass.
-    assert prepare_ground(level).path((15, 0, 0), (-15, 0, 0)) is None
+    assert build_navgrid(level).path((15, 0, 0), (-15, 0, 0)) is None
 
 
 @pytest.mark.parametrize(
@@ -142,7 +142,7 @@ def samples(tmp_path_factory):
     things = '<objectgroup name="Walls"><object x="3" y="4"><polygon points="0,0 9,0 9,9"/></object></objectgroup>'
     paths = [gltf(folder / name, nodes) for name in ("a.glb", "a.gltf")]
     paths += [
-        obj(folder / "a.obj", Ground=SHEET * 12, Hut=CUBE),
+        obj(folder / "a.obj", NavGrid=SHEET * 12, Hut=CUBE),
         tmx(folder / "a.tmx", 3, 2, tile_layer("a", ["112", "141"]), things),
     ]
     texts = {
@@ -174,6 +174,6 @@ def test_damaged_files_are_read_or_refused(samples, name, at, length, junk):
                 if name == "a.toml"
                 else levelscope.load(path)
             )
-            assert np.isfinite(prepare_ground(level, 2).surface.y).all()
+            assert np.isfinite(build_navgrid(level, 2).surface.y).all()
     except InputError as error:
         assert len(str(error)) > 20

@@ -7,7 +7,7 @@ import zstandard
 
 import levelscope
 from levelscope.formats.extrude import FLOOR, NOTHING, WALL, extrude
-from levelscope.space.ground import prepare_ground
+from levelscope.space.navgrid import build_navgrid
 from tests.scenes.builders import tile_layer, tmx
 
 FLOOR_LAYER = tile_layer("Ground", ["11111"] * 5)
@@ -15,7 +15,7 @@ FLOOR_LAYER = tile_layer("Ground", ["11111"] * 5)
 
 def detour(path):
     """How much longer than the straight way it is to cross the top row."""
-    return prepare_ground(levelscope.load(path)).path((0.5, 0, 0.5), (4.5, 0, 0.5)).length - 4
+    return build_navgrid(levelscope.load(path)).path((0.5, 0, 0.5), (4.5, 0, 0.5)).length - 4
 
 
 def fence(name, tile):
@@ -25,8 +25,8 @@ def fence(name, tile):
 @pytest.mark.parametrize(
     "layer",
     [
-        fence("Things", 2),
-        fence("Things", 3),
+        fence("ObjectIndex", 2),
+        fence("ObjectIndex", 3),
         fence("outer_WALLS", 1),
         f'<group name="Collisions">{fence("a", 1)}</group>',
         '<objectgroup name="Collision"><object x="32" y="0" width="16" height="64"/></objectgroup>',
@@ -48,7 +48,7 @@ def test_the_side_file_overrules_layer_names(tmp_path):
 
 
 def test_classes_are_tags_and_types(tmp_path):
-    objects = """<objectgroup name="Things">
+    objects = """<objectgroup name="ObjectIndex">
       <object name="Shrine" class="meditative space" x="16" y="16" width="32" height="16"/>
       <object type="Start" x="8" y="72"><point/></object>
       <object name="Hall" class="Room" x="0" y="0" width="80" height="32"/>
@@ -87,7 +87,7 @@ def test_extruded_tiles_fill_whole_cells():
         ["floor", "floor", "minecraft:air"],
         ["wall", "minecraft:air", "minecraft:air"],
     ]
-    assert set(prepare_ground(level).surface.y) == {0}
+    assert set(build_navgrid(level).surface.y) == {0}
 
 
 def test_a_layer_named_spawn_is_no_place_and_walls_around_objects_are_solid(tmp_path):
@@ -95,4 +95,4 @@ def test_a_layer_named_spawn_is_no_place_and_walls_around_objects_are_solid(tmp_
     rows = tile_layer("Ground", ["22222", "21112", "22222"])
     path = tmx(tmp_path / "a.tmx", 5, 3, rows, f'<objectgroup name="Spawn">{things}</objectgroup>')
     assert levelscope.load(path).start is None
-    assert abs(prepare_ground(levelscope.load(path)).surface.positions(slice(None))[:, 2] - 1.5).max() < 0.5
+    assert abs(build_navgrid(levelscope.load(path)).surface.positions(slice(None))[:, 2] - 1.5).max() < 0.5

@@ -5,8 +5,8 @@ import pytest
 import levelscope
 from levelscope.server import files, walks, world
 from levelscope.server.calls import Options, Tab
-from levelscope.server.shown import shown_in
 from levelscope.server.workspace import Workspace
+from levelscope.server.world_session import session_in
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def before_next_call(monkeypatch, owner, name, interruption):
 def test_a_slow_opening_does_not_replace_the_next_level(state, monkeypatch):
     before_next_call(monkeypatch, world, "show", lambda: world.open(state, "Quick.scene"))
     world.open(state, "Slow.scene")
-    assert shown_in(state).name == "Quick.scene"
+    assert session_in(state).name == "Quick.scene"
 
 
 def test_agents_never_get_the_level_that_was_open_before(state, monkeypatch):

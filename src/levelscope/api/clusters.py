@@ -10,6 +10,6 @@ def cluster(address: str) -> Executor:
     """An executor on the Dask scheduler at `address`, to pass as `jobs`. Use it in a `with` block."""
     if find_spec("distributed") is None:
         raise InputError('a cluster needs Dask; in Levelscope\'s folder, run: pip install ".[cluster]"')
-    from levelscope.runtime.cluster import Cluster
+    from levelscope.runtime.cluster import DaskExecutor
 
-    return Cluster.at(address)
+    return DaskExecutor.at(address)

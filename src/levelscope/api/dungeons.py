@@ -13,10 +13,9 @@ from levelscope.formats.dungeon import read_dungeon
 from levelscope.formats.goals import GoalsFile, Limits, read_goals
 from levelscope.formats.settings import validated
 from levelscope.lenses.dungeon import generator
-from levelscope.lenses.dungeon.breeder import Brief, Evolution, finalists, score_genome
-from levelscope.lenses.dungeon.cautions import cautions
-from levelscope.lenses.dungeon.judge import RATERS, Judge, Playtest
-from levelscope.lenses.dungeon.testers import load_testers
+from levelscope.lenses.dungeon.breeder import Evolution, Objective, finalists, score_genome
+from levelscope.lenses.dungeon.models import load_models
+from levelscope.lenses.dungeon.scoring import RATERS, Playtest, Scorer, cautions
 from levelscope.model.dungeon import Dungeon
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.files import PathLike, write_atomically
@@ -54,9 +53,9 @@ def load_dungeon(source: PathLike) -> Dungeon:
     return read_dungeon(example_path(source))
 
 
-def judge_for(goals: Goals = (), *, trained: PathLike | None = None, model: str = "default") -> Judge:
-    """For scoring many maps: `judge_for(goals).playtest(dungeon, seed)` takes a few milliseconds."""
-    return Judge.of(load_testers(trained, model), _stated(goals)[0].pairs)
+def scorer_for(goals: Goals = (), *, trained: PathLike | None = None, model: str = "default") -> Scorer:
+    """For scoring many maps: `scorer_for(goals).playtest(dungeon, seed)` takes a few milliseconds."""
+    return Scorer.of(load_models(trained, model), _stated(goals)[0].pairs)
 
 
 def playtest(
@@ -73,16 +72,16 @@ def playtest(
     `trained` is a folder that `train` wrote. `model` is `default`, or `forest` for the paper's.
     """
     dungeon, (stated, files) = dungeon if isinstance(dungeon, Dungeon) else load_dungeon(dungeon), _stated(goals)
-    judge = Judge.of(load_testers(trained, model), stated.pairs)
-    result = judge.playtest(dungeon, seed, RATERS)
+    scorer = Scorer.of(load_models(trained, model), stated.pairs)
+    result = scorer.playtest(dungeon, seed, RATERS)
     result = replace(result, notes=cautions(result))
-    report = open_report(out, [*filter(None, [dungeon.path]), *files, *(judge.testers.files if trained else ())])
+    report = open_report(out, [*filter(None, [dungeon.path]), *files, *(scorer.player_models.files if trained else ())])
     if report is None:
         return result
 
     from levelscope.report.playtests import write_playtest
 
-    return replace(result, report=write_playtest(report, result, _settings(judge, seed)))
+    return replace(result, report=write_playtest(report, result, _settings(scorer, seed)))
 
 
 def evolve(
@@ -116,23 +115,23 @@ def evolve(
     limits = validated(
         stated.limits.stated | {name: value for name, value in given.items() if value is not None}, Limits
     )
-    judge = Judge.of(load_testers(trained, model), stated.pairs)
-    if not judge.goals:
+    scorer = Scorer.of(load_models(trained, model), stated.pairs)
+    if not scorer.goals:
         raise InputError("there is no goal to evolve for; give one, such as 'arousal rises for 5s'")
-    require_range("min_wins", limits.min_wins or 0, 0, len(judge.testers.personas))
-    brief, settings = Brief(judge, limits, seed), _settings(judge, seed) | limits.stated
-    report = open_report(out, [*files, *(judge.testers.files if trained else ())])
+    require_range("min_wins", limits.min_wins or 0, 0, len(scorer.player_models.personas))
+    objective, settings = Objective(scorer, limits, seed), _settings(scorer, seed) | limits.stated
+    report = open_report(out, [*files, *(scorer.player_models.files if trained else ())])
     generation = search.evolve(
         generator.GENES,
         score_genome,
-        brief,
+        objective,
         breeding,
         checkpoint=report.folder / search.CHECKPOINT if report else None,
-        identity=settings | {"personas and models": judge.testers.digest},
+        identity=settings | {"personas and models": scorer.player_models.digest},
         on_generation=on_generation,
         jobs=jobs,
     )
-    found = finalists(brief, generation, levels)
+    found = finalists(objective, generation, levels)
     notes = [] if found[0].within_limits else ["No level kept to the limits; this is the nearest."]
     result = Evolution(found, generation, notes + cautions(found[0].playtest))
     if report is None:
@@ -158,6 +157,6 @@ def _stated(goals: Goals) -> tuple[GoalsFile, list[Path]]:
     return GoalsFile(goals=shared, personas=own), []
 
 
-def _settings(judge: Judge, seed: int) -> dict[str, Any]:
-    goals = [f"{goal.persona or 'all'}: {goal.pattern.regex}" for goal in judge.goals]
-    return {"goals": goals or None, "model": judge.testers.kind, "seed": seed}
+def _settings(scorer: Scorer, seed: int) -> dict[str, Any]:
+    goals = [f"{goal.persona or 'all'}: {goal.pattern.regex}" for goal in scorer.goals]
+    return {"goals": goals or None, "model": scorer.player_models.kind, "seed": seed}

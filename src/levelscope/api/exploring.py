@@ -8,13 +8,12 @@ from typing import Any
 from levelscope.api.levels import LevelLike, as_level
 from levelscope.api.reports import open_report
 from levelscope.formats.markup import ordered_area
-from levelscope.formats.walks import read_walk
+from levelscope.formats.traces import read_walk
 from levelscope.lenses.explore.access import Access, find_access
-from levelscope.lenses.explore.places import choose_start
 from levelscope.lenses.explore.result import Exploration
 from levelscope.lenses.explore.rules import Rules
 from levelscope.lenses.explore.runs import measure_walk, planned_runs, run_agent
-from levelscope.lenses.explore.stage import Stage, checked_ground, set_scenery, set_stage
+from levelscope.lenses.explore.setup import ExploreSetup, checked_ground, perception_of, set_up
 from levelscope.model.body import Body
 from levelscope.model.level import Level
 from levelscope.model.objects import point
@@ -23,6 +22,7 @@ from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import task
+from levelscope.space.playable import choose_start
 
 Position = Sequence[float] | None
 
@@ -37,14 +37,14 @@ def prepare(
     cell: float | None = None,
     partial: bool = False,
     rules: Rules | None = None,
-) -> Stage:
+) -> ExploreSetup:
     """Make a level ready for agents, to pass to `explore` many times. The options are those of `explore`."""
-    ground = checked_ground(set_up(as_level(level), start, end, body, area), cell)
-    return set_stage(set_scenery(ground, rules or Rules()), None, None, partial=partial)
+    ground = checked_ground(placed(as_level(level), start, end, body, area), cell)
+    return set_up(perception_of(ground, rules or Rules()), None, None, partial=partial)
 
 
 def explore(
-    level: LevelLike | Stage,
+    level: LevelLike | ExploreSetup,
     *,
     agent: str | Sequence[str] = "utility",
     runs: int = 1,
@@ -67,14 +67,14 @@ def explore(
     an end that is out of reach is no error. `replay` adds walks to measure: Traces, PathOS logs or tables.
     """
     options: dict[str, Any] = {"start": start, "end": end, "body": body, "area": area, "cell": cell, "rules": rules}
-    if isinstance(level, Stage) and any(value is not None for value in options.values()):
+    if isinstance(level, ExploreSetup) and any(value is not None for value in options.values()):
         raise InputError("a prepared level has its places, body and rules already; give them to `prepare`")
     plans = planned_runs(agent, runs, seed, (rules or Rules()).profile)
-    source = level if isinstance(level, Stage) else as_level(level)
+    source = level if isinstance(level, ExploreSetup) else as_level(level)
     walks = [walk if isinstance(walk, Trace) else read_walk(Path(walk)) for walk in replay]
     logs = [Path(walk) for walk in replay if not isinstance(walk, Trace)]
-    report = open_report(out, [*(source.level if isinstance(source, Stage) else source).files, *logs])
-    stage = source if isinstance(source, Stage) else prepare(source, partial=partial, **options)
+    report = open_report(out, [*(source.level if isinstance(source, ExploreSetup) else source).files, *logs])
+    stage = source if isinstance(source, ExploreSetup) else prepare(source, partial=partial, **options)
     done = []
     with task("Exploring", len(plans)) as advance:
         for run in map_batches(run_agent, stage, plans, jobs):
@@ -100,7 +100,7 @@ def access(
     out: PathLike | None = None,
 ) -> Access:
     """List the doors, floors and objects that cannot be reached from the start, and the pits that cannot be left."""
-    level = set_up(as_level(level), start, end, body, area)
+    level = placed(as_level(level), start, end, body, area)
     report = open_report(out, level.files)
     ground = checked_ground(level, cell)
     with naming(level.path or level.name):
@@ -113,7 +113,7 @@ def access(
     return replace(result, report=write_access(report, result))
 
 
-def set_up(level: Level, start: Position, end: Position, body: Body | None, area: Sequence[float] | None) -> Level:
+def placed(level: Level, start: Position, end: Position, body: Body | None, area: Sequence[float] | None) -> Level:
     """The level with the caller's places, body and area in place of its own."""
     try:
         first, last = (given if given is None else point(given) for given in (start, end))

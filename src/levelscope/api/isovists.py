@@ -12,15 +12,14 @@ from levelscope.api.levels import LevelLike, as_level
 from levelscope.api.reports import open_report
 from levelscope.formats.table import read_table
 from levelscope.lenses.isovist.fitting import DEFAULT_STEPS, fitted_for_sight, focus_area
-from levelscope.lenses.isovist.measure import Sight, View, measure, scene_around, view_from
+from levelscope.lenses.isovist.measure import Sight, View, measure, view_from, window_around
 from levelscope.lenses.isovist.result import Isovists
 from levelscope.lenses.isovist.sampling import sample_by_height
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.pool import Jobs
-from levelscope.space.nearest import nearest_headspaces
-from levelscope.space.survey import Survey, survey
+from levelscope.space.headspaces import Survey, nearest_headspaces, survey
 
 
 def isovist(
@@ -74,7 +73,7 @@ def isovist(
     from levelscope.report.isovists import MAX_VIEWS_DRAWN, write_isovists
 
     drawn = eyes.headspaces[[table["area"].to_numpy().argmax()] if asked is None else slice(MAX_VIEWS_DRAWN)]
-    views = [view_from(level, scene_around(level, eye[None], sight), eye, sight) for eye in drawn]
+    views = [view_from(level, window_around(level, eye[None], sight), eye, sight) for eye in drawn]
     return replace(result, report=write_isovists(report, result, views, caves))
 
 
@@ -96,7 +95,7 @@ def view(
     if len(asked) != 1:
         raise InputError(f"at must be one x, y, z, not {len(asked)} points")
     eyes = nearest_headspaces(level, level.to_cells(asked), sight.body.height).headspaces
-    return view_from(level, scene_around(level, eyes, sight), eyes[0], sight)
+    return view_from(level, window_around(level, eyes, sight), eyes[0], sight)
 
 
 def _asked_points(at: ArrayLike | None, points: PathLike | None) -> Array | None:

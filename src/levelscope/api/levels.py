@@ -10,9 +10,7 @@ import numpy as np
 from levelscope.formats.levels import level_path, read_level
 from levelscope.formats.markup import Markup, marked_up, side_file_of
 from levelscope.formats.npy import from_array
-from levelscope.formats.overrides import BlockOverrides, read_overrides
-from levelscope.formats.reading import ReadOptions
-from levelscope.model.floor import with_floor
+from levelscope.formats.reading import BlockOverrides, ReadOptions, read_overrides, with_floor
 from levelscope.model.level import UNFINISHED, Level
 from levelscope.model.mesh import Mesh
 from levelscope.model.objects import is_role
@@ -129,7 +127,7 @@ def _mesh_info(level: Level, mesh: Mesh) -> LevelInfo:
 
 
 def _block_info(level: Level) -> LevelInfo:
-    from levelscope.space.survey import census
+    from levelscope.space.headspaces import census
 
     counts, bounds = census(level)
     return LevelInfo(
@@ -147,7 +145,7 @@ def _block_info(level: Level) -> LevelInfo:
 
 def snapshot(level: LevelLike, to: PathLike, *, overwrite: bool = False) -> Path:
     """Save a block level, such as a running game's build area, as a `.schem` that keeps its world coordinates."""
-    from levelscope.formats.minecraft.schematic import snapshot_bytes
+    from levelscope.formats.minecraft.schematics import snapshot_bytes
 
     level, target = as_level(level), Path(to)
     if target.suffix.lower() != ".schem":

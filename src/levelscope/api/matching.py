@@ -9,8 +9,8 @@ import numpy as np
 
 from levelscope.exprex.pattern import Match, Pattern
 from levelscope.exprex.words import FALL_STEADY_RISE, NO_ROOM, Sentence, Vocabulary, parse_sentence, sentence_of
-from levelscope.formats.signals import read_signals
 from levelscope.formats.text import read_text
+from levelscope.formats.traces import read_signals
 from levelscope.model.recording import FEELINGS, Recording, second_ends
 from levelscope.model.trace import Trace
 from levelscope.runtime.errors import InputError, naming
@@ -87,14 +87,14 @@ def _read(path: Path) -> Trace | Recording | Sentence:
 
 def _of_recording(recording: Recording, predict: bool, trained: PathLike | None, model: str) -> Sentence:
     from levelscope.lenses.dungeon.feelings import Forecast, rooms_by_second
+    from levelscope.lenses.dungeon.models import load_models
     from levelscope.lenses.dungeon.play import replay
     from levelscope.lenses.dungeon.rooms import find_rooms
-    from levelscope.lenses.dungeon.testers import load_testers
 
     play, rooms, letters = replay(recording), find_rooms(recording.dungeon), {}
     if predict:
-        testers = load_testers(trained, model)
-        letters = dict(Forecast.of(play, rooms, testers).sentence(testers).letters)
+        player_models = load_models(trained, model)
+        letters = dict(Forecast.of(play, rooms, player_models).sentence(player_models).letters)
     for feeling in FEELINGS:
         if feeling in recording.ratings:
             changes = np.diff(recording.ratings[feeling][second_ends(play.ticks)])
@@ -106,7 +106,7 @@ def _of_features(trace: Trace | Sentence, trained: PathLike | None, kind: str) -
     """Another game's table, with a row for each second."""
     from levelscope.formats.pagan import with_start
     from levelscope.lenses.dungeon.inputs import model_inputs
-    from levelscope.lenses.dungeon.testers import models_file, read_models
+    from levelscope.lenses.dungeon.models import models_file, read_models
 
     models, columns = read_models(Path(trained, models_file(kind))) if trained else ({}, ())
     if not (columns and isinstance(trace, Trace)):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from levelscope.api.levels import LevelLike, as_level
 from levelscope.api.reports import open_report
-from levelscope.formats.walks import read_walk
+from levelscope.formats.traces import read_walk
 from levelscope.lenses.explore.rules import Rules
-from levelscope.lenses.explore.stage import checked_ground, set_scenery
+from levelscope.lenses.explore.setup import checked_ground, perception_of
 from levelscope.model.trace import Trace
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.pool import Jobs
@@ -44,7 +44,7 @@ def pacing(
         scenery, trace, notes = measurer.stage.scenery, walk_of(measurer.runs[0]), measurer.stage.notes
     else:
         trace = walk if isinstance(walk, Trace) else read_walk(Path(walk))
-        scenery, notes = set_scenery(checked_ground(level), Rules()), level.notes()
+        scenery, notes = perception_of(checked_ground(level), Rules()), level.notes()
     result = pace(scenery, trace, telling, jobs)
     result = replace(result, notes=[*notes, *result.notes])
     if report is None:

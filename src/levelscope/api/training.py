@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from levelscope.api.reports import open_report
 from levelscope.formats import pagan, study
 from levelscope.formats.recording import is_recording, read_recording
-from levelscope.lenses.dungeon.testers import MAX_PERSONAS
+from levelscope.lenses.dungeon.models import MAX_PERSONAS
 from levelscope.lenses.dungeon.training import Training, train_on_recordings, train_on_tables
 from levelscope.model.recording import Recording
 from levelscope.report.trainings import write_training

@@ -12,7 +12,7 @@ from levelscope.cli.terminal import complain, print_ending, print_json, print_ta
 from levelscope.runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from levelscope.lenses.dungeon.judge import Playtest
+    from levelscope.lenses.dungeon.scoring import Playtest
     from levelscope.search.evolve import Generation
 
 commands = typer.Typer()

@@ -16,15 +16,15 @@ READERS = {
     ".csv": "dungeon_level",
     ".glb": "gltf.scene",
     ".gltf": "gltf.scene",
-    ".litematic": "minecraft.litematic",
+    ".litematic": "minecraft.schematics:read_litematic",
     ".mca": "minecraft.world",
-    ".mcstructure": "minecraft.mcstructure",
-    ".nbt": "minecraft.structure",
+    ".mcstructure": "minecraft.schematics:read_mcstructure",
+    ".nbt": "minecraft.schematics:read_structure",
     ".npy": "npy",
     ".obj": "obj",
     ".scene": "scene",
-    ".schem": "minecraft.schematic",
-    ".schematic": "minecraft.schematic",
+    ".schem": "minecraft.schematics:read_schematic",
+    ".schematic": "minecraft.schematics:read_schematic",
     ".txt": "dungeon_level",
     ".tmj": "tiled.map",
     ".tmx": "tiled.map",
@@ -46,7 +46,8 @@ def read_level(source: PathLike, options: ReadOptions) -> Level:
         reader = "minecraft.world" if path.is_dir() else READERS.get(path.suffix.lower())
         if reader is None:
             raise InputError(f"not a level format that can be read: use a world's folder, or {', '.join(READERS)}")
-        level: Level = import_module(f"levelscope.formats.{reader}").read(path, options)
+        module, _, function = reader.partition(":")
+        level: Level = getattr(import_module(f"levelscope.formats.{module}"), function or "read")(path, options)
     return replace(level, name=name_of(path), path=path, files=level.files or (path,))
 
 

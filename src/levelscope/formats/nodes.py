@@ -108,7 +108,7 @@ def is_flat(bounds: Array) -> bool:
 
 
 def is_named_ground(node: Node) -> bool:
-    """`Ground` and `floor_stone` are, and a `Floor Lamp` is not."""
+    """`NavGrid` and `floor_stone` are, and a `Floor Lamp` is not."""
     words = set(words_of(node.name))
     return bool(words & _GROUND_WORDS) and (words <= _GROUND_WORDS or node.bounds is None or is_flat(node.bounds))
 

@@ -1,16 +1,30 @@
-"""What all level readers share: the user's options, and the making of a Level from dense cells."""
+"""What the readers of block levels share: the user's options, and the making of a Level from dense cells."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from levelscope.formats.markup import Markup
-from levelscope.formats.overrides import BlockOverrides
-from levelscope.model.chunks import MAX_HEIGHT, Cell, Chunk, ChunkKey, paste
-from levelscope.model.kinds import Palette
+from levelscope.model.chunks import MAX_HEIGHT, Cell, Chunk, ChunkKey, paste, require_dense_size
+from levelscope.model.kinds import Kind, Palette
 from levelscope.model.level import Level
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
+
+
+@dataclass(frozen=True)
+class BlockOverrides:
+    changes: dict[str, dict[str, Any]] = field(default_factory=dict)  # by pattern; later ones win
+
+    def apply(self, kind: Kind) -> Kind:
+        for pattern, properties in self.changes.items():
+            name = kind.name if ":" in pattern else kind.name.rpartition(":")[2]
+            if fnmatchcase(name.lower(), pattern.strip().lower()):
+                kind = replace(kind, known=True, **properties)
+        return kind
 
 
 @dataclass(frozen=True)
@@ -45,3 +59,38 @@ def pieced_level(format: str, palette: Palette, pieces: list[tuple[Cell, Array]]
     if y1 - y0 >= MAX_HEIGHT:
         raise InputError(f"its parts span {y1 - y0 + 1:,} cells in height, past the limit of {MAX_HEIGHT:,}")
     return Level(format, palette, chunks, frame=((x0, y0, z0), (x1, y1, z1)))
+
+
+def read_overrides(path: Path) -> BlockOverrides:
+    # Imported here, because pydantic is slow to load and most runs have no such file.
+    from levelscope.formats.settings import Settings, read_toml
+
+    class Properties(Settings):
+        transparent: bool | None = None
+        passable: bool | None = None
+        standable: bool | None = None
+        natural: bool | None = None
+
+    changes = {}
+    for pattern, properties in read_toml(path, dict[str, Properties]).items():
+        implied = {} if properties.passable is None else {"standable": not properties.passable}
+        changes[pattern] = implied | properties.model_dump(exclude_none=True)
+    return BlockOverrides(changes)
+
+
+FLOOR_MARGIN = 16
+FLOOR = Kind("levelscope:floor", colour=(127, 169, 85))
+
+
+def with_floor(level: Level) -> Level:
+    """The level with one solid layer under its lowest block, reaching FLOOR_MARGIN cells past its sides."""
+    if level.frame is None or not isinstance(level.chunks, dict):
+        raise InputError("a floor can be added to a schematic or an array, but not to a world")
+    (x0, y0, z0), (x1, y1, z1) = level.frame
+    y = min((chunk.bottom for chunk in level.chunks.values()), default=y0) - 1
+    shape = (x1 - x0 + 1 + 2 * FLOOR_MARGIN, 1, z1 - z0 + 1 + 2 * FLOOR_MARGIN)
+    require_dense_size(shape)
+    chunks, corner = dict(level.chunks), (x0 - FLOOR_MARGIN, y, z0 - FLOOR_MARGIN)
+    paste(chunks, np.full(shape, level.palette.number(FLOOR), np.uint16), corner)
+    frame = ((corner[0], min(y, y0), corner[2]), (x1 + FLOOR_MARGIN, y1, z1 + FLOOR_MARGIN))
+    return replace(level, chunks=chunks, frame=frame)

@@ -9,8 +9,7 @@ import pydantic
 
 from levelscope.formats.dungeon import parse_dungeon
 from levelscope.formats.settings import Settings, validated
-from levelscope.formats.text import read_text
-from levelscope.formats.versioned import read_versioned
+from levelscope.formats.text import read_text, read_versioned
 from levelscope.model.recording import KEYS, MAX_TICKS, Recording, event_array, key_number
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import PathLike, write_atomically

@@ -11,8 +11,7 @@ from levelscope.formats.heightmap import read_heights
 from levelscope.formats.markup import EXACTLY, TRAITS, Markup, Terrain, ordered_area, side_file_of
 from levelscope.formats.references import referenced
 from levelscope.formats.settings import Settings, read_toml, validated
-from levelscope.formats.text import plain_name, read_text
-from levelscope.formats.versioned import require_version
+from levelscope.formats.text import plain_name, read_text, require_version
 from levelscope.model.body import Body
 from levelscope.model.objects import LevelObject, Link
 from levelscope.model.props import MAX_COORDINATE

@@ -1,8 +1,10 @@
-"""Text files as people save them: UTF-8, UTF-16 or Windows-1252, with any line ends."""
+"""Text files as people save them, and the versioned JSON files that Levelscope writes for later use."""
 
+import json
 import re
 import unicodedata
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 
@@ -29,3 +31,24 @@ def read_text(path: Path) -> str:
 def plain_name(text: str) -> str:
     """A name with letter case and separators taken out of it: `Mean Radial` and `mean-radial` are `mean_radial`."""
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", text).casefold()).strip("_")
+
+
+def read_versioned(path: Path, format: str, version: int) -> dict[str, Any]:
+    """The file's keys, less `format` and `format_version`."""
+    text = read_text(path)
+    with naming(path):
+        try:
+            content = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"it is not valid JSON: {error}") from error
+        if not isinstance(content, dict) or content.pop("format", None) != format:
+            raise InputError(f"it is not a {format} file")
+        require_version(content.pop("format_version", None), version)
+    return content
+
+
+def require_version(found: object, version: int) -> None:
+    if found != version:
+        raise InputError(
+            f"its format version is {found}, and this release reads {version}; a newer release may read it"
+        )

@@ -10,8 +10,8 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from levelscope.lenses.dungeon.judge import PersonaPlay, Playtest
 from levelscope.lenses.dungeon.rooms import Rooms
+from levelscope.lenses.dungeon.scoring import PersonaPlay, Playtest
 from levelscope.model.dungeon import COIN, FLOOR, GHOST, GOAL, HEART, OUTSIDE, START, TILES, WALL, Dungeon
 from levelscope.report.figures import ACCENT, INK, QUIET, new_figure, png, styled
 from levelscope.runtime.arrays import Array

@@ -8,9 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
+from levelscope.lenses.explore.dtw import dtw_matrix
 from levelscope.lenses.explore.result import Exploration
 from levelscope.lenses.explore.runs import Run
-from levelscope.lenses.explore.warping import dtw_matrix
 from levelscope.model.objects import LevelObject
 from levelscope.report.figures import INK, new_figure, png, styled
 from levelscope.report.folder import Report

@@ -15,7 +15,7 @@ from levelscope.model.objects import FRAMER, LANDMARK, MEDITATIVE_SPACE, NARRATI
 from levelscope.report.figures import INK, new_figure
 from levelscope.report.maps import draw_map
 from levelscope.runtime.arrays import Array
-from levelscope.space.ground import Ground
+from levelscope.space.navgrid import NavGrid
 from levelscope.space.overhead import MAX_PIXELS, Overhead, overhead
 
 HALO = [withStroke(linewidth=2.5, foreground="white")]
@@ -29,7 +29,7 @@ _MARKS: dict[str, tuple[Any, str]] = {
 }
 
 
-def top_nodes(ground: Ground, chosen: Array, stride: int) -> Array:
+def top_nodes(ground: NavGrid, chosen: Array, stride: int) -> Array:
     """An [x, z] raster of the highest of the chosen nodes in each square of `stride` columns, or -1."""
     nodes = np.flatnonzero(chosen)
     raster = np.full((-(-ground.frame.width // stride), -(-ground.frame.depth // stride)), -1)
@@ -37,11 +37,11 @@ def top_nodes(ground: Ground, chosen: Array, stride: int) -> Array:
     return raster
 
 
-def stride_of(ground: Ground) -> int:
+def stride_of(ground: NavGrid) -> int:
     return -(-max(ground.frame.width, ground.frame.depth) // MAX_PIXELS)
 
 
-def plan_of(ground: Ground, reached: Array) -> Overhead:
+def plan_of(ground: NavGrid, reached: Array) -> Overhead:
     """A mesh shows its reachable floors, with the roofs off. A block level shows its blocks."""
     frame, stride = ground.frame, stride_of(ground)
     if ground.level.is_blocks:
@@ -72,7 +72,7 @@ def plan_figure(plan: Overhead) -> Figure:
 
 
 def draw_plan(
-    axes: Axes, ground: Ground, plan: Overhead, start: Point, end: Point | None, *, tags: bool = True
+    axes: Axes, ground: NavGrid, plan: Overhead, start: Point, end: Point | None, *, tags: bool = True
 ) -> None:
     draw_map(axes, plan, faded=ground.level.is_blocks)
     objects = ground.level.objects

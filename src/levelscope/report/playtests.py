@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from levelscope.formats.recording import recording_text
-from levelscope.lenses.dungeon.judge import Playtest
+from levelscope.lenses.dungeon.scoring import Playtest
 from levelscope.report.dungeon_maps import rooms_picture, routes_picture, timelines_picture
 from levelscope.report.folder import Report
 

@@ -1,4 +1,4 @@
-"""Draws any game's Scene, from the colours and shapes of its brushes."""
+"""Draws any game's Drawing, from the colours and shapes of its brushes."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from PIL import Image, ImageColor, ImageDraw
 
-from levelscope.lenses.puzzle.game import Brush, Game, Piece, Scene
+from levelscope.lenses.puzzle.game import Brush, Drawing, Game, Piece
 from levelscope.model.puzzles import Cell
 from levelscope.runtime.errors import InputError
 
@@ -61,7 +61,7 @@ def draw_tiles(game: Game, tiles: Sequence[Sequence[str]], pixels: int) -> Canva
     return canvas
 
 
-def draw_pieces(canvas: Canvas, game: Game, scene: Scene) -> None:
+def draw_pieces(canvas: Canvas, game: Game, scene: Drawing) -> None:
     for piece in scene.pieces:
         brush = game.brush(piece.brush)
         if brush.shape == "snake":

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from levelscope.lenses.dungeon.testers import PERSONAS_FILE, models_bytes, models_file, personas_text
+from levelscope.lenses.dungeon.models import PERSONAS_FILE, models_bytes, models_file, personas_text
 from levelscope.lenses.dungeon.training import Training
 from levelscope.report.folder import Report
 

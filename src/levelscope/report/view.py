@@ -13,7 +13,7 @@ from levelscope.report.figures import ACCENT, new_figure, png, styled
 from levelscope.report.maps import draw_map, draw_raster, field_raster
 from levelscope.runtime.arrays import Array
 from levelscope.space.overhead import overhead
-from levelscope.space.sight import look_around
+from levelscope.space.raycast import look_around
 
 _SKY = np.array([0.80, 0.88, 0.97])
 _FACE_LIGHT = np.array([0.8, 1.0, 0.65])

@@ -60,7 +60,7 @@ def _version() -> str:
     return __version__
 
 
-class Cluster(Executor):
+class DaskExecutor(Executor):
     """Pass it as `jobs`. Shutting it down takes its data off the workers."""
 
     def __init__(self, client: Any, *, close_client: bool = False) -> None:
@@ -70,7 +70,7 @@ class Cluster(Executor):
         self._seconds_per_batch: dict[str, float] = {}
 
     @classmethod
-    def at(cls, address: str) -> "Cluster":
+    def at(cls, address: str) -> "DaskExecutor":
         try:
             client = distributed.Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -4,6 +4,8 @@ import difflib
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from types import ModuleType
 
 
 class InputError(ValueError):
@@ -33,3 +35,12 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     close = difflib.get_close_matches(name, choices, n=1)
     hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
     return InputError(f"unknown {what} {name!r}; {hint}")
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional library, or raise an error that names the extra which installs it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        remedy = f'in Levelscope\'s folder, run: pip install ".[{extra}]"'
+        raise InputError(f"{purpose} needs the library {module}; {remedy}") from error

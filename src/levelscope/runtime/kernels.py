@@ -14,9 +14,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
+from numba import types
 from numba.core import caching
 from numba.core.runtime import rtsys
+from numba.extending import intrinsic
 
 from levelscope.runtime.progress import notify
 
@@ -121,3 +124,23 @@ class _HotCache(_Cache):
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
+
+
+# Indexing with an unsigned number spares Numba's test for a negative index.
+unsigned = cast(Callable[[Any], int], np.uintp)
+
+
+def _instruction(emit: Callable[[Any, Any, Any], Any]) -> Callable[[Any], int]:
+    def typed(_context: Any, word: Any) -> Any:
+        def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+            value = context.cast(builder, arguments[0], word, types.int64)
+            return emit(builder, value, context.get_constant(types.boolean, False))
+
+        return types.int64(word), generate
+
+    return cast(Callable[[Any], int], intrinsic(typed))
+
+
+count_ones = _instruction(lambda builder, word, _false: builder.ctpop(word))
+trailing_zeros = _instruction(lambda builder, word, false: builder.cttz(word, false))
+leading_zeros = _instruction(lambda builder, word, false: builder.ctlz(word, false))

@@ -21,7 +21,7 @@ Jobs: TypeAlias = int | Executor | None
 
 
 @runtime_checkable
-class Spreader(Protocol):
+class ClusterExecutor(Protocol):
     """An executor on other machines, which has its own way of sending them what the batches share."""
 
     threads: int
@@ -33,7 +33,7 @@ def worker_count(jobs: Jobs) -> int:
     if isinstance(jobs, int):
         require_range("jobs", jobs, 1, 1024)
         return jobs
-    if isinstance(jobs, Spreader):
+    if isinstance(jobs, ClusterExecutor):
         return jobs.threads
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -45,11 +45,11 @@ def map_batches(
 
     `work` is a module-level function and its arguments can be pickled, so that any executor can run it.
     """
-    if isinstance(jobs, Spreader):
+    if isinstance(jobs, ClusterExecutor):
         yield from jobs.map_batches(work, shared, batches)
         return
     if type(jobs).__module__.startswith("distributed."):  # Dask's own executor would send `shared` with every batch.
-        with import_module("levelscope.runtime.cluster").Cluster(getattr(jobs, "_client", jobs)) as cluster:
+        with import_module("levelscope.runtime.cluster").DaskExecutor(getattr(jobs, "_client", jobs)) as cluster:
             yield from cluster.map_batches(work, shared, batches)
         return
     ahead = 4 * worker_count(jobs)

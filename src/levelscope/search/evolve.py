@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from levelscope.formats.settings import validated
-from levelscope.formats.versioned import read_versioned
+from levelscope.formats.text import read_versioned
 from levelscope.runtime.errors import InputError, naming, require_range
 from levelscope.runtime.files import write_atomically
 from levelscope.runtime.pool import Jobs, map_batches

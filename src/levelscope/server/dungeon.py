@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from levelscope.api.dungeons import evolve, generate, judge_for, playtest
+from levelscope.api.dungeons import evolve, generate, playtest, scorer_for
 from levelscope.api.placing import place
 from levelscope.formats.dungeon import MAX_SIDE, parse_dungeon, read_dungeon
 from levelscope.formats.recording import write_recording
 from levelscope.formats.text import plain_name, read_text
 from levelscope.lenses.dungeon.breeder import FITNESS
-from levelscope.lenses.dungeon.ground import why_unplayable
+from levelscope.lenses.dungeon.footing import why_unplayable
 from levelscope.lenses.dungeon.rooms import find_rooms
 from levelscope.lenses.dungeon.session import Session, frames
 from levelscope.model.dungeon import FLOOR, OUTSIDE, TILE, TILES, WALL, Dungeon
@@ -92,7 +92,7 @@ def personas(tab: Tab, text: str, goal: str, seed: int) -> dict[str, Any]:
 
 @remote()
 def replay(tab: Tab, text: str, persona: str, seed: int) -> list[dict[str, Any]]:
-    plays = judge_for().playtest(parse_dungeon(text), seed).plays
+    plays = scorer_for().playtest(parse_dungeon(text), seed).plays
     return [frame for play in plays if play.persona.name == persona for frame in frames(play.recording)]
 
 

@@ -15,7 +15,7 @@ _LAYER_SHIFT = 16
 def faces_of(cells: Array, flags: Array) -> Array:
     """[n, 8] uint16: x, y, z of the first cell, the lengths along the next two axes in turn, side, kind and layer.
 
-    The side is twice the axis, plus one if the face looks along it. Things that are walked through are not drawn.
+    The side is twice the axis, plus one if the face looks along it. ObjectIndex that are walked through are not drawn.
     """
     drawn = flags & (TRANSPARENT | PASSABLE) != TRANSPARENT | PASSABLE
     opacity = (drawn * np.where(flags & TRANSPARENT, 1, 2)).astype(np.uint8)

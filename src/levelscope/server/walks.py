@@ -14,7 +14,7 @@ from levelscope.model.objects import SPECIAL_TAGS, Point
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.wording import place
 from levelscope.server.calls import Tab, remote
-from levelscope.server.shown import load_within, shown_in, side_file_name
+from levelscope.server.world_session import load_within, session_in, side_file_name
 from levelscope.space.builds import with_builds
 
 _MOMENTS = 3000
@@ -22,23 +22,23 @@ _MOMENTS = 3000
 
 def _level(tab: Tab) -> Level:
     """The level as its side file now has it, cut to what is shown."""
-    shown = shown_in(tab)
-    side_file = side_file_name(tab, shown.name)
+    session = session_in(tab)
+    side_file = side_file_name(tab, session.name)
     version = side_file and tab.workspace.version(side_file)
-    if shown.marked is None or shown.marked[0] != version:
-        level = load_within(tab, shown.name, shown.options)
-        if not shown.is_whole:
-            (x0, _, z0), (x1, _, z1) = shown.from_page(np.outer((0, 1), shown.window.cells.shape)).tolist()
+    if session.marked is None or session.marked[0] != version:
+        level = load_within(tab, session.name, session.options)
+        if not session.is_whole:
+            (x0, _, z0), (x1, _, z1) = session.from_page(np.outer((0, 1), session.window.cells.shape)).tolist()
             level.focus = (x0, z0, x1, z1)
-        shown.marked = version, level
-    return shown.marked[1]
+        session.marked = version, level
+    return session.marked[1]
 
 
 @remote()
 def marks(tab: Tab) -> dict[str, Any]:
-    shown, level = shown_in(tab), with_builds(_level(tab))
-    objects = [thing.to_json() | {"box": shown.to_page([thing.low, thing.high]).tolist()} for thing in level.objects]
-    places = {name: at and shown.to_page(at).tolist() for name, at in (("start", level.start), ("end", level.end))}
+    session, level = session_in(tab), with_builds(_level(tab))
+    objects = [thing.to_json() | {"box": session.to_page([thing.low, thing.high]).tolist()} for thing in level.objects]
+    places = {name: at and session.to_page(at).tolist() for name, at in (("start", level.start), ("end", level.end))}
     return {"objects": objects, "tags": SPECIAL_TAGS, "agents": AGENTS, **places}
 
 
@@ -47,55 +47,55 @@ def mark(
     tab: Tab, tags: dict[str, list[str]] | None = None, start: Point | None = None, end: Point | None = None
 ) -> str | None:
     """Save to the side file, and give its new version."""
-    shown = shown_in(tab)
-    if (side_file := side_file_name(tab, shown.name)) is None:
+    session = session_in(tab)
+    if (side_file := side_file_name(tab, session.name)) is None:
         raise InputError("a shipped example cannot be changed; use “Copy to my folder” first")
     tab.workspace.writable(side_file)
-    first, last = (at and shown.from_page(at).tolist() for at in (start, end))
-    update_side_file(tab.workspace.readable(shown.name), tags=tags, start=first, end=last)
+    first, last = (at and session.from_page(at).tolist() for at in (start, end))
+    update_side_file(tab.workspace.readable(session.name), tags=tags, start=first, end=last)
     return tab.workspace.version(side_file)
 
 
 @remote()
 def run(tab: Tab, agent: str, seed: int) -> dict[str, Any]:
-    shown, result = shown_in(tab), explore(_level(tab), agent=agent, seed=seed, partial=True)
+    session, result = session_in(tab), explore(_level(tab), agent=agent, seed=seed, partial=True)
     (walk,), rules = result.runs, result.stage.rules
     times = np.linspace(0, walk.game_seconds, min(int(4 * walk.game_seconds) + 2, _MOMENTS))
     moments = [walk.moment(time) for time in times]
     return {
         "measures": walk.measures(),
-        "path": shown.to_page(walk.trace.positions).astype(np.float32),
+        "path": session.to_page(walk.trace.positions).astype(np.float32),
         "times": walk.trace.times.astype(float),
         "moments": [(moment.heading, moment.goal, moment.words) for moment in moments],
-        "boxes": [shown.to_page([thing.low, thing.high]).tolist() for thing in walk.objects],
-        "start": shown.to_page(result.start).tolist(),
-        "end": shown.to_page(result.end).tolist(),
-        "view": {"degrees": rules.field_of_view, "length": rules.view_length / shown.level.cell_size},
+        "boxes": [session.to_page([thing.low, thing.high]).tolist() for thing in walk.objects],
+        "start": session.to_page(result.start).tolist(),
+        "end": session.to_page(result.end).tolist(),
+        "view": {"degrees": rules.field_of_view, "length": rules.view_length / session.level.cell_size},
         "never_seen": len(result.never_seen),
-        "notes": [note for note in result.notes if note not in shown.level.notes()],
+        "notes": [note for note in result.notes if note not in session.level.notes()],
     }
 
 
 @remote()
 def unreachable(tab: Tab) -> dict[str, Any]:
-    shown, found = shown_in(tab), access(_level(tab))
-    field = found.field(shown.level.cell_size)
-    side = max(found.ground.frame.cell / shown.level.cell_size, 1)
-    corners = (shown.to_page(field.positions) - (side / 2, 0, side / 2)).astype(np.float32)
+    session, found = session_in(tab), access(_level(tab))
+    field = found.field(session.level.cell_size)
+    side = max(found.ground.frame.cell / session.level.cell_size, 1)
+    corners = (session.to_page(field.positions) - (side / 2, 0, side / 2)).astype(np.float32)
     corners[:, 1] = np.ceil(corners[:, 1] - 0.01)  # A slab is drawn as a whole block.
     return {
         "tiles": {name: corners[field.values == state] for state, name in enumerate(STATES) if state != REACHABLE},
         "side": side,
-        "start": shown.to_page(found.start).tolist(),
+        "start": session.to_page(found.start).tolist(),
         "counts": {name: len(places) for name, places in found.places().items()},
     }
 
 
 @remote()
 def what_if(tab: Tab, move: str | None, measure: Literal["coverage", "inspection", "novelty_mean"], grid: int) -> Any:
-    shown = shown_in(tab)
+    session = session_in(tab)
     result = try_placing(_level(tab), None if move else "landmark", move=move, measure=measure, grid=grid)
-    side = result.spacing / shown.level.cell_size
-    corners = shown.to_page(result.sites) - (side / 2, -0.5, side / 2)
-    best = [edit.to_json() | {"spot": shown.to_page(edit.at).tolist(), "at": place(edit.at)} for edit in result.best]
+    side = result.spacing / session.level.cell_size
+    corners = session.to_page(result.sites) - (side / 2, -0.5, side / 2)
+    best = [edit.to_json() | {"spot": session.to_page(edit.at).tolist(), "at": place(edit.at)} for edit in result.best]
     return {"corners": corners.astype(np.float32), "side": side, "effects": result.effects, "best": best}

@@ -12,7 +12,7 @@ from levelscope.model.kinds import Kind
 from levelscope.model.level import Level
 from levelscope.model.objects import DOOR, END, START, LevelObject, block_pattern, is_role
 from levelscope.runtime.arrays import Array
-from levelscope.space.survey import each_chunk, tops_of
+from levelscope.space.headspaces import each_chunk, tops_of
 
 _BUILDING, TREE, _DOOR = "Building", "Tree", "Door"
 _LEAST_BLOCKS = {_BUILDING: 24, TREE: 3}

@@ -1,4 +1,4 @@
-"""Adds an object to a level, or moves one. The rest is shared, so `prepare_ground(..., like=)` cuts only the change."""
+"""Adds an object to a level, or moves one. The rest is shared, so `build_navgrid(..., like=)` cuts only the change."""
 
 from dataclasses import replace
 

@@ -7,7 +7,7 @@ import numpy as np
 from levelscope.model.chunks import CHUNK
 from levelscope.model.level import Area, Level
 from levelscope.runtime.arrays import Array
-from levelscope.space.survey import NO_HEIGHT, each_chunk, tops_of
+from levelscope.space.headspaces import NO_HEIGHT, each_chunk, tops_of
 
 MAX_PIXELS = 1024
 

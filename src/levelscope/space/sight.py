@@ -1,54 +1,129 @@
-"""Straight lines of sight through a grid of cells, from any point and in any direction."""
+"""Lines of sight through columns of spans, and the places from which a box can be seen up close."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import inline_kernel, kernel
+from levelscope.runtime.kernels import hot_kernel
+from levelscope.space.columns import HOLD, Columns
+from levelscope.space.raster import Frame
+from levelscope.space.routes import centre
+from levelscope.space.surface import NOWHERE, Surface
+
+_BLOCK_BITS = 3
+_PAST = 1e-9
 
 
-@inline_kernel
-def _crossings(start: float, direction: float) -> tuple[int, int, float, float]:
-    """On one axis: the cell, the way to the next, the distance to its wall, and the distance between walls."""
-    cell = math.floor(start)
-    if direction == 0:
-        return cell, 0, math.inf, math.inf
-    way = 1 if direction > 0 else -1
-    return cell, way, (cell + (way > 0) - start) / direction, way / direction
+class Occluders(NamedTuple):
+    """What lines cannot pass."""
+
+    frame: Frame
+    columns: Columns
+    tops: Array  # [x, z] the highest span in each block of columns, so that a line can pass over it in one step
 
 
-@inline_kernel
-def first_hit(cells: Array, stops: Array, start: Array, direction: Array, reach: float) -> tuple[int, float, int]:
-    """The first cell after the start's own whose kind `stops` a line: its kind, its distance, and the axis of its face.
+def occluders_of(columns: Columns, frame: Frame, *, blocking: bool = True) -> Occluders:
+    """Without `blocking`, every line is clear."""
+    tops = np.full((((frame.width - 1) >> _BLOCK_BITS) + 1, ((frame.depth - 1) >> _BLOCK_BITS) + 1), -np.inf)
+    occluders = Occluders(frame, columns, tops)
+    if blocking:
+        _find_tops(occluders)
+    return occluders
 
-    `start` is in cells and `direction` has length 1. The kind is 0 if nothing is met within `reach`.
+
+@hot_kernel
+def _find_tops(occluders: Occluders) -> None:
+    first, depth = occluders.columns.first, occluders.frame.depth
+    for x in range(occluders.frame.width):
+        for z in range(depth):
+            if first[x * depth + z] < first[x * depth + z + 1]:
+                block = x >> _BLOCK_BITS, z >> _BLOCK_BITS
+                occluders.tops[block] = max(occluders.tops[block], occluders.columns.high[first[x * depth + z + 1] - 1])
+
+
+@hot_kernel
+def _is_clear(occluders: Occluders, x: float, y: float, z: float, run: tuple[float, float, float], stop: float) -> bool:
+    """Whether a line is clear for the share `stop` of its run. x and z are in cells; off the grid nothing blocks."""
+    frame, (first, low, high, flags) = occluders.frame, occluders.columns
+    run_x, rise, run_z = run
+    per_x, per_z, east, south = 1 / run_x, 1 / run_z, run_x > 0, run_z > 0
+    share = 0.0
+    while share < stop:
+        cell_x, cell_z, here = math.floor(x + share * run_x), math.floor(z + share * run_z), y + share * rise
+        block_x, block_z = cell_x >> _BLOCK_BITS, cell_z >> _BLOCK_BITS
+        wall_x, wall_z = (block_x + east) << _BLOCK_BITS, (block_z + south) << _BLOCK_BITS
+        leave = min((wall_x - x) * per_x, (wall_z - z) * per_z, stop)
+        inside = 0 <= cell_x < frame.width and 0 <= cell_z < frame.depth
+        if inside and min(here, y + leave * rise) < occluders.tops[block_x, block_z]:
+            leave = min((cell_x + east - x) * per_x, (cell_z + south - z) * per_z, stop)
+            lowest, highest = min(here, y + leave * rise), max(here, y + leave * rise)
+            column = cell_x * frame.depth + cell_z
+            for span in range(first[column], first[column + 1]):
+                around_eye = share == 0 and low[span] < y < high[span]
+                if low[span] < highest and high[span] > lowest and not around_eye and not flags[span] & HOLD:
+                    return False
+        share = max(leave, share) + _PAST
+    return True
+
+
+@hot_kernel
+def sees_box(occluders: Occluders, x: float, y: float, z: float, box: Array) -> bool:
+    """Whether an eye has a clear line into the box x0, y0, z0, x1, y1, z1: toward its middle, its top or a side."""
+    frame = occluders.frame
+    x, z = (x - frame.x) / frame.cell, (z - frame.z) / frame.cell
+    # The box grows to the columns that it touches, since what it holds fills them.
+    west, east = math.floor((box[0] - frame.x) / frame.cell + 1e-4), math.ceil((box[3] - frame.x) / frame.cell - 1e-4)
+    north, south = math.floor((box[2] - frame.z) / frame.cell + 1e-4), math.ceil((box[5] - frame.z) / frame.cell - 1e-4)
+    east, south, bottom, top = max(east, west + 1), max(south, north + 1), box[1] - 1e-3, box[4] + frame.cell / 2
+    to_x, to_z = (west + east) / 2 - x, (north + south) / 2 - z
+    aside_x, aside_z = math.copysign(0.45 * (east - west), to_z), math.copysign(0.45 * (south - north), -to_x)
+    for aim in range(4):
+        side = (0, 0, 1, -1)[aim]
+        rise = (top - frame.cell / 8 if aim == 0 else (bottom + top) / 2) - y or 1e-12
+        run_x, run_z = to_x + side * aside_x or 1e-12, to_z + side * aside_z or 1e-12
+        enters = max(
+            min((west - x) / run_x, (east - x) / run_x),
+            min((bottom - y) / rise, (top - y) / rise),
+            min((north - z) / run_z, (south - z) / run_z),
+        )
+        if _is_clear(occluders, x, y, z, (run_x, rise, run_z), enters - 1e-7):
+            return True
+    return False
+
+
+@hot_kernel
+def gap_to_box(x: float, y: float, z: float, height: float, box: Array) -> float:
+    """The distance from an upright body, with its feet at x, y, z, to a box."""
+    across, along = max(box[0] - x, x - box[3], 0.0), max(box[2] - z, z - box[5], 0.0)
+    return math.sqrt(across**2 + along**2 + max(box[1] - y - height, y - box[4], 0.0) ** 2)
+
+
+@hot_kernel
+def place_beside(
+    surface: Surface, occluders: Occluders, allowed: Array, boxes: Array, reach: float, eye: float, x: float, z: float
+) -> int:
+    """A node of an allowed patch that is within `reach` of one of the boxes and sees it, or NOWHERE.
+
+    It takes the nearest to the box, leaning toward the side where x, z is.
     """
-    x, way_x, next_x, gap_x = _crossings(start[0], direction[0])
-    y, way_y, next_y, gap_y = _crossings(start[1], direction[1])
-    z, way_z, next_z, gap_z = _crossings(start[2], direction[2])
-    width, height, depth = cells.shape
-    while True:
-        distance = min(next_x, next_y, next_z)
-        if distance > reach or (y >= height and way_y >= 0):
-            return 0, reach, 0
-        if distance == next_x:
-            x, next_x, axis = x + way_x, next_x + gap_x, 0
-        elif distance == next_y:
-            y, next_y, axis = y + way_y, next_y + gap_y, 1
-        else:
-            z, next_z, axis = z + way_z, next_z + gap_z, 2
-        if 0 <= x < width and 0 <= y < height and 0 <= z < depth and stops[cells[x, y, z]]:
-            return cells[x, y, z], distance, axis
-
-
-@kernel
-def look_around(
-    cells: Array, stops: Array, start: Array, directions: Array, reach: float
-) -> tuple[Array, Array, Array]:
-    """`first_hit` for each of the [n, 3] directions."""
-    count = len(directions)
-    kinds, distances, faces = np.empty(count, np.int64), np.empty(count), np.empty(count, np.int64)
-    for ray in range(count):
-        kinds[ray], distances[ray], faces[ray] = first_hit(cells, stops, start, directions[ray], reach)
-    return kinds, distances, faces
+    frame, best, least = surface.frame, NOWHERE, math.inf
+    for number in range(2 * len(boxes)):
+        box = boxes[number % len(boxes)]
+        if number == len(boxes) and best != NOWHERE:
+            break
+        near = reach if number >= len(boxes) else min(reach, 3 * frame.cell + eye / 2)  # Most often this will do.
+        north = int(min(max((box[2] - near - frame.z) / frame.cell, 0), frame.depth))
+        south = int(min(max((box[5] + near - frame.z) / frame.cell + 1, 0), frame.depth))
+        west, east = (box[0] - near - frame.x) / frame.cell, (box[3] + near - frame.x) / frame.cell + 1
+        for row in range(int(max(west, 0)), int(min(east, frame.width))):
+            for node in range(surface.first[row * frame.depth + north], surface.first[row * frame.depth + south]):
+                if surface.patch[node] != NOWHERE and allowed[surface.patch[node]]:
+                    at_x, at_z = centre(surface, node)
+                    y = np.float64(surface.y[node])
+                    gap = gap_to_box(at_x, y, at_z, eye, box)
+                    merit = gap + 0.25 * math.sqrt((at_x - x) ** 2 + (at_z - z) ** 2)
+                    if gap <= near and merit < least and sees_box(occluders, at_x, y + eye, at_z, box):
+                        best, least = node, merit
+    return best

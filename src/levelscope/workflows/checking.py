@@ -13,8 +13,7 @@ from levelscope import __version__
 from levelscope.formats.checks import Bounds, Rule, read_checks
 from levelscope.formats.puzzles import xsb
 from levelscope.formats.settings import validated
-from levelscope.formats.text import read_text
-from levelscope.formats.versioned import read_versioned
+from levelscope.formats.text import read_text, read_versioned
 from levelscope.runtime.errors import InputError, naming, unknown
 from levelscope.runtime.files import digest_of, write_atomically
 from levelscope.runtime.pool import Jobs, map_batches

@@ -12,17 +12,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
+from levelscope.lenses.explore.dtw import dtw_matrix
 from levelscope.lenses.explore.rules import PAPER_SIDE, Rules
 from levelscope.lenses.explore.runs import METRICS, run_agent
-from levelscope.lenses.explore.stage import checked_ground, set_scenery, set_stage
-from levelscope.lenses.explore.warping import dtw_matrix
+from levelscope.lenses.explore.setup import checked_ground, perception_of, set_up
 from levelscope.model.level import Level
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import naming
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import task
-from levelscope.space.ground import side_of
+from levelscope.space.navgrid import side_of
 
 SIGNIFICANCE = 0.05
 MOST_RUNS_WARPED = 10  # of each agent
@@ -164,7 +164,7 @@ def compare_groups(
 
 def _walk(shared: tuple[Rules, bool], batch: tuple[Level, list[tuple[str, int, int]]]) -> _Walked:
     (rules, partial), (level, plans) = shared, batch
-    stage = set_stage(set_scenery(checked_ground(level), rules), None, None, partial=partial)
+    stage = set_up(perception_of(checked_ground(level), rules), None, None, partial=partial)
     runs = [run_agent(stage, plan) for plan in plans]
     warped = [run for run in runs if run.number <= MOST_RUNS_WARPED]
     matrix = dtw_matrix([run.trace for run in warped])

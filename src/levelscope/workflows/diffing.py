@@ -20,7 +20,7 @@ from levelscope.model.recording import TICKS_A_SECOND
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.pool import Jobs
-from levelscope.space.survey import survey
+from levelscope.space.headspaces import survey
 from levelscope.workflows.catalogue import GROUPS, AskedError, How, Value
 from levelscope.workflows.diff_fields import changed_columns, changed_tiles, means_less, on_tiles, sums_less, tile_names
 from levelscope.workflows.measures import Measurer, Subject, kind_name

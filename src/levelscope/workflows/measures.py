@@ -7,13 +7,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from levelscope.formats.dungeon_level import dungeon_level
-from levelscope.lenses.dungeon.judge import Judge, Playtest
-from levelscope.lenses.dungeon.testers import load_testers
+from levelscope.lenses.dungeon.models import load_models
+from levelscope.lenses.dungeon.scoring import Playtest, Scorer
 from levelscope.lenses.explore.access import find_access
-from levelscope.lenses.explore.places import choose_start
 from levelscope.lenses.explore.rules import Rules
 from levelscope.lenses.explore.runs import Run, planned_runs, run_agent
-from levelscope.lenses.explore.stage import Stage, checked_ground, set_scenery, set_stage
+from levelscope.lenses.explore.setup import ExploreSetup, checked_ground, perception_of, set_up
 from levelscope.lenses.isovist.fitting import default_sight, focus_area
 from levelscope.lenses.isovist.measure import measure
 from levelscope.lenses.isovist.sampling import sample_by_height
@@ -26,8 +25,9 @@ from levelscope.model.level import Level
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.pool import Jobs
-from levelscope.space.ground import Ground
-from levelscope.space.survey import survey
+from levelscope.space.headspaces import survey
+from levelscope.space.navgrid import NavGrid
+from levelscope.space.playable import choose_start
 from levelscope.workflows.catalogue import GROUPS, AskedError, How, Value, groups_for
 from levelscope.workflows.pacing import Telling, pace, walk_of
 
@@ -38,9 +38,9 @@ def kind_name(subject: Subject) -> str:
     return "puzzle" if isinstance(subject, Puzzle) else "dungeon" if isinstance(subject, Dungeon) else "world"
 
 
-def judge_of(pattern: str | None) -> Judge:
+def scorer_of(pattern: str | None) -> Scorer:
     try:
-        return Judge.of(load_testers(), [(pattern, None)] if pattern else [])
+        return Scorer.of(load_models(), [(pattern, None)] if pattern else [])
     except InputError as error:
         raise AskedError(str(error)) from error
 
@@ -52,7 +52,7 @@ class Measurer:
     subject: Any
     how: How
     jobs: Jobs = 1
-    prepared: Stage | Judge | None = None
+    prepared: ExploreSetup | Scorer | None = None
 
     def values(self, names: Iterable[str]) -> dict[str, Value]:
         found: dict[str, Value] = {}
@@ -73,14 +73,14 @@ class Measurer:
         return level
 
     @cached_property
-    def ground(self) -> Ground:
-        return self.prepared.ground if isinstance(self.prepared, Stage) else checked_ground(self.level)
+    def ground(self) -> NavGrid:
+        return self.prepared.ground if isinstance(self.prepared, ExploreSetup) else checked_ground(self.level)
 
     @cached_property
-    def stage(self) -> Stage:
-        if isinstance(self.prepared, Stage):
+    def stage(self) -> ExploreSetup:
+        if isinstance(self.prepared, ExploreSetup):
             return self.prepared
-        return set_stage(set_scenery(self.ground, Rules()), None, None, partial=True)
+        return set_up(perception_of(self.ground, Rules()), None, None, partial=True)
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -95,10 +95,10 @@ class Measurer:
 
     @cached_property
     def playtest(self) -> Playtest:
-        judge = self.prepared if isinstance(self.prepared, Judge) else judge_of(self.how.pattern)
-        return judge.playtest(self.subject, self.how.seed, self.how.raters)
+        scorer = self.prepared if isinstance(self.prepared, Scorer) else scorer_of(self.how.pattern)
+        return scorer.playtest(self.subject, self.how.seed, self.how.raters)
 
-    def _stage_for(self, run: int) -> Stage:
+    def _stage_for(self, run: int) -> ExploreSetup:
         """The utility agent's seed only breaks ties. Another start and stride show how much of a result is luck."""
         stage, rules, surface = self.stage, self.stage.rules, self.stage.ground.surface
         if not self.how.vary:

@@ -12,7 +12,7 @@ from levelscope.exprex.words import EVENT, ROOM, TREND, Sentence, Vocabulary, se
 from levelscope.formats.text import plain_name
 from levelscope.lenses.explore.novelty import in_view, require_watchable, watch
 from levelscope.lenses.explore.runs import Run
-from levelscope.lenses.explore.stage import Scenery
+from levelscope.lenses.explore.setup import Perception
 from levelscope.lenses.isovist.fitting import default_sight
 from levelscope.lenses.isovist.measure import measure
 from levelscope.lenses.isovist.metrics import METRICS
@@ -23,7 +23,7 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.pool import Jobs
 from levelscope.runtime.wording import place, readable
-from levelscope.space.nearest import nearest_headspaces
+from levelscope.space.headspaces import nearest_headspaces
 from levelscope.workflows.catalogue import AskedError
 
 NOVELTY = "novelty"
@@ -82,7 +82,7 @@ def walk_of(run: Run) -> Trace:
     return replace(run.trace, signals={name: values for name, values in run.trace.signals.items() if name == "heading"})
 
 
-def pace(scenery: Scenery, walk: Trace, telling: Telling, jobs: Jobs = None) -> Pacing:
+def pace(scenery: Perception, walk: Trace, telling: Telling, jobs: Jobs = None) -> Pacing:
     require_watchable(walk)
     level, sights = scenery.level, _sights(scenery.level, taken={*METRICS, NOVELTY, ROOM, *walk.signals})
     times = np.append(np.arange(walk.times[0], walk.times[-1] - 1e-6, 1.0), walk.times[-1])

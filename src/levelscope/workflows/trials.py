@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from levelscope.formats.text import plain_name
-from levelscope.lenses.dungeon.ground import UNREACHED, require_playable, steps_from_start
-from levelscope.lenses.dungeon.judge import QUICK_RATERS
+from levelscope.lenses.dungeon.footing import UNREACHED, require_playable, steps_from_start
+from levelscope.lenses.dungeon.scoring import QUICK_RATERS
 from levelscope.model.chunks import paste, require_dense_size
 from levelscope.model.dungeon import FLOOR, TILES, Dungeon
 from levelscope.model.kinds import Kind
@@ -20,7 +20,7 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, unknown
 from levelscope.space.edits import with_moved, with_prop
 from levelscope.workflows.catalogue import How
-from levelscope.workflows.measures import Measurer, judge_of
+from levelscope.workflows.measures import Measurer, scorer_of
 
 DUNGEON_THINGS = {tile.name: tile.letter for tile in TILES if tile.name in ("ghost", "coin", "heart")}
 _PILLAR = Kind("levelscope:pillar")
@@ -79,7 +79,7 @@ def dungeon_trial(dungeon: Dungeon, what: str, measure: str, how: How, grid: int
     if not len(free):
         raise InputError("the dungeon has no free floor")
     spacing = math.ceil(math.sqrt(len(free)) / grid)
-    base = Measurer(dungeon, replace(how, raters=QUICK_RATERS), prepared=judge_of(how.pattern))
+    base = Measurer(dungeon, replace(how, raters=QUICK_RATERS), prepared=scorer_of(how.pattern))
     sites = _one_for_each_square(np.insert(free, 1, 0, axis=1), 1, spacing)
     return Trial(base, _PutTile(DUNGEON_THINGS[what]), measure, f"a {what}", *sites, spacing)
 

@@ -13,7 +13,7 @@ from levelscope.formats.references import referenced
 from levelscope.formats.text import read_text
 from levelscope.model.mesh import MAX_TRIANGLES
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.errors import InputError
+from levelscope.runtime.errors import InputError, import_extra
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
@@ -120,8 +120,7 @@ def _normalised(values: Array, accessor: dict[str, Any]) -> Array:
 
 
 def _from_meshopt(data: bytes, packed: dict[str, Any]) -> bytes:
-    import meshopt
-
+    meshopt = import_extra("meshopt", "meshopt", "a file compressed with meshopt")
     count, stride, mode, filter = packed["count"], packed["byteStride"], packed["mode"], packed.get("filter", "NONE")
     strides = {"OCTAHEDRAL": (4, 8), "COLOR": (4, 8), "QUATERNION": (8,)}.get(filter, range(4, 257, 4))
     is_sound = stride in (strides if mode == "ATTRIBUTES" else (2, 4)) and (mode != "TRIANGLES" or count % 3 == 0)
@@ -131,10 +130,9 @@ def _from_meshopt(data: bytes, packed: dict[str, Any]) -> bytes:
 
 
 def _from_draco(data: bytes) -> Array:
-    import DracoPy
-
+    draco = import_extra("DracoPy", "draco", "a file compressed with Draco")
     try:
-        mesh = DracoPy.decode(data)
+        mesh = draco.decode(data)
     except Exception as error:  # It raises kinds of its own.
         raise InputError(f"its Draco data is damaged ({error}); export it again") from error
     return np.asarray(np.asarray(mesh.points, float)[np.asarray(mesh.faces, np.int64).reshape(-1, 3)])

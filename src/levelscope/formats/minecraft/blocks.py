@@ -10,11 +10,71 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.formats.minecraft.colours import colour_of
-from levelscope.formats.minecraft.shapes import shape_of
-from levelscope.model.kinds import AIR, Kind, Palette
+from levelscope.model.kinds import AIR, Kind, Palette, Shape
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
+
+# The first match wins.
+_COLOURS = {
+    r"water|kelp|seagrass|bubble": "4a7fd0",
+    r"lava|magma|fire$": "e8701e",
+    r"^white_|snow|quartz_(?!ore)|diorite|calcite|bone|iron_block": "e9ebec",
+    r"^light_gray_": "a0a09a",
+    r"^light_blue_|ice$|glass|diamond_block": "a5cbee",
+    r"^gray_|deepslate|basalt|tuff": "54565b",
+    r"^black|obsidian|coal_block|bedrock|sculk": "2b2830",
+    r"^orange_|^red_sand|acacia_(?!leaves)|copper|pumpkin|^terracotta": "bf6b3a",
+    r"^yellow_|gold_block|hay|wheat|glowstone|sponge": "d9bd45",
+    r"^red_|^brick|crimson|nether|mangrove_(?!leaves)": "96392f",
+    r"^pink_|cherry": "e5a8bd",
+    r"^purple_|^magenta_|purpur|amethyst|mycelium|chorus": "96649f",
+    r"^cyan_|warped|prismarine": "3f8f8a",
+    r"^blue_|lapis_block": "3e4aa0",
+    r"leaves|^green_|vine|cactus|azalea": "3f7031",
+    r"^lime_|grass(?!_path)|moss_|fern|bamboo$|lily_pad|melon|slime|carrots|potatoes": "7fa955",
+    r"sand(?!$)|^sand|birch|end_stone": "dbcf9f",
+    r"^brown_|dark_oak|spruce|podzol|mud|soul_|farmland": "684b2e",
+    r"dirt|path": "96744a",
+    r"oak|jungle|bamboo|planks|chest|barrel|table|bookshelf|composter": "b08f57",
+}
+_GREY = "8c8c8c"
+
+
+def colour_of(name: str) -> tuple[int, int, int]:
+    red, green, blue = bytes.fromhex(next((rgb for words, rgb in _COLOURS.items() if re.search(words, name)), _GREY))
+    return red, green, blue
+
+
+_CLIMBABLE = re.compile(r"ladder|scaffolding|bubble_column|vine|(weeping|twisting|cave)_vines(_plant)?")
+_SIDES = {"east": 0, "south": 1, "west": 2, "north": 3}
+_SIXTEENTHS = {
+    r".*_fence|.*_wall": 24,
+    r"dirt_path|grass_path|farmland|honey_block": 15,
+    r".*chest|soul_sand|mud|lectern|brewing_stand": 14,
+    r"enchanting_table|end_portal_frame": 12,
+    r".*_bed|stonecutter": 9,
+    r".*_(head|skull)|cake|.*sculk_sensor": 8,
+    r".*campfire": 7,
+    r"daylight_detector|flower_pot|potted_.*": 6,
+    r"lily_pad": 1.5,
+}
+
+
+def shape_of(name: str, state: dict[str, str]) -> Shape:
+    falling = name == "water" and state.get("level", "0").isdecimal() and int(state.get("level", "0")) >= 8
+    if falling or _CLIMBABLE.fullmatch(name):
+        return Shape(climbable=True)
+    if name.endswith("_slab"):
+        return {"top": Shape(0.5, 1), "double": Shape()}.get(state.get("type", ""), Shape(0, 0.5))
+    if name.endswith("_stairs"):
+        return Shape() if state.get("half") == "top" else Shape(back=_SIDES.get(state.get("facing", ""), 3))
+    if name.endswith("trapdoor"):
+        bottom, top = (13 / 16, 1.0) if state.get("half") == "top" else (0.0, 3 / 16)
+        return Shape(bottom, top, hatch=name != "iron_trapdoor" or state.get("open") == "true")
+    if name == "snow" and state.get("layers", "").isdecimal():
+        return Shape(0, min(max(int(state["layers"]) - 1, 1), 8) / 8)
+    return Shape(0, next((high / 16 for pattern, high in _SIXTEENTHS.items() if re.fullmatch(pattern, name)), 1.0))
+
 
 # Transparent, passable, standable.
 _GROUPS = {
@@ -83,7 +143,7 @@ def kind_from_entry(entry: Any) -> Kind:
     """From a palette entry: `{Name, Properties}`, or since 26.3 a bare name, `{"": name}` or `{id, properties}`."""
     if isinstance(entry, str):
         return java_kind(str(entry))
-    tags = dict(entry) if isinstance(entry, dict) else {}  # nbtlib's own `get` is slow.
+    tags = entry if isinstance(entry, dict) else {}
     name = tags.get("Name") or tags.get("id") or tags.get("")
     if not isinstance(name, str):
         raise InputError(f"a palette entry names no block: {str(entry)[:80]}")

@@ -1,4 +1,4 @@
-"""NBT, Minecraft's binary format, read through nbtlib but strictly: a short or damaged file is an error."""
+"""NBT, Minecraft's binary format. Tags are read as plain Python values, and a short or damaged file is an error."""
 
 import gzip
 import io
@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import nbtlib
+import numpy as np
+import pynbt
 
 from levelscope.runtime.errors import InputError
 
@@ -18,50 +19,69 @@ Compound: TypeAlias = dict[str, Any]
 MAX_BYTES = 2**30
 MAX_LIST_LENGTH = 2**23
 
-
-class _NoShortReads(io.RawIOBase):
-    """nbtlib reads zeros past the end of its input, which would turn a cut file into air."""
-
-    def __init__(self, content: bytes) -> None:
-        self._content = io.BytesIO(content)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if count := self._content.readinto(buffer):
-            return count
-        raise InputError("it is cut short")
+_END, _STRING, _LIST, _COMPOUND = 0, 8, 9, 10
+_NUMBERS = {1: "b", 2: "h", 3: "i", 4: "q", 5: "f", 6: "d"}
+_ARRAYS = {7: "i1", 11: "i4", 12: "i8"}
 
 
-class _Reader(io.BufferedReader):
-    """Marks our own reads, which alone get the checks below."""
+class _Parser:
+    """A reader of our own, because PyNBT's makes a world load a third slower. Arrays are views of the content."""
 
+    def __init__(self, content: bytes, order: str) -> None:
+        self._content, self._order, self._at = content, order, 1
+        self._numbers = {kind: struct.Struct(order + code) for kind, code in _NUMBERS.items()}
+        self._text_length = struct.Struct(order + "H")
 
-def _parse_list(cls: type, file: Any, byte_order: str = "big") -> Any:
-    """A list of empty tags takes few bytes or none, so a tiny file could keep nbtlib busy for minutes."""
-    if not isinstance(file, _Reader):
-        return _nbtlib_parse_list(cls, file, byte_order)
-    kind, length = struct.unpack(">bi" if byte_order == "big" else "<bi", file.read(5))
-    if length > MAX_LIST_LENGTH or (length > 0 and not kind):
-        raise InputError(f"its NBT data is damaged, or has a list past the limit of {MAX_LIST_LENGTH:,} entries")
-    parse_entry = nbtlib.Base.get_tag(kind).parse
-    return [parse_entry(file, byte_order) for _ in range(length)]
+    def root(self) -> Compound:
+        self._text()
+        return self._compound()
 
+    def _payload(self, kind: int) -> Any:
+        if kind == _STRING:
+            return self._text()
+        if kind == _COMPOUND:
+            return self._compound()
+        if kind == _LIST:
+            return self._list()
+        if kind in _ARRAYS:
+            dtype, length = np.dtype(self._order + _ARRAYS[kind]), max(self._payload(3), 0)
+            return np.frombuffer(self._content, dtype, length, self._skip(length * dtype.itemsize))
+        number = self._numbers[kind]
+        return number.unpack_from(self._content, self._skip(number.size))[0]
 
-_nbtlib_parse_list, nbtlib.List.parse = nbtlib.List.parse.__func__, classmethod(_parse_list)
+    def _compound(self) -> Compound:
+        tags = {}
+        while (kind := self._content[self._skip(1)]) != _END:
+            name = self._text()
+            tags[name] = self._payload(kind)
+        return tags
+
+    def _list(self) -> list[Any]:
+        kind, length = self._content[self._skip(1)], self._payload(3)
+        if length > MAX_LIST_LENGTH:
+            raise InputError(f"its NBT data is damaged, or has a list past the limit of {MAX_LIST_LENGTH:,} entries")
+        return [self._payload(kind) for _ in range(length)]
+
+    def _text(self) -> str:
+        start = self._skip(self._text_length.unpack_from(self._content, self._skip(2))[0])
+        return self._content[start : self._at].decode(errors="replace")
+
+    def _skip(self, count: int) -> int:
+        """Move past `count` bytes, and give the offset of the first."""
+        start = self._at
+        self._at = start + count
+        if self._at > len(self._content):
+            raise InputError("it is cut short")
+        return start
 
 
 def parse(content: bytes, byte_order: str = "big") -> Compound:
     if content[:1] != b"\x0a":
         raise InputError("it is not NBT data" if content else "it is empty")
     try:
-        root: Compound = nbtlib.File.parse(_Reader(_NoShortReads(content), 1 << 16), byte_order)
-    except InputError:
-        raise
-    except (KeyError, ValueError, TypeError, OverflowError, MemoryError, RecursionError) as error:
+        return _Parser(content, ">" if byte_order == "big" else "<").root()
+    except (KeyError, RecursionError) as error:
         raise InputError("its NBT data is damaged") from error
-    return root
 
 
 def inflate(content: bytes, limit: int = MAX_BYTES) -> bytes:
@@ -84,9 +104,9 @@ def read_file(path: Path, byte_order: str = "big") -> Compound:
 
 
 def to_bytes(root: Compound) -> bytes:
-    """A gzipped NBT file. The same tags give the same bytes."""
+    """A gzipped NBT file of PyNBT's tags. The same tags give the same bytes."""
     buffer = io.BytesIO()
-    nbtlib.File(root).write(buffer)
+    pynbt.NBTFile(value=root).save(buffer)
     return gzip.compress(buffer.getvalue(), compresslevel=6, mtime=0)
 
 

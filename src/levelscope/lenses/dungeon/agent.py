@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from levelscope.lenses.dungeon.footing import footing
 from levelscope.lenses.dungeon.game import (
     CENTRE,
     DOWN,
@@ -21,10 +22,9 @@ from levelscope.lenses.dungeon.game import (
     press,
     record_of,
 )
-from levelscope.lenses.dungeon.ground import footing
-from levelscope.lenses.dungeon.luck import scrambled, seed_of
-from levelscope.lenses.dungeon.mind import Mind, is_frontier, look, new_mind, plan
+from levelscope.lenses.dungeon.planner import Planner, is_frontier, look, new_planner, plan
 from levelscope.lenses.dungeon.play import Log, Play, act, finished_play, keep, new_log
+from levelscope.lenses.dungeon.rng import hash_uniform, seed_of
 from levelscope.model.dungeon import TILE, Dungeon
 from levelscope.model.recording import TICKS_A_SECOND
 from levelscope.runtime.arrays import Array
@@ -79,18 +79,18 @@ class Arena:
 
     def play(self, persona: Persona, seed: int) -> Play:
         game, log = copy_of(self._game), new_log(MAX_SECONDS * TICKS_A_SECOND)
-        _play(game, new_mind(self._fits, seed_of(persona.name, seed)), persona.record, log)
+        _play(game, new_planner(self._fits, seed_of(persona.name, seed)), persona.record, log)
         return finished_play(self.dungeon, game, log)
 
 
 @hot_kernel
-def _play(game: Game, mind: Mind, record: Array, log: Log) -> None:
-    player, state, traits = game.player[0], mind.state[0], record[0]
+def _play(game: Game, planner: Planner, record: Array, log: Log) -> None:
+    player, state, traits = game.player[0], planner.state[0], record[0]
     state.start_x, state.start_y = player.x, player.y
-    state.rest_until = int(traits.first_wait * (0.5 + scrambled(state.luck, 0)))
+    state.rest_until = int(traits.first_wait * (0.5 + hash_uniform(state.luck, 0)))
     gap = np.inf
     while keep(game, log):
-        look(mind, player)
+        look(planner, player)
         if player.tick % int(traits.reaction) == 0:
             gap = _aim(game, state)
         x, y = 0, 0
@@ -100,11 +100,13 @@ def _play(game: Game, mind: Mind, record: Array, log: Log) -> None:
                 x, y = 0, 0
             state.steps_left = 0
         elif not _rests(state, traits, player.tick):
-            x, y = _follow(game, mind, traits)
-        _hold(game, mind, x, y)
+            x, y = _follow(game, planner, traits)
+        _hold(game, planner, x, y)
         if gap < traits.swing_gap and player.tick >= state.swing_at:
             press(game, HIT)
-            state.swing_at = player.tick + int(traits.swing_every * (1 + 0.5 * scrambled(state.luck, 3 * player.tick)))
+            state.swing_at = player.tick + int(
+                traits.swing_every * (1 + 0.5 * hash_uniform(state.luck, 3 * player.tick))
+            )
         act(game, log)
 
 
@@ -128,23 +130,23 @@ def _aim(game: Game, state: Any) -> float:
 
 @inline_kernel
 def _rests(state: Any, traits: Any, tick: int) -> bool:
-    if tick >= state.rest_until and scrambled(state.luck, 3 * tick + 1) < traits.rests_a_second / TICKS_A_SECOND:
-        state.rest_until = tick + int(2 * traits.rest_length * scrambled(state.luck, 3 * tick + 2))
+    if tick >= state.rest_until and hash_uniform(state.luck, 3 * tick + 1) < traits.rests_a_second / TICKS_A_SECOND:
+        state.rest_until = tick + int(2 * traits.rest_length * hash_uniform(state.luck, 3 * tick + 2))
     return bool(tick < state.rest_until)
 
 
 @inline_kernel
-def _follow(game: Game, mind: Mind, traits: Any) -> tuple[int, int]:
+def _follow(game: Game, planner: Planner, traits: Any) -> tuple[int, int]:
     """The way to the next place of the path."""
-    player, state = game.player[0], mind.state[0]
+    player, state = game.player[0], planner.state[0]
     for _ in range(3):
         # Close to a frontier, it goes on until it has seen past it.
-        committed = state.frontier >= 0 and is_frontier(mind, state.frontier) and state.steps_left < _LAST_STEPS
+        committed = state.frontier >= 0 and is_frontier(planner, state.frontier) and state.steps_left < _LAST_STEPS
         if state.steps_left == 0 or (player.tick >= state.replan_at and not committed):
-            plan(game, mind, traits)
+            plan(game, planner, traits)
             state.replan_at = player.tick + _REPLAN_TICKS
-        place = mind.path[state.steps_left - 1]
-        x, y = (place % mind.width - 1) * TILE - player.x, (place // mind.width - 1) * TILE - player.y
+        place = planner.path[state.steps_left - 1]
+        x, y = (place % planner.width - 1) * TILE - player.x, (place // planner.width - 1) * TILE - player.y
         way_x, way_y = int(x > 0) - int(x < -_SLACK), int(y > 0) - int(y < -_SLACK)
         if way_x or way_y:
             return way_x, way_y
@@ -153,10 +155,13 @@ def _follow(game: Game, mind: Mind, traits: Any) -> tuple[int, int]:
 
 
 @inline_kernel
-def _hold(game: Game, mind: Mind, x: int, y: int) -> None:
+def _hold(game: Game, planner: Planner, x: int, y: int) -> None:
     """Press and release keys so as to move this way, though never off the map."""
     player = game.player[0]
-    right, bottom = (mind.width - 1) * TILE - PLAYER_SIZE, (len(mind.known) // mind.width - 1) * TILE - PLAYER_SIZE
+    right, bottom = (
+        (planner.width - 1) * TILE - PLAYER_SIZE,
+        (len(planner.known) // planner.width - 1) * TILE - PLAYER_SIZE,
+    )
     x, y = x * (0 <= player.x + x <= right), y * (0 <= player.y + y <= bottom)
     for key, wanted in ((UP, y < 0), (DOWN, y > 0), (LEFT, x < 0), (RIGHT, x > 0)):
         if wanted != bool(player.held >> key & 1):

@@ -8,7 +8,7 @@ import numpy as np
 
 from levelscope.formats.goals import Limits
 from levelscope.lenses.dungeon.generator import generate
-from levelscope.lenses.dungeon.judge import RATERS, Judge, Playtest
+from levelscope.lenses.dungeon.scoring import RATERS, Playtest, Scorer
 from levelscope.model.dungeon import OUTSIDE, START, WALL, Dungeon
 from levelscope.search.evolve import Generation, Genome, Score
 
@@ -17,8 +17,8 @@ _MOST_OVERLAP = 0.5
 _FRESH_SEEDS = 10
 
 
-class Brief(NamedTuple):
-    judge: Judge
+class Objective(NamedTuple):
+    scorer: Scorer
     limits: Limits
     seed: int
 
@@ -70,8 +70,8 @@ class Evolution:
         return level | self.best.to_json() | found | {"history": self.history, "notes": self.notes}
 
 
-def score_genome(brief: Brief, genome: Genome) -> Score:
-    return _score(brief.judge.playtest(generate(genome), brief.seed), brief.limits)
+def score_genome(objective: Objective, genome: Genome) -> Score:
+    return _score(objective.scorer.playtest(generate(genome), objective.seed), objective.limits)
 
 
 def _score(playtest: Playtest, limits: Limits) -> Score:
@@ -89,7 +89,7 @@ def _score(playtest: Playtest, limits: Limits) -> Score:
     return -miss, playtest.fitness, playtest.gain
 
 
-def finalists(brief: Brief, generation: Generation, count: int) -> list[Finalist]:
+def finalists(objective: Objective, generation: Generation, count: int) -> list[Finalist]:
     """The best levels whose floor plans differ, ranked anew with all the raters of a report."""
     plans: list[set[tuple[int, int]]] = []
     chosen: list[Finalist] = []
@@ -100,10 +100,12 @@ def finalists(brief: Brief, generation: Generation, count: int) -> list[Finalist
         plan = _floor_plan(dungeon)
         if all(len(plan & other) <= _MOST_OVERLAP * len(plan | other) for other in plans):
             plans.append(plan)
-            fresh = [brief.judge.playtest(dungeon, brief.seed + 1 + more, 1).fitness for more in range(_FRESH_SEEDS)]
-            playtest = brief.judge.playtest(dungeon, brief.seed, RATERS)
+            fresh = [
+                objective.scorer.playtest(dungeon, objective.seed + 1 + more, 1).fitness for more in range(_FRESH_SEEDS)
+            ]
+            playtest = objective.scorer.playtest(dungeon, objective.seed, RATERS)
             chosen.append(Finalist(member.genome, playtest, member.score[LIMITS] == 0, float(np.mean(fresh))))
-    return sorted(chosen, key=lambda finalist: _score(finalist.playtest, brief.limits), reverse=True)
+    return sorted(chosen, key=lambda finalist: _score(finalist.playtest, objective.limits), reverse=True)
 
 
 def _floor_plan(dungeon: Dungeon) -> set[tuple[int, int]]:

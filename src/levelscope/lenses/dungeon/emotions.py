@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from levelscope.exprex.words import FALL_STEADY_RISE
-from levelscope.lenses.dungeon.luck import scrambled
+from levelscope.lenses.dungeon.rng import hash_uniform
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.bits import unsigned
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.kernels import hot_kernel, unsigned
 
 FALLS, STEADY, RISES = range(3)
 LEAF = -1
@@ -99,12 +98,14 @@ def _vote(trees: Trees, inputs: Array, votes: Array) -> None:
 def _draw(odds: Array, carry: Array, leanings: Array, seed: int, letters: Array) -> None:
     for rater in range(len(letters)):
         # Each round of raters takes every leaning once, from a new first one.
-        leaning = leanings[(rater + int(len(leanings) * scrambled(seed, -1 - rater // len(leanings)))) % len(leanings)]
-        luck, kind = int(2**30 * scrambled(seed, rater)), STEADY
+        leaning = leanings[
+            (rater + int(len(leanings) * hash_uniform(seed, -1 - rater // len(leanings)))) % len(leanings)
+        ]
+        luck, kind = int(2**30 * hash_uniform(seed, rater)), STEADY
         for second in range(len(odds)):
             falls = odds[second, FALLS] * carry[kind, FALLS] * leaning[FALLS]
             stays = odds[second, STEADY] * carry[kind, STEADY] * leaning[STEADY]
             rises = odds[second, RISES] * carry[kind, RISES] * leaning[RISES]
-            drawn = scrambled(luck, second) * (falls + stays + rises)
+            drawn = hash_uniform(luck, second) * (falls + stays + rises)
             kind = int(drawn >= falls) + int(drawn >= falls + stays)
             letters[rater, second] = FALL_STEADY_RISE[kind]

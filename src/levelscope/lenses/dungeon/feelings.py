@@ -11,10 +11,10 @@ from levelscope.exprex.words import Sentence, spell_many
 from levelscope.lenses.dungeon.agent import Arena
 from levelscope.lenses.dungeon.generator import generate, genome_of
 from levelscope.lenses.dungeon.inputs import dungeon_columns, model_inputs
-from levelscope.lenses.dungeon.luck import seed_of
+from levelscope.lenses.dungeon.models import PlayerModels
 from levelscope.lenses.dungeon.play import Play
+from levelscope.lenses.dungeon.rng import seed_of
 from levelscope.lenses.dungeon.rooms import Rooms, find_rooms
-from levelscope.lenses.dungeon.testers import Testers
 from levelscope.model.recording import second_ends
 from levelscope.runtime.arrays import Array
 
@@ -29,23 +29,29 @@ class Forecast:
     log_odds: dict[str, Array]
 
     @classmethod
-    def of(cls, play: Play, rooms: Rooms, testers: Testers) -> "Forecast":
-        inputs = model_inputs(dungeon_columns(play.features, testers.kind), testers.kind)
-        log_odds = {feeling: model.classifier.log_odds(inputs) for feeling, model in testers.models.items()}
+    def of(cls, play: Play, rooms: Rooms, player_models: PlayerModels) -> "Forecast":
+        inputs = model_inputs(dungeon_columns(play.features, player_models.kind), player_models.kind)
+        log_odds = {feeling: model.classifier.log_odds(inputs) for feeling, model in player_models.models.items()}
         return cls(rooms_by_second(play, rooms), log_odds)
 
-    def sentence(self, testers: Testers) -> Sentence:
-        return Sentence(self.rooms, {name: testers.models[name].letters(odds) for name, odds in self.log_odds.items()})
+    def sentence(self, player_models: PlayerModels) -> Sentence:
+        return Sentence(
+            self.rooms, {name: player_models.models[name].letters(odds) for name, odds in self.log_odds.items()}
+        )
 
-    def ratings(self, testers: Testers, raters: int, seed: int) -> dict[str, Array]:
+    def ratings(self, player_models: PlayerModels, raters: int, seed: int) -> dict[str, Array]:
         """[rater, second] letters, as people might rate this play."""
         return {
-            feeling: testers.models[feeling].raters.draw(odds, raters, seed_of(feeling, seed))
+            feeling: player_models.models[feeling].raters.draw(odds, raters, seed_of(feeling, seed))
             for feeling, odds in self.log_odds.items()
         }
 
-    def expected_shares(self, patterns: Sequence[Pattern], testers: Testers, raters: int, seed: int) -> Array:
-        return np.divide(count_matches(patterns, spell_many(self.rooms, self.ratings(testers, raters, seed))), raters)
+    def expected_shares(
+        self, patterns: Sequence[Pattern], player_models: PlayerModels, raters: int, seed: int
+    ) -> Array:
+        return np.divide(
+            count_matches(patterns, spell_many(self.rooms, self.ratings(player_models, raters, seed))), raters
+        )
 
     def lasting(self, seconds: int) -> "Forecast":
         """With seconds dropped or repeated evenly."""
@@ -60,12 +66,12 @@ def rooms_by_second(play: Play, rooms: Rooms) -> Array:
 
 
 @lru_cache(4096)
-def chance_shares(patterns: tuple[Pattern, ...], testers: Testers, seconds: int) -> Array:
+def chance_shares(patterns: tuple[Pattern, ...], player_models: PlayerModels, seconds: int) -> Array:
     """The expected shares on untargeted levels: in their plays nearest in length, each brought to just this length."""
-    nearest = sorted(enumerate(_untargeted(testers)), key=lambda pair: abs(len(pair[1].rooms) - seconds))
+    nearest = sorted(enumerate(_untargeted(player_models)), key=lambda pair: abs(len(pair[1].rooms) - seconds))
     shares: Array = np.mean(
         [
-            forecast.lasting(seconds).expected_shares(patterns, testers, _RATERS_EACH, number)
+            forecast.lasting(seconds).expected_shares(patterns, player_models, _RATERS_EACH, number)
             for number, forecast in nearest[:_NEAREST_PLAYS]
         ],
         axis=0,
@@ -74,10 +80,12 @@ def chance_shares(patterns: tuple[Pattern, ...], testers: Testers, seconds: int)
 
 
 @lru_cache(4)
-def _untargeted(testers: Testers) -> list[Forecast]:
+def _untargeted(player_models: PlayerModels) -> list[Forecast]:
     forecasts = []
     for number in range(_UNTARGETED_LEVELS):
         dungeon = generate(genome_of(-1 - number))  # Seeds that no user's level has.
         arena, rooms = Arena(dungeon), find_rooms(dungeon)
-        forecasts += [Forecast.of(arena.play(persona, number), rooms, testers) for persona in testers.personas]
+        forecasts += [
+            Forecast.of(arena.play(persona, number), rooms, player_models) for persona in player_models.personas
+        ]
     return forecasts

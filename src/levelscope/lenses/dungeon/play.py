@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from levelscope.lenses.dungeon.footing import require_playable
 from levelscope.lenses.dungeon.game import (
     CENTRE,
     COINS,
@@ -23,7 +24,6 @@ from levelscope.lenses.dungeon.game import (
     new_game,
     press,
 )
-from levelscope.lenses.dungeon.ground import require_playable
 from levelscope.model.dungeon import TILE, Dungeon
 from levelscope.model.recording import TICKS_A_SECOND, Recording, event_array
 from levelscope.runtime.arrays import Array

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.lenses.dungeon.ground import UNREACHED, steps_from_start
+from levelscope.lenses.dungeon.footing import UNREACHED, steps_from_start
 from levelscope.model.dungeon import Dungeon
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from levelscope.lenses.dungeon.footing import require_playable
 from levelscope.lenses.dungeon.game import (
     CENTRE,
     COINS,
@@ -17,7 +18,6 @@ from levelscope.lenses.dungeon.game import (
     new_game,
     press,
 )
-from levelscope.lenses.dungeon.ground import require_playable
 from levelscope.model.dungeon import Dungeon
 from levelscope.model.recording import KEYS, MAX_TICKS, Recording, event_array, key_number
 from levelscope.runtime.errors import InputError

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from levelscope.lenses.explore.things import Things, things_of
 from levelscope.model.field import Field
 from levelscope.model.objects import DOOR, LevelObject, Point, point
 from levelscope.runtime.arrays import Array
-from levelscope.space.ground import SURVIVABLE_FALL, Ground
 from levelscope.space.jumps import crossings, patches_from
-from levelscope.space.lines import Screens, place_beside
+from levelscope.space.navgrid import SURVIVABLE_FALL, NavGrid
+from levelscope.space.object_index import ObjectIndex, index_objects
+from levelscope.space.sight import Occluders, place_beside
 from levelscope.space.surface import NOWHERE
 
 REACHABLE, UNREACHABLE, PIT, ROOF = range(4)
@@ -31,7 +31,7 @@ class Place(NamedTuple):
 class Access:
     """Each list is of what cannot be reached; `pits` can be fallen into but not left. Roofs are tops of objects."""
 
-    ground: Ground
+    ground: NavGrid
     start: Point
     end_is_reachable: bool | None  # None for a level with no end
     states: Array  # by patch, as in STATES; -1 for scraps, caves and buried planes
@@ -66,24 +66,26 @@ class Access:
         return answer | lists | ending
 
 
-def within_reach(ground: Ground, screens: Screens, patches: Array, things: Things, reach: float) -> Array:
+def within_reach(ground: NavGrid, occluders: Occluders, patches: Array, index: ObjectIndex, reach: float) -> Array:
     """Which objects a body on these patches can come within `reach` of, with nothing between."""
-    pieces = np.split(things.pieces, things.first[1:-1])[: len(things.boxes)]
-    return np.array([_can_near(ground, screens, patches, boxes, reach, ground.body.eye) for boxes in pieces], np.bool_)
+    pieces = np.split(index.pieces, index.first[1:-1])[: len(index.boxes)]
+    return np.array(
+        [_can_near(ground, occluders, patches, boxes, reach, ground.body.eye) for boxes in pieces], np.bool_
+    )
 
 
-def _can_near(ground: Ground, screens: Screens, patches: Array, boxes: Array, reach: float, eye: float) -> bool:
-    return place_beside(ground.surface, screens, patches, boxes, reach, eye, boxes[0, 0], boxes[0, 2]) != NOWHERE
+def _can_near(ground: NavGrid, occluders: Occluders, patches: Array, boxes: Array, reach: float, eye: float) -> bool:
+    return place_beside(ground.surface, occluders, patches, boxes, reach, eye, boxes[0, 0], boxes[0, 2]) != NOWHERE
 
 
-def find_access(ground: Ground, start: int, end: int | None, notes: Sequence[str]) -> Access:
+def find_access(ground: NavGrid, start: int, end: int | None, notes: Sequence[str]) -> Access:
     level, body, surface = ground.level, ground.body, ground.surface
     reached, (pits, mouths) = ground.reached_from(start), _pits(ground, start, end)
     floor_areas = np.bincount(surface.patch[ground.is_floor], minlength=len(reached)) * ground.frame.cell**2
     states = np.where(reached, REACHABLE, np.where(floor_areas >= body.height**2, UNREACHABLE, -1))
     states[pits] = np.where(mouths | (floor_areas > 0), PIT, -1)[pits]
     listed: dict[int, list[Place]] = {UNREACHABLE: [], PIT: [], ROOF: []}
-    things = things_of(level, body.height)
+    index = index_objects(level, body.height)
     order = np.argsort(surface.patch, kind="stable")
     firsts = np.searchsorted(surface.patch[order], np.arange(len(reached) + 1))
     for patch in np.flatnonzero((states == UNREACHABLE) | ((states == PIT) & mouths)):
@@ -94,14 +96,14 @@ def find_access(ground: Ground, start: int, end: int | None, notes: Sequence[str
         if states[patch] == UNREACHABLE and _is_buried(ground, nodes, headroom):
             states[patch] = -1
             continue
-        name, is_roof = _described(ground, things, points, bool(np.isfinite(headroom).mean() > 0.5))
+        name, is_roof = _described(ground, index, points, bool(np.isfinite(headroom).mean() > 0.5))
         states[patch] = ROOF if is_roof and states[patch] == UNREACHABLE else states[patch]
         listed[states[patch]].append(Place(name, point(points[middle].round(3)), float(ground.areas[patch])))
     floors, pit_places, roofs = (sorted(places, key=lambda place: -(place.area or 0)) for places in listed.values())
 
     doors = [*level.doors, *(thing for thing in level.objects if DOOR in thing.tags)]
     arm = 0.75 * body.height + ground.frame.cell / 2
-    touched = within_reach(ground, ground.walls, reached, things, arm)
+    touched = within_reach(ground, ground.walls, reached, index, arm)
     objects = [thing for thing, near in zip(level.objects, touched, strict=True) if not near and DOOR not in thing.tags]
     return Access(
         ground,
@@ -118,7 +120,7 @@ def find_access(ground: Ground, start: int, end: int | None, notes: Sequence[str
     )
 
 
-def _pits(ground: Ground, start: int, end: int | None) -> tuple[Array, Array]:
+def _pits(ground: NavGrid, start: int, end: int | None) -> tuple[Array, Array]:
     """The patches that a fall leads to and that lead neither back nor on, and those of them that are entered first.
 
     An agent never jumps down farther than its body's drop, but a player may slip, so here any fall counts.
@@ -137,7 +139,7 @@ def _pits(ground: Ground, start: int, end: int | None) -> tuple[Array, Array]:
     return entered & ~safe, mouths
 
 
-def _headroom(ground: Ground, nodes: Array) -> Array:
+def _headroom(ground: NavGrid, nodes: Array) -> Array:
     first, low, _, _ = ground.walls.columns
     (x, z), y = ground.surface.cells[nodes].T, ground.surface.y[nodes]
     columns = x * ground.frame.depth + z
@@ -148,7 +150,7 @@ def _headroom(ground: Ground, nodes: Array) -> Array:
     return headroom
 
 
-def _is_buried(ground: Ground, nodes: Array, headroom: Array) -> bool:
+def _is_buried(ground: NavGrid, nodes: Array, headroom: Array) -> bool:
     """A plane that runs on under a hill is no floor. What gives it away is a ceiling that comes down at its rim."""
     if ground.level.is_blocks or np.isinf(headroom).mean() > 0.02:
         return False
@@ -156,10 +158,10 @@ def _is_buried(ground: Ground, nodes: Array, headroom: Array) -> bool:
     return bool(rim < 1.5 * ground.body.height and rim < 0.6 * np.median(headroom))
 
 
-def _described(ground: Ground, things: Things, points: Array, is_covered: bool) -> tuple[str, bool]:
+def _described(ground: NavGrid, index: ObjectIndex, points: Array, is_covered: bool) -> tuple[str, bool]:
     """Words for where a patch is, and whether it is the open top of an object."""
     slack = ground.frame.cell
-    around = (things.boxes[:, :3] <= points.min(axis=0) + slack) & (things.boxes[:, 3:] >= points.max(axis=0) - slack)
+    around = (index.boxes[:, :3] <= points.min(axis=0) + slack) & (index.boxes[:, 3:] >= points.max(axis=0) - slack)
     holders = [ground.level.objects[index] for index in np.flatnonzero(around.all(axis=1))]
     if not holders:
         return "under cover" if is_covered else "in the open", False
@@ -168,7 +170,7 @@ def _described(ground: Ground, things: Things, points: Array, is_covered: bool) 
     return f"{'on' if is_roof else 'in'} {holder.name}", bool(is_roof)
 
 
-def _is_at_threshold(ground: Ground, reached: Array, door: LevelObject) -> bool:
+def _is_at_threshold(ground: NavGrid, reached: Array, door: LevelObject) -> bool:
     """A door is reached by standing at its foot, and not by touching it from the street below."""
     body = ground.body
     sill = np.array([[*door.low, door.high[0], door.low[1] + min(door.size[1], body.step), door.high[2]]])

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from levelscope.lenses.explore.stage import Stage
+from levelscope.lenses.explore.setup import ExploreSetup
 from levelscope.lenses.explore.trail import Trail, trail_rows
 from levelscope.runtime.arrays import Array
 from levelscope.space.routes import EFFORT, LENGTH, NODE, Router, X, Z, find_route, walk_straight, walk_to
@@ -14,12 +14,12 @@ _WIDEST_TURN = math.radians(135)
 _STEPS_AHEAD = 3
 
 
-def run_naive(stage: Stage, _random: np.random.Generator) -> Trail:
+def run_naive(stage: ExploreSetup, _random: np.random.Generator) -> Trail:
     """The shortest way from start to end."""
     return cut_short(stage, [stage.shortest], stage.rules.time_limit or math.inf, True)
 
 
-def run_random(stage: Stage, random: np.random.Generator) -> Trail:
+def run_random(stage: ExploreSetup, random: np.random.Generator) -> Trail:
     """Each step turns up to 135 degrees from the way to the end, so that on average it gains ground."""
     router, guide, step = stage.ground.router(), stage.shortest, stage.rules.step_size
     limit = stage.rules.time_limit or RANDOM_TIME_LIMIT
@@ -47,7 +47,7 @@ def run_random(stage: Stage, random: np.random.Generator) -> Trail:
     return cut_short(stage, parts, limit, False)
 
 
-def _way_on(stage: Stage, router: Router, along: Array, passed: int) -> tuple[Array, int]:
+def _way_on(stage: ExploreSetup, router: Router, along: Array, passed: int) -> tuple[Array, int]:
     """A route toward the end, and the last point of the shortest way that the agent has come level with.
 
     It leads to a point a little farther along the shortest way, which spares a search of the whole level at each step.
@@ -65,7 +65,7 @@ def _way_on(stage: Stage, router: Router, along: Array, passed: int) -> tuple[Ar
     return router.route[:count].copy(), passed
 
 
-def cut_short(stage: Stage, parts: list[Array], limit: float, reached_end: bool) -> Trail:
+def cut_short(stage: ExploreSetup, parts: list[Array], limit: float, reached_end: bool) -> Trail:
     rows = np.concatenate(parts)
     in_time = int(np.searchsorted(np.cumsum(rows[:, EFFORT]), limit * stage.level.body.speed)) + 1
     return Trail(trail_rows(rows[:in_time]), reached_end and in_time >= len(rows))

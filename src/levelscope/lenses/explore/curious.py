@@ -7,11 +7,11 @@ import numpy as np
 from levelscope.lenses.explore.memory import Memory
 from levelscope.lenses.explore.motives import ENTITY_KINDS, FINAL, HAZARDS, MANDATORY, draw_motives, entity_kinds
 from levelscope.lenses.explore.scanning import NO_GOAL
-from levelscope.lenses.explore.stage import Stage
+from levelscope.lenses.explore.setup import ExploreSetup
 from levelscope.lenses.explore.trail import HEADING, Trail, headings_of, trail_rows
 from levelscope.runtime.arrays import Array
-from levelscope.space.lines import place_beside
 from levelscope.space.routes import EFFORT, LENGTH, NODE, X, Z, find_route, walk_straight
+from levelscope.space.sight import place_beside
 from levelscope.space.surface import NOWHERE
 
 TIME_LIMIT = 7200
@@ -24,18 +24,18 @@ _LOOK_AROUND = np.interp(np.arange(1, 26), [0, 6, 19, 25], [0, -60, 60, 0])  # d
 _HEADING = -2  # in place of an entity's number
 
 
-def run_curious(stage: Stage, random: np.random.Generator) -> Trail:
+def run_curious(stage: ExploreSetup, random: np.random.Generator) -> Trail:
     return _Curious(stage, random).run()
 
 
 class _Curious:
     """Entities are the level's objects, and last the final goal."""
 
-    def __init__(self, stage: Stage, random: np.random.Generator) -> None:
+    def __init__(self, stage: ExploreSetup, random: np.random.Generator) -> None:
         self.stage, self.random, self.motives = stage, random, draw_motives(stage.rules.profile, random)
         self.kinds = np.append(entity_kinds(stage.level.objects), FINAL)
         self.appeal = self.motives.appeal()[self.kinds]
-        boxes = stage.scenery.senses.things.boxes
+        boxes = stage.scenery.senses.objects.boxes
         self.final, self.unit = len(boxes), stage.level.body.height / 2
         self.places = np.vstack([(boxes[:, :3] + boxes[:, 3:])[:, ::2] / 2, stage.shortest[-1, [X, Z]]])
         self.memory = Memory(stage, self.kinds[:-1], self.motives.experience)
@@ -155,9 +155,9 @@ class _Curious:
             self.allowed = {patch: ground.reached_from(int(self.here[NODE])) & stage.leads_to_end}
         allowed = self.allowed[patch]
         if entity != self.final:
-            boxes = senses.things.pieces[senses.things.first[entity] : senses.things.first[entity + 1]]
+            boxes = senses.objects.pieces[senses.objects.first[entity] : senses.objects.first[entity + 1]]
             reach, (x, z) = max(self.unit, ground.body.radius + 1.5 * ground.frame.cell), self.here[[X, Z]]
-            node = place_beside(ground.surface, senses.screens, allowed, boxes, reach, senses.eye_height, x, z)
+            node = place_beside(ground.surface, senses.occluders, allowed, boxes, reach, senses.eye_height, x, z)
             if node == NOWHERE:
                 self.done[entity] = True
                 self.dropped.append((entity, self.now, int(self.kinds[entity]), value))

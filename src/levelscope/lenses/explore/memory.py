@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from levelscope.lenses.explore.motives import BOSS, HAZARDS, MANDATORY
-from levelscope.lenses.explore.stage import Stage
-from levelscope.lenses.explore.things import Things, find_in_cone, is_seen
+from levelscope.lenses.explore.setup import ExploreSetup
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
-from levelscope.space.lines import Screens, sees_box
+from levelscope.space.object_index import ObjectIndex, find_in_cone, is_seen
 from levelscope.space.routes import NODE, Router, X, Z, walk_straight
+from levelscope.space.sight import Occluders, sees_box
 from levelscope.space.surface import truth, whole
 
 _FORGOTTEN, _SHORT_TERM, _LONG_TERM, _PERMANENT = range(4)
@@ -42,7 +42,7 @@ class _Tiles(NamedTuple):
 
 
 class Memory:
-    def __init__(self, stage: Stage, kinds: Array, experience: float) -> None:
+    def __init__(self, stage: ExploreSetup, kinds: Array, experience: float) -> None:
         self._stage, self._kinds, self._glanced, count = stage, kinds, -1, len(kinds)
         self.capacity, self._fade = 3 + round(2 * experience), 30 + 30 * experience
         self.first_seen, whole = np.full(count, np.inf), np.zeros((3, count), np.int64)
@@ -62,7 +62,7 @@ class Memory:
         senses, angles = self._stage.scenery.senses, headings[np.searchsorted(times[1:-1], glances)]
         x, y, z = (np.interp(glances, times, axis) for axis in points.T)
         eyes = np.stack([x, y + senses.eye_height, z, np.sin(angles), -np.cos(angles), glances], axis=1)
-        _glance(senses.things, senses.screens, eyes, self._stage.rules.view_length, self._seen)
+        _glance(senses.objects, senses.occluders, eyes, self._stage.rules.view_length, self._seen)
         self._tiles.known[self._tile_of(points[1:, ::2])] = nodes
 
     def _tile_of(self, places: Array) -> tuple[Array, Array]:
@@ -86,7 +86,7 @@ class Memory:
         if body.height < _LEAST_WIDTH * distance or ahead < math.cos(_HALF_VIEW) * distance - body.radius:
             return False
         box = np.concatenate([end, end + np.array([0, body.height, 0])])
-        return sees_box(stage.scenery.senses.screens, x, y + body.eye, z, box)
+        return sees_box(stage.scenery.senses.occluders, x, y + body.eye, z, box)
 
     def impress(self, entity: int) -> None:
         self._seen.terms[entity] = max(self._seen.terms[entity], _LONG_TERM)
@@ -133,15 +133,15 @@ class Memory:
 
 
 @hot_kernel
-def _glance(things: Things, screens: Screens, eyes: Array, view_length: float, seen: _Sightings) -> None:
+def _glance(index: ObjectIndex, occluders: Occluders, eyes: Array, view_length: float, seen: _Sightings) -> None:
     for row in eyes:
         eye, now = (row[0], row[1], row[2], row[3], row[4], view_length, math.cos(_HALF_VIEW)), row[5]
-        for place in range(find_in_cone(things, eye, seen.found, seen.cosines)):
+        for place in range(find_in_cone(index, eye, seen.found, seen.cosines)):
             thing = seen.found[place]
-            box = things.boxes[thing]
+            box = index.boxes[thing]
             distance = math.hypot((box[0] + box[3]) / 2 - eye[0], (box[2] + box[5]) / 2 - eye[2])
             size = max(box[3] - box[0], box[4] - box[1], box[5] - box[2]) or view_length / 100  # A marker has none.
-            if size >= _LEAST_WIDTH * distance and is_seen(things, screens, eye, thing):
+            if size >= _LEAST_WIDTH * distance and is_seen(index, occluders, eye, thing):
                 seen.counts[thing] += now - seen.last_seen[thing] > 1.5 * _GLANCE
                 seen.seconds[thing] += _GLANCE
                 seen.last_seen[thing], seen.first_seen[thing] = now, min(seen.first_seen[thing], now)

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from levelscope.lenses.explore.rules import MAX_SECONDS
-from levelscope.lenses.explore.stage import Scenery
-from levelscope.lenses.explore.things import OUT_OF_VIEW, Things, centrality, find_in_cone, is_seen, note_visits
+from levelscope.lenses.explore.setup import Perception
 from levelscope.lenses.explore.trail import headings_of
 from levelscope.model.trace import Trace
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import require_range
 from levelscope.runtime.kernels import hot_kernel
-from levelscope.space.lines import Screens
+from levelscope.space.object_index import OUT_OF_VIEW, ObjectIndex, centrality, find_in_cone, is_seen, note_visits
+from levelscope.space.sight import Occluders
 
 CEILING, PENALTY, RECOVERY = 0.1, 0.1, 0.03  # The paper's M, P and r.
 _CENTRAL, _NEAR_CENTRAL = math.cos(math.radians(30)), math.cos(math.radians(45))
@@ -31,7 +31,7 @@ class Watched:
     seen_at: Array
 
 
-def eyes_along(scenery: Scenery, trace: Trace, times: Array) -> Array:
+def eyes_along(scenery: Perception, trace: Trace, times: Array) -> Array:
     """An Eye for each time. A trace with no `heading` signal looks the way that it moves."""
     headings = trace.signals["heading"] if "heading" in trace.signals else headings_of(trace.positions)
     angles = np.radians(headings[np.searchsorted(trace.times, times).clip(max=len(headings) - 1)])
@@ -46,15 +46,15 @@ def require_watchable(trace: Trace) -> None:
     require_range(f"the seconds of the walk {trace.name}", trace.seconds, 0, 2 * MAX_SECONDS)
 
 
-def watch(scenery: Scenery, trace: Trace) -> Watched:
+def watch(scenery: Perception, trace: Trace) -> Watched:
     require_watchable(trace)
     times = trace.times[0] + np.arange(int(trace.seconds + 1e-9) + 1, dtype=float)
-    eyes, (things, screens) = eyes_along(scenery, trace, times), scenery.senses[:2]
-    count, novelty = len(things.boxes), np.zeros(len(times))
+    eyes, (index, occluders) = eyes_along(scenery, trace, times), scenery.senses[:2]
+    count, novelty = len(index.boxes), np.zeros(len(times))
     memory = np.full(count, np.inf), np.full(count, np.inf), np.zeros(count), np.zeros(count, np.int64), np.zeros(count)
     for start in range(0, len(times), _MOMENTS_A_CALL):
         some = slice(start, start + _MOMENTS_A_CALL)
-        _watch(things, screens, eyes[some], times[some], memory, novelty[some])
+        _watch(index, occluders, eyes[some], times[some], memory, novelty[some])
     return Watched(times, novelty, memory[0])
 
 
@@ -66,8 +66,8 @@ def novelty_after(seconds: float) -> float:
 
 @hot_kernel
 def _watch(
-    things: Things,
-    screens: Screens,
+    index: ObjectIndex,
+    occluders: Occluders,
     eyes: Array,
     times: Array,
     memory: tuple[Array, Array, Array, Array, Array],
@@ -78,22 +78,22 @@ def _watch(
     for moment in range(len(eyes)):
         row, now = eyes[moment], times[moment]
         eye = row[0], row[1], row[2], row[3], row[4], row[5], row[6]
-        count = find_in_cone(things, eye, found, cosines)
+        count = find_in_cone(index, eye, found, cosines)
         for share, least, most in ((1.0, _CENTRAL, 2.0), (0.75, _NEAR_CENTRAL, _CENTRAL), (0.5, -2.0, _NEAR_CENTRAL)):
             for place in range(count):
                 thing = found[place]
-                kind = things.types[thing]
+                kind = index.types[thing]
                 is_wanted = least <= cosines[place] < most and (not shares[kind] or seen_at[thing] > now)
-                if is_wanted and is_seen(things, screens, eye, thing):
+                if is_wanted and is_seen(index, occluders, eye, thing):
                     seen_at[thing], type_seen_at[kind] = min(seen_at[thing], now), min(type_seen_at[kind], now)
                     if not shares[kind]:
                         shares[kind] = share
                         novelty[moment] += share * novelty_after(now - type_seen_at[kind])
         for place in range(count):
-            shares[things.types[found[place]]] = 0
+            shares[index.types[found[place]]] = 0
 
 
-def in_view(scenery: Scenery, trace: Trace, objects: Sequence[int], times: Array) -> Array:
+def in_view(scenery: Perception, trace: Trace, objects: Sequence[int], times: Array) -> Array:
     """Whether any of these objects is in view, at each of the times."""
     shown = np.zeros(len(times), np.bool_)
     _any_in_view(*scenery.senses[:2], eyes_along(scenery, trace, times), np.array(objects, np.int64), shown)
@@ -101,12 +101,12 @@ def in_view(scenery: Scenery, trace: Trace, objects: Sequence[int], times: Array
 
 
 @hot_kernel
-def _any_in_view(things: Things, screens: Screens, eyes: Array, objects: Array, shown: Array) -> None:
+def _any_in_view(index: ObjectIndex, occluders: Occluders, eyes: Array, objects: Array, shown: Array) -> None:
     for moment in range(len(eyes)):
         row = eyes[moment]
         eye = row[0], row[1], row[2], row[3], row[4], row[5], row[6]
         for thing in objects:
-            if centrality(things.boxes[thing], eye) != OUT_OF_VIEW and is_seen(things, screens, eye, thing):
+            if centrality(index.boxes[thing], eye) != OUT_OF_VIEW and is_seen(index, occluders, eye, thing):
                 shown[moment] = True
                 break
 
@@ -122,15 +122,17 @@ def footsteps(trace: Trace, spacing: float) -> Array:
     return np.stack([np.interp(at, np.arange(len(rows)), column) for column in rows.T], axis=1)
 
 
-def visits(scenery: Scenery, steps: Array) -> Array:
+def visits(scenery: Perception, steps: Array) -> Array:
     """When each object was first visited, from `footsteps`."""
     senses = scenery.senses
-    visited_at = np.full(len(senses.things.boxes), np.inf)
-    _visits(senses.things, senses.screens, steps, senses.eye_height, scenery.rules.visit_distance, visited_at)
+    visited_at = np.full(len(senses.objects.boxes), np.inf)
+    _visits(senses.objects, senses.occluders, steps, senses.eye_height, scenery.rules.visit_distance, visited_at)
     return visited_at
 
 
 @hot_kernel
-def _visits(things: Things, screens: Screens, steps: Array, eye: float, reach: float, visited_at: Array) -> None:
+def _visits(
+    index: ObjectIndex, occluders: Occluders, steps: Array, eye: float, reach: float, visited_at: Array
+) -> None:
     for step in range(len(steps)):
-        note_visits(things, screens, steps[step], eye, reach, steps[step, 3], visited_at)
+        note_visits(index, occluders, steps[step], eye, reach, steps[step, 3], visited_at)

@@ -8,7 +8,7 @@ import numpy as np
 
 from levelscope.lenses.explore.access import within_reach
 from levelscope.lenses.explore.runs import Run
-from levelscope.lenses.explore.stage import Stage
+from levelscope.lenses.explore.setup import ExploreSetup
 from levelscope.model.body import Body
 from levelscope.model.field import Field
 from levelscope.model.level import Level
@@ -18,7 +18,7 @@ from levelscope.runtime.caching import cached_property
 
 @dataclass(frozen=True, eq=False)
 class Exploration:
-    stage: Stage
+    stage: ExploreSetup
     runs: list[Run]
     seed: int
     report: Path | None = None
@@ -55,7 +55,7 @@ class Exploration:
     def never_reachable(self) -> list[LevelObject]:
         """The objects that no walk from the start could visit."""
         stage, senses = self.stage, self.stage.scenery.senses
-        near = within_reach(stage.ground, senses.screens, stage.reached, senses.things, stage.rules.visit_distance)
+        near = within_reach(stage.ground, senses.occluders, stage.reached, senses.objects, stage.rules.visit_distance)
         near |= np.isfinite([run.visited_at for run in self.runs]).any(axis=0)
         return [thing for thing, can in zip(self.level.objects, near, strict=True) if not can]
 

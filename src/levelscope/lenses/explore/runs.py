@@ -12,7 +12,7 @@ from levelscope.lenses.explore.motives import draw_motives
 from levelscope.lenses.explore.novelty import Watched, footsteps, visits, watch
 from levelscope.lenses.explore.rules import AGENTS
 from levelscope.lenses.explore.scanning import NO_GOAL
-from levelscope.lenses.explore.stage import Stage
+from levelscope.lenses.explore.setup import ExploreSetup
 from levelscope.lenses.explore.trail import Trail, headings_of, trace_of
 from levelscope.lenses.explore.utility import run_utility
 from levelscope.model.field import Field
@@ -119,7 +119,7 @@ def planned_runs(agents: str | Sequence[str], runs: int, seed: int, profile: str
     return [(name, number, seed) for name in names for number in range(1, runs + 1)]
 
 
-def run_agent(stage: Stage, plan: tuple[str, int, int], watching: bool = True) -> Run:
+def run_agent(stage: ExploreSetup, plan: tuple[str, int, int], watching: bool = True) -> Run:
     """`plan` is the agent, the run's number and the seed, which together fix the result."""
     agent, number, seed = plan
     trail = _RUNNERS[agent](stage, np.random.default_rng([seed, AGENTS.index(agent), number]))
@@ -130,7 +130,7 @@ def run_agent(stage: Stage, plan: tuple[str, int, int], watching: bool = True) -
     return replace(run, agent=agent, number=number, **changes)  # type: ignore[arg-type]
 
 
-def measure_walk(stage: Stage, trace: Trace, watching: bool = True) -> Run:
+def measure_walk(stage: ExploreSetup, trace: Trace, watching: bool = True) -> Run:
     """The measures of any walk, such as a player's. Without `watching`, which is most of the work, novelty is NaN."""
     scenery, size, frame = stage.scenery, stage.rules.coverage_cell, stage.ground.frame
     unseen = np.full(len(stage.level.objects), np.inf)
@@ -161,13 +161,13 @@ def measure_walk(stage: Stage, trace: Trace, watching: bool = True) -> Run:
     )
 
 
-def _inspection(stage: Stage, visited_at: Array) -> float | None:
+def _inspection(stage: ExploreSetup, visited_at: Array) -> float | None:
     """Each tagged object counts for itself, and the rest count once for each type."""
     objects = stage.level.objects
     if not objects:
         return None
     special = np.array([not thing.tags.isdisjoint(SPECIAL_TAGS) for thing in objects])
-    items = np.where(special, -1 - np.arange(len(objects)), stage.scenery.senses.things.types)
+    items = np.where(special, -1 - np.arange(len(objects)), stage.scenery.senses.objects.types)
     return len(np.unique(items[np.isfinite(visited_at)])) / len(np.unique(items))
 
 

@@ -6,15 +6,23 @@ from typing import NamedTuple
 import numpy as np
 
 from levelscope.lenses.explore.custom import add_custom_scores
-from levelscope.lenses.explore.scanning import NO_GOAL, Mind, Senses, extreme_goal, keep_best, look, new_mind
-from levelscope.lenses.explore.stage import Stage
-from levelscope.lenses.explore.things import Eye, note_visits
+from levelscope.lenses.explore.scanning import (
+    NO_GOAL,
+    AgentState,
+    Senses,
+    extreme_goal,
+    keep_best,
+    look,
+    new_agent_state,
+)
+from levelscope.lenses.explore.setup import ExploreSetup
 from levelscope.lenses.explore.trail import COLUMNS, GOAL, HEADING, MODULE, SCORE, Trail, headings_of, trail_rows
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.jumps import spread
-from levelscope.space.lines import place_beside
+from levelscope.space.object_index import Eye, note_visits
 from levelscope.space.routes import EFFORT, LENGTH, NODE, Router, X, Y, Z, find_route
+from levelscope.space.sight import place_beside
 from levelscope.space.surface import NOWHERE, truth, whole
 
 TIME_LIMIT = 36_000
@@ -44,9 +52,9 @@ class _Walker(NamedTuple):
     trail: Array
 
 
-def run_utility(stage: Stage, random: np.random.Generator) -> Trail:
+def run_utility(stage: ExploreSetup, random: np.random.Generator) -> Trail:
     rules, scenery, route = stage.rules, stage.scenery, stage.shortest
-    mind = new_mind(len(stage.level.objects), rules.goal_cap, len(rules.module_names), random)
+    agent = new_agent_state(len(stage.level.objects), rules.goal_cap, len(rules.module_names), random)
     heading = math.radians(headings_of(route[:, X : Z + 1])[0])
     router, patches = stage.ground.router(), len(stage.leads_to_end)
     router.route[0] = route[0]
@@ -63,22 +71,24 @@ def run_utility(stage: Stage, random: np.random.Generator) -> Trail:
         trail=np.empty((_TRAIL_ROWS, COLUMNS)),
     )
     senses, parts = scenery.senses, [trail_rows(route[:1])]
-    note_visits(senses.things, senses.screens, route[0], senses.eye_height, rules.visit_distance, 0.0, mind.visited_at)
+    note_visits(
+        senses.objects, senses.occluders, route[0], senses.eye_height, rules.visit_distance, 0.0, agent.visited_at
+    )
     while walker.state[_STATUS] == _WALKING:
         if rules.modules:
             eye, now = _eye(senses, walker), float(walker.clock[_NOW])
-            if count := look(senses, mind, eye, now, True):
-                add_custom_scores(rules, stage.level.objects, senses.things.boxes, mind, eye, now, count)
-            _act(senses, mind, walker, eye, count)
+            if count := look(senses, agent, eye, now, True):
+                add_custom_scores(rules, stage.level.objects, senses.objects.boxes, agent, eye, now, count)
+            _act(senses, agent, walker, eye, count)
         else:
-            _play(senses, mind, walker, False)
+            _play(senses, agent, walker, False)
         parts.append(walker.trail[: walker.state[_ROWS]].copy())
         walker.state[_ROWS] = 0
-    lost = np.flatnonzero(np.isfinite(mind.dropped_at)).tolist()
+    lost = np.flatnonzero(np.isfinite(agent.dropped_at)).tolist()
     dropped = tuple(
-        (thing, float(mind.dropped_at[thing]), int(mind.modules[thing]), mind.scores[thing]) for thing in lost
+        (thing, float(agent.dropped_at[thing]), int(agent.modules[thing]), agent.scores[thing]) for thing in lost
     )
-    return Trail(np.concatenate(parts), walker.state[_STATUS] == _FINISHED, rules.module_names, mind.seen_at, dropped)
+    return Trail(np.concatenate(parts), walker.state[_STATUS] == _FINISHED, rules.module_names, agent.seen_at, dropped)
 
 
 @hot_kernel
@@ -89,39 +99,39 @@ def _eye(senses: Senses, walker: _Walker) -> Eye:
 
 
 @hot_kernel
-def _play(senses: Senses, mind: Mind, walker: _Walker, thorough: bool) -> None:
+def _play(senses: Senses, agent: AgentState, walker: _Walker, thorough: bool) -> None:
     for _ in range(_SCANS_A_CALL):
         eye = _eye(senses, walker)
-        _act(senses, mind, walker, eye, look(senses, mind, eye, walker.clock[_NOW], thorough))
+        _act(senses, agent, walker, eye, look(senses, agent, eye, walker.clock[_NOW], thorough))
         if walker.state[_STATUS] != _WALKING or 2 * walker.state[_ROWS] > len(walker.trail):
             return
 
 
 @hot_kernel
-def _act(senses: Senses, mind: Mind, walker: _Walker, eye: Eye, count: int) -> None:
-    keep_best(senses, mind, eye, walker.clock[_NOW], count)
+def _act(senses: Senses, agent: AgentState, walker: _Walker, eye: Eye, count: int) -> None:
+    keep_best(senses, agent, eye, walker.clock[_NOW], count)
     while True:
-        slot, target = extreme_goal(senses, mind, eye, truth(True)), walker.state[_TARGET]
-        best = mind.goals[slot]
-        is_open = target >= 0 and mind.visited_at[target] == mind.dropped_at[target] == math.inf
+        slot, target = extreme_goal(senses, agent, eye, truth(True)), walker.state[_TARGET]
+        best = agent.goals[slot]
+        is_open = target >= 0 and agent.visited_at[target] == agent.dropped_at[target] == math.inf
         # Only a higher score turns it from its goal: ties would have it swing between two.
         if (
             best == target
-            or (is_open and mind.scores[target] >= mind.scores[best] - 1e-9)
+            or (is_open and agent.scores[target] >= agent.scores[best] - 1e-9)
             or _aim(senses, walker, best)
         ):
             break
         if best == NO_GOAL:
             walker.state[_STATUS] = _TIMED_OUT
             return
-        mind.dropped_at[best], mind.goals[slot] = walker.clock[_NOW], NO_GOAL
-    _walk(senses, mind, walker)
+        agent.dropped_at[best], agent.goals[slot] = walker.clock[_NOW], NO_GOAL
+    _walk(senses, agent, walker)
 
 
 @hot_kernel
 def _aim(senses: Senses, walker: _Walker, thing: int) -> bool:
     """Find the route to an object, or for NO_GOAL to the end."""
-    router, state, things = walker.router, walker.state, senses.things
+    router, state, index = walker.router, walker.state, senses.objects
     for column in range(router.route.shape[1]):
         router.route[0, column] = router.route[state[_AT], column]
     state[_TARGET], state[_AT], state[_LAST] = _UNDECIDED, 0, 0
@@ -134,12 +144,12 @@ def _aim(senses: Senses, walker: _Walker, thing: int) -> bool:
     node = walker.end
     if thing != NO_GOAL:
         boxes, x, z = (
-            things.pieces[things.first[thing] : things.first[thing + 1]],
+            index.pieces[index.first[thing] : index.first[thing + 1]],
             router.route[0, X],
             router.route[0, Z],
         )
         reach = walker.visit_distance
-        node = place_beside(router.surface, senses.screens, walker.allowed, boxes, reach, senses.eye_height, x, z)
+        node = place_beside(router.surface, senses.occluders, walker.allowed, boxes, reach, senses.eye_height, x, z)
     count = 0 if node == NOWHERE else find_route(router, walker.allowed, node)
     if count:
         state[_TARGET], state[_LAST] = thing, count - 1
@@ -147,7 +157,7 @@ def _aim(senses: Senses, walker: _Walker, thing: int) -> bool:
 
 
 @hot_kernel
-def _walk(senses: Senses, mind: Mind, walker: _Walker) -> None:
+def _walk(senses: Senses, agent: AgentState, walker: _Walker) -> None:
     """Follow the route until it is time to scan again."""
     route, state, clock, target, walked = walker.router.route, walker.state, walker.clock, walker.state[_TARGET], 0.0
     while state[_AT] < state[_LAST] and state[_ROWS] < len(walker.trail):
@@ -157,21 +167,21 @@ def _walk(senses: Senses, mind: Mind, walker: _Walker) -> None:
         for column in range(GOAL):
             row[column] = here[column]
         row[GOAL], row[HEADING] = target, math.nan
-        row[MODULE], row[SCORE] = (mind.modules[target], mind.scores[target]) if target >= 0 else (NO_GOAL, 0.0)
+        row[MODULE], row[SCORE] = (agent.modules[target], agent.scores[target]) if target >= 0 else (NO_GOAL, 0.0)
         state[_AT], state[_ROWS], walked = state[_AT] + 1, state[_ROWS] + 1, walked + (here[LENGTH] or math.inf)
         clock[_NOW] += here[EFFORT] / walker.speed
         stride = math.hypot(here[X] - before[X], here[Z] - before[Z])
         if stride > 1e-9:
             clock[_AHEAD_X], clock[_AHEAD_Z] = (here[X] - before[X]) / stride, (here[Z] - before[Z]) / stride
         reach = walker.visit_distance
-        note_visits(senses.things, senses.screens, here, senses.eye_height, reach, clock[_NOW], mind.visited_at)
+        note_visits(senses.objects, senses.occluders, here, senses.eye_height, reach, clock[_NOW], agent.visited_at)
         if clock[_NOW] >= walker.time_limit:
             state[_STATUS] = _TIMED_OUT
             return
-        if target >= 0 and mind.visited_at[target] < math.inf:
+        if target >= 0 and agent.visited_at[target] < math.inf:
             return
     if state[_AT] == state[_LAST]:
         if target >= 0:
-            mind.visited_at[target] = min(mind.visited_at[target], clock[_NOW])
+            agent.visited_at[target] = min(agent.visited_at[target], clock[_NOW])
         else:
             state[_STATUS] = _FINISHED

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.bits import unsigned
-from levelscope.runtime.kernels import inline_kernel
+from levelscope.runtime.kernels import inline_kernel, unsigned
 
 
 class CellSet(NamedTuple):

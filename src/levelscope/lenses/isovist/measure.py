@@ -9,8 +9,8 @@ import numpy as np
 from levelscope.lenses.isovist import tally
 from levelscope.lenses.isovist.cellset import CellSet
 from levelscope.lenses.isovist.metrics import METRICS, metrics_of
+from levelscope.lenses.isovist.packing import PackedWindow, pack_window
 from levelscope.lenses.isovist.rays import MAX_RADIUS, last_cells, ray_count, rays_of
-from levelscope.lenses.isovist.scene import Scene, prepare
 from levelscope.model.body import Body
 from levelscope.model.level import Area, Level
 from levelscope.runtime.arrays import Array
@@ -56,9 +56,9 @@ class View:
         return np.concatenate([self.real_perimeter, self._unstopped_ends()])
 
 
-def scene_around(level: Level, eyes: Array, sight: Sight) -> Scene:
+def window_around(level: Level, eyes: Array, sight: Sight) -> PackedWindow:
     """All of the level that these eyes can see or walk to, so that a tile gives what the whole level would."""
-    return prepare(level, Area.around(eyes).grown(max(sight.radius, sight.steps)), sight.body)
+    return pack_window(level, Area.around(eyes).grown(max(sight.radius, sight.steps)), sight.body)
 
 
 def measure(level: Level, eyes: Array, sight: Sight, jobs: Jobs = None) -> dict[str, Array]:
@@ -80,7 +80,7 @@ def measure_in_batches(
     for in_tile in _tiles(eyes):
         size = min(_EYES_PER_BATCH, -(-len(in_tile) // (8 * worker_count(jobs))))
         batches = [in_tile[start : start + size] for start in range(0, len(in_tile), size)]
-        shared = (scene_around(level, eyes[in_tile], sight), sight)
+        shared = (window_around(level, eyes[in_tile], sight), sight)
         results = map_batches(_tally_batch, shared, (eyes[batch] for batch in batches), jobs)
         del shared  # So that this tile is gone before the next is built.
         for batch, tallies in zip(batches, results, strict=True):
@@ -95,26 +95,26 @@ def _tiles(eyes: Array) -> Iterator[Array]:
     yield from np.split(order, np.flatnonzero(np.diff(tiles).any(axis=0)) + 1)
 
 
-def _tally_batch(shared: tuple[Scene, Sight], eyes: Array) -> Array:
+def _tally_batch(shared: tuple[PackedWindow, Sight], eyes: Array) -> Array:
     return _tally(*shared, eyes)[0]
 
 
-def _tally(scene: Scene, sight: Sight, eyes: Array) -> tuple[Array, tally.Scratch]:
+def _tally(window: PackedWindow, sight: Sight, eyes: Array) -> tuple[Array, tally.Scratch]:
     rays = rays_of(sight.radius)
-    scratch, tallies = tally.scratch_for(scene, rays), np.zeros((len(eyes), tally.COLUMNS), np.int64)
-    inside = np.ascontiguousarray(eyes - np.array(scene.corner), np.int64)
-    tally.tally_eyes(scene, rays, sight.steps, inside, scratch, tallies)
+    scratch, tallies = tally.scratch_for(window, rays), np.zeros((len(eyes), tally.COLUMNS), np.int64)
+    inside = np.ascontiguousarray(eyes - np.array(window.corner), np.int64)
+    tally.tally_eyes(window, rays, sight.steps, inside, scratch, tallies)
     return tallies, scratch
 
 
-def view_from(level: Level, scene: Scene, eye: Array, sight: Sight) -> View:
-    """The sets of one headspace, which `scene` must have been prepared around."""
-    tallies, scratch = _tally(scene, sight, eye[None])
+def view_from(level: Level, window: PackedWindow, eye: Array, sight: Sight) -> View:
+    """The sets of one headspace, which `window` must have been prepared around."""
+    tallies, scratch = _tally(window, sight, eye[None])
     rays = rays_of(sight.radius)
 
     def listed(cells: CellSet, size: int) -> Array:
-        places = np.unravel_index(cells.members[: tallies[0, size]], scene.grid.cells.shape)
-        return level.to_positions(np.stack(places, axis=1) + scene.corner)
+        places = np.unravel_index(cells.members[: tallies[0, size]], window.grid.cells.shape)
+        return level.to_positions(np.stack(places, axis=1) + window.corner)
 
     values, alive = metrics_of(tallies, ray_count(rays), level.cell_size), scratch.alive
     return View(

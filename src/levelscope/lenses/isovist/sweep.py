@@ -7,11 +7,10 @@ count afterwards (`count += found`), because a mispredicted branch costs more th
 
 from typing import NamedTuple
 
+from levelscope.lenses.isovist.packing import BLOCK, BLOCK_BITS, Planes
 from levelscope.lenses.isovist.rays import SLOPE_BITS, Rays, unpack_slot
-from levelscope.lenses.isovist.scene import BLOCK, BLOCK_BITS, Planes
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.bits import count_ones, leading_zeros, trailing_zeros, unsigned
-from levelscope.runtime.kernels import hot_kernel, inline_kernel
+from levelscope.runtime.kernels import count_ones, hot_kernel, inline_kernel, leading_zeros, trailing_zeros, unsigned
 
 _HALF = 1 << (SLOPE_BITS - 1)
 

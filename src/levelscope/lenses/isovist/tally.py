@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from levelscope.lenses.isovist.cellset import CellSet, add, add_all, cell_set, clear, holds
+from levelscope.lenses.isovist.packing import BLOCK_BITS, PackedWindow
 from levelscope.lenses.isovist.rays import FACES, RADIAL_UNITS, Rays
-from levelscope.lenses.isovist.scene import BLOCK_BITS, Scene
 from levelscope.lenses.isovist.sweep import Heading, Hits, sweep, unpack_hit
 from levelscope.model.kinds import PASSABLE
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.bits import trailing_zeros, unsigned
-from levelscope.runtime.kernels import hot_kernel, inline_kernel
+from levelscope.runtime.kernels import hot_kernel, inline_kernel, trailing_zeros, unsigned
 from levelscope.space.headspaces import NO_MOVE, is_headspace, move
 
 # The columns of a tally. Walls are opaque ends; unstopped rays ran their whole length.
@@ -33,8 +32,8 @@ class Scratch(NamedTuple):
     names_seen: Array
 
 
-def scratch_for(scene: Scene, rays: Rays) -> Scratch:
-    slots, ranks, cells = rays.slots.shape[1], rays.ends.shape[1], scene.grid.cells.size
+def scratch_for(window: PackedWindow, rays: Rays) -> Scratch:
+    slots, ranks, cells = rays.slots.shape[1], rays.ends.shape[1], window.grid.cells.size
     ray_count = len(FACES) * len(rays.ends) * ranks
     return Scratch(
         alive=np.empty_like(rays.owned),
@@ -45,37 +44,37 @@ def scratch_for(scene: Scene, rays: Rays) -> Scratch:
             heads=np.empty(slots * (2 * rays.radius + 1), np.int64),
             walls=np.empty(ranks + 1, np.int64),
         ),
-        heads=cell_set(cells, scene.headspaces),
+        heads=cell_set(cells, window.headspaces),
         walls=cell_set(cells, ray_count),
         clear_ends=cell_set(cells, ray_count),
-        reached=cell_set(cells, scene.headspaces),
-        names_seen=np.zeros(len(scene.names), np.bool_),
+        reached=cell_set(cells, window.headspaces),
+        names_seen=np.zeros(len(window.names), np.bool_),
     )
 
 
 @hot_kernel
-def tally_eyes(scene: Scene, rays: Rays, steps: int, eyes: Array, scratch: Scratch, tallies: Array) -> None:
-    """Fill a zeroed row of `tallies` for each of the [n, 3] eyes, which are headspaces of the scene's window."""
+def tally_eyes(window: PackedWindow, rays: Rays, steps: int, eyes: Array, scratch: Scratch, tallies: Array) -> None:
+    """Fill a zeroed row of `tallies` for each of the [n, 3] eyes, which are headspaces of the window's window."""
     for index in range(len(eyes)):
         eye, tally = eyes[index], tallies[index]
-        tally[HEADS] = add(scratch.heads, 0, _flat(scene, eye[0], eye[1], eye[2]))
+        tally[HEADS] = add(scratch.heads, 0, _flat(window, eye[0], eye[1], eye[2]))
         # Wedges are the outer loop, so that a wedge's tables stay in the cache for all twelve half faces.
         for wedge in range(len(rays.ends)):
             for face in range(len(FACES)):
-                _look(scene, rays, wedge, face, eye, scratch, tally)
-        tally[REACHED] = _walk(scene, eye, steps, scratch.reached)
-        _compare_sets(scene, scratch, tally)
+                _look(window, rays, wedge, face, eye, scratch, tally)
+        tally[REACHED] = _walk(window, eye, steps, scratch.reached)
+        _compare_sets(window, scratch, tally)
 
 
 @inline_kernel
-def _flat(scene: Scene, x: int, y: int, z: int) -> int:
-    _, height, depth = scene.grid.cells.shape
+def _flat(window: PackedWindow, x: int, y: int, z: int) -> int:
+    _, height, depth = window.grid.cells.shape
     return int((x * height + y) * depth + z)
 
 
 @inline_kernel
-def _unflat(scene: Scene, cell: int) -> tuple[int, int, int]:
-    _, height, depth = scene.grid.cells.shape
+def _unflat(window: PackedWindow, cell: int) -> tuple[int, int, int]:
+    _, height, depth = window.grid.cells.shape
     return cell // (height * depth), cell // depth % height, cell % depth
 
 
@@ -99,19 +98,19 @@ def _add_ends(tally: Array, face: int, step: int, column: int, row: int, radials
 
 
 @inline_kernel
-def _look(scene: Scene, rays: Rays, wedge: int, face: int, eye: Array, scratch: Scratch, tally: Array) -> None:
+def _look(window: PackedWindow, rays: Rays, wedge: int, face: int, eye: Array, scratch: Scratch, tally: Array) -> None:
     alive = scratch.alive[wedge, face]
     for word in range(len(alive)):
         alive[word] = rays.owned[wedge, face, word]
     axis, column_axis, row_axis, ahead, aside = FACES[face]
     heading = Heading(eye[axis], eye[column_axis], eye[row_axis], ahead, aside)
-    heads, walls = sweep(scene.planes[axis], rays, wedge, heading, alive, scratch.hits)
+    heads, walls = sweep(window.planes[axis], rays, wedge, heading, alive, scratch.hits)
 
     hits = scratch.hits
-    at = _flat(scene, eye[0], eye[1], eye[2])
-    per_step = _flat(scene, *_oriented(face, 1, 0, 0))
-    per_column = _flat(scene, *_oriented(face, 0, 1, 0))
-    per_row = _flat(scene, *_oriented(face, 0, 0, 1))
+    at = _flat(window, eye[0], eye[1], eye[2])
+    per_step = _flat(window, *_oriented(face, 1, 0, 0))
+    per_column = _flat(window, *_oriented(face, 0, 1, 0))
+    per_row = _flat(window, *_oriented(face, 0, 0, 1))
     for hit in range(heads):
         step, column, row, _ = unpack_hit(hits.heads[hit], rays.radius)
         hits.heads[hit] = at + step * per_step + column * per_column + row * per_row
@@ -131,7 +130,7 @@ def _look(scene: Scene, rays: Rays, wedge: int, face: int, eye: Array, scratch: 
     _add_ends(tally, face, steps, columns, rows, radials, squares)
 
     _sum_unstopped(rays.sums[wedge], face, alive, tally)
-    _inspect_unstopped(scene, rays, wedge, face, eye, scratch, tally)
+    _inspect_unstopped(window, rays, wedge, face, eye, scratch, tally)
 
 
 @inline_kernel
@@ -153,17 +152,17 @@ def _sum_unstopped(sums: Array, face: int, alive: Array, tally: Array) -> None:
 
 @inline_kernel
 def _inspect_unstopped(
-    scene: Scene, rays: Rays, wedge: int, face: int, eye: Array, scratch: Scratch, tally: Array
+    window: PackedWindow, rays: Rays, wedge: int, face: int, eye: Array, scratch: Scratch, tally: Array
 ) -> None:
     """Visit single live rays, only where one may be the longest yet or may end in something other than air."""
-    width, height, depth = scene.grid.cells.shape
+    width, height, depth = window.grid.cells.shape
     alive = scratch.alive[wedge, face]
     for word in range(len(alive)):
         bits = alive[word]
         if not bits:
             continue
         if rays.longest[wedge, word] <= tally[LONGEST_SQUARED] and not _near_clear_cells(
-            scene, face, eye, rays.end_boxes[wedge, word]
+            window, face, eye, rays.end_boxes[wedge, word]
         ):
             continue
         while bits:
@@ -172,13 +171,13 @@ def _inspect_unstopped(
             tally[LONGEST_SQUARED] = max(tally[LONGEST_SQUARED], step * step + column * column + row * row)
             x, y, z = _oriented(face, int(step), int(column), int(row))
             x, y, z = eye[0] + x, eye[1] + y, eye[2] + z
-            if 0 <= x < width and 0 <= y < height and 0 <= z < depth and scene.grid.cells[x, y, z]:
-                tally[CLEAR_ENDS] = add(scratch.clear_ends, tally[CLEAR_ENDS], _flat(scene, x, y, z))
+            if 0 <= x < width and 0 <= y < height and 0 <= z < depth and window.grid.cells[x, y, z]:
+                tally[CLEAR_ENDS] = add(scratch.clear_ends, tally[CLEAR_ENDS], _flat(window, x, y, z))
 
 
 @inline_kernel
-def _near_clear_cells(scene: Scene, face: int, eye: Array, box: Array) -> bool:
-    width, height, depth = scene.grid.cells.shape
+def _near_clear_cells(window: PackedWindow, face: int, eye: Array, box: Array) -> bool:
+    width, height, depth = window.grid.cells.shape
     x0, y0, z0 = _oriented(face, int(box[0, 0]), int(box[0, 1]), int(box[0, 2]))
     x1, y1, z1 = _oriented(face, int(box[1, 0]), int(box[1, 1]), int(box[1, 2]))
     lowest = max(eye[1] + min(y0, y1), 0)
@@ -188,46 +187,46 @@ def _near_clear_cells(scene: Scene, face: int, eye: Array, box: Array) -> bool:
     z0, z1 = max(eye[2] + min(z0, z1), 0), min(eye[2] + max(z0, z1), depth - 1)
     for x in range(x0 >> BLOCK_BITS, (x1 >> BLOCK_BITS) + 1):
         for z in range(z0 >> BLOCK_BITS, (z1 >> BLOCK_BITS) + 1):
-            if scene.clear_top[x, z] >= lowest:
+            if window.clear_top[x, z] >= lowest:
                 return True
     return False
 
 
 @inline_kernel
-def _walk(scene: Scene, eye: Array, steps: int, reached: CellSet) -> int:
+def _walk(window: PackedWindow, eye: Array, steps: int, reached: CellSet) -> int:
     """Flood outward from the eye. The window's border of air keeps every move inside it."""
-    size, done = add(reached, 0, _flat(scene, eye[0], eye[1], eye[2])), 0
+    size, done = add(reached, 0, _flat(window, eye[0], eye[1], eye[2])), 0
     for _ in range(steps):
         frontier, done = range(done, size), size
         for index in frontier:
-            x, y, z = _unflat(scene, reached.members[index])
+            x, y, z = _unflat(window, reached.members[index])
             for to_x, to_z in ((x + 1, z), (x - 1, z), (x, z + 1), (x, z - 1)):
-                to_y = move(scene.grid, scene.body, x, y, z, to_x, to_z)
+                to_y = move(window.grid, window.body, x, y, z, to_x, to_z)
                 if to_y != NO_MOVE:
-                    size = add(reached, size, _flat(scene, to_x, to_y, to_z))
+                    size = add(reached, size, _flat(window, to_x, to_y, to_z))
     return size
 
 
 @inline_kernel
-def _compare_sets(scene: Scene, scratch: Scratch, tally: Array) -> None:
+def _compare_sets(window: PackedWindow, scratch: Scratch, tally: Array) -> None:
     """Count what the sets have in common and the names among the ends, then empty the sets."""
-    kinds, names_seen = scene.grid.cells.flat, scratch.names_seen
+    kinds, names_seen = window.grid.cells.flat, scratch.names_seen
     for index in range(tally[WALLS]):
         cell = scratch.walls.members[index]
-        names_seen[scene.names[kinds[cell]]] = True
+        names_seen[window.names[kinds[cell]]] = True
         # A wall that a body can enter, such as a curtain, may be a headspace too.
-        if scene.grid.flags[kinds[cell]] & PASSABLE:
-            x, y, z = _unflat(scene, cell)
-            if is_headspace(scene.grid, x, y, z, scene.body.height):
+        if window.grid.flags[kinds[cell]] & PASSABLE:
+            x, y, z = _unflat(window, cell)
+            if is_headspace(window.grid, x, y, z, window.body.height):
                 tally[HEADS] = add(scratch.heads, tally[HEADS], cell)
     for index in range(tally[CLEAR_ENDS]):
-        names_seen[scene.names[kinds[scratch.clear_ends.members[index]]]] = True
-    names_seen[scene.names[0]] |= tally[UNSTOPPED] > tally[CLEAR_ENDS]
+        names_seen[window.names[kinds[scratch.clear_ends.members[index]]]] = True
+    names_seen[window.names[0]] |= tally[UNSTOPPED] > tally[CLEAR_ENDS]
     for name in range(len(names_seen)):
         tally[NAMES] += names_seen[name]
         names_seen[name] = False
 
-    to_support, supports = _flat(scene, 0, scene.body.height, 0), 0
+    to_support, supports = _flat(window, 0, window.body.height, 0), 0
     for index in range(tally[HEADS]):
         support = scratch.heads.members[index] - to_support
         supports += holds(scratch.walls, support) | (tally[CLEAR_ENDS] and holds(scratch.clear_ends, support))

@@ -41,7 +41,7 @@ class Piece(NamedTuple):
     cells: tuple[Cell, ...]  # A snake's run from its head.
 
 
-class Scene(NamedTuple):
+class Drawing(NamedTuple):
     """All that is needed to draw a state: a brush's name for each tile, as [y][x], and the pieces over them."""
 
     tiles: list[list[str]]
@@ -121,7 +121,7 @@ class Game(ABC):
     def won(self, level: Any, state: State) -> bool: ...
 
     @abstractmethod
-    def scene(self, level: Any, state: State | None = None) -> Scene:
+    def scene(self, level: Any, state: State | None = None) -> Drawing:
         """With no state, the level as it is drawn."""
 
     def heads(self, level: Any, state: State | None = None) -> dict[str, Cell]:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, cast, get_args
 
 from levelscope.formats.puzzles import tiles
-from levelscope.lenses.puzzle.game import Brush, Game, Move, Piece, Scene, Shape, State
+from levelscope.lenses.puzzle.bfs import breadth_first
+from levelscope.lenses.puzzle.game import Brush, Drawing, Game, Move, Piece, Shape, State
 from levelscope.lenses.puzzle.outcome import Limits, Outcome
-from levelscope.lenses.puzzle.plain import breadth_first
 from levelscope.model.puzzles import DIRECTIONS, Flaw, Grid
 from levelscope.runtime.errors import InputError, naming, unknown
 from levelscope.runtime.scripts import Script, described
@@ -67,12 +67,12 @@ class PluggedGame(Game):
     def won(self, level: Grid, state: State) -> bool:
         return bool(self._call(self._rules.won, level, state))
 
-    def scene(self, level: Grid, state: State | None = None) -> Scene:
+    def scene(self, level: Grid, state: State | None = None) -> Drawing:
         """The tiles that stand for pieces give way to the pieces."""
         pieces = self._pieces(level, state) if state is not None or not self.flaw(level) else {}
         names = self._names | {self.brush(name).glyph: self.brushes[0].name for name in pieces}
         drawn = [Piece(name, (tuple(cell),)) for name, cells in pieces.items() for cell in cells]
-        return Scene([[names[tile] for tile in row] for row in level.rows], drawn)
+        return Drawing([[names[tile] for tile in row] for row in level.rows], drawn)
 
     def heads(self, level: Grid, state: State | None = None) -> dict[str, Any]:
         """The pieces that moves name, or else the first piece."""

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from levelscope.lenses.puzzle.game import Move, Puzzle, Scene, State
+from levelscope.lenses.puzzle.game import Drawing, Move, Puzzle, State
 from levelscope.lenses.puzzle.notation import write_moves
 from levelscope.lenses.puzzle.outcome import Limits, Status
 from levelscope.runtime.progress import task
@@ -44,7 +44,7 @@ class Solution:
         """The moves as short text, such as `red RRU blue L`."""
         return write_moves(self.moves or (), self.puzzle.game.moves(self.puzzle.level))
 
-    def scenes(self) -> list[Scene]:
+    def scenes(self) -> list[Drawing]:
         """What to draw at the start and after each move."""
         return [self.puzzle.game.scene(self.puzzle.level, state) for state in replay(self.puzzle, self.moves or ())]
 

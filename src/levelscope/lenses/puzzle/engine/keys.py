@@ -10,8 +10,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.bits import unsigned
-from levelscope.runtime.kernels import inline_kernel
+from levelscope.runtime.kernels import inline_kernel, unsigned
 
 # A NumPy record. Kernels pass it as one pointer, where a tuple of arrays would be copied at each call.
 Record: TypeAlias = Any

@@ -22,8 +22,7 @@ from levelscope.lenses.puzzle.engine.store import (
 from levelscope.lenses.puzzle.snakebird.moves import add_snakebird_children
 from levelscope.lenses.puzzle.sokoban.rules import add_sokoban_children
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.bits import unsigned
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.kernels import hot_kernel, unsigned
 
 SOLVED, EXHAUSTED, AT_LIMIT, OUT_OF_ROOM, PAUSED, WORTH_SHARING = range(6)
 STATES_AT_ONCE = 2 * PAGE

@@ -13,8 +13,7 @@ import numpy as np
 
 from levelscope.lenses.puzzle.engine.keys import Record, copy_words, hash_of, prefetch, same_key
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.bits import unsigned
-from levelscope.runtime.kernels import hot_kernel, inline_kernel
+from levelscope.runtime.kernels import hot_kernel, inline_kernel, unsigned
 
 PAGE = 128  # Waiting rows are kept in linked pages of this many.
 LAYERS = 256  # Layers ahead of the current one, as a ring. Bounds are capped to fit.

@@ -10,8 +10,7 @@ import numpy as np
 from levelscope.lenses.puzzle.engine.keys import Record, get_bits, put_bits
 from levelscope.model.puzzles import MAX_BLOCKS, MAX_BODY_CELLS, MAX_FRUIT, MAX_SIDE, MAX_SNAKES
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.bits import trailing_zeros, unsigned
-from levelscope.runtime.kernels import inline_kernel
+from levelscope.runtime.kernels import inline_kernel, trailing_zeros, unsigned
 
 MAX_BODIES = MAX_SNAKES + MAX_BLOCKS
 BODIES = (1 << MAX_BODIES) - 1

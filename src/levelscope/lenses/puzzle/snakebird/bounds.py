@@ -17,8 +17,7 @@ from levelscope.lenses.puzzle.snakebird.board import (
     snakes_in_play,
 )
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.bits import count_ones, trailing_zeros, unsigned
-from levelscope.runtime.kernels import hot_kernel, inline_kernel
+from levelscope.runtime.kernels import count_ones, hot_kernel, inline_kernel, trailing_zeros, unsigned
 
 _BLOCKED = GROUND | SPIKE | WATER
 _FAR = 2000  # Distances stop growing here, so that a sum of them is never taken for hopeless.

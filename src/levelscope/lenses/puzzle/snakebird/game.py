@@ -8,7 +8,7 @@ import numpy as np
 from levelscope.formats.puzzles import picture, snakebird
 from levelscope.lenses.puzzle.engine.compiled import CompiledGame, Keys
 from levelscope.lenses.puzzle.engine.keys import Record
-from levelscope.lenses.puzzle.game import Brush, Move, Piece, Scene
+from levelscope.lenses.puzzle.game import Brush, Drawing, Move, Piece
 from levelscope.lenses.puzzle.outcome import Limits, Outcome
 from levelscope.lenses.puzzle.snakebird import edits, loading, painting
 from levelscope.lenses.puzzle.snakebird.moves import lay_out, play
@@ -68,14 +68,14 @@ class Snakebird(CompiledGame):
     def won(self, level: SnakeLevel, state: Keys) -> bool:
         return not any(state.merged)
 
-    def scene(self, level: SnakeLevel, state: Keys | None = None) -> Scene:
+    def scene(self, level: SnakeLevel, state: Keys | None = None) -> Drawing:
         tiles = [[_NAMES[tile] for tile in row] for row in level.rows]
         if state is None:
-            return Scene(tiles, [Piece(_NAMES[label], cells) for label, cells in level.bodies().items()])
+            return Drawing(tiles, [Piece(_NAMES[label], cells) for label, cells in level.bodies().items()])
         bodies, eaten = self._read_board(level, state)
         for x, y in eaten:
             tiles[y][x] = "sky"
-        return Scene(tiles, [Piece(_NAMES[label], cells) for label, cells in bodies.items()])
+        return Drawing(tiles, [Piece(_NAMES[label], cells) for label, cells in bodies.items()])
 
     def _read_board(self, level: SnakeLevel, state: Keys) -> tuple[dict[str, tuple[Cell, ...]], list[Cell]]:
         board = self._board(level)

@@ -23,8 +23,7 @@ from levelscope.lenses.puzzle.snakebird.board import (
 from levelscope.lenses.puzzle.snakebird.bounds import moves_needed
 from levelscope.lenses.puzzle.snakebird.settling import body_at, footing, settle, shift_body, touched_by_all
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.bits import trailing_zeros, unsigned
-from levelscope.runtime.kernels import hot_kernel, inline_kernel
+from levelscope.runtime.kernels import hot_kernel, inline_kernel, trailing_zeros, unsigned
 
 _REFUSED, _LOST, _MADE = range(3)
 

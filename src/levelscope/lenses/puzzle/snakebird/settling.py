@@ -16,8 +16,7 @@ from levelscope.lenses.puzzle.snakebird.board import (
     toggle,
     touched,
 )
-from levelscope.runtime.bits import trailing_zeros, unsigned
-from levelscope.runtime.kernels import hot_kernel, inline_kernel
+from levelscope.runtime.kernels import hot_kernel, inline_kernel, trailing_zeros, unsigned
 
 
 @hot_kernel

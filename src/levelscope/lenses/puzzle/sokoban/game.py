@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from levelscope.formats.puzzles import xsb
 from levelscope.lenses.puzzle.engine.compiled import CompiledGame, Keys
 from levelscope.lenses.puzzle.engine.keys import Record
-from levelscope.lenses.puzzle.game import Brush, Move, Piece, Scene
+from levelscope.lenses.puzzle.game import Brush, Drawing, Move, Piece
 from levelscope.lenses.puzzle.sokoban import rules
 from levelscope.model.puzzles import DIRECTIONS, Cell, Flaw, Grid
 from levelscope.runtime.arrays import Array
@@ -54,7 +54,7 @@ class Sokoban(CompiledGame):
     def won(self, level: Grid, state: Keys) -> bool:
         return not state.merged[0] & rules.PLAYER or not level.count("$")
 
-    def scene(self, level: Grid, state: Keys | None = None) -> Scene:
+    def scene(self, level: Grid, state: Keys | None = None) -> Drawing:
         tiles = [
             ["wall" if tile == "#" else "goal" if tile in ".*+" else "floor" for tile in row] for row in level.rows
         ]
@@ -66,7 +66,7 @@ class Sokoban(CompiledGame):
             cells = [key & rules.PLAYER, *board["cell_of_bit"][bits].tolist()]
             player, *boxes = [(cell % (level.width + 2) - 1, cell // (level.width + 2) - 1) for cell in cells]
             players = [player]
-        return Scene(tiles, [*(Piece("box", (box,)) for box in boxes), *(Piece("player", (at,)) for at in players)])
+        return Drawing(tiles, [*(Piece("box", (box,)) for box in boxes), *(Piece("player", (at,)) for at in players)])
 
     def load_board(self, level: Grid) -> Record:
         return rules.load_board(level)

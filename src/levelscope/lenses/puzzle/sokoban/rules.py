@@ -5,8 +5,7 @@ import numpy as np
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record, copy_words, new_record
 from levelscope.model.puzzles import MAX_SIDE, Grid
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.bits import trailing_zeros, unsigned
-from levelscope.runtime.kernels import hot_kernel, inline_kernel
+from levelscope.runtime.kernels import hot_kernel, inline_kernel, trailing_zeros, unsigned
 
 PLAYER_BITS = 13
 PLAYER = (1 << PLAYER_BITS) - 1

@@ -11,14 +11,14 @@ from levelscope.model.mesh import NO_OBJECT, Mesh
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.wording import readable
-from levelscope.space.ground import Ground, prepare_ground
-from levelscope.space.survey import nowhere_to_stand
+from levelscope.space.headspaces import nowhere_to_stand
+from levelscope.space.navgrid import NavGrid, build_navgrid
 
 _CRAMPED = 24  # A level less than this many bodies wide may have been built for a smaller one.
 _IN_CENTIMETRES = 700  # bodies wide
 
 
-def check_ground(ground: Ground) -> Ground:
+def check_ground(ground: NavGrid) -> NavGrid:
     """Raises where a run would mean nothing, and adds a note where it may not be what the designer meant."""
     level, area = ground.level, _main_area(ground)
     if level.mesh is None:
@@ -56,7 +56,7 @@ def check_ground(ground: Ground) -> Ground:
     return replace(ground, notes=(*ground.notes, *notes))
 
 
-def _main_area(ground: Ground) -> float:
+def _main_area(ground: NavGrid) -> float:
     return float(ground.areas.max(initial=0))
 
 
@@ -65,12 +65,12 @@ def _area_if_turned(level: Level, back: bool) -> float:
     signs = (1, -1, 1) if back else (1, 1, -1)
     parts = tuple(replace(part, triangles=part.triangles[..., [0, 2, 1]] * signs) for part in level.mesh.parts)
     try:
-        return _main_area(prepare_ground(replace(level, mesh=Mesh(parts), objects=(), focus=None)))
+        return _main_area(build_navgrid(replace(level, mesh=Mesh(parts), objects=(), focus=None)))
     except InputError:
         return 0
 
 
-def _is_only_objects(ground: Ground, mesh: Mesh) -> bool:
+def _is_only_objects(ground: NavGrid, mesh: Mesh) -> bool:
     """Whether the best place to walk is the top of one of several scattered objects."""
     level = ground.level
     if len(level.objects) < 2 or level.links or any(part.owner == NO_OBJECT for part in mesh.parts):
@@ -87,7 +87,7 @@ def _is_only_objects(ground: Ground, mesh: Mesh) -> bool:
     )
 
 
-def smaller_body_advice(ground: Ground, ends: tuple[Array, Array] | None = None) -> str:
+def smaller_body_advice(ground: NavGrid, ends: tuple[Array, Array] | None = None) -> str:
     """A sentence on a smaller body, if one would join the two `ends`, or without them would have far more room."""
     level, body = ground.level, ground.body
     if level.mesh is None or (ends and ground.frame.width * ground.frame.depth > 1_000_000):
@@ -99,7 +99,7 @@ def smaller_body_advice(ground: Ground, ends: tuple[Array, Array] | None = None)
         if height < 0.001:
             break
         try:
-            other = prepare_ground(replace(level, body=Body(height, radius, body.slope, step, step), links=()))
+            other = build_navgrid(replace(level, body=Body(height, radius, body.slope, step, step), links=()))
         except InputError:
             break
         if other.areas.size and (other.path(*ends) if ends else _main_area(other) > 2.5 * _main_area(ground)):

@@ -15,8 +15,7 @@ import numpy as np
 import pydantic
 
 from levelscope.formats.settings import Settings, validated
-from levelscope.formats.text import plain_name
-from levelscope.formats.versioned import read_versioned, require_version
+from levelscope.formats.text import plain_name, read_versioned, require_version
 from levelscope.lenses.dungeon.agent import TRAITS, Persona
 from levelscope.lenses.dungeon.emotions import LEAF, Classifier, EmotionModel, Raters, Trees
 from levelscope.lenses.dungeon.inputs import DEFAULT, KINDS, dungeon_columns, input_count
@@ -35,7 +34,7 @@ _TYPES = {"roots": "i4", "inputs": "i4", "second_child": "i4", "thresholds": "f4
 
 
 @dataclass(frozen=True)
-class Testers:
+class PlayerModels:
     """Who plays a dungeon, and what tells their feelings. Two are equal if their files are."""
 
     digest: str
@@ -57,17 +56,17 @@ def models_file(kind: str) -> str:
     return f"emotions-{kind}.npz"
 
 
-def load_testers(trained: PathLike | None = None, kind: str = DEFAULT) -> Testers:
+def load_models(trained: PathLike | None = None, kind: str = DEFAULT) -> PlayerModels:
     """Those in a folder that `train` wrote, with the shipped ones for any part that it lacks."""
     return _shipped(kind) if trained is None else _load(Path(trained), kind)
 
 
 @cache
-def _shipped(kind: str) -> Testers:
+def _shipped(kind: str) -> PlayerModels:
     return _load(SHIPPED, kind)
 
 
-def _load(folder: Path, kind: str) -> Testers:
+def _load(folder: Path, kind: str) -> PlayerModels:
     files = [path for path in (folder / PERSONAS_FILE, folder / models_file(kind)) if path.exists()]
     if not files:
         raise InputError(f"{folder}: it has no {PERSONAS_FILE} or {models_file(kind)}; name a folder that train wrote")
@@ -84,7 +83,7 @@ def _load(folder: Path, kind: str) -> Testers:
             {**shipped.models, **models},
             digest + shipped.digest,
         )
-    return Testers(digest, kind, personas, {feeling: models[feeling] for feeling in FEELINGS}, tuple(files))
+    return PlayerModels(digest, kind, personas, {feeling: models[feeling] for feeling in FEELINGS}, tuple(files))
 
 
 class _Persona(Settings):

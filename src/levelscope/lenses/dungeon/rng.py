@@ -1,4 +1,4 @@
-"""Chance for kernels, with no state: the same seed and number give the same value on any worker."""
+"""Random numbers for kernels. There is no state, so the same seed and number give the same value on any worker."""
 
 import zlib
 
@@ -10,8 +10,8 @@ def seed_of(*parts: object) -> int:
 
 
 @inline_kernel
-def scrambled(seed: int, number: int) -> float:
-    """From 0 to 1."""
+def hash_uniform(seed: int, number: int) -> float:
+    """A number from 0 to 1 that looks random."""
     mixed = (seed * 0x2C1B3C6D + number * 0x297A2D39) & 0xFFFFFFFF
     for _ in range(2):
         mixed = ((mixed ^ (mixed >> 16)) * 0x45D9F3B) & 0xFFFFFFFF

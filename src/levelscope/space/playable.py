@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from levelscope.lenses.explore.diagnosis import smaller_body_advice
 from levelscope.model.props import MAX_COORDINATE
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.wording import place, readable
-from levelscope.space.ground import Ground
+from levelscope.space.diagnosis import smaller_body_advice
+from levelscope.space.navgrid import NavGrid
 from levelscope.space.surface import NOWHERE
 
 _CANDIDATES, _OBJECTS_SAMPLED = 20_000, 200
@@ -18,7 +18,7 @@ _FAR = 0.96
 
 
 def choose_places(
-    ground: Ground, start: Sequence[float] | Array | None, end: Sequence[float] | Array | None
+    ground: NavGrid, start: Sequence[float] | Array | None, end: Sequence[float] | Array | None
 ) -> tuple[int, int, tuple[str, ...]]:
     """The nodes of the start and the end, with notes. What neither the caller nor the level gives is chosen."""
     level, notes = ground.level, list[str]()
@@ -45,7 +45,7 @@ def choose_places(
     return first, last, tuple(notes)
 
 
-def choose_start(ground: Ground) -> tuple[int, int | None, tuple[str, ...]]:
+def choose_start(ground: NavGrid) -> tuple[int, int | None, tuple[str, ...]]:
     """As `choose_places`, for a job that can do without an end."""
     level, notes = ground.level, list[str]()
     first, last = _snapped(ground, "start", level.start, notes), _snapped(ground, "end", level.end, notes)
@@ -58,7 +58,7 @@ def choose_start(ground: Ground) -> tuple[int, int | None, tuple[str, ...]]:
     return first, last, tuple(notes)
 
 
-def _snapped(ground: Ground, which: str, given: Sequence[float] | Array | None, notes: list[str]) -> int | None:
+def _snapped(ground: NavGrid, which: str, given: Sequence[float] | Array | None, notes: list[str]) -> int | None:
     if given is None:
         return None
     if np.shape(given) != (3,) or not (np.abs(given) < MAX_COORDINATE).all():
@@ -70,7 +70,7 @@ def _snapped(ground: Ground, which: str, given: Sequence[float] | Array | None, 
     return node
 
 
-def _candidates(ground: Ground, patch: int) -> Array:
+def _candidates(ground: NavGrid, patch: int) -> Array:
     """Some nodes of a patch: on open floor, and among the objects, as far as that leaves a choice."""
     surface = ground.surface
     nodes = np.flatnonzero(surface.patch == patch)
@@ -97,7 +97,7 @@ def _candidates(ground: Ground, patch: int) -> Array:
     return np.asarray(nodes[chosen])
 
 
-def out_of_reach(ground: Ground, start: int, end: int) -> str:
+def out_of_reach(ground: NavGrid, start: int, end: int) -> str:
     """Says how near the walkable ground comes to an end that cannot be reached, and where the gap is."""
     from scipy.spatial import KDTree
 

@@ -20,10 +20,10 @@ from levelscope.runtime.progress import task
 from levelscope.runtime.wording import place, readable
 from levelscope.space.columns import BACK, CAVE, HOLD, SWIM, Columns, block_columns, joined, mesh_columns
 from levelscope.space.jumps import Jumps, crossings, gather_jumps, patches_from
-from levelscope.space.lines import Screens, screens_of
 from levelscope.space.overhead import main_area
 from levelscope.space.raster import Frame
 from levelscope.space.routes import LENGTH, Router, X, Z, centre, new_router, route_between
+from levelscope.space.sight import Occluders, occluders_of
 from levelscope.space.surface import NOWHERE, Surface, find_surface
 from levelscope.space.voxels import focus_of
 
@@ -40,7 +40,7 @@ class Walk(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Ground:
+class NavGrid:
     level: Level
     body: Body
     strips: list[tuple[Columns, Columns]]  # The solid and opaque spans of each few rows, kept so that edits are cheap.
@@ -53,13 +53,13 @@ class Ground:
         return self.surface.frame
 
     @cached_property
-    def screens(self) -> Screens:
-        return screens_of(joined([opaque for _, opaque in self.strips]), self.frame)
+    def occluders(self) -> Occluders:
+        return occluders_of(joined([opaque for _, opaque in self.strips]), self.frame)
 
     @cached_property
-    def walls(self) -> Screens:
+    def walls(self) -> Occluders:
         """What a hand cannot pass."""
-        return screens_of(joined([solid for solid, _ in self.strips]), self.frame)
+        return occluders_of(joined([solid for solid, _ in self.strips]), self.frame)
 
     @cached_property
     def jumps(self) -> Jumps:
@@ -138,7 +138,7 @@ def _nearest(surface: Surface, patches: Array, x: float, y: float, z: float) -> 
     return best
 
 
-def prepare_ground(level: Level, cell: float | None = None, *, like: Ground | None = None) -> Ground:
+def build_navgrid(level: Level, cell: float | None = None, *, like: NavGrid | None = None) -> NavGrid:
     """Find where the level's body can walk. With `like`, a level that it was edited from, only the changes are cut."""
     if like:
         frame, notes = like.frame, like.notes
@@ -156,7 +156,7 @@ def prepare_ground(level: Level, cell: float | None = None, *, like: Ground | No
                 strips[number : number + 1] = [_strip(level, row, masks)]
             advance(1)
     surface, falls = find_surface(joined([solid for solid, _ in strips]), frame, level.body)
-    return Ground(level, level.body, strips, surface, falls, notes)
+    return NavGrid(level, level.body, strips, surface, falls, notes)
 
 
 def side_of(level: Level) -> float:

@@ -9,14 +9,15 @@ import numpy as np
 
 from levelscope.exprex.pattern import Match, Pattern, count_matches
 from levelscope.exprex.words import ROOM, Sentence, Vocabulary
-from levelscope.lenses.dungeon.agent import Arena, Persona
+from levelscope.lenses.dungeon.agent import MAX_SECONDS, Arena, Persona
 from levelscope.lenses.dungeon.feelings import Forecast, chance_shares
-from levelscope.lenses.dungeon.ground import require_playable
-from levelscope.lenses.dungeon.luck import seed_of
+from levelscope.lenses.dungeon.footing import require_playable
+from levelscope.lenses.dungeon.generator import GENES
+from levelscope.lenses.dungeon.models import PlayerModels
 from levelscope.lenses.dungeon.play import FEATURES, Play
+from levelscope.lenses.dungeon.rng import seed_of
 from levelscope.lenses.dungeon.rooms import Rooms, find_rooms
-from levelscope.lenses.dungeon.testers import Testers
-from levelscope.model.dungeon import Dungeon
+from levelscope.model.dungeon import COIN, GHOST, HEART, Dungeon
 from levelscope.model.recording import FEELINGS, TICKS_A_SECOND, Recording, second_ends
 from levelscope.model.trace import Trace
 from levelscope.runtime.caching import cached_property
@@ -160,29 +161,29 @@ class Playtest:
 
 
 @dataclass(frozen=True)
-class Judge:
-    """Make one with `Judge.of`, and use it for any number of dungeons. It can be pickled."""
+class Scorer:
+    """Make one with `Scorer.of`, and use it for any number of dungeons. It can be pickled."""
 
-    testers: Testers
+    player_models: PlayerModels
     goals: tuple[Goal, ...]
 
     @classmethod
-    def of(cls, testers: Testers, goals: Iterable[tuple[str, str | None]]) -> "Judge":
+    def of(cls, player_models: PlayerModels, goals: Iterable[tuple[str, str | None]]) -> "Scorer":
         """Each goal is a pattern's text, and a persona's name or None."""
         goals = list(goals)
         if len(goals) > MAX_GOALS:
             raise InputError(f"there are {len(goals)} goals, past the limit of {MAX_GOALS}")
-        made = [Goal(Pattern.of(text, PREDICTED), name and testers.persona(name).name) for text, name in goals]
-        return cls(testers, tuple(dict.fromkeys(made)))
+        made = [Goal(Pattern.of(text, PREDICTED), name and player_models.persona(name).name) for text, name in goals]
+        return cls(player_models, tuple(dict.fromkeys(made)))
 
     def playtest(self, dungeon: Dungeon, seed: int = 0, raters: int = QUICK_RATERS) -> Playtest:
         """A few milliseconds with the default `raters`."""
         require_playable(dungeon)
         arena, rooms, plays = Arena(dungeon), find_rooms(dungeon), []
-        for persona in self.testers.personas:
+        for persona in self.player_models.personas:
             play = arena.play(persona, seed)
-            forecast = Forecast.of(play, rooms, self.testers)
-            sentence = forecast.sentence(self.testers)
+            forecast = Forecast.of(play, rooms, self.player_models)
+            sentence = forecast.sentence(self.player_models)
             verdicts = self._verdicts(persona, forecast, sentence, raters, seed_of(persona.name, seed))
             plays.append(PersonaPlay(persona, play, forecast, sentence, verdicts))
         return Playtest(dungeon, rooms, plays, self.goals)
@@ -195,6 +196,26 @@ class Judge:
             return []
         patterns = tuple(goal.pattern for goal in goals)
         matched = count_matches(patterns, [str(sentence).encode()])
-        expected = forecast.expected_shares(patterns, self.testers, raters, seed).tolist()
-        chance = chance_shares(patterns, self.testers, len(sentence)).tolist()
+        expected = forecast.expected_shares(patterns, self.player_models, raters, seed).tolist()
+        chance = chance_shares(patterns, self.player_models, len(sentence)).tolist()
         return list(map(Verdict, goals, map(bool, matched), expected, chance))
+
+
+_COUNTED = {"enemies": (GHOST, "ghosts"), "coins": (COIN, "coins"), "healths": (HEART, "hearts")}
+
+
+def cautions(playtest: Playtest) -> list[str]:
+    notes = []
+    for gene in GENES:
+        if gene.name in _COUNTED:
+            letter, things = _COUNTED[gene.name]
+            if not gene.low <= (count := len(playtest.dungeon.places(letter))) <= gene.high:
+                known = f"the study's levels had {gene.low} to {gene.high}"
+                notes.append(f"The level has {count} {things}; {known}, so the predictions are an extrapolation.")
+    if unfinished := [play.persona.name for play in playtest.plays if play.play.outcome == "unfinished"]:
+        notes.append(f"Still playing after {MAX_SECONDS} s, and stopped there: {', '.join(unfinished)}.")
+    here = Vocabulary(PREDICTED.signals, {str(number): number for number in range(1, len(playtest.rooms) + 1)})
+    for pattern in dict.fromkeys(goal.pattern for goal in playtest.goals):
+        if reason := pattern.why_never(here):
+            notes.append(f"{pattern.text!r} cannot match in this level: {reason}.")
+    return notes

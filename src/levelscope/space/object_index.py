@@ -10,8 +10,8 @@ from levelscope.model.mesh import Mesh
 from levelscope.model.objects import squashed
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
-from levelscope.space.lines import Screens, gap_to_box, sees_box
 from levelscope.space.raster import Frame, cut
+from levelscope.space.sight import Occluders, gap_to_box, sees_box
 
 OUT_OF_VIEW = -2.0
 _GROUP = 16
@@ -21,7 +21,7 @@ _PIECES_ACROSS = 16
 Eye: TypeAlias = tuple[float, float, float, float, float, float, float]
 
 
-class Things(NamedTuple):
+class ObjectIndex(NamedTuple):
     boxes: Array
     first: Array  # [n + 1] where each object's pieces begin
     pieces: Array  # Boxes that follow a large object's surface. A small object has one.
@@ -30,7 +30,7 @@ class Things(NamedTuple):
     groups: Array  # The box around each _GROUP of them, in that order.
 
 
-def things_of(level: Level, grain: float) -> Things:
+def index_objects(level: Level, grain: float) -> ObjectIndex:
     """Objects much wider than `grain` are cut into pieces, so that the middle of a ring road is not part of it."""
     boxes = np.array([(*thing.low, *thing.high) for thing in level.objects], float).reshape(-1, 6)
     pieces = [box[None] for box in boxes]
@@ -44,7 +44,9 @@ def things_of(level: Level, grain: float) -> Things:
     )
     order, starts = np.lexsort((boxes[:, 2] + boxes[:, 5], strips)), np.arange(0, len(boxes), _GROUP)
     groups = np.hstack([np.minimum.reduceat(boxes[order, :3], starts), np.maximum.reduceat(boxes[order, 3:], starts)])
-    return Things(boxes, np.cumsum([0, *map(len, pieces)]), np.concatenate([boxes[:0], *pieces]), types, order, groups)
+    return ObjectIndex(
+        boxes, np.cumsum([0, *map(len, pieces)]), np.concatenate([boxes[:0], *pieces]), types, order, groups
+    )
 
 
 def _pieces(level: Level, index: int, box: Array, side: float) -> Array:
@@ -79,45 +81,47 @@ def centrality(box: Array, eye: Eye) -> float:
 
 
 @hot_kernel
-def find_in_cone(things: Things, eye: Eye, found: Array, cosines: Array) -> int:
+def find_in_cone(index: ObjectIndex, eye: Eye, found: Array, cosines: Array) -> int:
     """Lists the objects in the field of view, hidden or not, and gives their number."""
     count = 0
-    for group in range(len(things.groups)):
-        if centrality(things.groups[group], eye) != OUT_OF_VIEW:
-            for place in range(group * _GROUP, min((group + 1) * _GROUP, len(things.order))):
-                cosine = centrality(things.boxes[things.order[place]], eye)
+    for group in range(len(index.groups)):
+        if centrality(index.groups[group], eye) != OUT_OF_VIEW:
+            for place in range(group * _GROUP, min((group + 1) * _GROUP, len(index.order))):
+                cosine = centrality(index.boxes[index.order[place]], eye)
                 if cosine != OUT_OF_VIEW:
-                    found[count], cosines[count] = things.order[place], cosine
+                    found[count], cosines[count] = index.order[place], cosine
                     count += 1
     return count
 
 
 @hot_kernel
-def is_seen(things: Things, screens: Screens, eye: Eye, thing: int) -> bool:
+def is_seen(index: ObjectIndex, occluders: Occluders, eye: Eye, thing: int) -> bool:
     """For an object in the cone."""
-    start, stop = things.first[thing], things.first[thing + 1]
+    start, stop = index.first[thing], index.first[thing + 1]
     for piece in range(start, stop):
-        box = things.pieces[piece]
+        box = index.pieces[piece]
         if (stop - start == 1 or centrality(box, eye) != OUT_OF_VIEW) and sees_box(
-            screens, eye[0], eye[1], eye[2], box
+            occluders, eye[0], eye[1], eye[2], box
         ):
             return True
     return False
 
 
 @hot_kernel
-def note_visits(things: Things, screens: Screens, feet: Array, eye: float, reach: float, now: float, at: Array) -> None:
+def note_visits(
+    index: ObjectIndex, occluders: Occluders, feet: Array, eye: float, reach: float, now: float, at: Array
+) -> None:
     """Sets `at` to `now` for each object, not yet visited, that is within reach and not behind something."""
     x, y, z = feet[0], feet[1], feet[2]
-    for group in range(len(things.groups)):
-        if gap_to_box(x, y, z, eye, things.groups[group]) <= reach:
-            for place in range(group * _GROUP, min((group + 1) * _GROUP, len(things.order))):
-                thing = things.order[place]
-                for piece in range(things.first[thing], things.first[thing + 1]):
-                    box = things.pieces[piece]
+    for group in range(len(index.groups)):
+        if gap_to_box(x, y, z, eye, index.groups[group]) <= reach:
+            for place in range(group * _GROUP, min((group + 1) * _GROUP, len(index.order))):
+                thing = index.order[place]
+                for piece in range(index.first[thing], index.first[thing + 1]):
+                    box = index.pieces[piece]
                     if (
                         at[thing] > now
                         and gap_to_box(x, y, z, eye, box) <= reach
-                        and sees_box(screens, x, y + eye, z, box)
+                        and sees_box(occluders, x, y + eye, z, box)
                     ):
                         at[thing] = now

@@ -5,12 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from levelscope.lenses.explore.diagnosis import check_ground
 from levelscope.lenses.explore.modules import standing_scores, volumes
-from levelscope.lenses.explore.places import choose_places, out_of_reach
 from levelscope.lenses.explore.rules import MODULES, Rules
 from levelscope.lenses.explore.scanning import Senses
-from levelscope.lenses.explore.things import things_of
 from levelscope.model.level import Level
 from levelscope.model.objects import LANDMARK, SPECIAL_TAGS
 from levelscope.runtime.arrays import Array
@@ -18,19 +15,22 @@ from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.wording import place, readable
 from levelscope.space.builds import TREE, with_builds
-from levelscope.space.ground import Ground, prepare_ground, side_of
-from levelscope.space.lines import screens_of
+from levelscope.space.diagnosis import check_ground
+from levelscope.space.navgrid import NavGrid, build_navgrid, side_of
+from levelscope.space.object_index import index_objects
+from levelscope.space.playable import choose_places, out_of_reach
 from levelscope.space.routes import route_between
+from levelscope.space.sight import occluders_of
 
 _MOST_PROPOSED = 12
 _STANDS_OUT = 3  # times the median volume
 
 
 @dataclass(frozen=True, eq=False)
-class Scenery:
+class Perception:
     """All that it takes to say what a walk through a level sees. Its rules have every length filled in."""
 
-    ground: Ground
+    ground: NavGrid
     rules: Rules
     notes: tuple[str, ...] = ()
 
@@ -41,27 +41,29 @@ class Scenery:
     @cached_property
     def senses(self) -> Senses:
         rules, ground = self.rules, self.ground
-        things = things_of(self.level, max(rules.visit_distance / 2, ground.body.height))
-        screens = (
-            ground.screens if rules.occlusion else screens_of(ground.screens.columns, ground.frame, blocking=False)
+        index = index_objects(self.level, max(rules.visit_distance / 2, ground.body.height))
+        occluders = (
+            ground.occluders
+            if rules.occlusion
+            else occluders_of(ground.occluders.columns, ground.frame, blocking=False)
         )
-        standing = standing_scores(self.level.objects, things.boxes, rules)
+        standing = standing_scores(self.level.objects, index.boxes, rules)
         weights = np.array(rules.module_weights()[: len(MODULES)])
-        return Senses(things, screens, standing, weights, ground.body.eye, rules.least_shadow, rules.full_shadow)
+        return Senses(index, occluders, standing, weights, ground.body.eye, rules.least_shadow, rules.full_shadow)
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
-    """Scenery with a start and an end, which are nodes."""
+class ExploreSetup:
+    """Perception with a start and an end, which are nodes."""
 
-    scenery: Scenery
+    scenery: Perception
     start: int
     end: int
     end_is_true: bool = True  # False where the end cannot be reached, and the nearest place stands in for it.
     own_notes: tuple[str, ...] = ()
 
     @property
-    def ground(self) -> Ground:
+    def ground(self) -> NavGrid:
         return self.scenery.ground
 
     @property
@@ -101,21 +103,21 @@ class Stage:
         cells[xs[columns[:, 0][reached]], zs[columns[:, 1][reached]]] = True
         return cells
 
-    def edited(self, level: Level) -> "Stage":
+    def edited(self, level: Level) -> "ExploreSetup":
         """The stage of a level made by `with_prop` or `with_moved`. Only the changed rows are cut again."""
         start, end = self.ground.surface.positions(np.array([self.start, self.end]))
-        scenery = Scenery(prepare_ground(level, like=self.ground), self.rules, self.scenery.notes)
-        return set_stage(scenery, start, end, partial=True)
+        scenery = Perception(build_navgrid(level, like=self.ground), self.rules, self.scenery.notes)
+        return set_up(scenery, start, end, partial=True)
 
 
-def checked_ground(level: Level, cell: float | None = None) -> Ground:
+def checked_ground(level: Level, cell: float | None = None) -> NavGrid:
     """The ground of a level with its objects, or an error that says why it has none to speak of."""
     with naming(level.path or level.name):
-        ground = prepare_ground(level, cell)
+        ground = build_navgrid(level, cell)
         return check_ground(replace(ground, level=with_builds(level)))
 
 
-def set_scenery(ground: Ground, rules: Rules) -> Scenery:
+def perception_of(ground: NavGrid, rules: Rules) -> Perception:
     settled = rules.settled(side_of(ground.level), ground.body.radius + 1.5 * ground.frame.cell)
     level, notes = _with_landmarks(ground.level)
     if settled.distance_scale < 0.995 and not rules.distance_scale:
@@ -125,26 +127,26 @@ def set_scenery(ground: Ground, rules: Rules) -> Scenery:
         )
     if not level.objects:
         notes.append("The level has no objects, so nothing draws an agent aside and inspection is not measured.")
-    return Scenery(replace(ground, level=level), settled, tuple(notes))
+    return Perception(replace(ground, level=level), settled, tuple(notes))
 
 
-def set_stage(
-    scenery: Scenery, start: Sequence[float] | Array | None, end: Sequence[float] | Array | None, *, partial: bool
-) -> Stage:
+def set_up(
+    scenery: Perception, start: Sequence[float] | Array | None, end: Sequence[float] | Array | None, *, partial: bool
+) -> ExploreSetup:
     """With `partial`, an end that is out of reach gives way to the nearest place that is not."""
     ground = scenery.ground
     with naming(ground.level.path or ground.level.name):
         first, last, notes = choose_places(ground, start, end)
         reached = ground.reached_from(first)
         if reached[ground.surface.patch[last]]:
-            return Stage(scenery, first, last, True, notes)
+            return ExploreSetup(scenery, first, last, True, notes)
         if not partial:
             raise InputError(out_of_reach(ground, first, last))
         nearest = ground.nearest(ground.surface.positions(last), reached)
     note = (
         f"The end cannot be reached, so agents stop at {place(ground.surface.positions(nearest))}, as near as they get."
     )
-    return Stage(scenery, first, nearest, False, (*notes, note))
+    return ExploreSetup(scenery, first, nearest, False, (*notes, note))
 
 
 def _with_landmarks(level: Level) -> tuple[Level, list[str]]:

@@ -12,8 +12,8 @@ from scipy.spatial import KDTree
 from levelscope.api.levels import load
 from levelscope.formats.markup import side_file_of
 from levelscope.lenses.isovist.fitting import default_sight, focus_area
-from levelscope.lenses.isovist.measure import Sight, scene_around
-from levelscope.lenses.isovist.scene import Scene
+from levelscope.lenses.isovist.measure import Sight, window_around
+from levelscope.lenses.isovist.packing import PackedWindow
 from levelscope.model.chunks import CHUNK
 from levelscope.model.level import Area, Level, Window
 from levelscope.runtime.arrays import Array
@@ -21,14 +21,14 @@ from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import confined_to
 from levelscope.server.calls import Tab
+from levelscope.space.headspaces import Survey, nowhere_to_stand, survey
 from levelscope.space.overhead import main_area
-from levelscope.space.survey import Survey, nowhere_to_stand, survey
 
 MAX_BLOCKS_ACROSS, MAX_CELLS_ACROSS = 512, 1024  # For a world of blocks, and for a mesh.
 
 
 @dataclass(eq=False)
-class Shown:
+class WorldSession:
     name: str
     options: dict[str, Any]
     level: Level  # In the cells that isovists use.
@@ -38,13 +38,13 @@ class Shown:
     window: Window
     places: Survey
     marked: tuple[str | None, Level] | None = None  # For agents, with the version of the side file that it has.
-    _scene: Scene | None = None
+    _scene: PackedWindow | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
-    def scene(self) -> Scene:
+    def scene(self) -> PackedWindow:
         with self._lock:
-            self._scene = self._scene or scene_around(self.level, self.places.headspaces, self.sight)
+            self._scene = self._scene or window_around(self.level, self.places.headspaces, self.sight)
             return self._scene
 
     @cached_property
@@ -81,7 +81,7 @@ def side_file_name(tab: Tab, name: str) -> str | None:
     return tab.workspace.name_of(side_file_of(path)) if path.is_relative_to(tab.workspace.root) else None
 
 
-def show(tab: Tab, name: str, options: dict[str, Any], centre: tuple[float, float] | None) -> Shown:
+def show(tab: Tab, name: str, options: dict[str, Any], centre: tuple[float, float] | None) -> WorldSession:
     level, sight = default_sight(load_within(tab, name, options))
     keys = np.array(level.chunk_keys())
     if not len(keys):
@@ -96,11 +96,11 @@ def show(tab: Tab, name: str, options: dict[str, Any], centre: tuple[float, floa
         x, z = int(middle[0]), int(middle[2])
         area = Area(x - half, z - half, x + half - 1, z + half - 1).clipped(whole)
     places = survey(level, sight.body.height, area)
-    return Shown(name, options, level, sight, area, area == whole, level.window(area), places)
+    return WorldSession(name, options, level, sight, area, area == whole, level.window(area), places)
 
 
-def shown_in(tab: Tab) -> Shown:
+def session_in(tab: Tab) -> WorldSession:
     if "world" not in tab.state:
         raise InputError("no level is open in this tab; reload the page")
-    shown: Shown = tab.state["world"]
-    return shown
+    session: WorldSession = tab.state["world"]
+    return session

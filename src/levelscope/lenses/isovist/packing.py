@@ -9,8 +9,7 @@ from levelscope.model.chunks import Cell
 from levelscope.model.kinds import PASSABLE, TRANSPARENT
 from levelscope.model.level import Area, Level
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.bits import trailing_zeros
-from levelscope.runtime.kernels import inline_kernel, kernel
+from levelscope.runtime.kernels import inline_kernel, kernel, trailing_zeros
 from levelscope.space.headspaces import Grid, GridBody, find_headspaces
 
 BLOCK_BITS = 3
@@ -28,7 +27,7 @@ class Planes(NamedTuple):
     coarse: Array  # `marked`, merged over blocks of steps and columns
 
 
-class Scene(NamedTuple):
+class PackedWindow(NamedTuple):
     corner: Cell
     grid: Grid
     body: GridBody
@@ -38,7 +37,7 @@ class Scene(NamedTuple):
     headspaces: int
 
 
-def prepare(level: Level, area: Area, body: GridBody) -> Scene:
+def pack_window(level: Level, area: Area, body: GridBody) -> PackedWindow:
     corner, cells = level.window(area, border=BORDER, headroom=body.height)
     grid = Grid(cells, level.palette.flags())
     width, height, depth = cells.shape
@@ -48,7 +47,7 @@ def prepare(level: Level, area: Area, body: GridBody) -> Scene:
     _pack(grid, opaque, blocking, clear_top)
     heads = find_headspaces(grid, body.height)
     _mark_all(planes, opaque & ~_buried(blocking), heads.astype(np.int64))
-    return Scene(corner, grid, body, level.palette.name_numbers(), planes, clear_top, len(heads))
+    return PackedWindow(corner, grid, body, level.palette.name_numbers(), planes, clear_top, len(heads))
 
 
 def _empty(steps: int, columns: int, rows: int) -> Planes:
