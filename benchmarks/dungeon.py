@@ -12,9 +12,9 @@ from statistics import mean
 
 import levelscope
 from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, timed
-from levelscope.api.dungeons import scorer_for
 from levelscope.exprex.pattern import count_matches
 from levelscope.exprex.words import parse_sentence
+from levelscope.features.playtest import scorer_for
 from levelscope.lenses.dungeon.agent import Arena
 from levelscope.lenses.dungeon.breeder import FITNESS
 from levelscope.lenses.dungeon.generator import GENES, generate

@@ -29,10 +29,10 @@ def agents() -> None:
         seconds = sum(run.game_seconds for run in spent.result)
         rate, in_all = seconds / spent.cpu, seconds / (spent.cpu + prepared.cpu)
         print_row(agent, f"{seconds:,.0f}", f"{rate:,.0f}", f"{rate / PATHOS_GAME_SECONDS:,.0f}x", f"{in_all:,.0f}")
-    stage, spots = prepared.result[0], np.random.default_rng(SEED).uniform(20, 330, (10, 2))
+    setup, spots = prepared.result[0], np.random.default_rng(SEED).uniform(20, 330, (10, 2))
     towers = [levelscope.Prop("Tower", spot, (10, 40, 10), tags="Landmark") for spot in spots]
     edits = timed(
-        lambda: [levelscope.explore(stage.edited(with_prop(stage.level, t)), agent="naive", jobs=1) for t in towers]
+        lambda: [levelscope.explore(setup.edited(with_prop(setup.level, t)), agent="naive", jobs=1) for t in towers]
     )
     print(
         f"\nPreparing a level: {prepared.cpu / len(levels) * 1e3:.0f} ms. Adding one object: {edits.cpu * 100:.0f} ms."
@@ -44,9 +44,11 @@ def scans() -> None:
         "Objects", "In the cone, mean", "Microseconds a scan", "For each in the cone", "Whole run, per CPU second"
     )
     for count in (100, 300, 1000, 3000):
-        stage = levelscope.prepare(levelscope.generate_pairs(objects=count, seed=SEED).laid_out[0].level())
-        senses, random = stage.scenery.senses, np.random.default_rng(SEED)
-        spots = stage.ground.surface.positions(random.choice(np.flatnonzero(stage.ground.nodes_in(stage.reached)), 500))
+        setup = levelscope.prepare(levelscope.generate_pairs(objects=count, seed=SEED).laid_out[0].level())
+        senses, random = setup.perception.senses, np.random.default_rng(SEED)
+        spots = setup.grid.surface.positions(
+            random.choice(np.flatnonzero(setup.grid.nodes_in(setup.space.reached)), 500)
+        )
         in_cone, seconds = 0, 0.0
         for (x, y, z), angle in zip(spots, random.uniform(0, 2 * np.pi, len(spots)), strict=True):
             eye = (x, y + 1.8, z, np.sin(angle), np.cos(angle), 230.0, 0.5)
@@ -55,7 +57,7 @@ def scans() -> None:
             found = look(senses, mind, eye, 0.0, False)
             keep_best(senses, mind, eye, 0.0, found)
             seconds, in_cone = seconds + time.perf_counter() - start, in_cone + found
-        run = timed(lambda stage=stage: levelscope.explore(stage, jobs=1).runs[0])
+        run = timed(lambda setup=setup: levelscope.explore(setup, jobs=1).runs[0])
         each = f"{seconds / len(spots) * 1e6:.0f}", f"{seconds / in_cone * 1e6:.2f}"
         print_row(count, round(in_cone / len(spots)), *each, f"{run.result.game_seconds / run.cpu:,.0f}")
 
@@ -84,9 +86,9 @@ def commands() -> None:
 def detour() -> None:
     print_header("Mesh", "Queries", "Agree", "Worst length", "Worst along the ground")
     for name, mesh in json.loads((DATA / "scenes/recast/expected_paths.json").read_bytes())["meshes"].items():
-        ground, agreed, errors = build_navgrid(levelscope.load(DATA / f"scenes/recast/{name}.obj")), 0, []
+        grid, agreed, errors = build_navgrid(levelscope.load(DATA / f"scenes/recast/{name}.obj", drop=0.75)), 0, []
         for query in mesh["paths"]:
-            if (walk := ground.path(query["from"], query["to"])) and query["reachable"]:
+            if (walk := grid.path(query["from"], query["to"])) and query["reachable"]:
                 lengths = walk.length, np.linalg.norm(np.diff(walk.points, axis=0), axis=1).sum()
                 errors.append(abs(np.divide(lengths, query["length"]) - 1))
                 agreed += errors[-1][0] <= 0.1

@@ -6,16 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.shared import ROOT
+from tests.shared import BLOCK, ROOT, blocks_of
 from tools import make_reference
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(\w*)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-
-
-def blocks_of(page):
-    found = BLOCK.findall(page.read_text(encoding="utf-8"))
-    return [(language, file, text) for language, file, text in found if file or language in ("python", "console")]
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=lambda page: page.name)

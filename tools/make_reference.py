@@ -7,10 +7,11 @@ import inspect
 from collections import defaultdict
 from pathlib import Path
 
-import typer.main
+import click
+import docstring_parser
 
 import levelscope
-from levelscope.cli.main import app
+from levelscope.cli.main import SUMMARIES, app
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -26,7 +27,12 @@ COMMANDS_INTRO = """# Commands
 | `--jobs N`, `--cluster ADDRESS` | The threads to use, or a [Dask cluster](workbench.md#clusters) |
 
 The exit status is 0 when done (an unsolvable puzzle or a failed match is an answer), 1 when a `check` fails, 2 for bad
-input, and 130 after Ctrl-C. Positions are in the level's own units, with y up. `example:NAME` is a shipped file.
+input, and 130 after Ctrl-C. Positions are in the level's own units, with y up. `example:NAME` is a shipped file, and
+`FILE#ENTRY` is one of the levels in a file, by its name or by its number from 1.
+
+Every command that takes a level takes the options of [ReadingOptions](python.md#readingoptions). Those that walk in it
+or look around it also take those of [BodyOptions](python.md#bodyoptions), and `--area` and `--cell`. They are not
+listed again below.
 """
 
 PYTHON_INTRO = """# Python
@@ -37,13 +43,27 @@ input raises `InputError`. The library prints nothing. `jobs` is a number of thr
 
 
 def commands_page() -> str:
-    lines, shown = [COMMANDS_INTRO], {"--help", "--json"}
-    for name, command in typer.main.get_command(app).commands.items():
-        arguments = [(one.metavar or one.name).upper() for one in command.params if one.param_type_name == "argument"]
+    shared = (f"--{name.replace('_', '-')}" for name in levelscope.BodyOptions.__annotations__)
+    lines, shown = [COMMANDS_INTRO], {"--help", "--json", *shared}
+    for name, summary in SUMMARIES.items():
+        command = app.get_command(click.Context(app), name)
+        arguments = [one.metavar for one in command.params if one.param_type_name == "argument"]
         options = [one.opts[0] for one in command.params if one.param_type_name == "option"]
         listed = " ".join(f"`{option}`" for option in options if option not in shown)
-        lines += [f"## {' '.join([name, *arguments])}", "", f"{command.help} {listed}".strip(), ""]
+        lines += [f"## {' '.join([name, *arguments])}", "", f"{summary} {listed}".strip(), ""]
     return "\n".join(lines)
+
+
+def markdown_of(documented) -> str:
+    """A docstring, with its sections as a list and short paragraphs."""
+    parsed = docstring_parser.parse(inspect.getdoc(documented), docstring_parser.Style.GOOGLE)
+    listed = "\n".join(f"- `{one.arg_name}`: {' '.join(one.description.split())}" for one in parsed.params)
+    paragraphs = [parsed.short_description, parsed.long_description, listed]
+    for section in parsed.meta:
+        if section.args[0] in ("returns", "yields", "raises"):
+            lead = f"Raises `{section.args[1]}`" if section.args[0] == "raises" else section.args[0].capitalize()
+            paragraphs.append(f"**{lead}:** {' '.join(section.description.split())}")
+    return "\n\n".join(filter(None, paragraphs))
 
 
 def python_page() -> str:
@@ -51,12 +71,12 @@ def python_page() -> str:
     for name in sorted(levelscope.__all__):
         thing = getattr(levelscope, name)
         if inspect.isclass(thing):
-            groups["Classes"].append(f"- **`{name}`**: {inspect.getdoc(thing).splitlines()[0]}")
+            groups["Classes"].append(f"### {name}\n\n{markdown_of(thing)}\n")
         else:
             parameters = [one.replace(annotation=one.empty) for one in inspect.signature(thing).parameters.values()]
             signature = str(inspect.Signature(parameters)).replace("<built-in function print>", "print")
-            groups["Calls"].append(f"### {name}\n\n`{name}{signature}`\n\n{inspect.getdoc(thing)}\n")
-    return "\n".join([PYTHON_INTRO, "## Classes\n", *groups["Classes"], "\n## Calls\n", *groups["Calls"]])
+            groups["Calls"].append(f"### {name}\n\n`{name}{signature}`\n\n{markdown_of(thing)}\n")
+    return "\n".join([PYTHON_INTRO, "## Calls\n", *groups["Calls"], "## Classes\n", *groups["Classes"]])
 
 
 PAGES = {"commands.md": commands_page, "python.md": python_page}

@@ -3,97 +3,101 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that importing the package, and `levelscope --help`, stay quick.
 _HOMES = {
     "Body": "model.body",
+    "BodyOptions": "features.subject",
     "Dungeon": "model.dungeon",
     "Field": "model.field",
     "InputError": "runtime.errors",
     "Level": "model.level",
+    "LevelOptions": "features.subject",
     "Pattern": "exprex.pattern",
     "Prop": "model.props",
+    "ReadingOptions": "features.subject",
     "Rules": "lenses.explore.rules",
     "Scene": "formats.scene",
     "Session": "lenses.dungeon.session",
     "Trace": "model.trace",
-    "access": "api.exploring",
-    "agreement": "api.studies",
-    "breed": "api.breeding",
-    "check": "api.checks",
-    "cluster": "api.clusters",
-    "compare": "api.studies",
-    "correlate": "api.correlations",
-    "diff": "api.diffs",
-    "evolve": "api.dungeons",
-    "experiment": "api.studies",
-    "explore": "api.exploring",
-    "export": "api.puzzles",
-    "generate": "api.dungeons",
-    "generate_pairs": "api.studies",
-    "gradient": "api.puzzles",
-    "info": "api.levels",
-    "isovist": "api.isovists",
-    "load": "api.levels",
-    "load_dungeon": "api.dungeons",
-    "load_puzzle": "api.puzzles",
-    "match": "api.matching",
-    "mechanics": "api.puzzles",
-    "pacing": "api.pacing",
-    "place": "api.placing",
-    "playtest": "api.dungeons",
-    "prepare": "api.exploring",
+    "access": "features.access",
+    "agreement": "features.agreement",
+    "breed": "features.breed",
+    "check": "features.check",
+    "cluster": "runtime.pool",
+    "compare": "features.compare",
+    "correlate": "features.correlate",
+    "diff": "features.diff",
+    "evolve": "features.evolve",
+    "experiment": "features.experiment",
+    "explore": "features.explore",
+    "export": "features.solve",
+    "generate": "features.evolve",
+    "generate_pairs": "features.experiment",
+    "gradient": "features.gradient",
+    "info": "features.info",
+    "isovist": "features.isovist",
+    "load": "features.info",
+    "load_dungeon": "features.playtest",
+    "load_puzzle": "features.solve",
+    "match": "features.match",
+    "mechanics": "features.solve",
+    "pacing": "features.pacing",
+    "place": "features.place",
+    "playtest": "features.playtest",
+    "prepare": "features.explore",
     "read_pathos": "formats.traces",
-    "snapshot": "api.levels",
-    "solve": "api.puzzles",
-    "stream_gradient": "api.puzzles",
-    "studio": "api.studios",
-    "train": "api.training",
-    "trim": "api.puzzles",
-    "tune": "api.puzzles",
+    "snapshot": "features.info",
+    "solve": "features.solve",
+    "stream_gradient": "features.gradient",
+    "studio": "server.app",
+    "train": "features.train",
+    "trim": "features.gradient",
+    "tune": "features.gradient",
     "update_side_file": "formats.side_file",
-    "view": "api.isovists",
+    "view": "features.isovist",
     "write_recording": "formats.recording",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    from levelscope.api.breeding import breed as breed
-    from levelscope.api.checks import check as check
-    from levelscope.api.clusters import cluster as cluster
-    from levelscope.api.correlations import correlate as correlate
-    from levelscope.api.diffs import diff as diff
-    from levelscope.api.dungeons import evolve as evolve
-    from levelscope.api.dungeons import generate as generate
-    from levelscope.api.dungeons import load_dungeon as load_dungeon
-    from levelscope.api.dungeons import playtest as playtest
-    from levelscope.api.exploring import access as access
-    from levelscope.api.exploring import explore as explore
-    from levelscope.api.exploring import prepare as prepare
-    from levelscope.api.isovists import isovist as isovist
-    from levelscope.api.isovists import view as view
-    from levelscope.api.levels import info as info
-    from levelscope.api.levels import load as load
-    from levelscope.api.levels import snapshot as snapshot
-    from levelscope.api.matching import match as match
-    from levelscope.api.pacing import pacing as pacing
-    from levelscope.api.placing import place as place
-    from levelscope.api.puzzles import export as export
-    from levelscope.api.puzzles import gradient as gradient
-    from levelscope.api.puzzles import load_puzzle as load_puzzle
-    from levelscope.api.puzzles import mechanics as mechanics
-    from levelscope.api.puzzles import solve as solve
-    from levelscope.api.puzzles import stream_gradient as stream_gradient
-    from levelscope.api.puzzles import trim as trim
-    from levelscope.api.puzzles import tune as tune
-    from levelscope.api.studies import agreement as agreement
-    from levelscope.api.studies import compare as compare
-    from levelscope.api.studies import experiment as experiment
-    from levelscope.api.studies import generate_pairs as generate_pairs
-    from levelscope.api.studios import studio as studio
-    from levelscope.api.training import train as train
     from levelscope.exprex.pattern import Pattern as Pattern
+    from levelscope.features.access import access as access
+    from levelscope.features.agreement import agreement as agreement
+    from levelscope.features.breed import breed as breed
+    from levelscope.features.check import check as check
+    from levelscope.features.compare import compare as compare
+    from levelscope.features.correlate import correlate as correlate
+    from levelscope.features.diff import diff as diff
+    from levelscope.features.evolve import evolve as evolve
+    from levelscope.features.evolve import generate as generate
+    from levelscope.features.experiment import experiment as experiment
+    from levelscope.features.experiment import generate_pairs as generate_pairs
+    from levelscope.features.explore import explore as explore
+    from levelscope.features.explore import prepare as prepare
+    from levelscope.features.gradient import gradient as gradient
+    from levelscope.features.gradient import stream_gradient as stream_gradient
+    from levelscope.features.gradient import trim as trim
+    from levelscope.features.gradient import tune as tune
+    from levelscope.features.info import info as info
+    from levelscope.features.info import load as load
+    from levelscope.features.info import snapshot as snapshot
+    from levelscope.features.isovist import isovist as isovist
+    from levelscope.features.isovist import view as view
+    from levelscope.features.match import match as match
+    from levelscope.features.pacing import pacing as pacing
+    from levelscope.features.place import place as place
+    from levelscope.features.playtest import load_dungeon as load_dungeon
+    from levelscope.features.playtest import playtest as playtest
+    from levelscope.features.solve import export as export
+    from levelscope.features.solve import load_puzzle as load_puzzle
+    from levelscope.features.solve import mechanics as mechanics
+    from levelscope.features.solve import solve as solve
+    from levelscope.features.subject import BodyOptions as BodyOptions
+    from levelscope.features.subject import LevelOptions as LevelOptions
+    from levelscope.features.subject import ReadingOptions as ReadingOptions
+    from levelscope.features.train import train as train
     from levelscope.formats.recording import write_recording as write_recording
     from levelscope.formats.scene import Scene as Scene
     from levelscope.formats.side_file import update_side_file as update_side_file
@@ -107,6 +111,8 @@ if TYPE_CHECKING:
     from levelscope.model.props import Prop as Prop
     from levelscope.model.trace import Trace as Trace
     from levelscope.runtime.errors import InputError as InputError
+    from levelscope.runtime.pool import cluster as cluster
+    from levelscope.server.app import studio as studio
 
 
 def __getattr__(name: str) -> Any:

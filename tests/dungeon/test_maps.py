@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import levelscope
+from levelscope.features.subject import is_level
 from levelscope.formats.dungeon import parse_dungeon
-from levelscope.formats.levels import is_level
 from levelscope.lenses.dungeon.agent import Arena
 from levelscope.lenses.dungeon.footing import UNREACHED, steps_from_start, why_unplayable
 from levelscope.lenses.dungeon.generator import GENES, generate

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import levelscope
-from levelscope.api.dungeons import scorer_for
 from levelscope.exprex.words import sentence_of
+from levelscope.features.playtest import scorer_for
 from levelscope.formats.dungeon import parse_dungeon
 from levelscope.lenses.dungeon.agent import Arena
 from levelscope.lenses.dungeon.feelings import chance_shares

@@ -81,20 +81,20 @@ def test_lazy_lines_of_sight_change_nothing(valley):
 @pytest.mark.parametrize("agent", AGENTS)
 def test_every_walk_could_be_walked(valley, agent):
     for run in levelscope.explore(valley, agent=agent, runs=3).runs:
-        points, (surface, frame) = run.trace.positions, (valley.ground.surface, valley.ground.frame)
+        points, (surface, frame) = run.trace.positions, (valley.grid.surface, valley.grid.frame)
         steps = np.diff(points, axis=0)
         assert run.reached_end and (np.diff(run.trace.times) > 0).all()
         assert (np.linalg.norm(steps, axis=1) / np.diff(run.trace.times)).max() < 3.5001
         along = np.linalg.norm(steps[:, ::2], axis=1)
-        assert along.max() < 2 and (abs(steps[:, 1]) <= 0.751 + along * 5 / 16).all()  # a step, and the ramp's slope
+        assert along.max() < 2 and (steps[:, 1] <= 0.751 + along * 5 / 16).all()  # a step, and the ramp's slope
         for x, y, z in points[:: len(points) // 150 + 1]:
             column = int((x - frame.x) / frame.cell) * frame.depth + int((z - frame.z) / frame.cell)
             assert y in surface.y[surface.first[column] : surface.first[column + 1]]
 
 
 def test_the_seed_fixes_the_result_on_any_number_of_workers(valley):
-    def measured(stage, **options):
-        return [run.to_json() for run in levelscope.explore(stage, agent=["random", "curious"], runs=2, **options).runs]
+    def measured(setup, **options):
+        return [run.to_json() for run in levelscope.explore(setup, agent=["random", "curious"], runs=2, **options).runs]
 
     first = measured(valley, jobs=1)
     assert first == measured(pickle.loads(pickle.dumps(valley)), jobs=3) != measured(valley, seed=1)
@@ -196,7 +196,9 @@ def test_the_report(cli, tmp_path):
 
 def test_access_finds_the_examples_mistakes(cli, tmp_path):
     found = cli("access", "example:valley", "--out", tmp_path, "--json").json
-    assert [[place["name"] for place in found[kind]] for kind in ("doors", "objects")] == [["Granary door"], ["Chest"]]
+    assert [[place["name"] for place in found[kind]] for kind in ("doors", "objects")] == [["Granary door"], []]
+    careful = cli("access", "example:valley", "--drop", 0.75, "--json").json
+    assert [place["name"] for place in careful["objects"]] == ["Chest"]  # It lies in the pit.
     ((x, y, z),) = [pit["at"] for pit in found["pits"]]
     assert 114 < x < 120 and y == 0 and 32 < z < 40 and found["end_is_reachable"]
     assert not found["floors"] and (tmp_path / "access.png").stat().st_size > 10_000

@@ -10,21 +10,20 @@ from levelscope import Prop, Rules, Scene, Trace
 from levelscope.lenses.explore.novelty import in_view, watch
 from levelscope.lenses.explore.rules import MODULES
 from levelscope.lenses.explore.scanning import look, new_agent_state
-from levelscope.lenses.explore.setup import checked_ground, perception_of
 
 
 def scenery_of(*props, **rules):
-    return perception_of(checked_ground(Scene(350, 350, props=list(props)).level(), 2), Rules(**rules))
+    return levelscope.prepare(Scene(350, 350, props=list(props)), cell=2, rules=Rules(**rules)).perception
 
 
 def scores(module, *props, **rules):
     """By name, for what is in view."""
-    scenery, agent = (
+    perception, agent = (
         scenery_of(*props, **rules),
         new_agent_state(len(props), 10, len(MODULES), np.random.default_rng(0)),
     )
-    eye = (100.0, 1.8, 340.0, 0.0, -1.0, scenery.rules.view_length, scenery.rules.least_cosine)
-    count = look(scenery.senses, agent, eye, 0.0, True)
+    eye = (100.0, 1.8, 340.0, 0.0, -1.0, perception.rules.view_length, perception.rules.least_cosine)
+    count = look(perception.senses, agent, eye, 0.0, True)
     return {props[agent.found[place]].name: agent.table[place, MODULES.index(module)] for place in range(count)}
 
 
@@ -93,8 +92,9 @@ def test_refuges_gain_a_tenth_for_each_object_within_ten():
 def test_sight_has_a_width_a_length_and_is_blocked():
     props = [Prop("far", (100, 100), (2, 60, 2)), Prop("aside", (160, 310)), Prop("edge", (150, 310))]
     props += [Prop("wall", (80, 310), (20, 5, 2)), Prop("hidden", (66, 290)), Prop("tall", (60, 280), (2, 30, 2))]
-    assert set(scores("paths", *props)) == {"edge", "wall", "tall"}
-    assert set(scores("paths", *props, occlusion=False)) == {"edge", "wall", "tall", "hidden"}
+    assert set(scores("paths", *props)) == {"edge", "wall", "tall", "far"}  # A landmark shows from farther.
+    assert set(scores("paths", *props, view_length=230)) == {"edge", "wall", "tall"}
+    assert set(scores("paths", *props, view_length=230, occlusion=False)) == {"edge", "wall", "tall", "hidden"}
     assert set(scores("paths", *props, field_of_view=150, view_length=300)) == {"far", "aside", "edge", "wall", "tall"}
 
 
@@ -105,10 +105,12 @@ def turning(*headings):
 
 def test_the_papers_novelty_example():
     """Seen in the centre, then to the side, then not at all, then to the side again."""
-    scenery = scenery_of(Prop("Grass", (100, 300)), Prop("Grass 2", (100, 301)))
-    assert watch(scenery, turning(0, 40, 180, 40)).novelty == pytest.approx([0.1, 0, 0, 0.045])
-    assert watch(scenery, turning(0, 0, 0, 55, 0, 0, 0)).novelty == pytest.approx([0.1, 0, 0.03, 0.03, 0.09, 0.1, 0.1])
-    assert in_view(scenery, turning(0, 40, 180, 40), [0], np.arange(4.0)).tolist() == [True, True, False, True]
+    perception = scenery_of(Prop("Grass", (100, 300)), Prop("Grass 2", (100, 301)))
+    assert watch(perception, turning(0, 40, 180, 40)).novelty == pytest.approx([0.1, 0, 0, 0.045])
+    assert watch(perception, turning(0, 0, 0, 55, 0, 0, 0)).novelty == pytest.approx(
+        [0.1, 0, 0.03, 0.03, 0.09, 0.1, 0.1]
+    )
+    assert in_view(perception, turning(0, 40, 180, 40), [0], np.arange(4.0)).tolist() == [True, True, False, True]
 
 
 def test_coverage_and_inspection_of_a_known_walk():

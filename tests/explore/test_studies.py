@@ -6,9 +6,9 @@ from scipy import stats
 
 import levelscope
 from levelscope import Scene, Trace
+from levelscope.features.compare import welch
+from levelscope.features.experiment import best_threshold
 from levelscope.lenses.explore.dtw import dtw_matrix, warped_distance
-from levelscope.workflows.compare import welch
-from levelscope.workflows.compare_experiment import best_threshold
 
 # The ratings of six items by four judges in Shrout and Fleiss (1979), whose ICC(2,1) is 0.29 and ICC(2,4) 0.62.
 RATINGS = [(9, 2, 5, 8), (6, 1, 3, 2), (8, 4, 6, 8), (7, 1, 2, 6), (10, 5, 6, 9), (6, 2, 4, 7)]
@@ -39,7 +39,8 @@ def test_welch_against_scipy():
     one, other = np.array([1.0, 2, 3, np.nan]), np.array([2.0, 5, 6, 9, 3])
     expected = stats.ttest_ind(one[:3], other, equal_var=False)
     assert welch(one, other) == pytest.approx((2, 5, expected.statistic, expected.pvalue, -3 / np.sqrt(32 / 6)))
-    assert np.isnan(welch(np.ones(3), np.ones(3))[2:]).all()
+    assert welch(np.ones(3), np.ones(3))[2:] == (0, 1, 0) and welch(np.ones(3), np.zeros(3))[3] == 0
+    assert np.isnan(welch(np.ones(1), np.ones(3))[2:]).all()
 
 
 def test_dtw():

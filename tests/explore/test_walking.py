@@ -21,7 +21,7 @@ from levelscope.space.sight import sees_box
 
 def crossing(*props, end=(18, 0, 5), cell=None, **body):
     scene = Scene(20, 10, props=list(props))
-    return build_navgrid(replace(scene.level(), body=Body(**body)), cell).path((2, 0, 5), end)
+    return build_navgrid(replace(scene.level(), body=Body(**body), walk_cell=cell)).path((2, 0, 5), end)
 
 
 @pytest.mark.parametrize(("height", "passes"), [(0.7, True), (0.8, False)])
@@ -55,17 +55,17 @@ def test_paths_keep_the_bodys_radius_and_are_smooth():
 
 
 def test_over_and_under_a_bridge():
-    ground = build_navgrid(levelscope.load("example:valley"))
-    under, over = ground.path((100, 0, 10), (100, 0, 26)), ground.path((100, 0, 18), (100, 5, 18))
+    grid = build_navgrid(levelscope.load("example:valley"))
+    under, over = grid.path((100, 0, 10), (100, 0, 26)), grid.path((100, 0, 18), (100, 5, 18))
     assert under.length == pytest.approx(16, abs=0.3) and not under.points[:, 1].any()
     assert over.length > 70 and abs(np.diff(over.points[:, 1])).max() < 0.75
 
 
 def test_a_drop_goes_one_way():
     level = Scene(20, 10, props=[Prop("Deck", (15, 5), (10, 2.5, 10))]).level()
-    ground = build_navgrid(replace(level, body=Body(drop=3)))
-    assert ground.path((18, 2.5, 5), (2, 0, 5)) and not ground.path((2, 0, 5), (18, 2.5, 5))
-    assert not build_navgrid(level).path((18, 2.5, 5), (2, 0, 5))
+    grid = build_navgrid(level)
+    assert grid.path((18, 2.5, 5), (2, 0, 5)) and not grid.path((2, 0, 5), (18, 2.5, 5))
+    assert not build_navgrid(replace(level, body=Body(drop=2))).path((18, 2.5, 5), (2, 0, 5))
 
 
 def test_a_link_is_taken_when_it_is_quicker():
@@ -91,9 +91,12 @@ def plain_distances(free, start):
 def test_mazes_against_a_plain_search(seed):
     free = np.pad(np.random.default_rng(seed).random((18, 18)) > 0.35, 1)
     free[9:11, 9:11] = True
-    ground, distances = build_navgrid(extrude(np.where(free, FLOOR, WALL)), 0.25), plain_distances(free, (9, 9))
+    grid, distances = (
+        build_navgrid(replace(extrude(np.where(free, FLOOR, WALL)), walk_cell=0.25)),
+        plain_distances(free, (9, 9)),
+    )
     for row, column in np.argwhere(free)[::5].tolist():
-        walk = ground.path((9.5, 0, 9.5), (column + 0.5, 0, row + 0.5))
+        walk = grid.path((9.5, 0, 9.5), (column + 0.5, 0, row + 0.5))
         assert bool(walk) == ((row, column) in distances)
         if walk:
             assert math.hypot(row - 9, column - 9) - 0.1 <= walk.length <= 1.05 * distances[row, column] + 0.1
@@ -104,7 +107,7 @@ def test_mazes_against_a_plain_search(seed):
 def test_lines_of_sight_against_small_steps():
     random = np.random.default_rng(0)
     walls = random.random((24, 24)) < 0.08
-    occluders = build_navgrid(extrude(np.where(walls, WALL, FLOOR)), 0.25).occluders
+    occluders = build_navgrid(replace(extrude(np.where(walls, WALL, FLOOR)), walk_cell=0.25)).occluders
     agreed = []
     for eye, target in random.uniform((0, 0.5, 0), (24, 4.5, 24), (400, 2, 3)):
         target = (target // 0.25 + 0.5) * 0.25
@@ -116,10 +119,10 @@ def test_lines_of_sight_against_small_steps():
 
 
 def test_an_edit_gives_what_preparing_afresh_would():
-    stage = levelscope.prepare("example:valley")
-    edited = with_moved(with_prop(stage.level, Prop("Spire", (100, 90), (6, 30, 6), tags="Landmark")), 0, (40, 0, 50))
-    quick, afresh = stage.edited(edited), levelscope.prepare(edited)
-    assert sum(old is not new for old, new in zip(stage.ground.strips, quick.ground.strips, strict=True)) <= 8
+    setup = levelscope.prepare("example:valley")
+    edited = with_moved(with_prop(setup.level, Prop("Spire", (100, 90), (6, 30, 6), tags="Landmark")), 0, (40, 0, 50))
+    quick, afresh = setup.edited(edited), levelscope.prepare(edited)
+    assert sum(old is not new for old, new in zip(setup.grid.strips, quick.grid.strips, strict=True)) <= 8
     assert levelscope.explore(quick).runs[0].to_json() == levelscope.explore(afresh).runs[0].to_json()
     assert np.isfinite(levelscope.explore(quick).runs[0].visited_at[-1]) and quick.level.objects[0].foot == (40, 0, 50)
 
@@ -159,10 +162,10 @@ def side_view(*rows):
 def test_minecraft_moves(rows, step, passes):
     """From the lowest place on the left to the highest on the right."""
     level = side_view(*rows)
-    ground = build_navgrid(replace(level, body=replace(level.body, step=step)))
+    grid = build_navgrid(replace(level, body=replace(level.body, step=step)))
     left, right = ("".join(row[x] for row in rows) for x in (0, -1))
     start = (0, len(rows) - (left.rindex(".") + 1 if "." in left else 0), 0)
-    assert bool(ground.path(start, (len(rows[0]) - 1, len(right.lstrip(".")), 0))) == passes
+    assert bool(grid.path(start, (len(rows[0]) - 1, len(right.lstrip(".")), 0))) == passes
 
 
 def test_block_kinds_take_tags_and_traits_from_the_side_file(tmp_path):

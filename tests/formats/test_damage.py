@@ -13,8 +13,8 @@ from PIL import Image
 
 import levelscope
 from levelscope import InputError
-from levelscope.formats import entries, goals, heightmap, pagan, reading, study, traces
-from levelscope.workflows.checking import cases_in
+from levelscope.features import correlate
+from levelscope.formats import goals, heightmap, pagan, reading, study, traces
 from tests.formats.builders import chunk, region
 
 MAP = {"orientation": "orthogonal", "width": 2, "height": 1, "tilewidth": 8, "tileheight": 8}
@@ -49,10 +49,13 @@ SAMPLES = {
     "hills.png": (heightmap.read_heights, png()),
     "goals.toml": (goals.read_goals, b'goals = ["R1.*"]\n[personas]\nrunner = ".*"\n[limits]\nmin_seconds = 30\n'),
     "blocks.toml": (reading.read_overrides, b'["mod:*"]\ntransparent = true\n'),
-    "levelscope.toml": (cases_in, b'[[check]]\nlevels = ["maps/*.txt"]\nruns = 2\nwins = [1, 5]\nrooms = {min = 1}\n'),
+    "levelscope.toml": (
+        levelscope.check,
+        b'[[check]]\nlevels = ["maps/*.txt"]\nruns = 2\nwins = [1, 5]\nrooms = {min = 1}\n',
+    ),
     "walk.csv": (traces.read_walk, b"time,x,y,z,room\n0,4,0,12,Hall\n1.5,6,0,12,Yard\n3,9,0,1,Yard\n"),
     "survey.csv": (levelscope.agreement, b"rater,item,answer\n1,a,1\n1,b,3\n2,a,1\n2,b,4\n"),
-    "scores.csv": (entries.read_scores, b"generator,looks\na,1.5\nb,3\n"),
+    "scores.csv": (correlate.read_scores, b"generator,looks\na,1.5\nb,3\n"),
     "features.csv": (read_pagan, b"video,second,danger\nrun,0,0.5\nrun,1,1.5\n"),
     "arousal.csv": (read_pagan, b"OriginalName,Participant,VideoTime,Value\nrun,Ann,0,0\nrun,Ann,1500,2\n"),
     "traces.csv": (read_study, b"trace,player,dimension,level\nt,Ann,arousal,hall\n"),

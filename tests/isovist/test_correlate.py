@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 
 import levelscope
-from levelscope.formats.entries import read_scores
-from levelscope.workflows.correlate import correlations, holm
+from levelscope.features.correlate import correlations, holm, read_scores
 
 
 def plain_of(side):

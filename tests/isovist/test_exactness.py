@@ -29,8 +29,9 @@ def test_the_reference_isovists(data, radius):
     expected = pd.read_csv(data / "isovist/village_expected.csv").query("radius == @radius")
     found = levelscope.isovist(data / "isovist/village.npy", at=expected[["x", "y", "z"]], radius=radius)
     assert not len(found.moved)
-    for key, metric in METRICS.items():
-        np.testing.assert_allclose(found.table[key], expected[key], rtol=0, atol=0 if metric.is_count else 1e-6)
+    for key in METRICS:
+        is_count = expected[key].dtype.kind == "i"
+        np.testing.assert_allclose(found.table[key], expected[key], rtol=0, atol=0 if is_count else 1e-6)
 
 
 @settings(max_examples=120)

@@ -6,7 +6,7 @@ import pytest
 
 import levelscope
 from levelscope.lenses.isovist.metrics import METRICS
-from levelscope.lenses.isovist.sampling import sample_by_height
+from levelscope.lenses.isovist.viewpoints import sample_by_height
 from tests.formats import builders
 
 
@@ -38,11 +38,12 @@ def test_an_area_picks_viewpoints_but_hides_nothing(yard):
 
 def test_the_sample_takes_its_share_of_each_height():
     heights = np.repeat([3, 9, 4], [1000, 205, 30])
-    chosen = sample_by_height(heights, 0.1, seed=1)
+    places = np.stack([np.arange(len(heights)), heights, 0 * heights], axis=1)
+    chosen = sample_by_height(places, 0.1, seed=1)
     assert len(set(chosen)) == len(chosen)
     assert np.allclose(np.bincount(heights[chosen])[[3, 9, 4]], [100, 20.5, 3], atol=1)
-    assert np.array_equal(chosen, sample_by_height(heights, 0.1, seed=1))
-    assert not np.array_equal(chosen, sample_by_height(heights, 0.1, seed=2))
+    assert np.array_equal(chosen, sample_by_height(places, 0.1, seed=1))
+    assert not np.array_equal(chosen, sample_by_height(places, 0.1, seed=2))
 
 
 def test_caves_are_under_terrain_and_not_under_roofs(tmp_path):
@@ -96,8 +97,10 @@ def test_bad_options(cli, yard, options, word):
     assert cli("isovist", yard, *options.split()).refused(word)
 
 
-def test_a_stray_object_does_not_quietly_blur_a_scene(cli, tmp_path):
+def test_a_stray_object_does_not_blur_a_scene(cli, tmp_path):
     scene = levelscope.Scene(20, 20)
     scene.add("Hut", (5, 5))
+    alone = cli("isovist", scene.save(tmp_path / "a.scene"), "--json").json
     scene.add("Stray", (100_000, 0))
-    assert cli("isovist", scene.save(tmp_path / "a.scene")).refused("so wide", "stray object")
+    found = cli("isovist", scene.save(tmp_path / "b.scene"), "--json").json
+    assert found["mean"] == alone["mean"] and "taken as backdrop: Stray" in " ".join(found["notes"])

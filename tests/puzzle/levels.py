@@ -5,7 +5,7 @@ from textwrap import dedent
 
 from levelscope import load_puzzle
 from levelscope.lenses.puzzle.game import Puzzle
-from levelscope.lenses.puzzle.opening import GAMES
+from levelscope.lenses.puzzle.registry import GAMES
 from tests.puzzle.twin import STEPS
 
 
@@ -15,7 +15,7 @@ def drawn(picture, **options):
 
 def random_snakebird(seed, largest=7):
     """Small and crowded, so that bodies, teleporters and fruit all meet. Bodies may start in mid-air."""
-    chance, game = random.Random(seed), GAMES["snakebird"]
+    chance, game = random.Random(seed), GAMES.get("snakebird")
     width, height = chance.randint(4, largest), chance.randint(4, largest)
     level = game.blank(width, height + 1)
     cells = [(x, y) for x in range(width) for y in range(height)]
@@ -39,7 +39,7 @@ def random_snakebird(seed, largest=7):
 
 
 def random_sokoban(seed):
-    chance, game = random.Random(seed), GAMES["sokoban"]
+    chance, game = random.Random(seed), GAMES.get("sokoban")
     level, boxes = game.resize(game.blank(7, 6), 6, 6), chance.randint(1, 3)  # Open on its right.
     inner = [(x, y) for x in range(1, 6) for y in range(1, 5)]
     for tile, count in (("wall", 2), ("goal", boxes)):

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 import levelscope
 from levelscope.examples import examples
-from levelscope.formats.puzzles import anhinga
-from levelscope.lenses.puzzle.opening import GAMES, read_puzzle
+from levelscope.lenses.puzzle.games.snakebird import formats
+from levelscope.lenses.puzzle.registry import GAMES, read_puzzle
 from tests.puzzle.levels import drawn, random_snakebird, random_sokoban
 
 # Format 1 as it was first written. It must always open.
@@ -41,7 +41,7 @@ def test_the_formats_agree():
     )
     assert from_map.rows == from_string.rows
     assert list(from_map.bodies().values()) == list(from_string.bodies().values())
-    assert anhinga.write(from_map) == ANHINGA
+    assert formats.write_anhinga(from_map) == ANHINGA
     padded = read_puzzle(APOCALYPTECH).level
     assert (padded.width, padded.height, padded.snakes["R"][0]) == (16, 6, (6, 2))
 
@@ -51,7 +51,7 @@ def test_any_level_survives_writing_and_reading():
         for puzzle in (random_snakebird(seed), random_sokoban(seed)):
             assert puzzle.game.read(puzzle.text()) == puzzle.level
         level = random_snakebird(seed).level
-        again = anhinga.read(anhinga.write(level))
+        again = formats.read(formats.write_anhinga(level))
         assert (again.rows, sorted(again.bodies().values())) == (level.rows, sorted(level.bodies().values()))
 
 
@@ -112,9 +112,9 @@ def test_bad_levels_are_refused_with_their_place(text, words, cli, tmp_path):
 
 def test_what_an_anhinga_string_cannot_hold_is_refused():
     with pytest.raises(levelscope.InputError, match="holds 676 cells"):
-        anhinga.write(GAMES["snakebird"].blank(30, 30))
+        formats.write_anhinga(GAMES.get("snakebird").blank(30, 30))
     with pytest.raises(levelscope.InputError, match="water"):
-        anhinga.write(drawn(">R0E\n#~##").level)
+        formats.write_anhinga(drawn(">R0E\n#~##").level)
 
 
 @settings(max_examples=400)

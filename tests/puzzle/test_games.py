@@ -8,8 +8,8 @@ import re
 import pytest
 
 import levelscope
-from levelscope.lenses.puzzle.opening import GAMES
 from levelscope.lenses.puzzle.plugin import load_game
+from levelscope.lenses.puzzle.registry import GAMES
 from levelscope.report.puzzle_pictures import gradient_pngs, solution_gif
 from tests.puzzle import twin
 from tests.puzzle.levels import drawn
@@ -73,7 +73,7 @@ def test_playing_a_solution_wins_and_can_be_pictured(puzzle):
 
 
 def test_painting_snakes():
-    game, level = GAMES["snakebird"], drawn(".>>R.E\n######").level
+    game, level = GAMES.get("snakebird"), drawn(".>>R.E\n######").level
     assert game.paint(level, (0, 0), "red").snakes["R"] == ((3, 0), (2, 0), (1, 0), (0, 0))
     assert game.paint(level, (4, 0), "red").snakes["R"][:2] == ((4, 0), (3, 0))
     assert game.paint(level, (2, 0), "ground").snakes["R"] == ((3, 0),)

@@ -8,7 +8,7 @@ import statistics
 import pytest
 
 import levelscope
-from levelscope.formats.puzzles import anhinga
+from levelscope.lenses.puzzle.games.snakebird import formats
 from tests.puzzle import twin
 
 
@@ -48,7 +48,7 @@ def test_files_and_strings_are_the_same_level_in_the_same_box(data, levels):
         from_string = levelscope.load_puzzle(row["encoded"]).level
         assert from_string.rows[:-1] == tuple(line.replace("~", ".") for line in from_file.rows[:-1]), row["level"]
         assert sorted(from_string.bodies().values()) == sorted(from_file.bodies().values()), row["level"]
-        assert anhinga.read(anhinga.write(from_string)) == from_string
+        assert formats.read(formats.write_anhinga(from_string)) == from_string
 
 
 def test_hog2_files_get_hog2s_lengths(data, levels):

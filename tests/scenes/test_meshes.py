@@ -158,7 +158,7 @@ def test_z_up(tmp_path, cli):
 def test_a_small_town_on_a_huge_plane(tmp_path):
     huts = [box(f"Hut.{n}", (n * 20, 0, n % 2 * 30), (6, 4, 6)) for n in range(4)]
     stage = levelscope.prepare(gltf(tmp_path / "a.glb", [ground(100_000), *huts]))
-    assert stage.ground.frame.cell <= 0.5 and max(map(abs, stage.ground.frame.corners)) < 100
+    assert stage.grid.frame.cell <= 0.5 and max(map(abs, stage.grid.frame.corners)) < 100
     assert levelscope.explore(stage).runs[0].coverage > 0.04
 
 

@@ -38,7 +38,7 @@ def test_tile_counts(data, cli, name):
 def test_paths_agree_with_detour(data):
     agreed = []
     for name, mesh in json.loads((data / "scenes/recast/expected_paths.json").read_bytes())["meshes"].items():
-        ground = build_navgrid(levelscope.load(data / f"scenes/recast/{name}.obj"))
+        ground = build_navgrid(levelscope.load(data / f"scenes/recast/{name}.obj", drop=0.75))
         for query in mesh["paths"]:
             walk = ground.path(query["from"], query["to"])
             both = walk and query["reachable"]
@@ -57,10 +57,10 @@ def test_blender_exports(data, name, up):
 
 
 def test_the_town_is_not_lost_on_its_plane(data):
-    stage = levelscope.prepare(data / "scenes/godot-demos/town_model.gltf")
-    types = [thing.type for thing in stage.level.objects]
+    setup = levelscope.prepare(data / "scenes/godot-demos/town_model.gltf")
+    types = [thing.type for thing in setup.level.objects]
     assert (types.count("House"), types.count("Ramp"), len(types)) == (10, 5, 17)
-    assert stage.ground.frame.cell == 0.5 and stage.ground.frame.width < 600
+    assert setup.grid.frame.cell == 0.5 and setup.grid.frame.width < 600
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_all_agents_finish(data, cli, arguments):
 
 def test_the_tower_suggests_a_smaller_body_and_skips_its_navmesh(data, cli):
     tower = data / "scenes/navcat/tower-big.glb"
-    assert "--height 1 --radius 0.15 --climb 0.5" in cli("explore", tower).err
+    assert "--height 1 --body-radius 0.15 --climb 0.5" in cli("explore", tower).err
     assert cli("info", tower, "--json").json["skipped"] == ["navmesh"]
 
 

@@ -1,5 +1,7 @@
 """Side files, scene files, heightmaps and logs."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -61,7 +63,8 @@ def test_a_version_1_side_file(town, encoding):
     objects = {thing.name: (thing.type, thing.tags) for thing in level.objects}
     assert "DebugCube" not in objects and objects["Tower_01"] == ("Tower", {"landmark"})
     assert (objects["Rock"], objects["Rock.001"]) == (("Rock", set()), ("Boulder", {"framer", "boulder"}))
-    assert (level.body.height, level.regions[0].low, level.notes()) == (1.5, (-20, 0, -20), [])
+    assert (level.body.height, level.regions[0].low) == (1.5, (-20, 0, -20))
+    assert level.notes() == ["Guessed from names and sizes, which a side file can correct. Ground: Ground."]
     run = levelscope.explore(level, agent="naive", end=(15, 0, 0)).runs[0]
     assert run.path_length == pytest.approx(20, abs=0.3)  # Through the grass, and the teleport has no length.
     assert run.seen_at[1] == 2  # The tower shows through the wall, once past the grass.
@@ -174,6 +177,6 @@ def test_damaged_files_are_read_or_refused(samples, name, at, length, junk):
                 if name == "a.toml"
                 else levelscope.load(path)
             )
-            assert np.isfinite(build_navgrid(level, 2).surface.y).all()
+            assert np.isfinite(build_navgrid(replace(level, walk_cell=2)).surface.y).all()
     except InputError as error:
         assert len(str(error)) > 20

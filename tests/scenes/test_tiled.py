@@ -8,6 +8,7 @@ import zstandard
 import levelscope
 from levelscope.formats.extrude import FLOOR, NOTHING, WALL, extrude
 from levelscope.space.navgrid import build_navgrid
+from levelscope.space.voxels import with_cells
 from tests.scenes.builders import tile_layer, tmx
 
 FLOOR_LAYER = tile_layer("Ground", ["11111"] * 5)
@@ -82,7 +83,7 @@ def test_refusals(tmp_path, cli):
 
 
 def test_extruded_tiles_fill_whole_cells():
-    level = extrude([[WALL, FLOOR, NOTHING]], 2)
+    level = with_cells(extrude([[WALL, FLOOR, NOTHING]], 2))
     assert [[level.kind_at(x, y, 0).name for x in range(3)] for y in (-1, 2)] == [
         ["floor", "floor", "minecraft:air"],
         ["wall", "minecraft:air", "minecraft:air"],

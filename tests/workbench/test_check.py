@@ -109,7 +109,7 @@ def test_every_level_of_a_collection_is_checked(project):
     levels = "#####\n#@$.#\n#####\n\n#####\n#@.$#\n#####\n"
     folder = project('[[check]]\nlevels = ["a.xsb", "b.txt"]\nsolvable = true\n', a_xsb=levels, b_txt=levels)
     found = [(verdict.level, verdict.status) for verdict in levelscope.check(folder).verdicts]
-    assert found == [("a.xsb#1", "passed"), ("a.xsb#2", "failed"), ("b.txt", "error")]
+    assert found == [("a.xsb#1", "passed"), ("a.xsb#2", "failed"), ("b.txt#1", "passed"), ("b.txt#2", "failed")]
 
 
 def test_a_world_named_by_its_level_dat_is_measured_again_when_it_grows(project):

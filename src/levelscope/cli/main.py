@@ -1,42 +1,80 @@
-"""The `levelscope` command. Command modules import the library only when they run, so that help is quick."""
+"""The `levelscope` command. A feature is imported only when its command is used, so that help is quick."""
 
 import atexit
 import gc
 import os
 import sys
-from typing import Annotated
 
-import typer
+import click
 
-from levelscope import __version__
-from levelscope.cli import dungeons, exploring, isovists, levels, puzzles, studies, studios, workbench
-from levelscope.cli.clusters import with_cluster_option
+import levelscope
 from levelscope.cli.terminal import Terminal, complain
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.progress import listening
 
 BAD_INPUT, INTERRUPTED = 2, 130
-_ONE_MACHINE_ONLY = ("solve", "mechanics", "train")  # Their threads share memory.
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (studios, levels, isovists, puzzles, exploring, studies, dungeons, workbench):
-    app.add_typer(module.commands)
-    for command in module.commands.registered_commands:
-        run = command.callback
-        if run and "jobs" in run.__annotations__ and run.__name__ not in _ONE_MACHINE_ONLY:
-            command.callback = with_cluster_option(run)
+# Each has a Python call of the same name, whose module lists it in COMMANDS.
+SUMMARIES = {
+    "studio": "Edit, play and measure levels in the browser.",
+    "info": "Say what a level holds.",
+    "snapshot": "Save a running game's build area, to measure or compare later.",
+    "isovist": "Measure what players see, from everywhere or from given points.",
+    "correlate": "Correlate generators' isovist metrics with judges' scores.",
+    "solve": "Find a puzzle's shortest solution, or prove that it has none.",
+    "gradient": "Show what placing a tile in each cell does to a puzzle's solution.",
+    "mechanics": "Find out whether a puzzle can be solved without each of its mechanics.",
+    "tune": "Make a puzzle harder or easier with the best single edits.",
+    "trim": "List the tiles that can go without changing a puzzle's solution length.",
+    "export": "Print a puzzle as a text picture that can be saved and edited.",
+    "explore": "Walk curious agents through a level, and say where they go, what they miss and why.",
+    "access": "List the doors, floors and objects that cannot be reached, and the pits that cannot be left.",
+    "compare": "Rank levels by how they invite exploring, and test whether groups of them differ.",
+    "generate-pairs": "Make pairs of levels: one laid out to invite exploring, and one with its objects bunched.",
+    "experiment": "Repeat the exploratory agents paper's experiment on generated levels.",
+    "agreement": "Say how far the people in your own survey agree: raw agreement, PABAK and ICC.",
+    "match": "Match an experience pattern against one play.",
+    "generate": "Make a dungeon with the corridor walker.",
+    "playtest": "Have five personas play a dungeon, and predict what they feel.",
+    "evolve": "Evolve dungeons that give an experience.",
+    "train": "Build personas and emotion models from people's plays and ratings.",
+    "pacing": "Match experience patterns on what a walk through a level sees.",
+    "place": "Try a thing everywhere, and say where it would help a measure most.",
+    "breed": "Evolve your own generator's parameters for any measure or pattern.",
+    "diff": "Say what broke between two versions of a level, and which measures changed.",
+    "check": "Hold levels to the rules in a levelscope.toml. Exits with 1 if any fails.",
+}
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(__version__)
-        raise typer.Exit
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(SUMMARIES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in SUMMARIES:
+            return None
+        from levelscope.cli.commands import build_command
+
+        call = getattr(levelscope, cmd_name.replace("-", "_"))
+        (command,) = (one for one in sys.modules[call.__module__].COMMANDS if one.call is call)
+        return build_command(cmd_name, SUMMARIES[cmd_name], command)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(SUMMARIES.items()))
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            complain("Stopped.")
+            os._exit(INTERRUPTED)  # A normal exit would wait for the threads that are still compiling or computing.
 
 
-@app.callback()
-def levelscope(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
-) -> None:
+# Listed by name alone, so that a misspelt one gets a suggestion.
+@click.group(cls=_Commands, commands=[click.Command(name) for name in SUMMARIES])
+@click.version_option(levelscope.__version__, message="%(version)s")
+def app() -> None:
     """Measure a game level before anyone plays it."""
 
 
@@ -51,8 +89,3 @@ def main(arguments: list[str] | None = None) -> None:
     except MemoryError:
         complain("error: it does not fit in this machine's memory; try a smaller level, or a part of it")
         sys.exit(BAD_INPUT)
-    except SystemExit as leaving:
-        if leaving.code == INTERRUPTED:
-            complain("Stopped.")
-            os._exit(INTERRUPTED)  # A normal exit would wait for the threads that are still compiling or computing.
-        raise

@@ -3,13 +3,14 @@
 import json
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import click
+
+from levelscope.runtime.options import Line
 from levelscope.runtime.progress import Advance, Listener
-from levelscope.runtime.wording import readable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -17,12 +18,15 @@ if TYPE_CHECKING:
 _SECONDS_BETWEEN_LOG_LINES = 10
 
 
+def say(line: Line) -> None:
+    pieces = [(line, None)] if isinstance(line, str) else line
+    click.echo(
+        "".join(click.style(_printable(text), colour) if colour else _printable(text) for text, colour in pieces)
+    )
+
+
 def complain(message: str) -> None:
     print(_printable(message), file=sys.stderr, flush=True)
-
-
-def say(message: str = "") -> None:
-    print(_printable(message))
 
 
 def _printable(text: str) -> str:
@@ -34,23 +38,6 @@ def _printable(text: str) -> str:
 
 def print_json(answer: Mapping[str, Any]) -> None:
     print(json.dumps(answer, allow_nan=False))
-
-
-def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:
-    """Columns of text are set left, and all others right."""
-    rows = list(rows)
-    lines = [*([header] if header else []), *([readable(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    sides = ["<" if all(isinstance(row[column], str) for row in rows) else ">" for column in range(len(widths))]
-    for line in lines:
-        say("  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(line, sides, widths, strict=True)).rstrip())
-
-
-def print_ending(notes: Iterable[str], report: Path | None = None) -> None:
-    for note in notes:
-        complain(f"note: {note}")
-    if report:
-        say(f"\nReport: {report.resolve()}")
 
 
 class Terminal(Listener):

@@ -40,10 +40,15 @@ class Match:
 
 @dataclass(frozen=True)
 class Pattern:
-    """An experience, in the paper's spelling or the readable one. Make one with `Pattern.of`.
+    """A compiled experience pattern. `Pattern.of(text)` makes one, from the paper's spelling or the readable one.
 
     It sees only the signals that it names, so it means the same whatever else a play has. Arousal and pleasure come as
     a pair, and are what it sees if it names none.
+
+    Attributes:
+        text: The pattern as it was written.
+        regex: The same in the paper's spelling.
+        signals: The names of the signals that it sees.
     """
 
     text: str
@@ -174,13 +179,13 @@ def _attempt(pieces: list[Piece], text: bytes, starts: list[int]) -> Match:
         cause = f"{step} got {repeats} of {stuck.least}, at {_told(spans[-1:])}"
     else:
         cause = f"{step} does not come after {spans[-1][1]} s" if spans else f"{step} is not found"
-        cause += " at the start" * (not head)
+        cause += "" if head else " at the start"
     return Match(False, spans, steps_met, total, cause)
 
 
 def _spans(pieces: list[Piece], ending: str, text: bytes, starts: list[int]) -> list[tuple[int, int]]:
     """The seconds under each step. Gaps are made lazy, which gives the earliest fit."""
-    lazy = [str(piece) + "?" * bool(piece.sign) if _is_gap(piece) else f"({piece})" for piece in pieces]
+    lazy = [f"{piece}{'?' if piece.sign else ''}" if _is_gap(piece) else f"({piece})" for piece in pieces]
     found = _compiled("".join(lazy) + ending).fullmatch(text)
     letters = [found.span(group) for group in range(1, found.re.groups + 1)]
     return [(bisect_right(starts, start) - 1, bisect_left(starts, end)) for start, end in letters if end > start]

@@ -26,7 +26,7 @@ def why_impossible(regex: str, signals: Mapping[str, str], rooms: Sequence[int] 
     if any(place == walk.whole_word for place, _ in states):
         return None
     if rooms is not None:
-        known = ", ".join(map(str, rooms[:30])) + ", ..." * (len(rooms) > 30) or "none"
+        known = ", ".join([*map(str, rooms[:30]), "..."] if len(rooms) > 30 else map(str, rooms)) or "none"
         return why_impossible(regex, signals, None) or f"it asks for a room that is not there; the rooms are {known}"
     form = "A word is R, a room's number, " + ", ".join(f"{tag_of(name)}[{signals[name]}]" for name in signals)
     if states and not any(place for place, _ in states):

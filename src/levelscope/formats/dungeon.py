@@ -6,15 +6,24 @@ from pathlib import Path
 
 import numpy as np
 
+from levelscope.formats import extrude
+from levelscope.formats.markup import Markup
+from levelscope.formats.registry import Format
 from levelscope.formats.text import read_text
-from levelscope.model.dungeon import OUTSIDE, TILES, WALL, Dungeon
+from levelscope.model.body import Body
+from levelscope.model.dungeon import COIN, GHOST, GOAL, HEART, OUTSIDE, START, TILES, WALL, Dungeon
+from levelscope.model.level import Level
+from levelscope.model.objects import LevelObject, is_role
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import name_of
 
 MAX_SIDE = 1000
+# It needs a gap of two tiles and walks five tiles a second, as the game's player does.
+PLAYER = Body(height=2.0, radius=0.75, speed=5.0)
 
 _LETTERS = "".join(tile.letter for tile in TILES)
 _NO_TILE = re.compile(f"[^{re.escape(_LETTERS)}]")
+_OBJECTS = {START: "start", GOAL: "end", GHOST: "ghost", COIN: "coin", HEART: "heart"}
 _SEPARATOR = re.compile("[;\t,]")
 
 
@@ -24,12 +33,11 @@ def read_dungeon(path: Path) -> Dungeon:
         return replace(parse_dungeon(text, name_of(path)), path=path)
 
 
-def is_dungeon(path: Path) -> bool:
-    """For telling maps from the other text files in a folder."""
-    try:
-        return path.stat().st_size <= 4 * MAX_SIDE**2 and bool(len(read_dungeon(path).places(WALL)))
-    except (InputError, OSError):
+def _is_dungeon(path: Path) -> bool:
+    if path.stat().st_size > 4 * MAX_SIDE**2:
         return False
+    dungeon = read_dungeon(path)
+    return 0 < len(dungeon.places(WALL)) < (dungeon.tiles != OUTSIDE).sum()
 
 
 def parse_dungeon(text: str, name: str = "dungeon") -> Dungeon:
@@ -69,3 +77,33 @@ def _row(number: int, line: str, separated: bool) -> str:
     if len(row) > MAX_SIDE:
         raise InputError(f"line {number} has {len(row):,} tiles, past the limit of {MAX_SIDE:,} for a dungeon")
     return row
+
+
+def dungeon_level(dungeon: Dungeon, markup: Markup | None = None) -> Level:
+    """A dungeon as a Level. A tile is one unit, unless the markup has a scale, and its row runs along z."""
+    markup = markup or Markup()
+    kinds = np.select([dungeon.tiles == WALL, dungeon.tiles == OUTSIDE], [extrude.WALL, extrude.NOTHING], extrude.FLOOR)
+    if not (kinds == extrude.FLOOR).any():
+        raise InputError("it has no floor")
+    size, objects = markup.scale or 1.0, []
+    for letter, name in _OBJECTS.items():
+        for number, (x, z) in enumerate(dungeon.places(letter).tolist(), 1):
+            low = np.array([x, 0, z]) * size
+            objects.append(LevelObject.named(f"{name} {number}", low, low + size, [name] if is_role(name) else []))
+    level = extrude.extrude(kinds, size, objects, format="dungeon", body=PLAYER.changed(**markup.body))
+    return replace(level, name=dungeon.name, path=dungeon.path, files=(dungeon.path,) if dungeon.path else ())
+
+
+FORMATS = [
+    Format(
+        "dungeon",
+        (),
+        lambda path, _options: read_dungeon(path),
+        _is_dungeon,
+        kind="dungeon",
+        shared_endings=(".txt", ".csv"),
+        units="tiles",
+        up=None,
+        body=PLAYER,
+    )
+]

@@ -1,6 +1,5 @@
 """Raises a flat grid of tiles into a Level. Column x and row z of the grid lie along the level's x and z."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -13,7 +12,6 @@ from levelscope.model.mesh import Mesh, Part
 from levelscope.model.objects import END, START, LevelObject
 from levelscope.model.shapes import boxes
 from levelscope.runtime.arrays import Array
-from levelscope.space.voxels import mesh_level, with_cells
 
 NOTHING, FLOOR, WALL = 0, 1, 2
 WALL_COLOUR = (104, 108, 122)
@@ -21,7 +19,7 @@ WALL_COLOUR = (104, 108, 122)
 
 def tile_body(tile_size: float) -> Body:
     """A body that is two tiles high and fits through a gap of one."""
-    return Body(2 * tile_size, 0.25 * tile_size, step=0.75 * tile_size, drop=0.75 * tile_size, speed=3.5 * tile_size)
+    return Body(2 * tile_size, 0.25 * tile_size, step=0.75 * tile_size, speed=3.5 * tile_size)
 
 
 def extrude(
@@ -41,16 +39,11 @@ def extrude(
     floor = tile_boxes(grid != NOTHING, tile_size, -tile_size, 0)
     walls = tile_boxes(grid == WALL, tile_size, 0, 1.5 * body.height)
     parts = (Part("floor", floor), Part("wall", walls, colour=WALL_COLOUR, standable=False))
-    level = mesh_level(format, Mesh(tuple(part for part in parts if len(part.triangles))), body)
+    level = Level.of_mesh(format, Mesh(tuple(part for part in parts if len(part.triangles))), body)
     objects = tuple(objects)
     start, end = (next((thing.foot for thing in objects if tag in thing.tags), None) for tag in (START, END))
     things = tuple(thing for thing in objects if not thing.tags & {START, END})
-    return with_tile_cells(replace(level, objects=things, start=start, end=end), tile_size)
-
-
-def with_tile_cells(level: Level, tile_size: float) -> Level:
-    """The level with cells that divide a tile, and are at most half of the body's height."""
-    return with_cells(level, tile_size / math.ceil(2 * tile_size / level.body.height))
+    return replace(level, objects=things, start=start, end=end, tile_size=tile_size)
 
 
 def tile_boxes(chosen: Array, tile_size: float, bottom: float, top: float) -> Array:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from levelscope.model.level import Level
-from levelscope.model.objects import END, START, LevelObject, Link, Point, block_pattern, squashed, type_of
+from levelscope.model.objects import LevelObject, Link, Point, block_pattern, squashed, type_of
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
 
@@ -112,18 +112,17 @@ def side_file_of(level: Path) -> Path:
 def marked_up(level: Level, markup: Markup) -> Level:
     """The level with what the markup says of any format."""
     objects = tuple(_retagged(thing, markup) for thing in level.objects) if markup.tags else level.objects
-    start, end = (next((thing.foot for thing in objects if tag in thing.tags), None) for tag in (START, END))
     return replace(
         level,
         objects=objects,
         body=level.body.changed(**markup.body),
-        start=markup.start or start or level.start,
-        end=markup.end or end or level.end,
+        start=markup.start or level.start,
+        end=markup.end or level.end,
         focus=markup.area or level.focus,
         links=level.links + markup.links,
         regions=level.regions + markup.regions,
         files=level.files + markup.files,
-        block_tags=markup.tags if level.is_blocks else {},
+        block_tags=level.block_tags | markup.tags if level.is_blocks else {},
     )
 
 

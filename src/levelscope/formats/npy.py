@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from levelscope.formats.reading import ReadOptions, dense_level
+from levelscope.formats.registry import block_format, first_bytes
 from levelscope.model.chunks import require_dense_size
 from levelscope.model.kinds import AIR, MAX_KINDS, Kind
 from levelscope.model.level import Level
@@ -47,3 +48,6 @@ def from_array(array: ArrayLike, options: ReadOptions) -> Level:
 def _kind(number: int) -> Kind:
     red, green, blue = (int(255 * part) for part in colorsys.hsv_to_rgb(number * 0.618 % 1, 0.3, 0.75))
     return Kind(str(number), colour=(red, green, blue)) if number else AIR
+
+
+FORMATS = [block_format("npy", (".npy",), read, lambda path: first_bytes(path, 6) == b"\x93NUMPY")]

@@ -1,12 +1,14 @@
 """Wavefront OBJ. Objects are its `o` statements, or its `g` statements if it has one `o`. Materials are not read."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 
-from levelscope.formats.assemble import assemble, require_triangle_count
+from levelscope.formats.building import build_level, require_triangle_count
 from levelscope.formats.nodes import Node
 from levelscope.formats.reading import ReadOptions
+from levelscope.formats.registry import Format, first_bytes
 from levelscope.formats.text import read_text
 from levelscope.model.level import Level
 from levelscope.model.shapes import polygon_triangles
@@ -26,7 +28,7 @@ def read(path: Path, options: ReadOptions) -> Level:
         merged.setdefault(name if by_object else group or name, []).extend(faces)
     require_triangle_count(sum(len(face) - 2 for faces in merged.values() for face in faces))
     roots = [Node(name, _triangles(points, faces)) for name, faces in merged.items() if faces]
-    return assemble("obj", roots, options.markup)
+    return build_level(OBJ, roots, options.markup)
 
 
 def _parse(text: str) -> tuple[Array, dict[tuple[str, str], list[list[int]]]]:
@@ -68,3 +70,11 @@ def _triangles(points: Array, faces: list[list[int]]) -> Array:
         else:
             corners += [[face[0], face[corner], face[corner + 1]] for corner in range(1, len(face) - 1)]
     return np.asarray(points[np.array(corners)])
+
+
+def _is_obj(path: Path) -> bool:
+    return bool(re.search(rb"^v +-?[\d.]+\S* +-?[\d.]+\S* +-?[\d.]", first_bytes(path), re.MULTILINE))
+
+
+OBJ = Format("obj", (".obj",), read, _is_obj, units="any")
+FORMATS = [OBJ]

@@ -1,4 +1,4 @@
-"""What the readers of block levels share: the user's options, and the making of a Level from dense cells."""
+"""What readers share: the user's options, and the making of a Level from dense cells."""
 
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -33,6 +33,8 @@ class ReadOptions:
     overrides: BlockOverrides = field(default_factory=BlockOverrides)
     skip_damaged: bool = False
     markup: Markup = field(default_factory=Markup)
+    entry: int | None = None  # Which level of a file that holds several, from 1.
+    draft: bool = False  # Whether a puzzle may be one that cannot be played yet.
 
     def palette(self) -> Palette:
         return Palette(self.overrides.apply)

@@ -28,7 +28,15 @@ class _File(Settings):
 
 
 def write_recording(recording: Recording, path: PathLike) -> None:
-    """Save a play with its ratings, as a file that `train` and `match` take."""
+    """Save a play of a dungeon with its ratings, as a file that `train` and `match` take.
+
+    Args:
+        recording: What `Session.recording` gave.
+        path: The JSON file to write.
+
+    Raises:
+        InputError: The ratings do not fit the play's length, or the file cannot be written.
+    """
     write_atomically(Path(path), recording_text(recording))
 
 

@@ -1,14 +1,16 @@
 """Scenes: levels of simple shapes, built in Python or written by hand as TOML in a `.scene` file."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from levelscope.formats.assemble import assemble
+from levelscope.formats.building import build_level
 from levelscope.formats.markup import Markup, marked_up
 from levelscope.formats.nodes import Node
 from levelscope.formats.reading import ReadOptions
+from levelscope.formats.registry import Format, first_bytes
 from levelscope.model.level import Level
 from levelscope.model.objects import point
 from levelscope.model.props import MAX_COORDINATE, Prop
@@ -21,11 +23,20 @@ ENDING = ".scene"
 
 @dataclass
 class Scene:
-    """Flat ground from 0, 0 to `width`, `depth` at height 0, and the props on it. With no width there is no ground."""
+    """A level of simple shapes that is built in Python: flat ground at height 0, and props on it.
+
+    Attributes:
+        width: The ground runs from x = 0 to here. With no width there is no ground.
+        depth: The ground runs from z = 0 to here.
+        start: Where the player starts, as x, y, z or as x, z on the ground.
+        end: Where the level ends, in the same way.
+        name: What reports call it.
+        props: Its objects. `add` makes one.
+    """
 
     width: float = 0
     depth: float = 0
-    start: Sequence[float] | None = None  # x, y, z, or x, z on the ground
+    start: Sequence[float] | None = None
     end: Sequence[float] | None = None
     name: str = "scene"
     props: list[Prop] = field(default_factory=list)
@@ -36,9 +47,14 @@ class Scene:
         return self.props[-1]
 
     def level(self) -> Level:
-        return self.built(Markup())
+        """The scene as a Level, which every lens takes."""
+        from levelscope.space.voxels import with_cells  # Reading a file's format needs no Numba.
+
+        return with_cells(self.built(Markup()))
 
     def built(self, markup: Markup) -> Level:
+        """The Level, with what a side file says of it."""
+
         def ground_under(at: Sequence[float]) -> float:
             return markup.terrain.height_at(at[0], at[-1]) if markup.terrain else 0.0
 
@@ -51,15 +67,15 @@ class Scene:
         if self.width and self.depth:
             slab = placed_shape("box", (self.width / 2, -1, self.depth / 2), (self.width, 1, self.depth))
             roots.append(Node("Ground", slab, traits={"ground"}))
-        level = replace(assemble("scene", roots, markup), name=self.name)
+        level = replace(build_level(SCENE, roots, markup), name=self.name)
         for which, at in (("start", self.start), ("end", self.end)):
             if at is not None:
-                setattr(
-                    level, which, point(part * (markup.scale or 1) for part in Prop(which, at).foot(ground_under(at)))
-                )
+                foot = Prop(which, at).foot(ground_under(at))
+                setattr(level, which, point(part * (markup.scale or 1) for part in foot))
         return level
 
     def text(self) -> str:
+        """The scene as the TOML of a `.scene` file."""
         import tomlkit
 
         from levelscope.formats.side_file import FORMAT_VERSION
@@ -83,6 +99,7 @@ class Scene:
         return "\n".join(lines) + "\n"
 
     def save(self, path: PathLike) -> Path:
+        """Write a `.scene` file, and give its path."""
         if Path(path).suffix.lower() != ENDING:
             raise InputError(f"{path}: a scene's name must end in {ENDING}")
         write_atomically(Path(path), self.text())
@@ -101,3 +118,11 @@ def read(path: Path, options: ReadOptions) -> Level:
     props = [Prop(**entry.model_dump()) for entry in content.objects]
     scene = Scene(*content.size, content.start, content.end, props=props)
     return marked_up(scene.built(own.overlaid(options.markup)), replace(own, start=None, end=None))
+
+
+def _is_scene(path: Path) -> bool:
+    return bool(re.search(rb"^\[\[objects]]|^size *= *\[", first_bytes(path), re.MULTILINE))
+
+
+SCENE = Format("scene", (ENDING,), read, _is_scene)
+FORMATS = [SCENE]

@@ -121,7 +121,20 @@ def update_side_file(
     start: Sequence[float] | None = None,
     end: Sequence[float] | None = None,
 ) -> Path:
-    """Save a start, an end, or the whole list of tags of objects by their exact names. Comments and the rest stay."""
+    """Save tags, a start or an end in a level's side file. Its comments and all else in it stay.
+
+    Args:
+        level: The level's file or folder.
+        tags: The whole list of tags for each of some objects, by their exact names.
+        start: The x, y, z of the start, in the level's units.
+        end: The x, y, z of the end.
+
+    Returns:
+        The side file's path.
+
+    Raises:
+        InputError: The side file is faulty, cannot be written, or would lie inside a world.
+    """
     import tomlkit
 
     path = side_file_of(Path(level))

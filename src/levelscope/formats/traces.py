@@ -44,9 +44,18 @@ def _signal(table: Table, name: str) -> Array | None:
 
 
 def read_pathos(log: PathLike, *, mirror_x: bool = False) -> Trace:
-    """A PathOS log as a Trace. Unity's glTF exporters mirror x, so use `mirror_x` to lay it over an exported level.
+    """Read a log of PathOS or PathOS+.
 
-    Its signals are `interactions` (how many since the moment before) and, from PathOS+, `heading` and `health`.
+    Args:
+        log: An `agent-N.csv` file.
+        mirror_x: Mirror its x, as Unity's glTF exporters do, to lay it over an exported level.
+
+    Returns:
+        A Trace. Its signals are `interactions`, which counts those since the moment before, and from PathOS+ also
+        `heading` in degrees and `health`.
+
+    Raises:
+        InputError: The file is no PathOS log, or is damaged. The message gives the line.
     """
     path = Path(log)
     lines = read_text(path).split("\n")

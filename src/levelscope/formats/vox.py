@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from levelscope.formats.reading import ReadOptions, from_zero, pieced_level
+from levelscope.formats.registry import block_format, first_bytes
 from levelscope.model.chunks import MAX_DENSE_CELLS, require_dense_size
 from levelscope.model.kinds import AIR, Kind
 from levelscope.model.level import Level
@@ -186,3 +187,6 @@ def _rotation(packed: int) -> Array:
     (third,) = {0, 1, 2} - {first, second}
     signs = [[-1 if packed >> bit & 1 else 1] for bit in (4, 5, 6)]
     return np.asarray(_UNTURNED[[first, second, third]] * signs)
+
+
+FORMATS = [block_format("vox", (".vox",), read, lambda path: first_bytes(path, 4) == b"VOX ")]

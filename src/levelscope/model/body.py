@@ -1,21 +1,33 @@
 """The shape of the player."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 from levelscope.runtime.errors import require_range
 
 
 @dataclass(frozen=True)
 class Body:
-    """Lengths are in the level's units. `step` is the highest climb, `drop` the deepest fall, `slope` in degrees."""
+    """The player's shape and what it can do. Lengths are in the level's units.
+
+    Attributes:
+        height: From the feet to the top of the head.
+        radius: Half the width.
+        slope: The steepest slope that it walks up, in degrees.
+        step: The highest step that it climbs.
+        drop: The deepest fall that it takes. By default it steps off any ledge.
+        speed: How far it walks in a second.
+
+    Raises:
+        InputError: A value is out of range.
+    """
 
     height: float = 2.0
     radius: float = 0.5
     slope: float = 45.0
     step: float = 0.75
-    drop: float = 0.75
-    speed: float = 3.5  # units a second
+    drop: float = math.inf
+    speed: float = 3.5
 
     def __post_init__(self) -> None:
         require_range("the body's height", self.height, 0.001, 10_000)
@@ -28,12 +40,16 @@ class Body:
     def changed(self, **changes: float | None) -> "Body":
         """The body with those of the changes that are not None."""
         given = {name: float(value) for name, value in changes.items() if value is not None}
-        follows_step = {"drop": given["step"]} if "step" in given and self.drop == self.step else {}
-        return replace(self, **follows_step | given)
+        return replace(self, **given)
+
+    def to_json(self) -> dict[str, float | None]:
+        """The body's values, with None for a drop of any depth."""
+        return {name: value if math.isfinite(value) else None for name, value in asdict(self).items()}
 
     @property
     def eye(self) -> float:
+        """The height of the eye over the feet."""
         return 0.9 * self.height
 
 
-MINECRAFT_PLAYER = Body(height=1.8, radius=0.3, step=1.25, drop=math.inf, speed=4.317)
+MINECRAFT_PLAYER = Body(height=1.8, radius=0.3, step=1.25, speed=4.317)

@@ -33,14 +33,22 @@ TILES = (
 
 @dataclass(frozen=True, eq=False)
 class Dungeon:
-    """A map of the dungeon game. It may be half painted; playing it is what needs a start and a goal."""
+    """A map of the dungeon game. It may be half painted: only playing it needs a start and a goal.
 
-    tiles: Array  # [row, column] uint8 letters
+    Attributes:
+        tiles: A [row, column] array of uint8 letters: x wall, . floor, _ outside, p start, 0 goal, f ghost, m coin and
+            r heart.
+        name: What reports call it.
+        path: The file that it was read from, if any.
+    """
+
+    tiles: Array
     name: str = "dungeon"
     path: Path | None = None
 
     @property
     def text(self) -> str:
+        """The map as a file holds it."""
         return "".join(row.tobytes().decode() + "\n" for row in self.tiles)
 
     def places(self, letter: int) -> Array:
@@ -49,6 +57,7 @@ class Dungeon:
         return np.column_stack([columns, rows])
 
     def with_tile(self, column: int, row: int, letter: str) -> "Dungeon":
+        """A copy with one tile changed."""
         tiles = self.tiles.copy()
         tiles[row, column] = ord(letter)
         return Dungeon(tiles, self.name)

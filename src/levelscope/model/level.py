@@ -54,7 +54,22 @@ class Window(NamedTuple):
 
 @dataclass(eq=False)
 class Level:
-    """A level of any format. In a block world, positions are the cells' own whole numbers."""
+    """A level of any format, as `load` gives it. Axes are x, y (up) and z.
+
+    In a level of blocks, positions are the blocks' own whole numbers. Any other level is a `mesh` of triangles, and its
+    cells are made from those when they are needed.
+
+    Attributes:
+        format: The name of the format that it was read from.
+        name: What reports call it.
+        body: The player's Body.
+        start: The x, y, z at which the player starts, or None if the level does not say.
+        end: The x, y, z of the end, or None.
+        objects: Its whole things, such as houses, each with a `name`, a `type`, `tags` and bounds `low` and `high`.
+        regions: Its named places.
+        links: Its jumps, lifts and teleports.
+        cell_size: The side of a cell, in the level's units.
+    """
 
     format: str
     palette: Palette
@@ -81,13 +96,29 @@ class Level:
     block_tags: dict[str, tuple[str, ...]] = field(default_factory=dict)  # By the pattern of a block's name.
     facts: dict[str, Any] = field(default_factory=dict)  # What the reader counted in the file, for `info`.
 
+    tile_size: float | None = None  # For a map, the side of a tile.
+    states_units: bool = True  # False where the file leaves its scale and its up axis open.
+    walk_cell: float | None = None  # The size of the cells that walking uses, if the user has chosen one.
+
+    @classmethod
+    def of_mesh(cls, format: str, mesh: Mesh, body: Body) -> "Level":
+        """A level of triangles. It has no cells until `with_cells` chooses their size."""
+        return cls(format, Palette(), {}, is_blocks=False, body=body, mesh=mesh)
+
+    @property
+    def unit(self) -> float:
+        """The length that the papers call 1: a block, or else half the body's height."""
+        return 1.0 if self.is_blocks else self.body.height / 2
+
     def to_cells(self, positions: ArrayLike) -> Array:
+        """The whole numbers of the cells that hold these x, y, z."""
         cells: Array = np.floor((np.asarray(positions, float) - self.origin) / self.cell_size)
         if not (abs(cells) < 2**30).all():
             raise InputError("a position is not a number, or lies more than a billion cells away")
         return cells.astype(np.int64)
 
     def to_positions(self, cells: Array) -> Array:
+        """The middles of these cells or, in a level of blocks, their own numbers."""
         return cells if self.is_blocks else (cells + 0.5) * self.cell_size + self.origin
 
     def to_area(self, corners: Sequence[float]) -> Area:
@@ -98,21 +129,34 @@ class Level:
         return Area.around(self.to_cells([(x0, 0, z0), (x1, 0, z1)]))
 
     def kind_at(self, x: int, y: int, z: int) -> Kind:
+        """What fills a cell: its `name`, and whether it is `transparent`, `passable` and `standable`."""
         chunk = self.chunks.get((x // CHUNK, z // CHUNK))
         if chunk is None or not chunk.bottom <= y < chunk.top:
             return AIR
         return self.palette.kinds[int(chunk.cells[x % CHUNK, y - chunk.bottom, z % CHUNK])]
 
+    def numbers_at(self, cells: Array) -> Array:
+        """The palette number of each of the [n, 3] cells."""
+        numbers, keys = np.zeros(len(cells), np.uint16), cells[:, ::2] // CHUNK
+        order = np.lexsort(keys.T)
+        for some in np.split(order, np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)) + 1):
+            if len(some) and (chunk := self.chunks.get(tuple(keys[some[0]].tolist()))):
+                some = some[(cells[some, 1] >= chunk.bottom) & (cells[some, 1] < chunk.top)]
+                x, y, z = cells[some].T
+                numbers[some] = chunk.cells[x % CHUNK, y - chunk.bottom, z % CHUNK]
+        return numbers
+
     def notes(self) -> list[str]:
         """What the user should know about the parts that have been read so far."""
         damaged = [f"Skipped: {why}" for why in self.left_out.values() if why != UNFINISHED]
         unfinished, unknown = len(self.left_out) - len(damaged), self.palette.unknown_names()
-        return [
-            *self.remarks,
-            *([f"{unfinished:,} unfinished chunks are not part of the world."] if unfinished else []),
-            *damaged,
-            *([f"Unknown blocks count as solid (see --blocks): {', '.join(unknown)}."] if unknown else []),
-        ]
+        notes = list(self.remarks)
+        if unfinished:
+            notes.append(f"{unfinished:,} unfinished chunks are not part of the world.")
+        notes += damaged
+        if unknown:
+            notes.append(f"Unknown blocks count as solid (see --blocks): {', '.join(unknown)}.")
+        return notes
 
     def chunk_keys(self, area: Area | None = None) -> list[ChunkKey]:
         """The chunks that may hold cells of `area`, in the order that reads a world's files once each."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
@@ -79,8 +80,12 @@ class Mesh:
         low, high = self.part_bounds
         largest = volumes.argmax()
         inside = ((low >= low[largest]) & (high < high[largest])).all(axis=1).sum()
-        if self.parts[largest].standable:  # A tile map's walls stand around its objects, yet are no shell.
-            filled[largest] &= not 0 < 2 * inside >= len(self.parts) - 1
+        size = high[largest] - low[largest]
+        others_near = ((high >= low[largest] - size.max()) & (low <= high[largest] + size.max())).all(axis=1).sum() - 1
+        holds_most_others = inside > 0 and inside >= others_near / 2
+        # A tile map's walls, which cannot be stood on, stand around its objects and yet are no shell.
+        if holds_most_others and self.parts[largest].standable:
+            filled[largest] = False
         return filled
 
     def _watertight(self) -> Array:
@@ -106,3 +111,29 @@ def colour_for(kind: str) -> Colour:
     hue = zlib.crc32(kind.casefold().encode(errors="replace")) % 360 / 360
     red, green, blue = (int(255 * part) for part in colorsys.hsv_to_rgb(hue, 0.42, 0.72))
     return red, green, blue
+
+
+def within_margin(boxes: Array, bounds: Array, body_height: float) -> Array:
+    """Which of the [n, low or high, xyz] boxes are beside these bounds, not far over them, or anywhere under them."""
+    aside = max(16 * body_height, np.ptp(bounds[:, ::2], axis=0).max() / 2)
+    low, high = bounds[0] - (aside, np.inf, aside), bounds[1] + (aside, 8 * body_height, aside)
+    return np.asarray(((boxes[:, 1] >= low) & (boxes[:, 0] <= high)).all(axis=1))
+
+
+def near_the_play(boxes: Array, body_height: float, start: ArrayLike | None = None, marks: ArrayLike = ()) -> Array:
+    """Which of the [n, low or high, xyz] boxes make up a level, as against props that lie far outside it.
+
+    The level grows from the box nearest the start, or else from the widest box, and always takes in the `marks`.
+    """
+    marks = np.reshape(marks, (-1, 3))
+    if start is None:
+        first = (boxes[:, 1] - boxes[:, 0])[:, ::2].prod(axis=1).argmax()
+    else:
+        first = np.linalg.norm(np.clip(start, boxes[:, 0], boxes[:, 1]) - start, axis=1).argmin()
+    chosen = np.arange(len(boxes)) == first
+    while True:
+        corners = np.concatenate([boxes[chosen].reshape(-1, 3), marks])
+        wider = within_margin(boxes, bounds_of(corners[None]), body_height)
+        if wider.sum() == chosen.sum():
+            return np.asarray(chosen)
+        chosen = wider

@@ -80,8 +80,8 @@ class LevelObject:
 
     @classmethod
     def named(cls, name: str, low: Iterable[float], high: Iterable[float], tags: Iterable[str] = ()) -> "LevelObject":
-        """An object whose type and further tags come from its name."""
-        return cls(name, type_of(name), tags_in_name(name), point(low), point(high)).tagged(tags)
+        """An object whose type is its name without a number, unless one of the tags names a type."""
+        return cls(name, type_of(name), frozenset(), point(low), point(high)).tagged(tags)
 
     def tagged(self, tags: Iterable[str]) -> "LevelObject":
         tags = [tag.strip() for tag in tags if squashed(tag)]

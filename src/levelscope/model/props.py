@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from levelscope.model.mesh import Part, bounds_of, colour_for
-from levelscope.model.objects import LevelObject, Point, point
+from levelscope.model.objects import DOOR, LevelObject, Point, point, tags_in_name
 from levelscope.model.shapes import SHAPES, placed_shape
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, unknown
@@ -16,7 +16,21 @@ MAX_COORDINATE = 1e9
 
 @dataclass(frozen=True)
 class Prop:
-    """`at` is the middle of its base, as x, y, z or as x, z on the ground. `turn` is clockwise, in degrees."""
+    """A simple object for a Scene, or to add to a level. Lengths are in the level's units.
+
+    Attributes:
+        name: Its name. Without a number at the end, it is also its type.
+        at: The middle of its base, as x, y, z or as x, z on the ground.
+        size: Its width, height and depth.
+        shape: A box, cylinder, cone, sphere, or ramp that rises to the north.
+        tags: One tag or several, such as "landmark".
+        turn: Degrees clockwise, seen from above.
+        passable: Whether a body walks through it.
+        see_through: Whether sight passes through it.
+
+    Raises:
+        InputError: The shape is unknown, or a number is missing or out of range.
+    """
 
     name: str
     at: Sequence[float]
@@ -37,18 +51,20 @@ class Prop:
             raise InputError(f"{self.name}: its numbers must lie within {MAX_COORDINATE:,.0f} of zero")
 
     def foot(self, ground: float = 0) -> Point:
+        """The middle of its base, on ground of this height if `at` has none."""
         return point(self.at if len(self.at) == 3 else (self.at[0], ground, self.at[1]))
 
     def triangles(self, ground: float = 0) -> Array:
+        """Its [n, corner, xyz] triangles."""
         return placed_shape(self.shape, self.foot(ground), self.size, self.turn)
 
     def built(self, owner: int) -> tuple[LevelObject, Part]:
+        """The object and its triangles, for a level in which it has the index `owner`."""
         triangles = self.triangles()
         low, high = bounds_of(triangles)
-        thing = LevelObject.named(self.name, low, high, self.tags)
-        return thing, Part(
-            thing.type, triangles, owner, not self.passable, not self.see_through, colour_for(thing.type)
-        )
+        thing = LevelObject.named(self.name, low, high, [*tags_in_name(self.name), *self.tags])
+        is_solid = not self.passable and DOOR not in thing.tags
+        return thing, Part(thing.type, triangles, owner, is_solid, not self.see_through, colour_for(thing.type))
 
 
 def shifted(thing: LevelObject, offset: Array) -> LevelObject:

@@ -1,22 +1,17 @@
 """Puzzle levels, which keep their own small grids. x grows rightwards and y downwards, both from 0."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.errors import require_range
+from levelscope.runtime.errors import InputError, require_range
 
 Cell: TypeAlias = tuple[int, int]
+Place: TypeAlias = tuple[int, int]  # In a text: the line and the column, from 1.
 
 MAX_SIDE = 64
-MAX_FRUIT = 60
-MAX_BODY_CELLS = 192
-SNAKE_NAMES = {"R": "red", "G": "green", "B": "blue", "Y": "yellow"}
-BLOCK_LABELS = "0123456789ACDHIJKLMN"
-MAX_SNAKES, MAX_BLOCKS = len(SNAKE_NAMES), len(BLOCK_LABELS)
 DIRECTIONS = {"down": (0, 1), "up": (0, -1), "left": (-1, 0), "right": (1, 0)}  # In the order that breaks ties.
 
 
@@ -72,39 +67,10 @@ class Grid:
         return replace(self, rows=tuple(rows))
 
 
-@dataclass(frozen=True)
-class SnakeLevel(Grid):
-    """Tiles are sky `.`, ground `#`, spike `X`, fruit `F`, exit `E`, teleporter `O` and, in the last row, water `~`.
-
-    Bodies lie over sky, the exit or a teleporter, by label. A snake's cells run from its head; a block's are sorted.
-    """
-
-    snakes: Mapping[str, tuple[Cell, ...]] = field(default_factory=dict, hash=False)
-    blocks: Mapping[str, tuple[Cell, ...]] = field(default_factory=dict, hash=False)
-
-    def bodies(self) -> dict[str, tuple[Cell, ...]]:
-        return {**self.snakes, **self.blocks}
-
-    def flaw(self) -> Flaw | None:
-        exits, teleporters, fruit = self.count("E"), self.count("O"), self.count("F")
-        if not exits:
-            return Flaw("the level has no exit")
-        if exits > 1:
-            return Flaw("the level has a second exit", self.find("E")[1])
-        if teleporters == 1:
-            return Flaw("this teleporter has no partner", self.find("O")[0])
-        if teleporters > 2:
-            return Flaw("the level has a third teleporter, and takes only a pair", self.find("O")[2])
-        if not self.snakes:
-            return Flaw("the level has no snake")
-        if fruit > MAX_FRUIT:
-            return Flaw(f"the level is past the limit of {MAX_FRUIT} fruit", self.find("F")[MAX_FRUIT])
-        for label, cells in self.bodies().items():
-            if len(cells) + fruit * (label in self.snakes) > MAX_BODY_CELLS:
-                return Flaw(f"this body is, or can grow, past the limit of {MAX_BODY_CELLS} cells", cells[0])
-        return None
-
-
 def require_size(width: int, height: int) -> None:
     require_range("a puzzle's width", width, 1, MAX_SIDE)
     require_range("a puzzle's height", height, 1, MAX_SIDE)
+
+
+def fault(place: Place, reason: str) -> InputError:
+    return InputError(f"line {place[0]}, column {place[1]}: {reason}")

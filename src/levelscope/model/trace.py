@@ -9,20 +9,30 @@ from levelscope.runtime.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """Explorers, personas, people and imported logs all give one. Each array has a row for each moment."""
+    """One play over time. Agents, personas, people and imported logs all give one.
+
+    Attributes:
+        name: Who played.
+        times: An [n] array of seconds, rising.
+        positions: An [n, 3] array of the x, y, z of the feet, in the level's units.
+        signals: Other [n] arrays by name, such as `heading` in degrees clockwise from -z.
+    """
 
     name: str
-    times: Array  # [n] seconds, rising
-    positions: Array  # [n, 3] x, y, z on the ground, in the level's units
+    times: Array
+    positions: Array
     signals: dict[str, Array] = field(default_factory=dict)
 
     @property
     def seconds(self) -> float:
+        """How long the play lasts."""
         return float(self.times[-1] - self.times[0])
 
     @property
     def length(self) -> float:
+        """How far the player moves."""
         return float(np.linalg.norm(np.diff(self.positions, axis=0), axis=1).sum())
 
     def positions_at(self, times: Array) -> Array:
+        """The [n, 3] positions at these seconds, on straight lines between the moments."""
         return np.stack([np.interp(times, self.times, axis) for axis in self.positions.T], axis=1)

@@ -1,1 +1,1 @@
-"""Tables, pictures and HTML made from results."""
+"""What features' reports share: the output folder, figures, maps and pictures."""

@@ -1,19 +1,20 @@
-"""Matplotlib figures in one style, made without pyplot's global state."""
+"""Matplotlib figures in one style, made without pyplot's global state.
+
+Matplotlib is slow to load, so it is imported only when something is drawn.
+"""
 
 import io
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import matplotlib
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from matplotlib.font_manager import get_font_names
-from PIL import Image
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.figure import Figure
 
 INK, QUIET, ACCENT = "#1d2330", "#5a6377", "#d6336c"
 
@@ -26,7 +27,6 @@ _STYLE: dict[Any, Any] = {
     "axes.labelcolor": QUIET,
     "axes.titlecolor": INK,
     "axes.titlelocation": "left",
-    "font.family": ["DejaVu Sans", *sorted(_WIDER_FONTS.intersection(get_font_names()))],
     "font.size": 9,
     "text.parse_math": False,  # Names from users' files stay text.
     "xtick.color": QUIET,
@@ -40,15 +40,21 @@ _drawing = threading.RLock()
 @contextmanager
 def styled() -> Iterator[None]:
     """Draw and save inside this. Matplotlib's settings are global: the caller's come back, and threads take turns."""
-    with _drawing, matplotlib.rc_context(_STYLE):
+    import matplotlib
+    from matplotlib.font_manager import get_font_names
+
+    fonts = ["DejaVu Sans", *sorted(_WIDER_FONTS.intersection(get_font_names()))]
+    with _drawing, matplotlib.rc_context(_STYLE | {"font.family": fonts}):
         yield
 
 
-def new_figure(width: float, height: float) -> Figure:
+def new_figure(width: float, height: float) -> "Figure":
+    from matplotlib.figure import Figure
+
     return Figure((width, height), dpi=100, layout="constrained")
 
 
-def png(figure: Figure) -> bytes:
+def png(figure: "Figure") -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", metadata={"Software": None}, pil_kwargs={"compress_level": 3})
     return buffer.getvalue()
@@ -59,7 +65,9 @@ class Stamp:
 
     _canvas: Any
 
-    def __init__(self, figure: Figure, changing: list[Artist]) -> None:
+    def __init__(self, figure: "Figure", changing: list["Artist"]) -> None:
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+
         self._canvas, self._changing = FigureCanvasAgg(figure), changing
         figure.draw_without_rendering()
         figure.set_layout_engine("none")
@@ -71,6 +79,8 @@ class Stamp:
             part.set_visible(True)
 
     def png(self) -> bytes:
+        from PIL import Image
+
         self._canvas.restore_region(self._background)
         for part in self._changing:
             part.draw(self._canvas.get_renderer())

@@ -1,13 +1,13 @@
-"""An output folder: data files, pictures, a record of the run, and one self-contained page that shows them."""
+"""An output folder: data files, pictures, a record of the run, and one self-contained page that shows them.
+
+Pandas and Jinja are slow to load, so they are imported only when something is written.
+"""
 
 import base64
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
-
-import jinja2
-import pandas as pd
 
 from levelscope import __version__
 from levelscope.runtime.errors import InputError, naming
@@ -17,8 +17,6 @@ from levelscope.runtime.wording import readable
 RECORD_VERSION = 1
 MAX_ROWS_SHOWN = 200
 
-_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("levelscope.report"), autoescape=True, trim_blocks=True)
-_TEMPLATES.filters["readable"] = readable
 _MEDIA = {".png": "image/png", ".gif": "image/gif"}
 
 
@@ -52,7 +50,11 @@ class Report:
         """A row of headline figures."""
         self._parts.append({"kind": "facts", "facts": facts})
 
-    def table(self, table: pd.DataFrame) -> None:
+    def table(self, rows: Any, columns: Sequence[str] | None = None) -> None:
+        """Show a table, given as a DataFrame or as anything that makes one."""
+        import pandas as pd
+
+        table = pd.DataFrame(rows, columns=list(columns) if columns else None)
         rows = table.head(MAX_ROWS_SHOWN).astype(object).to_numpy().tolist()
         numeric = [pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes]
         part = {"columns": list(table.columns), "numeric": numeric, "rows": rows, "more": len(table) - len(rows)}
@@ -64,8 +66,8 @@ class Report:
         source = f"data:{_MEDIA[Path(name).suffix]};base64,{base64.b64encode(content).decode()}"
         self._parts.append({"kind": "picture", "source": source, "text": caption})
 
-    def csv(self, name: str, table: pd.DataFrame) -> None:
-        self.file(name, csv_text(table))
+    def csv(self, name: str, rows: Any, columns: Sequence[str] | None = None) -> None:
+        self.file(name, _csv_text(rows, columns))
 
     def json(self, name: str, content: object) -> None:
         self.file(name, json.dumps(content, indent=2, default=str) + "\n")
@@ -86,9 +88,8 @@ class Report:
         hashes = {str(path): digest_of(path) for path in self._inputs}
         record = {"format_version": RECORD_VERSION, "levelscope": __version__, "command": command}
         self.json("run.json", record | {"settings": settings, "inputs": hashes})
-        page = _TEMPLATES.get_template("report.html")
         shown = {"title": title, "parts": self._parts, "settings": settings, "files": list(self._files)}
-        self.file("report.html", page.render(record | shown))
+        self.file("report.html", _page(record | shown))
         inputs = {path.resolve() for path in self._inputs}
         for name in self._files:
             if (self.folder / name).resolve() in inputs:
@@ -98,13 +99,26 @@ class Report:
         return self.folder / "report.html"
 
 
-def csv_text(table: pd.DataFrame) -> str:
+def open_report(out: PathLike | None, inputs: Iterable[Path] = ()) -> Report | None:
+    return Report(out, inputs) if out else None
+
+
+def _page(content: dict[str, Any]) -> str:
+    import jinja2
+
+    templates = jinja2.Environment(loader=jinja2.PackageLoader("levelscope.report"), autoescape=True, trim_blocks=True)
+    templates.filters["readable"] = readable
+    return templates.get_template("report.html").render(content)
+
+
+def _csv_text(rows: Any, columns: Sequence[str] | None) -> str:
     """Text that a spreadsheet would run as a formula gets a quote in front."""
+    import pandas as pd
 
     def defused(cell: Any) -> Any:
         return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
-    safe: pd.DataFrame = table.apply(
+    safe: pd.DataFrame = pd.DataFrame(rows, columns=list(columns) if columns else None).apply(
         lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(defused)
     )
     return safe.rename(columns=defused).to_csv(index=False, float_format="%.10g", lineterminator="\n")

@@ -1,32 +1,166 @@
-"""Maps of a level from above, and the heatmap of any Field."""
+"""Draws a level's storeys from above: plain, with its marked places, or under the heatmap of any Field."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
-from scipy.ndimage import distance_transform_edt
 
-from levelscope.lenses.isovist.fitting import focus_area
-from levelscope.model.chunks import CHUNK
 from levelscope.model.field import Field
-from levelscope.model.level import Area, Level
-from levelscope.report.figures import Stamp, new_figure, styled
+from levelscope.model.mesh import colour_for
+from levelscope.model.objects import FRAMER, LANDMARK, MEDITATIVE_SPACE, NARRATIVE_STAGE, PATH, LevelObject, Point
+from levelscope.report.figures import INK, Stamp, new_figure, styled
 from levelscope.runtime.arrays import Array
-from levelscope.space.overhead import Overhead, main_area, overhead
+from levelscope.space.overhead import Overhead
+from levelscope.space.storeys import Storey
 
-_PANEL_INCHES = 4.6
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.image import AxesImage
+
+_MARKS: dict[str, tuple[Any, str]] = {
+    LANDMARK: ("^", "#7b2cbf"),
+    NARRATIVE_STAGE: ("s", "#b5651d"),
+    MEDITATIVE_SPACE: ("o", "#0b8f9c"),
+    FRAMER: ("d", "#495057"),
+    PATH: (".", "#8d6e3f"),
+}
 
 
-def whole_map(level: Level) -> Overhead:
-    """All of the level that matters, without chunks that lie far from the rest."""
-    corners = np.array([corner for corner, _ in level.placed_chunks(focus_area(level))])
-    whole = main_area(np.concatenate([corners, corners + CHUNK - 1]))
-    return overhead(level, focus_area(level) or (Area.around(np.array(level.frame)) if level.frame else whole))
+def map_panels(plan: Overhead, count: int, across: int = 2) -> tuple["Figure", list["Axes"]]:
+    """Panels in the map's proportions, in rows, with room for a legend or a scale beside them."""
+    (width, depth), across = plan.heights.shape, min(count, across)
+    down, side = -(-count // across), 7.6 if across == 1 else 4.3
+    figure = new_figure(10.3, down * (side * min(max(depth / width, 0.35), 1.2) + 0.7))
+    figure.set_layout_engine("compressed")
+    return figure, [figure.add_subplot(down, across, number + 1) for number in range(count)]
 
 
-def over_squares(field: Field, side: float, pixel: float) -> Field:
+def draw_storey(axes: "Axes", storey: Storey, *, faded: bool = False) -> None:
+    """`faded` suits a background. It mutes the colours of blocks; a mesh's plan is pale already."""
+    from matplotlib.collections import PolyCollection
+
+    plan = storey.plan
+    colours = plan.lit_colours()
+    if faded and plan.kinds is not None:
+        colours = 0.5 + 0.35 * colours.mean(axis=2, keepdims=True) + 0.15 * colours
+    draw_raster(axes, plan, np.dstack([colours, ~np.isnan(plan.heights)]))
+    corners = [(*thing.low[::2], *thing.high[::2]) for thing in storey.outlined]
+    outlines = [[(x0, z0), (x1, z0), (x1, z1), (x0, z1)] for x0, z0, x1, z1 in corners]
+    tints = [np.divide(colour_for(thing.type), 255) for thing in storey.outlined]
+    axes.add_collection(PolyCollection(outlines, facecolors=tints, edgecolors=tints, alpha=0.5, linewidths=0.6))
+    west, east, south, north = plan.extent
+    axes.set(xlabel="x", ylabel="z", xlim=(west, east), ylim=(south, north), title=storey.name.capitalize())
+    axes.set_autoscale_on(False)
+    axes.ticklabel_format(style="plain", useOffset=False)
+
+
+def draw_raster(axes: "Axes", plan: Overhead, raster: Array, colours: str | None = None) -> "AxesImage":
+    """Draw an [x, z] or [x, z, channel] raster that covers the map."""
+    return axes.imshow(raster.swapaxes(0, 1), colours, extent=plan.extent, interpolation="nearest")
+
+
+def draw_ends(axes: "Axes", storey: Storey, start: Point | None, end: Point | None) -> None:
+    badge = {"boxstyle": "circle,pad=0.25", "facecolor": INK, "edgecolor": "white"}
+    for letter, at in (("S", start), ("E", end)):
+        if at is not None and storey.holds(at[1]):
+            axes.text(
+                at[0], at[2], letter, color="white", weight="bold", ha="center", va="center", bbox=badge, zorder=6
+            )
+
+
+def draw_tags(axes: "Axes", storey: Storey, objects: Sequence[LevelObject]) -> None:
+    for tag, (marker, colour) in _MARKS.items():
+        if feet := [thing.foot[::2] for thing in objects if tag in thing.tags and storey.holds(thing.low[1])]:
+            label = tag.replace("_", " ").capitalize()
+            (x, z), size = np.transpose(feet), 60 if tag == LANDMARK else 22
+            axes.scatter(x, z, size, colour, marker=marker, label=label, edgecolors="white", linewidths=0.5, zorder=4)
+
+
+def draw_label(axes: "Axes", text: str, at: Point, size: int = 8) -> None:
+    from matplotlib.patheffects import withStroke
+
+    halo = [withStroke(linewidth=2.5, foreground="white")]
+    axes.annotate(
+        text, at[::2], (4, 4), textcoords="offset points", size=size, path_effects=halo, clip_on=True, zorder=5
+    )
+
+
+def add_key(axes: "Axes", label: str, colour: str, alpha: float = 1) -> None:
+    """An entry of the legend for an area of one colour."""
+    axes.fill([], [], color=colour, alpha=alpha, label=label)
+
+
+def add_legend(panels: Sequence["Axes"], across: int = 2) -> None:
+    """One legend for all the panels, beside their first row."""
+    handles: dict[str, Any] = {}
+    for axes in panels:
+        handles |= zip(*axes.get_legend_handles_labels()[::-1], strict=True)
+    if handles:
+        panels[:across][-1].legend(
+            handles=list(handles.values()), loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False
+        )
+
+
+def heatmaps(
+    fields: Iterable[tuple[str, Field]],
+    storeys: Sequence[Storey],
+    *,
+    fill: bool = False,
+    signed: bool = False,
+    square: float = 0,
+    summed: bool = False,
+    labels: Sequence[tuple[str, Point]] = (),
+) -> Iterator[bytes]:
+    """A PNG for each titled field, whose positions are on the ground. Each storey's heatmap is beside its map.
+
+    With `fill`, floor that has no value takes the nearest. `signed` suits differences, with white at zero. Each value
+    covers a `square` of that side, and those of one column are averaged unless they are `summed`.
+    """
+    with styled():
+        figure, panels = map_panels(storeys[0].plan, 2 * len(storeys))
+        images, titles, marks = [], [], []
+        for storey, left, right in zip(storeys, panels[::2], panels[1::2], strict=True):
+            draw_storey(left, storey)
+            left.set_title(storey.titled("The level"))
+            draw_storey(right, storey, faded=True)
+            right.set(ylabel="", yticklabels=[])
+            images.append(draw_raster(right, storey.plan, storey.plan.heights, "RdBu_r" if signed else "viridis"))
+            images[-1].set_clim(-888888, 888888)  # Room for the widest labels.
+            titles.append(right.set_title(" ", y=1))
+            disc = {"boxstyle": "circle,pad=0.15", "facecolor": "white"}
+            here = [(text, at) for text, at in labels if storey.holds(at[1])]
+            marks += [right.text(x, z, text, ha="center", va="center", bbox=disc) for text, (x, _, z) in here]
+        scale = figure.colorbar(images[0], cax=panels[1].inset_axes((1.03, 0, 0.04, 1)), extend="both").ax
+        stamp = Stamp(figure, changing=[*images, *marks, scale, *titles])
+    for words, field in fields:
+        rasters = [field_raster(one.part_of(field), one, fill=fill, square=square, summed=summed) for one in storeys]
+        limits = _colour_range(np.concatenate([raster[~np.isnan(raster)] for raster in rasters]), signed)
+        with styled():
+            for storey, raster, image, title in zip(storeys, rasters, images, titles, strict=True):
+                image.set_data(raster.T)
+                image.set_clim(*limits)
+                title.set_text(storey.titled(words))
+            picture = stamp.png()
+        yield picture
+
+
+def field_raster(field: Field, storey: Storey, *, fill: bool = False, square: float = 0, summed: bool = False) -> Array:
+    """A field over a storey's plan, with the options of `heatmaps`."""
+    plan = storey.plan
+    raster = _over_squares(field.by_column() if summed else field, square, plan.pixel).from_above(
+        plan.corner, plan.pixel, plan.heights.shape
+    )
+    gaps = np.isnan(raster)
+    if not fill or gaps.all():
+        return raster
+    from scipy.ndimage import distance_transform_edt
+
+    nearest = distance_transform_edt(gaps, return_distances=False, return_indices=True)
+    return np.where(storey.floor, raster[tuple(nearest)], np.nan)
+
+
+def _over_squares(field: Field, side: float, pixel: float) -> Field:
     """Each value over the whole square that it stands for."""
     count = max(int(np.ceil(side / pixel)), 1)
     if count == 1:
@@ -34,71 +168,6 @@ def over_squares(field: Field, side: float, pixel: float) -> Field:
     steps = (np.arange(count) + 0.5) * side / count - side / 2
     offsets = np.stack(np.meshgrid(steps, [0], steps), axis=-1).reshape(-1, 3)
     return Field(field.name, (field.positions[:, None] + offsets).reshape(-1, 3), np.repeat(field.values, len(offsets)))
-
-
-def map_figure(plan: Overhead, panels: int, panel_inches: float = _PANEL_INCHES) -> tuple[Figure, list[Axes]]:
-    """A row of panels in the map's proportions."""
-    width, depth = plan.heights.shape
-    figure = new_figure(panels * panel_inches + 1.1, panel_inches * min(max(depth / width, 0.35), 1.4) + 0.5)
-    return figure, list(figure.subplots(1, panels, sharex=True, sharey=True, squeeze=False)[0])
-
-
-def draw_map(axes: Axes, plan: Overhead, *, faded: bool = False) -> None:
-    """`faded` suits a background."""
-    colours = plan.lit_colours()
-    if faded:
-        colours = 0.5 + 0.35 * colours.mean(axis=2, keepdims=True) + 0.15 * colours
-    draw_raster(axes, plan, np.dstack([colours, ~np.isnan(plan.heights)]))
-    axes.set(xlabel="x", ylabel="z")
-    axes.ticklabel_format(style="plain", useOffset=False)
-
-
-def draw_raster(axes: Axes, plan: Overhead, raster: Array, colours: str | None = None) -> AxesImage:
-    """Draw an [x, z] or [x, z, channel] raster that covers the map."""
-    return axes.imshow(raster.swapaxes(0, 1), colours, extent=plan.extent, interpolation="nearest")
-
-
-def field_raster(field: Field, plan: Overhead, *, fill: bool = True) -> Array:
-    """The mean of each column. With `fill`, gaps over the level take the nearest value."""
-    raster = field.from_above(plan.corner, plan.pixel, plan.heights.shape)
-    gaps = np.isnan(raster)
-    if not fill or gaps.all():
-        return raster
-    nearest = distance_transform_edt(gaps, return_distances=False, return_indices=True)
-    return np.where(gaps & np.isnan(plan.heights), np.nan, raster[tuple(nearest)])
-
-
-def heatmaps(
-    fields: Iterable[tuple[str, Field]],
-    plan: Overhead,
-    *,
-    fill: bool = True,
-    signed: bool = False,
-    labels: Iterable[tuple[str, Sequence[float]]] = (),
-) -> Iterator[bytes]:
-    """A PNG for each titled field, beside the map. `signed` suits differences, with white at zero."""
-    with styled():
-        figure, (left, right) = map_figure(plan, 2)
-        draw_map(left, plan)
-        left.set_title("The level")
-        if not fill:
-            draw_map(right, plan, faded=True)
-        image = draw_raster(right, plan, plan.heights, "RdBu_r" if signed else "viridis")
-        right.set(xlabel="x", ylabel="")
-        title = right.set_title(" ", y=1)
-        disc = {"boxstyle": "circle,pad=0.15", "facecolor": "white"}
-        marks = [right.text(x, z, text, ha="center", va="center", bbox=disc) for text, (x, _, z) in labels]
-        scale = figure.colorbar(image, cax=right.inset_axes((1.03, 0, 0.04, 1)), extend="both").ax
-        image.set_clim(-888888, 888888)  # Room for the widest labels.
-        stamp = Stamp(figure, changing=[image, *marks, scale, title])
-    for words, field in fields:
-        raster = field_raster(field, plan, fill=fill)
-        with styled():
-            image.set_data(raster.T)
-            image.set_clim(*_colour_range(raster[~np.isnan(raster)], signed))
-            title.set_text(words)
-            picture = stamp.png()
-        yield picture
 
 
 def _colour_range(values: Array, signed: bool) -> tuple[float, float]:

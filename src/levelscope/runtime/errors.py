@@ -9,7 +9,7 @@ from types import ModuleType
 
 
 class InputError(ValueError):
-    """A file, option or argument cannot be used. The message names it and the cause."""
+    """The error that every call raises for a file, option or argument that cannot be used. It is a ValueError."""
 
 
 @contextmanager

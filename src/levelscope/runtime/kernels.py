@@ -1,10 +1,11 @@
-"""The decorators for compiled code.
+"""The decorators for compiled code, and single-instruction helpers for it.
 
 Kernels are serial and release the GIL; threads from `pool` run them side by side. Keep each call short, because
 Ctrl-C and cancelling wait for it.
 """
 
 import hashlib
+import inspect
 import os
 import re
 from collections.abc import Callable
@@ -71,6 +72,12 @@ def _source_stamp(file: Path) -> str:
     for known in files:
         files += [path for path in _source(known)[1] if path not in files]
     return hashlib.sha256(b"".join(_source(path)[0] for path in files)).hexdigest()
+
+
+def stamp_of(compiled: Callable[..., Any]) -> str:
+    """A word that tells a kernel from all others, and from itself before its source changed."""
+    function = inspect.unwrap(compiled)
+    return f"{function.__name__}_{_source_stamp(Path(inspect.getfile(function)))[:12]}"
 
 
 @cache

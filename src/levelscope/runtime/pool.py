@@ -7,10 +7,9 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import partial
-from importlib import import_module
 from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
 
-from levelscope.runtime.errors import require_range
+from levelscope.runtime.errors import import_extra, require_range
 
 Shared = TypeVar("Shared")
 Batch = TypeVar("Batch")
@@ -49,7 +48,9 @@ def map_batches(
         yield from jobs.map_batches(work, shared, batches)
         return
     if type(jobs).__module__.startswith("distributed."):  # Dask's own executor would send `shared` with every batch.
-        with import_module("levelscope.runtime.cluster").DaskExecutor(getattr(jobs, "_client", jobs)) as cluster:
+        from levelscope.runtime.cluster import DaskExecutor
+
+        with DaskExecutor(getattr(jobs, "_client", jobs)) as cluster:
             yield from cluster.map_batches(work, shared, batches)
         return
     ahead = 4 * worker_count(jobs)
@@ -78,3 +79,21 @@ def _submitter(jobs: Jobs) -> Iterator[Callable[..., Future[Any]]]:
         yield lambda work, *arguments: threads.submit(copy_context().run, partial(work, *arguments))
     finally:
         threads.shutdown(wait=False)
+
+
+def cluster(address: str) -> Executor:
+    """Connect to a Dask cluster, whose workers have this same Levelscope installed.
+
+    Args:
+        address: The scheduler's, as tcp://HOST:8786.
+
+    Returns:
+        An executor to pass as `jobs`. Use it in a `with` block.
+
+    Raises:
+        InputError: Dask is not installed, no scheduler answers, or it has no suitable workers.
+    """
+    import_extra("distributed", "cluster", "a cluster")
+    from levelscope.runtime.cluster import DaskExecutor
+
+    return DaskExecutor.at(address)

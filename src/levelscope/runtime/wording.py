@@ -1,8 +1,8 @@
-"""Numbers and places, as messages and reports show them."""
+"""Numbers, places, lists and tables, as messages and reports show them."""
 
 import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 
 def readable(value: object) -> str:
@@ -19,3 +19,24 @@ def readable(value: object) -> str:
 def place(position: Iterable[float]) -> str:
     """A position as it would be typed into an option."""
     return ",".join(f"{round(float(part), 3) + 0.0:.12g}" for part in position)
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as `1 door` or `1,200 doors`."""
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """The first few names, and how many more there are."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def table_lines(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """A table for a terminal. Columns of text are set left, and all others right."""
+    rows = list(rows)
+    lines = [*([header] if header else []), *([readable(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    sides = ["<" if all(isinstance(row[column], str) for row in rows) else ">" for column in range(len(widths))]
+    for line in lines:
+        yield "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(line, sides, widths, strict=True)).rstrip()

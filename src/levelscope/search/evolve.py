@@ -8,17 +8,18 @@ import json
 import math
 import random
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+from levelscope import __version__
 from levelscope.formats.settings import validated
 from levelscope.formats.text import read_versioned
 from levelscope.runtime.errors import InputError, naming, require_range
 from levelscope.runtime.files import write_atomically
 from levelscope.runtime.pool import Jobs, map_batches
-from levelscope.runtime.progress import notify, task
+from levelscope.runtime.progress import Advance, notify, task
 
 CHECKPOINT = "checkpoint.json"  # Its name in an output folder.
 FORMAT, VERSION = "levelscope checkpoint", 1
@@ -127,16 +128,26 @@ def evolve(
     """
     settings = {"genes": [astuple(gene) for gene in genes], **asdict(breeding), **(identity or {})}
     settings = json.loads(json.dumps({key: value for key, value in settings.items() if key != "generations"}))
-    state = _resumed(checkpoint, settings, genes, breeding) if checkpoint and checkpoint.exists() else Generation()
+
+    def scored(genomes: list[Genome], advance: Advance) -> list[Member]:
+        batches = [genomes[start : start + _BATCH] for start in range(0, len(genomes), _BATCH)]
+        members: list[Member] = []
+        for some in map_batches(partial(_scored, score), shared, batches, jobs):
+            members += some
+            advance(len(some))
+        return members
+
+    state = Generation()
+    if checkpoint and checkpoint.exists():
+        state, release = _resumed(checkpoint, settings, genes, breeding)
+        if release != __version__:  # Its scores may have meant something else.
+            with task("Scoring the checkpoint again", len(state.ranked)) as advance:
+                members = scored([member.genome for member in state.ranked], advance)
+            state = replace(state, ranked=sorted(members, key=lambda member: member.score, reverse=True))
     with task(label, breeding.scored_by(breeding.generations) - breeding.scored_by(state.number)) as advance:
         while state.number < breeding.generations:
             parents = state.ranked[: breeding.parents]
-            genomes = _newcomers(genes, parents, breeding, state.number)
-            batches = [genomes[start : start + _BATCH] for start in range(0, len(genomes), _BATCH)]
-            children: list[Member] = []
-            for members in map_batches(partial(_scored, score), shared, batches, jobs):
-                children += members
-                advance(len(members))
+            children = scored(_newcomers(genes, parents, breeding, state.number), advance)
             state = _next(state, parents, children, breeding)
             if checkpoint:
                 _save(checkpoint, settings, state)
@@ -183,12 +194,22 @@ def _next(state: Generation, parents: list[Member], children: list[Member], bree
 
 
 def _save(checkpoint: Path, settings: dict[str, Any], state: Generation) -> None:
-    content = {"format": FORMAT, "format_version": VERSION, "settings": settings, **vars(state)}
+    content = {
+        "format": FORMAT,
+        "format_version": VERSION,
+        "levelscope": __version__,
+        "settings": settings,
+        **vars(state),
+    }
     write_atomically(checkpoint, json.dumps(content, default=vars) + "\n")
 
 
-def _resumed(checkpoint: Path, settings: dict[str, Any], genes: Sequence[Gene], breeding: Breeding) -> Generation:
+def _resumed(
+    checkpoint: Path, settings: dict[str, Any], genes: Sequence[Gene], breeding: Breeding
+) -> tuple[Generation, object]:
+    """The generation, and the release that scored it."""
     content = read_versioned(checkpoint, FORMAT, VERSION)
+    release = content.pop("levelscope", None)
     with naming(checkpoint):
         saved = validated(content.pop("settings", None), dict[str, Any])
         if changed := [key for key in settings | saved if settings.get(key) != saved.get(key)]:
@@ -202,7 +223,7 @@ def _resumed(checkpoint: Path, settings: dict[str, Any], genes: Sequence[Gene], 
         if state.number > breeding.generations:
             raise InputError(f"it is already at generation {state.number}; ask for at least that many")
     notify(f"Going on from generation {state.number} of {checkpoint}.")
-    return state
+    return state, release
 
 
 def _in_range(genome: Genome, genes: Sequence[Gene]) -> bool:

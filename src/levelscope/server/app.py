@@ -3,23 +3,30 @@
 import mimetypes
 import os
 import socket
+import threading
+import webbrowser
 from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import urlencode
 
 import uvicorn
 from fastapi import FastAPI, Request, WebSocket
 from fastapi.staticfiles import StaticFiles
 
-from levelscope.runtime.errors import InputError, naming, require_range
-from levelscope.runtime.files import write_atomically
+from levelscope.examples import PREFIX, example_path
+from levelscope.features.subject import is_level
+from levelscope.lenses.puzzle.registry import as_game
+from levelscope.runtime.errors import InputError, naming, require_range, unknown
+from levelscope.runtime.files import PathLike, write_atomically
+from levelscope.runtime.options import PYTHON_ONLY, Command, Option
 from levelscope.server import dungeon, files, puzzle, walks, world  # noqa: F401  They register their remote functions.
 from levelscope.server.calls import Options, Tab, converse
 from levelscope.server.guard import OwnPageOnly
 from levelscope.server.workspace import MAX_DOCUMENT_BYTES, Workspace
 
 DEFAULT_PORT = 8765
+GRADIENT_SETTINGS = ("ask", "on", "off")
 
 
 def create_app(workspace: Workspace, options: Options, port: int) -> FastAPI:
@@ -87,3 +94,55 @@ def serve(root: Path, opens: str | None, port: int | None, announce: Callable[[s
         )
         announce(f"http://127.0.0.1:{port}/" + (f"#{urlencode({'open': opens})}" if opens else ""))
         uvicorn.Server(config).run([listener])
+
+
+def studio(
+    path: PathLike = ".",
+    *,
+    port: int | None = None,
+    browser: bool = True,
+    game: Annotated[str | None, Option(metavar="FILE.py")] = None,
+    gradients: Annotated[str, Option(metavar="ask|on|off")] = "ask",
+    log: bool = False,
+    on_ready: Annotated[Callable[[str], None], PYTHON_ONLY] = print,
+) -> None:
+    """Serve the studio on this machine, until interrupted.
+
+    Args:
+        path: A folder of levels, or one level, which opens at once in the folder that holds it.
+        port: The port to listen on. By default it is 8765, or any free one.
+        browser: Open the page in the browser.
+        game: Your own puzzle game.
+        gradients: Lock the puzzle editor's gradients on or off.
+        log: Keep a local log of the puzzle editor's use.
+        on_ready: Is called with the studio's address.
+
+    Raises:
+        InputError: The path does not exist, or the port is taken.
+    """
+    if gradients not in GRADIENT_SETTINGS:
+        raise unknown("setting for gradients", gradients, GRADIENT_SETTINGS)
+    if game:
+        as_game(game)
+    target = example_path(path).resolve()
+    with naming(path):
+        target.stat()
+    opens: str | None
+    if str(path).startswith(PREFIX):
+        root, opens = Path.cwd(), str(path)
+    else:
+        root, opens = (target.parent, target.name) if target.is_file() or is_level(target) else (target, None)
+
+    def announce(address: str) -> None:
+        on_ready(address)
+        if browser:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+    serve(root, opens, port, announce, game=game, gradients=gradients, log=log)
+
+
+def _say_address(address: str) -> None:
+    print(f"The studio is at {address} (Ctrl-C stops it)", flush=True)
+
+
+COMMANDS = [Command(studio, lambda _result: (), to_json=None, fixed={"on_ready": _say_address})]

@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from levelscope.api.dungeons import evolve, generate, playtest, scorer_for
-from levelscope.api.placing import place
+from levelscope.features.evolve import evolve, generate
+from levelscope.features.place import place
+from levelscope.features.playtest import playtest, scorer_for
 from levelscope.formats.dungeon import MAX_SIDE, parse_dungeon, read_dungeon
 from levelscope.formats.recording import write_recording
 from levelscope.formats.text import plain_name, read_text

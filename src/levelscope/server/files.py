@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from levelscope.examples import PREFIX, example_path, examples
-from levelscope.lenses.puzzle.opening import GAMES, as_game
+from levelscope.features.subject import kind_of
+from levelscope.formats.registry import KindOfLevel
+from levelscope.lenses.puzzle.registry import GAMES, as_game
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import write_atomically
 from levelscope.runtime.progress import task
 from levelscope.server.calls import Tab, remote
 from levelscope.server.workspace import NEW, Draft
-from levelscope.workflows.subjects import KindOfLevel, kind_of
 
 MAX_UPLOAD_BYTES = 256 * 2**20
 MAX_LISTED, MAX_SEARCHED, MAX_DEPTH = 500, 20_000, 4
@@ -24,7 +25,7 @@ _SKIPPED_FOLDERS = ("node_modules", "__pycache__", "site-packages", "Library")
 
 
 def _kind(tab: Tab, path: Path) -> KindOfLevel | None:
-    return kind_of(path, as_game(tab.options.game).suffix if tab.options.game else None)
+    return kind_of(path, tab.options.game)
 
 
 def _candidates(root: Path) -> Iterator[Path]:
@@ -51,7 +52,7 @@ def gallery(tab: Tab) -> dict[str, Any]:
         "own": list(islice(_own_levels(tab), MAX_LISTED)),
         "examples": [entry for entry in shipped if entry["kind"]],
         "drafts": tab.workspace.drafted(),
-        "games": [*GAMES, *([as_game(tab.options.game).name] if tab.options.game else [])],
+        "games": [*GAMES.names(), *([as_game(tab.options.game).name] if tab.options.game else [])],
     }
 
 

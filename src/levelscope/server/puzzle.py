@@ -7,11 +7,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from levelscope.api.puzzles import export, solve, stream_gradient
-from levelscope.formats.puzzles import xsb
+from levelscope.features.gradient import stream_gradient
+from levelscope.features.solve import export, load_puzzle, solve
+from levelscope.features.subject import known_formats
+from levelscope.formats.registry import ending_of
 from levelscope.formats.text import read_text
 from levelscope.lenses.puzzle.game import Game, Move, Puzzle
-from levelscope.lenses.puzzle.opening import GAMES, SUFFIXES, as_game, open_puzzle, read_puzzle
+from levelscope.lenses.puzzle.registry import GAMES, as_game, read_puzzle
 from levelscope.lenses.puzzle.solving import replay
 from levelscope.model.puzzles import Cell
 from levelscope.runtime.errors import naming
@@ -27,7 +29,7 @@ _COMMENT = ";"
 
 def _game(tab: Tab, name: str) -> Game:
     """Only the game that the user named on the command line is ever loaded from a file."""
-    return GAMES.get(name) or as_game(tab.options.game or "snakebird")
+    return GAMES.get(name) or as_game(tab.options.game or next(iter(GAMES)))
 
 
 def _puzzle(tab: Tab, game: str, text: str) -> Puzzle:
@@ -37,7 +39,7 @@ def _puzzle(tab: Tab, game: str, text: str) -> Puzzle:
 def _text(puzzle: Puzzle, old_text: str) -> str:
     """The level's text, with the comments that the old one had."""
     lines = puzzle.text().splitlines()
-    if puzzle.game.name in GAMES:
+    if GAMES.get(puzzle.game.name):
         after_heading = int(lines[0].startswith(puzzle.game.name))
         lines[after_heading:after_heading] = [line for line in old_text.splitlines() if line.startswith(_COMMENT)]
     return "\n".join(lines) + "\n"
@@ -62,10 +64,11 @@ def open(tab: Tab, name: str) -> dict[str, Any]:
         puzzle, is_faithful = Puzzle(game, game.blank(*_NEW_SIZE)), False
     else:
         path, number = tab.workspace.readable(name), tab.workspace.part_of(name)
-        own = tab.options.game and path.suffix.lower() not in SUFFIXES
-        own = own and path.suffix.lower() == as_game(tab.options.game).suffix
-        puzzle, source = open_puzzle(path, tab.options.game if own else None, number, draft=True), read_text(path)
-        count = len(xsb.split(source)) if puzzle.game.name == "sokoban" else 1
+        is_own = tab.options.game and ending_of(path) == as_game(tab.options.game).suffix
+        is_own = is_own and not any(ending_of(path) in one.endings for one in known_formats(("puzzle",)))
+        puzzle = load_puzzle(path, game=tab.options.game if is_own else None, level=number, draft=True)
+        source = read_text(path)
+        count = len(puzzle.game.entries(source))
         source = source if count == 1 else ""
         is_faithful = files.same_lines(_text(puzzle, source), source)
     picture = _picture(puzzle, source)

@@ -4,12 +4,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from levelscope.api.exploring import access, explore
-from levelscope.api.placing import place as try_placing
+from levelscope.features.access import access
+from levelscope.features.explore import explore
+from levelscope.features.place import place as try_placing
+from levelscope.features.subject import Subject, open_subject
 from levelscope.formats.side_file import update_side_file
 from levelscope.lenses.explore.access import REACHABLE, STATES
 from levelscope.lenses.explore.rules import AGENTS
-from levelscope.model.level import Level
 from levelscope.model.objects import SPECIAL_TAGS, Point
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.wording import place
@@ -20,23 +21,23 @@ from levelscope.space.builds import with_builds
 _MOMENTS = 3000
 
 
-def _level(tab: Tab) -> Level:
-    """The level as its side file now has it, cut to what is shown."""
+def _subject(tab: Tab) -> Subject:
+    """The level as its side file now has it, cut to what is shown. It is prepared once for all the calls."""
     session = session_in(tab)
     side_file = side_file_name(tab, session.name)
     version = side_file and tab.workspace.version(side_file)
     if session.marked is None or session.marked[0] != version:
-        level = load_within(tab, session.name, session.options)
+        subject = load_within(tab, session.name, session.options)
         if not session.is_whole:
             (x0, _, z0), (x1, _, z1) = session.from_page(np.outer((0, 1), session.window.cells.shape)).tolist()
-            level.focus = (x0, z0, x1, z1)
-        session.marked = version, level
+            subject = open_subject(subject.level, {"area": (x0, z0, x1, z1)})
+        session.marked = version, subject
     return session.marked[1]
 
 
 @remote()
 def marks(tab: Tab) -> dict[str, Any]:
-    session, level = session_in(tab), with_builds(_level(tab))
+    session, level = session_in(tab), with_builds(_subject(tab).level)
     objects = [thing.to_json() | {"box": session.to_page([thing.low, thing.high]).tolist()} for thing in level.objects]
     places = {name: at and session.to_page(at).tolist() for name, at in (("start", level.start), ("end", level.end))}
     return {"objects": objects, "tags": SPECIAL_TAGS, "agents": AGENTS, **places}
@@ -58,8 +59,8 @@ def mark(
 
 @remote()
 def run(tab: Tab, agent: str, seed: int) -> dict[str, Any]:
-    session, result = session_in(tab), explore(_level(tab), agent=agent, seed=seed, partial=True)
-    (walk,), rules = result.runs, result.stage.rules
+    session, result = session_in(tab), explore(_subject(tab), agent=agent, seed=seed, partial=True)
+    (walk,), rules = result.runs, result.setup.rules
     times = np.linspace(0, walk.game_seconds, min(int(4 * walk.game_seconds) + 2, _MOMENTS))
     moments = [walk.moment(time) for time in times]
     return {
@@ -70,17 +71,20 @@ def run(tab: Tab, agent: str, seed: int) -> dict[str, Any]:
         "boxes": [session.to_page([thing.low, thing.high]).tolist() for thing in walk.objects],
         "start": session.to_page(result.start).tolist(),
         "end": session.to_page(result.end).tolist(),
-        "view": {"degrees": rules.field_of_view, "length": rules.view_length / session.level.cell_size},
+        "view": {
+            "degrees": rules.field_of_view,
+            "length": min(rules.view_length, result.setup.space.side) / session.level.cell_size,
+        },
         "never_seen": len(result.never_seen),
-        "notes": [note for note in result.notes if note not in session.level.notes()],
+        "notes": [note for note in result.notes if note not in session.setup.notes],
     }
 
 
 @remote()
 def unreachable(tab: Tab) -> dict[str, Any]:
-    session, found = session_in(tab), access(_level(tab))
+    session, found = session_in(tab), access(_subject(tab))
     field = found.field(session.level.cell_size)
-    side = max(found.ground.frame.cell / session.level.cell_size, 1)
+    side = max(found.grid.frame.cell / session.level.cell_size, 1)
     corners = (session.to_page(field.positions) - (side / 2, 0, side / 2)).astype(np.float32)
     corners[:, 1] = np.ceil(corners[:, 1] - 0.01)  # A slab is drawn as a whole block.
     return {
@@ -94,7 +98,7 @@ def unreachable(tab: Tab) -> dict[str, Any]:
 @remote()
 def what_if(tab: Tab, move: str | None, measure: Literal["coverage", "inspection", "novelty_mean"], grid: int) -> Any:
     session = session_in(tab)
-    result = try_placing(_level(tab), None if move else "landmark", move=move, measure=measure, grid=grid)
+    result = try_placing(_subject(tab), None if move else "landmark", move=move, measure=measure, grid=grid)
     side = result.spacing / session.level.cell_size
     corners = session.to_page(result.sites) - (side / 2, -0.5, side / 2)
     best = [edit.to_json() | {"spot": session.to_page(edit.at).tolist(), "at": place(edit.at)} for edit in result.best]

@@ -57,7 +57,7 @@ def open(
         "format": level.format,
         "is_blocks": level.is_blocks,
         "is_whole": session.is_whole,
-        "notes": level.notes(),
+        "notes": session.setup.notes,
         "metrics": {key: metric._asdict() for key, metric in METRICS.items()},
         "versions": versions,
         "side_file": side_file,

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from levelscope.api.levels import load
+from levelscope.features.isovist import sight_of
+from levelscope.features.subject import WALKABLE, Subject, open_subject
 from levelscope.formats.markup import side_file_of
-from levelscope.lenses.isovist.fitting import default_sight, focus_area
 from levelscope.lenses.isovist.measure import Sight, window_around
 from levelscope.lenses.isovist.packing import PackedWindow
+from levelscope.lenses.isovist.viewpoints import IsovistSetup
 from levelscope.model.chunks import CHUNK
 from levelscope.model.level import Area, Level, Window
 from levelscope.runtime.arrays import Array
@@ -21,8 +22,9 @@ from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import confined_to
 from levelscope.server.calls import Tab
-from levelscope.space.headspaces import Survey, nowhere_to_stand, survey
+from levelscope.space.headspaces import Survey, nowhere_to_stand
 from levelscope.space.overhead import main_area
+from levelscope.space.voxels import focus_area
 
 MAX_BLOCKS_ACROSS, MAX_CELLS_ACROSS = 512, 1024  # For a world of blocks, and for a mesh.
 
@@ -31,15 +33,23 @@ MAX_BLOCKS_ACROSS, MAX_CELLS_ACROSS = 512, 1024  # For a world of blocks, and fo
 class WorldSession:
     name: str
     options: dict[str, Any]
-    level: Level  # In the cells that isovists use.
-    sight: Sight
+    setup: IsovistSetup
     area: Area
     is_whole: bool
     window: Window
     places: Survey
-    marked: tuple[str | None, Level] | None = None  # For agents, with the version of the side file that it has.
+    marked: tuple[str | None, Subject] | None = None  # For agents, with the version of the side file that it has.
     _scene: PackedWindow | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def level(self) -> Level:
+        """In the cells that isovists use."""
+        return self.setup.level
+
+    @property
+    def sight(self) -> Sight:
+        return self.setup.sight
 
     @property
     def scene(self) -> PackedWindow:
@@ -68,12 +78,12 @@ class WorldSession:
         return self.page_cells(headspaces - (0, self.sight.body.height - 1, 0))
 
 
-def load_within(tab: Tab, name: str, options: dict[str, Any]) -> Level:
+def load_within(tab: Tab, name: str, options: dict[str, Any]) -> Subject:
     """Load a level, reading nothing outside the studio's folder, or outside a shipped example's."""
     path = tab.workspace.readable(name)
     root = tab.workspace.root if path.is_relative_to(tab.workspace.root) else path.parent
     with confined_to(root):
-        return load(path, **options)
+        return open_subject(path, options, kinds=WALKABLE)
 
 
 def side_file_name(tab: Tab, name: str) -> str | None:
@@ -82,21 +92,22 @@ def side_file_name(tab: Tab, name: str) -> str | None:
 
 
 def show(tab: Tab, name: str, options: dict[str, Any], centre: tuple[float, float] | None) -> WorldSession:
-    level, sight = default_sight(load_within(tab, name, options))
+    setup = sight_of(load_within(tab, name, options))
+    level = setup.level
     keys = np.array(level.chunk_keys())
     if not len(keys):
         raise nowhere_to_stand(level)
     corners = np.insert(keys * CHUNK, 1, 0, axis=1)
-    whole = focus_area(level) or Area.around(np.array(level.frame or [*corners, *(corners + CHUNK - 1)]))
+    focus = focus_area(level)
+    whole = focus or Area.around(np.array(level.frame or [*corners, *(corners + CHUNK - 1)]))
     half = (MAX_BLOCKS_ACROSS if level.is_blocks else MAX_CELLS_ACROSS) // 2
     area = whole
     if max(whole.x1 - whole.x0, whole.z1 - whole.z0) >= 2 * half:
-        busiest = (focus_area(level) or main_area(corners)).holds(corners)
+        busiest = (focus or main_area(corners)).holds(corners)
         middle = level.to_cells((centre[0], 0, centre[1])) if centre else np.median(corners[busiest], axis=0)
         x, z = int(middle[0]), int(middle[2])
         area = Area(x - half, z - half, x + half - 1, z + half - 1).clipped(whole)
-    places = survey(level, sight.body.height, area)
-    return WorldSession(name, options, level, sight, area, area == whole, level.window(area), places)
+    return WorldSession(name, options, setup, area, area == whole, level.window(area), setup.places(area))
 
 
 def session_in(tab: Tab) -> WorldSession:

@@ -16,7 +16,7 @@ def with_prop(level: Level, prop: Prop) -> Level:
     """The level with one more object, which comes last."""
     thing, part = prop.built(len(level.objects))
     edited = replace(level, mesh=Mesh((*_mesh(level).parts, part)), objects=(*level.objects, thing))
-    return with_cells(edited, level.cell_size)
+    return with_cells(edited)
 
 
 def with_moved(level: Level, index: int, to: ArrayLike) -> Level:
@@ -24,7 +24,7 @@ def with_moved(level: Level, index: int, to: ArrayLike) -> Level:
     offset = np.asarray(to, float) - level.objects[index].foot
     parts = (replace(p, triangles=p.triangles + offset) if p.owner == index else p for p in _mesh(level).parts)
     objects = (shifted(thing, offset) if number == index else thing for number, thing in enumerate(level.objects))
-    return with_cells(replace(level, mesh=Mesh(tuple(parts)), objects=tuple(objects)), level.cell_size)
+    return with_cells(replace(level, mesh=Mesh(tuple(parts)), objects=tuple(objects)))
 
 
 def _mesh(level: Level) -> Mesh:

@@ -184,14 +184,14 @@ def survey(level: Level, height: int, area: Area | None = None) -> Survey:
     return Survey(heads[inside], in_cave[inside])
 
 
-def nowhere_to_stand(level: Level, area: Area | None = None) -> InputError:
+def nowhere_to_stand(level: Level, area: Area | None = None, which: str = "") -> InputError:
     if area:
         cause = "in that area; `levelscope info` gives the level's bounds"
     elif level.left_out:
         cause = f"in it: {len(level.left_out)} of its {len(level.chunks.keys())} chunks are unfinished or damaged"
     else:
         cause = "in it" + ("; --floor gives it ground" if level.frame else "")
-    return InputError(f"{level.path or level.name}: there is no place to stand {cause}")
+    return InputError(f"{level.path or level.name}: there is no place to stand{which} {cause}")
 
 
 def nearest_headspaces(level: Level, cells: Array, height: int) -> Survey:

@@ -10,7 +10,7 @@ from levelscope.space.columns import HOLD, SWIM
 from levelscope.space.surface import Surface
 
 _CLIMBING_EFFORT = 1.8
-_HARMLESS_FALL = 3.0  # in cells, as in Minecraft
+_HARMLESS_FALL = 3 / 1.8  # in body heights: three blocks in Minecraft
 
 
 class Crossings(NamedTuple):
@@ -33,7 +33,9 @@ class Jumps(NamedTuple):
     onward: Crossings
 
 
-def gather_jumps(surface: Surface, falls: Array, drop: float, links: Array, link_efforts: Array) -> Jumps:
+def gather_jumps(
+    surface: Surface, falls: Array, drop: float, height: float, links: Array, link_efforts: Array
+) -> Jumps:
     """`falls` and `links` are [n, from or to] nodes. Falls deeper than `drop` are left out, unless into water."""
     depths = surface.y[falls[:, 0]] - surface.y[falls[:, 1]]
     flags = surface.flags[falls]
@@ -42,7 +44,7 @@ def gather_jumps(surface: Surface, falls: Array, drop: float, links: Array, link
     falls, depths, climbing = falls[kept], depths[kept], climbing[kept]
     lengths = np.linalg.norm(surface.positions(falls[:, 0]) - surface.positions(falls[:, 1]), axis=1)
     efforts = np.concatenate([lengths * np.where(climbing, _CLIMBING_EFFORT, 1), link_efforts])
-    harm = np.concatenate([8 * np.maximum(depths - _HARMLESS_FALL * surface.frame.cell, 0), np.zeros(len(links))])
+    harm = np.concatenate([8 * np.maximum(depths - _HARMLESS_FALL * height, 0), np.zeros(len(links))])
     pairs = np.concatenate([falls, links]).astype(np.int32)
     order = np.argsort(pairs[:, 0], kind="stable")
     has_jumps = np.zeros(len(surface.y), np.bool_)

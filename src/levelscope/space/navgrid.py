@@ -1,4 +1,4 @@
-"""A level made ready for a body to walk in and look around."""
+"""The navigation grid: every place in a level where a body can stand, and the moves between those places."""
 
 import math
 from collections.abc import Sequence
@@ -25,12 +25,13 @@ from levelscope.space.raster import Frame
 from levelscope.space.routes import LENGTH, Router, X, Z, centre, new_router, route_between
 from levelscope.space.sight import Occluders, occluders_of
 from levelscope.space.surface import NOWHERE, Surface, find_surface
-from levelscope.space.voxels import focus_of
+from levelscope.space.voxels import focus_of, play_bounds
 
-MAX_COLUMNS = 9_000_000
+MAX_COLUMNS = 6000**2
 MAX_BLOCK_COLUMNS = 2048**2
 _AMPLE_COLUMNS = 600_000
 _STRIP = 32
+_ON_TOP = 1e-3
 SURVIVABLE_FALL = 22  # blocks
 
 
@@ -73,7 +74,9 @@ class NavGrid:
             pairs += [ends, ends[::-1]][: 1 + link.both_ways]
             efforts += [max(effort, 0.01 * self.body.speed)] * (1 + link.both_ways)
         links = np.array(pairs, np.int32).reshape(-1, 2)
-        return gather_jumps(self.surface, self.falls, max(drop, self.body.step), links, np.array(efforts))
+        return gather_jumps(
+            self.surface, self.falls, max(drop, self.body.step), self.body.height, links, np.array(efforts)
+        )
 
     def _link_end(self, link: Link, end: Sequence[float]) -> int:
         node = self.nearest(end)
@@ -92,10 +95,19 @@ class NavGrid:
         return np.asarray((self.surface.flags & (BACK | CAVE | HOLD | SWIM) == 0) & (self.surface.patch != NOWHERE))
 
     @cached_property
-    def main_patch(self) -> int:
-        floors = np.bincount(self.surface.patch[self.is_floor], minlength=len(self.areas)) * self.frame.cell**2
-        # A ground plane that faces down must still win over the tops of what stands on it.
-        return int(np.argmax(floors + self.areas * (0.01 if self.level.is_blocks else 0.2)))
+    def floor_areas(self) -> Array:
+        return np.bincount(self.surface.patch[self.is_floor], minlength=len(self.areas)) * self.frame.cell**2
+
+    @property
+    def inset(self) -> float:
+        """How far the outermost nodes lie from a wall or an edge."""
+        return max(self.body.radius - self.frame.cell / 2, self.frame.cell / 2)
+
+    def bounds_of(self, patches: Array) -> Array:
+        """[low or high, xyz] of the ground that a mask of patches covers."""
+        bounds = np.array([[np.inf] * 3, [-np.inf] * 3])
+        _widen_to(self.surface, patches, bounds)
+        return np.asarray(bounds + np.outer((-1, 1), (self.inset, 0, self.inset)))
 
     def nearest(self, position: ArrayLike, patches: Array | None = None) -> int:
         """The nearest node, among all patches or those of a mask."""
@@ -103,6 +115,48 @@ class NavGrid:
         if self.level.is_blocks and x % 1 == z % 1 == 0:  # A block's own numbers mean its middle.
             x, z = x + 0.5, z + 0.5
         return _nearest(self.surface, np.ones(len(self.areas), np.bool_) if patches is None else patches, x, y, z)
+
+    def settle(self, position: ArrayLike, *, falls: bool) -> int:
+        """The node that a point stands for. It is never over the point's ceiling. With `falls`, the point falls."""
+        node, (x, y, z) = self.nearest(position), np.asarray(position, float)
+        is_near = math.dist(self.surface.positions(node), (x, y, z)) <= self.body.radius + 1.5 * self.frame.cell
+        lows, highs = self.solid_spans(x, z)
+        if is_near or ((lows < y) & (y < highs - _ON_TOP)).any():
+            return node
+        below, ceiling = highs[highs <= y + _ON_TOP], lows[lows > y].min(initial=math.inf)
+        if len(below) and (falls or self.surface.y[node] > ceiling):
+            return self.nearest((x, below.max(), z))
+        return node
+
+    def solid_spans(self, x: float, z: float) -> tuple[Array, Array]:
+        """The bottoms and the tops of what is solid in the column at x, z."""
+        row, place = (
+            math.floor((at - least) / self.frame.cell) for at, least in ((x, self.frame.x), (z, self.frame.z))
+        )
+        if not (0 <= row < self.frame.width and 0 <= place < self.frame.depth):
+            return np.empty(0), np.empty(0)
+        solid, column = self.strips[row // _STRIP][0], row % _STRIP * self.frame.depth + place
+        spans = slice(solid.first[column], solid.first[column + 1])
+        return solid.low[spans], solid.high[spans]
+
+    def headroom(self, nodes: Array) -> Array:
+        """The height of the ceiling over each node, which is infinite in the open."""
+        first, low, _, _ = self.walls.columns
+        (x, z), y = self.surface.cells[nodes].T, self.surface.y[nodes]
+        columns = x * self.frame.depth + z
+        headroom = np.full(len(nodes), np.inf)
+        for layer in range(1, int((first[columns + 1] - first[columns]).max())):
+            above = low[np.minimum(first[columns] + layer, first[columns + 1] - 1)] - y
+            headroom = np.where(np.isinf(headroom) & (above > 0.9 * self.body.height), above, headroom)
+        return headroom
+
+    def is_buried(self, nodes: Array) -> bool:
+        """Whether a patch's nodes are a plane that runs on under a hill. Its ceiling then comes down at its rim."""
+        headroom = self.headroom(nodes)
+        if self.level.is_blocks or np.isinf(headroom).mean() > 0.02:
+            return False
+        rim = np.median(headroom[(self.surface.moves[nodes] == NOWHERE).any(axis=1)])
+        return bool(rim < 1.5 * self.body.height and rim < 0.6 * np.median(headroom))
 
     def reached_from(self, node: int) -> Array:
         """A mask of patches."""
@@ -138,12 +192,21 @@ def _nearest(surface: Surface, patches: Array, x: float, y: float, z: float) -> 
     return best
 
 
-def build_navgrid(level: Level, cell: float | None = None, *, like: NavGrid | None = None) -> NavGrid:
+@hot_kernel
+def _widen_to(surface: Surface, patches: Array, bounds: Array) -> None:
+    for node in range(len(surface.y)):
+        if surface.patch[node] != NOWHERE and patches[surface.patch[node]]:
+            x, z = centre(surface, node)
+            for axis, value in enumerate((x, np.float64(surface.y[node]), z)):
+                bounds[0, axis], bounds[1, axis] = min(bounds[0, axis], value), max(bounds[1, axis], value)
+
+
+def build_navgrid(level: Level, *, like: NavGrid | None = None) -> NavGrid:
     """Find where the level's body can walk. With `like`, a level that it was edited from, only the changes are cut."""
     if like:
         frame, notes = like.frame, like.notes
     else:
-        frame, notes = (_block_frame(level), ()) if level.is_blocks else _mesh_frame(level, cell)
+        frame, notes = (_block_frame(level), ()) if level.is_blocks else _mesh_frame(level)
     rows = [frame.rows(start, start + _STRIP) for start in range(0, frame.width, _STRIP)]
     stale = _changed(level, like.level, rows) if like else [True] * len(rows)
     strips = list(like.strips) if like else []
@@ -157,16 +220,6 @@ def build_navgrid(level: Level, cell: float | None = None, *, like: NavGrid | No
             advance(1)
     surface, falls = find_surface(joined([solid for solid, _ in strips]), frame, level.body)
     return NavGrid(level, level.body, strips, surface, falls, notes)
-
-
-def side_of(level: Level) -> float:
-    """The longest side of the part of a level that counts."""
-    if level.mesh is None:
-        return max(_block_frame(level)[3:])
-    if not level.mesh.parts:
-        return 0
-    x0, z0, x1, z1 = focus_of(level)
-    return max(x1 - x0, z1 - z0, float(np.ptp(level.mesh.bounds[:, 1])))
 
 
 def _strip(level: Level, frame: Frame, masks: list[Array]) -> tuple[Columns, Columns]:
@@ -188,31 +241,46 @@ def _changed(level: Level, old: Level, rows: list[Frame]) -> list[bool]:
     return [any(x.max() >= row.x and x.min() <= row.corners[2] for x in spans) for row in rows]
 
 
-def _mesh_frame(level: Level, cell: float | None) -> tuple[Frame, tuple[str, ...]]:
-    """Cells are the body's radius, or up to four times finer where the level is small."""
-    if level.mesh is None or not level.mesh.parts:
+def walk_cell_of(level: Level) -> float:
+    """The size of a mesh's columns: the body's radius, or up to four times finer where the level is small."""
+    if level.walk_cell is not None:
+        return level.walk_cell
+    x0, z0, x1, z1 = focus_of(level)
+    radius = max(level.body.radius, level.body.height / 20)
+    area = max(x1 - x0, radius) * max(z1 - z0, radius)
+    return radius / min(max(math.floor(radius / math.sqrt(area / _AMPLE_COLUMNS) + 1e-6), 1), 4)
+
+
+def longest_side(level: Level) -> float:
+    """Of the part of a level that counts. The ground that can be reached is no longer than this."""
+    if level.mesh is None:
+        return max(_block_frame(level)[3:])
+    if not level.mesh.parts:
         raise InputError("it has no ground: it holds nothing solid")
     x0, z0, x1, z1 = focus_of(level)
-    radius, notes = max(level.body.radius, level.body.height / 20), []
-    area = max(x1 - x0, radius) * max(z1 - z0, radius)
-    if cell is None:
-        cell = radius / min(max(math.floor(radius / math.sqrt(area / _AMPLE_COLUMNS)), 1), 4)
-        if area / cell**2 > MAX_COLUMNS and area / (2 * radius) ** 2 <= MAX_COLUMNS:
-            cell = 2 * radius
-            notes.append(
-                "The level is wide, so cells are twice the body's radius and narrow gaps may close; see --area."
-            )
+    return max(x1 - x0, z1 - z0, float(np.ptp(play_bounds(level)[:, 1])))
+
+
+def is_too_wide(level: Level) -> bool:
+    x0, z0, x1, z1 = focus_of(level)
+    return (x1 - x0) * (z1 - z0) > MAX_COLUMNS * walk_cell_of(level) ** 2
+
+
+def _mesh_frame(level: Level) -> tuple[Frame, tuple[str, ...]]:
+    if level.mesh is None or not level.mesh.parts:
+        raise InputError("it has no ground: it holds nothing solid")
+    (x0, z0, x1, z1), cell, notes = focus_of(level), walk_cell_of(level), []
     require_range("the cell size", cell, level.body.height / 1000, level.body.height * 10)
-    west, north = math.floor(x0 / cell + 1e-6), math.floor(z0 / cell + 1e-6)
-    width, depth = max(math.ceil(x1 / cell - 1e-6) - west, 1), max(math.ceil(z1 / cell - 1e-6) - north, 1)
-    if width * depth > MAX_COLUMNS * 1.01:
+    if is_too_wide(level):
         raise InputError(
             f"it is {readable(x1 - x0)} by {readable(z1 - z0)} units, which is past the limit of {MAX_COLUMNS:,} cells"
             f" of {cell:g}. If it is in centimetres, use --scale 0.01; if it is that large, pick a part with --area"
         )
+    west, north = math.floor(x0 / cell + 1e-6), math.floor(z0 / cell + 1e-6)
+    width, depth = max(math.ceil(x1 / cell - 1e-6) - west, 1), max(math.ceil(z1 / cell - 1e-6) - north, 1)
     if not level.focus and (x1 - x0) * (z1 - z0) < 0.99 * np.ptp(level.mesh.bounds[:, ::2], axis=0).prod():
         notes.append(
-            f"The ground is far wider than what stands on it, so only --area {place((x0, z0, x1, z1))} counts."
+            f"Only --area {place((x0, z0, x1, z1))} counts: the rest is empty ground, or lies far from the level."
         )
     return Frame(west * float(cell), north * float(cell), float(cell), width, depth), tuple(notes)
 

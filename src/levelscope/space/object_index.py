@@ -17,7 +17,7 @@ OUT_OF_VIEW = -2.0
 _GROUP = 16
 _PIECES_ACROSS = 16
 
-# x, y, z, the heading's x and z, the view length, and the cosine of half the field of view.
+# x, y, z, the heading's x and z, how far shadows reach, and the cosine of half the field of view.
 Eye: TypeAlias = tuple[float, float, float, float, float, float, float]
 
 
@@ -28,9 +28,15 @@ class ObjectIndex(NamedTuple):
     types: Array
     order: Array  # The objects, with those that are near each other together.
     groups: Array  # The box around each _GROUP of them, in that order.
+    ranges: Array  # From how far each object is seen. One with a negative range never is.
+    group_ranges: Array
+
+    def only(self, chosen: Array) -> "ObjectIndex":
+        """The index in which none but the objects of a mask can be seen."""
+        return self._replace(ranges=np.where(chosen, self.ranges, -1.0))
 
 
-def index_objects(level: Level, grain: float) -> ObjectIndex:
+def index_objects(level: Level, grain: float, ranges: Array) -> ObjectIndex:
     """Objects much wider than `grain` are cut into pieces, so that the middle of a ring road is not part of it."""
     boxes = np.array([(*thing.low, *thing.high) for thing in level.objects], float).reshape(-1, 6)
     pieces = [box[None] for box in boxes]
@@ -44,8 +50,9 @@ def index_objects(level: Level, grain: float) -> ObjectIndex:
     )
     order, starts = np.lexsort((boxes[:, 2] + boxes[:, 5], strips)), np.arange(0, len(boxes), _GROUP)
     groups = np.hstack([np.minimum.reduceat(boxes[order, :3], starts), np.maximum.reduceat(boxes[order, 3:], starts)])
+    first, all_pieces = np.cumsum([0, *map(len, pieces)]), np.concatenate([boxes[:0], *pieces])
     return ObjectIndex(
-        boxes, np.cumsum([0, *map(len, pieces)]), np.concatenate([boxes[:0], *pieces]), types, order, groups
+        boxes, first, all_pieces, types, order, groups, ranges, np.maximum.reduceat(ranges[order], starts)
     )
 
 
@@ -62,12 +69,12 @@ def _pieces(level: Level, index: int, box: Array, side: float) -> Array:
 
 
 @hot_kernel
-def centrality(box: Array, eye: Eye) -> float:
+def centrality(box: Array, eye: Eye, view_length: float) -> float:
     """The cosine of the least angle between the heading and the box, from above, or OUT_OF_VIEW."""
-    x, y, z, ahead_x, ahead_z, view_length, least_cosine = eye
+    x, y, z, ahead_x, ahead_z, _, least_cosine = eye
     west, east, north, south = box[0] - x, box[3] - x, box[2] - z, box[5] - z
     squared = max(west, -east, 0.0) ** 2 + max(north, -south, 0.0) ** 2
-    if squared + max(box[1] - y, y - box[4], 0.0) ** 2 > view_length**2:
+    if squared + max(box[1] - y, y - box[4], 0.0) ** 2 > view_length * abs(view_length):
         return OUT_OF_VIEW
     per_x, per_z = 1 / (ahead_x or 1e-12), 1 / (ahead_z or 1e-12)
     enters = max(min(west * per_x, east * per_x), min(north * per_z, south * per_z), 0.0)
@@ -85,11 +92,12 @@ def find_in_cone(index: ObjectIndex, eye: Eye, found: Array, cosines: Array) -> 
     """Lists the objects in the field of view, hidden or not, and gives their number."""
     count = 0
     for group in range(len(index.groups)):
-        if centrality(index.groups[group], eye) != OUT_OF_VIEW:
+        if centrality(index.groups[group], eye, index.group_ranges[group]) != OUT_OF_VIEW:
             for place in range(group * _GROUP, min((group + 1) * _GROUP, len(index.order))):
-                cosine = centrality(index.boxes[index.order[place]], eye)
+                thing = index.order[place]
+                cosine = centrality(index.boxes[thing], eye, index.ranges[thing])
                 if cosine != OUT_OF_VIEW:
-                    found[count], cosines[count] = index.order[place], cosine
+                    found[count], cosines[count] = thing, cosine
                     count += 1
     return count
 
@@ -100,9 +108,8 @@ def is_seen(index: ObjectIndex, occluders: Occluders, eye: Eye, thing: int) -> b
     start, stop = index.first[thing], index.first[thing + 1]
     for piece in range(start, stop):
         box = index.pieces[piece]
-        if (stop - start == 1 or centrality(box, eye) != OUT_OF_VIEW) and sees_box(
-            occluders, eye[0], eye[1], eye[2], box
-        ):
+        is_in_cone = stop - start == 1 or centrality(box, eye, index.ranges[thing]) != OUT_OF_VIEW
+        if is_in_cone and sees_box(occluders, eye[0], eye[1], eye[2], box):
             return True
     return False
 

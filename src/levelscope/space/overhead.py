@@ -20,6 +20,7 @@ class Overhead:
     pixel: float
     colours: Array  # [x, z, 3] uint8
     heights: Array  # NaN where there is only air
+    kinds: Array | None = None  # The palette numbers of the top cells.
 
     @property
     def extent(self) -> tuple[float, float, float, float]:
@@ -52,6 +53,7 @@ def overhead(level: Level, area: Area) -> Overhead:
         pixel=stride * size,
         colours=level.palette.colours()[kinds],
         heights=np.where(heights == NO_HEIGHT, np.nan, y0 + (heights + 1) * size),
+        kinds=kinds,
     )
 
 

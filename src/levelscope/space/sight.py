@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
@@ -127,3 +128,11 @@ def place_beside(
                     if gap <= near and merit < least and sees_box(occluders, at_x, y + eye, at_z, box):
                         best, least = node, merit
     return best
+
+
+def can_see(occluders: Occluders, eye: ArrayLike, target: ArrayLike) -> bool:
+    """Whether the line between two points is clear."""
+    frame, (x, y, z) = occluders.frame, np.asarray(eye, float).tolist()
+    run_x, rise, run_z = (part or 1e-12 for part in np.subtract(target, eye, dtype=float).tolist())
+    x, z = (x - frame.x) / frame.cell, (z - frame.z) / frame.cell
+    return _is_clear(occluders, x, y, z, (run_x / frame.cell, rise, run_z / frame.cell), 1.0)

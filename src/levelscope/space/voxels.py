@@ -7,11 +7,11 @@ from itertools import product
 
 import numpy as np
 
-from levelscope.model.body import Body
 from levelscope.model.chunks import CHUNK, MAX_HEIGHT, Chunk, ChunkKey, trimmed
 from levelscope.model.kinds import PASSABLE, TRANSPARENT, Kind, Palette
-from levelscope.model.level import Level
-from levelscope.model.mesh import NO_OBJECT, Mesh, Part
+from levelscope.model.level import Area, Level
+from levelscope.model.mesh import NO_OBJECT, Mesh, Part, bounds_of, near_the_play, within_margin
+from levelscope.model.objects import DOOR, Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
@@ -19,40 +19,64 @@ from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.raster import Cuts, Frame, cut
 
 _SQUARE = 8  # chunks on a side
-_CELLS_ACROSS = 400
+_AMPLE_CELLS, _CELLS_ACROSS = 400**2, 1024
 _MAX_CELLS_ACROSS = 16384
 _SLACK = 1e-3
 
 
-def mesh_level(format: str, mesh: Mesh, body: Body) -> Level:
-    """A level of triangles. Add its objects with `replace`, then choose its cells with `with_cells`."""
-    return Level(format, Palette(), {}, is_blocks=False, body=body, mesh=mesh)
-
-
-def with_cells(level: Level, cell_size: float | None = None) -> Level:
-    """A mesh level with cells of this size. By default they are a quarter of the body's height, or more."""
+def with_cells(level: Level, cell_size: float | None = None, floor: float = 0) -> Level:
+    """A mesh level with cells of this size, or of the usual one. Two layers of cells meet at the height `floor`."""
     mesh = level.mesh
     if mesh is None or not mesh.parts:
         return level
     if cell_size is None:
         x0, z0, x1, z1 = focus_of(level)
-        across = max(x1 - x0, z1 - z0) / _CELLS_ACROSS
-        cell_size = level.body.height / 4 * 2 ** math.ceil(math.log2(max(across / (level.body.height / 4), 1)))
+        cell_size = usual_cell(level, (x1 - x0) * (z1 - z0), max(x1 - x0, z1 - z0))
     width, height, depth = np.ptp(mesh.bounds, axis=0)
     cell_size = float(max(cell_size, height / (MAX_HEIGHT - 4), max(width, depth) / _MAX_CELLS_ACROSS))
     if abs(mesh.bounds).max() / cell_size > 2**29:
         raise InputError("it lies too far from the origin for its size; move it nearer")
-    palette = Palette()
-    return replace(level, palette=palette, chunks=Voxels(mesh, cell_size, palette), cell_size=cell_size)
+    palette, base = Palette(), round(floor / cell_size % 1, 3) % 1 * cell_size
+    chunks = Voxels(mesh, cell_size, base, palette)
+    return replace(level, palette=palette, chunks=chunks, cell_size=cell_size, origin=(0.0, base, 0.0))
+
+
+def usual_cell(level: Level, area: float, side: float) -> float:
+    """A quarter of the body's height, doubled until the ground is few enough cells. A map's cells divide a tile."""
+    if level.tile_size:
+        return level.tile_size / math.ceil(2 * level.tile_size / level.body.height)
+    finest = level.body.height / 4
+    needed = max(math.sqrt(area / _AMPLE_CELLS), side / _CELLS_ACROSS, finest)
+    return float(finest * 2 ** math.ceil(math.log2(needed / finest) - 1e-6))
+
+
+def parts_in_play(level: Level) -> Array:
+    """A mask of the parts of a mesh level, without those that lie far from the rest and from its marked places."""
+    assert level.mesh is not None
+    doors = [thing.foot for thing in (*level.doors, *level.objects) if DOOR in thing.tags]
+    return near_the_play(
+        level.mesh.part_bounds.swapaxes(0, 1), level.body.height, level.start, [*_marks(level), *doors]
+    )
+
+
+def play_bounds(level: Level) -> Array:
+    """[low or high, xyz] of the parts that are in play."""
+    assert level.mesh is not None
+    return bounds_of(level.mesh.part_bounds[:, parts_in_play(level)])
+
+
+def _marks(level: Level) -> list[Point]:
+    ends = [end for link in level.links for end in (link.start, link.end)]
+    return [*ends, *filter(None, (level.start, level.end))]
 
 
 def focus_of(level: Level) -> tuple[float, float, float, float]:
-    """The x0, z0, x1, z1 of a mesh level that matter: all of it, unless a small town stands on a huge plane."""
+    """The x0, z0, x1, z1 of a mesh level that matter: all that is in play, unless a town stands on a huge plane."""
     mesh = level.mesh
     assert mesh is not None
     if level.focus:
         return level.focus
-    whole = mesh.bounds[:, ::2]
+    whole = play_bounds(level)[:, ::2]
     side = np.ptp(whole, axis=0).max()
     if side > 256 * level.body.height and len(content := _content(level, mesh, side)):
         low, high = content.min(axis=0), content.max(axis=0)
@@ -65,6 +89,12 @@ def focus_of(level: Level) -> tuple[float, float, float, float]:
     return x0, z0, x1, z1
 
 
+def focus_area(level: Level) -> Area | None:
+    """The cells that matter, unless that is all of a level of blocks."""
+    corners = focus_of(level) if level.mesh else level.focus
+    return level.to_area(corners) if corners else None
+
+
 def _content(level: Level, mesh: Mesh, side: float) -> Array:
     """The x, z of what is built: objects, marked places, and triangles that are not part of the plane."""
     low, high = mesh.triangle_bounds
@@ -72,19 +102,20 @@ def _content(level: Level, mesh: Mesh, side: float) -> Array:
     plane = wide & [part.owner == NO_OBJECT for part in mesh.parts]
     built = (high - low)[:, ::2].max(axis=1) < side / 4
     built &= high[:, 1] - low[:, 1] > 1e-3 * level.body.height if plane.all() else ~plane[mesh.part_of]
-    if not built.any() and not level.objects:
+    built &= parts_in_play(level)[mesh.part_of]
+    boxes = np.reshape([(thing.low, thing.high) for thing in level.objects], (-1, 2, 3))
+    boxes = boxes[within_margin(boxes, play_bounds(level), level.body.height)]
+    if not built.any() and not len(boxes):
         return np.empty((0, 2))
-    places = [corner for thing in level.objects for corner in (thing.low, thing.high)]
-    places += [end for link in level.links for end in (link.start, link.end)]
-    places += [place for place in (level.start, level.end) if place]
+    places = [*boxes.reshape(-1, 3), *_marks(level)]
     return np.concatenate([low[built], high[built], np.reshape(places, (-1, 3))])[:, ::2]
 
 
 class Voxels:
     """A ChunkStore over a mesh."""
 
-    def __init__(self, mesh: Mesh, cell: float, palette: Palette) -> None:
-        self._mesh, self._cell, self._palette = mesh, cell, palette
+    def __init__(self, mesh: Mesh, cell: float, base: float, palette: Palette) -> None:
+        self._mesh, self._cell, self._base, self._palette = mesh, cell, base, palette
         self._squares: dict[ChunkKey, dict[ChunkKey, Chunk]] = {}
         kinds = {_look(part): part for part in mesh.parts}
         numbers = {look: [palette.number(_kind(p, solid)) for solid in (p.solid, True)] for look, p in kinds.items()}
@@ -111,6 +142,7 @@ class Voxels:
         cuts = cut(mesh, np.ones(len(mesh.parts), np.bool_), frame)
         if not len(cuts.low):
             return {}
+        cuts = cuts._replace(low=cuts.low - self._base, high=cuts.high - self._base)
         bottom = math.floor(cuts.low.min() / cell) - 2
         cells = np.zeros((side, math.ceil(cuts.high.max() / cell) + 2 - bottom, side), np.uint16)
         parts = mesh.part_of[cuts.triangle]

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.formats.assemble import assemble, require_triangle_count
+from levelscope.formats.building import build_level, require_triangle_count
 from levelscope.formats.gltf.buffers import Document
 from levelscope.formats.nodes import Node, tags_in
 from levelscope.formats.reading import ReadOptions
+from levelscope.formats.registry import Format, first_bytes
 from levelscope.model.level import Level
 from levelscope.model.shapes import placed_shape
 from levelscope.runtime.arrays import Array
@@ -42,7 +43,7 @@ def read(path: Path, options: ReadOptions) -> Level:
         raise InputError(f"it is not glTF, whose text is JSON: {error}") from error
     except _DAMAGE as error:
         raise InputError(f"it is not whole, valid glTF ({type(error).__name__}: {error}); export it again") from error
-    return replace(assemble("gltf", roots, options.markup), files=tuple(document.files))
+    return replace(build_level(GLTF, roots, options.markup), files=tuple(document.files))
 
 
 class _Tree:
@@ -128,3 +129,12 @@ def _matrix(entry: dict[str, Any]) -> Array:
     matrix[:3, :3] = (np.eye(3) + 2 * w * cross + 2 * cross @ cross) * np.array(entry.get("scale", (1, 1, 1)), float)
     matrix[:3, 3] = entry.get("translation", (0, 0, 0))
     return matrix
+
+
+def _is_gltf(path: Path) -> bool:
+    start = first_bytes(path)
+    return start.startswith(b"glTF") or (b'"asset"' in start and b'"nodes"' in start)
+
+
+GLTF = Format("gltf", (".gltf", ".glb"), read, _is_gltf, units="any")
+FORMATS = [GLTF]

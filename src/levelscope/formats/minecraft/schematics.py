@@ -1,5 +1,6 @@
 """Builds saved as one file: Sponge and MCEdit schematics, Litematica files, and Java and Bedrock structures."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from levelscope.formats.minecraft.blocks import (
 )
 from levelscope.formats.minecraft.packing import as_xyz, from_varints, looked_up, to_varints, unpack_longs
 from levelscope.formats.reading import ReadOptions, dense_level, from_zero, pieced_level
+from levelscope.formats.registry import block_format, first_bytes
 from levelscope.model.chunks import Cell, copy_overlap, require_dense_size
 from levelscope.model.kinds import AIR, MAX_KINDS, Palette
 from levelscope.model.level import Level
@@ -156,3 +158,21 @@ def read_mcstructure(path: Path, options: ReadOptions) -> Level:
         kinds = [AIR, *(bedrock_kind(str(entry["name"]), entry.get("states", {})) for entry in entries)]
         indices = np.array(root["structure"]["block_indices"][0], np.int64).reshape(size) + 1
     return dense_level("mcstructure", palette, looked_up(palette.numbers(kinds), indices))
+
+
+def _has_tags(*names: str, byte_order: str = "big") -> Callable[[Path], bool]:
+    """A test for an NBT file with one of these tags at its top."""
+
+    def test(path: Path) -> bool:
+        is_nbt = first_bytes(path, 2).startswith((b"\x1f\x8b", b"\x0a"))
+        return is_nbt and not nbt.read_file(path, byte_order).keys().isdisjoint(names)
+
+    return test
+
+
+FORMATS = [
+    block_format("schem", (".schem", ".schematic"), read_schematic, _has_tags("Schematic", "Width")),
+    block_format("litematic", (".litematic",), read_litematic, _has_tags("Regions")),
+    block_format("nbt", (".nbt",), read_structure, _has_tags("palette", "palettes")),
+    block_format("mcstructure", (".mcstructure",), read_mcstructure, _has_tags("structure", byte_order="little")),
+]

@@ -12,6 +12,7 @@ from typing import Any
 from levelscope.formats.minecraft import nbt, region
 from levelscope.formats.minecraft.chunk import decode_chunk, is_finished, position_of
 from levelscope.formats.reading import ReadOptions
+from levelscope.formats.registry import FOLDER, block_format, first_bytes
 from levelscope.model.chunks import Chunk, ChunkKey
 from levelscope.model.level import UNFINISHED, Level
 from levelscope.runtime.errors import InputError, naming, unknown
@@ -30,7 +31,7 @@ class _Files:
     """A folder or a zip, whose files have POSIX names."""
 
     def __init__(self, path: Path) -> None:
-        self.zipped = path.is_file() and path.suffix.lower() == ".zip"
+        self.zipped = path.is_file() and (path.suffix.lower() == ".zip" or first_bytes(path, 4) == b"PK\3\4")
         self.root = path if self.zipped or path.is_dir() else path.parent
 
     def regions(self) -> list[PurePosixPath]:
@@ -185,3 +186,12 @@ def _dimension_regions(files: _Files, dimension: str) -> list[PurePosixPath]:
     regions = [path for path in regions if path.parent == folders[0]]
     # The game ignores copies such as "r.0.0 - Copy.mca".
     return [path for path in regions if _REGION_NAME.fullmatch(path.name)] or regions
+
+
+def _is_world(path: Path) -> bool:
+    if path.is_dir():
+        return any(any(path.glob(sign)) for sign in ("level.dat", "region", "dimensions", "r.*.mca"))
+    return bool(_REGION_NAME.fullmatch(path.name) or (zipfile.is_zipfile(path) and _Files(path).regions()))
+
+
+FORMATS = [block_format("anvil", (".mca", ".zip"), read, _is_world, shared_endings=(FOLDER,))]

@@ -1,5 +1,6 @@
 """An orthogonal Tiled map as a Level. A tile is one unit, x runs right and z runs down the map."""
 
+import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.formats.assemble import assemble
-from levelscope.formats.extrude import tile_body, tile_boxes, with_tile_cells
+from levelscope.formats.building import build_level
+from levelscope.formats.extrude import tile_body, tile_boxes
 from levelscope.formats.markup import Markup
 from levelscope.formats.nodes import Node, tags_in
 from levelscope.formats.reading import ReadOptions
+from levelscope.formats.registry import Format, first_bytes
+from levelscope.formats.text import read_text
 from levelscope.formats.tiled.files import Entry, Files, require_tile_count, tile_blocks
 from levelscope.model.level import Level
 from levelscope.model.objects import is_role, squashed, words_of
@@ -30,7 +33,7 @@ _DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, 
 
 
 def read(path: Path, options: ReadOptions) -> Level:
-    markup = replace(options.markup, up=None)
+    markup = options.markup
     try:
         tiled = _Map(path, markup)
         roots = [*tiled.tile_nodes(), *tiled.object_nodes()]
@@ -38,8 +41,12 @@ def read(path: Path, options: ReadOptions) -> Level:
         raise
     except _DAMAGE as error:
         raise InputError(f"it is not a valid Tiled map ({type(error).__name__}: {error}); save it again") from error
-    level = with_tile_cells(assemble("tiled", roots, markup, tile_body(1)), markup.scale or 1)
-    return replace(level, facts={"bounds": level.facts["bounds"]} | tiled.facts, files=tuple(tiled.files.read))
+    level = build_level(TILED, roots, markup)
+    return replace(
+        level,
+        facts={key: level.facts[key] for key in ("bounds", "guesses")} | tiled.facts,
+        files=tuple(tiled.files.read),
+    )
 
 
 def _properties(entry: Entry) -> dict[str, Any]:
@@ -239,3 +246,23 @@ def _strip(start: Array, end: Array, width: float) -> Array:
 def _outward(outline: Array) -> Array:
     x, z = outline.T
     return outline if (x * np.roll(z, -1) - z * np.roll(x, -1)).sum() < 0 else outline[::-1]
+
+
+def _is_map(path: Path) -> bool:
+    """Tiled sorts the keys of its JSON, so `orientation` comes after the layers, however long they are."""
+    if b"<map " in (start := first_bytes(path)):
+        return b"orientation=" in start
+    return b'"layers"' in start and bool(re.search(r'"orientation"\s*:.*"tilewidth"', read_text(path), re.DOTALL))
+
+
+TILED = Format(
+    "tiled",
+    (".tmx", ".tmj"),
+    read,
+    _is_map,
+    shared_endings=(".json", ".xml"),
+    units="tiles",
+    up=None,
+    body=tile_body(1),
+)
+FORMATS = [TILED]

@@ -75,7 +75,9 @@ def _load(folder: Path, kind: str) -> PlayerModels:
         raise InputError(f"{files[-1]}: its models are of another game's features, so they serve match alone")
     personas = read_personas(files[0]) if files[0].suffix == ".json" else []
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
-    if missing := ["personas"] * (not personas) + [f"{feeling} model" for feeling in FEELINGS if feeling not in models]:
+    missing = [] if personas else ["personas"]
+    missing += [f"{feeling} model" for feeling in FEELINGS if feeling not in models]
+    if missing:
         notify(f"{folder} has no {' or '.join(missing)}, so the shipped data stands in.")
         shipped = _shipped(kind)
         personas, models, digest = (

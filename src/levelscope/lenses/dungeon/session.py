@@ -24,7 +24,15 @@ from levelscope.runtime.errors import InputError
 
 
 class Session:
-    """Call `step` 20 times a second."""
+    """One live play of a dungeon, for a program that draws the game itself. It calls `step` 20 times a second.
+
+    Args:
+        dungeon: The map to play.
+        faces_right: Whether the player starts facing right, as in live play, or up.
+
+    Raises:
+        InputError: The dungeon cannot be played.
+    """
 
     def __init__(self, dungeon: Dungeon, *, faces_right: bool = True) -> None:
         require_playable(dungeon)
@@ -34,10 +42,12 @@ class Session:
 
     @property
     def tick(self) -> int:
+        """How many steps have been played."""
         return int(self._game.player["tick"][0])
 
     @property
     def over(self) -> bool:
+        """Whether the play has ended."""
         return bool(self._game.player["outcome"][0] != PLAYING) or self.tick == MAX_TICKS
 
     def step(self, keys: Iterable[str] = ()) -> dict[str, Any]:

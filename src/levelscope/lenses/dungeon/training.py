@@ -43,6 +43,8 @@ class Likeness:
 
 @dataclass
 class Training:
+    """The personas and emotion models that `train` built, and how well they fit people who were left out."""
+
     personas: list[Persona] = field(default_factory=list)
     models: dict[str, dict[str, EmotionModel]] = field(default_factory=dict)  # By kind, then feeling.
     columns: tuple[str, ...] = ()  # Another game's features. The dungeon's models have none.

@@ -14,26 +14,26 @@ _WIDEST_TURN = math.radians(135)
 _STEPS_AHEAD = 3
 
 
-def run_naive(stage: ExploreSetup, _random: np.random.Generator) -> Trail:
+def run_naive(setup: ExploreSetup, _random: np.random.Generator) -> Trail:
     """The shortest way from start to end."""
-    return cut_short(stage, [stage.shortest], stage.rules.time_limit or math.inf, True)
+    return cut_short(setup, [setup.shortest], setup.rules.time_limit or math.inf, True)
 
 
-def run_random(stage: ExploreSetup, random: np.random.Generator) -> Trail:
+def run_random(setup: ExploreSetup, random: np.random.Generator) -> Trail:
     """Each step turns up to 135 degrees from the way to the end, so that on average it gains ground."""
-    router, guide, step = stage.ground.router(), stage.shortest, stage.rules.step_size
-    limit = stage.rules.time_limit or RANDOM_TIME_LIMIT
-    parts, passed, effort_left = [guide[:1]], 0, limit * stage.level.body.speed
+    router, guide, step = setup.grid.router(), setup.shortest, setup.step_size
+    limit = setup.rules.time_limit or RANDOM_TIME_LIMIT
+    parts, passed, effort_left = [guide[:1]], 0, limit * setup.level.body.speed
     along = np.cumsum(guide[:, EFFORT])
     while effort_left > 0:
         router.route[0] = here = parts[-1][-1]
-        way, passed = _way_on(stage, router, along, passed)
+        way, passed = _way_on(setup, router, along, passed)
         within = int(np.searchsorted(np.cumsum(way[1:, EFFORT]), step)) + 2
-        patches = stage.ground.surface.patch[way[:within, NODE].astype(int)]
+        patches = setup.grid.surface.patch[way[:within, NODE].astype(int)]
         if within > len(way) or (patches != patches[0]).any() or not way[1:within, LENGTH].all():
             parts.append(way[1:within])  # No random step would land on the end, or take a ladder or a link.
-            if within >= len(way) and way[-1, NODE] == stage.end:
-                return cut_short(stage, parts, limit, True)
+            if within >= len(way) and way[-1, NODE] == setup.end:
+                return cut_short(setup, parts, limit, True)
         else:
             to_x, _, to_z = way[within - 1, X : Z + 1] - here[X : Z + 1]
             angle = math.atan2(to_z, to_x) + random.uniform(-_WIDEST_TURN, _WIDEST_TURN)
@@ -44,28 +44,28 @@ def run_random(stage: ExploreSetup, random: np.random.Generator) -> Trail:
                 router.route[1], count = way[1], 2
             parts.append(router.route[1:count].copy())
         effort_left -= max(parts[-1][:, EFFORT].sum(), 1e-3 * step)
-    return cut_short(stage, parts, limit, False)
+    return cut_short(setup, parts, limit, False)
 
 
-def _way_on(stage: ExploreSetup, router: Router, along: Array, passed: int) -> tuple[Array, int]:
+def _way_on(setup: ExploreSetup, router: Router, along: Array, passed: int) -> tuple[Array, int]:
     """A route toward the end, and the last point of the shortest way that the agent has come level with.
 
     It leads to a point a little farther along the shortest way, which spares a search of the whole level at each step.
     """
-    guide, ahead = stage.shortest, _STEPS_AHEAD * stage.rules.step_size
-    count = 0 if len(router.jumps.links) else walk_to(router, 1, stage.end)
+    guide, ahead = setup.shortest, _STEPS_AHEAD * setup.step_size
+    count = 0 if len(router.jumps.links) else walk_to(router, 1, setup.end)
     if not count:
         stop = int(np.searchsorted(along, along[passed] + ahead)) + 1
         passed += int(np.linalg.norm(guide[passed:stop, X : Z + 1] - router.route[0, X : Z + 1], axis=1).argmin())
         point = min(int(np.searchsorted(along, along[passed] + ahead)), len(guide) - 1)
-        count = find_route(router, stage.leads_to_end, int(guide[point, NODE]))
-        if count and router.route[1:count, EFFORT].sum() <= stage.rules.step_size:
+        count = find_route(router, setup.leads_to_end, int(guide[point, NODE]))
+        if count and router.route[1:count, EFFORT].sum() <= setup.step_size:
             passed = point
-        count = count or find_route(router, stage.leads_to_end, stage.end)
+        count = count or find_route(router, setup.leads_to_end, setup.end)
     return router.route[:count].copy(), passed
 
 
-def cut_short(stage: ExploreSetup, parts: list[Array], limit: float, reached_end: bool) -> Trail:
+def cut_short(setup: ExploreSetup, parts: list[Array], limit: float, reached_end: bool) -> Trail:
     rows = np.concatenate(parts)
-    in_time = int(np.searchsorted(np.cumsum(rows[:, EFFORT]), limit * stage.level.body.speed)) + 1
+    in_time = int(np.searchsorted(np.cumsum(rows[:, EFFORT]), limit * setup.level.body.speed)) + 1
     return Trail(trail_rows(rows[:in_time]), reached_end and in_time >= len(rows))

@@ -24,36 +24,36 @@ _LOOK_AROUND = np.interp(np.arange(1, 26), [0, 6, 19, 25], [0, -60, 60, 0])  # d
 _HEADING = -2  # in place of an entity's number
 
 
-def run_curious(stage: ExploreSetup, random: np.random.Generator) -> Trail:
-    return _Curious(stage, random).run()
+def run_curious(setup: ExploreSetup, random: np.random.Generator) -> Trail:
+    return _Curious(setup, random).run()
 
 
 class _Curious:
     """Entities are the level's objects, and last the final goal."""
 
-    def __init__(self, stage: ExploreSetup, random: np.random.Generator) -> None:
-        self.stage, self.random, self.motives = stage, random, draw_motives(stage.rules.profile, random)
-        self.kinds = np.append(entity_kinds(stage.level.objects), FINAL)
+    def __init__(self, setup: ExploreSetup, random: np.random.Generator) -> None:
+        self.setup, self.random, self.motives = setup, random, draw_motives(setup.rules.profile, random)
+        self.kinds = np.append(entity_kinds(setup.level.objects), FINAL)
         self.appeal = self.motives.appeal()[self.kinds]
-        boxes = stage.scenery.senses.objects.boxes
-        self.final, self.unit = len(boxes), stage.level.body.height / 2
-        self.places = np.vstack([(boxes[:, :3] + boxes[:, 3:])[:, ::2] / 2, stage.shortest[-1, [X, Z]]])
-        self.memory = Memory(stage, self.kinds[:-1], self.motives.experience)
-        self.router, self.here, self.now = stage.ground.router(), stage.shortest[0], 0.0
-        self.heading = math.radians(headings_of(stage.shortest[:, X : Z + 1])[0])
+        boxes = setup.perception.senses.objects.boxes
+        self.final, self.unit = len(boxes), setup.level.body.height / 2
+        self.places = np.vstack([(boxes[:, :3] + boxes[:, 3:])[:, ::2] / 2, setup.shortest[-1, [X, Z]]])
+        self.memory = Memory(setup, self.kinds[:-1], self.motives.experience)
+        self.router, self.here, self.now = setup.grid.router(), setup.shortest[0], 0.0
+        self.heading = math.radians(headings_of(setup.shortest[:, X : Z + 1])[0])
         self.done = np.zeros(len(self.kinds), np.bool_)  # visited, or found to have no path
-        self.parts, self.dropped = [trail_rows(stage.shortest[:1])], list[tuple[int, float, int, float]]()
-        self.target, self.value, self.route = _HEADING, 0.0, stage.shortest[:0]
+        self.parts, self.dropped = [trail_rows(setup.shortest[:1])], list[tuple[int, float, int, float]]()
+        self.target, self.value, self.route = _HEADING, 0.0, setup.shortest[:0]
         self.changes, self.others, self.allowed = 0, math.inf, dict[int, Array]()
         self.knows_end = False
         self.good_places = np.empty((0, 3))  # the value, x and z of the best past headings
 
     def run(self) -> Trail:
-        limit, looked = self.stage.rules.time_limit or TIME_LIMIT, 0.0
+        limit, looked = self.setup.rules.time_limit or TIME_LIMIT, 0.0
         self._do(np.concatenate([self._standing(), self._standing()]))
         while self.now < limit and not self.done[self.final]:
             known = self.memory.remembered(self.now, self.target)
-            if self.now > PATIENCE * self.stage.rules.distance_scale:
+            if self.now > PATIENCE * self.setup.rules.distance_scale / self.setup.level.unit:
                 if self.target != self.final:
                     self._aim_at(self.final, 0)
             elif not len(self.route) or self.random.random() >= 0.2 * self.changes:
@@ -71,7 +71,7 @@ class _Curious:
     def _standing(self, turns: Array | None = None) -> Array:
         turns = np.zeros(1) if turns is None else turns
         rows = self._rows(np.tile(self.here, (len(turns), 1)))
-        rows[:, LENGTH], rows[:, EFFORT] = 0, 0.1 * self.stage.level.body.speed
+        rows[:, LENGTH], rows[:, EFFORT] = 0, 0.1 * self.setup.level.body.speed
         rows[:, HEADING] = math.degrees(self.heading) + turns
         return rows
 
@@ -88,13 +88,13 @@ class _Curious:
             rows[:, HEADING] = headings_of(points)[1:]
             self.heading = math.radians(rows[-1, HEADING])
         rows[np.isnan(rows[:, HEADING]), HEADING] = math.degrees(self.heading)
-        times = self.now + np.append(0, np.cumsum(rows[:, EFFORT])) / self.stage.level.body.speed
+        times = self.now + np.append(0, np.cumsum(rows[:, EFFORT])) / self.setup.level.body.speed
         self.memory.take_in(times, points, np.radians(rows[:, HEADING]), rows[:, NODE])
         self.parts.append(rows)
         self.here, self.now = rows[-1, : EFFORT + 1], float(times[-1])
 
     def _walk(self, seconds: float) -> None:
-        count = int(np.searchsorted(np.cumsum(self.route[:, EFFORT]), seconds * self.stage.level.body.speed)) + 1
+        count = int(np.searchsorted(np.cumsum(self.route[:, EFFORT]), seconds * self.setup.level.body.speed)) + 1
         stretch, self.route = self.route[:count], self.route[count:]
         self._do(self._rows(stretch) if stretch[:, EFFORT].sum() > 1e-6 else self._standing(np.zeros(5)))
         if not len(self.route):
@@ -149,15 +149,15 @@ class _Curious:
         self.target, self.value, self.route, self.changes = target, value, route, self.changes + 1
 
     def _aim_at(self, entity: int, value: float) -> None:
-        stage, ground, senses = self.stage, self.stage.ground, self.stage.scenery.senses
-        node, patch = stage.end, int(ground.surface.patch[int(self.here[NODE])])
+        setup, grid, senses = self.setup, self.setup.grid, self.setup.perception.senses
+        node, patch = setup.end, int(grid.surface.patch[int(self.here[NODE])])
         if patch not in self.allowed:
-            self.allowed = {patch: ground.reached_from(int(self.here[NODE])) & stage.leads_to_end}
+            self.allowed = {patch: grid.reached_from(int(self.here[NODE])) & setup.leads_to_end}
         allowed = self.allowed[patch]
         if entity != self.final:
             boxes = senses.objects.pieces[senses.objects.first[entity] : senses.objects.first[entity + 1]]
-            reach, (x, z) = max(self.unit, ground.body.radius + 1.5 * ground.frame.cell), self.here[[X, Z]]
-            node = place_beside(ground.surface, senses.occluders, allowed, boxes, reach, senses.eye_height, x, z)
+            reach, (x, z) = max(self.unit, grid.body.radius + 1.5 * grid.frame.cell), self.here[[X, Z]]
+            node = place_beside(grid.surface, senses.occluders, allowed, boxes, reach, senses.eye_height, x, z)
             if node == NOWHERE:
                 self.done[entity] = True
                 self.dropped.append((entity, self.now, int(self.kinds[entity]), value))
@@ -166,7 +166,7 @@ class _Curious:
         by_memory = self.random.random() < (self.motives.caution + 1 - self.motives.curiosity) / 2
         stops = self.memory.stops_toward(int(self.here[NODE]), node, self.places) if by_memory else []
         legs: list[Array] = []
-        for stop in [*(stop for stop in stops if ground.surface.patch[stop] == patch), node]:
+        for stop in [*(stop for stop in stops if grid.surface.patch[stop] == patch), node]:
             self.router.route[0] = legs[-1][-1] if legs else self.here
             legs.append(self.router.route[1 : find_route(self.router, allowed, stop)].copy())
             legs = [leg for leg in legs if len(leg)]

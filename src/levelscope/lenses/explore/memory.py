@@ -42,16 +42,20 @@ class _Tiles(NamedTuple):
 
 
 class Memory:
-    def __init__(self, stage: ExploreSetup, kinds: Array, experience: float) -> None:
-        self._stage, self._kinds, self._glanced, count = stage, kinds, -1, len(kinds)
+    def __init__(self, setup: ExploreSetup, kinds: Array, experience: float) -> None:
+        self._setup, self._kinds, self._glanced, count = setup, kinds, -1, len(kinds)
         self.capacity, self._fade = 3 + round(2 * experience), 30 + 30 * experience
         self.first_seen, whole = np.full(count, np.inf), np.zeros((3, count), np.int64)
         times = np.full(count, -np.inf), self.first_seen, np.zeros(count)
         self._seen = _Sightings(
             whole[0], *times, whole[1], np.isin(kinds, (MANDATORY, BOSS)), whole[2], np.zeros(count)
         )
-        frame = stage.ground.frame
-        side = max(stage.level.body.height * stage.rules.distance_scale, 0.5 * stage.level.body.height, 2 * frame.cell)
+        frame = setup.grid.frame
+        side = max(
+            setup.level.body.height * setup.rules.distance_scale / setup.level.unit,
+            0.5 * setup.level.body.height,
+            2 * frame.cell,
+        )
         shape = [int(length * frame.cell / side) + 1 for length in (frame.width, frame.depth)]
         self._tiles = _Tiles(frame.x, frame.z, float(side), np.full(shape, _UNKNOWN))
 
@@ -59,10 +63,10 @@ class Memory:
         """Look ten times a second along a stretch. `headings` and `nodes` have no entry for its first point."""
         last = int(times[-1] / _GLANCE + 1e-6)
         glances, self._glanced = np.arange(self._glanced + 1, last + 1) * _GLANCE, last
-        senses, angles = self._stage.scenery.senses, headings[np.searchsorted(times[1:-1], glances)]
+        senses, angles = self._setup.perception.senses, headings[np.searchsorted(times[1:-1], glances)]
         x, y, z = (np.interp(glances, times, axis) for axis in points.T)
         eyes = np.stack([x, y + senses.eye_height, z, np.sin(angles), -np.cos(angles), glances], axis=1)
-        _glance(senses.objects, senses.occluders, eyes, self._stage.rules.view_length, self._seen)
+        _glance(senses.objects, senses.occluders, eyes, self._setup.rules.shadow_length, self._seen)
         self._tiles.known[self._tile_of(points[1:, ::2])] = nodes
 
     def _tile_of(self, places: Array) -> tuple[Array, Array]:
@@ -79,14 +83,14 @@ class Memory:
 
     def sees_end(self, here: Array, heading: float) -> bool:
         """The end is taken to be as large as the body."""
-        stage, body = self._stage, self._stage.level.body
-        end, (x, y, z) = stage.shortest[-1, X : Z + 1], here[X : Z + 1]
+        setup, body = self._setup, self._setup.level.body
+        end, (x, y, z) = setup.shortest[-1, X : Z + 1], here[X : Z + 1]
         distance = math.dist(end, (x, y, z))
         ahead = (end[0] - x) * math.sin(heading) - (end[2] - z) * math.cos(heading)
         if body.height < _LEAST_WIDTH * distance or ahead < math.cos(_HALF_VIEW) * distance - body.radius:
             return False
         box = np.concatenate([end, end + np.array([0, body.height, 0])])
-        return sees_box(stage.scenery.senses.occluders, x, y + body.eye, z, box)
+        return sees_box(setup.perception.senses.occluders, x, y + body.eye, z, box)
 
     def impress(self, entity: int) -> None:
         self._seen.terms[entity] = max(self._seen.terms[entity], _LONG_TERM)
@@ -111,7 +115,7 @@ class Memory:
         from scipy.sparse.csgraph import dijkstra
 
         known = self._tiles.known.copy()
-        ends = self._tile_of(self._stage.ground.surface.positions(np.array([start, goal]))[:, ::2])
+        ends = self._tile_of(self._setup.grid.surface.positions(np.array([start, goal]))[:, ::2])
         known[ends] = start, goal
         xs, zs = np.nonzero(known >= 0)
         numbers, costs = np.full(np.add(known.shape, 1), -1), np.ones(len(xs))
@@ -133,14 +137,14 @@ class Memory:
 
 
 @hot_kernel
-def _glance(index: ObjectIndex, occluders: Occluders, eyes: Array, view_length: float, seen: _Sightings) -> None:
+def _glance(index: ObjectIndex, occluders: Occluders, eyes: Array, shadow_length: float, seen: _Sightings) -> None:
     for row in eyes:
-        eye, now = (row[0], row[1], row[2], row[3], row[4], view_length, math.cos(_HALF_VIEW)), row[5]
+        eye, now = (row[0], row[1], row[2], row[3], row[4], shadow_length, math.cos(_HALF_VIEW)), row[5]
         for place in range(find_in_cone(index, eye, seen.found, seen.cosines)):
             thing = seen.found[place]
             box = index.boxes[thing]
             distance = math.hypot((box[0] + box[3]) / 2 - eye[0], (box[2] + box[5]) / 2 - eye[2])
-            size = max(box[3] - box[0], box[4] - box[1], box[5] - box[2]) or view_length / 100  # A marker has none.
+            size = max(box[3] - box[0], box[4] - box[1], box[5] - box[2]) or shadow_length / 100  # A marker has none.
             if size >= _LEAST_WIDTH * distance and is_seen(index, occluders, eye, thing):
                 seen.counts[thing] += now - seen.last_seen[thing] > 1.5 * _GLANCE
                 seen.seconds[thing] += _GLANCE

@@ -15,7 +15,7 @@ _FRAMING_PENALTY = 0.033  # for each degree away from square on
 _WIDEST_FRAMING = 30
 
 
-def standing_scores(objects: Sequence[LevelObject], boxes: Array, rules: Rules) -> Array:
+def standing_scores(objects: Sequence[LevelObject], boxes: Array, heeded: Array, rules: Rules) -> Array:
     """[object, module]: the scores that do not depend on the view.
 
     The columns of the others hold what they need: a landmark's size, and 1 for a framer or for what casts a shadow.
@@ -23,7 +23,7 @@ def standing_scores(objects: Sequence[LevelObject], boxes: Array, rules: Rules) 
     tags = (LANDMARK, NARRATIVE_STAGE, MEDITATIVE_SPACE, FRAMER, PATH)
     has = np.array([[tag in thing.tags for tag in tags] for thing in objects], np.bool_).reshape(-1, len(tags))
     landmark, stage, calm, framer, path = has.T.copy()
-    plain, anything = ~(landmark | stage | calm | framer), np.ones(len(boxes), np.bool_)
+    plain = ~(landmark | stage | calm | framer)
 
     def near(asking: Array, counted: Array, distance: float) -> Array:
         counts = np.zeros(len(boxes))
@@ -33,8 +33,8 @@ def standing_scores(objects: Sequence[LevelObject], boxes: Array, rules: Rules) 
     scores = np.zeros((len(boxes), len(MODULES)))
     scores[:, module.LANDMARKS] = landmark * volumes(boxes)
     scores[:, module.NARRATIVE_STAGES] = stage * np.minimum(1 + near(stage, stage, rules.near_distance), 10) / 10
-    scores[:, module.MEDITATIVE_SPACES] = calm * np.maximum(10 - near(calm, anything, rules.calm_distance), 0) / 10
-    scores[:, module.REFUGES] = plain * np.minimum(near(plain, anything, rules.near_distance), 10) / 10
+    scores[:, module.MEDITATIVE_SPACES] = calm * np.maximum(10 - near(calm, heeded, rules.calm_distance), 0) / 10
+    scores[:, module.REFUGES] = plain * np.minimum(near(plain, heeded, rules.near_distance), 10) / 10
     scores[:, module.FRAMING], scores[:, module.PATHS], scores[:, module.ANTICIPATION] = framer, path, plain
     return scores
 
@@ -71,8 +71,8 @@ def offset_to(box: Array, x: float, z: float) -> tuple[float, float]:
 
 
 @hot_kernel
-def shadow_volume(box: Array, x: float, feet: float, eye: float, z: float, view_length: float) -> float:
-    """The space that a box hides from an eye, over level ground and out to the view length."""
+def shadow_volume(box: Array, x: float, feet: float, eye: float, z: float, shadow_length: float) -> float:
+    """The space that a box hides from an eye, over level ground and out to a length."""
     to_x, to_z = offset_to(box, x, z)
     distance = max(math.sqrt(to_x**2 + to_z**2), 1e-9)
     width = ((box[3] - box[0]) * abs(to_z) + (box[5] - box[2]) * abs(to_x)) / distance
@@ -80,7 +80,7 @@ def shadow_volume(box: Array, x: float, feet: float, eye: float, z: float, view_
     volume = 0.0
     for sign, edge in ((1.0, box[4]), (-1.0, box[1])):  # All under the ray over its top, less all under its base.
         slope = (edge - eye) / distance
-        far = max(min(view_length, -above / slope) if slope < 0 else view_length, distance)
+        far = max(min(shadow_length, -above / slope) if slope < 0 else shadow_length, distance)
         volume += sign * (above * (far**2 - distance**2) / 2 + slope * (far**3 - distance**3) / 3)
     return 2 * math.atan(width / 2 / distance) * volume
 

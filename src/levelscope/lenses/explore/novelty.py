@@ -31,14 +31,14 @@ class Watched:
     seen_at: Array
 
 
-def eyes_along(scenery: Perception, trace: Trace, times: Array) -> Array:
+def eyes_along(perception: Perception, trace: Trace, times: Array) -> Array:
     """An Eye for each time. A trace with no `heading` signal looks the way that it moves."""
     headings = trace.signals["heading"] if "heading" in trace.signals else headings_of(trace.positions)
     angles = np.radians(headings[np.searchsorted(trace.times, times).clip(max=len(headings) - 1)])
     eyes = np.empty((len(times), 7))
-    eyes[:, :3] = trace.positions_at(times) + np.array([0, scenery.ground.body.eye, 0])
+    eyes[:, :3] = trace.positions_at(times) + np.array([0, perception.grid.body.eye, 0])
     eyes[:, 3], eyes[:, 4] = np.sin(angles), -np.cos(angles)
-    eyes[:, 5:] = scenery.rules.view_length, scenery.rules.least_cosine
+    eyes[:, 5:] = perception.rules.shadow_length, perception.rules.least_cosine
     return eyes
 
 
@@ -46,16 +46,25 @@ def require_watchable(trace: Trace) -> None:
     require_range(f"the seconds of the walk {trace.name}", trace.seconds, 0, 2 * MAX_SECONDS)
 
 
-def watch(scenery: Perception, trace: Trace) -> Watched:
+def watch(perception: Perception, trace: Trace) -> Watched:
     require_watchable(trace)
     times = trace.times[0] + np.arange(int(trace.seconds + 1e-9) + 1, dtype=float)
-    eyes, (index, occluders) = eyes_along(scenery, trace, times), scenery.senses[:2]
+    eyes, senses = eyes_along(perception, trace, times), perception.senses
+    watched = _watch_all(senses.objects, senses.occluders, eyes, times)
+    if not perception.heeded.all():  # The backdrop is seen too, but adds no novelty.
+        backdrop = _watch_all(perception.objects.only(~perception.heeded), senses.occluders, eyes, times)
+        np.minimum(watched.seen_at, backdrop.seen_at, out=watched.seen_at)
+    return watched
+
+
+def _watch_all(index: ObjectIndex, occluders: Occluders, eyes: Array, times: Array) -> Watched:
     count, novelty = len(index.boxes), np.zeros(len(times))
-    memory = np.full(count, np.inf), np.full(count, np.inf), np.zeros(count), np.zeros(count, np.int64), np.zeros(count)
+    seen_at, type_seen_at = np.full((2, count), np.inf)
+    memory = seen_at, type_seen_at, np.zeros(count), np.zeros(count, np.int64), np.zeros(count)
     for start in range(0, len(times), _MOMENTS_A_CALL):
         some = slice(start, start + _MOMENTS_A_CALL)
         _watch(index, occluders, eyes[some], times[some], memory, novelty[some])
-    return Watched(times, novelty, memory[0])
+    return Watched(times, novelty, seen_at)
 
 
 @hot_kernel
@@ -93,10 +102,11 @@ def _watch(
             shares[index.types[found[place]]] = 0
 
 
-def in_view(scenery: Perception, trace: Trace, objects: Sequence[int], times: Array) -> Array:
+def in_view(perception: Perception, trace: Trace, objects: Sequence[int], times: Array) -> Array:
     """Whether any of these objects is in view, at each of the times."""
     shown = np.zeros(len(times), np.bool_)
-    _any_in_view(*scenery.senses[:2], eyes_along(scenery, trace, times), np.array(objects, np.int64), shown)
+    eyes = eyes_along(perception, trace, times)
+    _any_in_view(perception.objects, perception.senses.occluders, eyes, np.array(objects, np.int64), shown)
     return shown
 
 
@@ -106,7 +116,9 @@ def _any_in_view(index: ObjectIndex, occluders: Occluders, eyes: Array, objects:
         row = eyes[moment]
         eye = row[0], row[1], row[2], row[3], row[4], row[5], row[6]
         for thing in objects:
-            if centrality(index.boxes[thing], eye) != OUT_OF_VIEW and is_seen(index, occluders, eye, thing):
+            if centrality(index.boxes[thing], eye, index.ranges[thing]) != OUT_OF_VIEW and is_seen(
+                index, occluders, eye, thing
+            ):
                 shown[moment] = True
                 break
 
@@ -122,11 +134,11 @@ def footsteps(trace: Trace, spacing: float) -> Array:
     return np.stack([np.interp(at, np.arange(len(rows)), column) for column in rows.T], axis=1)
 
 
-def visits(scenery: Perception, steps: Array) -> Array:
+def visits(perception: Perception, steps: Array) -> Array:
     """When each object was first visited, from `footsteps`."""
-    senses = scenery.senses
+    senses = perception.senses
     visited_at = np.full(len(senses.objects.boxes), np.inf)
-    _visits(senses.objects, senses.occluders, steps, senses.eye_height, scenery.rules.visit_distance, visited_at)
+    _visits(senses.objects, senses.occluders, steps, senses.eye_height, perception.rules.visit_distance, visited_at)
     return visited_at
 
 

@@ -1,4 +1,4 @@
-"""Runs agents on a stage, and measures their walks or anyone's."""
+"""Runs agents through a level, and measures their walks or anyone's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -111,7 +111,9 @@ def planned_runs(agents: str | Sequence[str], runs: int, seed: int, profile: str
     require_range("runs", runs, 1, MAX_RUNS)
     require_range("seed", seed, 0)
     draw_motives(profile, np.random.default_rng(0))
-    names = list(dict.fromkeys(name.strip().lower() for name in ([agents] if isinstance(agents, str) else agents)))
+    listed = agents if isinstance(agents, str) else ",".join(agents)
+    names = list(dict.fromkeys(filter(None, listed.lower().replace(" ", "").split(","))))
+    names = list(AGENTS) if "all" in names else names
     require_range("the number of agents", len(names), 1)
     for name in names:
         if name not in AGENTS:
@@ -119,56 +121,62 @@ def planned_runs(agents: str | Sequence[str], runs: int, seed: int, profile: str
     return [(name, number, seed) for name in names for number in range(1, runs + 1)]
 
 
-def run_agent(stage: ExploreSetup, plan: tuple[str, int, int], watching: bool = True) -> Run:
-    """`plan` is the agent, the run's number and the seed, which together fix the result."""
+def run_agent(setup: ExploreSetup, plan: tuple[str, int, int], watching: bool = True) -> Run:
+    """`plan` is the agent, the run's number and the seed, which together fix the result.
+
+    The first run of seed 0 is the paper's, from the very start. Every other run is varied, or the agents that draw on
+    no chance would walk the same way each time.
+    """
     agent, number, seed = plan
-    trail = _RUNNERS[agent](stage, np.random.default_rng([seed, AGENTS.index(agent), number]))
-    run = measure_walk(stage, trace_of(f"{agent} {number}", trail.rows, stage.level.body.speed), watching)
+    if (seed, number) != (0, 1):
+        setup = setup.varied(np.random.default_rng([seed, number]))
+    trail = _RUNNERS[agent](setup, np.random.default_rng([seed, AGENTS.index(agent), number]))
+    run = measure_walk(setup, trace_of(f"{agent} {number}", trail.rows, setup.level.body.speed), watching)
     seen_at = run.seen_at if trail.seen_at is None else np.minimum(run.seen_at, trail.seen_at)
-    reached_end = bool(trail.reached_end and stage.end_is_true)
+    reached_end = bool(trail.reached_end and setup.end_is_true)
     changes = {"goals": _goals(run, trail), "reasons": trail.reasons, "seen_at": seen_at, "reached_end": reached_end}
     return replace(run, agent=agent, number=number, **changes)  # type: ignore[arg-type]
 
 
-def measure_walk(stage: ExploreSetup, trace: Trace, watching: bool = True) -> Run:
+def measure_walk(setup: ExploreSetup, trace: Trace, watching: bool = True) -> Run:
     """The measures of any walk, such as a player's. Without `watching`, which is most of the work, novelty is NaN."""
-    scenery, size, frame = stage.scenery, stage.rules.coverage_cell, stage.ground.frame
-    unseen = np.full(len(stage.level.objects), np.inf)
-    watched = watch(scenery, trace) if watching else Watched(trace.times[:1], np.array([np.nan]), unseen)
-    steps = footsteps(trace, max(min(size, stage.rules.visit_distance) / 4, frame.cell))
-    visited_at, reachable = visits(scenery, steps), stage.reachable_cells
-    x, z = np.floor((steps[:, [0, 2]] - (frame.x, frame.z)) / size).astype(np.int64).T
+    perception, size, frame = setup.perception, setup.rules.coverage_cell, setup.grid.frame
+    unseen = np.full(len(setup.level.objects), np.inf)
+    watched = watch(perception, trace) if watching else Watched(trace.times[:1], np.array([np.nan]), unseen)
+    steps = footsteps(trace, max(min(size, setup.rules.visit_distance) / 4, frame.cell))
+    visited_at, reachable = visits(perception, steps), perception.reachable_cells
+    x, z = np.floor((steps[:, [0, 2]] - perception.coverage_corner) / size).astype(np.int64).T
     inside = (x >= 0) & (x < len(reachable)) & (z >= 0) & (z < reachable.shape[1])
     cells, cell_of = np.unique((x * reachable.shape[1] + z)[inside], return_inverse=True)
     seconds, heights = (
         np.bincount(cell_of, column[inside]) for column in (np.diff(steps[:, 3], prepend=steps[0, 3]), steps[:, 1])
     )
-    middles = (np.stack(np.unravel_index(cells, reachable.shape), axis=1) + 0.5) * size + (frame.x, frame.z)
-    to_end = np.linalg.norm(trace.positions[-1] - stage.ground.surface.positions(stage.end))
+    middles = (np.stack(np.unravel_index(cells, reachable.shape), axis=1) + 0.5) * size + perception.coverage_corner
+    to_end = np.linalg.norm(trace.positions[-1] - setup.grid.surface.positions(setup.end))
     return Run(
         agent=trace.name,
         number=1,
         trace=trace,
         coverage=float(reachable.ravel()[cells].sum() / reachable.sum()),
-        inspection=_inspection(stage, visited_at),
+        inspection=_inspection(setup, visited_at),
         novelty=watched.novelty,
         path_length=float(trace.signals["walked"][-1]) if "walked" in trace.signals else trace.length,
-        reached_end=bool(to_end <= stage.rules.visit_distance and stage.end_is_true),
+        reached_end=bool(to_end <= setup.rules.visit_distance and setup.end_is_true),
         seen_at=np.minimum(watched.seen_at, visited_at),
         visited_at=visited_at,
         time_spent=Field("seconds", np.insert(middles, 1, heights / np.bincount(cell_of), axis=1), seconds),
-        objects=stage.level.objects,
+        objects=setup.level.objects,
     )
 
 
-def _inspection(stage: ExploreSetup, visited_at: Array) -> float | None:
-    """Each tagged object counts for itself, and the rest count once for each type."""
-    objects = stage.level.objects
-    if not objects:
+def _inspection(setup: ExploreSetup, visited_at: Array) -> float | None:
+    """Each tagged object counts for itself, and the rest count once for each type. The backdrop does not count."""
+    objects, in_play = setup.level.objects, ~setup.space.backdrop
+    if not in_play.any():
         return None
     special = np.array([not thing.tags.isdisjoint(SPECIAL_TAGS) for thing in objects])
-    items = np.where(special, -1 - np.arange(len(objects)), stage.scenery.senses.objects.types)
-    return len(np.unique(items[np.isfinite(visited_at)])) / len(np.unique(items))
+    items = np.where(special, -1 - np.arange(len(objects)), setup.perception.senses.objects.types)
+    return len(np.unique(items[in_play & np.isfinite(visited_at)])) / len(np.unique(items[in_play]))
 
 
 def _goals(run: Run, trail: Trail) -> tuple[Goal, ...]:

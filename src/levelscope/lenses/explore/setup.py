@@ -1,6 +1,6 @@
-"""A level made ready for agents: its ground, its objects as arrays, and where they start and end."""
+"""A playable space made ready for agents: its objects as arrays, its distances, and the way from start to end."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,149 +12,179 @@ from levelscope.model.level import Level
 from levelscope.model.objects import LANDMARK, SPECIAL_TAGS
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
-from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.errors import InputError
 from levelscope.runtime.wording import place, readable
-from levelscope.space.builds import TREE, with_builds
-from levelscope.space.diagnosis import check_ground
-from levelscope.space.navgrid import NavGrid, build_navgrid, side_of
-from levelscope.space.object_index import index_objects
-from levelscope.space.playable import choose_places, out_of_reach
-from levelscope.space.routes import route_between
+from levelscope.space.builds import TREE
+from levelscope.space.diagnosis import smaller_body_advice
+from levelscope.space.navgrid import NavGrid
+from levelscope.space.object_index import ObjectIndex, index_objects
+from levelscope.space.playable import PlayableSpace
+from levelscope.space.routes import NODE, route_between, walk_straight
 from levelscope.space.sight import occluders_of
 
+_LANDMARK_RANGE = 60  # times its height, where it is about a degree high
 _MOST_PROPOSED = 12
 _STANDS_OUT = 3  # times the median volume
 
 
 @dataclass(frozen=True, eq=False)
 class Perception:
-    """All that it takes to say what a walk through a level sees. Its rules have every length filled in."""
+    """All that it takes to say what a walk through a level sees and covers. Its rules have every length filled in."""
 
-    ground: NavGrid
+    space: PlayableSpace
+    level: Level  # The space's, with landmarks proposed if it has no tags.
     rules: Rules
+    landmark_range: float
     notes: tuple[str, ...] = ()
 
     @property
-    def level(self) -> Level:
-        return self.ground.level
+    def grid(self) -> NavGrid:
+        return self.space.grid
+
+    @cached_property
+    def objects(self) -> ObjectIndex:
+        heights = [thing.size[1] if LANDMARK in thing.tags else 0.0 for thing in self.level.objects]
+        ranges = np.maximum(self.landmark_range * np.array(heights), self.rules.view_length)
+        return index_objects(self.level, max(self.rules.visit_distance / 2, self.level.body.height), ranges)
+
+    @cached_property
+    def heeded(self) -> Array:
+        """A mask of the objects that agents take notice of: all but the backdrop that has no tag for them."""
+        is_tagged = np.array([not thing.tags.isdisjoint(SPECIAL_TAGS) for thing in self.level.objects], np.bool_)
+        return np.asarray(is_tagged | ~self.space.backdrop)
 
     @cached_property
     def senses(self) -> Senses:
-        rules, ground = self.rules, self.ground
-        index = index_objects(self.level, max(rules.visit_distance / 2, ground.body.height))
-        occluders = (
-            ground.occluders
+        rules, grid = self.rules, self.grid
+        return Senses(
+            objects=self.objects.only(self.heeded),
+            occluders=grid.occluders
             if rules.occlusion
-            else occluders_of(ground.occluders.columns, ground.frame, blocking=False)
+            else occluders_of(grid.occluders.columns, grid.frame, blocking=False),
+            standing=standing_scores(self.level.objects, self.objects.boxes, self.heeded, rules),
+            weights=np.array(rules.module_weights()[: len(MODULES)]),
+            eye_height=grid.body.eye,
+            least_shadow=rules.least_shadow,
+            full_shadow=rules.full_shadow,
         )
-        standing = standing_scores(self.level.objects, index.boxes, rules)
-        weights = np.array(rules.module_weights()[: len(MODULES)])
-        return Senses(index, occluders, standing, weights, ground.body.eye, rules.least_shadow, rules.full_shadow)
-
-
-@dataclass(frozen=True, eq=False)
-class ExploreSetup:
-    """Perception with a start and an end, which are nodes."""
-
-    scenery: Perception
-    start: int
-    end: int
-    end_is_true: bool = True  # False where the end cannot be reached, and the nearest place stands in for it.
-    own_notes: tuple[str, ...] = ()
-
-    @property
-    def ground(self) -> NavGrid:
-        return self.scenery.ground
-
-    @property
-    def level(self) -> Level:
-        return self.scenery.level
-
-    @property
-    def rules(self) -> Rules:
-        return self.scenery.rules
-
-    @property
-    def notes(self) -> list[str]:
-        return [*self.level.notes(), *self.ground.notes, *self.scenery.notes, *self.own_notes]
 
     @cached_property
-    def reached(self) -> Array:
-        """A mask of patches."""
-        return self.ground.reached_from(self.start)
-
-    @cached_property
-    def leads_to_end(self) -> Array:
-        return self.ground.leading_to(self.end)
-
-    @cached_property
-    def shortest(self) -> Array:
-        route = route_between(self.ground.router(), self.leads_to_end, self.start, self.end)
-        assert route is not None
-        return route
+    def coverage_corner(self) -> Array:
+        """The least x, z of the coverage cells. They are centred on the reachable ground, so they move with it."""
+        bounds, size = self.space.bounds[:, ::2], self.rules.coverage_cell
+        counts = np.ceil(np.ptp(bounds, axis=0) / size - 1e-6)
+        return np.asarray(bounds.mean(axis=0) - counts * size / 2)
 
     @cached_property
     def reachable_cells(self) -> Array:
         """An [x, z] mask of the coverage cells that hold reachable ground."""
-        frame, size = self.ground.frame, self.rules.coverage_cell
-        xs, zs = (((np.arange(count) + 0.5) * frame.cell / size).astype(np.int32) for count in frame[3:])
-        cells, columns = np.zeros((xs[-1] + 1, zs[-1] + 1), np.bool_), self.ground.surface.cells
-        reached = self.ground.nodes_in(self.reached)
-        cells[xs[columns[:, 0][reached]], zs[columns[:, 1][reached]]] = True
+        frame, size = self.grid.frame, self.rules.coverage_cell
+        xs = (frame.x + (np.arange(frame.width) + 0.5) * frame.cell - self.coverage_corner[0]) // size
+        zs = (frame.z + (np.arange(frame.depth) + 0.5) * frame.cell - self.coverage_corner[1]) // size
+        columns, reached = self.grid.surface.cells, self.grid.nodes_in(self.space.reached)
+        x, z = xs.astype(np.int32)[columns[:, 0][reached]], zs.astype(np.int32)[columns[:, 1][reached]]
+        cells = np.zeros((x.max() + 1, z.max() + 1), np.bool_)
+        cells[x, z] = True
         return cells
 
+
+@dataclass(frozen=True, eq=False)
+class ExploreSetup:
+    """A level that is ready for agents. `levelscope.prepare` makes one, and `explore` takes it."""
+
+    perception: Perception
+    start: int
+    leads_to_end: Array  # A mask of patches.
+    step_size: float
+
+    @property
+    def space(self) -> PlayableSpace:
+        return self.perception.space
+
+    @property
+    def grid(self) -> NavGrid:
+        return self.space.grid
+
+    @property
+    def level(self) -> Level:
+        return self.perception.level
+
+    @property
+    def rules(self) -> Rules:
+        return self.perception.rules
+
+    @property
+    def end(self) -> int:
+        return self.space.walk_end
+
+    @property
+    def end_is_true(self) -> bool:
+        """False where the end cannot be reached, and the nearest place stands in for it."""
+        return self.space.end_is_reachable is not False
+
+    @property
+    def notes(self) -> list[str]:
+        notes, at = [*self.space.notes, *self.perception.notes], place(self.space.position(self.end))
+        if self.space.end is None:
+            notes.append(f"The end had to be chosen, far from the start: {at}. See --end.")
+        elif not self.end_is_true:
+            notes.append(f"The end cannot be reached, so agents stop at {at}, as near as they get.")
+        return notes
+
+    @cached_property
+    def shortest(self) -> Array:
+        route = route_between(self.grid.router(), self.leads_to_end, self.start, self.end)
+        assert route is not None
+        return route
+
+    def varied(self, random: np.random.Generator) -> "ExploreSetup":
+        """With the start moved by up to one step, and that step changed by up to a quarter."""
+        x, z, stride = random.uniform(-1, 1, 3)
+        router, (at_x, at_y, at_z) = self.grid.router(), self.space.position(self.start)
+        router.route[0] = (at_x, at_y, at_z, self.start, 0, 0)
+        count, _ = walk_straight(router, 1, at_x + x * self.step_size, at_z + z * self.step_size, False)
+        return replace(self, start=int(router.route[count - 1, NODE]), step_size=self.step_size * (1 + stride / 4))
+
     def edited(self, level: Level) -> "ExploreSetup":
-        """The stage of a level made by `with_prop` or `with_moved`. Only the changed rows are cut again."""
-        start, end = self.ground.surface.positions(np.array([self.start, self.end]))
-        scenery = Perception(build_navgrid(level, like=self.ground), self.rules, self.scenery.notes)
-        return set_up(scenery, start, end, partial=True)
+        """The setup of a level made by `with_prop` or `with_moved`. Only the changed rows are cut again."""
+        return set_up(replace(self.perception, space=self.space.edited(level), level=level), partial=True)
 
 
-def checked_ground(level: Level, cell: float | None = None) -> NavGrid:
-    """The ground of a level with its objects, or an error that says why it has none to speak of."""
-    with naming(level.path or level.name):
-        ground = build_navgrid(level, cell)
-        return check_ground(replace(ground, level=with_builds(level)))
-
-
-def perception_of(ground: NavGrid, rules: Rules) -> Perception:
-    settled = rules.settled(side_of(ground.level), ground.body.radius + 1.5 * ground.frame.cell)
-    level, notes = _with_landmarks(ground.level)
-    if settled.distance_scale < 0.995 and not rules.distance_scale:
+def perception_of(space: PlayableSpace, rules: Rules) -> Perception:
+    level, notes = with_landmarks(space)
+    least_length = space.body.radius + 1.5 * max(space.grid.frame.cell, space.body.radius)
+    settled = rules.settled(space.side, level.unit, least_length)
+    if abs(settled.distance_scale - 1) > 0.005 and not rules.distance_scale:
         notes.append(
-            f"The level is small, so the paper's distances are scaled by {settled.distance_scale:.3g}: agents see"
-            f" {readable(settled.view_length)} units, and visit within {readable(settled.visit_distance)}."
+            f"To suit the level and the body, the paper's distances are scaled by {settled.distance_scale:.3g}, so"
+            f" agents visit within {readable(settled.visit_distance)}."
         )
     if not level.objects:
         notes.append("The level has no objects, so nothing draws an agent aside and inspection is not measured.")
-    return Perception(replace(ground, level=level), settled, tuple(notes))
+    return Perception(space, level, settled, 0.0 if rules.view_length else _LANDMARK_RANGE, tuple(notes))
 
 
-def set_up(
-    scenery: Perception, start: Sequence[float] | Array | None, end: Sequence[float] | Array | None, *, partial: bool
-) -> ExploreSetup:
+def set_up(perception: Perception, *, partial: bool) -> ExploreSetup:
     """With `partial`, an end that is out of reach gives way to the nearest place that is not."""
-    ground = scenery.ground
-    with naming(ground.level.path or ground.level.name):
-        first, last, notes = choose_places(ground, start, end)
-        reached = ground.reached_from(first)
-        if reached[ground.surface.patch[last]]:
-            return ExploreSetup(scenery, first, last, True, notes)
-        if not partial:
-            raise InputError(out_of_reach(ground, first, last))
-        nearest = ground.nearest(ground.surface.positions(last), reached)
-    note = (
-        f"The end cannot be reached, so agents stop at {place(ground.surface.positions(nearest))}, as near as they get."
-    )
-    return ExploreSetup(scenery, first, nearest, False, (*notes, note))
+    space = perception.space
+    if space.end is not None and not space.end_is_reachable and not partial:
+        start, end, nearest = (space.position(node) for node in (space.start, space.end, space.walk_end))
+        raise InputError(
+            f"{space.level.path or space.level.name}: the end {place(end)} cannot be reached from the start"
+            f" {place(start)}. Walkable ground comes within {readable(math.dist(nearest, end))} of it, at"
+            f" {place(nearest)}. {space.gap} Move the end, add a link in the side file, or use --partial to explore the"
+            f" reachable part.{smaller_body_advice(space.grid, (np.array(start), np.array(end)))}"
+        )
+    return ExploreSetup(perception, space.start, space.grid.leading_to(space.walk_end), perception.rules.step_size)
 
 
-def _with_landmarks(level: Level) -> tuple[Level, list[str]]:
+def with_landmarks(space: PlayableSpace) -> tuple[Level, list[str]]:
     """In a level with no tags for the modules, the objects that stand out by size become landmarks."""
-    if not level.objects or any(thing.tags.intersection(SPECIAL_TAGS) for thing in level.objects):
+    level, in_play = space.level, np.flatnonzero(~space.backdrop)
+    if not len(in_play) or any(thing.tags.intersection(SPECIAL_TAGS) for thing in level.objects):
         return level, []
-    sizes = volumes(np.array([(*thing.low, *thing.high) for thing in level.objects]))
-    types = np.array([thing.type for thing in level.objects])
+    sizes = volumes(np.array([(*thing.low, *thing.high) for thing in level.objects]))[in_play]
+    types = np.array([thing.type for thing in level.objects])[in_play]
     if level.is_blocks:  # Trees that touch are one object, so a large one is only a thicket.
         sizes = np.where(types == TREE, np.minimum(sizes, np.median(sizes)), sizes)
     largest = np.argsort(-sizes, kind="stable")[: min(_MOST_PROPOSED, len(sizes) // 8 + 1)]
@@ -165,7 +195,7 @@ def _with_landmarks(level: Level) -> tuple[Level, list[str]]:
         is_one_of_many = len(alike) > 10 and sizes[index] < 1.2 * np.percentile(alike, 75)
         return bool(sizes[index] >= _STANDS_OUT * usual and not is_one_of_many)
 
-    chosen = list(filter(stands_out, largest.tolist()))
+    chosen = in_play[list(filter(stands_out, largest.tolist()))].tolist()
     objects = (thing.tagged([LANDMARK]) if index in chosen else thing for index, thing in enumerate(level.objects))
     names = ", ".join(level.objects[index].name for index in chosen)
     proposal = f"these stand out by size and are taken as landmarks: {names}" if chosen else "none stands out by size"

@@ -41,7 +41,7 @@ class _Walker(NamedTuple):
     leads_to_end: Array  # by patch
     allowed: Array  # the patches that it can get to from here, and then leave for the end
     waiting: Array
-    view_length: float
+    shadow_length: float
     least_cosine: float
     step_size: float
     visit_distance: float
@@ -52,25 +52,29 @@ class _Walker(NamedTuple):
     trail: Array
 
 
-def run_utility(stage: ExploreSetup, random: np.random.Generator) -> Trail:
-    rules, scenery, route = stage.rules, stage.scenery, stage.shortest
-    agent = new_agent_state(len(stage.level.objects), rules.goal_cap, len(rules.module_names), random)
+def run_utility(setup: ExploreSetup, random: np.random.Generator) -> Trail:
+    rules, perception, route = setup.rules, setup.perception, setup.shortest
+    agent = new_agent_state(len(setup.level.objects), rules.goal_cap, len(rules.module_names), random)
     heading = math.radians(headings_of(route[:, X : Z + 1])[0])
-    router, patches = stage.ground.router(), len(stage.leads_to_end)
+    router, patches = setup.grid.router(), len(setup.leads_to_end)
     router.route[0] = route[0]
     walker = _Walker(
         router,
-        stage.end,
-        stage.leads_to_end,
+        setup.end,
+        setup.leads_to_end,
         np.empty(patches, np.bool_),
         np.empty(patches, np.int64),
-        *(rules.view_length, rules.least_cosine, rules.step_size, rules.visit_distance),
-        *(float(stage.level.body.speed), float(rules.time_limit or TIME_LIMIT)),
+        shadow_length=rules.shadow_length,
+        least_cosine=rules.least_cosine,
+        step_size=setup.step_size,
+        visit_distance=rules.visit_distance,
+        speed=float(setup.level.body.speed),
+        time_limit=float(rules.time_limit or TIME_LIMIT),
         state=np.array([_UNDECIDED, 0, 0, 0, NOWHERE, _WALKING]),
         clock=np.array([0, math.sin(heading), -math.cos(heading)]),
         trail=np.empty((_TRAIL_ROWS, COLUMNS)),
     )
-    senses, parts = scenery.senses, [trail_rows(route[:1])]
+    senses, parts = perception.senses, [trail_rows(route[:1])]
     note_visits(
         senses.objects, senses.occluders, route[0], senses.eye_height, rules.visit_distance, 0.0, agent.visited_at
     )
@@ -78,7 +82,7 @@ def run_utility(stage: ExploreSetup, random: np.random.Generator) -> Trail:
         if rules.modules:
             eye, now = _eye(senses, walker), float(walker.clock[_NOW])
             if count := look(senses, agent, eye, now, True):
-                add_custom_scores(rules, stage.level.objects, senses.objects.boxes, agent, eye, now, count)
+                add_custom_scores(rules, setup.level.objects, senses.objects.boxes, agent, eye, now, count)
             _act(senses, agent, walker, eye, count)
         else:
             _play(senses, agent, walker, False)
@@ -95,7 +99,7 @@ def run_utility(stage: ExploreSetup, random: np.random.Generator) -> Trail:
 def _eye(senses: Senses, walker: _Walker) -> Eye:
     here, clock = walker.router.route[walker.state[_AT]], walker.clock
     y = here[Y] + senses.eye_height
-    return here[X], y, here[Z], clock[_AHEAD_X], clock[_AHEAD_Z], walker.view_length, walker.least_cosine
+    return here[X], y, here[Z], clock[_AHEAD_X], clock[_AHEAD_Z], walker.shadow_length, walker.least_cosine
 
 
 @hot_kernel

@@ -8,7 +8,7 @@ import numpy as np
 
 from levelscope.lenses.isovist import tally
 from levelscope.lenses.isovist.cellset import CellSet
-from levelscope.lenses.isovist.metrics import METRICS, metrics_of
+from levelscope.lenses.isovist.metrics import metrics_of
 from levelscope.lenses.isovist.packing import PackedWindow, pack_window
 from levelscope.lenses.isovist.rays import MAX_RADIUS, last_cells, ray_count, rays_of
 from levelscope.model.body import Body
@@ -36,7 +36,8 @@ class Sight(NamedTuple):
     def of(cls, level: Level, radius: float, steps: int, body: Body) -> "Sight":
         require_range("radius", radius, level.cell_size, MAX_RADIUS * level.cell_size)
         require_range("steps", steps, 0, MAX_STEPS)
-        return cls(round(radius / level.cell_size), int(steps), GridBody.of(body, level.cell_size))
+        moves = min(round(steps * level.unit / level.cell_size), MAX_STEPS)
+        return cls(round(radius / level.cell_size), moves, GridBody.of(body, level.cell_size))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,8 @@ def window_around(level: Level, eyes: Array, sight: Sight) -> PackedWindow:
 
 def measure(level: Level, eyes: Array, sight: Sight, jobs: Jobs = None) -> dict[str, Array]:
     """Each metric for each of the [n, 3] headspaces."""
-    columns = {key: np.empty(len(eyes), np.int64 if metric.is_count else float) for key, metric in METRICS.items()}
+    kinds = {key: values.dtype for key, values in metrics_of(np.empty((0, tally.COLUMNS), np.int64), 1, level).items()}
+    columns = {key: np.empty(len(eyes), kind) for key, kind in kinds.items()}
     with task("Measuring isovists", len(eyes)) as advance:
         for indices, values in measure_in_batches(level, eyes, sight, jobs):
             for key, column in columns.items():
@@ -84,7 +86,7 @@ def measure_in_batches(
         results = map_batches(_tally_batch, shared, (eyes[batch] for batch in batches), jobs)
         del shared  # So that this tile is gone before the next is built.
         for batch, tallies in zip(batches, results, strict=True):
-            yield batch, metrics_of(tallies, count, level.cell_size)
+            yield batch, metrics_of(tallies, count, level)
 
 
 def _tiles(eyes: Array) -> Iterator[Array]:
@@ -116,7 +118,7 @@ def view_from(level: Level, window: PackedWindow, eye: Array, sight: Sight) -> V
         places = np.unravel_index(cells.members[: tallies[0, size]], window.grid.cells.shape)
         return level.to_positions(np.stack(places, axis=1) + window.corner)
 
-    values, alive = metrics_of(tallies, ray_count(rays), level.cell_size), scratch.alive
+    values, alive = metrics_of(tallies, ray_count(rays), level), scratch.alive
     return View(
         eye=level.to_positions(eye),
         headspaces=listed(scratch.heads, tally.HEADS),

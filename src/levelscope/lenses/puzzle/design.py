@@ -26,6 +26,10 @@ class Mechanics:
     report: Path | None = None
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        return self.solution.notes
+
+    @property
     def needed(self) -> dict[str, bool | None]:
         """None where a limit, or a level with no solution at all, leaves it open."""
         verdicts = {"solved": False, "unsolvable": self.solution.status == "solved" or None, "limit": None}
@@ -74,7 +78,7 @@ def tune_puzzle(
         undecided += int((gradient.scores == LIMIT).sum())
         best = gradient.best(harder)
         if best is None or puzzle.game.flaw(gradient.edited(*best[:3]).level):
-            notes.append(f"no {'further ' * bool(edits)}single edit makes it {'harder' if harder else 'easier'}")
+            notes.append(f"no {'further ' if edits else ''}single edit makes it {'harder' if harder else 'easier'}")
             break
         edits.append(best)
         puzzle = gradient.edited(*best[:3])

@@ -1,7 +1,7 @@
 """What a puzzle game tells the solver, the gradients, the pictures and an editor about itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -14,7 +14,15 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, unknown
 
 State: TypeAlias = Any  # Hashable, and never changed.
+Layer: TypeAlias = list[list[str | None]]  # A brush's name, or None, for each cell as [y][x]. The lowest has no None.
 Shape: TypeAlias = Literal["fill", "spike", "disc", "star", "ring", "dot", "block", "snake", "player"]
+
+
+class Sprite(NamedTuple):
+    """A small picture. Each character of a row is the number of a colour, from 0, or a dot where it is clear."""
+
+    colours: tuple[str, ...]
+    rows: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,8 @@ class Brush:
     colour: str
     shape: Shape = "fill"
     editable: bool = False  # Whether gradients place it, and replace it.
+    layer: int = 0  # A cell holds at most one thing on each layer. Higher layers are drawn over lower ones.
+    sprite: Sprite | None = None  # Drawn in place of the shape.
 
 
 class Move(NamedTuple):
@@ -42,13 +52,19 @@ class Piece(NamedTuple):
 
 
 class Drawing(NamedTuple):
-    """All that is needed to draw a state: a brush's name for each tile, as [y][x], and the pieces over them."""
+    """All that is needed to draw a state: the layers of tiles from the lowest, and the pieces over them."""
 
-    tiles: list[list[str]]
+    layers: list[Layer]
     pieces: list[Piece]
 
+    @property
+    def tiles(self) -> list[list[str]]:
+        """The name of the top tile in each cell, as [y][x]."""
+        stacks = (zip(*rows, strict=True) for rows in zip(*reversed(self.layers), strict=True))
+        return [[next(filter(None, stack)) for stack in row] for row in stacks]
+
     def to_json(self) -> dict[str, Any]:
-        return {"tiles": self.tiles, "pieces": [piece._asdict() for piece in self.pieces]}
+        return {"layers": self.layers, "tiles": self.tiles, "pieces": [piece._asdict() for piece in self.pieces]}
 
 
 class Game(ABC):
@@ -57,8 +73,34 @@ class Game(ABC):
     name: str
     suffix: str  # Of the files that `write` fills.
     brushes: tuple[Brush, ...]
+    endings: tuple[str, ...] = ()  # Other endings that only this game's files have.
+    shared_endings: tuple[str, ...] = ()  # Endings that need `recognises`.
+
+    @property
+    def legend(self) -> Mapping[str, tuple[str, ...]]:
+        """The characters that stand for several things in one cell, with the names of their brushes."""
+        return {}
 
     # Files and editing
+
+    def recognises(self, text: str) -> bool:
+        """Whether a text of unknown origin holds a level of this game."""
+        return False
+
+    def entries(self, text: str) -> list[str]:
+        """The name of each level in a text, or an empty one where it has none."""
+        return [""]
+
+    def read_entry(self, text: str, number: int, draft: bool = False) -> Grid:
+        """The level with this place in `entries`, from 1."""
+        return self.read(text, draft)
+
+    def is_share_string(self, text: str) -> bool:
+        """Whether one line, given where a file's name could be, is a whole level."""
+        return False
+
+    def share_string(self, level: Any) -> str:
+        raise InputError(f"{self.name} has no way to write a level as one string")
 
     @abstractmethod
     def read(self, text: str, draft: bool = False) -> Grid:
@@ -85,8 +127,32 @@ class Game(ABC):
         return self._painted(level, cell, self.brush(brush))
 
     def _painted(self, level: Any, cell: Cell, brush: Brush) -> Grid:
-        painted: Grid = level.with_tile(cell, brush.glyph)
+        """A brush keeps what is on the cell's other layers, if a character stands for them together."""
+        kept = {one for one in self._contents()[level[cell]] if one.layer != brush.layer} if brush.layer else set()
+        together = (glyph for glyph, held in self._contents().items() if set(held) == {*kept, brush})
+        painted: Grid = level.with_tile(cell, next(together, brush.glyph))
         return painted
+
+    def _contents(self) -> dict[str, list[Brush]]:
+        """The brushes that each character stands for, with the background where they leave the lowest layer free."""
+        stacks = {brush.glyph: [brush] for brush in self.brushes}
+        stacks |= {glyph: list(map(self.brush, names)) for glyph, names in self.legend.items()}
+        return {
+            glyph: [self.brushes[0], *held] if all(one.layer for one in held) else held
+            for glyph, held in stacks.items()
+        }
+
+    def layers(self, level: Any, without: Collection[str] = ()) -> list[Layer]:
+        """The level's tiles, for a Drawing. `without` names the brushes that are drawn as pieces."""
+        contents, layers = self._contents(), list[Layer]()
+        for layer in sorted({brush.layer for brush in self.brushes if brush.name not in without} | {0}):
+            empty = None if layer else self.brushes[0].name
+            names = {
+                glyph: next((one.name for one in held if one.layer == layer and one.name not in without), empty)
+                for glyph, held in contents.items()
+            }
+            layers.append([[names[glyph] for glyph in row] for row in level.rows])
+        return layers
 
     def brush(self, name: str) -> Brush:
         for brush in self.brushes:

@@ -44,6 +44,10 @@ class Gradient:
     report: Path | None = None
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        return self.puzzle.notes
+
+    @property
     def length(self) -> int | None:
         return self.outcome.moves if self.outcome.status == "solved" else None
 

@@ -7,11 +7,10 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any, cast, get_args
 
-from levelscope.formats.puzzles import tiles
 from levelscope.lenses.puzzle.bfs import breadth_first
-from levelscope.lenses.puzzle.game import Brush, Drawing, Game, Move, Piece, Shape, State
+from levelscope.lenses.puzzle.game import Brush, Drawing, Game, Move, Piece, Shape, Sprite, State
 from levelscope.lenses.puzzle.outcome import Limits, Outcome
-from levelscope.model.puzzles import DIRECTIONS, Flaw, Grid
+from levelscope.model.puzzles import DIRECTIONS, Flaw, Grid, fault, require_size
 from levelscope.runtime.errors import InputError, naming, unknown
 from levelscope.runtime.scripts import Script, described
 
@@ -33,17 +32,25 @@ class PluggedGame(Game):
         self._names = {brush.glyph: brush.name for brush in self.brushes}
         self._moves = {_as_move(move): move for move in getattr(rules, "moves", DIRECTIONS)}
 
+        for glyph, names in self.legend.items():
+            if len(glyph) != 1 or len({self.brush(name).layer for name in names}) < len(names):
+                raise InputError(f"in the legend, {glyph!r} must be one character, for tiles on different layers")
+
+    @property
+    def legend(self) -> dict[str, tuple[str, ...]]:
+        return {str(glyph): tuple(names) for glyph, names in getattr(self._rules, "legend", {}).items()}
+
     def __reduce__(self) -> tuple[Any, ...]:
         return (_load, self._source) if self._source else (PluggedGame, (self._rules,))
 
     def read(self, text: str, draft: bool = False) -> Grid:
-        level = tiles.read(text, "".join(self._names))
+        level = _read_tiles(text, "".join([*self._names, *self.legend]))
         if not draft and (flaw := self.flaw(level)):
             raise InputError(str(flaw))
         return level
 
     def write(self, level: Grid) -> str:
-        return tiles.write(level)
+        return "".join(f"{row}\n" for row in level.rows)
 
     def flaw(self, level: Grid) -> Flaw | None:
         if hasattr(self._rules, "flaw") and (reason := self._call(self._rules.flaw, level)):
@@ -70,9 +77,8 @@ class PluggedGame(Game):
     def scene(self, level: Grid, state: State | None = None) -> Drawing:
         """The tiles that stand for pieces give way to the pieces."""
         pieces = self._pieces(level, state) if state is not None or not self.flaw(level) else {}
-        names = self._names | {self.brush(name).glyph: self.brushes[0].name for name in pieces}
         drawn = [Piece(name, (tuple(cell),)) for name, cells in pieces.items() for cell in cells]
-        return Drawing([[names[tile] for tile in row] for row in level.rows], drawn)
+        return Drawing(self.layers(level, without={self.brush(name).name for name in pieces}), drawn)
 
     def heads(self, level: Grid, state: State | None = None) -> dict[str, Any]:
         """The pieces that moves name, or else the first piece."""
@@ -137,15 +143,35 @@ def _brushes(rules: Any) -> tuple[Brush, ...]:
     brushes, later = [], cycle(_LATER_LOOKS)
     for index, (glyph, given) in enumerate(rules.tiles.items()):
         parts = (given,) if isinstance(given, str) else tuple(given)
-        name, colour, shape = (*parts, *(_LOOKS[index] if index < len(_LOOKS) else next(later))[len(parts) - 1 :])[:3]
+        usual_look = _LOOKS[index] if index < len(_LOOKS) else next(later)
+        name, colour, shape = (*parts, *usual_look[len(parts) - 1 :])[:3]
         if shape not in get_args(Shape):
             raise unknown("shape", shape, get_args(Shape))
         brushes.append(Brush(name, glyph, colour, cast(Shape, shape)))
     names = [brush.name for brush in brushes]
     edits = getattr(rules, "edits", names[:2])
-    for name in set(edits) - set(names):
-        raise unknown("tile in edits", name, names)
-    return tuple(replace(brush, editable=brush.name in edits) for brush in brushes)
+    layers = {name: layer for layer, some in enumerate(getattr(rules, "layers", ()), 1) for name in some}
+    sprites = {name: _sprite(name, given) for name, given in getattr(rules, "sprites", {}).items()}
+    for member, used in (("edits", edits), ("layers", layers), ("sprites", sprites)):
+        for name in set(used) - set(names):
+            raise unknown(f"tile in {member}", name, names)
+    if names[0] in layers:
+        raise InputError(f"the first tile, {names[0]}, is the background, and cannot be in layers")
+    return tuple(
+        replace(brush, editable=brush.name in edits, layer=layers.get(brush.name, 0), sprite=sprites.get(brush.name))
+        for brush in brushes
+    )
+
+
+def _sprite(name: str, given: Any) -> Sprite:
+    try:
+        colours, rows = map(tuple, given)
+        numbers = {int(pixel) for row in rows for pixel in row if pixel != "."}
+        if len(set(map(len, rows))) == 1 and rows[0] and max(numbers, default=0) < len(colours):
+            return Sprite(colours, rows)
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"the sprite of {name} must be a list of colours, and rows of one length of their numbers or dots")
 
 
 def _as_move(move: Any) -> Move:
@@ -154,3 +180,19 @@ def _as_move(move: Any) -> Move:
 
 def _is_cell(value: Any) -> bool:
     return isinstance(value, tuple) and len(value) == 2 and all(isinstance(part, int) for part in value)
+
+
+def _read_tiles(text: str, tiles: str) -> Grid:
+    """Short rows are filled with the first of `tiles`. A letter in the wrong case is taken as meant."""
+    lines = [(number, line if " " in tiles else line.rstrip()) for number, line in enumerate(text.split("\n"), 1)]
+    lines = [(number, line) for number, line in lines if line]
+    if not lines:
+        raise InputError("there is no level in it")
+    width = max(len(line) for _, line in lines)
+    require_size(width, len(lines))
+    meant = {tile.swapcase(): tile for tile in tiles} | {tile: tile for tile in tiles}
+    for number, line in lines:
+        for column, character in enumerate(line, 1):
+            if character not in meant:
+                raise fault((number, column), f"{character!r} is not a tile; this game has {' '.join(tiles)}")
+    return Grid(tuple("".join(map(meant.__getitem__, line)).ljust(width, tiles[0]) for _, line in lines))

@@ -40,6 +40,10 @@ class Solution:
     report: Path | None = None
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        return self.puzzle.notes
+
+    @property
     def notation(self) -> str:
         """The moves as short text, such as `red RRU blue L`."""
         return write_moves(self.moves or (), self.puzzle.game.moves(self.puzzle.level))

@@ -14,7 +14,11 @@ export function toast(text, isError = false) {
 export function banner(name, text, actions = {}) {
   byId(`banner-${name}`)?.remove();
   if (!text) return;
-  const buttons = Object.entries(actions).map(([label, act]) => button(label, () => (banner(name), act())));
+  const closing = (act) => () => {
+    banner(name);
+    return act();
+  };
+  const buttons = Object.entries(actions).map(([label, act]) => button(label, closing(act)));
   byId("banners").append(h("div.banner", { id: `banner-${name}`, role: "status" }, text, buttons));
 }
 

@@ -11,7 +11,10 @@ export class Player {
     Object.assign(this, { onTime, speed });
     this.toggle = button("Play", () => (this.playing ? this.pause() : this.play()));
     this.slider = h("input", { type: "range", min: 0, step: "any", "aria-label": "Time" });
-    this.slider.oninput = () => (this.pause(), this.seek(+this.slider.value));
+    this.slider.oninput = () => {
+      this.pause();
+      this.seek(+this.slider.value);
+    };
     this.clock = h("span.quiet");
     this.element = row(this.toggle, this.slider, this.clock);
     signal.addEventListener("abort", () => this.pause());

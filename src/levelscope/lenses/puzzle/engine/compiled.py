@@ -1,4 +1,4 @@
-"""What the built-in games share: a board for each level, on which kernels both play and search."""
+"""What compiled games share: a board for each level, on which kernels both play and search."""
 
 import threading
 from abc import abstractmethod

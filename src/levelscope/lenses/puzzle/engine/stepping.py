@@ -3,8 +3,10 @@
 A game's board is a record with `words` (of a key), `move_count`, `start` (a key) and `start_bound`.
 """
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba.extending import overload
 
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record, copy_words
@@ -19,14 +21,26 @@ from levelscope.lenses.puzzle.engine.store import (
     file_rows,
     has_room_to_file,
 )
-from levelscope.lenses.puzzle.snakebird.moves import add_snakebird_children
-from levelscope.lenses.puzzle.sokoban.rules import add_sokoban_children
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel, unsigned
+from levelscope.runtime.kernels import hot_kernel, stamp_of, unsigned
 
 SOLVED, EXHAUSTED, AT_LIMIT, OUT_OF_ROOM, PAUSED, WORTH_SHARING = range(6)
 STATES_AT_ONCE = 2 * PAGE
 _MAX_BOUND = LAYERS - 2
+
+
+_KERNELS: dict[str, Callable[..., int]] = {}
+
+
+def searchable(fields: np.dtype[Any], add_children: Callable[[Record, Array, bool, Array, int], int]) -> np.dtype[Any]:
+    """Register a game's kernel, and give the type of the boards that the search hands to it.
+
+    The type gets one more field, named after the kernel and its source. Numba caches by type, so no two games share
+    compiled code, and a changed kernel is compiled again.
+    """
+    mark = f"searched_by_{stamp_of(add_children)}"
+    _KERNELS[mark] = add_children
+    return np.dtype([*((name, fields[name]) for name in fields.names or ()), (mark, "i8")], align=True)
 
 
 def _add_children(board: Record, key: Array, is_start: bool, rows: Array, count: int) -> int:
@@ -37,7 +51,7 @@ def _add_children(board: Record, key: Array, is_start: bool, rows: Array, count:
 @overload(_add_children, strict=False, jit_options={"_nrt": False, "forceinline": True})  # type: ignore[untyped-decorator]
 def _for_game(board: Any, key: Any, is_start: Any, rows: Any, count: Any) -> Any:
     # Chosen by type, as a kernel that is passed as an argument cannot be cached.
-    chosen = add_snakebird_children if "snakes" in board.fields else add_sokoban_children
+    (chosen,) = (kernel for mark, kernel in _KERNELS.items() if mark in board.fields)
     return lambda board, key, is_start, rows, count: chosen(board, key, is_start, rows, count)
 
 

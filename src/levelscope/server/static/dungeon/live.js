@@ -52,7 +52,10 @@ export class Live {
     this.#enter("playing");
     this.#showFrame(epoch[0]);
     this.#everyTick(async () => {
-      const frame = await call("dungeon.step", { keys: this.#keys.splice(0) }).catch((error) => (this.stop(), Promise.reject(error)));
+      const frame = await call("dungeon.step", { keys: this.#keys.splice(0) }).catch((error) => {
+        this.stop();
+        throw error;
+      });
       epoch[frame.tick] = frame;
       if (this.#state !== "playing" || epoch !== this.#frames) return;
       if (frame.outcome) this.stop();

@@ -16,7 +16,10 @@ export class Personas {
   constructor(editor, signal) {
     Object.assign(this, { editor, job: new Newest(signal), replays: new Newest(signal), chosen: recall("persona") });
     this.goal = h("textarea", { rows: 2, value: recall("goal") ?? "", placeholder: "arousal rises for 3s, later pleasure rises for 3s", spellcheck: false, "aria-label": "Pattern" });
-    this.goal.oninput = () => (remember({ goal: this.goal.value }), this.restart());
+    this.goal.oninput = () => {
+      remember({ goal: this.goal.value });
+      this.restart();
+    };
     this.verdict = h("p", { id: "pattern-verdict", role: "status" });
     this.list = h("div.list", { id: "personas" });
     this.explanation = h("p.quiet");
@@ -50,7 +53,11 @@ export class Personas {
     if (this.editor.flaw) return;
     fill(this.verdict, this.pattern && "…").className = "quiet";
     let fault;
-    const result = await ask(this.pattern).catch((error) => (error instanceof Stale ? Promise.reject(error) : ((fault = error), ask(""))));
+    const result = await ask(this.pattern).catch((error) => {
+      if (error instanceof Stale) throw error;
+      fault = error;
+      return ask("");
+    });
     this.plays = result.plays;
     if (fault) fill(this.verdict, fault.message).className = "bad";
     else if (result.goals) {

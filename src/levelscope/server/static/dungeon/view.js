@@ -30,7 +30,10 @@ class Editor {
     this.personas = new Personas(this, signal);
     this.live = new Live(this, signal);
     this.mode = choice([["edit", "Edit"], ["play", "Play"]], "edit", (mode) => (mode === "play" ? this.live.play() : this.live.stop()));
-    this.showRooms = checkbox("Rooms", !recall("plain"), (shown) => (remember({ plain: shown ? null : 1 }), this.board.redraw()));
+    this.showRooms = checkbox("Rooms", !recall("plain"), (shown) => {
+      remember({ plain: shown ? null : 1 });
+      this.board.redraw();
+    });
     this.status = h("p", { id: "dungeon-status", role: "status" });
     const what = select(["ghost", "coin", "heart"].map((name) => [name, `A ${name}`]));
     what.setAttribute("aria-label", "Thing to place");

@@ -103,7 +103,10 @@ export class Board {
       if (panning) return this.#move(this.zoom, this.panX - event.movementX / scale, this.panY - event.movementY / scale);
       this.#hover(this.#inside(cell) ? cell : null);
       const more = stroke ? cellsBetween(stroke.cells.at(-1), cell) : [];
-      if (more.length) (stroke.cells.push(...more), send(false));
+      if (more.length) {
+        stroke.cells.push(...more);
+        send(false);
+      }
     };
     canvas.onpointerup = canvas.onpointercancel = () => {
       if (stroke) send(true);

@@ -1,4 +1,4 @@
-// Draws any game's scene from its brushes' colours and shapes. One cell is one unit.
+// Draws any game's scene from its brushes' colours, shapes and sprites. One cell is one unit.
 
 const TURN = 2 * Math.PI;
 
@@ -34,8 +34,14 @@ const SHAPES = {
   spike: (context, x, y) => polygon(context, star(x, y, 8, 0.5, 0.24)),
   star: (context, x, y) => polygon(context, star(x, y + 0.03, 5, 0.48, 0.22)),
   dot: (context, x, y) => disc(context, x, y, 0.17),
-  disc: (context, x, y) => (disc(context, x, y, 0.34), disc(context, x - 0.11, y - 0.12, 0.08, "#fff8")),
-  player: (context, x, y) => (disc(context, x, y, 0.42), eyes(context, x, y, [0, 0])),
+  disc(context, x, y) {
+    disc(context, x, y, 0.34);
+    disc(context, x - 0.11, y - 0.12, 0.08, "#fff8");
+  },
+  player(context, x, y) {
+    disc(context, x, y, 0.42);
+    eyes(context, x, y, [0, 0]);
+  },
   snake: (context, x, y) => SHAPES.player(context, x, y),
   ring(context, x, y) {
     Object.assign(context, { strokeStyle: context.fillStyle, lineWidth: 0.14 });
@@ -52,7 +58,18 @@ const SHAPES = {
   },
 };
 
-export function drawShape(context, { shape, colour }, [x, y]) {
+function drawSprite(context, [colours, rows], [x, y]) {
+  const [width, height] = [1 / rows[0].length, 1 / rows.length];
+  const overlap = 0.01; // It hides the seams between pixels.
+  rows.forEach((row, down) => [...row].forEach((pixel, across) => {
+    if (pixel === ".") return;
+    context.fillStyle = colours[pixel];
+    context.fillRect(x + across * width, y + down * height, width + overlap, height + overlap);
+  }));
+}
+
+export function drawShape(context, { shape, colour, sprite }, [x, y]) {
+  if (sprite) return drawSprite(context, sprite, [x, y]);
   context.fillStyle = colour;
   SHAPES[shape](context, x + 0.5, y + 0.5);
 }
@@ -65,7 +82,7 @@ export function drawLine(context, cells, strokeStyle, lineWidth) {
 }
 
 function drawPiece(context, brush, cells) {
-  if (brush.shape !== "snake") {
+  if (brush.shape !== "snake" || brush.sprite) {
     if (cells.length > 1 && brush.shape === "block") drawLine(context, cells, brush.colour, 0.12);
     return cells.forEach((cell) => drawShape(context, brush, cell));
   }
@@ -75,13 +92,14 @@ function drawPiece(context, brush, cells) {
   eyes(context, x + 0.5, y + 0.5, [x - neckX, y - neckY]);
 }
 
-export function drawScene(context, game, { tiles, pieces }) {
+export function drawScene(context, game, { layers, tiles, pieces }) {
   const brushes = new Map(game.brushes.map((brush) => [brush.name, brush]));
   const [width, height] = [tiles[0].length, tiles.length];
   context.fillStyle = game.brushes[0].colour;
   context.fillRect(0, 0, width, height);
-  tiles.forEach((names, y) => names.forEach((name, x) => {
-    drawShape(context, brushes.get(name), [x, y]);
+  tiles.forEach((names, y) => names.forEach((_, x) => {
+    if (game.brushes[0].sprite) drawShape(context, game.brushes[0], [x, y]);
+    for (const layer of layers) if (layer[y][x]) drawShape(context, brushes.get(layer[y][x]), [x, y]);
     context.fillStyle = (x + y) % 2 ? "#0000" : "#00000009";
     context.fillRect(x, y, 1, 1);
   }));

@@ -17,7 +17,11 @@ export class Gradient {
     Object.assign(this, { editor, job: new Newest(signal), previews: new Newest(signal) });
     this.toggle = checkbox("Show them (G)", setting === "on" || (setting === "ask" && !!recall("gradients")), () => this.#toggled());
     this.toggle.input.disabled = setting !== "ask";
-    this.threshold = numberInput(recall("threshold") ?? 1, 1, 999, { oninput: () => (remember({ threshold: this.threshold.value }), editor.board.redraw()) });
+    const oninput = () => {
+      remember({ threshold: this.threshold.value });
+      editor.board.redraw();
+    };
+    this.threshold = numberInput(recall("threshold") ?? 1, 1, 999, { oninput });
     this.deadEnds = checkbox("Mark unsolvable edits", true, editor.board.redraw);
     this.measure = select([["length", "Solution length"], ["density", "Solution density"]], "length", () => this.restart());
     this.status = h("p.quiet", { id: "gradient-status" });

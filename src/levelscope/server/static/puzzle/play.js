@@ -98,7 +98,10 @@ export class Play {
       : this.refused ? `${made}. That move is blocked, or loses.` : made;
     fill(this.status, words).className = this.won && this.scene ? "good" : this.scene ? "" : "quiet";
     const pickers = pieces.filter(Boolean).map((piece) => {
-      const picker = button(piece, () => ((this.piece = piece), this.#show()));
+      const picker = button(piece, () => {
+        this.piece = piece;
+        this.#show();
+      });
       press(picker, piece === this.piece);
       return picker;
     });

@@ -28,7 +28,11 @@ class Editor {
       onStroke: (cells, stroke) => this.#paint(cells, stroke), onHover: (cell) => this.gradient.hover(this.play.scene ? null : cell),
     });
     const drawIcon = (context, brush) => [this.game.brushes[0], brush].forEach((layer) => drawShape(context, layer, [0, 0]));
-    this.palette = palette(this.game.brushes, 1, drawIcon, (brush) => (this.log("brush", { brush: brush.name }), this.gradient.restart()), signal);
+    const chooseBrush = (brush) => {
+      this.log("brush", { brush: brush.name });
+      this.gradient.restart();
+    };
+    this.palette = palette(this.game.brushes, 1, drawIcon, chooseBrush, signal);
     this.size = sizeControls((change) => this.#resize(change));
     this.gradient = new Gradient(this, opened.gradients, signal);
     this.play = new Play(this, signal);
@@ -116,7 +120,10 @@ class Editor {
   async #edit(change) {
     this.#outdate();
     this.drawing.cancel();
-    await this.document.edit(change).catch((error) => (this.refresh(), Promise.reject(error)));
+    await this.document.edit(change).catch((error) => {
+      this.refresh();
+      throw error;
+    });
   }
 
   async #paint(cells, { erase, done }) {

@@ -12,7 +12,10 @@ import { Unreachable, Walks } from "./walks.js";
 
 const TOOLS = [["see", "See"], ["tag", "Tag"], ["start", "Start"], ["end", "End"]];
 const END_COLOURS = { start: "#3ddc84", end: "#ff5252" };
-const reopen = (changes = {}) => (remember(changes), dispatchEvent(new Event("hashchange")));
+function reopen(changes = {}) {
+  remember(changes);
+  dispatchEvent(new Event("hashchange"));
+}
 
 export async function show(root, name, signal) {
   fill(root, h("div.failure.quiet", {}, "Reading the level…"));
@@ -47,7 +50,10 @@ class World {
     }
     this.viewport.addEventListener("pick", ({ detail }) => this.#pick(detail));
     const hover = onNextFrame(() => this.#hover());
-    this.viewport.addEventListener("hover", ({ detail }) => ((this.ray = detail), hover()));
+    this.viewport.addEventListener("hover", ({ detail }) => {
+      this.ray = detail;
+      hover();
+    });
     for (const file of Object.keys(opened.versions)) {
       watch(file, signal, () => opened.versions[file], async (version) => {
         await this.lastSave;
@@ -87,9 +93,15 @@ class World {
     };
     slider.oninput = () => cut(slider.value);
     slider.onchange = () => this.heatmap.rescale();
-    this.viewport.addEventListener("mode", () => (modes.show(this.viewport.mode), cut()));
+    this.viewport.addEventListener("mode", () => {
+      modes.show(this.viewport.mode);
+      cut();
+    });
     bind(this.signal, ["1", "2", "3", "4"], "Tool: see, tag, set the start, set the end", (index) => pickTool(TOOLS[index][0]));
-    bind(this.signal, ["[", "]"], "Lower or raise the slice", (index) => (cut(this.slice + 2 * index - 1), this.heatmap.rescale()));
+    bind(this.signal, ["[", "]"], "Lower or raise the slice", (index) => {
+      cut(this.slice + 2 * index - 1);
+      this.heatmap.rescale();
+    });
     cut();
     return [section("Camera", modes, label, slider), section("A click will", tools)];
   }

@@ -146,7 +146,11 @@ export class Viewport extends EventTarget {
       if (this.mode === "fly") this.#aimOrbit();
       if (down?.button === 0 && Math.hypot(event.x - down.x, event.y - down.y) < DRAG_PIXELS) this.#sendRay("pick", event);
     });
-    on("wheel", (event) => this.mode === "fly" && (this.perspective.translateZ(event.deltaY / 30), this.redraw()));
+    on("wheel", (event) => {
+      if (this.mode !== "fly") return;
+      this.perspective.translateZ(event.deltaY / 30);
+      this.redraw();
+    });
     bind(signal, ["O", "F", "T"], "Orbit, fly, or look from above", (index) => this.setMode(["orbit", "fly", "top"][index]));
     bind(signal, ["W", "A", "S", "D", "Q", "E"], "Fly; Shift is faster, and dragging turns", () => this.#fly());
     bind(signal, ["Space"], "Hold and drag to pan", () => {});

@@ -34,7 +34,11 @@ export class Walks {
     this.clear();
     fill(this.results, quiet("Walking…"));
     const asked = { agent: this.agent.value, seed: +this.seed.value }, { viewport } = this.world;
-    const walk = (this.walk = await this.job.call("walks.run", asked).catch((error) => (fill(this.results), Promise.reject(error))));
+    const walk = await this.job.call("walks.run", asked).catch((error) => {
+      fill(this.results);
+      throw error;
+    });
+    this.walk = walk;
     const { coverage, inspection, novelty_mean: novelty, path_length: length, game_seconds: seconds, reached_end: ended } = walk.measures;
     remember(asked);
     this.world.showEnds(walk);

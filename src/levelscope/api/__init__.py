@@ -1,1 +1,0 @@
-"""The public calls. The package exports them lazily."""

@@ -1,0 +1,416 @@
+"""Holds levels to the rules of a levelscope.toml, as a game's CI does. Unchanged levels cost only a hash."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Unpack
+from xml.etree import ElementTree
+
+from levelscope import __version__
+from levelscope.features.measures import (
+    MEASURES,
+    AskedError,
+    Measurer,
+    MeasureSettings,
+    Value,
+    distinct,
+    is_measure,
+    measure_names,
+)
+from levelscope.features.subject import (
+    LevelOptions,
+    Subject,
+    entries_of,
+    open_subject,
+    split_entry,
+)
+from levelscope.formats.checks import FILE_NAME, Bounds, Rule, read_checks
+from levelscope.formats.markup import side_file_of
+from levelscope.formats.settings import validated
+from levelscope.formats.text import read_versioned
+from levelscope.report.folder import Report
+from levelscope.runtime.errors import InputError, naming, unknown
+from levelscope.runtime.files import STATE_FOLDER, PathLike, digest_of, write_atomically
+from levelscope.runtime.options import Command, Line, Out, Workers
+from levelscope.runtime.pool import Jobs, map_batches
+from levelscope.runtime.progress import notify, task
+from levelscope.runtime.wording import listed, readable
+
+CACHE_FORMAT, CACHE_VERSION = "levelscope check cache", 1
+_MARKS = {"passed": "✅", "failed": "❌", "error": "⚠️"}
+
+
+class Verdict(NamedTuple):
+    """One measure of one level against its rule."""
+
+    level: str
+    measure: str
+    expected: str
+    value: Value
+    status: Literal["passed", "failed", "error"]
+    message: str
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The verdicts of a check, and how many levels were `computed` and how many `reused` from an earlier one."""
+
+    verdicts: list[Verdict]
+    computed: int
+    reused: int
+    notes: list[str]
+    report: Path | None = None
+
+    @property
+    def passed(self) -> bool:
+        return all(verdict.status == "passed" for verdict in self.verdicts)
+
+    def count(self, status: str) -> int:
+        return sum(verdict.status == status for verdict in self.verdicts)
+
+    def summary(self) -> str:
+        errors = f", {self.count('error')} could not be measured" if self.count("error") else ""
+        return f"{self.count('passed')} passed, {self.count('failed')} failed{errors}"
+
+    def to_json(self) -> dict[str, Any]:
+        checks = {"passed": self.passed, "checks": [verdict._asdict() for verdict in self.verdicts]}
+        counts = {"computed": self.computed, "reused": self.reused}
+        return checks | counts | {"notes": self.notes, "report": self.report and str(self.report)}
+
+
+class Findings(NamedTuple):
+    """What measuring one level gave. It is what the cache remembers."""
+
+    values: dict[str, Value]
+    why_no_value: dict[str, str]
+    notes: list[str]
+
+
+@dataclass(eq=False)
+class Case:
+    """One level under one rule."""
+
+    name: str
+    path: Path
+    game: str | None
+    settings: MeasureSettings
+    bounds: dict[str, Bounds]
+    rule: str  # Words for the rule, to put in front of an error in it.
+    entry: int | None = None  # In a collection of levels.
+    findings: Findings | None = None
+    error: str | None = None
+
+    @property
+    def key(self) -> list[Any]:
+        return [self.name, self.game, asdict(self.settings), sorted(self.bounds)]
+
+    def verdicts(self) -> Iterator[Verdict]:
+        for measure, bounds in self.bounds.items():
+            if self.findings is None:
+                yield Verdict(self.name, measure, str(bounds), None, "error", str(self.error))
+                continue
+            value = self.findings.values[measure]
+            found = (
+                f"has no value, as {self.findings.why_no_value[measure]}" if value is None else f"is {readable(value)}"
+            )
+            status: Literal["passed", "failed"] = "passed" if bounds.holds(value) else "failed"
+            yield Verdict(self.name, measure, str(bounds), value, status, f"{measure} {found}; expected {bounds}")
+
+
+class ResultCache:
+    """What earlier checks found, with the hashes of the files that each finding came from."""
+
+    def __init__(self, path: Path, root: Path, fresh: bool, options: Mapping[str, Any]) -> None:
+        self._path, self._root, self._options = path, root.resolve(), options
+        self._old, self._kept = dict[str, Any](), dict[str, Any]()
+        self._stamps: dict[Path, str | None] = {}
+        with suppress(InputError):  # A missing or damaged cache only costs time.
+            self._old = {} if fresh else read_versioned(path, CACHE_FORMAT, CACHE_VERSION)
+
+    def recall(self, key: list[Any]) -> Any:
+        """What was kept under this key, or None if any of its files has changed."""
+        digest = self._digest(key)
+        entry = self._kept.get(digest) or self._old.get(digest, {})
+        with suppress(KeyError, TypeError, AttributeError):
+            if all(self._stamp(self._root / name) == old for name, old in entry["files"].items()):
+                self._kept[digest] = entry
+                return entry["found"]
+        return None
+
+    def stamps(self, files: list[Path]) -> dict[str, str | None]:
+        inside = [file.resolve() for file in files]
+        names = [file.relative_to(self._root) if file.is_relative_to(self._root) else file for file in inside]
+        return {name.as_posix(): self._stamp(self._root / name) for name in names}
+
+    def keep(self, key: list[Any], found: Any, stamps: dict[str, str | None]) -> None:
+        self._kept[self._digest(key)] = {"files": stamps, "found": found}
+
+    def save(self) -> None:
+        try:
+            content = {"format": CACHE_FORMAT, "format_version": CACHE_VERSION}
+            write_atomically(self._path, json.dumps(content | self._kept))
+        except InputError as error:
+            notify(f"The measures could not be remembered: {error}")
+
+    def _digest(self, key: list[Any]) -> str:
+        return hashlib.sha256(json.dumps([__version__, self._options, *key], default=str).encode()).hexdigest()
+
+    def _stamp(self, path: Path) -> str | None:
+        """A folder's stamp is of its listing, so that a new region file counts as a change."""
+        if path not in self._stamps:
+            listing = repr(sorted(one.name for one in path.iterdir())) if path.is_dir() else None
+            self._stamps[path] = (
+                digest_of(path) if path.is_file() else listing and hashlib.sha256(listing.encode()).hexdigest()
+            )
+        return self._stamps[path]
+
+
+def check(
+    config: PathLike = ".",
+    *,
+    fresh: bool = False,
+    out: Out = None,
+    jobs: Workers = None,
+    **options: Unpack[LevelOptions],
+) -> Checked:
+    """Hold levels to the rules of a levelscope.toml, and write junit.xml, summary.md and report.html.
+
+    Args:
+        config: A levelscope.toml, or the folder that has one.
+        fresh: Measure unchanged levels again too.
+        out: A folder for the three files. By default it is .levelscope/check beside the rules.
+        jobs: A number of threads, or any executor.
+        **options: How every level is read and played. See `LevelOptions`.
+
+    Returns:
+        A Checked, with the `verdicts` and whether they all `passed`. A level that cannot be read is a verdict too.
+
+    Raises:
+        InputError: The rules themselves are faulty.
+    """
+    path = Path(config, FILE_NAME) if Path(config).is_dir() else Path(config)
+    rules, state = read_checks(path).check, path.parent / STATE_FOLDER
+    cache = ResultCache(state / f"cache/{path.stem}.json", path.parent, fresh, options)
+    cases: list[Case] = []
+    for number, rule in enumerate(rules, 1):
+        with naming(words := f"{path}: check {number}"):
+            cases += _cases_of(rule, words, path.parent, cache)
+    for case in cases:
+        with suppress(TypeError):  # Nothing is remembered of it.
+            case.findings = Findings(*cache.recall(case.key))
+    stale = [case for case in cases if not case.error and not case.findings]
+    reused = sum(case.findings is not None for case in cases)
+    for case in stale:  # Only now are the lenses loaded, which is slow.
+        with naming(case.rule):
+            _require_sound(case)
+    report = Report(Path(out) if out else state / "check", [path])
+    try:
+        _measure_all(stale, cache, options, jobs)
+    finally:
+        cache.save()
+    verdicts = [verdict for case in cases for verdict in case.verdicts()]
+    result = Checked(verdicts, len(stale), reused, _notes_of(cases))
+    return replace(result, report=_write_report(report, path, result))
+
+
+def _cases_of(rule: Rule, words: str, root: Path, cache: ResultCache) -> Iterator[Case]:
+    bounds = {}
+    for name, given in (rule.model_extra or {}).items():
+        try:
+            bounds[name] = validated(given, Bounds)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") if is_measure(name) else _unknown_key(name) from error
+    if not bounds and rule.pattern is None:
+        raise InputError("it asks for nothing; add a measure, such as `solvable = true`")
+    settings = MeasureSettings(
+        rule.pattern, rule.seed, rule.agent, rule.runs, rule.sample, rule.radius, rule.max_states
+    )
+    game = str(root / rule.game) if rule.game and ".py" in rule.game else rule.game
+    for given in (one.replace("\\", "/") for one in rule.levels):
+        if Path(given).anchor or not given.strip("./"):
+            raise InputError(f"{given!r} must be a level's path from the folder of this file")
+        if any("**" in part != "**" for part in given.split("/")):
+            raise InputError(f"in {given!r}, ** must stand for whole folders, as in levels/**/*.glb")
+        is_one_level = split_entry(root / given)[0].exists()
+        paths = [root / given] if is_one_level else sorted(root.glob(given))
+        paths = [path for path in paths if not path.name.endswith(".levelscope.toml")]
+        for path in paths:
+            case = Case(path.relative_to(root).as_posix(), path, game, settings, bounds, words)
+            count = _entry_count(case, cache)
+            yield from (
+                [replace(case, name=f"{case.name}#{n}", entry=n) for n in range(1, count + 1)] if count > 1 else [case]
+            )
+        if not paths:
+            yield Case(given, root / given, game, settings, bounds, words, error="no such file")
+
+
+def _entry_count(case: Case, cache: ResultCache) -> int:
+    if not case.path.is_file():
+        return 1
+    key = ["entries", case.name, case.game]
+    if not isinstance(count := cache.recall(key), int):
+        stamps, count = cache.stamps([case.path]), 1
+        with suppress(InputError, OSError):  # Opening it gives the error as its verdict.
+            count = len(entries_of(case.path, case.game))
+        cache.keep(key, count, stamps)
+    return count
+
+
+def _unknown_key(name: str) -> InputError:
+    return unknown("key", name, [*measure_names(), *Rule.model_fields])
+
+
+def _require_sound(case: Case) -> None:
+    for name in case.bounds:
+        if not is_measure(name):
+            raise _unknown_key(name)
+    groups = (group for group in MEASURES if group.needs_pattern)
+    if case.settings.pattern is not None and all(case.bounds.keys().isdisjoint(group.measures) for group in groups):
+        raise InputError("it has a pattern, but does not say how many must match; add `matches = { min = 4 }`")
+
+
+def _measure_all(cases: list[Case], cache: ResultCache, options: LevelOptions, jobs: Jobs) -> None:
+    sent: list[tuple[Case, dict[str, str | None]]] = []
+    # One level gets all the threads. Many get one each.
+    is_alone = len(cases) == 1 and not isinstance(jobs, Executor)
+
+    def measurers(advance: Callable[[float], None]) -> Iterator[Measurer]:
+        for case in cases:
+            try:
+                subject = open_subject(case.path, options, game=case.game, entry=case.entry)
+                sent.append((case, cache.stamps(_deciding_files(case, subject))))
+            except InputError as error:
+                case.error = str(error)
+                advance(1)
+            else:
+                subject = subject.in_memory() if isinstance(jobs, Executor) else subject
+                yield Measurer(subject, case.settings, list(case.bounds), jobs if is_alone else 1)
+
+    with task("Checking levels", len(cases)) as advance:
+        for index, outcome in enumerate(map_batches(_findings, None, measurers(advance), jobs) if cases else ()):
+            case, stamps = sent[index]
+            if isinstance(outcome, AskedError):
+                raise InputError(f"{case.name}: {outcome}")
+            if isinstance(outcome, str):
+                case.error = outcome
+            else:
+                case.findings = outcome
+                cache.keep(case.key, outcome, stamps)
+            advance(1)
+
+
+def _deciding_files(case: Case, subject: Subject) -> list[Path]:
+    """All the files whose change, or arrival, could change a measure."""
+    path, files = split_entry(case.path)[0], list(subject.files)
+    if case.game and ".py" in case.game:
+        files.append(Path(f"{case.game.rpartition('.py')[0]}.py"))
+    if subject.offers("level"):
+        files += [
+            side_file_of(path),
+            *{file.parent for file in subject.files if path.is_dir() and file.suffix == ".mca"},
+        ]
+        files += [extra for file in subject.files if file.suffix == ".mca" for extra in file.parent.glob("*.mcc")]
+    return files
+
+
+def _findings(_shared: None, measurer: Measurer) -> Findings | AskedError | str:
+    try:
+        values = {name: measurer.value(name) for name in measurer.names}
+    except AskedError as error:
+        return error
+    except (InputError, MemoryError) as error:
+        return str(error) or "it does not fit in memory"
+    reasons = {name: measurer.measured(name).why_no_value for name, value in values.items() if value is None}
+    return Findings(values, reasons, measurer.notes)
+
+
+def _notes_of(cases: list[Case]) -> list[str]:
+    """Each note once, after the levels that have it."""
+    levels: dict[str, list[str]] = {}
+    for case in cases:
+        for note in case.findings.notes if case.findings else ():
+            levels.setdefault(note, []).append(case.name)
+    return [f"{listed(distinct(names), 3)}: {note}" for note, names in levels.items()]
+
+
+# The text and the reports
+
+
+def _text(result: Checked) -> Iterator[Line]:
+    faults = (one for one in result.verdicts if one.status != "passed")
+    yield from distinct(f"{one.status.upper()} {one.level}: {one.message}" for one in faults)
+    yield f"{result.summary()} ({result.computed} measured, {result.reused} unchanged)"
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def _junit(result: Checked) -> bytes:
+    def counts(verdicts: list[Verdict]) -> dict[str, str]:
+        statuses = [verdict.status for verdict in verdicts]
+        numbers = {"tests": len(statuses), "failures": statuses.count("failed"), "errors": statuses.count("error")}
+        return {name: str(number) for name, number in numbers.items()}
+
+    root = ElementTree.Element("testsuites", counts(result.verdicts), name="levelscope")
+    for level, group in groupby(result.verdicts, lambda verdict: _printable(verdict.level)):
+        verdicts = list(group)
+        suite = ElementTree.SubElement(root, "testsuite", counts(verdicts), name=level)
+        for verdict in verdicts:
+            case = ElementTree.SubElement(
+                suite, "testcase", classname=level, name=f"{verdict.measure}: {verdict.expected}"
+            )
+            if verdict.status != "passed":
+                tag = "failure" if verdict.status == "failed" else "error"
+                ElementTree.SubElement(case, tag, message=_printable(verdict.message))
+    ElementTree.indent(root)
+    content: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
+    return content
+
+
+def _rows(result: Checked) -> list[tuple[str, ...]]:
+    """Failures first."""
+    return [
+        (
+            one.status,
+            one.level,
+            one.measure,
+            one.expected,
+            one.message if one.value is None else readable(one.value),
+        )
+        for one in sorted(result.verdicts, key=lambda verdict: verdict.status == "passed")
+    ]
+
+
+def _markdown(result: Checked) -> str:
+    def cell(text: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|&~@#!$])", r"\\\1", _printable(text))
+
+    table = [f"| {_MARKS[status]} | {' | '.join(map(cell, cells))} |" for status, *cells in _rows(result)]
+    head = [
+        f"## Levelscope: {result.summary()}",
+        "",
+        "| | Level | Measure | Expected | Found |",
+        "|---|---|---|---|---|",
+    ]
+    notes = ["", *(f"- {cell(note)}" for note in result.notes)] if result.notes else []
+    return "\n".join([*head, *table, *notes]) + "\n"
+
+
+def _write_report(report: Report, config: Path, result: Checked) -> Path:
+    report.file("junit.xml", _junit(result))
+    report.file("summary.md", _markdown(result))
+    counts = {"Passed": "passed", "Failed": "failed", "Not measured": "error"}
+    report.facts({title: result.count(status) for title, status in counts.items()})
+    report.table(_rows(result), ["Result", "Level", "Measure", "Expected", "Found"])
+    report.notes(result.notes)
+    return report.finish("check", f"The checks of {config.resolve().parent.name}", {"config": str(config)})
+
+
+COMMANDS = [Command(check, _text, fails=lambda result: not result.passed)]

@@ -1,0 +1,263 @@
+"""Design gradients: what each single edit does to a puzzle, and the edits that tune or trim it."""
+
+import re
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+from levelscope.features.solve import (
+    Forbidden,
+    GameName,
+    Megabytes,
+    Names,
+    PuzzleLike,
+    PuzzleReport,
+    as_list,
+    playable,
+    puzzle_report,
+)
+from levelscope.lenses.puzzle import design, gradients
+from levelscope.lenses.puzzle.game import Puzzle
+from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES_PER_EDIT, Limits
+from levelscope.report.puzzle_marks import Mark, gradient_text, headline, legend
+from levelscope.runtime.errors import require_range
+from levelscope.runtime.options import Command, Line, Option, Out, Workers
+from levelscope.runtime.pool import Jobs
+from levelscope.runtime.wording import place as written
+
+Tiles: TypeAlias = Annotated[Names, Option("--place", metavar="TILE", many=True)]
+
+_COLOURS = {"longer": "bright_green", "shorter": "red", "unsolvable": "bright_black", "limit": "yellow"}
+
+
+def gradient(
+    puzzle: PuzzleLike,
+    place: Tiles = (),
+    *,
+    game: GameName = None,
+    level: int | None = None,
+    measure: str = "length",
+    forbid: Forbidden = (),
+    max_states: int = MAX_STATES_PER_EDIT,
+    max_memory: Megabytes = MAX_MEGABYTES,
+    out: Out = None,
+    jobs: Workers = None,
+) -> gradients.Gradient:
+    """Score the level after placing a tile in each cell in turn.
+
+    Args:
+        puzzle: A puzzle file or `FILE#ENTRY`, `example:NAME`, or an Anhinga string or link. From Python, also a Puzzle.
+        place: The tile to place, such as ground or wall. By default each of the game's edits is tried.
+        game: Your own game, as FILE.py or FILE.py:Class. From Python, also the class.
+        level: Which level of a collection, from 1.
+        measure: What to score: length or density.
+        forbid: A mechanic that no move may use, as `mechanics` names them.
+        max_states: Give up on an edit's search after this many states.
+        max_memory: Give up on an edit's search that needs more than this many MB.
+        out: A folder for the data, the pictures and report.html.
+        jobs: A number of threads, or any executor.
+
+    Returns:
+        A Gradient. Each of its `cells[y][x]` is the new score, or "unsolvable", "limit", "same" or "illegal".
+
+    Raises:
+        InputError: The puzzle cannot be read or played, or a setting is out of range.
+    """
+    puzzle, limits = playable(puzzle, game, level, forbid), Limits(max_states, max_memory)
+    report = puzzle_report(out, puzzle, limits, place=as_list(place), measure=measure, forbid=as_list(forbid))
+    result = gradients.whole_gradient(puzzle, as_list(place), measure, limits, jobs)
+    return replace(result, report=_write_gradient(report, result)) if report else result
+
+
+def stream_gradient(
+    puzzle: PuzzleLike,
+    place: Names = (),
+    *,
+    game: Any = None,
+    level: int | None = None,
+    measure: str = "length",
+    max_states: int = MAX_STATES_PER_EDIT,
+    max_memory: int = MAX_MEGABYTES,
+    jobs: Jobs = None,
+) -> Generator[list[gradients.Edit], None, None]:
+    """Give `gradient`'s cells as they are ready, outward from the player's row. Close it to cancel the rest.
+
+    Args:
+        puzzle: The puzzle, as `gradient` takes it.
+        place: The tile to place. By default each of the game's edits is tried.
+        game: Your own game, as FILE.py or a class.
+        level: Which level of a collection, from 1.
+        measure: What to score: length or density.
+        max_states: Give up on an edit's search after this many states.
+        max_memory: Give up on an edit's search that needs more than this many MB.
+        jobs: A number of threads, or any executor.
+
+    Yields:
+        Lists of edits, each with its `place`, `x`, `y` and `score`.
+
+    Raises:
+        InputError: The puzzle cannot be read or played, or a setting is out of range.
+    """
+    limits = Limits(max_states, max_memory)
+    result = gradients.begin_gradient(playable(puzzle, game, level), as_list(place), measure, limits)
+    with closing(gradients.fill_gradient(result, jobs)) as ready:
+        yield from map(result.edits, ready)
+
+
+def tune(
+    puzzle: PuzzleLike,
+    edits: Annotated[int, Option("--edits")] = 1,
+    *,
+    easier: Annotated[bool, Option("--easier/--harder")] = False,
+    place: Tiles = (),
+    game: GameName = None,
+    level: int | None = None,
+    measure: str = "length",
+    max_states: int = MAX_STATES_PER_EDIT,
+    max_memory: Megabytes = MAX_MEGABYTES,
+    out: Out = None,
+    jobs: Workers = None,
+) -> design.Tuning:
+    """Make the single edit that raises the measure most, several times over.
+
+    Args:
+        puzzle: A puzzle file or `FILE#ENTRY`, `example:NAME`, or an Anhinga string or link. From Python, also a Puzzle.
+        edits: How many edits to make, one after another.
+        easier: Lower the measure instead.
+        place: The tile to place, such as ground or wall. By default each of the game's edits is tried.
+        game: Your own game, as FILE.py or FILE.py:Class. From Python, also the class.
+        level: Which level of a collection, from 1.
+        measure: What to score: length or density.
+        max_states: Give up on an edit's search after this many states.
+        max_memory: Give up on an edit's search that needs more than this many MB.
+        out: A folder for the data, the pictures and report.html.
+        jobs: A number of threads, or any executor.
+
+    Returns:
+        A Tuning, with the `edits`, the scores `before` and `after`, and the edited `puzzle`.
+
+    Raises:
+        InputError: The puzzle cannot be read or played, or a setting is out of range.
+    """
+    require_range("edits", edits, 1, 1000)
+    puzzle, limits = playable(puzzle, game, level), Limits(max_states, max_memory)
+    report = puzzle_report(out, puzzle, limits, edits=edits, easier=easier, place=as_list(place), measure=measure)
+    result = design.tune_puzzle(puzzle, edits, not easier, as_list(place), measure, limits, jobs)
+    return replace(result, report=_write_tuning(report, result)) if report else result
+
+
+def trim(
+    puzzle: PuzzleLike,
+    *,
+    game: GameName = None,
+    level: int | None = None,
+    max_states: int = MAX_STATES_PER_EDIT,
+    max_memory: Megabytes = MAX_MEGABYTES,
+    out: Out = None,
+    jobs: Workers = None,
+) -> design.Trimming:
+    """Find the tiles that can go without changing the solution's length.
+
+    Args:
+        puzzle: A puzzle file or `FILE#ENTRY`, `example:NAME`, or an Anhinga string or link. From Python, also a Puzzle.
+        game: Your own game, as FILE.py or FILE.py:Class. From Python, also the class.
+        level: Which level of a collection, from 1.
+        max_states: Give up on an edit's search after this many states.
+        max_memory: Give up on an edit's search that needs more than this many MB.
+        out: A folder for the data, the pictures and report.html.
+        jobs: A number of threads, or any executor.
+
+    Returns:
+        A Trimming, with the `tiles` that can each go, and the `puzzle` without those that can go `together`.
+
+    Raises:
+        InputError: The puzzle cannot be read or played, or has no solution length to keep.
+    """
+    puzzle, limits = playable(puzzle, game, level), Limits(max_states, max_memory)
+    report = puzzle_report(out, puzzle, limits)
+    result = design.trim_puzzle(puzzle, limits, jobs)
+    return replace(result, report=_write_trimming(report, result)) if report else result
+
+
+def _gradient_text(result: gradients.Gradient) -> Iterator[Line]:
+    yield f"{result.puzzle.name}: {headline(result)}"
+    for brush, rows in zip(result.brushes, gradient_text(result), strict=True):
+        yield f"\nPlacing {brush.name}"
+        yield from ([(text, _COLOURS.get(kind)) for text, kind in row] for row in rows)
+    yield "\n" + "   ".join(f"{mark.text} {meaning}" for mark, meaning in legend(result))
+
+
+def _tuning_text(result: design.Tuning) -> Iterator[Line]:
+    before, after = ("unknown" if score is None else score for score in (result.before, result.after))
+    yield f"{result.puzzle.name}: {result.measure} from {before} to {after}"
+    yield from (f"  {edit.place} at {edit.x},{edit.y}: {edit.score}" for edit in result.edits)
+    yield "\n" + result.puzzle.text().rstrip("\n")
+
+
+def _trimming_text(result: design.Trimming) -> Iterator[Line]:
+    yield f"{result.puzzle.name}: {len(result.tiles)} tiles can each go, and the length stays {result.length}"
+    if result.tiles:
+        yield "  " + " ".join(map(written, result.tiles))
+        yield f"\n{len(result.together)} of them can go together, which leaves:\n" + result.puzzle.text().rstrip("\n")
+
+
+def _write_gradient(report: PuzzleReport, result: gradients.Gradient) -> Path:
+    from levelscope.report.puzzle_pictures import gradient_pngs
+
+    report.facts({"status": result.outcome.status, result.measure: result.base})
+    for brush, picture in zip(result.brushes, gradient_pngs(result), strict=True):
+        caption = f"The change in {result.measure} with {brush.name} placed in each cell."
+        report.picture(f"gradient-{_file_name(brush.name)}.png", picture, caption)
+    grids = result.tools.items()
+    cells = [(name, x, y, score) for name, grid in grids for y, row in enumerate(grid) for x, score in enumerate(row)]
+    report.csv("gradient.csv", cells, ["place", "x", "y", result.measure])
+    return report.close("gradient", "Design gradients of", result.to_json())
+
+
+def _write_tuning(report: PuzzleReport, result: design.Tuning) -> Path:
+    from levelscope.report.puzzle_pictures import level_png
+
+    report.facts({f"{result.measure} before": result.before, f"{result.measure} after": result.after})
+    report.table(result.edits, list(gradients.Edit._fields))
+    marks = {(edit.x, edit.y): Mark(str(number), "plain") for number, edit in enumerate(result.edits, 1)}
+    report.picture("edits.png", level_png(result.original, "Before", marks), "The edits, in order.")
+    _show_level(report, result.puzzle, "tuned")
+    return report.close("tune", "Edits to", result.to_json())
+
+
+def _write_trimming(report: PuzzleReport, result: design.Trimming) -> Path:
+    from levelscope.report.puzzle_pictures import level_png
+
+    facts = {"length": result.length, "can each go": len(result.tiles), "can go together": len(result.together)}
+    report.facts(facts)
+    alone, together = Mark("1", "plain"), Mark("all", "longer")
+    marks = dict.fromkeys(result.tiles, alone) | dict.fromkeys(result.together, together)
+    picture = level_png(result.original, "Before", marks, [(together, "can go together"), (alone, "can go alone")])
+    report.picture("tiles.png", picture, "The tiles that the solution's length does not depend on.")
+    _show_level(report, result.puzzle, "trimmed")
+    return report.close("trim", "Idle tiles of", result.to_json())
+
+
+def _show_level(report: PuzzleReport, puzzle: Puzzle, name: str) -> None:
+    from levelscope.report.puzzle_pictures import level_png
+
+    report.picture(f"{name}.png", level_png(puzzle, "After", {}), f"The {name} level.")
+    content = puzzle.text().encode()
+    report.file(report.free_name(f"{name}.{_file_name(puzzle.game.suffix)}", content), content)
+
+
+def _file_name(name: str) -> str:
+    return re.sub(r"\W+", "-", name).strip("-")
+
+
+def _has_own_game(given: Mapping[str, Any]) -> bool:
+    return ".py" in given.get("game", "")
+
+
+COMMANDS = [
+    Command(gradient, _gradient_text, runs_python=_has_own_game),
+    Command(tune, _tuning_text, runs_python=_has_own_game),
+    Command(trim, _trimming_text, runs_python=_has_own_game),
+]

@@ -1,0 +1,190 @@
+"""Opening, describing and saving a level."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any, Unpack
+
+import numpy as np
+
+from levelscope.features.subject import (
+    WALKABLE,
+    LevelOptions,
+    ReadingOptions,
+    Source,
+    open_subject,
+)
+from levelscope.model.level import UNFINISHED, Level
+from levelscope.model.mesh import Mesh
+from levelscope.model.objects import is_role
+from levelscope.runtime.errors import InputError
+from levelscope.runtime.files import PathLike, require_outside_worlds, write_atomically
+from levelscope.runtime.options import Command, Line, Option
+from levelscope.runtime.wording import listed, place, table_lines
+
+_ROWS_SHOWN = 10
+
+
+def load(source: Source, **options: Unpack[LevelOptions]) -> Level:
+    """Open a level to walk in and look around.
+
+    Args:
+        source: A level file or `FILE#ENTRY`, a world's folder, `example:NAME`, a running game's address, a Scene, or an
+            [x, y, z] array in which 0 is air.
+        **options: How the level is read and played. See `LevelOptions`.
+
+    Returns:
+        The Level. A world's chunks are read later, as they are needed.
+
+    Raises:
+        InputError: The file is missing, damaged, past a limit, or holds no such level.
+    """
+    return open_subject(source, options, kinds=WALKABLE).level
+
+
+@dataclass(frozen=True)
+class LevelInfo:
+    """What a level holds. The counts of blocks are for levels of blocks, and `triangles` is for the others."""
+
+    name: str
+    format: str
+    bounds: list[list[float]] | None  # The least and greatest x, y, z of all that is not air.
+    size: list[int] | None  # In cells, where the file states it.
+    notes: list[str]
+    non_air: int | None = None
+    blocks: dict[str, int] = field(default_factory=dict)
+    unknown_blocks: list[str] = field(default_factory=list)
+    unfinished_chunks: int = 0
+    triangles: int | None = None  # All that the file draws, with what is skipped.
+    objects: list[dict[str, Any]] = field(default_factory=list)
+    types: dict[str, int] = field(default_factory=dict)
+    tags: dict[str, int] = field(default_factory=dict)
+    regions: list[dict[str, Any]] = field(default_factory=list)
+    start: list[float] | None = None
+    end: list[float] | None = None
+    links: int = 0
+    details: dict[str, Any] = field(default_factory=dict)  # What only some formats have, such as `tile_layers`.
+
+    def to_json(self) -> dict[str, Any]:
+        answer = asdict(self)
+        del answer["details"]
+        return answer | self.details
+
+
+def info(level: Source, **options: Unpack[ReadingOptions]) -> LevelInfo:
+    """Say what a level holds. This reads all of it.
+
+    Args:
+        level: A level file or world folder, `example:NAME`, or a Level, Scene or array.
+        **options: How the level is read. See `ReadingOptions`.
+
+    Returns:
+        A LevelInfo, with the level's format, its bounds in its own units, its objects and its marked places.
+
+    Raises:
+        InputError: The level cannot be read.
+    """
+    level = load(level, **options)
+    found = _mesh_info(level, level.mesh) if level.mesh else _block_info(level)
+    if level.block_tags:
+        from levelscope.space.builds import with_builds
+
+        level = with_builds(level)
+    return replace(
+        found,
+        objects=[thing.to_json() for thing in level.objects],
+        types=dict(Counter(thing.type for thing in level.objects).most_common()),
+        tags=dict(Counter(tag for thing in level.objects for tag in sorted(thing.tags) if is_role(tag)).most_common()),
+        regions=[region.to_json() for region in level.regions],
+        start=list(level.start) if level.start else None,
+        end=list(level.end) if level.end else None,
+        links=len(level.links),
+    )
+
+
+def _mesh_info(level: Level, mesh: Mesh) -> LevelInfo:
+    details = {**level.facts, "cell_size": level.cell_size}
+    bounds = details.pop("bounds", None) or (mesh.bounds.tolist() if mesh.parts else None)
+    size, triangles = details.pop("size", None), details.pop("triangles", len(mesh.triangles))
+    return LevelInfo(level.name, level.format, bounds, size, level.notes(), triangles=triangles, details=details)
+
+
+def _block_info(level: Level) -> LevelInfo:
+    from levelscope.space.headspaces import census
+
+    counts, bounds = census(level)
+    return LevelInfo(
+        name=level.name,
+        format=level.format,
+        bounds=level.to_positions(np.array(bounds)).tolist() if bounds else None,
+        size=(np.ptp(level.frame, axis=0) + 1).tolist() if level.frame else None,
+        non_air=sum(counts.values()),
+        blocks=counts,
+        unknown_blocks=[name for name in level.palette.unknown_names() if name in counts],
+        unfinished_chunks=list(level.left_out.values()).count(UNFINISHED),
+        notes=level.notes(),
+    )
+
+
+def _info_text(found: LevelInfo) -> Iterator[Line]:
+    if found.non_air is not None:
+        holds = f"{found.non_air:,} blocks of {len(found.blocks)} kinds"
+    elif "floor_tiles" in found.details:
+        holds = f"{found.details['floor_tiles']:,} floor tiles, {found.details['solid_tiles']:,} solid tiles"
+    else:
+        holds = f"{found.triangles:,} triangles"
+    if found.objects or found.non_air is None:
+        holds += f", {len(found.objects):,} objects of {len(found.types):,} types"
+    yield f"{found.name}: {found.format}, {holds}"
+    if found.bounds:
+        yield f"From {place(found.bounds[0])} to {place(found.bounds[1])}"
+    marked = {"Start": found.start and place(found.start), "End": found.end and place(found.end), "Links": found.links}
+    marked |= {"Regions": len(found.regions), "Colliders": found.details.get("colliders")}
+    marked["Skipped"] = listed(found.details.get("skipped", []), _ROWS_SHOWN)
+    yield from (f"{name}: {value}" for name, value in marked.items() if value)
+    for title, counts in (("Commonest blocks", found.blocks), ("Commonest types", found.types), ("Tags", found.tags)):
+        if counts:
+            yield ""
+            yield from table_lines((title, "Count"), list(counts.items())[:_ROWS_SHOWN])
+
+
+def snapshot(
+    level: Source,
+    to: Annotated[PathLike, Option(metavar="FILE.schem")],
+    *,
+    overwrite: bool = False,
+    **options: Unpack[ReadingOptions],
+) -> Path:
+    """Save a level of Java Edition blocks as a `.schem` that keeps its world coordinates.
+
+    Args:
+        level: A running game's address, such as http://localhost:9000, or any other level of blocks.
+        to: Where to save it.
+        overwrite: Replace the file if it exists.
+        **options: How the level is read. See `ReadingOptions`.
+
+    Returns:
+        The path of the new file.
+
+    Raises:
+        InputError: The level has other blocks or is too large, or the file exists or lies inside a world.
+    """
+    from levelscope.formats.minecraft.schematics import snapshot_bytes
+
+    level, target = load(level, **options), Path(to)
+    if target.suffix.lower() != ".schem":
+        raise InputError(f"{target}: a snapshot's name must end in .schem")
+    if target.exists() and not overwrite:
+        raise InputError(f"{target} exists already; choose another name, or use --overwrite")
+    if not all(kind.name.count(":") == 1 for kind in level.palette.kinds) or level.format in ("vox", "mcstructure"):
+        raise InputError(f"a snapshot holds Java Edition blocks, and this {level.format} level has none")
+    require_outside_worlds(target, level.files)
+    write_atomically(target, snapshot_bytes(level))
+    return target
+
+
+COMMANDS = [
+    Command(info, _info_text),
+    Command(snapshot, lambda path: [f"Saved {path}"], to_json=lambda path: {"snapshot": str(path)}),
+]

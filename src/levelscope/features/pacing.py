@@ -1,0 +1,398 @@
+"""Pacing: any walk through any level, told in signals that ExpREx patterns match."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
+
+import numpy as np
+
+from levelscope.exprex.pattern import Match, Pattern
+from levelscope.exprex.words import EVENT, ROOM, TREND, Sentence, Vocabulary, sentence_of
+from levelscope.features.access import why_unfinishable
+from levelscope.features.explore import setup_of, walks_of
+from levelscope.features.isovist import sight_of
+from levelscope.features.measures import (
+    AskedError,
+    Measured,
+    MeasureGroup,
+    Measurer,
+    MeasureSettings,
+    distinct,
+)
+from levelscope.features.subject import (
+    WALKABLE,
+    LevelOptions,
+    Source,
+    Subject,
+    open_subject,
+)
+from levelscope.formats.text import plain_name
+from levelscope.formats.traces import read_walk
+from levelscope.lenses.explore.novelty import in_view, require_watchable, watch
+from levelscope.lenses.explore.runs import Run
+from levelscope.lenses.isovist.measure import measure
+from levelscope.lenses.isovist.metrics import METRICS
+from levelscope.lenses.isovist.viewpoints import IsovistSetup
+from levelscope.model.level import Level
+from levelscope.model.objects import LANDMARK, point
+from levelscope.model.trace import Trace
+from levelscope.report.figures import ACCENT, INK, new_figure, png, styled
+from levelscope.report.folder import Report, open_report
+from levelscope.report.maps import (
+    draw_label,
+    draw_storey,
+    map_panels,
+)
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.errors import InputError, require_range
+from levelscope.runtime.files import PathLike
+from levelscope.runtime.options import Command, Length, Line, Option, Out, Workers
+from levelscope.runtime.pool import Jobs
+from levelscope.runtime.wording import place, readable
+from levelscope.space.headspaces import nearest_headspaces
+from levelscope.space.playable import PlayableSpace
+from levelscope.space.storeys import storeys_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+NOVELTY = "novelty"
+VIEW = "mean_radial"  # What "the view" means: how far one sees.
+SMOOTH, STEADY = 3, 0.005
+_MOST_LANDMARKS_SHOWN = 6
+_STRAY_BODIES = 3  # A walk is off the level where the nearest place to stand is this many body heights away.
+_MATCHED = "#ffd166"
+_TIME_LABELS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Pacing:
+    """A walk told second by second. `trace` has the signals, and `matches` each pattern with its verdict."""
+
+    space: PlayableSpace
+    trace: Trace
+    sentence: Sentence
+    matches: list[tuple[Pattern, Match]]
+    notes: list[str]
+    report: Path | None = None
+
+    @property
+    def level(self) -> Level:
+        return self.space.level
+
+    @property
+    def matched(self) -> bool:
+        return all(match.matched for _, match in self.matches)
+
+    def to_json(self) -> dict[str, Any]:
+        signals = {
+            name: [None if value != value else value for value in values.tolist()]
+            for name, values in self.trace.signals.items()
+        }
+        return {
+            "matched": self.matched if self.matches else None,
+            "patterns": [{"goal": one.text, "pattern": one.regex, **match.to_json()} for one, match in self.matches],
+            "game_seconds": self.trace.seconds,
+            "signals": signals,
+            "notes": self.notes,
+            "report": self.report and str(self.report),
+        }
+
+
+@dataclass(frozen=True)
+class PacingSettings:
+    """How walks are told. With `everything`, signals that no pattern names are worked out too."""
+
+    patterns: Sequence[str] = ()
+    smooth: int = SMOOTH
+    steady: float = STEADY
+    radius: float | None = None
+    everything: bool = False
+
+    def __post_init__(self) -> None:
+        require_range("smooth", self.smooth, 1, 600)
+
+
+def pacing(
+    level: Source,
+    patterns: Annotated[str | Sequence[str], Option("--goal", metavar="PATTERN", many=True)] = (),
+    *,
+    walk: Annotated[Trace | PathLike | None, Option(metavar="FILE")] = None,
+    agent: str = "utility",
+    smooth: Annotated[int, Option(metavar="SECONDS")] = SMOOTH,
+    steady: Annotated[float, Option(metavar="SHARE")] = STEADY,
+    radius: Length = None,
+    seed: int = 0,
+    out: Out = None,
+    jobs: Workers = None,
+    **options: Unpack[LevelOptions],
+) -> Pacing:
+    """Give a walk the isovist metrics, novelty, the objects in view and the regions as signals, and match patterns.
+
+    Args:
+        level: A level file or world folder, `example:NAME`, or a Level, Scene or array.
+        patterns: A pattern to match, such as 'the view narrows for 5s, then opens'.
+        walk: A PathOS log, or a table of time, x, y, z. From Python, also a Trace.
+        agent: Who walks if there is no `walk`: utility, naive, random or curious.
+        smooth: Measured signals are averaged over this many seconds.
+        steady: A signal is steady while it changes by at most this share of its range in a second.
+        radius: How far isovists reach. By default it is 256 for a body 2 high.
+        seed: The same seed gives the same result.
+        out: A folder for the data, the pictures and report.html.
+        jobs: A number of threads, or any executor.
+        **options: How the level is read and played. See `LevelOptions`.
+
+    Returns:
+        A Pacing, with the signals in its `trace`, and whether all the patterns `matched`.
+
+    Raises:
+        InputError: The level or the walk cannot be read, a pattern is faulty, or the walk is off the level.
+    """
+    subject = open_subject(level, options, kinds=WALKABLE)
+    settings = PacingSettings([patterns] if isinstance(patterns, str) else list(patterns), smooth, steady, radius, True)
+    log = [] if walk is None or isinstance(walk, Trace) else [Path(walk)]
+    report = open_report(out, [*subject.files, *log])
+    if walk is None:
+        walks = walks_of(Measurer(subject, MeasureSettings(seed=seed, agent=agent), ()))
+        trace, notes = _walk_of(walks.runs[0]), walks.notes
+    else:
+        trace, notes = walk if isinstance(walk, Trace) else read_walk(Path(walk)), subject.space.notes
+    result = _pace(subject, trace, settings, jobs)
+    result = replace(result, notes=distinct([*notes, *result.notes]))
+    if report is None:
+        return result
+    walker = {"walk": trace.name} if walk is not None else {"agent": agent, "seed": seed}
+    recorded = walker | {"patterns": settings.patterns, "smooth": smooth, "steady": steady, "radius": radius}
+    return replace(result, report=_write_report(report, result, recorded))
+
+
+def _walk_of(run: Run) -> Trace:
+    """An agent's walk, without the signals that tell of its own reasoning."""
+    return replace(run.trace, signals={name: values for name, values in run.trace.signals.items() if name == "heading"})
+
+
+def _pace(subject: Subject, walk: Trace, settings: PacingSettings, jobs: Jobs) -> Pacing:
+    require_watchable(walk)
+    perception = subject.once(setup_of).perception
+    level, sights = perception.level, _sights(perception.level, taken={*METRICS, NOVELTY, ROOM, *walk.signals})
+    times = np.append(np.arange(walk.times[0], walk.times[-1] - 1e-6, 1.0), walk.times[-1])
+    positions, notes = walk.positions_at(times), list[str]()
+    signals = {name: _resampled(walk, name, times) for name in walk.signals}
+    if level.regions and ROOM not in signals:
+        signals[ROOM] = _regions_at(level, positions)
+    own = sentence_of(Trace(walk.name, times, positions, signals), settings.steady)
+
+    # A region that the walk never enters is still a room that a pattern may name.
+    rooms = dict(own.room_names or {})
+    for region in level.regions:
+        rooms.setdefault(region.name, len(rooms) + 1)
+    kinds = {**Vocabulary().signals, **own.vocabulary.signals, **dict.fromkeys([*METRICS, NOVELTY], TREND)}
+    vocabulary = Vocabulary(kinds | dict.fromkeys(sights, EVENT), rooms or None, {"view": VIEW})
+    try:
+        patterns = [Pattern.of(text, vocabulary) for text in settings.patterns]
+    except InputError as error:
+        raise AskedError(str(error)) from error
+
+    wanted = {name for pattern in patterns for name in pattern.signals}
+    if settings.everything:
+        landmarks = [plain_name(thing.name) for thing in level.objects if LANDMARK in thing.tags]
+        wanted |= {*METRICS, NOVELTY, *landmarks[:_MOST_LANDMARKS_SHOWN]}
+    measured = {}
+    if wanted & METRICS.keys():
+        measured = _isovists(subject.once(sight_of, settings.radius), positions, notes, jobs)
+    if NOVELTY in wanted:
+        watched = watch(perception, walk)
+        measured[NOVELTY] = np.interp(times, watched.times, watched.novelty)
+    signals |= {name: _smoothed(values, settings.smooth) for name, values in measured.items()}
+    signals |= {name: in_view(perception, walk, sights[name], times) for name in sights if name in wanted}
+
+    trace = Trace(walk.name, times, positions, signals)
+    sentence = sentence_of(trace, settings.steady)
+    notes += [f"The walk has no data for {name}." for name in sorted(wanted & kinds.keys() - signals.keys())]
+    return Pacing(subject.space, trace, sentence, [(pattern, pattern.match(sentence)) for pattern in patterns], notes)
+
+
+def _sights(level: Level, taken: set[str]) -> dict[str, list[int]]:
+    """The objects that each name, type or tag stands for."""
+    sights: dict[str, list[int]] = {}
+    for index, thing in enumerate(level.objects):
+        for name in sorted({plain_name(word) for word in (thing.name, thing.type, *thing.tags)} - taken - {""}):
+            sights.setdefault(name, []).append(index)
+    return sights
+
+
+def _resampled(walk: Trace, name: str, times: Array) -> Array:
+    values = walk.signals[name]
+    if values.dtype == np.bool_:  # An event between two seconds is not lost.
+        happened = np.zeros(len(times), np.bool_)
+        happened[np.searchsorted(times, walk.times[values], side="right") - 1] = True
+        return np.asarray(happened | values[np.searchsorted(walk.times, times, side="right") - 1])
+    if name == ROOM or not np.issubdtype(values.dtype, np.floating):
+        return np.asarray(values[np.searchsorted(walk.times, times, side="right") - 1])
+    return np.asarray(np.interp(times, walk.times, values))
+
+
+def _regions_at(level: Level, positions: Array) -> Array:
+    """The name of the smallest region that holds each position, or an empty one."""
+    names, slack = np.full(len(positions), "", object), np.array([0, level.body.height / 2, 0])
+    for region in sorted(level.regions, key=lambda region: -region.size[0] * region.size[2]):
+        names[((positions >= region.low - slack) & (positions <= region.high + slack)).all(axis=1)] = region.name
+    return names.astype(str)
+
+
+def _isovists(setup: IsovistSetup, positions: Array, notes: list[str], jobs: Jobs) -> dict[str, Array]:
+    level, sight = setup.level, setup.sight
+    cells, cell_of = np.unique(level.to_cells(positions), axis=0, return_inverse=True)
+    eyes = nearest_headspaces(level, cells, sight.body.height).headspaces
+    gaps = np.linalg.norm(eyes - cells, axis=1)[cell_of.ravel()] * level.cell_size
+    if (strays := gaps > _STRAY_BODIES * level.body.height).any():
+        worst = f"{place(positions[gaps.argmax()])} is {readable(gaps.max())} from the nearest place to stand"
+        if strays.mean() > 0.5:
+            raise InputError(f"most of the walk is off the level ({worst}); check its axes and units")
+        notes.append(f"For {strays.sum()} seconds the walk is off the ground, and the nearest view is used: {worst}.")
+    return {key: values[cell_of.ravel()].astype(float) for key, values in measure(level, eyes, sight, jobs).items()}
+
+
+def _smoothed(values: Array, seconds: int) -> Array:
+    """A running mean, so that passing one post does not break a trend."""
+    padded = np.pad(values, (seconds // 2, (seconds - 1) // 2), mode="edge")
+    return np.asarray(np.lib.stride_tricks.sliding_window_view(padded, seconds).mean(axis=1))
+
+
+# The measures
+
+
+def _measure(measurer: Measurer) -> Measured:
+    subject = measurer.subject
+    if reason := why_unfinishable(subject):
+        return Measured({}, subject.space.notes, reason)
+    walks, settings = (
+        measurer.once(walks_of),
+        PacingSettings([measurer.settings.pattern or ""], radius=measurer.settings.radius),
+    )
+    paced = [_pace(subject, _walk_of(run), settings, measurer.jobs) for run in walks.runs]
+    matches = [one.matches[0][1] for one in paced]
+    progress = [1.0 if match.matched else match.steps_met / (match.steps + 1) for match in matches]
+    values = {"matches": sum(match.matched for match in matches), "progress": float(np.mean(progress))}
+    return Measured(values, [*walks.notes, *paced[0].notes])
+
+
+MEASURES = [
+    MeasureGroup(
+        "patterns",
+        "level",
+        {
+            "matches": "How many of an agent's runs match the pattern.",
+            "progress": "1 for a match, and otherwise more for each step of the pattern that is met.",
+        },
+        _measure,
+        needs_pattern=True,
+    )
+]
+
+
+# The text and the report
+
+
+def _text(result: Pacing) -> Iterator[Line]:
+    yield f"{result.trace.name} in {result.level.name}: {result.trace.seconds:.0f} s"
+    for pattern, match in result.matches:
+        yield f"{'yes' if match.matched else 'no '}  {pattern.text}: {match.explanation}"
+    if not result.matches:
+        yield f"Signals: {', '.join(result.trace.signals)}"
+
+
+def _write_report(report: Report, result: Pacing, settings: Mapping[str, Any]) -> Path:
+    trace = result.trace
+    report.csv(
+        "signals.csv",
+        {"time": trace.times, **dict(zip("xyz", trace.positions.T, strict=True))} | trace.signals,
+    )
+    matched = {"Patterns matched": f"{sum(match.matched for _, match in result.matches)} of {len(result.matches)}"}
+    report.facts({"Seconds": round(trace.seconds), "Distance": trace.length} | (matched if result.matches else {}))
+    report.notes(result.notes)
+    if result.matches:
+        rows = [(pattern.text, match.matched, match.explanation) for pattern, match in result.matches]
+        report.table(rows, ["Pattern", "Matched", "Where"])
+    report.picture("route.png", _route(result), "The route, coloured by how far one sees. Labels are seconds.")
+    report.picture("pacing.png", _timelines(result), "Each signal along the route. The seconds that match are yellow.")
+    return report.finish("pacing", f"The pacing of {trace.name} in {result.level.name}", settings)
+
+
+def _spans(result: Pacing, signals: Iterable[str]) -> list[tuple[int, int]]:
+    """The seconds that match, for the patterns that name any of these signals."""
+    fitting = [match for pattern, match in result.matches if match.matched and set(signals) & {*pattern.signals, ROOM}]
+    return [span for match in fitting for span in match.spans]
+
+
+def _route(result: Pacing) -> bytes:
+    from matplotlib.collections import LineCollection
+
+    positions, views = result.trace.positions, result.trace.signals[VIEW]
+    everywhere = storeys_of(result.space)
+    storeys = [storey for storey in everywhere if storey.holds(positions[:, 1]).any()]
+    stretches = np.stack([positions[:-1, ::2], positions[1:, ::2]], axis=1)
+    margin = np.ptp(positions[:, ::2], axis=0).max() / 8 + 4 * result.level.body.height
+    (west, north), (east, south) = positions[:, ::2].min(axis=0) - margin, positions[:, ::2].max(axis=0) + margin
+    left, right, bottom, top = storeys[0].plan.extent
+    with styled():
+        figure, panels = map_panels(storeys[0].plan, len(storeys))
+        for axes, storey in zip(panels, storeys, strict=True):
+            here = storey.holds(positions[:, 1])
+            draw_storey(axes, storey, faded=True)
+            axes.set(xlim=(max(west, left), min(east, right)), ylim=(min(south, bottom), max(north, top)))
+            for start, end in _spans(result, [ROOM]):
+                points = np.where(here[:, None], positions[:, ::2], np.nan)[start : end + 1]
+                axes.plot(*points.T, color=_MATCHED, linewidth=11, solid_capstyle="round", zorder=1)
+            line = LineCollection(list(stretches[here[1:]]), array=views[1:][here[1:]], linewidths=3.5)
+            line.set_clim(views.min(), views.max())
+            axes.add_collection(line, autolim=False)
+            for second in range(0, len(positions), -(-len(positions) // _TIME_LABELS)):
+                if here[second]:
+                    draw_label(axes, str(second), point(positions[second]), 9)
+        figure.colorbar(line, cax=panels[:2][-1].inset_axes((1.03, 0, 0.03, 1)), label=METRICS[VIEW].title)
+        return png(figure)
+
+
+def _timelines(result: Pacing) -> bytes:
+    signals, seconds = result.trace.signals, result.trace.times - result.trace.times[0]
+    named = [name for pattern, _ in result.matches for name in pattern.signals if name in signals]
+    bands = {name: values for name, values in signals.items() if values.dtype == np.bool_ or name == ROOM}
+    trends = [name for name in dict.fromkeys([*named, VIEW, "area", NOVELTY]) if name not in bands]
+    heights = [1.3] * len(trends) + ([0.3 * len(bands) + 0.1] if bands else [])
+    with styled():
+        figure = new_figure(10.3, sum(heights) + 0.7)
+        panels = figure.subplots(len(heights), 1, sharex=True, height_ratios=heights, squeeze=False)[:, 0]
+        for axes, name in zip(panels, trends, strict=False):
+            axes.plot(seconds, signals[name], color=ACCENT if name in named else INK)
+            axes.set_ylabel(f"The view\n({name})" if name == VIEW else name)
+        if bands:
+            _draw_bands(panels[-1], bands, seconds)
+        for axes, shown in zip(panels, [*([name] for name in trends), list(bands.keys() - {ROOM})], strict=False):
+            for span in _spans(result, shown):
+                axes.axvspan(*span, color=_MATCHED, alpha=0.5, zorder=0, linewidth=0)
+        panels[-1].set(xlabel="Seconds", xlim=(0, max(seconds[-1], 1)))
+        return png(figure)
+
+
+def _draw_bands(axes: "Axes", bands: Mapping[str, Any], seconds: Any) -> None:
+    for row, (name, values) in enumerate(bands.items()):
+        for value, group in groupby(range(len(values)), values.__getitem__):
+            run = seconds[list(group)]
+            if value:
+                axes.broken_barh(
+                    [(run[0], len(run))],
+                    (row - 0.35, 0.7),
+                    color="#cfd6e6" if name == ROOM else "#2fae9b",
+                    edgecolor="white",
+                )
+                if name == ROOM:
+                    axes.text(run[0] + len(run) / 2, row, str(value), ha="center", va="center", clip_on=True)
+    axes.set_yticks(range(len(bands)), [name if name == ROOM else f"{name} in view" for name in bands])
+    axes.set_ylim(len(bands) - 0.5, -0.5)
+
+
+COMMANDS = [Command(pacing, _text)]

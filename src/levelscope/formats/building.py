@@ -1,0 +1,201 @@
+"""Builds a Level from a tree of nodes. It goes by the nodes' tags and traits, and never by their names."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from levelscope.formats.extrude import WALL_COLOUR
+from levelscope.formats.guessing import Guesses
+from levelscope.formats.markup import TRAITS, Markup
+from levelscope.formats.nodes import Node
+from levelscope.formats.registry import Format
+from levelscope.model.body import Body
+from levelscope.model.level import Level
+from levelscope.model.mesh import GROUND_COLOUR, MAX_TRIANGLES, NO_OBJECT, Mesh, Part, bounds_of, colour_for
+from levelscope.model.objects import DOOR, END, START, LevelObject, Point, squashed, type_of
+from levelscope.model.props import MAX_COORDINATE
+from levelscope.model.shapes import terrain
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.errors import InputError
+
+# A tag may also be a trait.
+_TRAIT_TAGS = {squashed(trait): trait for trait in TRAITS} | {"ignored": "ignore", "terrain": "ground"}
+_TRAIT_TAGS |= {"floor": "ground", "region": "region", "room": "region", "zone": "region"}
+_Z_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
+
+
+def require_triangle_count(count: int) -> None:
+    if count > MAX_TRIANGLES:
+        raise InputError(
+            f"it has more than {MAX_TRIANGLES:,} triangles, which is the limit; export a part, or colliders"
+        )
+
+
+def build_level(format: Format, roots: list[Node], markup: Markup) -> Level:
+    """The Level of a file's nodes, with what the side file states and then what can be guessed."""
+    root, body, guesses = Node("", children=roots), format.body.changed(**markup.body), Guesses()
+    everything = list(root.walk())
+    for node in everything:
+        _place(node, markup.scale, format.up and (markup.up or format.up))
+    drawn = [node.triangles for node in everything if node.triangles is not None]
+    boxes = np.array([bounds_of(triangles) for triangles in drawn])
+    facts = {"triangles": sum(map(len, drawn)), "bounds": bounds_of(boxes).tolist() if drawn else None}
+    unused = markup.unused_patterns(name for node in everything for name in (node.name, node.kind) if name)
+
+    _apply_markup(root, markup, set())
+    guesses.find_helpers(root)
+    skipped = _leave_out_ignored(root)
+    guesses.find_colliders(root)
+    if markup.terrain:
+        root.children.append(Node("Terrain", terrain(*markup.terrain), traits={"ground"}))
+    guesses.find_roles(root, body.height)
+
+    builder = _Builder(root, body)
+    for node in root.children:
+        builder.visit(node, [])
+    facts["colliders"] = sum(node.collider is not None for node in root.walk())
+    return replace(
+        Level.of_mesh(format.name, Mesh(tuple(builder.parts)), body),
+        objects=tuple(builder.objects),
+        regions=tuple(builder.regions),
+        doors=tuple(builder.doors),
+        start=builder.place_of(START),
+        end=builder.place_of(END),
+        tile_size=(markup.scale or 1.0) if format.units == "tiles" else None,
+        states_units=format.units != "any",
+        facts=facts | {"skipped": skipped, "guesses": dict(guesses.names)},
+        remarks=(*unused, *guesses.note()),
+    )
+
+
+def _place(node: Node, scale: float | None, up: str | None) -> None:
+    def placed(points: Array) -> Array:
+        if not (abs(points) < MAX_COORDINATE).all():
+            raise InputError(f"{node.name or 'a mesh'} has a point that is not a number, or lies past a billion units")
+        points = points @ _Z_UP if up == "z" else points
+        return points if scale is None else points * scale
+
+    node.position = placed(node.position)
+    node.triangles = None if node.triangles is None or not len(node.triangles) else placed(node.triangles)
+    node.collider = None if node.collider is None or not len(node.collider) else placed(node.collider)
+
+
+def _apply_markup(node: Node, markup: Markup, inherited: set[str]) -> None:
+    """Give each node the tags and traits that the side file and the nodes above it state."""
+    tags = [*node.tags, *markup.tags_of(node.name, node.kind)]
+    node.traits |= inherited | markup.traits_of(node.name, node.kind)
+    node.traits |= {_TRAIT_TAGS[squashed(tag)] for tag in tags if squashed(tag) in _TRAIT_TAGS}
+    node.is_whole |= any(squashed(tag) not in _TRAIT_TAGS for tag in node.tags)
+    node.tags = [tag for tag in tags if squashed(tag) not in _TRAIT_TAGS]
+    for child in node.children:
+        _apply_markup(child, markup, node.traits - {"region"})
+
+
+def _leave_out_ignored(node: Node) -> list[str]:
+    """Gives the names of the nodes that were taken out."""
+    names = []
+    for child in node.children:
+        names += [child.name] if "ignore" in child.traits else _leave_out_ignored(child)
+    node.children = [child for child in node.children if "ignore" not in child.traits]
+    return names
+
+
+class _Builder:
+    def __init__(self, root: Node, body: Body) -> None:
+        self.parts: list[Part] = []
+        self.objects: list[LevelObject] = []
+        self.regions: list[LevelObject] = []
+        self.doors: list[LevelObject] = []
+        self._root, self._body = root, body
+        self._stated_places: dict[str, Point] = {}
+        self._guessed_places: dict[str, Point] = {}
+        self._names: Counter[str] = Counter()
+
+    def place_of(self, tag: str) -> Point | None:
+        return self._stated_places.get(tag) or self._guessed_places.get(tag)
+
+    def visit(self, node: Node, handed_down: list[str]) -> None:
+        """`handed_down` has the tags of the folders that the node is in."""
+        node.tags = [*handed_down, *node.tags]
+        tags = node.all_tags
+        is_tagged_point = tags and node.is_leaf and not handed_down and node.collider is None
+        if tags & {START, END} and (node.is_leaf or node.is_whole):
+            self._add_place(node)
+        elif "region" in node.traits and node.is_leaf:
+            self.regions.append(self._described(node, [node]))
+        elif "ground" in node.traits:
+            self._add_parts(node, NO_OBJECT, type_of(node.name) or "ground")
+            for child in node.children:
+                self.visit(child, [])
+        elif node.is_whole or node.seems_whole or is_tagged_point:
+            self._add_object(node)
+        else:
+            if node.triangles is not None:
+                self._add_object(replace(node, children=[]))
+            else:
+                self._add_parts(node, NO_OBJECT, "collider")
+            for child in node.children:
+                self.visit(child, node.tags)
+
+    def _add_place(self, node: Node) -> None:
+        """A start or an end is on top of a platform, at the foot of a building, or where a marker stands."""
+        low, high = (node.position, node.position) if node.own_bounds is None else node.own_bounds
+        is_guessed = bool(node.guessed_tags & {START, END})
+        is_platform = self._is_platform(node, low, high)
+        is_building = is_guessed and min((high - low)[::2]) > 1.5 * self._body.height
+        x, _, z = ((low + high) / 2).tolist()
+        for tag in node.all_tags & {START, END}:
+            places = self._guessed_places if tag in node.guessed_tags else self._stated_places
+            places.setdefault(tag, (x, float(high[1] if is_platform else low[1]), z))
+        if is_platform or is_building or node.collider is not None:
+            self._add_object(node)
+
+    def _is_platform(self, node: Node, low: Array, high: Array) -> bool:
+        """Whether it is wide and flat, or is all that there is to stand on at its place."""
+        width, height, depth = high - low
+        if "passable" in node.traits or min(width, depth) < max(2 * self._body.radius, 1e-9):
+            return False
+        if min(width, depth) >= 3 * self._body.radius and height <= 0.6 * max(width, depth):
+            return True
+        foot = np.array([(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2])
+        slack = np.array([0, self._body.height, 0])
+        for other in self._root.walk():
+            box = other.own_bounds if other.collider is None else bounds_of(other.collider)
+            if other is not node and box is not None and ((box[0] - slack <= foot) & (foot <= box[1] + slack)).all():
+                return False
+        return True
+
+    def _add_object(self, node: Node) -> None:
+        tags = node.all_tags
+        members, others = node.members(tags)
+        thing = self._described(node, members)
+        for member in members:
+            if DOOR in member.all_tags | tags:  # Doors open.
+                member.traits.add("passable")
+                if DOOR not in tags and member.bounds is not None:
+                    low, high = member.bounds
+                    self.doors.append(LevelObject.named(f"{thing.name} {member.name}", low, high, [DOOR]))
+            self._add_parts(member, len(self.objects), thing.type)
+        self.objects.append(thing)
+        for other in others:
+            self.visit(other, [])
+
+    def _described(self, node: Node, members: list[Node]) -> LevelObject:
+        boxes = [member.own_bounds for member in members if member.own_bounds is not None]
+        low, high = bounds_of(np.array(boxes)) if boxes else (node.position, node.position)
+        name = node.name or node.kind or "Object"
+        thing = LevelObject.named(name, low, high, node.guessed_tags)
+        self._names[name] += 1
+        unique = name if self._names[name] == 1 else f"{name} ({self._names[name]})"
+        return replace(thing, name=unique, type=node.kind or thing.type).tagged(node.tags)
+
+    def _add_parts(self, node: Node, owner: int, kind: str) -> None:
+        traits = node.traits
+        colour = colour_for(kind) if owner != NO_OBJECT else WALL_COLOUR if "wall" in traits else GROUND_COLOUR
+        if node.collider is not None and ("passable" not in traits or "solid" in traits):
+            self.parts.append(Part(kind, node.collider, owner, opaque=False, colour=colour))
+        if node.triangles is not None:
+            solid = "solid" in traits or not traits & {"passable", "twinned"}
+            opaque = "see_through" not in traits
+            self.parts.append(Part(kind, node.triangles, owner, solid, opaque, colour, "wall" not in traits))

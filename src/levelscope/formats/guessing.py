@@ -1,0 +1,153 @@
+"""Guesses what a file leaves unsaid, from the names and sizes of its nodes.
+
+A guess only adds a tag or a trait to a node, never against what the file or the side file states, and each is reported.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from levelscope.formats.nodes import Node, footprint, is_flat
+from levelscope.model.mesh import bounds_of, near_the_play
+from levelscope.model.objects import END, START, plain_tag, squashed, tags_in_name, type_of, words_of
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.wording import listed
+
+_SKIPPED = re.compile(r"(?:^| )(nav ?mesh|navigation ?(mesh|region)|sky ?(box|dome|sphere)|noimp|occonly)(?: |$)|^sky$")
+_COLLIDER = re.compile(
+    r"^U(?:CX|BX|SP|CP)_|[-_$](?:conv)?colonly|[-_. ]?(?:collider|collision(?:[-_ ]?shape)?(?:3d)?)s?", re.I
+)
+_GROUND_WORDS = {"ground", "terrain", "floor", "floors", "landscape", "plane", "heightmap"}
+_MOST_PARTS = 256
+_GENERIC = {"", "parent", "group", "root", "rootnode", "empty", "node", "scene", "collection", "gameobject", "level"}
+_GENERIC |= {"environment", "props", "objects", "world", "map", "sketchfabmodel", "gltfscenerootnode", "noded"}
+_GROUND_SHARE = 0.4  # A mesh that covers this much of the level is its ground.
+
+
+class Guesses:
+    """Makes the guesses about one tree, and keeps the names of the nodes that each was made for."""
+
+    def __init__(self) -> None:
+        self.names: dict[str, list[str]] = defaultdict(list)
+        self._whole = np.zeros((2, 3))
+
+    def note(self) -> list[str]:
+        if not self.names:
+            return []
+        guesses = "; ".join(f"{what.replace('_', ' ')}: {listed(names, 3)}" for what, names in self.names.items())
+        return [f"Guessed from names and sizes, which a side file can correct. {guesses[0].upper()}{guesses[1:]}."]
+
+    def find_helpers(self, node: Node) -> None:
+        """Mark what is no part of the level, such as a sky box or a navmesh."""
+        for child in node.children:
+            is_stated = child.is_whole or child.traits & {"solid", "ignore"}
+            if not is_stated and _SKIPPED.search(" ".join(words_of(child.name))):
+                child.traits.add("ignore")
+                self.names["left_out"].append(child.name)
+            else:
+                self.find_helpers(child)
+
+    def find_colliders(self, node: Node, parent: Node | None = None) -> None:
+        """Take the meshes that are named as colliders for colliders, and mark the meshes that colliders stand for."""
+        is_in_folder = parent is not None and _COLLIDER.fullmatch(type_of(parent.name))
+        if node.triangles is not None and (is_in_folder or (not node.is_whole and _COLLIDER.search(node.name))):
+            node.triangles, node.collider = None, node.triangles
+            self.names["collider"].append(node.name)
+        for child in node.children:
+            self.find_colliders(child, node)
+        for twin in _twins(node, parent):
+            twin.traits.add("twinned")
+
+    def find_roles(self, root: Node, body_height: float) -> None:
+        """Add the tags that names spell out, and mark the ground and the whole objects."""
+        for node in root.walk():
+            node.guessed_tags = set(tags_in_name(node.name)) - set(map(plain_tag, node.tags))
+            for tag in sorted(node.guessed_tags):
+                if tag not in (START, END) or node.is_leaf or node.is_whole:
+                    self.names[tag].append(node.name)
+        if boxes := [node.own_bounds for node in root.walk() if node.own_bounds is not None]:
+            self._whole = bounds_of(np.array(boxes)[near_the_play(np.array(boxes), body_height)])
+        for node in root.children:
+            self._group(node, in_tagged_folder=False, under_ground=False)
+
+    def _group(self, node: Node, in_tagged_folder: bool, under_ground: bool) -> None:
+        if (
+            "ground" not in node.traits
+            and not (node.all_tags or in_tagged_folder)
+            and self._is_ground(node, under_ground)
+        ):
+            node.traits.add("ground")
+            self.names["ground"].append(node.name or "a mesh with no name")
+        is_ground = "ground" in node.traits
+        node.seems_whole = not is_ground and _is_one_thing(node, float(np.ptp(self._whole[:, ::2], axis=0).max()))
+        if is_ground:
+            for child in node.children:
+                self._group(child, False, node.triangles is None)
+        elif node.seems_whole:
+            for other in node.members(node.all_tags)[1]:
+                self._group(other, False, False)
+        else:
+            for child in node.children:
+                self._group(child, in_tagged_folder or bool(node.tags), under_ground)
+
+    def _is_ground(self, node: Node, under_ground: bool) -> bool:
+        if "region" in node.traits and node.is_leaf:
+            return False
+        if _is_named_ground(node) or (under_ground and node.bounds is not None and is_flat(node.bounds)):
+            return True
+        own = None if node.is_whole else node.own_bounds
+        return own is not None and footprint(own) >= _GROUND_SHARE * footprint(self._whole)
+
+
+def _twins(node: Node, parent: Node | None) -> Iterator[Node]:
+    """The meshes that the colliders in a node, and just under it, stand for."""
+    family = [node, *node.children]
+    colliders = [near for near in family if near.collider is not None]
+    if not colliders:
+        return
+    names = {_twin_name(near.name) for near in colliders} | {_twin_name(type_of(near.name)) for near in colliders}
+    yield from (near for near in family if node.collider is not None or _twin_name(near.name) in names)
+    if node.is_body:
+        yield node
+        yield from (under for child in node.children if not child.is_body for under in child.walk())
+    reach = bounds_of(np.concatenate([near.collider for near in colliders if near.collider is not None]))
+    for holder in (node, parent if node.is_body else None):
+        if holder and holder.own_bounds is not None and 4 * footprint(reach) >= footprint(holder.own_bounds):
+            yield holder
+
+
+def _is_named_ground(node: Node) -> bool:
+    """`NavGrid` and `floor_stone` are, and a `Floor Lamp` is not."""
+    words = set(words_of(node.name))
+    return bool(words & _GROUND_WORDS) and (words <= _GROUND_WORDS or node.bounds is None or is_flat(node.bounds))
+
+
+def _is_one_thing(node: Node, level_side: float) -> bool:
+    """Whether a node is an object and its children are parts of it, as against a folder of objects."""
+    drawn = [child for child in node.children if child.bounds is not None]
+    if node.is_whole or (node.triangles is not None and not drawn):
+        return True
+    if node.bounds is None or np.ptp(node.bounds[:, ::2], axis=0).max() > level_side / 2 or len(drawn) > _MOST_PARTS:
+        return False
+    if node.is_body or node.triangles is not None:
+        return True
+    name = "".join(words_of(node.name))
+    is_plural = name.endswith("s") and any("".join(words_of(child.name)).startswith(name[:-2]) for child in drawn)
+    if name in _GENERIC or is_plural or (len(drawn) > 1 and any(child.is_body for child in drawn)):
+        return False
+    return _all_touch(np.array([child.bounds for child in drawn]), 0.05 * np.ptp(node.bounds, axis=0).max())
+
+
+def _all_touch(boxes: Array, slack: float) -> bool:
+    touching = np.asarray((boxes[:, None, 0] <= boxes[None, :, 1] + slack).all(axis=2))
+    touching = touching & touching.T
+    joined = touching[0]
+    while (wider := touching[joined].any(axis=0)).sum() > joined.sum():
+        joined = wider
+    return bool(joined.all())
+
+
+def _twin_name(name: str) -> str:
+    return squashed(_COLLIDER.sub("", name)).removesuffix("mesh")

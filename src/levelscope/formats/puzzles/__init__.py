@@ -1,1 +1,0 @@
-"""Puzzle files and strings."""

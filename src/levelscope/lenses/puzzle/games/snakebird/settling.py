@@ -1,0 +1,172 @@
+"""What follows a step: leaving by the exit, teleporting and falling."""
+
+from levelscope.lenses.puzzle.engine.keys import Record
+from levelscope.lenses.puzzle.games.snakebird.board import (
+    BODIES,
+    FRUIT,
+    GROUND,
+    NO_STANDING_ON_FRUIT,
+    NO_TELEPORTING,
+    SOLID,
+    SPIKE,
+    WATER,
+    cell_of,
+    look,
+    snakes_in_play,
+    toggle,
+    touched,
+)
+from levelscope.runtime.kernels import hot_kernel, inline_kernel, trailing_zeros, unsigned
+
+
+@hot_kernel
+def settle(board: Record, on_first: int, on_second: int, grounded: int) -> bool:
+    """Returns False if the level is lost.
+
+    `on_first` and `on_second` were on the teleporters before the step. The `grounded` bodies are held unless moved.
+    """
+    first, second = board.teleporters[0], board.teleporters[1]
+    jumps = 0
+    while True:
+        leaving = board.grid[unsigned(board.exit)] & snakes_in_play(board)
+        if leaving and not board.fruit and cell_of(board, trailing_zeros(leaving), 0) == board.exit:
+            toggle(board, trailing_zeros(leaving))
+            board.alive ^= leaving
+            board.moved |= leaving
+            if not snakes_in_play(board):
+                return True
+        if first:
+            new_on_first, new_on_second = body_at(board, first) & ~on_first, body_at(board, second) & ~on_second
+            ends = (first, second) if new_on_first else (second, first)
+            one_entered = (new_on_first != 0) != (new_on_second != 0)
+            jumped = one_entered and _teleport(board, trailing_zeros(new_on_first | new_on_second), ends[0], ends[1])
+            on_first, on_second = body_at(board, first), body_at(board, second)
+            if jumped:
+                jumps += 1
+                if board.forbidden & NO_TELEPORTING or _is_looping(board, jumps):
+                    return False
+                continue
+        falling = _unsupported(board, grounded & ~board.moved)
+        if falling < 0:
+            return False
+        if not falling:
+            return True
+        rows = _drop(board, falling)
+        if not rows:
+            return False
+        if rows > 1:
+            on_first, on_second = on_first & ~falling, on_second & ~falling
+
+
+@inline_kernel
+def body_at(board: Record, cell: int) -> int:
+    return board.grid[unsigned(cell)] & BODIES  # type: ignore[no-any-return]
+
+
+@inline_kernel
+def footing(board: Record, body: int) -> int:
+    """What is directly under the body. To a block, a spike is ground."""
+    under = touched(board, body, board.stride)
+    return under | GROUND if body >= board.snakes and under & SPIKE else under
+
+
+@inline_kernel
+def _unsupported(board: Record, grounded: int) -> int:
+    """The bodies that nothing holds, or -1 if a snake needs fruit to hold it and that is forbidden."""
+    bodies, held = board.alive & ~grounded, grounded | GROUND
+    while bodies:
+        body = trailing_zeros(bodies)
+        bodies &= bodies - 1
+        under = board.rests_on[unsigned(body)] = footing(board, body)
+        held |= (under & held != 0) << body
+    falling = _not_held_by(board, held | FRUIT)
+    if board.forbidden & NO_STANDING_ON_FRUIT and (_not_held_by(board, held) ^ falling) & snakes_in_play(board):
+        return -1
+    return falling
+
+
+@inline_kernel
+def _not_held_by(board: Record, held: int) -> int:
+    before = 0
+    while held != before and board.alive & ~held:
+        before, bodies = held, board.alive & ~held
+        while bodies:
+            body = trailing_zeros(bodies)
+            bodies &= bodies - 1
+            held |= (board.rests_on[unsigned(body)] & held != 0) << body
+    return board.alive & ~held  # type: ignore[no-any-return]
+
+
+@inline_kernel
+def _drop(board: Record, falling: int) -> int:
+    """Drop bodies together through empty sky, up to the next event. Returns the rows fallen, or 0 if a snake died."""
+    toggle_all(board, falling)
+    board.alive ^= falling
+    board.moved |= falling
+    rows, met = 0, 0
+    while not met:
+        rows += 1
+        met = touched_by_all(board, falling, rows * board.stride)
+    if rows > 1 and met & (GROUND | FRUIT | BODIES | (SPIKE if falling >> board.snakes else 0)):
+        rows, met = rows - 1, 0
+    while falling:
+        body = trailing_zeros(falling)
+        falling &= falling - 1
+        board.shift[unsigned(body)] += rows * board.stride
+        if not (met & (SPIKE | WATER) and touched(board, body, 0) & (SPIKE | WATER)):
+            toggle(board, body)
+            board.alive |= 1 << body
+        elif body < board.snakes:
+            return 0
+    return rows
+
+
+@inline_kernel
+def toggle_all(board: Record, bodies: int) -> None:
+    while bodies:
+        toggle(board, trailing_zeros(bodies))
+        bodies &= bodies - 1
+
+
+@inline_kernel
+def touched_by_all(board: Record, bodies: int, offset: int) -> int:
+    met = 0
+    while bodies:
+        met |= touched(board, trailing_zeros(bodies), offset)
+        bodies &= bodies - 1
+    return met
+
+
+@inline_kernel
+def shift_body(board: Record, body: int, offset: int) -> None:
+    toggle(board, body)
+    board.shift[unsigned(body)] += offset
+    toggle(board, body)
+    board.moved |= 1 << body
+
+
+@inline_kernel
+def _teleport(board: Record, body: int, source: int, target: int) -> bool:
+    stride = board.stride
+    across = target % stride - source % stride
+    for index in range(board.size[body]):
+        cell = cell_of(board, body, index)
+        arrival = cell + target - source
+        if not (0 <= cell % stride + across < stride and 0 <= arrival < board.area):
+            return False
+        if look(board, arrival) & (SOLID | BODIES) & ~(1 << body):
+            return False
+    shift_body(board, body, target - source)
+    return True
+
+
+@inline_kernel
+def _is_looping(board: Record, jumps: int) -> bool:
+    """Whether every body is where it was after an earlier jump. Laps of doubling length catch a loop of any size."""
+    same = jumps > 1
+    for body in range(board.bodies):
+        place = board.shift[body] if board.alive >> body & 1 else -board.area
+        same &= board.lap[body] == place
+        if not jumps & (jumps - 1):
+            board.lap[body] = place
+    return same

@@ -1,0 +1,84 @@
+"""Sokoban as a Game."""
+
+from dataclasses import dataclass
+
+from levelscope.lenses.puzzle.engine.compiled import CompiledGame, Keys
+from levelscope.lenses.puzzle.engine.keys import Record
+from levelscope.lenses.puzzle.game import Brush, Drawing, Move, Piece
+from levelscope.lenses.puzzle.games.sokoban import rules, xsb
+from levelscope.model.puzzles import DIRECTIONS, Cell, Flaw, Grid
+from levelscope.runtime.arrays import Array
+
+
+@dataclass(frozen=True)
+class Sokoban(CompiledGame):
+    name = "sokoban"
+    suffix = ".xsb"
+    brushes = (
+        Brush("floor", " ", "#f3eee2", editable=True),
+        Brush("wall", "#", "#6b7280", editable=True),
+        Brush("goal", ".", "#9b4dca", "dot", layer=1),
+        Brush("box", "$", "#c9975b", "block", layer=2),
+        Brush("player", "@", "#3e7bfa", "player", layer=2),
+    )
+    endings = (".sok",)
+    shared_endings = (".txt",)
+
+    @property
+    def legend(self) -> dict[str, tuple[str, ...]]:
+        return {"*": ("goal", "box"), "+": ("goal", "player")}
+
+    def recognises(self, text: str) -> bool:
+        return any("#" in row and set(row) & set("@$*+") for rows in xsb.split(text) for _, row in rows)
+
+    def entries(self, text: str) -> list[str]:
+        return xsb.titles(text)
+
+    def read_entry(self, text: str, number: int, draft: bool = False) -> Grid:
+        return xsb.read(text, draft, number)
+
+    def read(self, text: str, draft: bool = False) -> Grid:
+        return xsb.read(text, draft)
+
+    def write(self, level: Grid) -> str:
+        return xsb.write(level)
+
+    def flaw(self, level: Grid) -> Flaw | None:
+        return xsb.flaw(level)
+
+    def blank(self, width: int, height: int) -> Grid:
+        rows = super().blank(width, height).rows
+        return Grid(tuple(f"#{row[2:]}#"[:width] if 0 < y < height - 1 else "#" * width for y, row in enumerate(rows)))
+
+    def _painted(self, level: Grid, cell: Cell, brush: Brush) -> Grid:
+        """There is one player, who moves."""
+        for old in level.find("@+") if brush.name == "player" else ():
+            level = level.with_tile(old, "." if level[old] == "+" else " ")
+        return super()._painted(level, cell, brush)
+
+    def moves(self, level: Grid) -> list[Move]:
+        return [Move(direction) for direction in DIRECTIONS]
+
+    def won(self, level: Grid, state: Keys) -> bool:
+        return not state.merged[0] & rules.PLAYER or not level.count("$")
+
+    def scene(self, level: Grid, state: Keys | None = None) -> Drawing:
+        players, boxes = level.find("@+"), level.find("$*")
+        if state is not None:
+            board = self._board(level)
+            key = sum((word % 2**64) << 64 * index for index, word in enumerate(state.plain))
+            bits = [bit for bit in range(rules.PLAYER_BITS, key.bit_length()) if key >> bit & 1]
+            cells = [key & rules.PLAYER, *board["cell_of_bit"][bits].tolist()]
+            player, *boxes = [(cell % (level.width + 2) - 1, cell // (level.width + 2) - 1) for cell in cells]
+            players = [player]
+        pieces = [*(Piece("box", (box,)) for box in boxes), *(Piece("player", (at,)) for at in players)]
+        return Drawing(self.layers(level, without={"box", "player"}), pieces)
+
+    def load_board(self, level: Grid) -> Record:
+        return rules.load_board(level)
+
+    def _play(self, board: Record, key: Array, move: int, result: Array) -> bool:
+        return rules.play(board, key, move, result)
+
+
+GAMES = [Sokoban()]

@@ -1,1 +1,0 @@
-"""Snakebird: its rules, lower bounds and edits."""

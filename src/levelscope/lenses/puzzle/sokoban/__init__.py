@@ -1,1 +1,0 @@
-"""Sokoban, with every step of the player counted."""

@@ -1,0 +1,133 @@
+"""A level's floors seen from above, with a map for each storey, so that no roof or upper floor hides a room."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from levelscope.model.field import Field
+from levelscope.model.level import Area, Level
+from levelscope.model.objects import LevelObject
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.wording import readable
+from levelscope.space.overhead import MAX_PIXELS, Overhead, overhead
+from levelscope.space.playable import PlayableSpace
+
+MAX_STOREYS = 12
+
+_LOW_GROUND, _HIGH_GROUND = np.array([223, 232, 210]), np.array([250, 243, 220])
+_SOLID, _FLOOR_BELOW = (169, 174, 187), (219, 222, 229)
+_STACKED_SHARE = 0.25  # A level of blocks has storeys if this many of its columns have a floor over a floor.
+
+
+@dataclass(frozen=True, eq=False)
+class Storey:
+    """The floors from the height `low` up to `high`."""
+
+    name: str  # Empty for the only storey.
+    low: float
+    high: float
+    plan: Overhead
+    floor: Array  # An [x, z] mask of the plan.
+    outlined: tuple[LevelObject, ...] = ()  # The objects to draw, which the plan of a mesh has no colours for.
+
+    def holds(self, heights: Array | float) -> Array:
+        return np.asarray((heights >= self.low) & (heights < self.high))
+
+    def part_of(self, field: Field) -> Field:
+        """The values whose positions, which are on the ground, lie in this storey."""
+        held = self.holds(field.positions[:, 1])
+        return Field(field.name, field.positions[held], field.values[held])
+
+    def titled(self, title: str) -> str:
+        return f"{title}, {self.name}" if self.name else title
+
+
+def storeys_of(space: PlayableSpace, patches: Array | None = None) -> list[Storey]:
+    """The floors that a player can get to, or those of a mask of patches."""
+    grid, frame, level = space.grid, space.grid.frame, space.level
+    stride = -(-max(frame.width, frame.depth) // MAX_PIXELS)
+    shown = grid.nodes_in(space.reached if patches is None else patches)
+    if level.is_blocks:
+        (x0, z0), (x1, z1) = (
+            np.add(frame[:2], pick(grid.surface.cells, axis=0)).astype(int).tolist() for pick in (np.min, np.max)
+        )
+        feet = grid.surface.positions(np.flatnonzero(shown & grid.is_floor))
+        return block_storeys(level, feet, Area(x0, z0, x1, z1), cut_away=True)
+    nodes = np.flatnonzero(shown)
+    nodes = nodes[(grid.surface.cells[nodes] % stride == 0).all(axis=1)] if stride > 1 else nodes
+    first, _, high, _ = grid.walls.columns
+    tops = np.where(np.diff(first) > 0, high[first[1:] - 1], np.nan).reshape(frame.width, frame.depth)[
+        ::stride, ::stride
+    ]
+    solid = Overhead(frame[:2], stride * frame.cell, np.full((*tops.shape, 3), _SOLID, np.uint8), tops)
+    pixels, heights = grid.surface.cells[nodes] // stride, grid.surface.y[nodes].astype(float)
+    (_, lowest, _), (_, highest, _) = space.bounds
+    shares = ((heights - lowest) / max(highest - lowest, level.body.height)).clip(0, 1)
+    colours = _LOW_GROUND + shares[:, None] * (_HIGH_GROUND - _LOW_GROUND)
+    cuts = _cuts(pixels, heights, level.body.height, 4 * (level.body.height / solid.pixel) ** 2)
+    widest = max(tops.shape) * solid.pixel / 8
+    small = [thing for thing in level.objects if max(thing.size[::2]) < widest]
+    storeys = _painted(solid, pixels, heights, colours, cuts)
+    return [replace(one, outlined=tuple(thing for thing in small if one.holds(thing.low[1]))) for one in storeys]
+
+
+def block_storeys(level: Level, feet: Array, area: Area, *, cut_away: bool = False) -> list[Storey]:
+    """For a level of blocks with these [n, 3] places to stand. Open country is one map, as it is seen from the sky.
+
+    With `cut_away`, that map too shows the floors in place of their roofs.
+    """
+    plan = overhead(level, area)
+    assert plan.kinds is not None
+    supports = np.floor(feet - (0, 0.01, 0)).astype(np.int64)
+    stride = round(plan.pixel)
+    supports = supports[area.holds(supports) & ((supports[:, ::2] - area[:2]) % stride == 0).all(axis=1)]
+    kinds = level.numbers_at(supports)
+    is_leaves = np.array([kind.name.endswith("leaves") for kind in level.palette.kinds])
+    supports, kinds = supports[~is_leaves[kinds]], kinds[~is_leaves[kinds]]
+    pixels, heights = (supports[:, ::2] - area[:2]) // stride, supports[:, 1] + 1.0
+    least = max(_STACKED_SHARE * len(np.unique(pixels @ (MAX_PIXELS, 1))), 1)
+    cuts = _cuts(pixels, heights, level.body.height, least / 4) if len(_stacked(pixels, heights)) >= least else []
+    if cuts:
+        return _painted(plan, pixels, heights, level.palette.colours()[kinds], cuts)
+    if cut_away:
+        roofed = ~is_leaves[plan.kinds[*pixels.T]]
+        plan = _painted(plan, pixels[roofed], heights[roofed], level.palette.colours()[kinds[roofed]], [])[0].plan
+    return [Storey("", -np.inf, np.inf, plan, ~np.isnan(plan.heights))]
+
+
+def _stacked(pixels: Array, heights: Array) -> Array:
+    """The [n, lower or upper] heights of each floor that has another straight over it."""
+    order = np.lexsort((heights, *pixels.T))
+    is_under_next = ~np.diff(pixels[order], axis=0).any(axis=1)
+    return np.stack([heights[order[:-1]], heights[order[1:]]], axis=1)[is_under_next]
+
+
+def _cuts(pixels: Array, heights: Array, body_height: float, least_pixels: float) -> list[float]:
+    """The heights that part storeys. Each in turn parts the most floors that still lie over one another."""
+    pairs, cuts = _stacked(pixels, heights), list[float]()
+    while len(pairs) and len(cuts) < MAX_STOREYS - 1:
+        lower, upper = np.sort(pairs, axis=0).T
+        choices = np.unique(upper) - body_height / 4
+        parted = np.searchsorted(lower, choices) - np.searchsorted(upper, choices)
+        if parted.max() < least_pixels:
+            break
+        # Of the cuts that do nearly as well, the highest leaves a flight of stairs on the storey below.
+        cuts.append(float(choices[parted >= 0.8 * parted.max()][-1]))
+        pairs = pairs[(pairs[:, 0] >= cuts[-1]) | (pairs[:, 1] < cuts[-1])]
+    return sorted(cuts)
+
+
+def _painted(backdrop: Overhead, pixels: Array, heights: Array, colours: Array, cuts: list[float]) -> list[Storey]:
+    storeys = list[Storey]()
+    downward = np.argsort(-heights, kind="stable")  # Where floors share a pixel, the lowest shows.
+    for low, high in pairwise([-np.inf, *cuts, np.inf]):
+        plan = replace(backdrop, colours=backdrop.colours.copy(), heights=backdrop.heights.copy())
+        below, here = np.flatnonzero(heights < low), downward[(heights[downward] >= low) & (heights[downward] < high)]
+        plan.colours[*pixels[below].T], plan.heights[*pixels[below].T] = _FLOOR_BELOW, low
+        plan.colours[*pixels[here].T], plan.heights[*pixels[here].T] = colours[here], heights[here]
+        floor = np.zeros(plan.heights.shape, np.bool_)
+        floor[*pixels[here].T] = True
+        name = f"storey {len(storeys) + 1} (y = {readable(float(np.median(heights[here])))})" if cuts else ""
+        storeys.append(Storey(name, low, high, plan, floor))
+    return storeys

@@ -1,1 +1,0 @@
-"""Jobs that join lenses, or many levels."""
