@@ -307,3 +307,10 @@ def test_reports_have_a_panel_for_each_storey(cli, tmp_path, command, picture):
         return Image.open(io.BytesIO((tmp_path / "out" / picture).read_bytes())).size
 
     assert size_for(two_storeys()) != size_for(Scene(20, 12, start=(2, 2), end=(18, 10)))
+
+
+def test_any_tall_object_in_plain_sight_is_seen_from_a_small_level():
+    scene = Scene(100, 20, start=(2, 10), end=(10, 10))
+    scene.add("Well", (12, 3), (1, 1, 1), tags="Landmark")
+    scene.add("Barn", (95, 10), (4, 5, 4))
+    assert levelscope.explore(scene, agent="naive").never_seen == []

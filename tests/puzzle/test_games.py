@@ -1,16 +1,19 @@
 """Every game keeps the contract that an editor and the pictures rely on."""
 
+import io
 import json
 import pickle
 import random
 import re
+from typing import ClassVar
 
 import pytest
+from PIL import Image
 
 import levelscope
 from levelscope.lenses.puzzle.plugin import load_game
 from levelscope.lenses.puzzle.registry import GAMES
-from levelscope.report.puzzle_pictures import gradient_pngs, solution_gif
+from levelscope.report.puzzle_pictures import gradient_pngs, level_png, solution_gif
 from tests.puzzle import twin
 from tests.puzzle.levels import drawn
 from tests.shared import ROOT
@@ -129,3 +132,46 @@ def test_the_command_runs_a_game_in_processes(cli, ice):
 def test_a_slip_in_a_game_gets_a_message(old, new, words, cli, ice):
     ice[0].write_text(GUIDE["ice.py"].replace(old, new))
     assert cli("solve", ice[1], "--game", ice[0]).refused(words)
+
+
+class Marsh:
+    tiles: ClassVar = {".": "grass", "#": "rock", "*": "flag", "@": "walker"}
+    layers = (("flag",), ("walker",))
+    legend: ClassVar = {"+": ("flag", "walker")}
+    sprites: ClassVar = {"flag": (("#ff00ff",), ("00", "0."))}
+
+    def start(self, level):
+        return level.find("@+")[0]
+
+    def step(self, level, state, move):
+        return state
+
+    def won(self, level, state):
+        return level[state] in "*+"
+
+
+def test_a_cell_holds_a_tile_of_each_layer():
+    puzzle = levelscope.load_puzzle("@.*\n", game=Marsh)
+    game = puzzle.game
+    both = game.paint(game.paint(puzzle.level, (0, 0), "grass"), (2, 0), "walker")
+    assert game.write(both) == "..+\n" and game.brush_at(both, (2, 0)) == "walker"
+    assert [layer[0][2] for layer in game.scene(both).layers] == ["grass", "flag", "walker"]
+    assert levelscope.solve(game.write(both), game=Marsh).length == 0
+
+
+def test_a_sprite_is_drawn():
+    picture = Image.open(io.BytesIO(level_png(levelscope.load_puzzle("@.*\n", game=Marsh), "", {})))
+    assert (255, 0, 255) in [colour for _, colour in picture.convert("RGB").getcolors(2**20)]
+
+
+@pytest.mark.parametrize(
+    ("members", "words"),
+    [
+        ({"legend": {"+": ("rock", "grass")}}, "different layers"),
+        ({"layers": (("flags",),)}, "tile in layers"),
+        ({"sprites": {"flag": (("red",), ("01",))}}, "the sprite of flag"),
+    ],
+)
+def test_a_slip_in_the_layers_gets_a_message(members, words):
+    with pytest.raises(levelscope.InputError, match=words):
+        levelscope.load_puzzle("@.*\n", game=type("Slip", (Marsh,), members))

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 
 import numpy as np
 import pytest
@@ -103,3 +104,9 @@ def test_pathos_logs(data):
     for number in "123":
         assert traces[f"explorer-{number}"].seconds == pytest.approx(118, abs=2.5)
         assert 344 < traces[f"explorer-{number}"].length < 353
+
+
+@pytest.mark.parametrize(("extra", "module"), [("draco", "DracoPy"), ("meshopt", "meshopt")])
+def test_a_compressed_mesh_names_the_extra_that_it_needs(data, cli, monkeypatch, extra, module):
+    monkeypatch.setitem(sys.modules, module, None)
+    assert cli("info", data / f"scenes/exporters/bridges_{extra}.glb").refused(module, f'".[{extra}]"')

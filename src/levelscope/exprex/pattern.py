@@ -70,11 +70,13 @@ class Pattern:
         return pattern
 
     def why_never(self, vocabulary: Vocabulary) -> str | None:
+        """Why no play with these signals and rooms can match, or None if one can."""
         letters = {signal: vocabulary.signals.get(signal, TREND) for signal in self.signals}
         rooms = None if vocabulary.rooms is None else sorted(set(vocabulary.rooms.values()))
         return why_impossible(self.regex, letters, rooms)
 
     def matches(self, sentence: Sentence) -> bool:
+        """The verdict alone, which is quicker than `match`."""
         return _fits(spelt(_branches(self.regex)), "".join(sentence.words(self.signals)).encode())
 
     def match(self, sentence: Sentence) -> Match:

@@ -140,7 +140,7 @@ class NavGrid:
         return solid.low[spans], solid.high[spans]
 
     def headroom(self, nodes: Array) -> Array:
-        """The height of the ceiling over each node, which is infinite in the open."""
+        """The height of the ceiling over each node, which is infinite in the open. A prop in the sky is no ceiling."""
         first, low, _, _ = self.walls.columns
         (x, z), y = self.surface.cells[nodes].T, self.surface.y[nodes]
         columns = x * self.frame.depth + z
@@ -148,7 +148,11 @@ class NavGrid:
         for layer in range(1, int((first[columns + 1] - first[columns]).max())):
             above = low[np.minimum(first[columns] + layer, first[columns + 1] - 1)] - y
             headroom = np.where(np.isinf(headroom) & (above > 0.9 * self.body.height), above, headroom)
-        return headroom
+        return np.where(y + headroom <= self._top_of_play, headroom, np.inf)
+
+    @cached_property
+    def _top_of_play(self) -> float:
+        return float(play_bounds(self.level)[1, 1]) + self.body.height if self.level.mesh else math.inf
 
     def is_buried(self, nodes: Array) -> bool:
         """Whether a patch's nodes are a plane that runs on under a hill. Its ceiling then comes down at its rim."""

@@ -66,7 +66,7 @@ class Memory:
         senses, angles = self._setup.perception.senses, headings[np.searchsorted(times[1:-1], glances)]
         x, y, z = (np.interp(glances, times, axis) for axis in points.T)
         eyes = np.stack([x, y + senses.eye_height, z, np.sin(angles), -np.cos(angles), glances], axis=1)
-        _glance(senses.objects, senses.occluders, eyes, self._setup.rules.shadow_length, self._seen)
+        _glance(senses.objects, senses.occluders, eyes, self._setup.rules.view_length, self._seen)
         self._tiles.known[self._tile_of(points[1:, ::2])] = nodes
 
     def _tile_of(self, places: Array) -> tuple[Array, Array]:
@@ -137,14 +137,14 @@ class Memory:
 
 
 @hot_kernel
-def _glance(index: ObjectIndex, occluders: Occluders, eyes: Array, shadow_length: float, seen: _Sightings) -> None:
+def _glance(index: ObjectIndex, occluders: Occluders, eyes: Array, view_length: float, seen: _Sightings) -> None:
     for row in eyes:
-        eye, now = (row[0], row[1], row[2], row[3], row[4], shadow_length, math.cos(_HALF_VIEW)), row[5]
+        eye, now = (row[0], row[1], row[2], row[3], row[4], view_length, math.cos(_HALF_VIEW)), row[5]
         for place in range(find_in_cone(index, eye, seen.found, seen.cosines)):
             thing = seen.found[place]
             box = index.boxes[thing]
             distance = math.hypot((box[0] + box[3]) / 2 - eye[0], (box[2] + box[5]) / 2 - eye[2])
-            size = max(box[3] - box[0], box[4] - box[1], box[5] - box[2]) or shadow_length / 100  # A marker has none.
+            size = max(box[3] - box[0], box[4] - box[1], box[5] - box[2]) or view_length / 100  # A marker has none.
             if size >= _LEAST_WIDTH * distance and is_seen(index, occluders, eye, thing):
                 seen.counts[thing] += now - seen.last_seen[thing] > 1.5 * _GLANCE
                 seen.seconds[thing] += _GLANCE

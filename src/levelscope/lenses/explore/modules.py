@@ -71,7 +71,7 @@ def offset_to(box: Array, x: float, z: float) -> tuple[float, float]:
 
 
 @hot_kernel
-def shadow_volume(box: Array, x: float, feet: float, eye: float, z: float, shadow_length: float) -> float:
+def shadow_volume(box: Array, x: float, feet: float, eye: float, z: float, view_length: float) -> float:
     """The space that a box hides from an eye, over level ground and out to a length."""
     to_x, to_z = offset_to(box, x, z)
     distance = max(math.sqrt(to_x**2 + to_z**2), 1e-9)
@@ -80,7 +80,7 @@ def shadow_volume(box: Array, x: float, feet: float, eye: float, z: float, shado
     volume = 0.0
     for sign, edge in ((1.0, box[4]), (-1.0, box[1])):  # All under the ray over its top, less all under its base.
         slope = (edge - eye) / distance
-        far = max(min(shadow_length, -above / slope) if slope < 0 else shadow_length, distance)
+        far = max(min(view_length, -above / slope) if slope < 0 else view_length, distance)
         volume += sign * (above * (far**2 - distance**2) / 2 + slope * (far**3 - distance**3) / 3)
     return 2 * math.atan(width / 2 / distance) * volume
 

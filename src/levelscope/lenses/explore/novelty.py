@@ -38,7 +38,7 @@ def eyes_along(perception: Perception, trace: Trace, times: Array) -> Array:
     eyes = np.empty((len(times), 7))
     eyes[:, :3] = trace.positions_at(times) + np.array([0, perception.grid.body.eye, 0])
     eyes[:, 3], eyes[:, 4] = np.sin(angles), -np.cos(angles)
-    eyes[:, 5:] = perception.rules.shadow_length, perception.rules.least_cosine
+    eyes[:, 5:] = perception.rules.view_length, perception.rules.least_cosine
     return eyes
 
 

@@ -21,7 +21,7 @@ LANDMARKS, NARRATIVE_STAGES, MEDITATIVE_SPACES, FRAMING, PATHS, ANTICIPATION, RE
 PAPER_SIDE = 350
 MAX_SECONDS = 200_000
 
-_PAPER_LENGTHS = {"shadow_length": VIEW_LENGTH, "step_size": 7, "visit_distance": 10, "coverage_cell": 10}
+_PAPER_LENGTHS = {"view_length": VIEW_LENGTH, "step_size": 7, "visit_distance": 10, "coverage_cell": 10}
 _PAPER_LENGTHS |= {"near_distance": 10, "calm_distance": 50}
 _PAPER_VOLUMES = {"least_shadow": 10_000, "full_shadow": 100_000}
 
@@ -34,8 +34,8 @@ class Rules:
 
     Attributes:
         field_of_view: How wide agents see, in degrees.
-        view_length: How far agents see. By default it is 230 for a body 2 high, however small the level, and a
-            landmark is seen from 60 times its height if that is farther.
+        view_length: How far agents see. The paper's is 230. Unless it is given, landmarks and other tall objects
+            are seen from farther off than that, as their height allows.
         step_size: The distance walked between scans. The paper's is 7.
         goal_cap: The most goals that the utility agent keeps.
         visit_distance: How near an object a visit is. The paper's is 10.
@@ -52,7 +52,6 @@ class Rules:
         weights: The weights of modules, by name. Each is 1 by default.
         modules: Your own modules, by name. Each takes a Scan, and gives each object in it a score from 0 to 1.
         without: Modules to switch off.
-        shadow_length: How far shadows reach. By default it is `view_length` if that is given; the paper's is 230.
 
     Raises:
         InputError: A value is out of range, or a module's name is unknown.
@@ -75,13 +74,12 @@ class Rules:
     weights: Annotated[Mapping[str, float], Option("--weight", metavar="MODULE=N")] = field(default_factory=dict)
     modules: Annotated[Mapping[str, Callable[["Scan"], ArrayLike]], PYTHON_ONLY] = field(default_factory=dict)
     without: Annotated[Sequence[str], Option(metavar="MODULE", many=True)] = ()
-    shadow_length: Annotated[float, PYTHON_ONLY] = 0
 
     def __post_init__(self) -> None:
         require_range("the field of view", self.field_of_view, 1, 360)
         require_range("the goal cap", self.goal_cap, 1, 10_000)
         require_range("the time limit", self.time_limit, 0, MAX_SECONDS)
-        for name in (*_PAPER_LENGTHS, *_PAPER_VOLUMES, "view_length", "distance_scale"):
+        for name in (*_PAPER_LENGTHS, *_PAPER_VOLUMES, "distance_scale"):
             require_range(f"the {name.replace('_', ' ')}", getattr(self, name), 0, 1e15)
         self.module_weights()
 
@@ -90,6 +88,7 @@ class Rules:
         return (*MODULES, *self.modules)
 
     def module_weights(self) -> list[float]:
+        """The weight of each module, in the order of `module_names`."""
         known = {squashed(name).removesuffix("s"): number for number, name in enumerate(self.module_names)}
         weights = [1.0] * len(self.module_names)
         for name, weight in {**self.weights, **dict.fromkeys(self.without, 0)}.items():
@@ -104,8 +103,6 @@ class Rules:
         scale = self.distance_scale or min(unit, side / PAPER_SIDE)
         changes: dict[str, Any] = {name: volume * scale**3 for name, volume in _PAPER_VOLUMES.items()}
         changes |= {name: max(length * scale, least_length) for name, length in _PAPER_LENGTHS.items()}
-        changes["shadow_length"] = self.view_length or changes["shadow_length"]
-        changes["view_length"] = VIEW_LENGTH * max(unit, scale)
         changes = {name: float(getattr(self, name) or value) for name, value in changes.items()}
         rules = replace(self, distance_scale=scale, **changes)
         if rules.full_shadow <= rules.least_shadow:

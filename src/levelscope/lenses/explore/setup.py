@@ -9,7 +9,7 @@ from levelscope.lenses.explore.modules import standing_scores, volumes
 from levelscope.lenses.explore.rules import MODULES, Rules
 from levelscope.lenses.explore.scanning import Senses
 from levelscope.model.level import Level
-from levelscope.model.objects import LANDMARK, SPECIAL_TAGS
+from levelscope.model.objects import LANDMARK, SPECIAL_TAGS, LevelObject
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
@@ -18,11 +18,12 @@ from levelscope.space.builds import TREE
 from levelscope.space.diagnosis import smaller_body_advice
 from levelscope.space.navgrid import NavGrid
 from levelscope.space.object_index import ObjectIndex, index_objects
-from levelscope.space.playable import PlayableSpace
+from levelscope.space.playable import VIEW_LENGTH, PlayableSpace
 from levelscope.space.routes import NODE, route_between, walk_straight
 from levelscope.space.sight import occluders_of
 
-_LANDMARK_RANGE = 60  # times its height, where it is about a degree high
+# Times its height: a landmark is made out while it is about one degree high, and any other object while it is two.
+_LANDMARK_RANGE, _OBJECT_RANGE = 60, 30
 _MOST_PROPOSED = 12
 _STANDS_OUT = 3  # times the median volume
 
@@ -34,7 +35,7 @@ class Perception:
     space: PlayableSpace
     level: Level  # The space's, with landmarks proposed if it has no tags.
     rules: Rules
-    landmark_range: float
+    sees_by_size: bool  # False if a view length was given, which then holds for every object.
     notes: tuple[str, ...] = ()
 
     @property
@@ -43,9 +44,17 @@ class Perception:
 
     @cached_property
     def objects(self) -> ObjectIndex:
-        heights = [thing.size[1] if LANDMARK in thing.tags else 0.0 for thing in self.level.objects]
-        ranges = np.maximum(self.landmark_range * np.array(heights), self.rules.view_length)
+        ranges = np.array([self._range_of(thing) for thing in self.level.objects], float)
         return index_objects(self.level, max(self.rules.visit_distance / 2, self.level.body.height), ranges)
+
+    def _range_of(self, thing: LevelObject) -> float:
+        """The view length shrinks with a small level, but what looms large is seen however small the level is."""
+        if not self.sees_by_size:
+            return self.rules.view_length
+        unshrunk, height = VIEW_LENGTH * self.level.unit, thing.size[1]
+        if LANDMARK in thing.tags:
+            return max(self.rules.view_length, unshrunk, _LANDMARK_RANGE * height)
+        return max(self.rules.view_length, min(unshrunk, _OBJECT_RANGE * height))
 
     @cached_property
     def heeded(self) -> Array:
@@ -161,7 +170,7 @@ def perception_of(space: PlayableSpace, rules: Rules) -> Perception:
         )
     if not level.objects:
         notes.append("The level has no objects, so nothing draws an agent aside and inspection is not measured.")
-    return Perception(space, level, settled, 0.0 if rules.view_length else _LANDMARK_RANGE, tuple(notes))
+    return Perception(space, level, settled, not rules.view_length, tuple(notes))
 
 
 def set_up(perception: Perception, *, partial: bool) -> ExploreSetup:

@@ -41,7 +41,7 @@ class _Walker(NamedTuple):
     leads_to_end: Array  # by patch
     allowed: Array  # the patches that it can get to from here, and then leave for the end
     waiting: Array
-    shadow_length: float
+    view_length: float
     least_cosine: float
     step_size: float
     visit_distance: float
@@ -64,7 +64,7 @@ def run_utility(setup: ExploreSetup, random: np.random.Generator) -> Trail:
         setup.leads_to_end,
         np.empty(patches, np.bool_),
         np.empty(patches, np.int64),
-        shadow_length=rules.shadow_length,
+        view_length=rules.view_length,
         least_cosine=rules.least_cosine,
         step_size=setup.step_size,
         visit_distance=rules.visit_distance,
@@ -99,7 +99,7 @@ def run_utility(setup: ExploreSetup, random: np.random.Generator) -> Trail:
 def _eye(senses: Senses, walker: _Walker) -> Eye:
     here, clock = walker.router.route[walker.state[_AT]], walker.clock
     y = here[Y] + senses.eye_height
-    return here[X], y, here[Z], clock[_AHEAD_X], clock[_AHEAD_Z], walker.shadow_length, walker.least_cosine
+    return here[X], y, here[Z], clock[_AHEAD_X], clock[_AHEAD_Z], walker.view_length, walker.least_cosine
 
 
 @hot_kernel

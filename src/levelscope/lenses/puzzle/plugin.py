@@ -97,7 +97,9 @@ class PluggedGame(Game):
         # With no word on it, a state that is an x, y, or starts with one, is where the tile that began there is.
         began, now = (one[0] if isinstance(one, tuple) and one and _is_cell(one[0]) else one for one in (start, state))
         if _is_cell(began) and _is_cell(now) and level[began] and level.count(level[began]) == 1:
-            return {self._names[level[began]]: [now]}
+            glyph = level[began]
+            names = self.legend.get(glyph) or (self._names[glyph],)
+            return {max(names, key=lambda name: self.brush(name).layer): [now]}
         return {}
 
     def _state(self, state: State) -> State:
