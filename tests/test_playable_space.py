@@ -170,7 +170,7 @@ def test_a_far_landmark_in_plain_sight_is_seen(x):
     assert levelscope.explore(scene, rules=levelscope.Rules(view_length=30)).never_seen
 
 
-def test_a_prop_in_the_sky_changes_nothing_and_is_still_seen():
+def test_a_prop_in_the_sky_changes_nothing_and_is_not_missed():
     scene = Scene(60, 60, start=(3, 5), end=(57, 5))
     scene.add("Tower", (40, 30), (4, 12, 4), tags="landmark")
     old = scene.level()
@@ -314,3 +314,11 @@ def test_any_tall_object_in_plain_sight_is_seen_from_a_small_level():
     scene.add("Well", (12, 3), (1, 1, 1), tags="Landmark")
     scene.add("Barn", (95, 10), (4, 5, 4))
     assert levelscope.explore(scene, agent="naive").never_seen == []
+
+
+def test_the_tops_of_walls_that_join_are_no_floor():
+    scene = Scene(30, 30, start=(2, 2))
+    scene.add("Wall", (15, 10), (20, 3, 2))
+    scene.add("Wall", (24, 18), (2, 3, 14))
+    found = levelscope.access(scene)
+    assert found.floors == [] and [place.name for place in found.roofs] == ["on Wall"]

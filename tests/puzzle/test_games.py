@@ -155,7 +155,8 @@ def test_a_cell_holds_a_tile_of_each_layer():
     game = puzzle.game
     both = game.paint(game.paint(puzzle.level, (0, 0), "grass"), (2, 0), "walker")
     assert game.write(both) == "..+\n" and game.brush_at(both, (2, 0)) == "walker"
-    assert [layer[0][2] for layer in game.scene(both).layers] == ["grass", "flag", "walker"]
+    drawing = game.scene(both)
+    assert [layer[0][2] for layer in drawing.layers] == ["grass", "flag"] and drawing.pieces[0].brush == "walker"
     assert levelscope.solve(game.write(both), game=Marsh).length == 0
 
 

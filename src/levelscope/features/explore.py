@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, Unpack
 
@@ -88,8 +89,9 @@ class Exploration:
 
     @property
     def never_seen(self) -> list[LevelObject]:
+        """The objects that no run saw, apart from untagged backdrop."""
         seen = np.isfinite([run.seen_at for run in self.runs]).any(axis=0)
-        return [thing for thing, was in zip(self.level.objects, np.asarray(seen), strict=True) if not was]
+        return list(compress(self.level.objects, ~seen & self.setup.perception.heeded))
 
     @cached_property
     def never_reachable(self) -> list[LevelObject]:

@@ -20,6 +20,7 @@ from levelscope.space.surface import NOWHERE
 
 REACHABLE, UNREACHABLE, PIT, ROOF = range(4)
 STATES = ("reachable", "unreachable", "pit", "roof")
+_POINTS_TRIED = 64
 
 
 class Place(NamedTuple):
@@ -107,10 +108,9 @@ def find_access(space: PlayableSpace) -> Access:
     pits, mouths = _pits(space)
     states = np.where(reached, REACHABLE, np.where(grid.floor_areas >= body.height**2, UNREACHABLE, -1))
     states[pits] = np.where(mouths | (grid.floor_areas > 0), PIT, -1)[pits]
-    leads_to_end = np.zeros_like(reached)
-    if space.end is not None and not space.end_is_reachable:
-        leads_to_end = grid.leading_to(space.end)
-        states[grid.surface.patch[space.end]] = UNREACHABLE  # However small it is.
+    end_patch = None if space.end is None else grid.surface.patch[space.end]
+    if space.end_is_reachable is False:
+        states[end_patch] = UNREACHABLE  # However small it is, and whatever it is the top of.
     index = index_objects(level, body.height, np.zeros(len(level.objects)))
     listed: dict[int, list[Place]] = {UNREACHABLE: [], PIT: [], ROOF: []}
     order = np.argsort(grid.surface.patch, kind="stable")
@@ -121,7 +121,7 @@ def find_access(space: PlayableSpace) -> Access:
         middle = point(points[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()].round(3))
         is_covered = bool(np.isfinite(grid.headroom(nodes)).mean() > 0.5)
         name, holder, is_top = _described(grid, index, points, is_covered)
-        if states[patch] == UNREACHABLE and not leads_to_end[patch]:
+        if states[patch] == UNREACHABLE and patch != end_patch:
             if (is_covered and grid.is_buried(nodes)) or (holder is not None and space.backdrop[holder]):
                 states[patch] = -1
                 continue
@@ -173,12 +173,22 @@ def _described(grid: NavGrid, index: ObjectIndex, points: Array, is_covered: boo
     slack = grid.frame.cell
     around = (index.boxes[:, :3] <= points.min(axis=0) + slack) & (index.boxes[:, 3:] >= points.max(axis=0) - slack)
     holders = np.flatnonzero(around.all(axis=1)).tolist()
+    if not holders and not is_covered:
+        holders = _tops_under(index, points, slack)
     if not holders:
         return "under cover" if is_covered else "in the open", None, False
     number = min(holders, key=lambda one: math.prod(grid.level.objects[one].size))
     holder = grid.level.objects[number]
     is_top = not is_covered and points[:, 1].mean() > holder.low[1] + 0.5 * holder.size[1]
     return f"{'on' if is_top else 'in'} {holder.name}", number, bool(is_top)
+
+
+def _tops_under(index: ObjectIndex, points: Array, slack: float) -> list[int]:
+    """If a patch lies all on the tops of objects, such as walls that join, the one that bears most of it."""
+    some, boxes = points[:: len(points) // _POINTS_TRIED + 1, None], index.boxes
+    bears = ((boxes[:, :3] <= some + slack) & (boxes[:, 3:] >= some - slack)).all(axis=2)
+    bears &= abs(boxes[:, 4] - some[..., 1]) <= slack
+    return [int(bears.sum(axis=0).argmax())] if bears.any(axis=1).all() else []
 
 
 def _is_platform(grid: NavGrid, thing: LevelObject, on_top: Point) -> bool:
