@@ -289,6 +289,10 @@ def test_each_storey_gets_a_map_of_its_own_floor():
     assert [storey.name for storey in storeys_of(open_subject(room()).space)] == [""]
 
 
+def test_a_bridge_over_open_ground_is_no_storey():
+    assert len(storeys_of(open_subject("example:valley").space)) == 1
+
+
 def test_a_building_of_blocks_has_storeys_and_open_country_has_none():
     cells = np.zeros((12, 9, 12), np.uint8)
     cells[:, ::4] = 1

@@ -1,7 +1,7 @@
 """A level's floors seen from above, with a map for each storey, so that no roof or upper floor hides a room."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -17,6 +17,7 @@ MAX_STOREYS = 12
 
 _LOW_GROUND, _HIGH_GROUND = np.array([223, 232, 210]), np.array([250, 243, 220])
 _SOLID, _FLOOR_BELOW = (169, 174, 187), (219, 222, 229)
+_WIDEST_BRIDGE = 4  # body heights
 _STACKED_SHARE = 0.25  # A level of blocks has storeys if this many of its columns have a floor over a floor.
 
 
@@ -65,7 +66,9 @@ def storeys_of(space: PlayableSpace, patches: Array | None = None) -> list[Store
     (_, lowest, _), (_, highest, _) = space.bounds
     shares = ((heights - lowest) / max(highest - lowest, level.body.height)).clip(0, 1)
     colours = _LOW_GROUND + shares[:, None] * (_HIGH_GROUND - _LOW_GROUND)
-    cuts = _cuts(pixels, heights, level.body.height, 4 * (level.body.height / solid.pixel) ** 2)
+    body_pixels = level.body.height / solid.pixel
+    parts = ~_overpasses(pixels, heights, tops.shape, level.body.height, body_pixels)[*pixels.T]
+    cuts = _cuts(pixels[parts], heights[parts], level.body.height, 4 * body_pixels**2)
     widest = max(tops.shape) * solid.pixel / 8
     small = [thing for thing in level.objects if max(thing.size[::2]) < widest]
     storeys = _painted(solid, pixels, heights, colours, cuts)
@@ -103,6 +106,26 @@ def _stacked(pixels: Array, heights: Array) -> Array:
     return np.stack([heights[order[:-1]], heights[order[1:]]], axis=1)[is_under_next]
 
 
+def _overpasses(pixels: Array, heights: Array, shape: tuple[int, ...], body_height: float, body_pixels: float) -> Array:
+    """An [x, z] mask of the bridges and ramps, which hide no room: they are narrow, and the ground runs on below."""
+    floors = np.bincount(pixels @ (shape[1], 1), minlength=shape[0] * shape[1]).reshape(shape)
+    if floors.max() < 2:
+        return np.zeros(shape, np.bool_)
+    from scipy import ndimage
+
+    lowest = np.full(shape, np.nan)
+    np.fmin.at(lowest, tuple(pixels.T), heights)
+    lowest, (labels, count) = np.pad(lowest, 1, constant_values=np.nan), ndimage.label(np.pad(floors > 1, 1))
+    rim, open_rim = np.zeros((2, count + 1))
+    for shift, axis in product((-1, 1), (0, 1)):
+        is_rim = (labels > 0) & (np.roll(labels, shift, axis) == 0)
+        is_open = abs(np.roll(lowest, shift, axis) - lowest)[is_rim] < body_height / 2
+        rim += np.bincount(labels[is_rim], minlength=count + 1)
+        open_rim += np.bincount(labels[is_rim], is_open, count + 1)
+    is_narrow = 2 * np.bincount(labels.ravel()) <= _WIDEST_BRIDGE * body_pixels * rim
+    return np.asarray((is_narrow & (open_rim > rim / 2))[labels[1:-1, 1:-1]])
+
+
 def _cuts(pixels: Array, heights: Array, body_height: float, least_pixels: float) -> list[float]:
     """The heights that part storeys. Each in turn parts the most floors that still lie over one another."""
     pairs, cuts = _stacked(pixels, heights), list[float]()
@@ -120,10 +143,10 @@ def _cuts(pixels: Array, heights: Array, body_height: float, least_pixels: float
 
 def _painted(backdrop: Overhead, pixels: Array, heights: Array, colours: Array, cuts: list[float]) -> list[Storey]:
     storeys = list[Storey]()
-    downward = np.argsort(-heights, kind="stable")  # Where floors share a pixel, the lowest shows.
+    upward = np.argsort(heights, kind="stable")  # Where floors share a pixel, the highest shows.
     for low, high in pairwise([-np.inf, *cuts, np.inf]):
         plan = replace(backdrop, colours=backdrop.colours.copy(), heights=backdrop.heights.copy())
-        below, here = np.flatnonzero(heights < low), downward[(heights[downward] >= low) & (heights[downward] < high)]
+        below, here = np.flatnonzero(heights < low), upward[(heights[upward] >= low) & (heights[upward] < high)]
         plan.colours[*pixels[below].T], plan.heights[*pixels[below].T] = _FLOOR_BELOW, low
         plan.colours[*pixels[here].T], plan.heights[*pixels[here].T] = colours[here], heights[here]
         floor = np.zeros(plan.heights.shape, np.bool_)
