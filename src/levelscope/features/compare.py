@@ -209,7 +209,7 @@ def _walk_all(
 ) -> Comparison:
     named = [(group, name) for group, levels in groups.items() for name in levels]
     subjects = [groups[group][name] for group, name in named]
-    scale = min(share_scale(subjects).side / PAPER_SIDE, max(subject.level.unit for subject in subjects))
+    scale = min(share_scale(subjects, jobs).side / PAPER_SIDE, max(subject.level.unit for subject in subjects))
     rules = replace(rules, distance_scale=rules.distance_scale or scale)
 
     def batches() -> Iterator[tuple[Subject, list[tuple[str, int, int]]]]:

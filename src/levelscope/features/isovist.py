@@ -35,6 +35,7 @@ from levelscope.report.maps import (
     heatmaps,
 )
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, unknown
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import AREA, POINT, Command, Length, Line, Option, Out, Workers
@@ -79,13 +80,14 @@ class Isovists:
     def viewpoints(self) -> int:
         return len(self.table)
 
-    @property
+    @cached_property
     def positions(self) -> Array:
         return self.table[["x", "y", "z"]].to_numpy()
 
     @property
     def mean(self) -> dict[str, float | None]:
-        return {key: self.field(key).mean() for key in METRICS}
+        columns = zip(METRICS, self.table[list(METRICS)].to_numpy(float).T, strict=True)
+        return {key: Field(key, self.positions, values).mean() for key, values in columns}
 
     @property
     def moved(self) -> Array:
@@ -266,21 +268,33 @@ def _measure(measurer: Measurer) -> Measured:
 def _compare(old: Measured, new: Measured) -> Contrast:
     """Both were sampled in nearly the same columns, so only the viewpoints that differ add to the noise."""
     results: tuple[Isovists, Isovists] = (old.detail, new.detail)
-    before, after = (one.table.set_index(["x", "y", "z"]) for one in results)
-    shown = after.index[~after["in_cave"] | bool(after["in_cave"].all())].intersection(before.index)
-    places = np.reshape(shown.to_list(), (-1, 3))
-    contrast = Contrast()
-    for key, metric in METRICS.items():
-        pulls = [(table[key] - table[key].mean()) / max(table[key].count(), 1) for table in (before, after)]
-        variance = (pulls[1].sub(pulls[0], fill_value=0) ** 2).sum() * (1 - results[0].settings["sample"])
-        contrast.noise[key] = max(2 * math.sqrt(variance), _LEAST_CHANGE * abs(old.values[key] or 0))
-        changes = (after.loc[shown, key] - before.loc[shown, key]).to_numpy(float)
+    before, after = (one.table[list(METRICS)].to_numpy(float) for one in results)
+    places, numbers = np.unique(np.concatenate([one.positions for one in results]), axis=0, return_inverse=True)
+    old_places, new_places = np.split(numbers.ravel(), [len(before)])
+    pulls = np.zeros((len(places), len(METRICS)))  # How far each place moves the difference of the means.
+    pulls[new_places] += _pulls_on_the_mean(after)
+    pulls[old_places] -= _pulls_on_the_mean(before)
+    errors = np.sqrt((pulls**2).sum(axis=0) * (1 - results[0].settings["sample"]))
+
+    shared, old_rows, new_rows = np.intersect1d(old_places, new_places, return_indices=True)
+    in_cave = results[1].table["in_cave"].to_numpy()
+    shown = (~in_cave | in_cave.all())[new_rows]
+    places, differences = places[shared[shown]], (after[new_rows] - before[old_rows])[shown]
+    feet, contrast = _on_the_ground(results[1], places), Contrast()
+    for (key, metric), error, changes in zip(METRICS.items(), errors.tolist(), differences.T, strict=True):
+        contrast.noise[key] = max(2 * error, _LEAST_CHANGE * abs(old.values[key] or 0))
         if (sizes := np.nan_to_num(abs(changes))).any():
             x, _, z = places[sizes.argmax()].tolist()
             contrast.where[key] = x, z
-        changed = Field(key, _on_the_ground(results[1], places), changes)
+        changed = Field(key, feet, changes)
         contrast.maps.append(ChangeMap(metric.title, changed, results[1].level.cell_size, is_sampled=True))
     return contrast
+
+
+def _pulls_on_the_mean(values: Array) -> Array:
+    """For [viewpoint, metric] values, with NaN where there is none."""
+    counts = np.maximum((~np.isnan(values)).sum(axis=0), 1)
+    return np.asarray(np.nan_to_num((values - np.nansum(values, axis=0) / counts) / counts))
 
 
 MEASURES = [MeasureGroup("isovists", "level", {key: one.meaning for key, one in METRICS.items()}, _measure, _compare)]

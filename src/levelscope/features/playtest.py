@@ -21,6 +21,7 @@ from levelscope.features.measures import (
     Value,
 )
 from levelscope.features.subject import (
+    Subject,
     open_subject,
 )
 from levelscope.formats.goals import GoalsFile, read_goals
@@ -132,15 +133,15 @@ def _scorer(pattern: str | None) -> Scorer:
         raise AskedError(str(error)) from error
 
 
-def _why_unplayable(measurer: Measurer) -> str | None:
-    assert measurer.subject.dungeon is not None
-    return why_unplayable(measurer.subject.dungeon)
+def _why_unplayable(subject: Subject) -> str | None:
+    assert subject.dungeon is not None
+    return why_unplayable(subject.dungeon)
 
 
 def _played(measurer: Measurer) -> Measured:
     settings, dungeon, scorer = measurer.settings, measurer.subject.dungeon, _scorer(measurer.settings.pattern)
     assert dungeon is not None
-    if reason := measurer.once(_why_unplayable):
+    if reason := measurer.subject.once(_why_unplayable):
         return Measured({}, why_no_value=reason)
     found = scorer.playtest(dungeon, settings.seed, QUICK_RATERS if settings.is_quick else RATERS)
     values: dict[str, Value] = {
@@ -177,7 +178,7 @@ MEASURES = [
         },
         _played,
         _compare_plays,
-        why_unfinishable=lambda measurer: measurer.once(_why_unplayable),
+        why_unfinishable=lambda measurer: measurer.subject.once(_why_unplayable),
     ),
     MeasureGroup(
         "feelings",

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeAlias, TypedDict, TypeVar, cast
@@ -24,6 +25,7 @@ from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming, unknown
 from levelscope.runtime.files import PathLike, name_of
 from levelscope.runtime.options import AREA, POINT, PYTHON_ONLY, Length, Option
+from levelscope.runtime.pool import Jobs, map_batches
 
 if TYPE_CHECKING:
     from levelscope.space.playable import PlayableSpace
@@ -243,7 +245,7 @@ def entries_of(path: Path, game: Any = None) -> list[str]:
     return found.entries(path) if found and found.entries else [""]
 
 
-def share_scale(subjects: Sequence[Subject]) -> Scale:
+def share_scale(subjects: Sequence[Subject], jobs: Jobs = 1) -> Scale:
     """Give levels that are to be compared one cell size and one set of distances: those of the largest."""
     from levelscope.space.navgrid import longest_side, walk_cell_of
 
@@ -255,8 +257,10 @@ def share_scale(subjects: Sequence[Subject]) -> Scale:
     side, prepared = 0.0, list[tuple[Subject, "PlayableSpace"]]()
     for subject in subjects:
         subject.scale = Scale(cell, 0)
-    for subject in sorted(subjects, key=limits.__getitem__, reverse=True):
-        if side < 0.999 * limits[subject]:  # Or else its reachable ground cannot be the largest.
+    widest_first = sorted(subjects, key=limits.__getitem__, reverse=True)
+    list(map_batches(_prepare, None, widest_first[:2], 1 if isinstance(jobs, Executor) else jobs))
+    for subject in widest_first:
+        if "space" in vars(subject) or side < 0.999 * limits[subject]:  # Or else it cannot be the largest.
             side = max(side, subject.space.side)
             prepared = [*prepared[-1:], (subject, vars(subject).pop("space"))]  # Many would fill the memory.
     for subject in subjects:
@@ -265,6 +269,10 @@ def share_scale(subjects: Sequence[Subject]) -> Scale:
     for subject, space in prepared:
         subject.space = replace(space, shared_side=side)
     return Scale(cell, side)
+
+
+def _prepare(_shared: None, subject: Subject) -> "PlayableSpace":
+    return subject.space
 
 
 def _is_address(source: object) -> bool:

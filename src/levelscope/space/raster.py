@@ -83,6 +83,7 @@ def _cut_all(corners: Array, normals: Array, filled: Array, width: int, depth: i
         west = min(triangle[0, 0], triangle[1, 0], triangle[2, 0])
         east = max(triangle[0, 0], triangle[1, 0], triangle[2, 0])
         nudge = math.copysign(3 * _GRAZE, -normal[0]) if east - west < 2 * _GRAZE else 0.0
+        is_level = triangle[0, 1] == triangle[1, 1] == triangle[2, 1]  # As floors are, which are most of the work.
         for x in range(int(max(west + nudge, 0)), int(min(east + nudge + 1, width))):
             points = _clip_to_slab(triangle, x + _GRAZE - nudge, x + 1 - _GRAZE - nudge, slab)
             north, south = math.inf, -math.inf
@@ -90,7 +91,11 @@ def _cut_all(corners: Array, normals: Array, filled: Array, width: int, depth: i
                 north, south = min(north, slab[point, 1]), max(south, slab[point, 1])
             shift = math.copysign(3 * _GRAZE, -normal[2]) if south - north < 2 * _GRAZE else 0.0
             for z in range(int(max(north + shift, 0)), int(min(south + shift + 1, depth))) if points else range(0):
-                low, high = _heights_between(slab, points, z + _GRAZE - shift, z + 1 - _GRAZE - shift)
+                near, far = z + _GRAZE - shift, z + 1 - _GRAZE - shift
+                if is_level and north <= far and south >= near:
+                    low = high = triangle[0, 1]
+                else:
+                    low, high = _heights_between(slab, points, near, far)
                 if low <= high:
                     crossing = _crossing(triangle, x + _PROBE_X, z + _PROBE_Z) if filled[index] else 0
                     count = _add(loose, count, x * depth + z, low, high, index, crossing)

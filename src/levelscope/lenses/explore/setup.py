@@ -13,6 +13,7 @@ from levelscope.model.objects import LANDMARK, SPECIAL_TAGS, LevelObject
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.kernels import hot_kernel
 from levelscope.runtime.wording import place, readable
 from levelscope.space.builds import TREE
 from levelscope.space.diagnosis import smaller_body_advice
@@ -21,6 +22,7 @@ from levelscope.space.object_index import ObjectIndex, index_objects
 from levelscope.space.playable import VIEW_LENGTH, PlayableSpace
 from levelscope.space.routes import NODE, route_between, walk_straight
 from levelscope.space.sight import occluders_of
+from levelscope.space.surface import NOWHERE
 
 # Times its height: a landmark is made out while it is about one degree high, and any other object while it is two.
 _LANDMARK_RANGE, _OBJECT_RANGE = 60, 30
@@ -90,11 +92,18 @@ class Perception:
         frame, size = self.grid.frame, self.rules.coverage_cell
         xs = (frame.x + (np.arange(frame.width) + 0.5) * frame.cell - self.coverage_corner[0]) // size
         zs = (frame.z + (np.arange(frame.depth) + 0.5) * frame.cell - self.coverage_corner[1]) // size
-        columns, reached = self.grid.surface.cells, self.grid.nodes_in(self.space.reached)
-        x, z = xs.astype(np.int32)[columns[:, 0][reached]], zs.astype(np.int32)[columns[:, 1][reached]]
-        cells = np.zeros((x.max() + 1, z.max() + 1), np.bool_)
-        cells[x, z] = True
+        cells = np.zeros(((self.space.bounds[1, ::2] - self.coverage_corner) // size).astype(int) + 1, np.bool_)
+        surface = self.grid.surface
+        _mark_cells(surface.cells, surface.patch, self.space.reached, xs.astype(np.int64), zs.astype(np.int64), cells)
         return cells
+
+
+@hot_kernel
+def _mark_cells(columns: Array, patches: Array, reached: Array, xs: Array, zs: Array, cells: Array) -> None:
+    """`xs` and `zs` give the coverage cell of each row of columns."""
+    for node in range(len(columns)):
+        if patches[node] != NOWHERE and reached[patches[node]]:
+            cells[xs[columns[node, 0]], zs[columns[node, 1]]] = True
 
 
 @dataclass(frozen=True, eq=False)
