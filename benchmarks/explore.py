@@ -9,7 +9,7 @@ import numpy as np
 import levelscope
 from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, timed
 from levelscope.lenses.explore.rules import AGENTS, MODULES
-from levelscope.lenses.explore.scanning import keep_best, look, new_mind
+from levelscope.lenses.explore.scanning import keep_best, look, new_agent_state
 from levelscope.space.edits import with_prop
 from levelscope.space.navgrid import build_navgrid
 
@@ -52,10 +52,10 @@ def scans() -> None:
         in_cone, seconds = 0, 0.0
         for (x, y, z), angle in zip(spots, random.uniform(0, 2 * np.pi, len(spots)), strict=True):
             eye = (x, y + 1.8, z, np.sin(angle), np.cos(angle), 230.0, 0.5)
-            mind = new_mind(count, 10, len(MODULES), random)  # With nothing visited and no goals, a scan costs most.
+            agent = new_agent_state(count, 10, len(MODULES), random)  # A new agent's scan costs most.
             start = time.perf_counter()
-            found = look(senses, mind, eye, 0.0, False)
-            keep_best(senses, mind, eye, 0.0, found)
+            found = look(senses, agent, eye, 0.0, False)
+            keep_best(senses, agent, eye, 0.0, found)
             seconds, in_cone = seconds + time.perf_counter() - start, in_cone + found
         run = timed(lambda setup=setup: levelscope.explore(setup, jobs=1).runs[0])
         each = f"{seconds / len(spots) * 1e6:.0f}", f"{seconds / in_cone * 1e6:.2f}"

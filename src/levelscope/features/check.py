@@ -23,13 +23,7 @@ from levelscope.features.measures import (
     is_measure,
     measure_names,
 )
-from levelscope.features.subject import (
-    LevelOptions,
-    Subject,
-    entries_of,
-    open_subject,
-    split_entry,
-)
+from levelscope.features.subject import LevelOptions, Subject, entries_of, open_subject, split_entry
 from levelscope.formats.checks import FILE_NAME, Bounds, Rule, read_checks
 from levelscope.formats.markup import side_file_of
 from levelscope.formats.settings import validated

@@ -15,15 +15,7 @@ from scipy.special import stdtr
 
 from levelscope.examples import example_path
 from levelscope.features.explore import Agents
-from levelscope.features.subject import (
-    WALKABLE,
-    LevelOptions,
-    Source,
-    Subject,
-    is_level,
-    open_subject,
-    share_scale,
-)
+from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject, is_level, open_subject, share_scale
 from levelscope.lenses.explore.dtw import dtw_matrix
 from levelscope.lenses.explore.rules import PAPER_SIDE, Rules
 from levelscope.lenses.explore.runs import METRICS, planned_runs, run_agent

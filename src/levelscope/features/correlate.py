@@ -12,11 +12,7 @@ import pandas as pd
 from scipy import stats
 
 from levelscope.features.isovist import isovist
-from levelscope.features.subject import (
-    BodyOptions,
-    Source,
-    is_level,
-)
+from levelscope.features.subject import BodyOptions, Source, is_level
 from levelscope.formats.table import read_table
 from levelscope.formats.text import plain_name
 from levelscope.lenses.isovist.metrics import METRICS

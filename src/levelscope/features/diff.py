@@ -10,23 +10,9 @@ from typing import Annotated, Any, NamedTuple, Unpack
 import numpy as np
 
 from levelscope.features.isovist import sight_of, sight_storeys
-from levelscope.features.measures import (
-    MEASURES,
-    AskedError,
-    ChangeMap,
-    Measurer,
-    MeasureSettings,
-    Value,
-    distinct,
-)
+from levelscope.features.measures import MEASURES, AskedError, ChangeMap, Measurer, MeasureSettings, Value, distinct
 from levelscope.features.solve import GameName
-from levelscope.features.subject import (
-    LevelOptions,
-    Source,
-    Subject,
-    open_subject,
-    share_scale,
-)
+from levelscope.features.subject import LevelOptions, Source, Subject, open_subject, share_scale
 from levelscope.formats.text import plain_name
 from levelscope.lenses.isovist.viewpoints import sight_cell, usual_floor
 from levelscope.lenses.puzzle.game import Puzzle
@@ -35,9 +21,7 @@ from levelscope.model.dungeon import OUTSIDE
 from levelscope.model.field import Field
 from levelscope.model.level import Area, Level
 from levelscope.report.folder import Report, open_report
-from levelscope.report.maps import (
-    heatmaps,
-)
+from levelscope.report.maps import heatmaps
 from levelscope.report.puzzle_marks import Mark
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range

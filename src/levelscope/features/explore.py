@@ -11,20 +11,8 @@ from typing import Annotated, Any, TypeAlias, Unpack
 import numpy as np
 
 from levelscope.features.access import why_unfinishable
-from levelscope.features.measures import (
-    ChangeMap,
-    Contrast,
-    Measured,
-    MeasureGroup,
-    Measurer,
-)
-from levelscope.features.subject import (
-    WALKABLE,
-    LevelOptions,
-    Source,
-    Subject,
-    open_subject,
-)
+from levelscope.features.measures import ChangeMap, Contrast, Measured, MeasureGroup, Measurer
+from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject, open_subject
 from levelscope.formats.traces import read_pathos, read_walk
 from levelscope.lenses.explore.access import within_reach
 from levelscope.lenses.explore.dtw import dtw_matrix

@@ -8,13 +8,7 @@ from typing import Annotated, Any, Unpack
 
 import numpy as np
 
-from levelscope.features.subject import (
-    WALKABLE,
-    LevelOptions,
-    ReadingOptions,
-    Source,
-    open_subject,
-)
+from levelscope.features.subject import WALKABLE, LevelOptions, ReadingOptions, Source, open_subject
 from levelscope.model.level import UNFINISHED, Level
 from levelscope.model.mesh import Mesh
 from levelscope.model.objects import is_role

@@ -10,20 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from levelscope.features.measures import (
-    ChangeMap,
-    Contrast,
-    Measured,
-    MeasureGroup,
-    Measurer,
-)
-from levelscope.features.subject import (
-    WALKABLE,
-    BodyOptions,
-    Source,
-    Subject,
-    open_subject,
-)
+from levelscope.features.measures import ChangeMap, Contrast, Measured, MeasureGroup, Measurer
+from levelscope.features.subject import WALKABLE, BodyOptions, Source, Subject, open_subject
 from levelscope.formats.table import read_table
 from levelscope.lenses.isovist.measure import View, measure, view_from, window_around
 from levelscope.lenses.isovist.metrics import METRICS
@@ -31,9 +19,7 @@ from levelscope.lenses.isovist.viewpoints import DEFAULT_STEPS, IsovistSetup, se
 from levelscope.model.field import Field
 from levelscope.model.level import Area, Level
 from levelscope.report.folder import Report, open_report
-from levelscope.report.maps import (
-    heatmaps,
-)
+from levelscope.report.maps import heatmaps
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, unknown

@@ -13,21 +13,8 @@ from levelscope.exprex.words import EVENT, ROOM, TREND, Sentence, Vocabulary, se
 from levelscope.features.access import why_unfinishable
 from levelscope.features.explore import setup_of, walks_of
 from levelscope.features.isovist import sight_of
-from levelscope.features.measures import (
-    AskedError,
-    Measured,
-    MeasureGroup,
-    Measurer,
-    MeasureSettings,
-    distinct,
-)
-from levelscope.features.subject import (
-    WALKABLE,
-    LevelOptions,
-    Source,
-    Subject,
-    open_subject,
-)
+from levelscope.features.measures import AskedError, Measured, MeasureGroup, Measurer, MeasureSettings, distinct
+from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject, open_subject
 from levelscope.formats.text import plain_name
 from levelscope.formats.traces import read_walk
 from levelscope.lenses.explore.novelty import in_view, require_watchable, watch
@@ -40,11 +27,7 @@ from levelscope.model.objects import LANDMARK, point
 from levelscope.model.trace import Trace
 from levelscope.report.figures import ACCENT, INK, new_figure, png, styled
 from levelscope.report.folder import Report, open_report
-from levelscope.report.maps import (
-    draw_label,
-    draw_storey,
-    map_panels,
-)
+from levelscope.report.maps import draw_label, draw_storey, map_panels
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.files import PathLike

@@ -11,19 +11,8 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from levelscope.features.measures import (
-    AskedError,
-    ChangeMap,
-    Contrast,
-    Measured,
-    MeasureGroup,
-    Measurer,
-    Value,
-)
-from levelscope.features.subject import (
-    Subject,
-    open_subject,
-)
+from levelscope.features.measures import AskedError, ChangeMap, Contrast, Measured, MeasureGroup, Measurer, Value
+from levelscope.features.subject import Subject, open_subject
 from levelscope.formats.goals import GoalsFile, read_goals
 from levelscope.formats.recording import recording_text
 from levelscope.formats.settings import validated
