@@ -43,3 +43,10 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("name", make_reference.PAGES)
 def test_the_references_are_current(name):
     assert (ROOT / "docs" / name).read_text(encoding="utf-8") == make_reference.PAGES[name](), "run make_reference.py"
+
+
+@pytest.mark.parametrize("name", ["architecture.md", "papers.md"])
+def test_the_modules_that_a_page_names_exist(name):
+    modules = [path.as_posix() for folder in ("src", "tests") for path in (ROOT / folder).rglob("*.py")]
+    named = re.findall(r"`([a-z_/]+\.py)`", (ROOT / "docs" / name).read_text(encoding="utf-8"))
+    assert [one for one in named if not (ROOT / one).exists() and not any(m.endswith(f"/{one}") for m in modules)] == []

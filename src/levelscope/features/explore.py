@@ -225,17 +225,14 @@ def _measure(measurer: Measurer) -> Measured:
 
 
 def _compare(old: Measured, new: Measured) -> Contrast:
-    """A change is noise if it lies within the 95% interval that the spread of the runs gives it."""
+    """A change is noise if it lies within three standard errors, as the spread of the runs gives them."""
     if not (old.detail and new.detail):
         return Contrast()
-    from scipy.special import stdtrit
-
     versions: tuple[Exploration, Exploration] = (old.detail, new.detail)
     contrast, count = Contrast(), len(versions[0].runs)
     for name in old.values.keys() & new.values.keys() if count > 1 else ():
         variance = sum(np.var([getattr(run, name) for run in one.runs], ddof=1) for one in versions) / count
-        interval = float(stdtrit(2 * count - 2, 0.975) * math.sqrt(variance))
-        contrast.noise[name] = max(interval, _LEAST_CHANGE * abs(old.values[name] or 0))
+        contrast.noise[name] = max(3 * math.sqrt(variance), _LEAST_CHANGE * abs(old.values[name] or 0))
     before, after = (seconds_spent(one.runs, versions[1].setup.perception) for one in versions)
     title, size = "Seconds that an agent spends", versions[1].setup.rules.coverage_cell
     contrast.maps.append(ChangeMap(title, after.less(before), size))

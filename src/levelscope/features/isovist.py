@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from levelscope.features.measures import ChangeMap, Contrast, Measured, MeasureGroup, Measurer
@@ -33,6 +32,9 @@ from levelscope.space.navgrid import is_too_wide
 from levelscope.space.overhead import main_area
 from levelscope.space.storeys import Storey, block_storeys, storeys_of
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _VIEWS_DRAWN, _POINTS_SHOWN = 8, 5
 _MAP_MARGIN = 8
 _LEAST_CHANGE = 0.01  # The share by which a mean must change to matter.
@@ -43,12 +45,12 @@ class Isovists:
     """The isovists of a level.
 
     Attributes:
-        table: A row for each viewpoint, with the columns x, y, z, `in_cave` and the 13 metrics.
+        columns: The arrays x, y, z, `in_cave` and the 13 metrics, with an entry for each viewpoint.
         asked: The [n, 3] points as they were given, or None for a sample.
     """
 
     setup: IsovistSetup
-    table: pd.DataFrame
+    columns: dict[str, Array]
     settings: dict[str, Any]
     asked: Array | None = None
     report: Path | None = None
@@ -64,16 +66,22 @@ class Isovists:
 
     @property
     def viewpoints(self) -> int:
-        return len(self.table)
+        return len(self.columns["x"])
+
+    @cached_property
+    def table(self) -> "pd.DataFrame":
+        """The columns, with a row for each viewpoint."""
+        import pandas as pd
+
+        return pd.DataFrame(self.columns)
 
     @cached_property
     def positions(self) -> Array:
-        return self.table[["x", "y", "z"]].to_numpy()
+        return np.stack([self.columns[axis] for axis in "xyz"], axis=1)
 
     @property
     def mean(self) -> dict[str, float | None]:
-        columns = zip(METRICS, self.table[list(METRICS)].to_numpy(float).T, strict=True)
-        return {key: Field(key, self.positions, values).mean() for key, values in columns}
+        return {key: self.field(key).mean() for key in METRICS}
 
     @property
     def moved(self) -> Array:
@@ -85,8 +93,8 @@ class Isovists:
     def field(self, metric: str, *, caves: bool = True) -> Field:
         if metric not in METRICS:
             raise unknown("metric", metric, METRICS)
-        rows = slice(None) if caves else ~self.table["in_cave"].to_numpy()
-        return Field(metric, self.positions[rows], self.table[metric].to_numpy(float)[rows])
+        rows = slice(None) if caves else ~self.columns["in_cave"]
+        return Field(metric, self.positions[rows], self.columns[metric][rows].astype(float))
 
     def to_json(self) -> dict[str, Any]:
         answer: dict[str, Any] = {"viewpoints": self.viewpoints, "mean": self.mean}
@@ -162,7 +170,7 @@ def isovist(
         settings |= {"sample": sample, "seed": seed, "area": None if area is None else list(area)}
     else:
         eyes = nearest_headspaces(level, level.to_cells(asked), sight.body.height)
-    result = Isovists(setup, _table(setup, eyes, jobs), settings, asked)
+    result = Isovists(setup, _columns(setup, eyes, jobs), settings, asked)
     return replace(result, report=_write_report(report, result, caves)) if report else result
 
 
@@ -207,9 +215,9 @@ def sight_of(
     return set_up_sight(subject.level, None if subject.level.is_blocks else subject.space, radius, steps, size, floor)
 
 
-def _table(setup: IsovistSetup, eyes: Survey, jobs: Jobs) -> pd.DataFrame:
+def _columns(setup: IsovistSetup, eyes: Survey, jobs: Jobs) -> dict[str, Array]:
     places = dict(zip("xyz", setup.level.to_positions(eyes.headspaces).T, strict=True))
-    return pd.DataFrame(places | {"in_cave": eyes.in_cave} | measure(setup.level, eyes.headspaces, setup.sight, jobs))
+    return places | {"in_cave": eyes.in_cave} | measure(setup.level, eyes.headspaces, setup.sight, jobs)
 
 
 def _view(setup: IsovistSetup, eye: Array) -> View:
@@ -246,15 +254,15 @@ def _on_the_ground(result: Isovists, positions: Array) -> Array:
 def _measure(measurer: Measurer) -> Measured:
     settings = measurer.settings
     setup = measurer.subject.once(sight_of, settings.radius)
-    table = _table(setup, setup.sample(settings.sample, settings.seed), measurer.jobs)
-    result = Isovists(setup, table, {"sample": settings.sample})
+    columns = _columns(setup, setup.sample(settings.sample, settings.seed), measurer.jobs)
+    result = Isovists(setup, columns, {"sample": settings.sample})
     return Measured(result.mean, result.notes, detail=result)
 
 
 def _compare(old: Measured, new: Measured) -> Contrast:
     """Both were sampled in nearly the same columns, so only the viewpoints that differ add to the noise."""
     results: tuple[Isovists, Isovists] = (old.detail, new.detail)
-    before, after = (one.table[list(METRICS)].to_numpy(float) for one in results)
+    before, after = (np.stack([one.columns[key] for key in METRICS], axis=1, dtype=float) for one in results)
     places, numbers = np.unique(np.concatenate([one.positions for one in results]), axis=0, return_inverse=True)
     old_places, new_places = np.split(numbers.ravel(), [len(before)])
     pulls = np.zeros((len(places), len(METRICS)))  # How far each place moves the difference of the means.
@@ -263,7 +271,7 @@ def _compare(old: Measured, new: Measured) -> Contrast:
     errors = np.sqrt((pulls**2).sum(axis=0) * (1 - results[0].settings["sample"]))
 
     shared, old_rows, new_rows = np.intersect1d(old_places, new_places, return_indices=True)
-    in_cave = results[1].table["in_cave"].to_numpy()
+    in_cave = results[1].columns["in_cave"]
     shown = (~in_cave | in_cave.all())[new_rows]
     places, differences = places[shared[shown]], (after[new_rows] - before[old_rows])[shown]
     feet, contrast = _on_the_ground(results[1], places), Contrast()
@@ -346,7 +354,7 @@ def _write_report(report: Report, result: Isovists, caves: bool) -> Path:
 
 
 def _add_heatmaps(report: Report, result: Isovists, storeys: list[Storey] | None, caves: bool) -> None:
-    level, in_cave, sampled = result.level, result.table["in_cave"].to_numpy(), result.asked is None
+    level, in_cave, sampled = result.level, result.columns["in_cave"], result.asked is None
     shown = ~in_cave | (caves or not sampled or in_cave.all())
     words = "North is up. Each column of a storey shows the mean of its viewpoints."
     if sampled:
@@ -363,7 +371,7 @@ def _add_heatmaps(report: Report, result: Isovists, storeys: list[Storey] | None
         storeys = sight_storeys(result.setup, area if sampled else area.grown(_MAP_MARGIN))
     feet = _on_the_ground(result, result.positions[shown])
     fields = (
-        (about.title, Field(key, feet, result.table[key].to_numpy(float)[shown])) for key, about in METRICS.items()
+        (about.title, Field(key, feet, result.columns[key][shown].astype(float))) for key, about in METRICS.items()
     )
     pictures = heatmaps(fields, storeys, fill=sampled, square=level.cell_size)
     with task("Drawing heatmaps", len(METRICS)) as advance:

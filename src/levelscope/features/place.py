@@ -288,7 +288,7 @@ def _try_everywhere(trial: _Trial, measurer: Measurer, seeds: int, lower: bool, 
     width = special.stdtrit(len(fresh) - 1, 1 - (1 - CONFIDENCE) / 2 / max(len(finalists), 1)) / math.sqrt(len(fresh))
     best = []
     for site, changes in zip(finalists, again[1:] - again[0], strict=True):
-        effect, margin = float(changes.mean()), float(width * changes.std(ddof=1))
+        effect, margin = float(changes.mean()), round(float(width * changes.std(ddof=1)), 12)
         if not math.isnan(effect):
             best.append(BestPlace(sites[site], effect, margin, float(effects[site]), sign * effect > margin + 1e-12))
     best.sort(key=lambda place: -sign * place.effect)
