@@ -89,3 +89,18 @@ def test_an_unreachable_scheduler_is_named():
         command = [sys.executable, "-m", "levelscope", "isovist", "example:village", "--cluster", address]
         done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (2, f"error: no Dask scheduler answers at {address}\n")
+
+
+def test_a_scheduler_without_levelscope_is_named(cli):
+    program = """import sys, time, distributed
+sys.modules["levelscope"] = None
+local = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+cluster = distributed.LocalCluster(n_workers=1, processes=False, **local)
+print(cluster.scheduler_address, flush=True)
+time.sleep(100)"""
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, text=True) as scheduler:
+        try:
+            ran = cli("gradient", "example:orchard", "--cluster", scheduler.stdout.readline().strip())
+        finally:
+            scheduler.kill()
+    assert ran.refused("scheduler does not have Levelscope")

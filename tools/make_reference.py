@@ -27,7 +27,8 @@ COMMANDS_INTRO = """# Commands
 | `--jobs N`, `--cluster ADDRESS` | The threads to use, or a [Dask cluster](workbench.md#clusters) |
 
 The exit status is 0 when done (an unsolvable puzzle or a failed match is an answer), 1 when a `check` fails, 2 for bad
-input, and 130 after Ctrl-C. Positions are in the level's own units, with y up. `example:NAME` is a shipped file, and
+input, and 130 after Ctrl-C or SIGTERM.
+Positions are in the level's own units, with y up. `example:NAME` is a shipped file, and
 `FILE#ENTRY` is one of the levels in a file, by its name or by its number from 1.
 
 Every command that takes a level takes the options of [ReadingOptions](python.md#readingoptions). Those that walk in it
@@ -39,6 +40,10 @@ PYTHON_INTRO = """# Python
 
 All of these are in `levelscope`. Results are typed, and their `to_json()` is what the command prints with `--json`. Bad
 input raises `InputError`. The library prints nothing. `jobs` is a number of threads, or any executor.
+
+A `Scene` will do for any level, and a DataFrame for any table. Lists, arrays, Series and NumPy's numbers are taken, and
+`~` in a path is the home folder. A match, a pacing and a check are true only if they passed. In a notebook, a
+result shows its table and its first picture.
 """
 
 

@@ -55,7 +55,7 @@ _HOMES = {
     "train": "features.train",
     "trim": "features.gradient",
     "tune": "features.gradient",
-    "update_side_file": "formats.side_file",
+    "update_side_file": "features.info",
     "view": "features.isovist",
     "write_recording": "formats.recording",
 }
@@ -83,6 +83,7 @@ if TYPE_CHECKING:
     from levelscope.features.info import info as info
     from levelscope.features.info import load as load
     from levelscope.features.info import snapshot as snapshot
+    from levelscope.features.info import update_side_file as update_side_file
     from levelscope.features.isovist import isovist as isovist
     from levelscope.features.isovist import view as view
     from levelscope.features.match import match as match
@@ -100,7 +101,6 @@ if TYPE_CHECKING:
     from levelscope.features.train import train as train
     from levelscope.formats.recording import write_recording as write_recording
     from levelscope.formats.scene import Scene as Scene
-    from levelscope.formats.side_file import update_side_file as update_side_file
     from levelscope.formats.traces import read_pathos as read_pathos
     from levelscope.lenses.dungeon.session import Session as Session
     from levelscope.lenses.explore.rules import Rules as Rules

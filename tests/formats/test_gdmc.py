@@ -19,7 +19,8 @@ class Game(BaseHTTPRequestHandler):
             body = json.dumps(self.server.build_area).encode()
         else:
             x, z, dx, dz = (int(dict(parse_qsl(address.query))[name]) for name in ("x", "z", "dx", "dz"))
-            chunks = [chunk(x + i, z + j, y=4) for j in range(dz) for i in range(dx)]
+            y = 2 if dict(parse_qsl(address.query))["dimension"] == "mines" else 4  # Any other gets the overworld.
+            chunks = [chunk(x + i, z + j, y=y) for j in range(dz) for i in range(dx)]
             body = nbt_bytes(compound(Chunks=TAG_List(TAG_Compound, chunks[self.server.withheld :])))
         self.send_response(200 if self.server.build_area else 404)
         self.end_headers()
@@ -54,7 +55,12 @@ def test_a_missing_chunk_or_build_area(game, cli):
     game.withheld = 1
     assert cli("info", game.address).refused("chunk -2, 0", "did not send")
     game.build_area = None
-    assert cli("info", game.address).refused("/setbuildarea")
+    assert cli("info", game.address).refused("/buildarea set")
+
+
+def test_a_dimension_is_asked_for_without_its_namespace_and_never_swapped(game, cli):
+    assert levelscope.info(levelscope.load(game.address, dimension="mymod:mines")).bounds[0][1] == 32
+    assert cli("info", game.address, "--dimension", "nehter").refused("no dimension 'nehter'")
 
 
 def test_a_game_that_has_stopped(game, cli):

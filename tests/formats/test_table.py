@@ -40,3 +40,11 @@ def test_tables_as_people_save_them(tmp_path, content, required):
 def test_faults_name_their_place(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         table(tmp_path, content).numbers("x")
+
+
+@pytest.mark.parametrize(
+    "text", ["x;y\n1,200.5;1\n2,000;2\nTotal;3\n", "x;y\n1.200,5;1\n2.000;2\n", 'x,y\n"1,200.5",1\n2000,2\n']
+)
+def test_thousands_separators_and_a_closing_total(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    assert read_table(tmp_path / "a.csv", ["x"]).numbers("x").tolist() == [1200.5, 2000]

@@ -131,3 +131,32 @@ def test_cut_and_corrupted_levels_are_solved_or_refused(data):
         return
     assert puzzle.game.read(puzzle.text()) == puzzle.level
     assert levelscope.solve(puzzle, max_states=2000).status in ("solved", "unsolvable", "limit")
+
+
+FIRST, SECOND = "#######\n#@ $ .#\n#######\n", "#########\n#@ $   .#\n#########\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"##########\n# My set #\n##########\n\n{FIRST}\n{SECOND}",
+        f"Level 1\n-------\n{FIRST}Level 2\n{SECOND}",
+        f"{FIRST}\n#########\n; the only row\n#@ $   .#\n#########\n",
+        f"{FIRST}\n#########\n\n#@ $   .#\n\n#########\n",
+        "7#|#p-b-.#|7#\n\n3(3#)|#@-$2(-)-.#|9#|\n",
+    ],
+)
+def test_a_collection_keeps_its_levels_whole_and_in_order(text):
+    assert [levelscope.solve(text, level=number).length for number in (1, 2)] == [3, 5]
+
+
+def test_a_line_in_the_midst_of_a_level_is_reported():
+    with pytest.raises(levelscope.InputError, match="line 3"):
+        levelscope.solve("#######\n#@ $ .#\noops\n# $ . #\n#######\n")
+
+
+def test_a_level_whose_first_row_lost_its_indent_is_refused():
+    rows = "####\n###  #\n#@$ .#\n######\n"
+    assert levelscope.solve(f"  {rows}").length == 2
+    with pytest.raises(levelscope.InputError, match="walls are open"):
+        levelscope.solve(rows)

@@ -4,7 +4,6 @@ import dataclasses
 import inspect
 import math
 import re
-import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -17,7 +16,7 @@ import levelscope
 from levelscope.cli.terminal import complain, print_json, say
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.options import PYTHON_ONLY, Command, Option
-from levelscope.runtime.pool import Jobs, worker_count
+from levelscope.runtime.pool import Jobs, end_with_parent, worker_count
 
 CHECK_FAILED = 1
 
@@ -206,7 +205,7 @@ def _processes(jobs: Jobs) -> Iterator[Jobs]:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(worker_count(jobs), get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_DFL))
+    pool = ProcessPoolExecutor(worker_count(jobs), get_context("spawn"), end_with_parent)
     try:
         yield pool
     finally:

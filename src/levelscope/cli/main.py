@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 
 import click
@@ -64,11 +65,14 @@ class _Commands(click.Group):
             formatter.write_dl(list(SUMMARIES.items()))
 
     def invoke(self, ctx: click.Context) -> object:
+        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:
             complain("Stopped.")
             os._exit(INTERRUPTED)  # A normal exit would wait for the threads that are still compiling or computing.
+        finally:
+            signal.signal(signal.SIGTERM, usual)
 
 
 # Listed by name alone, so that a misspelt one gets a suggestion.

@@ -29,6 +29,9 @@ class Match:
     steps: int
     explanation: str
 
+    def __bool__(self) -> bool:
+        return self.matched
+
     @property
     def seconds(self) -> list[int]:
         return sorted({second for span in self.spans for second in range(*span)})
@@ -89,8 +92,11 @@ class Pattern:
 
 def count_matches(patterns: Sequence[Pattern], texts: Iterable[bytes]) -> list[int]:
     """How many of the spelt sentences each pattern matches. One pass over a sentence serves all the patterns."""
-    found = [index for indices in map(_set(tuple(patterns)).Match, texts) if indices for index in indices]
-    return [found.count(index) for index in range(len(patterns))]
+    if (together := _set(tuple(patterns))) is not None:
+        found = [index for indices in map(together.Match, texts) if indices for index in indices]
+        return [found.count(index) for index in range(len(patterns))]
+    texts = list(texts)
+    return [sum(_fits(spelt(_branches(pattern.regex)), text) for text in texts) for pattern in patterns]
 
 
 def _signals_in(regex: str, vocabulary: Vocabulary) -> tuple[str, ...]:
@@ -125,10 +131,14 @@ def _compiled(regex: str) -> Any:
 
 @lru_cache(32)
 def _set(patterns: tuple[Pattern, ...]) -> Any:
+    """None if the patterns are too large for RE2 to match as one."""
     together = re2.Set.FullMatchSet(_options())
-    for pattern in patterns:
-        together.Add(spelt(_branches(pattern.regex)).encode())
-    together.Compile()
+    try:
+        for pattern in patterns:
+            together.Add(spelt(_branches(pattern.regex)).encode())
+        together.Compile()
+    except re2.error:
+        return None
     return together
 
 

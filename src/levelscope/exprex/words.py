@@ -13,6 +13,7 @@ import numpy as np
 from levelscope.model.trace import Trace
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
+from levelscope.runtime.results import Brief
 
 TREND = "idsn"  # increases, decreases, is steady, no data
 EVENT = "tfn"  # true, false, no data
@@ -45,7 +46,7 @@ class Vocabulary:
 
 
 @dataclass(frozen=True, eq=False)
-class Sentence:
+class Sentence(Brief):
     """Each array has a row for each second."""
 
     rooms: Array  # whole numbers, or NO_ROOM

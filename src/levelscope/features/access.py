@@ -13,7 +13,7 @@ from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject,
 from levelscope.lenses.explore.access import PIT, REACHABLE, UNREACHABLE, Access, Place, find_access
 from levelscope.model.field import Field
 from levelscope.report.figures import png, styled
-from levelscope.report.folder import Report, open_report
+from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.maps import (
     add_key,
     add_legend,
@@ -24,6 +24,7 @@ from levelscope.report.maps import (
     field_raster,
     map_panels,
 )
+from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import naming
 from levelscope.runtime.options import Command, Line, Out
 from levelscope.runtime.wording import listed, place, readable
@@ -43,6 +44,7 @@ _SECTIONS = {
 }
 
 
+@public
 def access(level: Source, *, out: Out = None, **options: Unpack[LevelOptions]) -> Access:
     """Find whether the end can be reached, what else cannot, and the pits that cannot be left.
 
@@ -148,6 +150,8 @@ MEASURES = [
 
 
 def _verdict(result: Access) -> list[str]:
+    if result.space.level.doubt:
+        return ["Whether anything is out of reach is unknown: the level has no walls that could be found."]
     if result.end_is_reachable is None:
         return []
     return ["The end can be reached." if result.end_is_reachable else f"The end cannot be reached. {result.space.gap}"]
@@ -157,6 +161,8 @@ def _text(result: Access) -> Iterator[Line]:
     level = result.space.level
     yield f"{level.name}: {readable(result.reachable_area)} square units can be reached from {place(result.start)}"
     yield from _verdict(result)
+    if level.doubt:
+        return
     titles = {
         f"Doors out of reach: {len(result.doors):,} of {result.door_count:,}": result.doors,
         f"Floors out of reach: {len(result.floors):,}": result.floors,
@@ -246,4 +252,4 @@ def _draw_places(axes: "Axes", storey: Storey, result: Access) -> None:
             draw_label(axes, f"{kind[0].upper()}{number}", at)
 
 
-COMMANDS = [Command(access, _text)]
+COMMANDS = [Command(access, _text, html=preview(_write_report))]

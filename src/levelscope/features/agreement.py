@@ -1,35 +1,40 @@
 """How far the people in a designer's own survey agree: raw agreement, PABAK and ICC."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from levelscope.formats.table import Table, is_gap, read_table
+from levelscope.formats.table import Table, TableSource, is_gap, read_table
 from levelscope.formats.text import plain_name
+from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
-from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import Command, Line, Option
-from levelscope.runtime.wording import table_lines
+from levelscope.runtime.results import Brief
+from levelscope.runtime.wording import listed, table_lines
 
 _LONG_COLUMNS = (
     ("rater", "participant", "person", "player", "judge"),
     ("item", "pair", "level", "question"),
     ("answer", "choice", "rating", "score", "response"),
 )
+_ABOUT_RATERS = re.compile(
+    r"(\w+_)?(age|gender|sex|comments?|notes?|remarks?|feedback|e_?mail(_address)?|timestamp|date|country|experience)"
+    r"|(first_|last_|user_?)?name|id|group|occupation|consent|(start|completion)_time|duration|"
+)
 _NEITHER = {"equal", "same", "tie", "neither", "both"}
 _NUMBER = re.compile(r"-?[\d.]+(e[-+]\d+)?")
 
 
 @dataclass(frozen=True)
-class Agreement:
+class Agreement(Brief):
     """How far a survey's raters agree. The ICC is None where the answers have no order."""
 
     raters: int
@@ -47,8 +52,9 @@ class Agreement:
         return asdict(self)
 
 
+@public
 def agreement(
-    survey: Annotated[PathLike, Option(metavar="SURVEY.csv")],
+    survey: Annotated[TableSource, Option(metavar="SURVEY.csv")],
     *,
     intended: Annotated[str | None, Option(metavar="ANSWER")] = None,
     categories: int | None = None,
@@ -66,8 +72,9 @@ def agreement(
     Raises:
         InputError: The table cannot be read, or no item has answers from two people.
     """
-    path = Path(survey)
-    answers, wanted = _read_answers(path)
+    table = _table_with_numbered_columns(survey) or read_table(survey)
+    path, notes = table.path, list[str]()
+    answers, wanted = _read_answers(table, notes)
     if intended is not None:
         wanted = pd.Series(_answer(intended), answers.index)
     given = answers.to_numpy()
@@ -82,12 +89,14 @@ def agreement(
     categories = max(len(names), 2) if categories is None else categories
     require_range("categories", categories, max(len(names), 2))
     raw = float(((counts * (counts - 1)).sum(axis=1)[pairs > 0] / pairs[pairs > 0]).mean())
-    complete, scale, notes = answers.dropna(axis=1), _as_numbers(names), []
+    complete, scale = answers.dropna(axis=1), _as_numbers(names)
     if scale is None:
         notes.append("ICC needs answers in an order: numbers, or two choices with or without `equal`.")
     elif complete.shape != answers.shape:
         notes.append(f"ICC uses the {complete.shape[1]} people who answered every item.")
     icc = (None, None, None) if scale is None else intraclass(complete.map(scale.get).to_numpy(float))
+    if icc[0] is not None and icc[1] is None:
+        notes.append("The ICC of the raters' mean has no value, as they differ more than chance would have them.")
     chose = None if wanted is None else float(answers.eq(wanted, axis=0).sum().sum() / counts.sum())
     pabak = (categories * raw - 1) / (categories - 1)
     return Agreement(answers.shape[1], len(answers), categories, raw, pabak, *icc, chose, notes)
@@ -106,7 +115,7 @@ def intraclass(ratings: Array) -> tuple[float | None, float | None, float | None
         single = (between - error) / (between + (raters - 1) * error + raters * (among - error) / items)
         found = (
             single,
-            (between - error) / (between + (among - error) / items),
+            (between - error) / max(between + (among - error) / items, 0.0),
             fdtrc(items - 1, freedom, between / error),
         )
     one, mean, p = (float(value) if np.isfinite(value) else None for value in found)
@@ -128,12 +137,12 @@ def _as_numbers(names: list[str]) -> dict[Any, float] | None:
         return {name: 0.5 if name in _NEITHER else sides.index(name) for name in names} if len(sides) <= 2 else None
 
 
-def _read_answers(path: Path) -> tuple[pd.DataFrame, "pd.Series[Any] | None"]:
+def _read_answers(table: Table, notes: list[str]) -> tuple[pd.DataFrame, "pd.Series[Any] | None"]:
     """Answers by item and rater, and each item's intended answer if the table has them."""
-    table = _table_with_numbered_columns(path) or read_table(path)
+    path = table.path
     columns = [next((name for name in names if name in table.header), "") for names in _LONG_COLUMNS]
     if not all(columns):
-        return _wide_answers(table), None
+        return _wide_answers(table, notes), None
     raters, items = (list(map(plain_name, table.texts(name))) for name in columns[:2])
     long = pd.DataFrame({"rater": raters, "item": items, "answer": list(map(_answer, table.texts(columns[2])))})
     if (nameless := np.flatnonzero((long["rater"] == "") | (long["item"] == ""))).size:
@@ -148,25 +157,50 @@ def _read_answers(path: Path) -> tuple[pd.DataFrame, "pd.Series[Any] | None"]:
     return answers, pd.Series(list(map(_answer, table.texts("intended"))), items).groupby(level=0).first()
 
 
-def _table_with_numbered_columns(path: Path) -> Table | None:
+def _table_with_numbered_columns(source: TableSource) -> Table | None:
     """A header such as `rater, 1, 2, 3` would pass for a row of values."""
     for name in (*_LONG_COLUMNS[0], *_LONG_COLUMNS[1]):
         with suppress(InputError):
-            first, *others = (table := read_table(path, required=[name])).header
-            if first == name and len(others) > 1 and all(other.isdecimal() for other in others):
+            table = read_table(source, required=[name])
+            others = [other for other in table.header if other != name and not _ABOUT_RATERS.fullmatch(other)]
+            if len(others) > 1 and all(other.isdecimal() for other in others):
                 return table
     return None
 
 
-def _wide_answers(table: Table) -> pd.DataFrame:
-    first = table.header[0]
-    if first not in (*_LONG_COLUMNS[0], *_LONG_COLUMNS[1]) or len(table.header) < 3:
+def _wide_answers(table: Table, notes: list[str]) -> pd.DataFrame:
+    key = next((name for name in table.header if name in (*_LONG_COLUMNS[0], *_LONG_COLUMNS[1])), None)
+    left_out = [name for name in table.header if _ABOUT_RATERS.fullmatch(name)]
+    columns = {name: list(map(_answer, table.texts(name))) for name in table.header if name not in (key, *left_out)}
+    if key is None or len(columns) < 2:
         raise InputError(
-            f"{table.path}: expected the columns rater, item and answer; or a first column named rater and then one for"
-            " each item; or a first column named item and then one for each rater"
+            f"{table.path}: expected the columns rater, item and answer; or a column named rater and one for each item;"
+            " or a column named item and one for each rater"
         )
-    answers = pd.DataFrame([list(map(_answer, table.texts(name))) for name in table.header[1:]], dtype=object)
-    return answers if first in _LONG_COLUMNS[0] else answers.T
+    if odd := _odd_column(columns):
+        raise InputError(f"{table.path}: the column {odd!r} has answers unlike all the others; take it out, or mend it")
+    if named := listed(list(filter(None, left_out))):
+        notes.append(f"These columns hold no answers, and are left out: {named}.")
+    answers = pd.DataFrame(list(columns.values()), dtype=object)
+    return answers if key in _LONG_COLUMNS[0] else answers.T
+
+
+def _odd_column(columns: dict[str, list[str | None]]) -> str | None:
+    """One whose answers differ from each other and occur in no other column, and if numbers lie far off the scale."""
+    answers = {name: set(filter(None, column)) for name, column in columns.items()}
+    counts = Counter(answer for some in answers.values() for answer in some)
+    for name, own in answers.items() if len(columns) > 2 else ():
+        others = counts.keys() - own
+        if len(own) < 2 or not others or any(counts[answer] > 1 for answer in own):
+            continue
+        if not all(map(_NUMBER.fullmatch, own | others)):
+            if max(counts.values()) > 1:
+                return name
+            continue
+        ours, theirs = (np.array(list(some), float) for some in (own, others))
+        if abs(np.median(ours) - np.median(theirs)) > 2 * max(np.ptp(theirs), 1):
+            return name
+    return None
 
 
 def _text(result: Agreement) -> Iterator[Line]:

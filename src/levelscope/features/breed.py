@@ -22,11 +22,13 @@ from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.model.dungeon import Dungeon
 from levelscope.model.level import Level
 from levelscope.report.figures import ACCENT, new_figure, png, styled
-from levelscope.report.folder import Report, open_report
+from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.maps import draw_ends, draw_storey, map_panels
+from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import PYTHON_ONLY, Command, Length, Line, Option, Out, Workers
+from levelscope.runtime.results import Brief
 from levelscope.runtime.scripts import Script, described
 from levelscope.runtime.wording import readable, table_lines
 from levelscope.search.evolve import CHECKPOINT, Breeding, Gene, Generation, Genome, evolve, random_genome
@@ -95,7 +97,7 @@ class Objective:
 
 
 @dataclass(frozen=True, eq=False)
-class Bred:
+class Bred(Brief):
     """The best level of an evolution. `fresh_score` is its mean over seeds that the search never met."""
 
     made: Any  # What the generator gave.
@@ -114,6 +116,7 @@ class Bred:
         return scores | {"genome": self.genome, "notes": self.notes} | paths
 
 
+@public
 def breed(
     generator: Callable[..., Any] | PathLike,
     goal: Annotated[str | Callable[[Any], float], Option("--goal", metavar="MEASURE|PATTERN")] = "coverage",
@@ -171,7 +174,17 @@ def breed(
     chosen = {**options, "radius": radius, "sample": None if sample == _SAMPLE else sample}
     recorded |= {name: str(value) for name, value in chosen.items() if value is not None}
     checkpoint = report.folder / CHECKPOINT if report else None
-    generation = evolve(ranges, score_genome, objective, breeding, checkpoint=checkpoint, identity=recorded, jobs=jobs)
+    # Nothing can tell whether a global, an import or a file that the user's code reads has changed.
+    generation = evolve(
+        ranges,
+        score_genome,
+        objective,
+        breeding,
+        checkpoint=checkpoint,
+        identity=recorded,
+        trusts_scores=False,
+        jobs=jobs,
+    )
     result = _best_of(objective, generation)
     if report is None:
         return result
@@ -290,6 +303,11 @@ def _saved(made: Any) -> tuple[str, bytes] | None:
     return None
 
 
+def _show_best(report: Report, result: Bred) -> None:
+    with suppress(InputError):  # What a generator gives for a goal of one's own need not be a level.
+        report.picture("level.png", _picture(open_subject(result.made)), "The best level.")
+
+
 def _picture(subject: Subject) -> bytes:
     if subject.puzzle:
         from levelscope.report.puzzle_pictures import level_png
@@ -304,4 +322,4 @@ def _picture(subject: Subject) -> bytes:
         return png(figure)
 
 
-COMMANDS = [Command(breed, _text, runs_python=lambda _given: True)]
+COMMANDS = [Command(breed, _text, html=preview(_show_best), runs_python=lambda _given: True)]

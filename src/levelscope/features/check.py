@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Unpack
 from xml.etree import ElementTree
 
-from levelscope import __version__
 from levelscope.features.measures import (
     MEASURES,
     AskedError,
@@ -28,12 +27,14 @@ from levelscope.formats.checks import FILE_NAME, Bounds, Rule, read_checks
 from levelscope.formats.markup import side_file_of
 from levelscope.formats.settings import validated
 from levelscope.formats.text import read_versioned
-from levelscope.report.folder import Report
+from levelscope.report.folder import Report, preview
+from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, naming, unknown
-from levelscope.runtime.files import STATE_FOLDER, PathLike, digest_of, write_atomically
+from levelscope.runtime.files import STATE_FOLDER, PathLike, digest_of, encoded, package_digest, write_atomically
 from levelscope.runtime.options import Command, Line, Out, Workers
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import notify, task
+from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import listed, readable
 
 CACHE_FORMAT, CACHE_VERSION = "levelscope check cache", 1
@@ -52,7 +53,7 @@ class Verdict(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Checked:
+class Checked(Brief):
     """The verdicts of a check, and how many levels were `computed` and how many `reused` from an earlier one."""
 
     verdicts: list[Verdict]
@@ -60,6 +61,9 @@ class Checked:
     reused: int
     notes: list[str]
     report: Path | None = None
+
+    def __bool__(self) -> bool:
+        return self.passed
 
     @property
     def passed(self) -> bool:
@@ -104,6 +108,11 @@ class Case:
     def key(self) -> list[Any]:
         return [self.name, self.game, asdict(self.settings), sorted(self.bounds)]
 
+    @property
+    def runs_python(self) -> bool:
+        """Such a case is measured each time, as nothing can tell what a user's own game reads."""
+        return ".py" in (self.game or "")
+
     def verdicts(self) -> Iterator[Verdict]:
         for measure, bounds in self.bounds.items():
             if self.findings is None:
@@ -138,9 +147,12 @@ class ResultCache:
         return None
 
     def stamps(self, files: list[Path]) -> dict[str, str | None]:
-        inside = [file.resolve() for file in files]
-        names = [file.relative_to(self._root) if file.is_relative_to(self._root) else file for file in inside]
+        """Links are not resolved, so that one which is pointed elsewhere counts as a change."""
+        names = [self._from_root(file.absolute()) for file in files]
         return {name.as_posix(): self._stamp(self._root / name) for name in names}
+
+    def _from_root(self, path: Path) -> Path:
+        return path.relative_to(self._root) if path.is_relative_to(self._root) else path
 
     def keep(self, key: list[Any], found: Any, stamps: dict[str, str | None]) -> None:
         self._kept[self._digest(key)] = {"files": stamps, "found": found}
@@ -153,18 +165,22 @@ class ResultCache:
             notify(f"The measures could not be remembered: {error}")
 
     def _digest(self, key: list[Any]) -> str:
-        return hashlib.sha256(json.dumps([__version__, self._options, *key], default=str).encode()).hexdigest()
+        return hashlib.sha256(json.dumps([package_digest(), self._options, *key], default=str).encode()).hexdigest()
 
     def _stamp(self, path: Path) -> str | None:
-        """A folder's stamp is of its listing, so that a new region file counts as a change."""
+        """Of a file's content, a folder's listing or a pattern's matches, and of where any link on the way leads."""
         if path not in self._stamps:
-            listing = repr(sorted(one.name for one in path.iterdir())) if path.is_dir() else None
-            self._stamps[path] = (
-                digest_of(path) if path.is_file() else listing and hashlib.sha256(listing.encode()).hexdigest()
-            )
+            if path.is_file():
+                content = [digest_of(path)]
+            else:
+                found = path.iterdir() if path.is_dir() else path.parent.glob(path.name) if "*" in path.name else ()
+                content = sorted(one.name for one in found)
+            described = repr([self._from_root(path.resolve()).as_posix(), *content])
+            self._stamps[path] = hashlib.sha256(encoded(described)).hexdigest() if content else None
         return self._stamps[path]
 
 
+@public
 def check(
     config: PathLike = ".",
     *,
@@ -245,7 +261,7 @@ def _cases_of(rule: Rule, words: str, root: Path, cache: ResultCache) -> Iterato
 
 
 def _entry_count(case: Case, cache: ResultCache) -> int:
-    if not case.path.is_file():
+    if not case.path.is_file() or case.runs_python:
         return 1
     key = ["entries", case.name, case.game]
     if not isinstance(count := cache.recall(key), int):
@@ -295,18 +311,19 @@ def _measure_all(cases: list[Case], cache: ResultCache, options: LevelOptions, j
                 case.error = outcome
             else:
                 case.findings = outcome
-                cache.keep(case.key, outcome, stamps)
+                if not case.runs_python:
+                    cache.keep(case.key, outcome, stamps)
             advance(1)
 
 
 def _deciding_files(case: Case, subject: Subject) -> list[Path]:
     """All the files whose change, or arrival, could change a measure."""
-    path, files = split_entry(case.path)[0], list(subject.files)
-    if case.game and ".py" in case.game:
-        files.append(Path(f"{case.game.rpartition('.py')[0]}.py"))
+    path = split_entry(case.path)[0]
+    files = [path, *subject.files]
     if subject.offers("level"):
         files += [
             side_file_of(path),
+            *(subject.world.sought if subject.world else ()),
             *{file.parent for file in subject.files if path.is_dir() and file.suffix == ".mca"},
         ]
         files += [extra for file in subject.files if file.suffix == ".mca" for extra in file.parent.glob("*.mcc")]
@@ -407,4 +424,11 @@ def _write_report(report: Report, config: Path, result: Checked) -> Path:
     return report.finish("check", f"The checks of {config.resolve().parent.name}", {"config": str(config)})
 
 
-COMMANDS = [Command(check, _text, fails=lambda result: not result.passed)]
+COMMANDS = [
+    Command(
+        check,
+        _text,
+        html=preview(lambda report, result: _write_report(report, Path(), result)),
+        fails=lambda result: not result.passed,
+    )
+]

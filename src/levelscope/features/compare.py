@@ -22,8 +22,9 @@ from levelscope.lenses.explore.runs import METRICS, planned_runs, run_agent
 from levelscope.lenses.explore.setup import perception_of, set_up
 from levelscope.model.level import Level
 from levelscope.report.figures import INK, new_figure, png, styled
-from levelscope.report.folder import Report, open_report
+from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.walks import AGENT_COLOURS, distance_picture
+from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming, require_range
@@ -31,6 +32,7 @@ from levelscope.runtime.files import name_of
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import task
+from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import table_lines
 
 Group: TypeAlias = Source | Sequence[Source]
@@ -49,7 +51,7 @@ class _Walked(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Comparison(Brief):
     """`runs` has a row for each run, and `dtw` for each two runs in a level."""
 
     runs: pd.DataFrame
@@ -122,6 +124,7 @@ class Comparison:
         return tables | {"distance_scale": self.settings["distance_scale"]} | ending
 
 
+@public
 def compare(
     groups: Annotated[Mapping[str, Group] | Sequence[Group], Option(metavar="GROUP", many=True)],
     *,
@@ -346,4 +349,4 @@ def _differences_picture(result: Comparison, first: str, second: str) -> bytes:
         return png(figure)
 
 
-COMMANDS = [Command(compare, _text)]
+COMMANDS = [Command(compare, _text, html=preview(_write_report))]

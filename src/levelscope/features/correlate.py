@@ -13,16 +13,18 @@ from scipy import stats
 
 from levelscope.features.isovist import isovist
 from levelscope.features.subject import BodyOptions, Source, is_level
-from levelscope.formats.table import read_table
+from levelscope.formats.table import TableSource, files_among, read_table
 from levelscope.formats.text import plain_name
 from levelscope.lenses.isovist.metrics import METRICS
 from levelscope.report.figures import INK, new_figure, png, styled
-from levelscope.report.folder import Report, open_report
+from levelscope.report.folder import Report, open_report, preview
+from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import PathLike, name_of
 from levelscope.runtime.options import AREA, Command, Length, Line, Option, Out, Workers
 from levelscope.runtime.progress import task
+from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import table_lines
 
 LEAST_GENERATORS = 3
@@ -32,7 +34,7 @@ _NAME_COLUMNS = ("generator", "entry", "name")
 
 
 @dataclass(frozen=True, eq=False)
-class Correlations:
+class Correlations(Brief):
     """`means` and `scores` have a row for each generator. The other tables are metrics by criteria."""
 
     means: pd.DataFrame
@@ -60,8 +62,9 @@ class Correlations:
         }
 
 
+@public
 def correlate(
-    worlds: PathLike | Mapping[str, Sequence[Source]],
+    worlds: TableSource | Mapping[str, Source | Sequence[Source]],
     scores: PathLike | pd.DataFrame,
     *,
     sample: Annotated[float, Option(metavar="SHARE")] = 0.1,
@@ -94,11 +97,15 @@ def correlate(
     Raises:
         InputError: A level cannot be measured, a generator has no scores, or there are fewer than three generators.
     """
-    groups: Mapping[str, Sequence[Source]] = worlds if isinstance(worlds, Mapping) else read_groups(Path(worlds))
-    judged = scores if isinstance(scores, pd.DataFrame) else read_scores(Path(scores))
+    given: Mapping[str, Any] = worlds if isinstance(worlds, Mapping) else read_groups(worlds)
+    groups = {name: some if isinstance(some, list | tuple) else [some] for name, some in given.items()}
+    is_by_index = isinstance(scores, pd.DataFrame) and {plain_name(str(name)) for name in scores}.isdisjoint(
+        _NAME_COLUMNS
+    )
+    judged = scores if is_by_index and isinstance(scores, pd.DataFrame) else read_scores(scores)
     rows = _rows_of(list(groups), judged)
     notes = [f"No level for the scores of {name}." for name in judged.index if name not in rows]
-    tables = [Path(table) for table in (worlds, scores) if isinstance(table, str | Path) and Path(table).is_file()]
+    tables = [path for path in files_among(worlds, scores) if path.is_file()]
     report = open_report(out, tables)
     settings: dict[str, Any] = {"sample": sample, "area": area, "radius": radius, "steps": steps, "seed": seed}
     means = {}
@@ -136,9 +143,9 @@ def entry_key(name: str) -> str:
     return "_".join(part.lstrip("0") or "0" for part in plain_name(name.removesuffix(".0")).split("_"))
 
 
-def read_groups(path: Path) -> dict[str, list[Path]]:
+def read_groups(source: TableSource) -> dict[str, list[Path]]:
     """From a table with the columns generator and level, or a folder with a level or a folder of levels for each."""
-    groups = defaultdict(list)
+    groups, (path,) = defaultdict(list), files_among(source) or [Path("the table")]
     if path.is_dir():
         with naming(path):
             for entry in sorted(path.iterdir()):
@@ -147,7 +154,7 @@ def read_groups(path: Path) -> dict[str, list[Path]]:
                 elif levels := [level for level in sorted(entry.glob("*")) if is_level(level)]:
                     groups[name_of(entry)] += levels
     else:
-        table = read_table(path, required=("generator", "level"))
+        table = read_table(source, required=("generator", "level"))
         for generator, level in zip(table.texts("generator"), table.texts("level"), strict=True):
             groups[generator].append(path.parent / level.replace("\\", "/"))
     if not groups:
@@ -155,13 +162,13 @@ def read_groups(path: Path) -> dict[str, list[Path]]:
     return dict(groups)
 
 
-def read_scores(path: Path) -> pd.DataFrame:
+def read_scores(source: TableSource) -> pd.DataFrame:
     """A row for each generator, by name, and a column for each criterion. One generator's rows are averaged."""
-    table = read_table(path)
+    table = read_table(source)
     name_column = next((name for name in _NAME_COLUMNS if name in table.header), table.header[0])
     criteria = [name for name in table.header if name not in (name_column, "", "judge") and table.has_numbers(name)]
     if not criteria:
-        raise InputError(f"{path}: it has no column of scores beside {name_column!r}")
+        raise InputError(f"{table.path}: it has no column of scores beside {name_column!r}")
     scores = pd.DataFrame({name: table.numbers(name, gaps=True) for name in criteria}, index=table.texts(name_column))
     return scores.dropna(how="all").groupby(level=0, sort=False).mean()
 
@@ -241,4 +248,4 @@ def _matrix(result: Correlations) -> bytes:
         return png(figure)
 
 
-COMMANDS = [Command(correlate, _text)]
+COMMANDS = [Command(correlate, _text, html=preview(lambda report, result: _write_report(report, result, {})))]

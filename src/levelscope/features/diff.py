@@ -10,7 +10,16 @@ from typing import Annotated, Any, NamedTuple, Unpack
 import numpy as np
 
 from levelscope.features.isovist import sight_of, sight_storeys
-from levelscope.features.measures import MEASURES, AskedError, ChangeMap, Measurer, MeasureSettings, Value, distinct
+from levelscope.features.measures import (
+    MEASURES,
+    AskedError,
+    ChangeMap,
+    Contrast,
+    Measurer,
+    MeasureSettings,
+    Value,
+    distinct,
+)
 from levelscope.features.solve import GameName
 from levelscope.features.subject import LevelOptions, Source, Subject, open_subject, share_scale
 from levelscope.formats.text import plain_name
@@ -20,13 +29,15 @@ from levelscope.model.chunks import CHUNK
 from levelscope.model.dungeon import OUTSIDE
 from levelscope.model.field import Field
 from levelscope.model.level import Area, Level
-from levelscope.report.folder import Report, open_report
+from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.maps import heatmaps
 from levelscope.report.puzzle_marks import Mark
+from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.options import Command, Length, Line, Option, Out, Workers
 from levelscope.runtime.pool import Jobs
+from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import counted, place, table_lines
 from levelscope.space.voxels import focus_area
 
@@ -52,7 +63,7 @@ class Change(NamedTuple):
 
 
 @dataclass(eq=False)
-class Difference:
+class Difference(Brief):
     """What differs between two versions of a level.
 
     Attributes:
@@ -88,6 +99,7 @@ class Difference:
         }
 
 
+@public
 def diff(
     old: Source,
     new: Source,
@@ -175,14 +187,15 @@ def _add_measures(result: Difference, settings: MeasureSettings, jobs: Jobs) -> 
         if any(measurers[0].group_of(name) is not group for name in group.measures):
             continue  # An earlier group has taken its place.
         try:
-            old, new = (measurer.once(group.measure) for measurer in measurers)
+            old, new = (measurer.measured(next(iter(group.measures))) for measurer in measurers)
         except AskedError:
             raise
         except InputError as error:
             failures.append(error)
             result.notes.append(f"The {group.name} could not be compared: {error}")
             continue
-        contrast = group.compare(old, new)
+        is_known = not (group.needs == "level" and (result.old.level.doubt or result.new.level.doubt))
+        contrast = group.compare(old, new) if is_known else Contrast()
         result.broken += contrast.broken
         result.mended += contrast.mended
         result.maps += contrast.maps
@@ -319,4 +332,4 @@ def _mark(name: str, value: float) -> Mark:
     return Mark("*", "limit") if name == "changed" else Mark(f"{value:+g}", "longer" if value > 0 else "shorter")
 
 
-COMMANDS = [Command(diff, _text)]
+COMMANDS = [Command(diff, _text, html=preview(lambda report, result: _write_report(report, result, {"radius": None})))]

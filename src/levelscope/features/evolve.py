@@ -24,17 +24,19 @@ from levelscope.lenses.dungeon.models import load_models
 from levelscope.lenses.dungeon.scoring import Scorer, cautions
 from levelscope.model.dungeon import Dungeon
 from levelscope.report.figures import ACCENT, QUIET, new_figure, png, styled
-from levelscope.report.folder import Report, open_report
+from levelscope.report.folder import Report, open_report, preview
+from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.files import PathLike, write_atomically
 from levelscope.runtime.options import PYTHON_ONLY, Command, Line, Option, Workers
 from levelscope.runtime.progress import notify
+from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import table_lines
 from levelscope.search import evolve as search
 
 
 @dataclass(frozen=True)
-class Generated:
+class Generated(Brief):
     """A dungeon, the genes that it was made from, and its file if it was saved."""
 
     dungeon: Dungeon
@@ -45,6 +47,7 @@ class Generated:
         return {"map": self.dungeon.text.splitlines(), "genome": self.genome}
 
 
+@public
 def generate(
     to: Annotated[PathLike | None, Option(metavar="FILE")] = None,
     *,
@@ -74,6 +77,7 @@ def generate(
     return Generated(dungeon, genome, Path(to) if to else None)
 
 
+@public
 def evolve(
     goals: Annotated[Goals, Option(metavar="GOALS.toml", help="A file of goals and limits."), GOAL_OPTION],
     *,
@@ -228,5 +232,9 @@ def _progress_picture(result: Evolution) -> bytes:
 
 COMMANDS = [
     Command(generate, lambda result: [f"Saved {result.path}" if result.path else result.dungeon.text.rstrip()]),
-    Command(evolve, _text),
+    Command(
+        evolve,
+        _text,
+        html=preview(lambda report, result: report.picture("progress.png", _progress_picture(result), "The search.")),
+    ),
 ]

@@ -17,10 +17,12 @@ from levelscope.report.figures import new_figure, png, styled
 from levelscope.report.folder import Report, open_report
 from levelscope.report.maps import add_legend
 from levelscope.report.walks import draw_runs, draw_setting
+from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.files import PathLike, require_outside_worlds
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
+from levelscope.runtime.results import Brief
 from levelscope.space.playable import VIEW_LENGTH
 from levelscope.space.storeys import storeys_of
 
@@ -32,7 +34,7 @@ _PAPERS_RULES = Rules(view_length=VIEW_LENGTH)  # Its agents see a landmark no f
 
 
 @dataclass(frozen=True, eq=False)
-class Pairs:
+class Pairs(Brief):
     """Generated scenes, and the files that they were saved as. The scenes at one index are a pair."""
 
     laid_out: list[Scene]
@@ -44,7 +46,7 @@ class Pairs:
 
 
 @dataclass(frozen=True, eq=False)
-class Experiment:
+class Experiment(Brief):
     """`comparison` is of the levels that were not held out. `held_out` has the others, each with the guess for it."""
 
     comparison: Comparison
@@ -68,6 +70,7 @@ class Experiment:
         return self.comparison.to_json() | {name: getattr(self, name) for name in names} | ending
 
 
+@public
 def generate_pairs(
     pairs: Annotated[int, Option("--pairs")] = 1,
     *,
@@ -101,6 +104,7 @@ def generate_pairs(
     return Pairs([pair[0] for pair in made], [pair[1] for pair in made], [s.save(path) for path, s in files.items()])
 
 
+@public
 def experiment(
     *, pairs: int = 25, held_out: int = 5, seed: int = 0, out: Out = None, jobs: Workers = None
 ) -> Experiment:

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
@@ -13,6 +13,7 @@ import numpy as np
 from levelscope.features.access import why_unfinishable
 from levelscope.features.measures import ChangeMap, Contrast, Measured, MeasureGroup, Measurer
 from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject, open_subject
+from levelscope.formats.table import DataFrameLike, TableSource, files_among
 from levelscope.formats.traces import read_pathos, read_walk
 from levelscope.lenses.explore.access import within_reach
 from levelscope.lenses.explore.dtw import dtw_matrix
@@ -23,14 +24,15 @@ from levelscope.model.field import Field
 from levelscope.model.level import Level
 from levelscope.model.objects import LevelObject, Point
 from levelscope.model.trace import Trace
-from levelscope.report.folder import Report, open_report
+from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.walks import distance_picture, novelty_picture, paths_picture, seconds_spent, visits_picture
+from levelscope.runtime.arguments import public
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
 from levelscope.runtime.pool import map_batches
 from levelscope.runtime.progress import task
+from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import counted, listed, place, table_lines
 from levelscope.space.storeys import storeys_of
 
@@ -44,7 +46,7 @@ _TITLES |= {"game_seconds": "Seconds", "reached_end": "At the end"}
 
 
 @dataclass(frozen=True, eq=False)
-class Exploration:
+class Exploration(Brief):
     """The `runs` of some agents through one level, each with its trace and its measures."""
 
     setup: ExploreSetup
@@ -115,6 +117,7 @@ class Exploration:
         }
 
 
+@public
 def prepare(
     level: Source, *, partial: bool = False, rules: Rules | None = None, **options: Unpack[LevelOptions]
 ) -> ExploreSetup:
@@ -135,6 +138,7 @@ def prepare(
     return set_up(perception_of(open_subject(level, options, kinds=WALKABLE).space, rules or Rules()), partial=partial)
 
 
+@public
 def explore(
     level: Source | ExploreSetup,
     *,
@@ -142,7 +146,9 @@ def explore(
     runs: int = 1,
     partial: bool = False,
     rules: Rules | None = None,
-    replay: Annotated[Sequence[Trace | PathLike], Option(metavar="LOG.csv", many=True)] = (),
+    replay: Annotated[
+        Sequence[Trace | TableSource] | Trace | DataFrameLike | str | Path, Option(metavar="LOG.csv", many=True)
+    ] = (),
     mirror_logs: bool = False,
     seed: int = 0,
     out: Out = None,
@@ -172,9 +178,10 @@ def explore(
         InputError: The level cannot be read or has no ground, or its end cannot be reached and `partial` is off.
     """
     plans = planned_runs(agent, runs, seed, (rules or Rules()).profile)
-    read = functools.partial(read_pathos, mirror_x=True) if mirror_logs else read_walk
-    walks = [walk if isinstance(walk, Trace) else read(Path(walk)) for walk in replay]
-    logs = [Path(walk) for walk in replay if not isinstance(walk, Trace)]
+    read: Callable[[Any], Trace] = functools.partial(read_pathos, mirror_x=True) if mirror_logs else read_walk
+    replay = [replay] if isinstance(replay, Trace | DataFrameLike | str | Path) else replay
+    walks = [walk if isinstance(walk, Trace) else read(walk) for walk in replay]
+    logs = files_among(*replay)
     if isinstance(level, ExploreSetup):
         if rules or any(value is not None for value in options.values()):
             raise InputError("a prepared level has its places, body and rules already; give them to `prepare`")
@@ -338,4 +345,4 @@ def _add_objects(report: Report, title: str, things: list[LevelObject], has_obje
             report.text("None.")
 
 
-COMMANDS = [Command(explore, _text)]
+COMMANDS = [Command(explore, _text, html=preview(_write_report))]

@@ -21,7 +21,9 @@ from levelscope.features.solve import (
 from levelscope.lenses.puzzle import design, gradients
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES_PER_EDIT, Limits
+from levelscope.report.folder import Report, preview
 from levelscope.report.puzzle_marks import Mark, gradient_text, headline, legend
+from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import require_range
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
 from levelscope.runtime.pool import Jobs
@@ -32,6 +34,7 @@ Tiles: TypeAlias = Annotated[Names, Option("--place", metavar="TILE", many=True)
 _COLOURS = {"longer": "bright_green", "shorter": "red", "unsolvable": "bright_black", "limit": "yellow"}
 
 
+@public
 def gradient(
     puzzle: PuzzleLike,
     place: Tiles = (),
@@ -71,6 +74,7 @@ def gradient(
     return replace(result, report=_write_gradient(report, result)) if report else result
 
 
+@public
 def stream_gradient(
     puzzle: PuzzleLike,
     place: Names = (),
@@ -106,6 +110,7 @@ def stream_gradient(
         yield from map(result.edits, ready)
 
 
+@public
 def tune(
     puzzle: PuzzleLike,
     edits: Annotated[int, Option("--edits")] = 1,
@@ -148,6 +153,7 @@ def tune(
     return replace(result, report=_write_tuning(report, result)) if report else result
 
 
+@public
 def trim(
     puzzle: PuzzleLike,
     *,
@@ -240,6 +246,18 @@ def _write_trimming(report: PuzzleReport, result: design.Trimming) -> Path:
     return report.close("trim", "Idle tiles of", result.to_json())
 
 
+def _show_gradient(report: Report, result: gradients.Gradient) -> None:
+    from levelscope.report.puzzle_pictures import gradient_pngs
+
+    report.picture("gradient.png", next(iter(gradient_pngs(result))), f"Placing {result.brushes[0]}.")
+
+
+def _show_result(report: Report, result: design.Tuning | design.Trimming) -> None:
+    from levelscope.report.puzzle_pictures import level_png
+
+    report.picture("level.png", level_png(result.puzzle, "After", {}), "The level after the edits.")
+
+
 def _show_level(report: PuzzleReport, puzzle: Puzzle, name: str) -> None:
     from levelscope.report.puzzle_pictures import level_png
 
@@ -257,7 +275,7 @@ def _has_own_game(given: Mapping[str, Any]) -> bool:
 
 
 COMMANDS = [
-    Command(gradient, _gradient_text, runs_python=_has_own_game),
-    Command(tune, _tuning_text, runs_python=_has_own_game),
-    Command(trim, _trimming_text, runs_python=_has_own_game),
+    Command(gradient, _gradient_text, html=preview(_show_gradient), runs_python=_has_own_game),
+    Command(tune, _tuning_text, html=preview(_show_result), runs_python=_has_own_game),
+    Command(trim, _trimming_text, html=preview(_show_result), runs_python=_has_own_game),
 ]

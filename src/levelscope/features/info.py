@@ -1,7 +1,7 @@
 """Opening, describing and saving a level."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Unpack
@@ -9,17 +9,21 @@ from typing import Annotated, Any, Unpack
 import numpy as np
 
 from levelscope.features.subject import WALKABLE, LevelOptions, ReadingOptions, Source, open_subject
+from levelscope.formats.registry import FORMATS, format_by_name
 from levelscope.model.level import UNFINISHED, Level
 from levelscope.model.mesh import Mesh
 from levelscope.model.objects import is_role
-from levelscope.runtime.errors import InputError
+from levelscope.runtime.arguments import public
+from levelscope.runtime.errors import InputError, unknown
 from levelscope.runtime.files import PathLike, require_outside_worlds, write_atomically
 from levelscope.runtime.options import Command, Line, Option
+from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import listed, place, table_lines
 
 _ROWS_SHOWN = 10
 
 
+@public
 def load(source: Source, **options: Unpack[LevelOptions]) -> Level:
     """Open a level to walk in and look around.
 
@@ -38,7 +42,7 @@ def load(source: Source, **options: Unpack[LevelOptions]) -> Level:
 
 
 @dataclass(frozen=True)
-class LevelInfo:
+class LevelInfo(Brief):
     """What a level holds. The counts of blocks are for levels of blocks, and `triangles` is for the others."""
 
     name: str
@@ -66,6 +70,7 @@ class LevelInfo:
         return answer | self.details
 
 
+@public
 def info(level: Source, **options: Unpack[ReadingOptions]) -> LevelInfo:
     """Say what a level holds. This reads all of it.
 
@@ -143,6 +148,7 @@ def _info_text(found: LevelInfo) -> Iterator[Line]:
             yield from table_lines((title, "Count"), list(counts.items())[:_ROWS_SHOWN])
 
 
+@public
 def snapshot(
     level: Source,
     to: Annotated[PathLike, Option(metavar="FILE.schem")],
@@ -176,6 +182,56 @@ def snapshot(
     require_outside_worlds(target, level.files)
     write_atomically(target, snapshot_bytes(level))
     return target
+
+
+@public
+def update_side_file(
+    level: PathLike,
+    *,
+    tags: Mapping[str, Sequence[str] | str] | None = None,
+    start: Sequence[float] | None = None,
+    end: Sequence[float] | None = None,
+) -> Path:
+    """Save tags, a start or an end in a level's side file. Its comments and all else in it stay.
+
+    Args:
+        level: The level's file or folder.
+        tags: The whole list of tags for each of some objects, by their exact names. In a level of blocks, each is
+            saved by its place, so that it stays on its building.
+        start: The x, y, z of the start, in the level's units.
+        end: The x, y, z of the end.
+
+    Returns:
+        The side file's path.
+
+    Raises:
+        InputError: The side file is faulty, cannot be written, or would lie inside a world.
+    """
+    path = Path(level)
+    found = format_by_name(path, FORMATS) if tags else None
+    return save_marks(path, load(path) if found and found.units == "blocks" else None, tags or {}, start, end)
+
+
+def save_marks(
+    path: Path,
+    shown: Level | None,
+    tags: Mapping[str, Sequence[str]],
+    start: Sequence[float] | None,
+    end: Sequence[float] | None,
+) -> Path:
+    """`tags` go by the names that objects have in `shown`, which may be a part of the level."""
+    from levelscope.formats.side_file import write_marks
+    from levelscope.space.builds import anchor_of, anchors_of_numbers, with_builds
+
+    if not (tags and shown and shown.is_blocks):
+        return write_marks(path, tags, start, end, {})
+    shown = with_builds(shown)
+    anchors = {thing.name: anchor_of(thing) for thing in shown.objects}
+    for name in tags.keys() - anchors.keys():
+        raise unknown("object", name, list(anchors)[:50])
+    return write_marks(
+        path, {anchors[name]: some for name, some in tags.items()}, start, end, anchors_of_numbers(shown)
+    )
 
 
 COMMANDS = [

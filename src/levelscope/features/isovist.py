@@ -7,25 +7,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from levelscope.features.measures import ChangeMap, Contrast, Measured, MeasureGroup, Measurer
 from levelscope.features.subject import WALKABLE, BodyOptions, Source, Subject, open_subject
-from levelscope.formats.table import read_table
+from levelscope.formats.table import TableSource, files_among, read_table
+from levelscope.formats.text import plain_name
 from levelscope.lenses.isovist.measure import View, measure, view_from, window_around
 from levelscope.lenses.isovist.metrics import METRICS
 from levelscope.lenses.isovist.viewpoints import DEFAULT_STEPS, IsovistSetup, set_up_sight
 from levelscope.model.field import Field
 from levelscope.model.level import Area, Level
-from levelscope.report.folder import Report, open_report
+from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.maps import heatmaps
+from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, unknown
-from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import AREA, POINT, Command, Length, Line, Option, Out, Workers
 from levelscope.runtime.pool import Jobs
 from levelscope.runtime.progress import task
+from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import counted, place, table_lines
 from levelscope.space.headspaces import Survey, nearest_headspaces
 from levelscope.space.navgrid import is_too_wide
@@ -41,7 +42,7 @@ _LEAST_CHANGE = 0.01  # The share by which a mean must change to matter.
 
 
 @dataclass(frozen=True, eq=False)
-class Isovists:
+class Isovists(Brief):
     """The isovists of a level.
 
     Attributes:
@@ -112,11 +113,12 @@ class Isovists:
         }
 
 
+@public
 def isovist(
     level: Source,
     *,
-    at: Annotated[ArrayLike | None, Option(metavar=POINT, many=True)] = None,
-    points: Annotated[PathLike | None, Option(metavar="FILE")] = None,
+    at: Annotated[Any, Option(metavar=POINT, many=True)] = None,
+    points: Annotated[TableSource | None, Option(metavar="FILE")] = None,
     sample: Annotated[float, Option(metavar="SHARE")] = 0.1,
     area: Annotated[Sequence[float] | None, Option(metavar=AREA)] = None,
     radius: Length = None,
@@ -158,7 +160,7 @@ def isovist(
     subject, asked = open_subject(level, options, kinds=WALKABLE), _asked_points(at, points)
     if asked is not None and area is not None:
         raise InputError("give either points or an area, not both")
-    report = open_report(out, [*subject.files, *([Path(points)] if points else [])])
+    report = open_report(out, [*subject.files, *files_among(points)])
     if area is not None and subject.level.mesh and is_too_wide(subject.level):
         subject = open_subject(subject.level, {"area": area})
     setup = sight_of(subject, radius, steps, cell)
@@ -174,9 +176,10 @@ def isovist(
     return replace(result, report=_write_report(report, result, caves)) if report else result
 
 
+@public
 def view(
     level: Source,
-    at: ArrayLike,
+    at: Any,
     *,
     radius: float | None = None,
     steps: int = DEFAULT_STEPS,
@@ -224,17 +227,23 @@ def _view(setup: IsovistSetup, eye: Array) -> View:
     return view_from(setup.level, window_around(setup.level, eye[None], setup.sight), eye, setup.sight)
 
 
-def _asked_points(at: ArrayLike | None, points: PathLike | None) -> Array | None:
+def _asked_points(at: Any, points: TableSource | None) -> Array | None:
     given = [] if at is None else [_positions(at)]
     if points is not None:
-        table = read_table(Path(points), required=("x", "y", "z"))
+        table = read_table(points, required=("x", "y", "z"))
         if not table.rows:
-            raise InputError(f"{points}: it has a header but no points")
+            raise InputError(f"{table.path}: it has a header but no points")
         given.append(np.stack([table.numbers(axis) for axis in "xyz"], axis=1))
     return np.concatenate(given) if given else None
 
 
-def _positions(at: ArrayLike) -> Array:
+def _positions(at: Any) -> Array:
+    """A DataFrame, a Series or a dict that has names goes by those, and not by their order."""
+    names = {plain_name(key): key for key in getattr(at, "keys", tuple)() if isinstance(key, str)}
+    if names and (missing := [axis for axis in "xyz" if axis not in names]):
+        raise InputError(f"at has no column named {missing[0]}; it has {', '.join(names)}")
+    if names:
+        at = np.transpose([at[names[axis]] for axis in "xyz"])
     try:
         positions = np.atleast_2d(np.asarray(at, float))
     except (TypeError, ValueError) as error:
@@ -389,4 +398,4 @@ def sight_storeys(setup: IsovistSetup, area: Area | None = None) -> list[Storey]
     return block_storeys(setup.level, feet, area or main_area(places.headspaces))
 
 
-COMMANDS = [Command(isovist, _text)]
+COMMANDS = [Command(isovist, _text, html=preview(lambda report, result: _write_report(report, result, caves=False)))]

@@ -3,31 +3,37 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 
 from levelscope.exprex.pattern import Match, Pattern
 from levelscope.exprex.words import FALL_STEADY_RISE, NO_ROOM, Sentence, Vocabulary, parse_sentence, sentence_of
+from levelscope.formats.table import DataFrameLike, TableSource
 from levelscope.formats.text import read_text
 from levelscope.formats.traces import read_signals
 from levelscope.model.recording import FEELINGS, Recording, second_ends
 from levelscope.model.trace import Trace
+from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import PYTHON_ONLY, Command, Line, Option
+from levelscope.runtime.results import Brief
 
 _WORDS_SHOWN = 120
 
 
 @dataclass(frozen=True)
-class Matched:
+class Matched(Brief):
     """A pattern's verdict on one play. `match` says which seconds fit, or how far the match got."""
 
     pattern: Pattern
     sentence: Sentence
     match: Match
     notes: list[str]
+
+    def __bool__(self) -> bool:
+        return self.matched
 
     @property
     def matched(self) -> bool:
@@ -43,9 +49,10 @@ class Matched:
         return self.match.to_json() | told
 
 
+@public
 def match(
     pattern: str,
-    trace: Annotated[PathLike | Trace | Recording | Sentence | None, Option(metavar="TRACE_FILE")] = None,
+    trace: Annotated[TableSource | Trace | Recording | Sentence | None, Option(metavar="TRACE_FILE")] = None,
     *,
     sentence: Annotated[str | None, Option(metavar="TEXT")] = None,
     steady: Annotated[float, Option(metavar="SHARE")] = 0.02,
@@ -75,7 +82,7 @@ def match(
     if (trace is None) == (sentence is None):
         raise InputError("give either a sentence or a trace to match, not both and not neither")
     given = parse_sentence(sentence) if sentence is not None else trace
-    given = given if isinstance(given, Trace | Recording | Sentence) else _read(Path(given or ""))
+    given = given if isinstance(given, Trace | Recording | Sentence) else _read(cast(TableSource, given))
     predict = predict or trained is not None
     if isinstance(given, Recording):
         told = _of_recording(given, predict, trained, model)
@@ -90,7 +97,10 @@ def match(
     return Matched(compiled, told, compiled.match(told), notes)
 
 
-def _read(path: Path) -> Trace | Recording | Sentence:
+def _read(source: TableSource) -> Trace | Recording | Sentence:
+    if isinstance(source, DataFrameLike):
+        return read_signals(source)
+    path = Path(source)
     if path.suffix.lower() == ".json":
         from levelscope.formats.recording import read_recording
 

@@ -148,7 +148,10 @@ class Measurer:
         return group
 
     def measured(self, name: str) -> Measured:
-        return self.once(self.group_of(name).measure)
+        group = self.group_of(name)
+        if group.needs == "level" and (doubt := self.subject.level.doubt):
+            return Measured({}, why_no_value=doubt)
+        return self.once(group.measure)
 
     def value(self, name: str) -> Value:
         return self.measured(name).values.get(name)

@@ -15,6 +15,7 @@ from levelscope.features.explore import setup_of, walks_of
 from levelscope.features.isovist import sight_of
 from levelscope.features.measures import AskedError, Measured, MeasureGroup, Measurer, MeasureSettings, distinct
 from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject, open_subject
+from levelscope.formats.table import TableSource, files_among
 from levelscope.formats.text import plain_name
 from levelscope.formats.traces import read_walk
 from levelscope.lenses.explore.novelty import in_view, require_watchable, watch
@@ -26,13 +27,14 @@ from levelscope.model.level import Level
 from levelscope.model.objects import LANDMARK, point
 from levelscope.model.trace import Trace
 from levelscope.report.figures import ACCENT, INK, new_figure, png, styled
-from levelscope.report.folder import Report, open_report
+from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.maps import draw_label, draw_storey, map_panels
+from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
-from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import Command, Length, Line, Option, Out, Workers
 from levelscope.runtime.pool import Jobs
+from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import place, readable
 from levelscope.space.headspaces import nearest_headspaces
 from levelscope.space.playable import PlayableSpace
@@ -52,7 +54,7 @@ _TIME_LABELS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Pacing:
+class Pacing(Brief):
     """A walk told second by second. `trace` has the signals, and `matches` each pattern with its verdict."""
 
     space: PlayableSpace
@@ -65,6 +67,9 @@ class Pacing:
     @property
     def level(self) -> Level:
         return self.space.level
+
+    def __bool__(self) -> bool:
+        return self.matched
 
     @property
     def matched(self) -> bool:
@@ -99,11 +104,12 @@ class PacingSettings:
         require_range("smooth", self.smooth, 1, 600)
 
 
+@public
 def pacing(
     level: Source,
     patterns: Annotated[str | Sequence[str], Option("--goal", metavar="PATTERN", many=True)] = (),
     *,
-    walk: Annotated[Trace | PathLike | None, Option(metavar="FILE")] = None,
+    walk: Annotated[Trace | TableSource | None, Option(metavar="FILE")] = None,
     agent: str = "utility",
     smooth: Annotated[int, Option(metavar="SECONDS")] = SMOOTH,
     steady: Annotated[float, Option(metavar="SHARE")] = STEADY,
@@ -136,13 +142,12 @@ def pacing(
     """
     subject = open_subject(level, options, kinds=WALKABLE)
     settings = PacingSettings([patterns] if isinstance(patterns, str) else list(patterns), smooth, steady, radius, True)
-    log = [] if walk is None or isinstance(walk, Trace) else [Path(walk)]
-    report = open_report(out, [*subject.files, *log])
+    report = open_report(out, [*subject.files, *files_among(walk)])
     if walk is None:
         walks = walks_of(Measurer(subject, MeasureSettings(seed=seed, agent=agent), ()))
         trace, notes = _walk_of(walks.runs[0]), walks.notes
     else:
-        trace, notes = walk if isinstance(walk, Trace) else read_walk(Path(walk)), subject.space.notes
+        trace, notes = walk if isinstance(walk, Trace) else read_walk(walk), subject.space.notes
     result = _pace(subject, trace, settings, jobs)
     result = replace(result, notes=distinct([*notes, *result.notes]))
     if report is None:
@@ -378,4 +383,4 @@ def _draw_bands(axes: "Axes", bands: Mapping[str, Any], seconds: Any) -> None:
     axes.set_ylim(len(bands) - 0.5, -0.5)
 
 
-COMMANDS = [Command(pacing, _text)]
+COMMANDS = [Command(pacing, _text, html=preview(lambda report, result: _write_report(report, result, {})))]

@@ -21,13 +21,15 @@ from levelscope.model.field import Field
 from levelscope.model.kinds import Kind
 from levelscope.model.objects import SPECIAL_TAGS, Point, plain_tag, point
 from levelscope.model.props import Prop
-from levelscope.report.folder import Report, open_report
+from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.maps import heatmaps
 from levelscope.runtime import wording
+from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range, unknown
 from levelscope.runtime.options import Command, Length, Line, Option, Out, Workers
 from levelscope.runtime.pool import Jobs
+from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import readable, table_lines
 from levelscope.search.gradient import OneByOne, try_edits
 from levelscope.space.edits import with_moved, with_prop
@@ -54,7 +56,7 @@ class BestPlace:
 
 
 @dataclass(frozen=True, eq=False)
-class Placing:
+class Placing(Brief):
     """The change in a measure with one thing at each site. It is NaN where the level could then not be finished."""
 
     subject: Subject
@@ -103,6 +105,7 @@ class _Trial:
     notes: Sequence[str] = ()
 
 
+@public
 def place(
     level: Source,
     what: str | None = None,
@@ -350,4 +353,4 @@ def _write_report(report: Report, result: Placing, settings: Mapping[str, Any]) 
     return report.finish("place", f"Where {result.what} would help {result.subject.name}", settings)
 
 
-COMMANDS = [Command(place, _text)]
+COMMANDS = [Command(place, _text, html=preview(lambda report, result: _write_report(report, result, {})))]

@@ -22,7 +22,8 @@ from levelscope.lenses.dungeon.scoring import QUICK_RATERS, RATERS, Playtest, Sc
 from levelscope.model.dungeon import Dungeon
 from levelscope.model.field import Field
 from levelscope.model.recording import TICKS_A_SECOND
-from levelscope.report.folder import Report, open_report
+from levelscope.report.folder import Report, open_report, preview
+from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import Command, Line, Option, Out
@@ -35,6 +36,7 @@ GOAL_OPTION = Option("--goal", metavar="PATTERN", many=True, help="A pattern. 'r
 _FOR_PERSONA = re.compile(r"\s*(\w[\w -]*):(.*)", re.DOTALL)
 
 
+@public
 def load_dungeon(source: PathLike | Dungeon) -> Dungeon:
     """Open a dungeon's map.
 
@@ -57,6 +59,7 @@ def scorer_for(goals: Goals = (), *, trained: PathLike | None = None, model: str
     return Scorer.of(load_models(trained, model), stated_goals(goals)[0].pairs)
 
 
+@public
 def playtest(
     dungeon: Dungeon | PathLike,
     goals: Annotated[Goals, GOAL_OPTION, Option("--goals", metavar="FILE", help="A TOML file of goals.")] = (),
@@ -297,4 +300,4 @@ def _by_room(seconds: Any, result: Playtest) -> list[dict[str, Any]]:
     ]
 
 
-COMMANDS = [Command(playtest, _text)]
+COMMANDS = [Command(playtest, _text, html=preview(lambda report, result: _write_report(report, result, {})))]

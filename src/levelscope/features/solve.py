@@ -14,11 +14,13 @@ from levelscope.lenses.puzzle.notation import read_moves
 from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES, Limits
 from levelscope.lenses.puzzle.solving import MovesCheck, Solution, replay, solve_puzzle
 from levelscope.model.field import Field
-from levelscope.report.folder import Report
+from levelscope.report.folder import Report, preview
+from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import PathLike, write_atomically
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
 from levelscope.runtime.pool import worker_count
+from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import table_lines
 
 PuzzleLike: TypeAlias = Puzzle | PathLike
@@ -28,6 +30,7 @@ Forbidden: TypeAlias = Annotated[Names, Option(metavar="MECHANIC", many=True)]
 Megabytes: TypeAlias = Annotated[int, Option(metavar="MB")]
 
 
+@public
 def load_puzzle(source: PuzzleLike, *, game: Any = None, level: int | None = None, draft: bool = False) -> Puzzle:
     """Open a puzzle.
 
@@ -50,6 +53,7 @@ def load_puzzle(source: PuzzleLike, *, game: Any = None, level: int | None = Non
     return puzzle
 
 
+@public
 def solve(
     puzzle: PuzzleLike,
     *,
@@ -100,6 +104,7 @@ def solve(
     return replace(solution, report=_write_solution(report, solution)) if report else solution
 
 
+@public
 def mechanics(
     puzzle: PuzzleLike,
     *,
@@ -134,7 +139,7 @@ def mechanics(
 
 
 @dataclass(frozen=True)
-class Export:
+class Export(Brief):
     """The answer of `export`."""
 
     text: str
@@ -143,6 +148,7 @@ class Export:
         return {"text": self.text}
 
 
+@public
 def export(
     puzzle: PuzzleLike,
     *,
@@ -269,18 +275,19 @@ class PuzzleReport(Report):
         super().__init__(folder, [puzzle.path] if puzzle.path else [])
         self._puzzle, self._settings = puzzle, {"game": puzzle.game.name} | settings
 
-    def show(self, solution: Solution, name: str) -> None:
-        from levelscope.report.puzzle_pictures import level_png, solution_gif
-
-        if solution.status == "solved":
-            self.picture(f"{name}.gif", solution_gif(solution), solution.notation)
-        else:
-            self.picture("level.png", level_png(solution.puzzle, solution.status, {}), solution.summary())
-
     def close(self, command: str, title: str, answer: dict[str, Any]) -> Path:
         self.notes(answer["notes"])
         self.json(f"{command}.json", {"puzzle": self._puzzle.text()} | answer)
         return self.finish(command, f"{title} {self._puzzle.name}", self._settings)
+
+
+def show_solution(report: Report, solution: Solution, name: str) -> None:
+    from levelscope.report.puzzle_pictures import level_png, solution_gif
+
+    if solution.status == "solved":
+        report.picture(f"{name}.gif", solution_gif(solution), solution.notation)
+    else:
+        report.picture("level.png", level_png(solution.puzzle, solution.status, {}), solution.summary())
 
 
 def puzzle_report(out: PathLike | None, puzzle: Puzzle, limits: Limits, **settings: Any) -> PuzzleReport | None:
@@ -292,23 +299,28 @@ def _write_solution(report: PuzzleReport, result: Solution) -> Path:
     facts = {"status": result.status, "length": result.length, "density": result.density}
     facts |= {"shortest solutions": result.count, "states searched": result.states}
     report.facts({name: value for name, value in facts.items() if value is not None})
-    report.show(result, "solution")
+    show_solution(report, result, "solution")
     return report.close("solve", "Solution of", result.to_json())
 
 
 def _write_mechanics(report: PuzzleReport, result: design.Mechanics) -> Path:
     rows = [(name, result.needed[name], one.status, one.length) for name, one in result.without.items()]
     report.table(rows, ["mechanic", "needed", "without it", "length"])
-    report.show(result.solution, "solution")
+    show_solution(report, result.solution, "solution")
     for name, solution in result.without.items():
         if solution.status == "solved":
             report.heading(f"Without {name}")
-            report.show(solution, f"without-{name}")
+            show_solution(report, solution, f"without-{name}")
     return report.close("mechanics", "Mechanics of", result.to_json())
 
 
 COMMANDS = [
-    Command(solve, _solution_text, on_cluster=False),
+    Command(
+        solve,
+        _solution_text,
+        html=preview(lambda report, result: show_solution(report, result, "solution")),
+        on_cluster=False,
+    ),
     Command(mechanics, _mechanics_text, on_cluster=False),
     Command(export, lambda result: [result.text.rstrip("\n")]),
 ]

@@ -15,7 +15,8 @@ from levelscope.formats.recording import is_recording, read_recording
 from levelscope.lenses.dungeon.models import MAX_PERSONAS, PERSONAS_FILE, models_bytes, models_file, personas_text
 from levelscope.lenses.dungeon.training import Training, train_on_recordings, train_on_tables
 from levelscope.model.recording import Recording
-from levelscope.report.folder import Report, open_report
+from levelscope.report.folder import Report, open_report, preview
+from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, naming, require_range
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import Command, Line, Option, Workers
@@ -23,6 +24,7 @@ from levelscope.runtime.wording import table_lines
 from levelscope.search.evolve import Breeding
 
 
+@public
 def train(
     plays: Annotated[PathLike | Sequence[PathLike], Option(many=True)],
     *,
@@ -142,4 +144,6 @@ def _table(rows: Sequence[Any]) -> pd.DataFrame:
     return pd.DataFrame(map(asdict, rows)).rename(columns=lambda name: name.replace("_", " ").capitalize())
 
 
-COMMANDS = [Command(train, _text, on_cluster=False)]
+COMMANDS = [
+    Command(train, _text, html=preview(lambda report, result: _write_report(report, result, {})), on_cluster=False)
+]

@@ -124,7 +124,7 @@ class _Builder:
             self._add_place(node)
         elif "region" in node.traits and node.is_leaf:
             self.regions.append(self._described(node, [node]))
-        elif "ground" in node.traits:
+        elif node.traits & {"ground", "hidden"}:
             self._add_parts(node, NO_OBJECT, type_of(node.name) or "ground")
             for child in node.children:
                 self.visit(child, [])
@@ -148,13 +148,15 @@ class _Builder:
         for tag in node.all_tags & {START, END}:
             places = self._guessed_places if tag in node.guessed_tags else self._stated_places
             places.setdefault(tag, (x, float(high[1] if is_platform else low[1]), z))
-        if is_platform or is_building or node.collider is not None:
+        if "hidden" in node.traits:
+            self._add_parts(node, NO_OBJECT, "collider")
+        elif is_platform or is_building or node.collider is not None:
             self._add_object(node)
 
     def _is_platform(self, node: Node, low: Array, high: Array) -> bool:
         """Whether it is wide and flat, or is all that there is to stand on at its place."""
         width, height, depth = high - low
-        if "passable" in node.traits or min(width, depth) < max(2 * self._body.radius, 1e-9):
+        if node.traits & {"passable", "hidden"} or min(width, depth) < max(2 * self._body.radius, 1e-9):
             return False
         if min(width, depth) >= 3 * self._body.radius and height <= 0.6 * max(width, depth):
             return True
@@ -182,7 +184,8 @@ class _Builder:
             self.visit(other, [])
 
     def _described(self, node: Node, members: list[Node]) -> LevelObject:
-        boxes = [member.own_bounds for member in members if member.own_bounds is not None]
+        shown = [member for member in members if member is node or "hidden" not in member.traits]
+        boxes = [member.own_bounds for member in shown if member.own_bounds is not None]
         low, high = bounds_of(np.array(boxes)) if boxes else (node.position, node.position)
         name = node.name or node.kind or "Object"
         thing = LevelObject.named(name, low, high, node.guessed_tags)
@@ -195,7 +198,14 @@ class _Builder:
         colour = colour_for(kind) if owner != NO_OBJECT else WALL_COLOUR if "wall" in traits else GROUND_COLOUR
         if node.collider is not None and ("passable" not in traits or "solid" in traits):
             self.parts.append(Part(kind, node.collider, owner, opaque=False, colour=colour))
-        if node.triangles is not None:
-            solid = "solid" in traits or not traits & {"passable", "twinned"}
-            opaque = "see_through" not in traits
-            self.parts.append(Part(kind, node.triangles, owner, solid, opaque, colour, "wall" not in traits))
+        solid = "solid" in traits or not traits & {"passable", "twinned", "hidden"}
+        if node.triangles is None or ("hidden" in traits and not solid):
+            return
+        opaque = not traits & {"see_through", "hidden"}
+        part = Part(kind, node.triangles, owner, solid, opaque, colour, "wall" not in traits)
+        if not opaque or node.clear is None or not node.clear.any():
+            self.parts.append(part)
+            return
+        self.parts.append(replace(part, opaque=False))  # It stays whole, so that it can be solid inside.
+        if not node.clear.all():
+            self.parts.append(replace(part, triangles=node.triangles[~node.clear], solid=False))

@@ -68,7 +68,7 @@ class Rule(Settings):
 
 
 class ChecksFile(Settings):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, "1"] = 1
     check: Annotated[tuple[Rule, ...], pydantic.Field(min_length=1)]
 
 

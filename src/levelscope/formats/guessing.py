@@ -19,6 +19,7 @@ _SKIPPED = re.compile(r"(?:^| )(nav ?mesh|navigation ?(mesh|region)|sky ?(box|do
 _COLLIDER = re.compile(
     r"^U(?:CX|BX|SP|CP)_|[-_$](?:conv)?colonly|[-_. ]?(?:collider|collision(?:[-_ ]?shape)?(?:3d)?)s?", re.I
 )
+_DETAIL = re.compile(r"(?:(?:^|[-_. ]+)(?i:lod)|LOD)[-_ ]?(\d)(?![a-zA-Z\d])")
 _GROUND_WORDS = {"ground", "terrain", "floor", "floors", "landscape", "plane", "heightmap"}
 _MOST_PARTS = 256
 _GENERIC = {"", "parent", "group", "root", "rootnode", "empty", "node", "scene", "collection", "gameobject", "level"}
@@ -40,10 +41,12 @@ class Guesses:
         return [f"Guessed from names and sizes, which a side file can correct. {guesses[0].upper()}{guesses[1:]}."]
 
     def find_helpers(self, node: Node) -> None:
-        """Mark what is no part of the level, such as a sky box or a navmesh."""
+        """Mark what is no part of the level, such as a sky box, a navmesh or a coarser level of detail."""
+        coarser = _coarser_details(node.children)
         for child in node.children:
-            is_stated = child.is_whole or child.traits & {"solid", "ignore"}
-            if not is_stated and _SKIPPED.search(" ".join(words_of(child.name))):
+            is_stated = child.traits & {"solid", "ignore"}
+            is_helper = child in coarser or (not child.is_whole and _SKIPPED.search(" ".join(words_of(child.name))))
+            if is_helper and not is_stated:
                 child.traits.add("ignore")
                 self.names["left_out"].append(child.name)
             else:
@@ -99,6 +102,16 @@ class Guesses:
             return True
         own = None if node.is_whole else node.own_bounds
         return own is not None and footprint(own) >= _GROUND_SHARE * footprint(self._whole)
+
+
+def _coarser_details(siblings: list[Node]) -> set[Node]:
+    """Those such as `Wall_LOD1`, where there is a finer one of the same name."""
+    details = [(node, _DETAIL.search(node.name)) for node in siblings]
+    numbered = [(node, node.name[: found.start()], int(found[1])) for node, found in details if found]
+    finest = {node.name: 0 for node, found in details if not found and node.name}
+    for _, stem, number in numbered:
+        finest[stem] = min(finest.get(stem, number), number)
+    return {node for node, stem, number in numbered if number > finest[stem]}
 
 
 def _twins(node: Node, parent: Node | None) -> Iterator[Node]:

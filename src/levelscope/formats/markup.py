@@ -49,6 +49,7 @@ class Markup:
     regions: tuple[LevelObject, ...] = ()
     terrain: Terrain | None = None
     files: tuple[Path, ...] = ()
+    numbered_in: tuple[float, float, float, float] | None = None  # The side file's own area, whatever overlays it.
 
     def __post_init__(self) -> None:
         require_range("scale", 1 if self.scale is None else self.scale, 1e-6, 1e6)
@@ -119,6 +120,7 @@ def marked_up(level: Level, markup: Markup) -> Level:
         start=markup.start or level.start,
         end=markup.end or level.end,
         focus=markup.area or level.focus,
+        numbered_in=markup.numbered_in or level.numbered_in,
         links=level.links + markup.links,
         regions=level.regions + markup.regions,
         files=level.files + markup.files,

@@ -23,10 +23,11 @@ class Node:
     name: str
     triangles: Array | None = None  # what is drawn
     collider: Array | None = None
+    clear: Array | None = None  # A mask of the triangles that can be seen through.
     position: Array = field(default_factory=lambda: np.zeros(3))
     children: list["Node"] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
-    traits: set[str] = field(default_factory=set)  # As in a side file, and `region`.
+    traits: set[str] = field(default_factory=set)  # As in a side file, and `region`, `hidden`, `twinned`, `wall`.
     kind: str = ""  # Its type, where the file gives one apart from its name.
     is_body: bool = False  # A physics body.
     is_whole: bool = False  # The file says that it is one object.

@@ -1,5 +1,6 @@
 """Another game's data: a table of features for each second of each video, and PAGAN's ratings of those videos."""
 
+import re
 from collections import defaultdict
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -70,19 +71,44 @@ def _videos(table: Table, values: Array) -> dict[str, Array]:
 
 
 def _ratings(path: Path, feeling: str, videos: dict[str, Array]) -> list[RatedTable]:
-    table = read_table(path, ("originalname", "participant", "videotime", "value"))
+    table = read_table(path, ("originalname", "participant", "videotime", "value"), unquoted="originalname")
     times, values, rows = table.numbers("videotime") / 1000, table.numbers("value"), defaultdict(list)
     sessions = table.texts("sessionid") if "sessionid" in table.header else [""] * len(table.rows)
-    for row, (video, player) in enumerate(zip(table.texts("originalname"), table.texts("participant"), strict=True)):
-        if _video_name(video) not in videos:
+    for row, (name, player) in enumerate(zip(table.texts("originalname"), table.texts("participant"), strict=True)):
+        video = next((one for one in _names_in(name) if one in videos), None)
+        if video is None:
             raise InputError(
-                f"{path}, line {table.lines[row]}: {unknown('video', _video_name(video), list(videos)[:20])}"
+                f"{path}, line {table.lines[row]}: {unknown('video', _names_in(name)[1], list(videos)[:20])}"
             )
-        rows[plain_name(player), _video_name(video), sessions[row]].append(row)
+        rows[plain_name(player), video, sessions[row]].append(row)
+    logs_presses = False
+    if "timestamp" in table.header:  # It is PAGAN's own export, which closes each session with a row of 0.
+        stamps = table.numbers("timestamp")
+        for own in rows.values():
+            own.sort(key=stamps.__getitem__)
+            if values[own[-1]] == 0:
+                own.pop()
+        logs_presses = _is_btrace([values[own] for own in rows.values()])
     rated = []
     for (player, video, _), own in rows.items():
         own.sort(key=times.__getitem__)
+        levels = np.cumsum(values[own]) if logs_presses else values[own]
         # PAGAN logs a value when it changes, so each holds until the next. A rating starts at 0.
-        held = np.append(0, values[own])[np.searchsorted(times[own], np.arange(len(videos[video])), side="right")]
+        held = np.append(0, levels)[np.searchsorted(times[own], np.arange(len(videos[video])), side="right")]
         rated.append(RatedTable(player, video, feeling, videos[video], held))
     return rated
+
+
+def _names_in(text: str) -> list[str]:
+    """PAGAN writes `NAME - DURATION`, and for a YouTube video `TITLE (ID) - DURATION`."""
+    name = re.sub(r" - (?:[\d.]+|NaN|Infinity)$", "", text)
+    youtube = re.fullmatch(r"(.*) \(([^()]+)\)", name)
+    return [_video_name(one) for one in (text, name, *(youtube.group(2, 1) if youtube else ()))]
+
+
+def _is_btrace(sessions: list[Array]) -> bool:
+    """BTrace logs 1 or -1 for each press. The other tools log a level, which passes 0 and is never logged twice."""
+    if any(not np.isin(values, (-1, 0, 1)).all() for values in sessions):
+        return False
+    has_repeats = any(((values[1:] == values[:-1]) & (values[1:] != 0)).any() for values in sessions)
+    return has_repeats or all(values[1:].all() for values in sessions)

@@ -23,7 +23,8 @@ class BlockOverrides:
         for pattern, properties in self.changes.items():
             name = kind.name if ":" in pattern else kind.name.rpartition(":")[2]
             if fnmatchcase(name.lower(), pattern.strip().lower()):
-                kind = replace(kind, known=True, **properties)
+                is_walked_otherwise = "passable" in properties or "standable" in properties
+                kind = replace(kind, known=True, shape=None if is_walked_otherwise else kind.shape, **properties)
         return kind
 
 

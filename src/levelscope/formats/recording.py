@@ -11,6 +11,7 @@ from levelscope.formats.dungeon import parse_dungeon
 from levelscope.formats.settings import Settings, validated
 from levelscope.formats.text import read_text, read_versioned
 from levelscope.model.recording import KEYS, MAX_TICKS, Recording, event_array, key_number
+from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import PathLike, write_atomically
 
@@ -27,6 +28,7 @@ class _File(Settings):
     ratings: dict[Literal["arousal", "pleasure", "dominance"], list[pydantic.FiniteFloat]]
 
 
+@public
 def write_recording(recording: Recording, path: PathLike) -> None:
     """Save a play of a dungeon with its ratings, as a file that `train` and `match` take.
 

@@ -1,10 +1,11 @@
 """Files that a level file names. A level cannot make us fetch an address, or read outside its project."""
 
+import os
 import re
 from pathlib import Path
 
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.files import permitted
+from levelscope.runtime.files import is_permitted, permitted
 
 _PROJECT_SIGNS = (".git", "*.tiled-project", "project.godot", "levelscope.toml", "ProjectSettings")
 _FOLDERS_UP = 2
@@ -23,7 +24,14 @@ def referenced(source: Path, reference: str, what: str) -> Path:
         raise InputError(f"its {what} {reference!r} lies outside the level's project; move it nearer")
     if not path.is_file():
         raise InputError(f"its {what} {reference!r} is missing; put it at {path}, or export with it embedded")
-    return path
+    return path if path == Path(os.path.normpath(folder / relative)) else folder / relative  # A link stays a link.
+
+
+def project_folders(source: Path) -> list[Path]:
+    """The folders from a level's own up to its project's, as far as they may be read."""
+    folder = source.resolve().parent
+    project = _project(folder)
+    return [one for one in (folder, *folder.parents) if one.is_relative_to(project) and is_permitted(one)]
 
 
 def _project(folder: Path) -> Path:

@@ -15,14 +15,16 @@ from levelscope.model.level import Level
 from levelscope.model.objects import point
 from levelscope.model.props import MAX_COORDINATE, Prop
 from levelscope.model.shapes import placed_shape
+from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.files import PathLike, write_atomically
+from levelscope.runtime.results import Brief
 
 ENDING = ".scene"
 
 
 @dataclass
-class Scene:
+class Scene(Brief):
     """A level of simple shapes that is built in Python: flat ground at height 0, and props on it.
 
     Attributes:
@@ -98,6 +100,7 @@ class Scene:
             lines += ["", "[[objects]]", *given]
         return "\n".join(lines) + "\n"
 
+    @public
     def save(self, path: PathLike) -> Path:
         """Write a `.scene` file, and give its path."""
         if Path(path).suffix.lower() != ENDING:

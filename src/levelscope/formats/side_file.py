@@ -16,7 +16,7 @@ from levelscope.model.body import Body
 from levelscope.model.objects import LevelObject, Link
 from levelscope.model.props import MAX_COORDINATE
 from levelscope.runtime.errors import naming
-from levelscope.runtime.files import PathLike, require_outside_worlds, write_atomically
+from levelscope.runtime.files import require_outside_worlds, write_atomically
 
 FORMAT_VERSION = 1
 
@@ -111,33 +111,22 @@ class SideFile(Settings):
 def read_side_file(path: Path) -> Markup:
     content = read_toml(path, SideFile)
     with naming(path):
-        return content.markup(path).overlaid(Markup(files=(path,)))
+        return content.markup(path).overlaid(
+            Markup(files=(path,), numbered_in=content.area and ordered_area(content.area))
+        )
 
 
-def update_side_file(
-    level: PathLike,
-    *,
-    tags: Mapping[str, Sequence[str]] | None = None,
-    start: Sequence[float] | None = None,
-    end: Sequence[float] | None = None,
+def write_marks(
+    level: Path,
+    tags: Mapping[str, Sequence[str]],
+    start: Sequence[float] | None,
+    end: Sequence[float] | None,
+    renamed: Mapping[str, str],
 ) -> Path:
-    """Save tags, a start or an end in a level's side file. Its comments and all else in it stay.
-
-    Args:
-        level: The level's file or folder.
-        tags: The whole list of tags for each of some objects, by their exact names.
-        start: The x, y, z of the start, in the level's units.
-        end: The x, y, z of the end.
-
-    Returns:
-        The side file's path.
-
-    Raises:
-        InputError: The side file is faulty, cannot be written, or would lie inside a world.
-    """
+    """Change a level's side file, and keep all else in it. Objects that it tags by exact name may be `renamed`."""
     import tomlkit
 
-    path = side_file_of(Path(level))
+    path = side_file_of(level)
     require_outside_worlds(path)
     if path.exists():
         read_toml(path, SideFile)
@@ -149,8 +138,11 @@ def update_side_file(
     for key, position in (("start", start), ("end", end)):
         if position is not None:
             document[as_written(key)] = [round(float(part), 3) for part in position]
-    for name, given in (tags or {}).items():
-        table: Any = document.setdefault(as_written("tags"), tomlkit.table())
+    table: Any = document.setdefault(as_written("tags"), tomlkit.table()) if tags or renamed else {}
+    for name in (name for name in renamed if EXACTLY + name in table):
+        table.setdefault(EXACTLY + renamed[name], table.pop(EXACTLY + name))
+    for name, given in tags.items():
+        table.pop(EXACTLY + name, None)  # Later entries win.
         table[EXACTLY + name] = [given] if isinstance(given, str) else list(given)
     validated(document.unwrap(), SideFile)
     write_atomically(path, document.as_string())

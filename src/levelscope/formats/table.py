@@ -3,10 +3,12 @@
 import csv
 import io
 import math
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeGuard, cast, runtime_checkable
 
 import numpy as np
 
@@ -14,17 +16,41 @@ from levelscope.formats.text import plain_name, read_text
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.files import PathLike
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _SEPARATORS = ",;\t| "
 _LINES_TO_FIND_HEADER = 50
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _MAYBE_THOUSANDS_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _DECIMAL_COMMA = re.compile(r"[-+]?[\d.]+,\d+")
+_GROUPING = {
+    sign: (
+        re.compile(rf"[-+]?[1-9]\d{{0,2}}(([{sign}]\d{{3}})+[{point}]\d+|([{sign}]\d{{3}}){{2,}})"),
+        re.compile(rf"[-+]?\d{{1,3}}([{sign}]\d{{3}})*([{point}]\d+)?"),
+    )
+    for sign, point in (",.", ".,")
+}
+_SUMMARIES = {"total", "totals", "grand_total", "sum", "average", "mean"}
+
+
+@runtime_checkable
+class DataFrameLike(Protocol):
+    """Stands for a pandas DataFrame, as pandas is slow to load."""
+
+    def to_csv(self) -> Any: ...
+
+    def iterrows(self) -> Any: ...
+
+
+TableSource: TypeAlias = PathLike | DataFrameLike
 
 
 @dataclass(frozen=True)
 class Table:
-    path: Path
+    path: Path  # For a DataFrame, only a name.
     separator: str
     header: list[str]  # plain names
     rows: list[list[str]]
@@ -38,12 +64,12 @@ class Table:
 
     def numbers(self, name: str, *, gaps: bool = False) -> Array:
         """A column as floats. With `gaps`, an empty cell is NaN."""
-        texts = self.texts(name)
+        texts = _ungrouped(self.texts(name))
         with_comma = [text for text in texts if "," in text]
         if with_comma and self.separator != ";" and all(_MAYBE_THOUSANDS.fullmatch(text) for text in with_comma):
             cause = "may have a decimal comma or a thousands separator; write it without the comma"
             raise self._fault(texts.index(with_comma[0]), name, cause)
-        with_point = next(filter(_MAYBE_THOUSANDS_POINT.fullmatch, texts), None)
+        with_point = next(filter(_MAYBE_THOUSANDS_POINT.fullmatch, texts), None) if texts == self.texts(name) else None
         if with_point and self._has_decimal_commas:
             cause = "may have a thousands separator, as the table has decimal commas; write it without the point"
             raise self._fault(texts.index(with_point), name, cause)
@@ -54,7 +80,7 @@ class Table:
         return values
 
     def has_numbers(self, name: str) -> bool:
-        return any(math.isfinite(_number(text)) for text in self.texts(name))
+        return any(math.isfinite(_number(text)) for text in _ungrouped(self.texts(name)))
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
@@ -64,20 +90,43 @@ class Table:
         return InputError(f"{self.path}, line {self.lines[row]}, column {name}: {self.texts(name)[row]!r} {cause}")
 
 
-def read_table(path: Path, required: Sequence[str] = ()) -> Table:
-    """Read a table whose header has the `required` columns. With none, the header is the first full-width row."""
-    text = read_text(path)
+def is_frame(source: object) -> TypeGuard["pd.DataFrame"]:
+    return isinstance(source, DataFrameLike)
+
+
+def files_among(*sources: object) -> list[Path]:
+    return [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
+
+
+def read_table(source: TableSource, required: Sequence[str] = (), *, unquoted: str = "") -> Table:
+    """Read a table whose header has the `required` columns. With none, the header is the first full-width row.
+
+    A closing row of totals is left out. The column named `unquoted` may have bare separators in its text.
+    """
+    if is_frame(source):
+        has_labels = any(source.index.names) or source.index.inferred_type == "string"
+        labels = [name or "name" for name in source.index.names]
+        path, text = Path("the table"), source.to_csv(index=has_labels, index_label=labels if has_labels else False)
+    else:
+        path = Path(cast(PathLike, source))
+        text = read_text(path)
     head = "\n".join(text.split("\n", _LINES_TO_FIND_HEADER)[:_LINES_TO_FIND_HEADER])
-    found = [(*header, sep) for sep in _SEPARATORS if (header := _find_header(_rows(path, head, sep), required))]
+    found = [(*top, sep) for sep in _SEPARATORS if (top := _find_header(_rows(path, head, sep), required))]
     if not found:
         wanted = f"with the columns {', '.join(required)}" if required else "above rows of values"
         raise InputError(f"{path}: found no header row {wanted}")
     header_line, names, separator = max(found, key=lambda header: (header[2] != " ", len(header[1])))
     body = [(line, row) for line, row in _rows(path, text, separator) if line > header_line and row != names]
+    header = list(map(plain_name, names))
+    while body and plain_name(next(filter(None, body[-1][1]))) in _SUMMARIES:
+        body.pop()
     for line, row in body:
+        if len(row) > len(names) and unquoted and unquoted in header:
+            cells = slice(header.index(unquoted), header.index(unquoted) + len(row) - len(names) + 1)
+            row[cells] = [f"{separator} ".join(row[cells])]
         if len(row) > len(names):
             raise InputError(f"{path}, line {line}: {len(row)} values under a header of {len(names)} columns")
-    return Table(path, separator, list(map(plain_name, names)), [row for _, row in body], [line for line, _ in body])
+    return Table(path, separator, header, [row for _, row in body], [line for line, _ in body])
 
 
 def _rows(path: Path, text: str, separator: str) -> list[tuple[int, list[str]]]:
@@ -105,6 +154,14 @@ def _find_header(rows: list[tuple[int, list[str]]], required: Sequence[str]) -> 
         elif len(row) == widest > 1 and all(math.isnan(_number(cell)) for cell in row):
             return line, row
     return None
+
+
+def _ungrouped(texts: list[str]) -> list[str]:
+    """Without thousands separators, if one of the numbers, such as 1,200.5, shows which sign that is."""
+    for sign, (telling, grouped) in _GROUPING.items():
+        if any(sign in text and telling.fullmatch(text) for text in texts):
+            return [text.replace(sign, "").replace(",", ".") if grouped.fullmatch(text) else text for text in texts]
+    return texts
 
 
 def is_gap(text: str) -> bool:

@@ -48,7 +48,7 @@ def read_versioned(path: Path, format: str, version: int) -> dict[str, Any]:
 
 
 def require_version(found: object, version: int) -> None:
-    if found != version:
+    if str(found) != str(version):
         raise InputError(
             f"its format version is {found}, and this release reads {version}; a newer release may read it"
         )

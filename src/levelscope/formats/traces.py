@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from levelscope.formats.table import Table, read_table
+from levelscope.formats.table import Table, TableSource, files_among, read_table
 from levelscope.formats.text import plain_name, read_text
 from levelscope.model.props import MAX_COORDINATE
 from levelscope.model.trace import Trace
+from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import PathLike, name_of
@@ -18,9 +19,10 @@ _TIMES = ("time", "seconds", "second", "time_s", "t")
 _TRUE, _FALSE = {"true", "yes"}, {"false", "no", ""}
 
 
-def read_signals(path: Path) -> Trace:
+def read_signals(source: TableSource) -> Trace:
     """Columns x, y and z are the position, `room` has numbers or names, and one of true and false is an event."""
-    table = read_table(path)
+    table = read_table(source)
+    path = table.path
     time = next((name for name in _TIMES if name in table.header), None)
     if time is None or not table.rows:
         raise InputError(f"{path}: it needs a column named time, in seconds, and rows of values")
@@ -43,6 +45,7 @@ def _signal(table: Table, name: str) -> Array | None:
     return np.isin(texts, list(_TRUE)) if any(texts) and set(texts) <= _TRUE | _FALSE else None
 
 
+@public
 def read_pathos(log: PathLike, *, mirror_x: bool = False) -> Trace:
     """Read a log of PathOS or PathOS+.
 
@@ -101,11 +104,12 @@ def _rows(lines: list[str]) -> tuple[list[list[float]], list[float]]:
     return moments, interactions
 
 
-def read_walk(path: Path) -> Trace:
-    if re.search(r'^\W*POSITION"?\s*[,;\t]\W*\d', read_text(path), re.MULTILINE | re.IGNORECASE):
-        return read_pathos(path)
-    read_table(path, required=("x", "y", "z"))
-    walk = read_signals(path)
+def read_walk(source: TableSource) -> Trace:
+    for path in files_among(source):
+        if re.search(r'^\W*POSITION"?\s*[,;\t]\W*\d', read_text(path), re.MULTILINE | re.IGNORECASE):
+            return read_pathos(path)
+    path = read_table(source, required=("x", "y", "z")).path
+    walk = read_signals(source)
     if len(walk.times) < 2:
         raise InputError(f"{path}: a walk needs at least two rows")
     if abs(walk.positions).max() > MAX_COORDINATE:

@@ -1,6 +1,7 @@
 """MagicaVoxel .vox scenes. The file's z is up, so its (x, y, z) becomes (x, z, -y), moved to start at 0."""
 
 import io
+import re
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 
 MAX_NODE_VISITS = 100_000
+_OLD_GLASS = 2  # The type of a MATT chunk.
 _Y_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
 _STILL = np.zeros(3, np.int64)
 _UNTURNED = np.eye(3, dtype=np.int64)
@@ -144,6 +146,9 @@ def parse(content: bytes) -> VoxFile:
             scene.colours = np.frombuffer(chunk.exactly(1024), np.uint8).reshape(256, 4)
         elif name in (b"MATL", b"LAYR", b"nTRN", b"nGRP", b"nSHP"):
             _read_numbered(scene, name, chunk)
+        elif name == b"MATT":
+            colour, material = chunk.integers(2)
+            scene.glass |= {colour} if material == _OLD_GLASS else set()
         elif name == b"IMAP":
             shown_order = np.frombuffer(chunk.exactly(256), np.uint8)
     if shown_order is not None:
@@ -162,7 +167,7 @@ def _renumber_colours(scene: VoxFile, shown_order: Array) -> None:
 def _read_numbered(scene: VoxFile, name: bytes, chunk: _Reader) -> None:
     number, attributes = chunk.integer(), chunk.attributes()
     hidden = attributes.get("_hidden") == "1"
-    if name == b"MATL" and attributes.get("_type") == "_glass":
+    if name == b"MATL" and _is_clear(attributes):
         scene.glass.add(number)
     elif name == b"LAYR" and hidden:
         scene.hidden_layers.add(number)
@@ -179,6 +184,13 @@ def _read_numbered(scene: VoxFile, name: bytes, chunk: _Reader) -> None:
         except (ValueError, IndexError, KeyError, OverflowError) as error:
             raise InputError(f"node {number} of its scene has a damaged transform") from error
         scene.nodes[number] = Node((child,), (), rotation, translation, hidden, layer)
+
+
+def _is_clear(material: dict[str, str]) -> bool:
+    """Glass and clouds are, and so is a blend with some glass in it."""
+    if material.get("_type") == "_blend":
+        return bool(re.search("[1-9]", material.get("_trans", material.get("_alpha", ""))))
+    return material.get("_type") in ("_glass", "_media")
 
 
 def _rotation(packed: int) -> Array:

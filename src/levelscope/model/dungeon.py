@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.results import Brief
 
 TILE = 20  # pixels
 WALL, FLOOR, OUTSIDE, START, GOAL, GHOST, COIN, HEART = b"x._p0fmr"
@@ -32,7 +33,7 @@ TILES = (
 
 
 @dataclass(frozen=True, eq=False)
-class Dungeon:
+class Dungeon(Brief):
     """A map of the dungeon game. It may be half painted: only playing it needs a start and a goal.
 
     Attributes:

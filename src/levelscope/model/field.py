@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.results import Brief
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
+class Field(Brief):
     """Values over places, such as a metric at each viewpoint.
 
     Attributes:

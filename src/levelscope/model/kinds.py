@@ -15,13 +15,18 @@ MAX_KINDS = 65536
 
 
 class Shape(NamedTuple):
-    """How a block meets a walker. Heights are shares of its cell, and a fence is higher than its cell."""
+    """How a block meets a walker in its middle. Heights are shares of its cell, and a fence is higher than its cell.
+
+    Sides are sets of bits: east, south, west and north, from the lowest.
+    """
 
     bottom: float = 0.0
-    top: float = 1.0
-    climbable: bool = False
+    top: float = 1.0  # It is 0 for a block that can be walked through.
+    half_steps: int = 0  # The sides from which stairs are half as high.
+    panels: int = 0  # The sides that something thin and upright closes, as an open trapdoor does.
     hatch: bool = False  # It opens for someone who climbs up to it.
-    back: int = -1  # For stairs, the high side: east, south, west or north, from 0.
+    needs_switch: bool = False  # It is a door that does not open by hand.
+    climbable: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class Kind:
     natural: bool = False  # Terrain: what lies under it is a cave.
     known: bool = True  # False where the properties are a guess.
     colour: tuple[int, int, int] = (150, 150, 150)
-    shape: Shape = Shape()  # noqa: RUF009 - a tuple cannot change
+    shape: Shape | None = None  # Without one, it fills its cell unless it is passable.
 
     def __hash__(self) -> int:
         return hash((self.name, self.state))

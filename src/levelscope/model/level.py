@@ -16,6 +16,7 @@ from levelscope.model.mesh import Mesh
 from levelscope.model.objects import LevelObject, Link, Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.results import Brief
 
 UNFINISHED = "unfinished"
 
@@ -53,7 +54,7 @@ class Window(NamedTuple):
 
 
 @dataclass(eq=False)
-class Level:
+class Level(Brief):
     """A level of any format, as `load` gives it. Axes are x, y (up) and z.
 
     In a level of blocks, positions are the blocks' own whole numbers. Any other level is a `mesh` of triangles, and its
@@ -93,6 +94,9 @@ class Level:
     start: Point | None = None
     end: Point | None = None
     focus: tuple[float, float, float, float] | None = None  # The x0, z0, x1, z1 that matter, if not all of it.
+    sought: tuple[Path, ...] = ()  # Files that would change it by appearing. A name may have a *.
+    doubt: str = ""  # Why nothing can be said of where a player can go.
+    numbered_in: tuple[float, float, float, float] | None = None  # The area in which its side file counts buildings.
     block_tags: dict[str, tuple[str, ...]] = field(default_factory=dict)  # By the pattern of a block's name.
     facts: dict[str, Any] = field(default_factory=dict)  # What the reader counted in the file, for `info`.
 

@@ -8,6 +8,7 @@ import numpy as np
 from levelscope.model.dungeon import Dungeon
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import unknown
+from levelscope.runtime.results import Brief
 
 TICKS_A_SECOND = 20
 MAX_TICKS = 3600 * TICKS_A_SECOND
@@ -19,7 +20,7 @@ _KEY_NUMBERS = {key.lower(): number for number, key in enumerate(KEYS)}
 
 
 @dataclass(frozen=True, eq=False)
-class Recording:
+class Recording(Brief):
     """The game has no randomness, so the keys give the whole play again."""
 
     dungeon: Dungeon

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from levelscope.runtime.arrays import Array
 
+MAX_CORNERS = 2000  # Of an outline that is filled.
 _SIDES = 12
 _SQUARE = np.array([(-0.5, -0.5), (-0.5, 0.5), (0.5, 0.5), (0.5, -0.5)])
 _ANGLES = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)
@@ -82,3 +83,17 @@ def terrain(heights: Array, corner: ArrayLike, width: float, depth: float) -> Ar
     x, z = np.meshgrid(np.linspace(0, width, len(heights)), np.linspace(0, depth, heights.shape[1]), indexing="ij")
     points = np.stack([x, heights, z], axis=2) + np.asarray(corner, float)
     return quads(points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1])
+
+
+def convex_hull(triangles: Array) -> Array:
+    """The least convex solid around some triangles. If they lie in one plane, they stay as they are."""
+    from scipy.spatial import ConvexHull, QhullError
+
+    try:
+        hull = ConvexHull(triangles.reshape(-1, 3))
+    except (QhullError, ValueError):
+        return triangles
+    faces = hull.points[hull.simplices]
+    normals = np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])
+    faces_inward = (normals * hull.equations[:, :3]).sum(axis=1) < 0
+    return np.where(faces_inward[:, None, None], faces[:, ::-1], faces)

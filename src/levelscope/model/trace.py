@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.results import Brief
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class Trace(Brief):
     """One play over time. Agents, personas, people and imported logs all give one.
 
     Attributes:

@@ -77,6 +77,7 @@ class DaskExecutor(Executor):
             raise InputError(f"no Dask scheduler answers at {address}") from error
         cluster = cls(client, close_client=True)
         try:
+            cluster._require_scheduler()
             cluster._require_workers()
             versions = client.run(_version, on_error="return")
             if wrong := [worker for worker, version in versions.items() if version != __version__]:
@@ -85,6 +86,15 @@ class DaskExecutor(Executor):
             cluster.shutdown()
             raise
         return cluster
+
+    def _require_scheduler(self) -> None:
+        """It unpacks the work that it hands out, so it needs Levelscope too."""
+        try:
+            version = self._client.run_on_scheduler(_version)
+        except Exception:  # Dask raises whatever the scheduler met.
+            version = None
+        if version != __version__:
+            raise InputError(f"the Dask scheduler does not have Levelscope {__version__} installed")
 
     @property
     def threads(self) -> int:

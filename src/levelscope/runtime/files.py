@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -30,9 +31,13 @@ def confined_to(folder: Path) -> Iterator[None]:
         _confinement.reset(token)
 
 
+def is_permitted(path: Path) -> bool:
+    return (folder := _confinement.get()) is None or path.resolve().is_relative_to(folder)
+
+
 def permitted(path: Path) -> Path:
-    if (folder := _confinement.get()) and not path.resolve().is_relative_to(folder):
-        raise InputError(f"{path.name} is outside {folder}, and nothing outside it is read")
+    if not is_permitted(path):
+        raise InputError(f"{path.name} is outside {_confinement.get()}, and nothing outside it is read")
     return path
 
 
@@ -46,6 +51,20 @@ def digest_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+@cache
+def package_digest() -> str:
+    """Changes with any of Levelscope's own code and data, whatever its version says."""
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for path in sorted(path for path in package.rglob("*") if path.suffix in (".py", ".json", ".npz")):
+        digest.update(path.relative_to(package).as_posix().encode() + path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def encoded(content: bytes | str) -> bytes:
+    # A file name that the locale cannot decode holds letters that UTF-8 has no code for.
+    return content.encode(errors="replace") if isinstance(content, str) else content
+
+
 def write_atomically(path: Path, content: bytes | str) -> None:
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     with naming(f"cannot write {path}"):
@@ -54,8 +73,7 @@ def write_atomically(path: Path, content: bytes | str) -> None:
             with draft.open("xb") as file:
                 if path.exists():
                     shutil.copymode(path, draft)
-                # A file name that the locale cannot decode holds letters that UTF-8 has no code for.
-                file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+                file.write(encoded(content))
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)

@@ -53,3 +53,10 @@ class Command:
     on_cluster: bool = True  # Whether its `jobs` may be a cluster.
     runs_python: Callable[[Mapping[str, Any]], bool] = lambda _given: False  # A user's code, which needs processes.
     fixed: Mapping[str, Any] = field(default_factory=dict)  # Values for parameters that are PYTHON_ONLY.
+    html: Callable[[Any], str] | None = None  # The tables and the picture that a notebook shows.
+
+    def __post_init__(self) -> None:
+        COMMANDS_BY_RESULT[self.call.__annotations__["return"]] = self
+
+
+COMMANDS_BY_RESULT: dict[type, Command] = {}

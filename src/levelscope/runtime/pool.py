@@ -1,6 +1,8 @@
 """Runs batches of work side by side. Results come in the batches' order, so they never depend on the workers."""
 
 import os
+import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -9,6 +11,7 @@ from contextvars import copy_context
 from functools import partial
 from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
 
+from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import import_extra, require_range
 
 Shared = TypeVar("Shared")
@@ -81,6 +84,20 @@ def _submitter(jobs: Jobs) -> Iterator[Callable[..., Future[Any]]]:
         threads.shutdown(wait=False)
 
 
+def end_with_parent() -> None:
+    """Run in a worker process, so that it stops at Ctrl-C, and whenever the process that started it is gone."""
+    from multiprocessing import parent_process
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@public
 def cluster(address: str) -> Executor:
     """Connect to a Dask cluster, whose workers have this same Levelscope installed.
 

@@ -13,11 +13,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from levelscope import __version__
 from levelscope.formats.settings import validated
 from levelscope.formats.text import read_versioned
 from levelscope.runtime.errors import InputError, naming, require_range
-from levelscope.runtime.files import write_atomically
+from levelscope.runtime.files import package_digest, write_atomically
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import Advance, notify, task
 
@@ -118,13 +117,15 @@ def evolve(
     checkpoint: Path | None = None,
     identity: Mapping[str, Any] | None = None,
     on_generation: Callable[[Generation], bool | None] | None = None,
+    trusts_scores: bool = True,
     label: str = "Evolving",
     jobs: Jobs = None,
 ) -> Generation:
     """Maximise `score(shared, genome)`, a module-level function that gives the same score each time.
 
     Each generation is saved to `checkpoint`, and a run goes on from one that is there. `identity` is whatever else
-    decides the scores, as JSON values; a checkpoint with another is refused. `on_generation` returns True to stop.
+    decides the scores, as JSON values; a checkpoint with another is refused. Its members are scored again if other
+    code of ours scored them, or without `trusts_scores`. `on_generation` returns True to stop.
     """
     settings = {"genes": [astuple(gene) for gene in genes], **asdict(breeding), **(identity or {})}
     settings = json.loads(json.dumps({key: value for key, value in settings.items() if key != "generations"}))
@@ -140,10 +141,14 @@ def evolve(
     state = Generation()
     if checkpoint and checkpoint.exists():
         state, release = _resumed(checkpoint, settings, genes, breeding)
-        if release != __version__:  # Its scores may have meant something else.
+        if release != package_digest() or not trusts_scores:
             with task("Scoring the checkpoint again", len(state.ranked)) as advance:
                 members = scored([member.genome for member in state.ranked], advance)
-            state = replace(state, ranked=sorted(members, key=lambda member: member.score, reverse=True))
+            if members != state.ranked:
+                notify("Its scores have changed, so the history starts from the new ones.")
+                rescored = _next(Generation(), [], members, breeding)
+                state = replace(rescored, history=rescored.history * state.number)
+                _save(checkpoint, settings, state)
     with task(label, breeding.scored_by(breeding.generations) - breeding.scored_by(state.number)) as advance:
         while state.number < breeding.generations:
             parents = state.ranked[: breeding.parents]
@@ -197,7 +202,7 @@ def _save(checkpoint: Path, settings: dict[str, Any], state: Generation) -> None
     content = {
         "format": FORMAT,
         "format_version": VERSION,
-        "levelscope": __version__,
+        "levelscope": package_digest(),
         "settings": settings,
         **vars(state),
     }
@@ -207,7 +212,7 @@ def _save(checkpoint: Path, settings: dict[str, Any], state: Generation) -> None
 def _resumed(
     checkpoint: Path, settings: dict[str, Any], genes: Sequence[Gene], breeding: Breeding
 ) -> tuple[Generation, object]:
-    """The generation, and the release that scored it."""
+    """The generation, and the digest of the code that scored it."""
     content = read_versioned(checkpoint, FORMAT, VERSION)
     release = content.pop("levelscope", None)
     with naming(checkpoint):

@@ -17,6 +17,7 @@ from fastapi.staticfiles import StaticFiles
 from levelscope.examples import PREFIX, example_path
 from levelscope.features.subject import is_level
 from levelscope.lenses.puzzle.registry import as_game
+from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, naming, require_range, unknown
 from levelscope.runtime.files import PathLike, write_atomically
 from levelscope.runtime.options import PYTHON_ONLY, Command, Option
@@ -96,6 +97,7 @@ def serve(root: Path, opens: str | None, port: int | None, announce: Callable[[s
         uvicorn.Server(config).run([listener])
 
 
+@public
 def studio(
     path: PathLike = ".",
     *,

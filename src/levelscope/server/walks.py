@@ -6,9 +6,9 @@ import numpy as np
 
 from levelscope.features.access import access
 from levelscope.features.explore import explore
+from levelscope.features.info import save_marks
 from levelscope.features.place import place as try_placing
 from levelscope.features.subject import Subject, open_subject
-from levelscope.formats.side_file import update_side_file
 from levelscope.lenses.explore.access import REACHABLE, STATES
 from levelscope.lenses.explore.rules import AGENTS
 from levelscope.model.objects import SPECIAL_TAGS, Point
@@ -53,7 +53,7 @@ def mark(
         raise InputError("a shipped example cannot be changed; use “Copy to my folder” first")
     tab.workspace.writable(side_file)
     first, last = (at and session.from_page(at).tolist() for at in (start, end))
-    update_side_file(tab.workspace.readable(session.name), tags=tags, start=first, end=last)
+    save_marks(tab.workspace.readable(session.name), _subject(tab).level if tags else None, tags or {}, first, last)
     return tab.workspace.version(side_file)
 
 

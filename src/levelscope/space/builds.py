@@ -10,8 +10,9 @@ import numpy as np
 from levelscope.model.chunks import CHUNK
 from levelscope.model.kinds import Kind
 from levelscope.model.level import Level
-from levelscope.model.objects import DOOR, END, START, LevelObject, block_pattern, is_role
+from levelscope.model.objects import DOOR, END, START, LevelObject, block_pattern, is_role, type_of
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.wording import listed
 from levelscope.space.headspaces import each_chunk, tops_of
 
 _BUILDING, TREE, _DOOR = "Building", "Tree", "Door"
@@ -29,6 +30,8 @@ _TYPES = {
     r"|.*bookshelf|.*quartz_(block|pillar)|(stripped|smooth|cut|chiseled|polished)_.*|.*glazed_terracotta",
     TREE: r".*_log|(crimson|warped|mushroom)_stem",
 }
+_ANCHOR = re.compile(r"(.+) from (-?\d+),(-?\d+),(-?\d+) to (-?\d+),(-?\d+),(-?\d+)")
+_LEAST_OVERLAP = 0.2
 _CROWNS = r".*(leaves|wart_block|mushroom_block|shroomlight)"
 _AROUND_A_LOG = ((1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0))
 
@@ -47,12 +50,50 @@ def with_builds(level: Level) -> Level:
             (doors if kind == _DOOR and not tags else objects).append(replace(thing, type=kind).tagged(tags))
     start, end = (next((thing.foot for thing in objects if tag in thing.tags), None) for tag in (START, END))
     things = [thing for thing in objects if not thing.tags & {START, END}]
-    things = [_exactly_tagged(thing, level.block_tags.get(f"={thing.name}")) for thing in things]
-    return replace(level, objects=tuple(things), doors=tuple(doors), start=level.start or start, end=level.end or end)
+    built = replace(level, objects=tuple(things), doors=tuple(doors), start=level.start or start, end=level.end or end)
+    return _exactly_tagged(built)
 
 
-def _exactly_tagged(thing: LevelObject, tags: tuple[str, ...] | None) -> LevelObject:
-    return thing if tags is None else thing.retagged(tags)
+def anchor_of(thing: LevelObject) -> str:
+    """A name for a build by its place. Its number changes whenever another is built or pulled down."""
+    low, high = (",".join(str(round(part)) for part in corner) for corner in (thing.low, thing.high))
+    return f"{type_of(thing.name)} from {low} to {high}"
+
+
+def anchors_of_numbers(level: Level) -> dict[str, str]:
+    """For each name with a number that the side file tags, the anchor of the build that has that number."""
+    patterns = {pattern: tags for pattern, tags in level.block_tags.items() if not pattern.startswith("=")}
+    names = {pattern[1:] for pattern in level.block_tags.keys() - patterns if not _ANCHOR.fullmatch(pattern[1:])}
+    if not names:
+        return {}
+    if level.focus != level.numbered_in or not level.objects:
+        level = with_builds(replace(level, objects=(), focus=level.numbered_in, block_tags=patterns))
+    return {thing.name: anchor_of(thing) for thing in level.objects if thing.name in names}
+
+
+def _exactly_tagged(level: Level) -> Level:
+    exact = {pattern[1:]: tags for pattern, tags in level.block_tags.items() if pattern.startswith("=")}
+    things, anchors, lost = list(level.objects), anchors_of_numbers(level), []
+    shown = np.full((2, 3), np.inf) * [[-1], [1]]
+    if level.focus:
+        shown[:, ::2] = np.reshape(level.focus, (2, 2)) + np.array([[0], [1]])
+    for name in sorted(exact, key=anchors.__contains__, reverse=True):  # An anchor has the last word.
+        found = _ANCHOR.fullmatch(anchors.get(name, name))
+        box = np.array(found.groups()[1:], float).reshape(2, 3).clip(*shown) if found else np.zeros((2, 3))
+        overlaps = [_overlap(box, thing) if found and type_of(thing.name) == found[1] else 0 for thing in things]
+        if max(overlaps, default=0) >= _LEAST_OVERLAP:
+            best = int(np.argmax(overlaps))
+            things[best] = things[best].retagged(exact[name])
+        elif not found or np.ptp(box, axis=0).all():
+            lost.append(repr(name))
+    remarks = [f"In the side file, nothing matches {listed(lost)}."] if lost else []
+    return replace(level, objects=tuple(things), remarks=(*level.remarks, *remarks))
+
+
+def _overlap(box: Array, thing: LevelObject) -> float:
+    """The volume that a box shares with an object's bounds, over the volume of both."""
+    common = np.prod((np.minimum(box[1], thing.high) - np.maximum(box[0], thing.low)).clip(0))
+    return float(common / (np.prod(box[1] - box[0]) + np.prod(thing.size) - common))
 
 
 def _type_of(kind: Kind, block_tags: dict[str, tuple[str, ...]]) -> tuple[str, tuple[str, ...]] | None:

@@ -1,13 +1,14 @@
 """A level as columns of spans: the stretches of height that block a body, or that block sight."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from levelscope.model.body import Body
-from levelscope.model.kinds import Kind
+from levelscope.model.body import MINECRAFT_PLAYER, Body
+from levelscope.model.kinds import Kind, Shape
 from levelscope.model.level import Area, Level
 from levelscope.model.mesh import Mesh
 from levelscope.runtime.arrays import Array
@@ -15,9 +16,14 @@ from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.raster import Cuts, Frame, cut
 
 # What a span's top is like. A HOLD is a rung of a ladder, which has no thickness. BACK is a face's back, or leaves.
-WALKABLE, BACK, SWIM, HOLD, CAVE, STAIRS = 1, 2, 4, 8, 16, 32
-STAIRS_BACK_SHIFT = 6  # Two bits for the high side.
-_HATCH, _NATURAL = 256, 512
+WALKABLE, BACK, SWIM, HOLD, CAVE = 1, 2, 4, 8, 16
+HALF_STEP, PANEL = 1 << 5, 1 << 9  # Each has four bits, for the sides: east, south, west and north.
+_HATCH, _NATURAL = 1 << 13, 1 << 14
+_JUMP, _HEIGHT = MINECRAFT_PLAYER.step, MINECRAFT_PLAYER.height
+_SWITCH = re.compile(
+    r".*(button|lever|pressure_plate|redstone_wire|redstone_(wall_)?torch|repeater|comparator|observer)"
+)
+_SWITCH_REACH = 2
 _SWIMMERS_FEET = 0.2  # Over the bottom of the top block of water: a bank one block high can be climbed, and no more.
 
 
@@ -78,8 +84,10 @@ def _merge(cuts: Cuts, normals: Array, flatness: float, step: float, columns: Co
 def block_columns(level: Level, frame: Frame) -> tuple[Columns, Columns]:
     """The solid spans and the opaque ones. The frame's columns are the level's own."""
     x, z = round(frame.x), round(frame.z)
-    corner, cells = level.window(Area(x, z, x + frame.width - 1, z + frame.depth - 1))
+    x1, z1, margin = x + frame.width - 1, z + frame.depth - 1, _SWITCH_REACH
+    corner, cells = level.window(Area(x - margin, z - margin, x1 + margin, z1 + margin))
     kinds, layers = list(level.palette.kinds), []
+    _open_switched_doors(cells, kinds)
     for describe in (_as_obstacle, _as_screen):
         table, room = np.array([describe(kind) for kind in kinds], float), 4 * frame.width * frame.depth
         while True:
@@ -91,22 +99,37 @@ def block_columns(level: Level, frame: Frame) -> tuple[Columns, Columns]:
     return layers[0], layers[1]
 
 
+def _open_switched_doors(cells: Array, kinds: list[Kind]) -> None:
+    """Take away the iron doors that have a switch or some redstone near them."""
+    is_shut = np.array([bool(kind.shape and kind.shape.needs_switch) for kind in kinds])
+    if is_shut.any():
+        is_switch = np.array([bool(_SWITCH.fullmatch(kind.name)) for kind in kinds])
+        for door in np.argwhere(is_shut[cells]):
+            reach = (_SWITCH_REACH, _SWITCH_REACH + 1, _SWITCH_REACH)  # The two halves of a door open as one.
+            if is_switch[cells[tuple(map(slice, (door - reach).clip(0), door + reach + 1))]].any():
+                cells[tuple(door)] = 0
+
+
 def _as_obstacle(kind: Kind) -> tuple[float, float, int]:
     """A kind's bottom, top and flags."""
-    shape = kind.shape
+    shape = kind.shape or Shape(top=float(kind.standable and not kind.passable))
     flags = _HATCH * shape.hatch | _NATURAL * kind.natural
-    if shape.climbable and not kind.standable:
+    if shape.climbable:
         return 0, 0, HOLD
-    if kind.passable:
-        return 0, 0, flags
-    if not kind.standable:
-        return (0, _SWIMMERS_FEET, WALKABLE | SWIM) if kind.transparent else (0, 1, 0)
-    stairs = STAIRS | shape.back << STAIRS_BACK_SHIFT if shape.back >= 0 else 0
-    return shape.bottom, shape.top, flags | WALKABLE | stairs | BACK * kind.name.endswith("leaves")
+    if shape.top:
+        return (
+            shape.bottom,
+            shape.top,
+            flags | WALKABLE | HALF_STEP * shape.half_steps | BACK * kind.name.endswith("leaves"),
+        )
+    if kind.passable or kind.standable:
+        return 0, 0, flags | PANEL * shape.panels
+    return (0, _SWIMMERS_FEET, WALKABLE | SWIM) if kind.transparent else (0, 1, 0)
 
 
 def _as_screen(kind: Kind) -> tuple[float, float, int]:
-    return (0, 0, 0) if kind.transparent else (kind.shape.bottom, min(kind.shape.top, 1), 0)
+    shape = kind.shape if kind.shape and kind.shape.top else Shape()
+    return (0, 0, 0) if kind.transparent else (shape.bottom, min(shape.top, 1), 0)
 
 
 @hot_kernel
@@ -116,6 +139,7 @@ def _stack(cells: Array, corner: tuple[int, int, int], depth: int, table: Array,
     for column in range(len(columns.first) - 1):
         x, z = column // depth - corner[0], column % depth - corner[2]
         start, top, terrain, climbing = count, -math.inf, -math.inf, False
+        low_panels = 0  # On the last span's top. A body jumps over them, unless a ceiling is in the way.
         for layer in range(cells.shape[1] if 0 <= x < cells.shape[0] and 0 <= z < cells.shape[2] else 0):
             kind, y = cells[x, layer, z], float(corner[1] + layer)
             if kind == 0:
@@ -131,12 +155,18 @@ def _stack(cells: Array, corner: tuple[int, int, int], depth: int, table: Array,
                     if rung > top:
                         columns.low[count], columns.high[count], columns.flags[count] = rung, rung, WALKABLE | HOLD
                         count, top = count + 1, rung
-            elif high > max(low, top):
-                below = columns.flags[count - 1] if count > start else HOLD
+            elif flags & 15 * PANEL and y < top + _HEIGHT:
+                if y + 1 > top + _JUMP:
+                    columns.flags[count - 1] |= flags & 15 * PANEL
+                low_panels = flags & 15 * PANEL
+            elif high > max(low, top) or (high > low and not flags & SWIM):  # A carpet on a fence lowers its top.
+                if low < top + 1 + _HEIGHT:
+                    columns.flags[count - 1] |= low_panels
+                below, low_panels = columns.flags[count - 1] if count > start else HOLD, 0
                 if below & HOLD or not (low <= top or (below & SWIM and low < top + 1)):
                     columns.low[count] = low
                     count += 1
-                columns.high[count - 1], columns.flags[count - 1], top = high, flags & 255, high
+                columns.high[count - 1], columns.flags[count - 1], top = high, flags & PANEL - 1, high
         for span in range(start, count):
             columns.flags[span] |= CAVE * (columns.high[span] < terrain)
         columns.first[column + 1] = count

@@ -13,7 +13,7 @@ import numpy as np
 from levelscope.model.body import Body
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
-from levelscope.space.columns import HOLD, STAIRS, STAIRS_BACK_SHIFT, WALKABLE, Columns
+from levelscope.space.columns import HALF_STEP, HOLD, PANEL, WALKABLE, Columns
 from levelscope.space.raster import Frame
 
 NOWHERE = -1
@@ -101,8 +101,10 @@ def _join(surface: Surface, ceilings: Array, height: float, step: float) -> None
             for other in range(start, stop):
                 rise = abs(y[other] - y[node])
                 upper, side = (other, way ^ 2) if y[other] > y[node] else (node, way)
-                if surface.flags[upper] & STAIRS and surface.flags[upper] >> STAIRS_BACK_SHIFT & 3 != side:
+                if surface.flags[upper] & HALF_STEP << side:
                     rise -= 0.5
+                if surface.flags[node] & PANEL << way or surface.flags[other] & PANEL << (way ^ 2):
+                    continue
                 if rise <= least and min(ceilings[node], ceilings[other]) - y[upper] >= height:
                     best, least = other, rise
             surface.moves[node, way] = best
@@ -151,8 +153,10 @@ def _find_jumps(surface: Surface, ceilings: Array, height: float, rim: int, jump
                     if moves[edge, way] != NOWHERE and patch[moves[edge, way]] == NOWHERE:
                         edge = moves[edge, way]
                 start, stop = _beside(surface, edge, way)
-                for other in range(start, stop if moves[edge, way] == NOWHERE else start):
-                    if y[other] < y[edge] and ceilings[other] >= y[edge] + height:
+                is_open = moves[edge, way] == NOWHERE and not surface.flags[edge] & PANEL << way
+                for other in range(start, stop if is_open else start):
+                    rim_height = y[other] + (height if surface.flags[other] & PANEL << (way ^ 2) else 0)
+                    if rim_height < y[edge] and ceilings[other] >= y[edge] + height:
                         landing = other
                 for _ in range(rim):
                     if landing != NOWHERE and patch[landing] == NOWHERE:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import struct
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,15 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, import_extra
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
-_TRIANGLES, _STRIP, _FAN = 4, 5, 6
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 _MAX_VIEW_BYTES = 2**30
+_KNOWN_EXTENSIONS = re.compile(
+    r"KHR_(draco_mesh_compression|mesh_quantization|node_visibility|physics_rigid_bodies|implicit_shapes)"
+    r"|(EXT|KHR)_meshopt_compression|EXT_mesh_gpu_instancing|OMI_(physics_body|physics_shape|collider)|MSFT_lod"
+    # These change neither where a body goes nor what it can see past.
+    r"|[A-Z]+_(materials|texture|lights|audio|xmp|animation)(_\w+)?|KHR_node_(hover|select)ability|KHR_interactivity"
+    r"|GODOT_single_root|OMI_physics_joint"
+)
 
 
 class Document:
@@ -26,7 +33,6 @@ class Document:
         self.path, self.files = path, [path]
         self._buffers: dict[int, bytes] = {}
         self._views: dict[int, bytes] = {}
-        self._meshes: dict[int, Array] = {}
         with path.open("rb") as file:
             is_binary = file.read(4) == b"glTF"
         text = self._unpack(path.read_bytes()) if is_binary else read_text(path)
@@ -35,6 +41,9 @@ class Document:
         self.json: dict[str, Any] = json.loads(text)
         if not str(self.json["asset"]["version"]).startswith("2"):
             raise InputError("it is not glTF 2; export it again as glTF 2.0")
+        for name in self.json.get("extensionsRequired", []):
+            if not _KNOWN_EXTENSIONS.fullmatch(name):
+                raise InputError(f"it needs the extension {name}, which cannot be read; export it without that")
 
     def _unpack(self, data: bytes) -> str:
         total, length = struct.unpack_from("<II", data, 8)
@@ -92,25 +101,15 @@ class Document:
             values[places[:, 0]] = self._rows(sparse["values"], len(places), width, component)
         return _normalised(values, accessor)
 
-    def mesh(self, index: int) -> Array:
-        """[n, 3, 3] triangles. Points and lines are left out."""
-        if index not in self._meshes:
-            primitives = self.json["meshes"][index]["primitives"]
-            faces = [p for p in primitives if p.get("mode", _TRIANGLES) >= _TRIANGLES and "POSITION" in p["attributes"]]
-            self._meshes[index] = np.concatenate([np.empty((0, 3, 3)), *map(self._triangles, faces)])
-        return self._meshes[index]
-
-    def _triangles(self, primitive: dict[str, Any]) -> Array:
-        position, mode = primitive["attributes"]["POSITION"], primitive.get("mode", _TRIANGLES)
-        if draco := primitive.get("extensions", {}).get("KHR_draco_mesh_compression"):
-            return _normalised(_from_draco(self._view(draco["bufferView"])), self.json["accessors"][position])
-        points = self.accessor(position)
-        order = self.accessor(primitive["indices"])[:, 0] if "indices" in primitive else np.arange(len(points))
-        if mode == _TRIANGLES:
-            return np.asarray(points[order[: len(order) // 3 * 3].reshape(-1, 3)])
-        each = np.arange(len(order) - 2)
-        corners = (each, each + 1 + each % 2, each + 2 - each % 2) if mode == _STRIP else (each + 1, each + 2, 0 * each)
-        return np.asarray(points[order[np.stack(corners, axis=1)]])
+    def draco(self, view: int, position: int) -> tuple[Array, Array]:
+        """The points and the [n, 3] faces in a view. `position` is the accessor that describes the points."""
+        draco = import_extra("DracoPy", "draco", "a file compressed with Draco")
+        try:
+            mesh = draco.decode(self._view(view))
+        except Exception as error:  # It raises kinds of its own.
+            raise InputError(f"its Draco data is damaged ({error}); export it again") from error
+        points = _normalised(np.asarray(mesh.points, float), self.json["accessors"][position])
+        return points, np.asarray(mesh.faces, np.int64).reshape(-1, 3)
 
 
 def _normalised(values: Array, accessor: dict[str, Any]) -> Array:
@@ -127,12 +126,3 @@ def _from_meshopt(data: bytes, packed: dict[str, Any]) -> bytes:
     if not is_sound or not 0 <= count * stride <= _MAX_VIEW_BYTES:
         raise InputError("its meshopt data is damaged, or unpacks to more than the limit of 1 GB")
     return bytes(meshopt.decode_gltf_buffer(data, count, stride, mode, filter).tobytes())
-
-
-def _from_draco(data: bytes) -> Array:
-    draco = import_extra("DracoPy", "draco", "a file compressed with Draco")
-    try:
-        mesh = draco.decode(data)
-    except Exception as error:  # It raises kinds of its own.
-        raise InputError(f"its Draco data is damaged ({error}); export it again") from error
-    return np.asarray(np.asarray(mesh.points, float)[np.asarray(mesh.faces, np.int64).reshape(-1, 3)])

@@ -46,34 +46,37 @@ def colour_of(name: str) -> tuple[int, int, int]:
 
 
 _CLIMBABLE = re.compile(r"ladder|scaffolding|bubble_column|vine|(weeping|twisting|cave)_vines(_plant)?")
-_SIDES = {"east": 0, "south": 1, "west": 2, "north": 3}
-_SIXTEENTHS = {
-    r".*_fence|.*_wall": 24,
-    r"dirt_path|grass_path|farmland|honey_block": 15,
-    r".*chest|soul_sand|mud|lectern|brewing_stand": 14,
-    r"enchanting_table|end_portal_frame": 12,
-    r".*_bed|stonecutter": 9,
-    r".*_(head|skull)|cake|.*sculk_sensor": 8,
-    r".*campfire": 7,
-    r"daylight_detector|flower_pot|potted_.*": 6,
-    r"lily_pad": 1.5,
-}
 
 
-def shape_of(name: str, state: dict[str, str]) -> Shape:
+def shape_of(name: str, state: dict[str, str]) -> Shape | None:
+    """From the game's collision boxes."""
     falling = name == "water" and state.get("level", "0").isdecimal() and int(state.get("level", "0")) >= 8
     if falling or _CLIMBABLE.fullmatch(name):
-        return Shape(climbable=True)
-    if name.endswith("_slab"):
-        return {"top": Shape(0.5, 1), "double": Shape()}.get(state.get("type", ""), Shape(0, 0.5))
-    if name.endswith("_stairs"):
-        return Shape() if state.get("half") == "top" else Shape(back=_SIDES.get(state.get("facing", ""), 3))
-    if name.endswith("trapdoor"):
-        bottom, top = (13 / 16, 1.0) if state.get("half") == "top" else (0.0, 3 / 16)
-        return Shape(bottom, top, hatch=name != "iron_trapdoor" or state.get("open") == "true")
-    if name == "snow" and state.get("layers", "").isdecimal():
-        return Shape(0, min(max(int(state["layers"]) - 1, 1), 8) / 8)
-    return Shape(0, next((high / 16 for pattern, high in _SIXTEENTHS.items() if re.fullmatch(pattern, name)), 1.0))
+        return Shape(0, 0, climbable=True)
+    shapes = _entry("shapes", name)
+    return Shape(*_for_state(shapes, state)) if shapes else None
+
+
+def _entry(table: str, name: str) -> dict[str, Any] | None:
+    """A block that the table lacks, such as a mod's slab or door, is taken to be like the game's own."""
+    alike = re.search(r"(double_slab|slab|stairs|fence_gate|fence|trapdoor|door|wall)$", name)
+    entries: dict[str, dict[str, Any]] = _table()[table]
+    if name in entries or not alike:
+        return entries.get(name)
+    return entries.get(f"oak_{alike[1]}") or entries.get(f"cobblestone_{alike[1]}")
+
+
+def _for_state(by_state: dict[str, Any], state: Mapping[str, str]) -> Any:
+    """The entry that fits best. For states that are not given, the earlier entries have the usual values."""
+
+    def fit(text: str) -> int:
+        return sum(1 if state[key] == value else -10 for key, value in _states_in(text) if key in state)
+
+    return by_state[max(by_state, key=fit)]
+
+
+def _states_in(text: str) -> tuple[tuple[str, str], ...]:
+    return tuple(state.partition("=")[::2] for state in text.split(",") if state)
 
 
 # Transparent, passable, standable.
@@ -95,6 +98,8 @@ _NAME = re.compile(r"[\w.|-]+(:[\w./| -]+)?")
 @cache
 def _table() -> dict[str, Any]:
     table: dict[str, Any] = json.loads(Path(__file__).with_name("blocks.json").read_bytes())
+    for key in ("shapes", "bedrock_states"):
+        table[key] = {name: entry["by_state"] for entry in table[key] for name in entry["blocks"]}
     return table | {"group_of": {name: group for group, names in table["groups"].items() for name in names}}
 
 
@@ -131,7 +136,7 @@ def _group_in_state(name: str, group: str, state: dict[str, str]) -> str:
 def kind_from_text(text: str) -> Kind:
     """From `minecraft:oak_slab[type=top]`."""
     name, _, states = text.rstrip("]").partition("[")
-    return java_kind(name, tuple(state.partition("=")[::2] for state in states.split(",") if state))
+    return java_kind(name, _states_in(states))
 
 
 def kind_to_text(kind: Kind) -> str:
@@ -154,18 +159,9 @@ def kind_from_entry(entry: Any) -> Kind:
 def bedrock_kind(name: str, states: Mapping[str, Any]) -> Kind:
     """A Bedrock block keeps its own name, and has the properties of its Java twin."""
     short = name.removeprefix("minecraft:")
-    plain = {key: value if isinstance(value, str) else int(value) for key, value in states.items()}
-    top = plain.get("top_slot_bit") or plain.get("upside_down_bit") or plain.get("minecraft:vertical_half") == "top"
-    state = {"open": "true" if plain["open_bit"] else "false"} if "open_bit" in plain else {}
-    if "slab" in short:
-        state["type"] = "double" if "double" in short else "top" if top else "bottom"
-    elif top:
-        state["half"] = "top"
-    if "weirdo_direction" in plain:
-        state["facing"] = ("east", "west", "south", "north")[int(plain["weirdo_direction"]) % 4]
-    if short == "snow_layer":
-        state["layers"] = str(int(plain.get("height", 0)) + 1)
-    twin = java_kind(_table()["bedrock"].get(short, name), tuple(state.items()))
+    plain = {key: value if isinstance(value, str) else str(int(value)) for key, value in states.items()}
+    java_states = _for_state(_entry("bedrock_states", short) or {"": ""}, plain)
+    twin = java_kind(_table()["bedrock"].get(short, name), _states_in(java_states))
     return twin if twin is AIR else replace(twin, name=name)
 
 
@@ -180,7 +176,7 @@ def legacy_kind(number: int, variant: int) -> Kind:
 
 
 def legacy_numbers(palette: Palette, ids: Array, variants: Array, named: Mapping[int, str] | None = None) -> Array:
-    """Palette numbers for pre-1.13 ids and variants. `named` gives the names of a mod's ids."""
+    """Palette numbers for pre-1.13 ids and variants. `named` gives the file's own names for ids."""
     if ids.shape != variants.shape:
         raise InputError(f"it has {ids.size:,} blocks but {variants.size:,} data values")
     codes = ids.astype(np.uint16) << 4 | variants & 15
@@ -189,7 +185,8 @@ def legacy_numbers(palette: Palette, ids: Array, variants: Array, named: Mapping
     numbers = np.zeros(2**16, np.uint16)
     for code in np.flatnonzero(present).tolist():
         kind = legacy_kind(code >> 4, code & 15)
-        if named and code >> 4 in named:
-            kind = java_kind(named[code >> 4], (("legacy_id", str(code >> 4)),))
+        if named and (name := named.get(code >> 4)):
+            usual = _table()["legacy_ids"].get(name.removeprefix("minecraft:"))
+            kind = java_kind(name, (("legacy_id", str(code >> 4)),)) if usual is None else legacy_kind(usual, code & 15)
         numbers[code] = palette.number(kind)
     return np.asarray(numbers[codes])

@@ -76,8 +76,8 @@ def _mcedit_blocks(root: nbt.Compound, palette: Palette) -> Array:
         high = np.stack(halves, axis=1).ravel()[: len(ids)]
         ids[: len(high)] |= high << 8
     mapping = root.get("SchematicaMapping", {})
-    modded = {int(number): name for name, number in mapping.items() if ":" in name and name[:10] != "minecraft:"}
-    return legacy_numbers(palette, ids, np.asarray(root["Data"]).view(np.uint8), modded)
+    named = {int(number): name for name, number in mapping.items()}
+    return legacy_numbers(palette, ids, np.asarray(root["Data"]).view(np.uint8), named)
 
 
 def snapshot_bytes(level: Level) -> bytes:

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from levelscope.formats.references import referenced
+from levelscope.formats.references import project_folders, referenced
 from levelscope.formats.text import read_text
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, naming
@@ -44,6 +44,16 @@ class Files:
         with naming(path.name):
             return self.open(path)
 
+    def class_defaults(self, source: Path) -> dict[str, dict[str, Any]]:
+        """The default properties of each class, from the nearest project file in the map's folder or above it."""
+        found = (path for pattern in project_patterns(source) for path in sorted(pattern.parent.glob(pattern.name)))
+        if (path := next(found, None)) is None:
+            return {}
+        with naming(path.name):
+            project = self.open(path)
+        classes = [one for one in project.get("propertyTypes", []) if one.get("type") == "class"]
+        return {one["name"]: {item["name"]: item.get("value") for item in one.get("members", [])} for one in classes}
+
     def template(self, source: Path, reference: str) -> tuple[Entry, list[tuple[int, Entry]]]:
         """A template's object, and its tileset with the first number of that."""
         path = referenced(source, reference, "template")
@@ -54,13 +64,17 @@ class Files:
             return thing, [(int(entry["firstgid"]), self.tileset(path, entry)) for entry in tilesets]
 
 
+def project_patterns(source: Path) -> list[Path]:
+    return [folder / "*.tiled-project" for folder in project_folders(source)]
+
+
 def _from_xml(element: ElementTree.Element) -> Entry:
     entry: Entry = dict(element.attrib)
     for child in element:
         if child.tag == "data":
             entry |= _from_xml_data(child)
         elif child.tag == "properties":
-            entry["properties"] = [{"value": item.text or "", **item.attrib} for item in child]
+            entry["properties"] = [{"value": _value_in(item), **item.attrib} for item in child]
         elif child.tag in ("polygon", "polyline"):
             entry[child.tag] = [
                 dict(zip("xy", pair.split(","), strict=True)) for pair in child.attrib["points"].split()
@@ -72,6 +86,12 @@ def _from_xml(element: ElementTree.Element) -> Entry:
         else:
             entry[child.tag] = _from_xml(child) or True
     return entry
+
+
+def _value_in(item: ElementTree.Element) -> Any:
+    """A property's text, or the members of one that is of a class."""
+    members = item.findall("properties/property")
+    return {one.get("name"): one.get("value", _value_in(one)) for one in members} if members else item.text or ""
 
 
 def _from_xml_data(data: ElementTree.Element) -> Entry:

@@ -4,30 +4,39 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from levelscope.formats.building import build_level
+from levelscope.formats.building import build_level, require_triangle_count
 from levelscope.formats.extrude import tile_body, tile_boxes
 from levelscope.formats.markup import Markup
 from levelscope.formats.nodes import Node, tags_in
 from levelscope.formats.reading import ReadOptions
 from levelscope.formats.registry import Format, first_bytes
 from levelscope.formats.text import read_text
-from levelscope.formats.tiled.files import Entry, Files, require_tile_count, tile_blocks
+from levelscope.formats.tiled.files import Entry, Files, project_patterns, require_tile_count, tile_blocks
+from levelscope.formats.tiled.outlines import TILE_BITS, Tile, Tilesets, fills_cell, outlines_of, prisms
 from levelscope.model.level import Level
 from levelscope.model.objects import is_role, squashed, words_of
-from levelscope.model.shapes import boxes, stacked
+from levelscope.model.shapes import boxes
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.wording import listed
 
-_TILE_BITS = 0x0FFFFFFF  # The rest are flips.
 _SOLID_WORDS = {"wall", "collision", "collider", "collide", "solid", "obstacle", "blocked", "blocker", "blocking"}
+_SOLID_WORDS |= {"impassable", "unwalkable"}
+_OPEN_WORDS = {"passable", "walkable"}
+_NEGATION = re.compile(
+    r"\b(?:no|non|not|without|un)\s?(?=" + "|".join(_SOLID_WORDS | _OPEN_WORDS) + r")|(?: off| free)$"
+)
+# Beside one of these, a word such as "wall" names what a layer is drawn on.
+_TRIM_WORDS = {"shadow", "shade", "deco", "decor", "decoration", "decal", "detail", "overlay", "light", "trim"}
+_TRIM_WORDS |= {"above", "over", "behind", "under", "below", "background", "bg"}
 _FLOOR_WORDS = {"floor", "ground", "terrain"}
 _SOLID_KEYS = {"solid", "collides", "collide", "collision", "collidable"}
+WALL_HEIGHT = 3.0
 _PLACE_CLASSES = {"location", "area", "trigger"}
 _DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError, zlib.error)
 
@@ -42,10 +51,19 @@ def read(path: Path, options: ReadOptions) -> Level:
     except _DAMAGE as error:
         raise InputError(f"it is not a valid Tiled map ({type(error).__name__}: {error}); save it again") from error
     level = build_level(TILED, roots, markup)
+    guesses, remarks = dict(level.facts["guesses"]), list(level.remarks)
+    if named := list(tiled.solid_by_name):
+        guesses["solid"] = named
+        remarks.append(f"These layers and classes are taken as solid because of their names: {listed(named, 20)}.")
+    has_walls = any("solid" in node.traits and node.triangles is not None for node in roots)
+    doubt = "" if has_walls or "*" in markup.traits.get("passable", ()) else tiled.advice_on_walls()
     return replace(
         level,
-        facts={key: level.facts[key] for key in ("bounds", "guesses")} | tiled.facts,
+        facts={"bounds": level.facts["bounds"], "guesses": guesses} | tiled.facts,
         files=tuple(tiled.files.read),
+        sought=tuple(project_patterns(path)),
+        remarks=(*remarks, f"Where a player can go is unknown, as {doubt}.") if doubt else tuple(remarks),
+        doubt=doubt,
     )
 
 
@@ -62,9 +80,25 @@ def _has_word(name: str, words: set[str]) -> bool:
     return any(word.removesuffix("s") in words for word in words_of(name))
 
 
-def _said_solid(entry: Entry) -> bool | None:
-    said = [value for key, value in _properties(entry).items() if squashed(key) in _SOLID_KEYS]
-    return str(said[0]).strip().lower() in ("true", "1", "yes") if said else None
+def _said_solid(properties: dict[str, Any]) -> bool | None:
+    """What a property says, or a member of a property that is of a class."""
+    for key, value in properties.items():
+        if isinstance(value, dict):
+            if (said := _said_solid(value)) is not None:
+                return said
+        elif squashed(key) in _SOLID_KEYS | _OPEN_WORDS:
+            return (str(value).strip().lower() in ("true", "1", "yes")) != (squashed(key) in _OPEN_WORDS)
+    return None
+
+
+def _named_solid(name: str) -> bool | None:
+    """True for `Walls` and `Not walkable`, False for `NoCollision`, and None for `Wall Shadows` and `Grass`."""
+    text, negations = _NEGATION.subn("", " ".join(words_of(name)))
+    if _has_word(text, _OPEN_WORDS):
+        return bool(negations) or (False if _has_word(text, _SOLID_WORDS) else None)
+    if negations:
+        return False if _has_word(text, _SOLID_WORDS) else None
+    return True if _has_word(text, _SOLID_WORDS) and not _has_word(text, _TRIM_WORDS) else None
 
 
 class _Map:
@@ -77,28 +111,72 @@ class _Map:
         if not (self._tile > 0).all():
             raise InputError("its tiles have no size")
         entries = self._map.get("tilesets", [])
-        self._tiles = _tiles_by_number([(int(e["firstgid"]), self.files.tileset(path, e)) for e in entries])
+        self._tiles = Tilesets([(int(entry["firstgid"]), self.files.tileset(path, entry)) for entry in entries])
+        self._defaults = self.files.class_defaults(path)
+        self._shaped_triangles = 0
+        self.solid_by_name: dict[str, None] = {}
         self._layers = list(self._flattened(self._map, None, np.zeros(2)))
         size = [int(self._map["width"]), int(self._map["height"])]
         self.facts: dict[str, Any] = {"size": size, "tile_size": self._tile.tolist(), "tile_layers": []}
         self.facts["map_objects"] = sum(len(layer.get("objects", [])) for layer, _, _ in self._layers)
 
-    def _solidity(self, entry: Entry, names: list[str], otherwise: bool | None) -> bool | None:
+    def advice_on_walls(self) -> str:
+        names = listed([repr(layer["name"]) for layer, _, _ in self._layers if layer.get("name")])
+        return (
+            "nothing in the map is solid. Give its walls' tiles a collision shape or a `solid` property, name their"
+            f' layer Walls, or list it in the side file, as solid = ["NAME"]; its layers are {names or "unnamed"}. If'
+            ' it truly has no walls, write passable = ["*"] there'
+        )
+
+    def _own_properties(self, entry: Entry, kind: str) -> dict[str, Any]:
+        """Tiled saves only the values that differ from those of the class."""
+        return self._defaults.get(kind, {}) | _properties(entry)
+
+    def _solidity(self, properties: dict[str, Any], names: list[str], otherwise: bool | None) -> bool | None:
         """The side file has the first word, then a property, then the names."""
         traits = {trait for name in names for trait in self._markup.traits_of(name)}
         if traits & {"solid", "passable", "ignore"}:
             return "solid" in traits
-        said = _said_solid(entry)
-        return said if said is not None else any(_has_word(name, _SOLID_WORDS) for name in names) or otherwise
+        if (said := _said_solid(properties)) is not None:
+            return said
+        for name in names:
+            if (named := _named_solid(name)) is not None:
+                self.solid_by_name |= {name: None} if named else {}
+                return named
+        return otherwise
 
-    def _tile_is_solid(self, tile: Entry) -> bool:
-        has_shapes = isinstance(group := tile.get("objectgroup"), dict) and bool(group.get("objects"))
-        return bool(self._solidity(tile, [_class_of(tile)], has_shapes))
+    def _tile_is_solid(self, tile: Tile) -> bool:
+        kind = _class_of(tile.entry)
+        as_its_tileset = _said_solid(self._own_properties(tile.tileset, tile.tileset.get("class", "")))
+        otherwise = bool(tile.shapes) if as_its_tileset is None else as_its_tileset
+        return bool(self._solidity(self._own_properties(tile.entry, kind), [kind], otherwise))
+
+    def _blocking(self, grid: Array, solid: bool | None, corner: Array) -> tuple[Array, list[Array]]:
+        """A mask of the cells that a layer's tiles fill, and the triangles of those with a shape of their own."""
+        filling, shaped = [], []
+        for number in np.unique(grid[grid > 0]).tolist() if solid is not False else ():
+            tile = self._tiles[number]
+            if not (solid or self._tile_is_solid(tile)):
+                continue
+            outlines = tile.in_cell(number, self._tile)
+            if not outlines or fills_cell(outlines, self._tile):
+                filling.append(number)
+                continue
+            one, cells = (
+                prisms([outline / self._tile for outline in outlines], WALL_HEIGHT),
+                np.argwhere(grid == number),
+            )
+            self._shaped_triangles += len(one) * len(cells)
+            require_triangle_count(self._shaped_triangles)
+            places = np.insert(cells[:, ::-1] + corner, 1, 0, axis=1)
+            shaped.append((one + places[:, None, None]).reshape(-1, 3, 3))
+        return np.isin(grid, filling), shaped
 
     def _flattened(self, group: Entry, solid: bool | None, offset: Array) -> Iterator[tuple[Entry, bool | None, Array]]:
         for layer in group.get("layers", []):
             if "ignore" not in self._markup.traits_of(layer.get("name", "")):
-                is_solid = self._solidity(layer, [layer.get("name", ""), layer.get("class", "")], solid)
+                name, kind = layer.get("name", ""), layer.get("class", "")
+                is_solid = self._solidity(self._own_properties(layer, kind), [name, kind], solid)
                 shifted = offset + [float(layer.get(key, 0)) for key in ("offsetx", "offsety")]
                 yield layer, is_solid, shifted
                 yield from self._flattened(layer, is_solid, shifted)
@@ -108,28 +186,33 @@ class _Map:
         corner, shape = self._extent([(offset, blocks) for _, _, offset, blocks in layers])
         drawn, walls, screens = np.zeros((3, *shape), np.bool_)
         classes: dict[str, Array] = {}
-        solid_tiles = [number for number, tile in self._tiles.items() if self._tile_is_solid(tile)]
         has_floor_layer = False
         for layer, solid, offset, blocks in layers:
             name, grid = layer.get("name", ""), np.zeros(shape, np.uint32)
             for x, y, numbers in blocks:
                 column, row = np.rint((x, y) + offset / self._tile - corner).astype(int)
-                grid[row : row + len(numbers), column : column + numbers.shape[1]] = numbers & _TILE_BITS
+                grid[row : row + len(numbers), column : column + numbers.shape[1]] = numbers
+            blocked, shaped = self._blocking(grid, solid, corner + offset / self._tile - np.rint(offset / self._tile))
+            grid &= TILE_BITS
             counts = {"nonempty": int(np.count_nonzero(grid)), "gid_sum": int(grid.sum(dtype=np.int64))}
-            counts["flipped"] = sum(int((numbers > _TILE_BITS).sum()) for _, _, numbers in blocks)
+            counts["flipped"] = sum(int((numbers > TILE_BITS).sum()) for _, _, numbers in blocks)
             self.facts["tile_layers"].append({"name": name, **counts, "solid": bool(solid)})
-            blocked = np.isin(grid, solid_tiles) if solid is None else (grid > 0) & solid
             drawn, walls = drawn | (grid > 0), walls | blocked
-            screens |= blocked & ("see_through" not in self._markup.traits_of(name))
+            clear = self._markup.traits_of(name) & {"see_through"}
+            screens |= blocked & (not clear)
+            if shaped:
+                yield Node("wall", np.concatenate(shaped), traits={"ground", "wall", "solid", *clear})
             has_floor_layer |= _has_word(name, _FLOOR_WORDS) and bool(grid.any())
-            for number in np.intersect1d(grid, list(self._tiles)) if self._tiles else ():
-                if kind := _class_of(self._tiles[number]):
+            for number in np.unique(grid[grid > 0]).tolist():
+                if kind := _class_of(self._tiles[number].entry):
                     classes[kind] = classes.get(kind, False) | (grid == number)
             yield _mention(name)
         # A map with walls and a few decorations leaves its floor undrawn.
         floor = drawn if has_floor_layer or (drawn & ~walls).sum() > 0.15 * (~walls).sum() else np.ones_like(drawn)
         origin = np.insert(corner, 1, 0)
         self.facts |= {"floor_tiles": int((floor & ~walls).sum()), "solid_tiles": int(walls.sum())}
+        runs = sum(int(np.diff(mask, axis=1, prepend=False).sum() + 1) // 2 for mask in (floor, walls))
+        require_triangle_count(self._shaped_triangles + 12 * runs)
         yield Node("floor", tile_boxes(floor, 1, -1, 0) + origin, traits={"ground"})
         for chosen, traits in ((screens, set()), (walls & ~screens, {"see_through"})):
             yield Node(
@@ -162,28 +245,37 @@ class _Map:
             yield _mention(layer.get("name", ""))
 
     def _object_node(self, entry: Entry, layer: Entry, layer_is_solid: bool | None, offset: Array) -> Node:
-        tiles, properties = self._tiles, _properties(entry)
+        tiles = self._tiles
         if "template" in entry:
             template, tilesets = self.files.template(self._path, entry["template"])
-            tiles = tiles if "gid" in entry else _tiles_by_number(tilesets)
-            properties = _properties(template) | properties
-            entry = template | entry | {"properties": properties}
-        number = int(entry.get("gid", 0)) & _TILE_BITS
-        tile, name = tiles.get(number, {}), str(entry.get("name", ""))
-        kind = _class_of(entry) or _class_of(tile)
-        tags = [*([kind] if kind else []), *tags_in(_properties(tile) | properties)]
+            tiles = tiles if "gid" in entry else Tilesets(tilesets)
+            entry = template | entry | {"properties": _properties(template) | _properties(entry)}
+        number = int(entry.get("gid", 0)) & TILE_BITS
+        tile, name = tiles[number], str(entry.get("name", ""))
+        kind = _class_of(entry) or _class_of(tile.entry)
+        properties = self._own_properties(tile.entry, kind) | _properties(entry)
+        tags = [*([kind] if kind else []), *tags_in(properties)]
         tags += [
             text
             for text in (layer.get("class", ""), layer.get("name", ""))
             if is_role(text.removesuffix("s")) and not tags
         ]
-        solid = self._solidity(entry, [kind], self._tile_is_solid(tile) if layer_is_solid is None else layer_is_solid)
+        solid = self._solidity(
+            properties, [kind], self._tile_is_solid(tile) if layer_is_solid is None else layer_is_solid
+        )
         traits = {"solid"} if solid else {"passable", "see_through"}
         if solid and not number and not any(map(is_role, tags)) and (layer_is_solid or _has_word(kind, _SOLID_WORDS)):
             traits |= {"ground", "wall"}
         elif squashed(kind) in _PLACE_CLASSES:
             traits.add("region")
-        triangles, position = object_triangles(entry, offset, self._tile, bool(solid))
+
+        outlines = (
+            tile.as_object(entry, self._tile, whole=not (solid and tile.shapes)) if number else outlines_of(entry)
+        )
+        rise = float(entry.get("height", 0)) / self._tile[1] if number else 1.0
+        height = max(rise, WALL_HEIGHT) if solid else rise or 1.0
+        triangles = prisms([(outline + offset) / self._tile for outline in outlines], height)
+        position = np.insert((offset + [float(entry.get(axis, 0)) for axis in "xy"]) / self._tile, 1, 0)
         name = name or kind or (f"Tile{number}_object" if number else layer.get("name", ""))
         tags = [tag.removesuffix("s") if is_role(tag.removesuffix("s")) else tag for tag in tags]
         return Node(name, triangles, position=position, tags=tags, traits=traits, is_whole=True)
@@ -194,11 +286,6 @@ def _mention(name: str) -> Node:
     return Node("", kind=name, traits={"ground"})
 
 
-def _tiles_by_number(tilesets: list[tuple[int, Entry]]) -> dict[int, Entry]:
-    """The tiles that have something to say about themselves."""
-    return {first + int(tile["id"]): tile for first, tileset in tilesets for tile in tileset.get("tiles", [])}
-
-
 def _clumps(kind: str, chosen: Array, walls: Array, origin: Array) -> Iterator[Node]:
     """An object for each group of touching tiles of one class."""
     from scipy.ndimage import find_objects, label
@@ -207,45 +294,6 @@ def _clumps(kind: str, chosen: Array, walls: Array, origin: Array) -> Iterator[N
         height = WALL_HEIGHT if walls[rows, columns].any() else 0.1
         low, high = np.array([[columns.start, 0, rows.start]]), np.array([[columns.stop, height, rows.stop]])
         yield Node(kind, boxes(low, high) + origin, tags=[kind], traits={"passable", "see_through"}, is_whole=True)
-
-
-WALL_HEIGHT = 3.0
-MAX_CORNERS = 2000
-_LINE_WIDTH = 0.1
-_ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
-
-
-def object_triangles(entry: Entry, offset: Array, tile: Array, solid: bool) -> tuple[Array | None, Array]:
-    """An object's triangles, unless it is a point, and its position, in tiles."""
-    x, y, width, height, turn = (float(entry.get(key, 0)) for key in ("x", "y", "width", "height", "rotation"))
-    line = np.array([(float(p["x"]), float(p["y"])) for p in entry.get("polygon") or entry.get("polyline") or []])
-    if len(line) > MAX_CORNERS:
-        raise InputError(f"a polygon has {len(line):,} corners, past the limit of {MAX_CORNERS:,}")
-    if "gid" in entry:  # A tile stands on its lower left corner.
-        outlines = [np.array([(0, 0), (1, 0), (1, -1), (0, -1)]) * (width or tile[0], height or tile[1])]
-    elif "polygon" in entry and len(line) > 2:
-        outlines = [line]
-    elif len(line):
-        outlines = [_strip(start, end, _LINE_WIDTH * tile[0]) for start, end in pairwise(line) if (start != end).any()]
-    elif entry.get("ellipse"):
-        outlines = [(np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1) + 1) / 2 * (width, height)]
-    else:
-        outlines = [np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * (width, height)] if width and height else []
-    sine, cosine, at = np.sin(np.radians(turn)), np.cos(np.radians(turn)), offset + np.array([x, y])
-    rise = height / tile[1] if "gid" in entry else 1.0
-    rings = [(1.0, 0.0), (1.0, max(rise, WALL_HEIGHT) if solid else rise or 1.0)]
-    solids = [stacked(_outward((o @ [[cosine, sine], [-sine, cosine]] + at) / tile), rings) for o in outlines]
-    return np.concatenate(solids) if solids else None, np.insert(at / tile, 1, 0)
-
-
-def _strip(start: Array, end: Array, width: float) -> Array:
-    aside = (end - start)[::-1] * (1, -1) / np.linalg.norm(end - start) * width / 2
-    return np.array([start + aside, end + aside, end - aside, start - aside])
-
-
-def _outward(outline: Array) -> Array:
-    x, z = outline.T
-    return outline if (x * np.roll(z, -1) - z * np.roll(x, -1)).sum() < 0 else outline[::-1]
 
 
 def _is_map(path: Path) -> bool:

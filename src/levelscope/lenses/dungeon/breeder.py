@@ -10,6 +10,7 @@ from levelscope.formats.goals import Limits
 from levelscope.lenses.dungeon.generator import generate
 from levelscope.lenses.dungeon.scoring import RATERS, Playtest, Scorer
 from levelscope.model.dungeon import OUTSIDE, START, WALL, Dungeon
+from levelscope.runtime.results import Brief
 from levelscope.search.evolve import Generation, Genome, Score
 
 LIMITS, FITNESS, GAIN = range(3)  # The parts of a score.
@@ -40,7 +41,7 @@ class Finalist:
 
 
 @dataclass(frozen=True, eq=False)
-class Evolution:
+class Evolution(Brief):
     """The levels that an evolution found, best first."""
 
     levels: list[Finalist]

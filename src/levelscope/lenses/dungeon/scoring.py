@@ -22,6 +22,7 @@ from levelscope.model.recording import FEELINGS, TICKS_A_SECOND, Recording, seco
 from levelscope.model.trace import Trace
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.results import Brief
 
 RATERS, QUICK_RATERS = 2000, 128  # Simulated for each play: for a report, and for a search.
 MAX_GOALS = 100
@@ -53,7 +54,7 @@ class GoalScore(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class PersonaPlay:
+class PersonaPlay(Brief):
     persona: Persona
     play: Play
     forecast: Forecast
@@ -92,7 +93,7 @@ class PersonaPlay:
 
 
 @dataclass(frozen=True, eq=False)
-class Playtest:
+class Playtest(Brief):
     """The personas' plays of one dungeon."""
 
     dungeon: Dungeon

@@ -20,6 +20,7 @@ from levelscope.model.recording import FEELINGS, Recording, second_ends
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import task
+from levelscope.runtime.results import Brief
 from levelscope.search.evolve import Breeding
 
 LEAST_RATERS = 3
@@ -42,7 +43,7 @@ class Likeness:
 
 
 @dataclass
-class Training:
+class Training(Brief):
     """The personas and emotion models that `train` built, and how well they fit people who were left out."""
 
     personas: list[Persona] = field(default_factory=list)

@@ -11,6 +11,7 @@ import numpy as np
 from levelscope.model.field import Field
 from levelscope.model.objects import DOOR, LevelObject, Point, point
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.results import Brief
 from levelscope.space.jumps import crossings, patches_from
 from levelscope.space.navgrid import SURVIVABLE_FALL, NavGrid
 from levelscope.space.object_index import ObjectIndex, index_objects
@@ -30,7 +31,7 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Access:
+class Access(Brief):
     """What a player can and cannot get to from the start.
 
     Attributes:
@@ -63,8 +64,8 @@ class Access:
 
     @property
     def end_is_reachable(self) -> bool | None:
-        """None for a level with no end."""
-        return self.space.end_is_reachable
+        """None for a level with no end, or one whose walls are unknown."""
+        return None if self.grid.level.doubt else self.space.end_is_reachable
 
     @property
     def reachable_area(self) -> float:

@@ -20,6 +20,7 @@ from levelscope.model.objects import SPECIAL_TAGS, LevelObject
 from levelscope.model.trace import Trace
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import require_range, unknown
+from levelscope.runtime.results import Brief
 
 METRICS = ("coverage", "inspection", "novelty_mean", "novelty_std", "novelty_max")
 MAX_RUNS = 10_000
@@ -47,7 +48,7 @@ class Moment(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class Run(Brief):
     """One walk and its measures. `seen_at` and `visited_at` are seconds by object, and infinite for never."""
 
     agent: str

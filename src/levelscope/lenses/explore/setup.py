@@ -14,6 +14,7 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import place, readable
 from levelscope.space.builds import TREE
 from levelscope.space.diagnosis import smaller_body_advice
@@ -107,7 +108,7 @@ def _mark_cells(columns: Array, patches: Array, reached: Array, xs: Array, zs: A
 
 
 @dataclass(frozen=True, eq=False)
-class ExploreSetup:
+class ExploreSetup(Brief):
     """A level that is ready for agents. `levelscope.prepare` makes one, and `explore` takes it."""
 
     perception: Perception

@@ -18,6 +18,7 @@ from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import require_range
 from levelscope.runtime.pool import Jobs, map_batches, worker_count
 from levelscope.runtime.progress import task
+from levelscope.runtime.results import Brief
 from levelscope.space.headspaces import GridBody
 
 TILE = 256
@@ -41,7 +42,7 @@ class Sight(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class View(Brief):
     """What one eye sees. Each set is an [n, 3] array of x, y, z, in no set order."""
 
     eye: Array

@@ -15,10 +15,11 @@ from levelscope.model.puzzles import Cell
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.pool import Jobs
 from levelscope.runtime.progress import task
+from levelscope.runtime.results import Brief
 
 
 @dataclass(frozen=True)
-class Mechanics:
+class Mechanics(Brief):
     """The answer of `mechanics`: the level's solution, and its solution with each mechanic forbidden."""
 
     solution: Solution
@@ -47,7 +48,7 @@ def try_mechanics(puzzle: Puzzle, limits: Limits, threads: int) -> Mechanics:
 
 
 @dataclass(frozen=True)
-class Tuning:
+class Tuning(Brief):
     """The answer of `tune`. `puzzle` has all the edits."""
 
     original: Puzzle
@@ -86,7 +87,7 @@ def tune_puzzle(
 
 
 @dataclass(frozen=True)
-class Trimming:
+class Trimming(Brief):
     """The answer of `trim`. Each of `tiles` can go alone. All of `together` can go at once, and `puzzle` lacks them."""
 
     original: Puzzle

@@ -12,6 +12,7 @@ from levelscope.lenses.puzzle.outcome import ILLEGAL, PENDING, SAME, Limits, Out
 from levelscope.model.puzzles import MAX_SIDE, Cell, Flaw, Grid
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, unknown
+from levelscope.runtime.results import Brief
 
 State: TypeAlias = Any  # Hashable, and never changed.
 Layer: TypeAlias = list[list[str | None]]  # A brush's name, or None, for each cell as [y][x]. The lowest has no None.
@@ -233,7 +234,7 @@ class Game(ABC):
 
 
 @dataclass(frozen=True)
-class Puzzle:
+class Puzzle(Brief):
     """A level, and the game that it is for."""
 
     game: Game

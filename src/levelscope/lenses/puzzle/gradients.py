@@ -15,6 +15,7 @@ from levelscope.model.field import Field
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, unknown
 from levelscope.runtime.pool import Jobs, worker_count
+from levelscope.runtime.results import Brief
 from levelscope.search.gradient import outward, try_edits
 
 MEASURES = ("length", "density")
@@ -31,7 +32,7 @@ class Edit(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Gradient:
+class Gradient(Brief):
     """The answer of `gradient`."""
 
     puzzle: Puzzle

@@ -10,6 +10,7 @@ from levelscope.lenses.puzzle.game import Drawing, Move, Puzzle, State
 from levelscope.lenses.puzzle.notation import write_moves
 from levelscope.lenses.puzzle.outcome import Limits, Status
 from levelscope.runtime.progress import task
+from levelscope.runtime.results import Brief
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class MovesCheck:
 
 
 @dataclass(frozen=True)
-class Solution:
+class Solution(Brief):
     """The answer of `solve`. `length`, `moves` and `density` are None unless the status is "solved"."""
 
     puzzle: Puzzle

@@ -1,5 +1,6 @@
 """Sokoban as a Game."""
 
+import re
 from dataclasses import dataclass
 
 from levelscope.lenses.puzzle.engine.compiled import CompiledGame, Keys
@@ -21,15 +22,16 @@ class Sokoban(CompiledGame):
         Brush("box", "$", "#c9975b", "block", layer=2),
         Brush("player", "@", "#3e7bfa", "player", layer=2),
     )
-    endings = (".sok",)
-    shared_endings = (".txt",)
+    endings = (".sok", ".slc")
+    shared_endings = (".txt", ".xml")
 
     @property
     def legend(self) -> dict[str, tuple[str, ...]]:
         return {"*": ("goal", "box"), "+": ("goal", "player")}
 
     def recognises(self, text: str) -> bool:
-        return any("#" in row and set(row) & set("@$*+") for rows in xsb.split(text) for _, row in rows)
+        rows = (row for rows in xsb.split(text) for _, row in rows if "#" in row)
+        return any(set(row) & set("@$*+") or re.fullmatch(r"[-_ #.bB]*[pP][-_ #.bB]*", row) for row in rows)
 
     def entries(self, text: str) -> list[str]:
         return xsb.titles(text)
