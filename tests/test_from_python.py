@@ -94,3 +94,11 @@ def test_levels_have_short_reprs_and_their_names_stay_text():
     assert all(len(repr(level)) < 250 for level in levels)
     shown = levelscope.info(Scene(9, 9, name="<b>"))._repr_html_()
     assert "&lt;b&gt;" in shown and "<b>" not in shown
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: levelscope.Rules(view_length="far"), lambda: levelscope.Body("tall"), lambda: yard().add("Hut", 5)]
+)
+def test_a_class_names_a_wrong_argument_too(make):
+    with pytest.raises(InputError, match="must be"):
+        make()

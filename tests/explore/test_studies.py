@@ -122,3 +122,11 @@ def test_no_level_is_lost_to_another_of_its_name():
 def test_grades_with_a_sign_are_different_answers(tmp_path):
     (tmp_path / "grades.csv").write_text("rater,item,answer\np1,one,A+\np2,one,A-\np1,two,B\np2,two,b\n")
     assert levelscope.agreement(tmp_path / "grades.csv").raw_agreement == 0.5
+
+
+def test_a_surveys_odd_column_is_named_and_its_empty_rows_are_no_raters(tmp_path):
+    (tmp_path / "a.csv").write_text("cave,rater,town,keep\n,(number),,\n4,1,2,5\n1,2,5,2\n")
+    assert levelscope.agreement(tmp_path / "a.csv").raters == 2
+    (tmp_path / "a.csv").write_text("rater,hours played,cave,town\n1,230,4,2\n2,25,1,5\n3,90,3,3\n")
+    with pytest.raises(levelscope.InputError, match="hours_played"):
+        levelscope.agreement(tmp_path / "a.csv")

@@ -182,15 +182,14 @@ def _write_report(report: Report, result: Access) -> Path:
     report.json("result.json", result.to_json())
     rows = [(kind[:-1], found.name, *found.at, found.area) for kind, some in places.items() for found in some]
     report.csv("access.csv", rows, ["kind", "name", *"xyz", "area"])
-    report.facts(
-        {
-            "Doors out of reach": f"{len(result.doors):,} of {result.door_count:,}",
-            "Floors out of reach": len(result.floors),
-            "Objects out of reach": f"{len(result.objects):,} of {len(level.objects):,}",
-            "Pits": len(result.pits),
-            "Reachable area": result.reachable_area,
-        }
-    )
+    facts = {
+        "Doors out of reach": f"{len(result.doors):,} of {result.door_count:,}",
+        "Floors out of reach": len(result.floors),
+        "Objects out of reach": f"{len(result.objects):,} of {len(level.objects):,}",
+        "Pits": len(result.pits),
+        "Reachable area": result.reachable_area,
+    }
+    report.facts(dict.fromkeys(facts, "unknown") if level.doubt else facts)
     report.text(
         f"This is what a player can get to on foot from {place(result.start)}. A door counts as reached from its"
         " threshold, and an object from within arm's length. A pit is ground that a player can fall into and not leave."
@@ -206,7 +205,7 @@ def _write_report(report: Report, result: Access) -> Path:
             columns = ["Label", "What", "At", "Area"][: 4 if places[kind][0].area else 3]
             report.table([row[: len(columns)] for row in table], columns)
         else:
-            report.text("None.")
+            report.text("Unknown." if level.doubt else "None.")
     if result.roofs:
         report.text(
             f"The open tops of objects are not counted as floors. access.csv lists those {len(result.roofs):,}."

@@ -181,7 +181,7 @@ def _wide_answers(table: Table, notes: list[str]) -> pd.DataFrame:
         raise InputError(f"{table.path}: the column {odd!r} has answers unlike all the others; take it out, or mend it")
     if named := listed(list(filter(None, left_out))):
         notes.append(f"These columns hold no answers, and are left out: {named}.")
-    answers = pd.DataFrame(list(columns.values()), dtype=object)
+    answers = pd.DataFrame(list(columns.values()), dtype=object).dropna(how="all").dropna(how="all", axis=1)
     return answers if key in _LONG_COLUMNS[0] else answers.T
 
 

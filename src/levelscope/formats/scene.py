@@ -45,7 +45,7 @@ class Scene(Brief):
 
     def add(self, name: str, at: Sequence[float], size: Sequence[float] = (1, 1, 1), **more: Any) -> Prop:
         """Add a prop. `more` may be `shape`, `tags`, `turn`, `passable` and `see_through`."""
-        self.props.append(Prop(name, tuple(map(float, at)), tuple(map(float, size)), **more))
+        self.props.append(Prop(name, at, size, **more))
         return self.props[-1]
 
     def level(self) -> Level:

@@ -3,9 +3,11 @@
 import math
 from dataclasses import asdict, dataclass, replace
 
+from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import require_range
 
 
+@public
 @dataclass(frozen=True)
 class Body:
     """The player's shape and what it can do. Lengths are in the level's units.

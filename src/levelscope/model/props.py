@@ -42,7 +42,12 @@ class Prop:
     see_through: bool = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "tags", (self.tags,) if isinstance(self.tags, str) else tuple(self.tags))
+        try:
+            for name in ("at", "size"):
+                object.__setattr__(self, name, tuple(map(float, getattr(self, name))))
+            object.__setattr__(self, "tags", (self.tags,) if isinstance(self.tags, str) else tuple(self.tags))
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{self.name}: `at` and `size` must be lists of numbers, and `tags` text") from error
         if self.shape not in SHAPES:
             raise unknown("shape", self.shape, SHAPES)
         if len(self.at) not in (2, 3) or len(self.size) != 3 or min(self.size) < 0:

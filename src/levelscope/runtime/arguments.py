@@ -36,6 +36,9 @@ class _MisfitError(Exception):
 
 def public(call: Call) -> Call:
     """Fits each argument to its annotation. NumPy and pandas values become plain, and `~` is the home folder."""
+    if isinstance(call, type):
+        call.__init__ = public(call.__init__)  # type: ignore[misc]
+        return call
     parameters = inspect.signature(call).parameters
     kinds = {name: one.annotation for name, one in parameters.items() if one.kind is not one.VAR_KEYWORD}
     for options in (one for one in parameters.values() if one.kind is one.VAR_KEYWORD):
@@ -49,7 +52,7 @@ def public(call: Call) -> Call:
             return _fitted(value, kinds[name])
         except _MisfitError:
             words = (_WORDS.get(_class_of(one)) or _one(one.__name__) for one in _choices(kinds[name]))
-            expected = " or ".join(word for word in dict.fromkeys(words) if word != "a NoneType")
+            expected = " or ".join(word for word in dict.fromkeys(words) if word not in ("a NoneType", "a Subject"))
             raise InputError(f"{name} must be {expected}, not {_shown(value)}") from None
 
     @wraps(call)
@@ -115,7 +118,7 @@ def _as(value: Any, kind: Any, parts: tuple[Any, ...]) -> Any:
 
 
 def _one(name: str) -> str:
-    name = name.removesuffix("Like")
+    name = name.removesuffix("Like").removeprefix("nd")
     return f"{'an' if name[0].lower() in 'aeiou' else 'a'} {name}"
 
 

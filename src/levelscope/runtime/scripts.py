@@ -62,6 +62,7 @@ def _changed_at(file: Path) -> int:
 
 @lru_cache(maxsize=8)
 def _run(script: Script) -> dict[str, Any]:
+    _revision_of(script.path.parent)  # A worker has modules of its own to forget.
     module = ModuleType(f"levelscope_script_{script.path.stem}")
     module.__file__ = str(script.path)
     sys.modules[module.__name__] = module  # Dataclasses and pickle look a class's module up by name.

@@ -83,6 +83,8 @@ def run(tab: Tab, agent: str, seed: int) -> dict[str, Any]:
 @remote()
 def unreachable(tab: Tab) -> dict[str, Any]:
     session, found = session_in(tab), access(_subject(tab))
+    if doubt := found.space.level.doubt:
+        raise InputError(f"What is out of reach is unknown, as {doubt}.")
     field = found.field(session.level.cell_size)
     side = max(found.grid.frame.cell / session.level.cell_size, 1)
     corners = (session.to_page(field.positions) - (side / 2, 0, side / 2)).astype(np.float32)

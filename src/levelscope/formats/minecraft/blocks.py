@@ -75,6 +75,7 @@ def _for_state(by_state: dict[str, Any], state: Mapping[str, str]) -> Any:
     return by_state[max(by_state, key=fit)]
 
 
+@cache
 def _states_in(text: str) -> tuple[tuple[str, str], ...]:
     return tuple(state.partition("=")[::2] for state in text.split(",") if state)
 

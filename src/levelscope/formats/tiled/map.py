@@ -55,7 +55,8 @@ def read(path: Path, options: ReadOptions) -> Level:
     if named := list(tiled.solid_by_name):
         guesses["solid"] = named
         remarks.append(f"These layers and classes are taken as solid because of their names: {listed(named, 20)}.")
-    has_walls = any("solid" in node.traits and node.triangles is not None for node in roots)
+    standing = (node for node in roots if node.triangles is not None and (node.is_whole or "wall" in node.traits))
+    has_walls = any("solid" in node.traits for node in standing)
     doubt = "" if has_walls or "*" in markup.traits.get("passable", ()) else tiled.advice_on_walls()
     return replace(
         level,
@@ -213,7 +214,7 @@ class _Map:
         self.facts |= {"floor_tiles": int((floor & ~walls).sum()), "solid_tiles": int(walls.sum())}
         runs = sum(int(np.diff(mask, axis=1, prepend=False).sum() + 1) // 2 for mask in (floor, walls))
         require_triangle_count(self._shaped_triangles + 12 * runs)
-        yield Node("floor", tile_boxes(floor, 1, -1, 0) + origin, traits={"ground"})
+        yield Node("floor", tile_boxes(floor, 1, -1, 0) + origin, traits={"ground", "solid"})
         for chosen, traits in ((screens, set()), (walls & ~screens, {"see_through"})):
             yield Node(
                 "wall", tile_boxes(chosen, 1, 0, WALL_HEIGHT) + origin, traits={"ground", "wall", "solid", *traits}

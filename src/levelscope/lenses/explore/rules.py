@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from numpy.typing import ArrayLike
 
 from levelscope.model.objects import squashed
+from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, require_range, unknown
 from levelscope.runtime.options import PYTHON_ONLY, Option
 from levelscope.space.playable import VIEW_LENGTH
@@ -26,6 +27,7 @@ _PAPER_LENGTHS |= {"near_distance": 10, "calm_distance": 50}
 _PAPER_VOLUMES = {"least_shadow": 10_000, "full_shadow": 100_000}
 
 
+@public
 @dataclass(frozen=True)
 class Rules:
     """How the exploring agents see and choose.
