@@ -78,6 +78,13 @@ RESULTS = {
     "playtest": lambda: levelscope.playtest("example:cellar", "arousal rises"),
     "solve": lambda: levelscope.solve("example:orchard"),
     "gradient": lambda: levelscope.gradient("example:orchard"),
+    "tune": lambda: levelscope.tune("example:orchard"),
+    "compare": lambda: levelscope.compare([yard(), yard(9)], runs=3),
+    "correlate": lambda: levelscope.correlate(
+        {"a": yard(2), "b": yard(5), "c": yard(9)}, pd.DataFrame({"fun": [1, 2, 3]}, list("abc")), radius=8
+    ),
+    "evolve": lambda: levelscope.evolve("arousal rises", population=4, generations=1),
+    "breed": lambda: levelscope.breed(yard, genes={"height": (2, 9)}, population=3, generations=1),
     "trim": lambda: levelscope.trim("example:orchard"),
 }
 

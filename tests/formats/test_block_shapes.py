@@ -50,6 +50,7 @@ def test_every_format_gives_one_block_the_same_shape():
         (["oak_door", "oak_door[half=upper]", "stone"], "air", True),
         (["iron_door", "iron_door[half=upper]", "stone"], "air", False),
         (["iron_door", "iron_door[half=upper]", "stone"], "stone_pressure_plate", True),
+        (["iron_door[open=true]", "iron_door[half=upper]", "stone"], "air", True),
     ],
 )
 def test_a_way_one_block_wide(tmp_path, column, beside, is_open):

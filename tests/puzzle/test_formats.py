@@ -143,6 +143,7 @@ FIRST, SECOND = "#######\n#@ $ .#\n#######\n", "#########\n#@ $   .#\n#########\
         f"Level 1\n-------\n{FIRST}Level 2\n{SECOND}",
         f"{FIRST}\n#########\n; the only row\n#@ $   .#\n#########\n",
         f"{FIRST}\n#########\n\n#@ $   .#\n\n#########\n",
+        f"#1\n{FIRST}\n### 2\n######### ; the top\n#@ $   .#\n#########\n",
         "7#|#p-b-.#|7#\n\n3(3#)|#@-$2(-)-.#|9#|\n",
     ],
 )
@@ -150,9 +151,10 @@ def test_a_collection_keeps_its_levels_whole_and_in_order(text):
     assert [levelscope.solve(text, level=number).length for number in (1, 2)] == [3, 5]
 
 
-def test_a_line_in_the_midst_of_a_level_is_reported():
+@pytest.mark.parametrize("rest", ["oops\n# $ . #\n#######\n", "######x\n"])
+def test_a_line_of_a_level_that_is_not_understood_is_reported(rest):
     with pytest.raises(levelscope.InputError, match="line 3"):
-        levelscope.solve("#######\n#@ $ .#\noops\n# $ . #\n#######\n")
+        levelscope.solve(f"#######\n#@ $ .#\n{rest}")
 
 
 def test_a_level_whose_first_row_lost_its_indent_is_refused():

@@ -149,6 +149,15 @@ def test_a_tiles_own_shape_blocks_and_turns_with_it(tmp_path, flips, is_open):
     assert crosses(path, **ACROSS) is is_open
 
 
+def test_a_large_solid_tile_blocks_all_that_it_is_drawn_over(tmp_path):
+    house = '<properties><property name="solid" value="true"/></properties><image width="32" height="48"/>'
+    path = tmx(
+        tmp_path / "a.tmx", 5, 3, tile_layer("Floor", ["11111"] * 3), tile_layer("Town", ["00000", "00000", "02000"])
+    )
+    (tmp_path / "t.tsx").write_text(f'<tileset tilewidth="16" tileheight="16"><tile id="1">{house}</tile></tileset>')
+    assert crosses(path, **ACROSS) is False
+
+
 @pytest.mark.parametrize(
     ("alignment", "low"), [("unspecified", (2, -1)), ("topleft", (2, 1)), ("center", (1, 0)), ("bottomright", (0, -1))]
 )

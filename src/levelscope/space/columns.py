@@ -106,7 +106,9 @@ def _open_switched_doors(cells: Array, kinds: list[Kind]) -> None:
         is_switch = np.array([bool(_SWITCH.fullmatch(kind.name)) for kind in kinds])
         for door in np.argwhere(is_shut[cells]):
             reach = (_SWITCH_REACH, _SWITCH_REACH + 1, _SWITCH_REACH)  # The two halves of a door open as one.
-            if is_switch[cells[tuple(map(slice, (door - reach).clip(0), door + reach + 1))]].any():
+            below = kinds[cells[door[0], max(door[1] - 1, 0), door[2]]]  # Older formats open only the lower half.
+            is_open_below = below.name == kinds[cells[tuple(door)]].name and not (below.shape and below.shape.top)
+            if is_open_below or is_switch[cells[tuple(map(slice, (door - reach).clip(0), door + reach + 1))]].any():
                 cells[tuple(door)] = 0
 
 

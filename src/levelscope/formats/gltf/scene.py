@@ -56,7 +56,7 @@ class _Tree:
         self._entries: list[dict[str, Any]] = self._json.get("nodes", [])
         self._parents = {child: at for at, entry in enumerate(self._entries) for child in entry.get("children", [])}
         self._sizes: dict[int, tuple[int, int]] = {}
-        self._triangles = 0
+        self._colliders: dict[str, Array | None] = {}
 
     def roots(self) -> list[Node]:
         if self._json.get("scenes"):
@@ -77,6 +77,7 @@ class _Tree:
             entry = self._entries[index]
             copies = max((self._json["accessors"][at]["count"] for at in _instancing(entry).values()), default=0)
             own = self._meshes.triangle_count(entry["mesh"]) * max(copies, 1) if "mesh" in entry else 0
+            own += len(self._collider_of(entry, drafts=True))
             sizes = [(1 + copies, own), *(self._size(child, depth + 1) for child in entry.get("children", []))]
             self._sizes[index] = sum(nodes for nodes, _ in sizes), sum(triangles for _, triangles in sizes)
         return self._sizes[index]
@@ -92,16 +93,15 @@ class _Tree:
         if extensions.get("KHR_node_visibility", {}).get("visible") is False:
             node.traits.add("hidden")
 
-        physics = extensions.get("OMI_physics_body") or extensions.get("KHR_physics_rigid_bodies") or {}
+        physics = _physics(entry)
         node.is_body = "motion" in physics or "type" in physics
         is_trigger = physics.get("type") == "trigger" or ("trigger" in physics and "collider" not in physics)
         if is_trigger:
             node.traits.add("twinned")  # Its meshes block no body, though a collider under it still does.
         in_trigger = is_trigger or (in_trigger and not node.is_body)
         # In the drafts of these extensions, a shape takes its part from the body that it is in.
-        drafted = None if in_trigger else extensions.get("OMI_physics_shape") or extensions.get("OMI_collider")
-        if (collider := physics.get("collider", drafted)) and (shape := self._collider(collider)) is not None:
-            node.collider = self._placed(shape, world)
+        if len(shape := self._collider_of(entry, drafts=not in_trigger)):
+            node.collider = _placed(shape, world)
         node.children += [self._node(child, world, in_trigger) for child in entry.get("children", [])]
         return node
 
@@ -110,11 +110,11 @@ class _Tree:
         triangles, clear = self._meshes.faces(entry["mesh"], entry.get("weights"), joints)
         columns = {key.lower(): self._document.accessor(at) for key, at in _instancing(entry).items()}
         if not columns:  # A skin's joints place its mesh, and the node's own transform does not.
-            node.triangles, node.clear = self._placed(triangles, world if joints is None else np.eye(4)), clear
+            node.triangles, node.clear = _placed(triangles, world if joints is None else np.eye(4)), clear
             return
         for row in zip(*columns.values(), strict=True):
             placed = world @ _matrix(dict(zip(columns, row, strict=True)))
-            node.children.append(Node(node.name, self._placed(triangles, placed), clear=clear, tags=list(node.tags)))
+            node.children.append(Node(node.name, _placed(triangles, placed), clear=clear, tags=list(node.tags)))
         node.name, node.tags = "", []
 
     def _joints(self, skin: dict[str, Any]) -> Array:
@@ -128,11 +128,16 @@ class _Tree:
         matrix = _matrix(self._entries[index])
         return self._world_of(self._parents[index]) @ matrix if index in self._parents else matrix
 
-    def _placed(self, triangles: Array, world: Array) -> Array:
-        self._triangles += len(triangles)
-        require_triangle_count(self._triangles)
-        placed: Array = (triangles.reshape(-1, 3) @ world[:3, :3].T + world[:3, 3]).reshape(-1, 3, 3)
-        return placed[:, ::-1] if np.linalg.det(world[:3, :3]) < 0 else placed  # A mirror turns faces inside out.
+    def _collider_of(self, entry: dict[str, Any], *, drafts: bool) -> Array:
+        """Its triangles, before they are placed. Many nodes may share one."""
+        extensions = entry.get("extensions", {}) if drafts else {}
+        collider = _physics(entry).get(
+            "collider", extensions.get("OMI_physics_shape") or extensions.get("OMI_collider")
+        )
+        if (key := repr(collider)) not in self._colliders:
+            self._colliders[key] = self._collider(collider) if collider else None
+        triangles = self._colliders[key]
+        return np.empty((0, 3, 3)) if triangles is None else triangles
 
     def _collider(self, collider: dict[str, Any]) -> Array | None:
         geometry, extensions = collider.get("geometry", collider), self._json.get("extensions", {})
@@ -166,6 +171,16 @@ class _Tree:
         box = sizes.get("size") or [2 * half for half in sizes.get("extents", (0.5, 0.5, 0.5))]
         size = {"box": box, "sphere": (width,) * 3}.get(kind, (width, height, width))
         return placed_shape("cylinder" if kind == "capsule" else kind, (0, -size[1] / 2, 0), size)
+
+
+def _placed(triangles: Array, world: Array) -> Array:
+    placed: Array = (triangles.reshape(-1, 3) @ world[:3, :3].T + world[:3, 3]).reshape(-1, 3, 3)
+    return placed[:, ::-1] if np.linalg.det(world[:3, :3]) < 0 else placed  # A mirror turns faces inside out.
+
+
+def _physics(entry: dict[str, Any]) -> dict[str, Any]:
+    extensions = entry.get("extensions", {})
+    return extensions.get("OMI_physics_body") or extensions.get("KHR_physics_rigid_bodies") or {}
 
 
 def _instancing(entry: dict[str, Any]) -> dict[str, int]:

@@ -159,7 +159,7 @@ class _Map:
             tile = self._tiles[number]
             if not (solid or self._tile_is_solid(tile)):
                 continue
-            outlines = tile.in_cell(number, self._tile)
+            outlines = tile.in_cell(number, self._tile, whole=not solid and not tile.shapes)
             if not outlines or fills_cell(outlines, self._tile):
                 filling.append(number)
                 continue

@@ -41,11 +41,11 @@ class Tile(NamedTuple):
         ]
         return np.array([float(side or usual) for side, usual in zip(sides, grid, strict=True)])
 
-    def in_cell(self, number: int, grid: Array) -> list[Array]:
-        """Its collision shapes, from the corner of a cell. It stands on the cell's lower left, and may be larger."""
+    def in_cell(self, number: int, grid: Array, *, whole: bool) -> list[Array]:
+        """Its collision shapes, or its `whole` picture. It stands on a cell's lower left, and may be larger."""
         size = self.size(grid)
         box = grid if self.tileset.get("tilerendersize") == "grid" else size[::-1] if number & _FLIP_DIAGONAL else size
-        return self._in_box(number, grid, box, np.array([0, grid[1] - box[1]]), whole=False)
+        return self._in_box(number, grid, box, np.array([0, grid[1] - box[1]]), whole)
 
     def as_object(self, entry: Entry, grid: Array, *, whole: bool) -> list[Array]:
         """Its collision shapes, or its `whole` picture, where an object puts it."""

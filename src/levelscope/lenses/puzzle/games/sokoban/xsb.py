@@ -14,7 +14,7 @@ _ROW = re.compile(rf"[-_ #@+$*.]+|(?=.*#)[{_TILES}]+")
 _RUN_LENGTH_ROWS = re.compile(rf"(?=.*#)(?=.*[\d|(])(?:\d{{0,2}}[{_TILES}|(]|\))+")
 _COMMENT = re.compile(r"\s*(;|::)")
 _MAX_LINE = 10_000
-_WALLED = re.compile(r"\s*#.*#")
+_WITH_A_SLIP = re.compile(rf"\s*#.*#|[-_ ]*#[{_TILES}]+[#@+$*.][^{_TILES}][{_TILES}]*")
 _KEY = re.compile(r"(title|author|date|comment[\w-]*):", re.IGNORECASE)
 _AS_USUAL = str.maketrans("-_pPbB", "  @+$*")
 
@@ -106,11 +106,13 @@ def titles(text: str) -> list[str]:
 
 def _is_row(line: str) -> bool:
     """A row with a slip in it still counts, so that the slip is reported and the level is not cut in two."""
-    return bool(_ROW.fullmatch(line) or (len(line) < 200 and _WALLED.fullmatch(line)))
+    return bool(_ROW.fullmatch(line) or (len(line) < 200 and _WITH_A_SLIP.fullmatch(line)))
 
 
 def _rows_of(number: int, line: str) -> Rows:
-    """A count repeats the tile or the bracketed group after it, and a bar ends a row."""
+    """A count repeats the tile or the bracketed group after it, and a bar ends a row. A comment may follow a row."""
+    if "#" in (row := line.partition(";")[0].rstrip()) and _ROW.fullmatch(row):
+        return [(number, row)]
     if len(line) > _MAX_LINE or not _RUN_LENGTH_ROWS.fullmatch(line) or not re.search(r"#.*#|\d\(?#", line):
         return [(number, line)]
     expanded, groups = re.sub(r"(\d+)([^\d(])", lambda run: run[2] * int(run[1]), line), 1
