@@ -108,6 +108,17 @@ def test_breed_scores_its_checkpoint_again():
         assert bred.score == bred.fresh_score == bred.history[-1] == -abs(bred.genome["x"] - wanted["x"]) > -10
 
 
+def test_breed_sees_a_change_in_what_its_generator_imports():
+    Path("gen.py").write_text(
+        "import levelscope\nfrom bred_level import TEXT\nGENES = {'x': (0.0, 1.0)}\n"
+        "def generate(x): return levelscope.load_puzzle(TEXT)\n"
+    )
+    for text, moves in ((SOKOBAN, 3), (SOKOBAN.replace("@ $", " @$") + "\n", 2)):
+        time.sleep(0.02)
+        Path("bred_level.py").write_text(f"TEXT = {text!r}\n")
+        assert levelscope.breed("gen.py", "moves", population=3, generations=1, out="b", jobs=1).score == moves
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGTERM")
 def test_sigterm_keeps_the_checkpoint_and_leaves_no_worker():
     Path("slow.py").write_text(

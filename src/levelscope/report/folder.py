@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -59,13 +60,15 @@ class Report:
         self._parts.append({"kind": "facts", "facts": facts})
 
     def table(self, rows: Any, columns: Sequence[str] | None = None) -> None:
-        """Show a table, given as a DataFrame or as anything that makes one."""
-        import pandas as pd
+        """Show a table: a list of rows with their `columns`, or a DataFrame, or anything that makes one."""
+        if not (columns and isinstance(rows, list) and all(isinstance(row, tuple | list) for row in rows)):
+            import pandas as pd
 
-        table = pd.DataFrame(rows, columns=list(columns) if columns else None)
-        rows = table.head(MAX_ROWS_SHOWN).astype(object).to_numpy().tolist()
-        numeric = [pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes]
-        part = {"columns": list(table.columns), "numeric": numeric, "rows": rows, "more": len(table) - len(rows)}
+            frame = pd.DataFrame(rows, columns=list(columns) if columns else None)
+            columns, rows = list(frame.columns), frame.astype(object).to_numpy().tolist()
+        shown = rows[:MAX_ROWS_SHOWN]
+        numeric = [all(isinstance(cell, Real | None) for cell in column) for column in zip(*shown, strict=True)]
+        part = {"columns": columns, "numeric": numeric, "rows": shown, "more": len(rows) - len(shown)}
         self._parts.append({"kind": "table", **part})
 
     def picture(self, name: str, content: bytes, caption: str) -> None:
