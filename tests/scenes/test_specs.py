@@ -59,10 +59,22 @@ def test_a_shape_in_the_draft_of_omi_physics_takes_its_bodys_part(tmp_path, kind
     assert crosses(gltf(tmp_path / "a.glb", [ground(), body], extensions=shapes)) is is_open
 
 
-def test_an_unknown_collider_is_refused_by_name(tmp_path, cli):
+def with_collider(folder, shape):
     body = {"extensions": {"OMI_physics_body": {"collider": {"shape": 0}}}}
-    path = gltf(tmp_path / "a.glb", [ground(), body], extensions={"OMI_physics_shape": {"shapes": [{"type": "torus"}]}})
-    assert cli("info", path).refused("'torus'")
+    return gltf(folder / "a.glb", [ground(), body], extensions={"OMI_physics_shape": {"shapes": [shape]}})
+
+
+def test_a_collider_that_cannot_be_made_is_refused_by_name(tmp_path, cli):
+    assert cli("info", with_collider(tmp_path, {"type": "torus"})).refused("'torus'")
+    assert cli("info", with_collider(tmp_path, {"type": "convex", "convex": {"mesh": -1}})).refused("names no mesh")
+
+
+@pytest.mark.parametrize(
+    ("sizes", "height"), [({}, 2), ({"height": 2, "radiusTop": 1}, 3.5), ({"height": 3, "radius": 1}, 3)]
+)
+def test_the_height_of_a_capsule(tmp_path, sizes, height):
+    level = levelscope.load(with_collider(tmp_path, {"type": "capsule", "capsule": sizes}))
+    assert np.ptp(level.mesh.bounds[:, 1]) == height
 
 
 def test_morph_weights_move_points(tmp_path):

@@ -158,6 +158,8 @@ class _Tree:
 
     def _shape(self, kind: str, sizes: dict[str, Any]) -> Array:
         if kind in ("convex", "hull", "trimesh"):
+            if sizes.get("mesh", -1) < 0:
+                raise InputError(f"it has a {kind} collider that names no mesh; export it again")
             triangles = self._meshes.faces(sizes["mesh"]).triangles
             return triangles if kind == "trimesh" else convex_hull(triangles)
         if kind == "plane":
@@ -166,8 +168,9 @@ class _Tree:
         if kind not in ("box", "sphere", "cylinder", "capsule"):
             raise InputError(f"it has a collider of the shape {kind!r}, which cannot be read")
         width = 2 * max((sizes[key] for key in ("radius", "radiusBottom", "radiusTop") if key in sizes), default=0.5)
-        # A capsule with two radii is measured between their centres.
-        height = sizes.get("height", 2.0) + (width if kind == "capsule" and "radius" not in sizes else 0)
+        height = sizes.get("height", 2.0)
+        if kind == "capsule" and "radius" not in sizes:  # With two radii, it is measured between their centres.
+            height = sizes.get("height", 1.0) + sizes.get("radiusBottom", 0.5) + sizes.get("radiusTop", 0.5)
         box = sizes.get("size") or [2 * half for half in sizes.get("extents", (0.5, 0.5, 0.5))]
         size = {"box": box, "sphere": (width,) * 3}.get(kind, (width, height, width))
         return placed_shape("cylinder" if kind == "capsule" else kind, (0, -size[1] / 2, 0), size)
