@@ -99,10 +99,7 @@ def correlate(
     """
     given: Mapping[str, Any] = worlds if isinstance(worlds, Mapping) else read_groups(worlds)
     groups = {name: some if isinstance(some, list | tuple) else [some] for name, some in given.items()}
-    is_by_index = isinstance(scores, pd.DataFrame) and {plain_name(str(name)) for name in scores}.isdisjoint(
-        _NAME_COLUMNS
-    )
-    judged = scores if is_by_index and isinstance(scores, pd.DataFrame) else read_scores(scores)
+    judged = read_scores(scores)
     rows = _rows_of(list(groups), judged)
     notes = [f"No level for the scores of {name}." for name in judged.index if name not in rows]
     tables = [path for path in files_among(worlds, scores) if path.is_file()]
@@ -164,6 +161,8 @@ def read_groups(source: TableSource) -> dict[str, list[Path]]:
 
 def read_scores(source: TableSource) -> pd.DataFrame:
     """A row for each generator, by name, and a column for each criterion. One generator's rows are averaged."""
+    if isinstance(source, pd.DataFrame) and not any(plain_name(str(name)) in _NAME_COLUMNS for name in source):
+        return source  # Its index has the names.
     table = read_table(source)
     name_column = next((name for name in _NAME_COLUMNS if name in table.header), table.header[0])
     criteria = [name for name in table.header if name not in (name_column, "", "judge") and table.has_numbers(name)]

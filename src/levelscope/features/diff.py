@@ -187,15 +187,15 @@ def _add_measures(result: Difference, settings: MeasureSettings, jobs: Jobs) -> 
         if any(measurers[0].group_of(name) is not group for name in group.measures):
             continue  # An earlier group has taken its place.
         try:
-            old, new = (measurer.measured(next(iter(group.measures))) for measurer in measurers)
+            old, new = (measurer.measured_by(group) for measurer in measurers)
         except AskedError:
             raise
         except InputError as error:
             failures.append(error)
             result.notes.append(f"The {group.name} could not be compared: {error}")
             continue
-        is_known = not (group.needs == "level" and (result.old.level.doubt or result.new.level.doubt))
-        contrast = group.compare(old, new) if is_known else Contrast()
+        is_in_doubt = any(measurer.doubt_about(group) for measurer in measurers)
+        contrast = Contrast() if is_in_doubt else group.compare(old, new)
         result.broken += contrast.broken
         result.mended += contrast.mended
         result.maps += contrast.maps

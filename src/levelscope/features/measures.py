@@ -148,10 +148,15 @@ class Measurer:
         return group
 
     def measured(self, name: str) -> Measured:
-        group = self.group_of(name)
-        if group.needs == "level" and (doubt := self.subject.level.doubt):
-            return Measured({}, why_no_value=doubt)
-        return self.once(group.measure)
+        return self.measured_by(self.group_of(name))
+
+    def measured_by(self, group: MeasureGroup) -> Measured:
+        doubt = self.doubt_about(group)
+        return Measured({}, why_no_value=doubt) if doubt else self.once(group.measure)
+
+    def doubt_about(self, group: MeasureGroup) -> str:
+        """Why a group's measures would mean nothing for this subject, if they would."""
+        return self.subject.level.doubt if group.needs == "level" else ""
 
     def value(self, name: str) -> Value:
         return self.measured(name).values.get(name)

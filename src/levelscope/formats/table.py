@@ -64,12 +64,13 @@ class Table:
 
     def numbers(self, name: str, *, gaps: bool = False) -> Array:
         """A column as floats. With `gaps`, an empty cell is NaN."""
-        texts = _ungrouped(self.texts(name))
+        written = self.texts(name)
+        texts = _ungrouped(written)
         with_comma = [text for text in texts if "," in text]
         if with_comma and self.separator != ";" and all(_MAYBE_THOUSANDS.fullmatch(text) for text in with_comma):
             cause = "may have a decimal comma or a thousands separator; write it without the comma"
             raise self._fault(texts.index(with_comma[0]), name, cause)
-        with_point = next(filter(_MAYBE_THOUSANDS_POINT.fullmatch, texts), None) if texts == self.texts(name) else None
+        with_point = next(filter(_MAYBE_THOUSANDS_POINT.fullmatch, texts), None) if texts == written else None
         if with_point and self._has_decimal_commas:
             cause = "may have a thousands separator, as the table has decimal commas; write it without the point"
             raise self._fault(texts.index(with_point), name, cause)

@@ -8,7 +8,7 @@ import numpy as np
 from levelscope.formats.gltf.buffers import Document
 from levelscope.runtime.arrays import Array
 
-_TRIANGLES, _STRIP, _FAN = 4, 5, 6
+_TRIANGLES, _STRIP = 4, 5  # The one mode after these is a fan.
 
 
 class Faces(NamedTuple):

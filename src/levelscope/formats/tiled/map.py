@@ -152,10 +152,10 @@ class _Map:
         otherwise = bool(tile.shapes) if as_its_tileset is None else as_its_tileset
         return bool(self._solidity(self._own_properties(tile.entry, kind), [kind], otherwise))
 
-    def _blocking(self, grid: Array, solid: bool | None, corner: Array) -> tuple[Array, list[Array]]:
+    def _blocking(self, grid: Array, used: list[int], solid: bool | None, corner: Array) -> tuple[Array, list[Array]]:
         """A mask of the cells that a layer's tiles fill, and the triangles of those with a shape of their own."""
         filling, shaped = [], []
-        for number in np.unique(grid[grid > 0]).tolist() if solid is not False else ():
+        for number in used if solid is not False else ():
             tile = self._tiles[number]
             if not (solid or self._tile_is_solid(tile)):
                 continue
@@ -193,7 +193,8 @@ class _Map:
             for x, y, numbers in blocks:
                 column, row = np.rint((x, y) + offset / self._tile - corner).astype(int)
                 grid[row : row + len(numbers), column : column + numbers.shape[1]] = numbers
-            blocked, shaped = self._blocking(grid, solid, corner + offset / self._tile - np.rint(offset / self._tile))
+            used, shift = np.unique(grid[grid > 0]).tolist(), offset / self._tile
+            blocked, shaped = self._blocking(grid, used, solid, corner + shift - np.rint(shift))
             grid &= TILE_BITS
             counts = {"nonempty": int(np.count_nonzero(grid)), "gid_sum": int(grid.sum(dtype=np.int64))}
             counts["flipped"] = sum(int((numbers > TILE_BITS).sum()) for _, _, numbers in blocks)
@@ -204,7 +205,7 @@ class _Map:
             if shaped:
                 yield Node("wall", np.concatenate(shaped), traits={"ground", "wall", "solid", *clear})
             has_floor_layer |= _has_word(name, _FLOOR_WORDS) and bool(grid.any())
-            for number in np.unique(grid[grid > 0]).tolist():
+            for number in sorted({number & TILE_BITS for number in used} - {0}):
                 if kind := _class_of(self._tiles[number].entry):
                     classes[kind] = classes.get(kind, False) | (grid == number)
             yield _mention(name)

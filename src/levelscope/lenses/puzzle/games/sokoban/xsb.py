@@ -42,7 +42,7 @@ def split(text: str) -> list[Rows]:
 
 
 def _has(rows: Rows, tiles: str) -> bool:
-    return any(tile in line.translate(_AS_USUAL) for _, line in rows for tile in tiles)
+    return any(set(tiles).intersection(line.translate(_AS_USUAL)) for _, line in rows)
 
 
 def _is_banner(rows: Rows) -> bool:
