@@ -48,3 +48,9 @@ def test_faults_name_their_place(tmp_path, content, message):
 def test_thousands_separators_and_a_closing_total(tmp_path, text):
     (tmp_path / "a.csv").write_text(text)
     assert read_table(tmp_path / "a.csv", ["x"]).numbers("x").tolist() == [1200.5, 2000]
+
+
+def test_a_last_row_named_mean_is_a_summary_only_among_points(tmp_path):
+    (tmp_path / "a.csv").write_text("name,x\nGreedy,1\nMean,2\n")
+    assert read_table(tmp_path / "a.csv").texts("name") == ["Greedy", "Mean"]
+    assert read_table(tmp_path / "a.csv", ["x"]).texts("name") == ["Greedy"]

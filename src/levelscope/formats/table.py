@@ -33,7 +33,8 @@ _GROUPING = {
     )
     for sign, point in (",.", ".,")
 }
-_SUMMARIES = {"total", "totals", "grand_total", "sum", "average", "mean"}
+_TOTALS = {"total", "totals", "grand_total"}
+_SUMMARIES = _TOTALS | {"sum", "average", "mean"}  # These could name a generator or a survey's item, but no point.
 
 
 @runtime_checkable
@@ -119,7 +120,8 @@ def read_table(source: TableSource, required: Sequence[str] = (), *, unquoted: s
     header_line, names, separator = max(found, key=lambda header: (header[2] != " ", len(header[1])))
     body = [(line, row) for line, row in _rows(path, text, separator) if line > header_line and row != names]
     header = list(map(plain_name, names))
-    while body and plain_name(next(filter(None, body[-1][1]))) in _SUMMARIES:
+    closing_words = _SUMMARIES if "x" in required else _TOTALS
+    while body and plain_name(next(filter(None, body[-1][1]))) in closing_words:
         body.pop()
     for line, row in body:
         if len(row) > len(names) and unquoted and unquoted in header:
