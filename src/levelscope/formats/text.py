@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import permitted
 
 MAX_TEXT_BYTES = 256 * 2**20
+_LINE_END = r"\r\n?|\n"
+_MARKS = (b"", BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)
 
 
 def read_text(path: Path) -> str:
@@ -19,13 +22,34 @@ def read_text(path: Path) -> str:
     with naming(path):
         if permitted(path).stat().st_size > MAX_TEXT_BYTES:
             raise InputError(f"it is past the limit of {MAX_TEXT_BYTES >> 20} MB for a text file")
-        encodings = ["utf_8", "utf_16", "cp1252"]
-        readings = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=100)
-        # Valid UTF-8 is no accident, though Windows-1252 may make likelier letters of its symbols.
-        text = max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset, default=None)
-        if text is None or "\0" in str(text):
-            raise InputError("it is not a text file")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+        return text_of(path.read_bytes())
+
+
+def text_of(content: bytes) -> str:
+    return _decoded(content).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decoded(content: bytes) -> str:
+    readings = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
+    # Valid UTF-8 is no accident, though Windows-1252 may make likelier letters of its symbols.
+    text = max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset, default=None)
+    if text is None or "\0" in str(text):
+        raise InputError("it is not a text file")
+    return str(text)
+
+
+def rewritten(content: bytes, text: str) -> bytes:
+    """A file's content, changed to hold `text`. It keeps its encoding, and the bytes before and after the change."""
+    whole = _decoded(content)
+    old, ends, new = re.split(_LINE_END, whole), [*re.findall(_LINE_END, whole), ""], text.split("\n")
+    first = next((index for index, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), len(old))
+    first = min(first, len(old) - 1, len(new) - 1)
+    added = len(new) - len(old)
+    ends[first : first + max(-added, 0)] = [ends[first] or ends[0] or "\n"] * max(added, 0)
+    codecs = ("utf_8", "cp1252", "utf_16_le", "utf_16_be")
+    codec = next(one for one in codecs if content.removesuffix(whole.encode(one, "replace")) in _MARKS)
+    mark = content.removesuffix(whole.encode(codec))
+    return mark + "".join(line + end for line, end in zip(new, ends, strict=True)).encode(codec)
 
 
 def plain_name(text: str) -> str:

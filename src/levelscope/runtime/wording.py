@@ -32,6 +32,15 @@ def listed(names: Sequence[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + more
 
 
+def gathered_notes(notes_by_level: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
+    """Each note once, after the levels that have it."""
+    levels: dict[str, list[str]] = {}
+    for name, notes in notes_by_level:
+        for note in notes:
+            levels.setdefault(note, []).append(name)
+    return [f"{listed(list(dict.fromkeys(names)), 3)}: {note}" for note, names in levels.items()]
+
+
 def table_lines(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> Iterator[str]:
     """A table for a terminal. Columns of text are set left, and all others right."""
     rows = list(rows)

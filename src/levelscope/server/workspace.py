@@ -86,7 +86,7 @@ class Workspace:
             parts = [path, *path.glob("region/*.mca"), *path.glob("dimensions/*/*/region/*.mca")]
             return str(max(part.stat().st_mtime_ns for part in parts))
 
-    def save(self, name: str, text: str, base: str | None) -> str | None:
+    def save(self, name: str, text: str | bytes, base: str | None) -> str | None:
         """Write the file if it still has the version `base`, and give its new version."""
         path = self.writable(name)
         with self._saving:
