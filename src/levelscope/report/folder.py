@@ -91,6 +91,20 @@ class Report:
         paths = _numbered(self.folder / name)
         return next(path.name for path in paths if not path.exists() or _digest_at(path) == _digest(content))
 
+    def latest_level(self, name: str, content: bytes) -> Path:
+        """Save a level that takes over its name from an earlier run's, which is kept as `earlier-NAME`.
+
+        A file that is the user's own, or was edited, stays where it is, and the level gets another name.
+        """
+        path = self.folder / name
+        is_input = path.resolve() in {one.resolve() for one in self._inputs}
+        if is_input or _digest_at(path) != _earlier_output(self.folder)[1].get(name):
+            name = self.free_name(name, content)
+        elif (earlier := path.read_bytes()) != content:
+            self.file(self.free_name(f"earlier-{name}", earlier), earlier)
+        self.file(name, content)
+        return self.folder / name
+
     def finish(self, command: str, title: str, settings: Mapping[str, Any]) -> Path:
         """Write everything, and return the page's path."""
         inputs = {path.resolve() for path in self._inputs}
