@@ -160,9 +160,9 @@ def side_view(*rows):
     ],
 )
 def test_minecraft_moves(rows, step, passes):
-    """From the lowest place on the left to the highest on the right."""
+    """From the lowest place on the left to the highest on the right, with no jump over a gap."""
     level = side_view(*rows)
-    grid = build_navgrid(replace(level, body=replace(level.body, step=step)))
+    grid = build_navgrid(replace(level, body=replace(level.body, step=step, jump_distance=0)))
     left, right = ("".join(row[x] for row in rows) for x in (0, -1))
     start = (0, len(rows) - (left.rindex(".") + 1 if "." in left else 0), 0)
     assert bool(grid.path(start, (len(rows[0]) - 1, len(right.lstrip(".")), 0))) == passes

@@ -4,13 +4,16 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 import numpy as np
 
 from levelscope.features.measures import Contrast, Measured, MeasureGroup, Measurer, Value
 from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject, open_subject
-from levelscope.lenses.explore.access import PIT, REACHABLE, UNREACHABLE, Access, Place, find_access
+from levelscope.formats.table import TableSource, files_among, read_points
+from levelscope.lenses.explore.access import PIT, REACHABLE, UNREACHABLE, Access, Place, find_access, judge_points
+from levelscope.lenses.explore.finishing import Step
+from levelscope.model.axes import LevelAxes
 from levelscope.model.field import Field
 from levelscope.report.figures import png, styled
 from levelscope.report.folder import Report, open_report, preview
@@ -18,7 +21,9 @@ from levelscope.report.maps import (
     add_key,
     add_legend,
     draw_ends,
-    draw_label,
+    draw_labels,
+    draw_markers,
+    draw_path,
     draw_raster,
     draw_storey,
     field_raster,
@@ -26,8 +31,9 @@ from levelscope.report.maps import (
 )
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import naming
-from levelscope.runtime.options import Command, Line, Out
+from levelscope.runtime.options import Command, Line, Option, Out
 from levelscope.runtime.wording import listed, place, readable
+from levelscope.space.routes import LENGTH, X, Z
 from levelscope.space.storeys import Storey, storeys_of
 
 if TYPE_CHECKING:
@@ -35,6 +41,8 @@ if TYPE_CHECKING:
 
 
 _PLACES_SHOWN, _LABELS_DRAWN = 8, 12
+_ANSWERS = {True: "yes", False: "no", None: "unknown"}
+_ROUTE_COLOUR, _LOCK_COLOUR = "#12875f", "#c2255c"
 _AREAS = {UNREACHABLE: ("Unreachable floor", "#e03131"), PIT: ("Pit", "#f08c00")}
 _SECTIONS = {
     "doors": ("Doors that cannot be reached", "s", "#1b6fc2"),
@@ -45,24 +53,33 @@ _SECTIONS = {
 
 
 @public
-def access(level: Source, *, out: Out = None, **options: Unpack[LevelOptions]) -> Access:
-    """Find whether the end can be reached, what else cannot, and the pits that cannot be left.
+def access(
+    level: Source,
+    *,
+    points: Annotated[TableSource | None, Option(metavar="FILE")] = None,
+    out: Out = None,
+    **options: Unpack[LevelOptions],
+) -> Access:
+    """Find whether a level can be finished and how, where a player can get stuck, and what is out of reach.
 
     Args:
         level: A level file or world folder, `example:NAME`, or a Level, Scene or array.
+        points: A table of places for a player's feet, with the columns x, y and z. Each is judged where it is.
         out: A folder for the data, the pictures and report.html.
         **options: How the level is read and played. See `LevelOptions`.
 
     Returns:
-        An Access, with `end_is_reachable`, the `reachable_area` in square units, and lists of places.
+        An Access, with `end_is_reachable`, the `route`, the `soft_locks`, the `reachable_area` in square units, and
+        lists of places.
 
     Raises:
         InputError: The level cannot be read, or has no ground for the body to walk on.
     """
-    subject = open_subject(level, options, kinds=WALKABLE)
-    report = open_report(out, subject.files)
+    subject, feet = open_subject(level, options, kinds=WALKABLE), None if points is None else read_points(points)
+    report = open_report(out, [*subject.files, *files_among(points)])
     with naming(subject.level.path or subject.name):
-        result = find_access(subject.space)
+        result = subject.once(access_of)
+        result = result if feet is None else replace(result, points=judge_points(subject.space, feet))
     return replace(result, report=_write_report(report, result)) if report else result
 
 
@@ -76,12 +93,12 @@ def why_unfinishable(subject: Subject) -> str | None:
 # The measures
 
 
-def _find(subject: Subject) -> Access:
+def access_of(subject: Subject) -> Access:
     return find_access(subject.space)
 
 
 def _measure(measurer: Measurer) -> Measured:
-    found = measurer.subject.once(_find)
+    found = measurer.subject.once(access_of)
     values: dict[str, Value] = {
         "end_reachable": found.end_is_reachable,
         "every_door_reachable": not found.doors,
@@ -91,23 +108,43 @@ def _measure(measurer: Measurer) -> Measured:
         "pits": len(found.pits),
         "reachable_area": found.reachable_area,
     }
-    return Measured(values, found.notes, "the level has no end", found)
+    if "soft_locks" in measurer.names and (found.end_is_reachable or found.space.end is None):
+        values["soft_locks"] = len(found.soft_locks)
+    why = found.space.why_unknown or (
+        "the level has no end" if found.space.end is None else "the end cannot be reached"
+    )
+    return Measured(values, found.notes, why, found)
 
 
 def _compare(old: Measured, new: Measured) -> Contrast:
     before, after = old.detail, new.detail
     contrast = Contrast(noise={"reachable_area": 0.001 * before.reachable_area})
     if after.end_is_reachable is False and before.end_is_reachable is not False:
-        contrast.broken.append(f"the end can no longer be reached. {after.space.gap}")
+        contrast.broken.append(f"the end can no longer be reached. {after.obstacle}")
     elif before.end_is_reachable is False and after.end_is_reachable:
         contrast.mended.append("the end can now be reached.")
     if lost := _out_of_reach(after, before):
         contrast.broken.append(f"newly out of reach: {listed(lost)}.")
     if pits := [place(pit.at) for pit in after.pits if not _is_there_too(pit, PIT, before)]:
         contrast.broken.append(f"a player can now fall in and not get out at {'; '.join(pits[:_PLACES_SHOWN])}.")
+    if after.end_is_reachable is None and before.end_is_reachable and after.space.why_unknown:
+        contrast.broken.append(f"whether the end can be reached is now unknown, as {after.space.why_unknown}.")
+    contrast.broken += [f"there is a new soft lock. {words}" for words in _locks_only_in(after, before)]
+    contrast.mended += [f"this soft lock is gone. {words}" for words in _locks_only_in(before, after)]
     if won := _out_of_reach(before, after):
         contrast.mended.append(f"no longer out of reach: {listed(won)}.")
     return contrast
+
+
+def _locks_only_in(found: Access, other: Access) -> list[str]:
+    """Pits are told of by themselves."""
+    if not (found.end_is_reachable and other.end_is_reachable and found.grid.level.workings.has_logic):
+        return []
+    near = 2 * found.grid.body.height
+    locks = (lock for lock in found.soft_locks if not lock.is_pit)
+    return [lock.words for lock in locks if all(math.dist(lock.at, one.at) > near for one in other.soft_locks)][
+        :_PLACES_SHOWN
+    ]
 
 
 def _out_of_reach(found: Access, other: Access) -> list[str]:
@@ -120,8 +157,9 @@ def _out_of_reach(found: Access, other: Access) -> list[str]:
 
 def _is_there_too(patch: Place, state: int, other: Access) -> bool:
     """Whether another version has a patch in this state at the same place, and not a much smaller one."""
-    surface, node = other.grid.surface, other.grid.nearest(patch.at)
-    is_near = math.dist(surface.positions(node), patch.at) <= other.grid.body.height
+    at = other.grid.level.axes.taken(patch.at)
+    surface, node = other.grid.surface, other.grid.nearest(at)
+    is_near = math.dist(surface.positions(node), at) <= other.grid.body.height
     is_as_large = other.grid.areas[surface.patch[node]] >= 0.5 * (patch.area or 0)
     return bool(is_near and is_as_large and other.states[surface.patch[node]] == state)
 
@@ -132,6 +170,7 @@ MEASURES = [
         "level",
         {
             "end_reachable": "Whether the end can be reached from the start.",
+            "soft_locks": "In how many ways a player can lose the end without dying.",
             "every_door_reachable": "Whether a player can stand at every door.",
             "unreachable_doors": "How many doors a player cannot stand at.",
             "unreachable_floors": "How many floors a player cannot get to.",
@@ -150,19 +189,46 @@ MEASURES = [
 
 
 def _verdict(result: Access) -> list[str]:
-    if result.space.level.doubt:
+    space = result.space
+    if space.level.doubt:
         return ["Whether anything is out of reach is unknown: the level has no walls that could be found."]
-    if result.end_is_reachable is None:
-        return []
-    return ["The end can be reached." if result.end_is_reachable else f"The end cannot be reached. {result.space.gap}"]
+    if space.end is None or result.end_is_reachable:
+        return ["The end can be reached."] if result.end_is_reachable else []
+    if space.why_unknown:
+        lines = [f"Whether the end can be reached is unknown, as {space.why_unknown}.", result.obstacle]
+    else:
+        lines = [f"The end cannot be reached. {result.obstacle}"]
+    if jump := result.jump_needed:
+        options = f"--jump-height {jump.height:g} --jump-distance {jump.distance:g}"
+        lines.append(f"A body that jumps gets there: it {jump}. If yours does, give {options}.")
+    return list(filter(None, lines))
+
+
+def _sentence(step: Step) -> str:
+    return f"{step.words[0].upper()}{step.words[1:]}."
 
 
 def _text(result: Access) -> Iterator[Line]:
     level = result.space.level
-    yield f"{level.name}: {readable(result.reachable_area)} square units can be reached from {place(result.start)}"
+    extent = f"{readable(result.reachable_area)} square units"
+    if level.axes is LevelAxes.SIDE:
+        extent = f"{readable(result.reachable_area / level.body.height)} units of ground"
+    yield f"{level.name}: {extent} can be reached from {place(result.start)}"
     yield from _verdict(result)
+    if result.points is not None and not level.doubt:
+        missed = [place(one.at) for one in result.points if not one.reachable]
+        yield f"Points in reach: {len(result.points) - len(missed):,} of {len(result.points):,}"
+        yield from [f"  Out of reach: {'; '.join(missed[:_PLACES_SHOWN])}"] if missed else []
     if level.doubt:
         return
+    if len(result.route) > 1:
+        yield "\nThe route"
+        yield from (f"{number:4}. {_sentence(step)}" for number, step in enumerate(result.route, 1))
+    if result.end_is_reachable:
+        yield f"\nSoft locks: {len(result.soft_locks):,}"
+        yield from (f"  {lock.words}" for lock in result.soft_locks[:_PLACES_SHOWN])
+        if len(result.soft_locks) > _PLACES_SHOWN:
+            yield f"  and {len(result.soft_locks) - _PLACES_SHOWN:,} more, in --json and --out"
     titles = {
         f"Doors out of reach: {len(result.doors):,} of {result.door_count:,}": result.doors,
         f"Floors out of reach: {len(result.floors):,}": result.floors,
@@ -181,8 +247,12 @@ def _write_report(report: Report, result: Access) -> Path:
     level, places = result.grid.level, result.places()
     report.json("result.json", result.to_json())
     rows = [(kind[:-1], found.name, *found.at, found.area) for kind, some in places.items() for found in some]
+    rows += [("soft lock", lock.words, *lock.at, lock.area) for lock in result.soft_locks if not lock.is_pit]
+    report.csv("route.csv", [(step.action, step.name, *step.at) for step in result.route], ["action", "name", *"xyz"])
     report.csv("access.csv", rows, ["kind", "name", *"xyz", "area"])
     facts = {
+        "Can be finished": "no end" if result.space.end is None else _ANSWERS[result.end_is_reachable],
+        "Soft locks": len(result.soft_locks) if result.end_is_reachable or result.space.end is None else "-",
         "Doors out of reach": f"{len(result.doors):,} of {result.door_count:,}",
         "Floors out of reach": len(result.floors),
         "Objects out of reach": f"{len(result.objects):,} of {len(level.objects):,}",
@@ -191,13 +261,18 @@ def _write_report(report: Report, result: Access) -> Path:
     }
     report.facts(dict.fromkeys(facts, "unknown") if level.doubt else facts)
     report.text(
-        f"This is what a player can get to on foot from {place(result.start)}. A door counts as reached from its"
+        f"This is what a player can get to from {place(result.start)}. A door counts as reached from its"
         " threshold, and an object from within arm's length. A pit is ground that a player can fall into and not leave."
     )
     report.notes([*_verdict(result), *result.notes])
-    report.picture(
-        "access.png", _map_picture(result), "North is up, and S is the start. Labels are rows of the tables."
-    )
+    report.picture("access.png", _map_picture(result), "S is the start and E the end. Labels are rows of the tables.")
+    if len(result.route) > 1:
+        report.heading("The route")
+        report.table([(number, _sentence(step)) for number, step in enumerate(result.route, 1)], ["Label", "Step"])
+    if result.end_is_reachable and result.soft_locks:
+        report.heading("Soft locks")
+        locks = [(f"L{number}", lock.words, lock.area) for number, lock in enumerate(result.soft_locks, 1)]
+        report.table(locks, ["Label", "How a player gets into it", "Ground left"])
     for kind, (title, _, _) in _SECTIONS.items():
         report.heading(title)
         if places[kind]:
@@ -223,7 +298,9 @@ def _map_picture(result: Access) -> bytes:
             draw_storey(axes, storey, faded=True)
             _draw_areas(axes, storey, result)
             _draw_places(axes, storey, result)
-            draw_ends(axes, storey, result.start, None if space.end is None else space.position(space.end))
+            _draw_route(axes, storey, result)
+            end = space.walk_end if space.is_finished else space.end
+            draw_ends(axes, storey, space.position(space.start), None if end is None else space.position(end))
         add_legend(panels)
         return png(figure)
 
@@ -232,9 +309,10 @@ def _draw_areas(axes: "Axes", storey: Storey, result: Access) -> None:
     from matplotlib.colors import to_rgba
 
     states = result.field(storey.plan.pixel)
+    band = result.grid.body.height / 3 if storey.plan.axes is LevelAxes.SIDE else 0
     for state, (name, colour) in _AREAS.items():
         places = Field(name, states.positions[states.values == state], states.values[states.values == state])
-        held = ~np.isnan(field_raster(storey.part_of(places), storey))
+        held = ~np.isnan(field_raster(storey.part_of(places), storey, square=band))
         if held.any():
             draw_raster(axes, storey.plan, held[..., None] * np.array(to_rgba(colour, 0.6)))
             add_key(axes, name, colour, 0.6)
@@ -242,13 +320,25 @@ def _draw_areas(axes: "Axes", storey: Storey, result: Access) -> None:
 
 def _draw_places(axes: "Axes", storey: Storey, result: Access) -> None:
     for kind, (_, marker, colour) in _SECTIONS.items():
-        here = {number: one.at for number, one in enumerate(result.places()[kind], 1) if storey.holds(one.at[1])}
-        if here and marker:
-            x, _, z = np.transpose(list(here.values()))
-            label = f"Unreachable {kind[:-1]}" if kind != "pits" else "Way into a pit"
-            axes.scatter(x, z, 45, colour, marker=marker, edgecolors="white", linewidths=0.6, label=label, zorder=4)
-        for number, at in list(here.items())[:_LABELS_DRAWN]:
-            draw_label(axes, f"{kind[0].upper()}{number}", at)
+        label = f"Unreachable {kind[:-1]}" if kind != "pits" else "Way into a pit"
+        places = storey.plan.axes.inward(np.reshape([one.at for one in result.places()[kind]], (-1, 3)))
+        if marker:
+            draw_markers(axes, storey, places, label, marker, colour)
+        draw_labels(axes, storey, [(f"{kind[0].upper()}{n}", at) for n, at in enumerate(places[:_LABELS_DRAWN], 1)])
+
+
+def _draw_route(axes: "Axes", storey: Storey, result: Access) -> None:
+    if not result.end_is_reachable:
+        return
+    walk = result.space.shortest_walk
+    draw_path(
+        axes, storey, walk[:, X : Z + 1], np.flatnonzero(walk[1:, LENGTH] == 0) + 1, _ROUTE_COLOUR, label="The route"
+    )
+    taken = storey.plan.axes.taken
+    draw_labels(axes, storey, [(str(number), taken(step.at)) for number, step in enumerate(result.route[:-1], 1)], 7)
+    locks = [(f"L{number}", taken(lock.at)) for number, lock in enumerate(result.soft_locks, 1)]
+    draw_markers(axes, storey, [at for _, at in locks], "Way into a soft lock", "P", _LOCK_COLOUR)
+    draw_labels(axes, storey, locks[:_LABELS_DRAWN])
 
 
 COMMANDS = [Command(access, _text, html=preview(_write_report))]

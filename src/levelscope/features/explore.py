@@ -60,11 +60,11 @@ class Exploration(Brief):
 
     @property
     def start(self) -> Point:
-        return self.setup.space.position(self.setup.start)
+        return self.level.axes.shown(self.setup.space.position(self.setup.start))
 
     @property
     def end(self) -> Point:
-        return self.setup.space.position(self.setup.end)
+        return self.level.axes.shown(self.setup.space.position(self.setup.end))
 
     @property
     def notes(self) -> list[str]:
@@ -190,6 +190,10 @@ def explore(
         subject = open_subject(level, options, kinds=WALKABLE)
         report = open_report(out, [*subject.files, *logs])
         setup = set_up(perception_of(subject.space, rules or Rules()), partial=partial)
+    # A table is in the axes of the level's editor, and a Trace in Levelscope's own.
+    walks = [
+        walk if walk is given else walk.taken_from(setup.level.axes) for walk, given in zip(walks, replay, strict=True)
+    ]
     done = []
     with task("Exploring", len(plans)) as advance:
         for run in map_batches(run_agent, setup, plans, jobs):
@@ -314,7 +318,7 @@ def _write_report(report: Report, result: Exploration) -> Path:
             ]
             report.table(rows, ["Goal", "Second", "Object", "Chosen by", "Score", "Outcome"])
     for title, things in (("Never seen", result.never_seen), ("Never reachable", result.never_reachable)):
-        _add_objects(report, title, things, bool(result.level.objects))
+        _add_objects(report, title, things, result.level)
     return report.finish("explore", f"Exploring {result.level.name}", result.settings())
 
 
@@ -325,7 +329,7 @@ def _add_data(report: Report, result: Exploration) -> None:
     paths, seconds = [], []
     for run in result.runs:
         who = {"agent": run.agent, "run": run.number}
-        places = dict(zip("xyz", run.trace.positions.T.round(3), strict=True))
+        places = dict(zip("xyz", result.level.axes.outward(run.trace.positions).T.round(3), strict=True))
         paths.append(pd.DataFrame(who | {"time": run.trace.times.round(3)} | places))
         seconds.append(pd.DataFrame(who | {"second": np.arange(len(run.novelty)), "novelty": run.novelty}))
     report.csv("paths.csv", pd.concat(paths))
@@ -335,10 +339,12 @@ def _add_data(report: Report, result: Exploration) -> None:
     report.csv("goals.csv", goals, columns)
 
 
-def _add_objects(report: Report, title: str, things: list[LevelObject], has_objects: bool) -> None:
-    if has_objects:
+def _add_objects(report: Report, title: str, things: list[LevelObject], level: Level) -> None:
+    if level.objects:
         report.heading(title)
-        rows = [(thing.name, thing.type, ", ".join(sorted(thing.tags)), place(thing.foot)) for thing in things]
+        rows = [
+            (thing.name, thing.type, ", ".join(sorted(thing.tags)), level.axes.place(thing.foot)) for thing in things
+        ]
         if rows:
             report.table(rows, ["Object", "Type", "Tags", "At"])
         else:

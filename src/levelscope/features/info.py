@@ -12,7 +12,7 @@ from levelscope.features.subject import WALKABLE, LevelOptions, ReadingOptions, 
 from levelscope.formats.registry import FORMATS, format_by_name
 from levelscope.model.level import UNFINISHED, Level
 from levelscope.model.mesh import Mesh
-from levelscope.model.objects import is_role
+from levelscope.model.objects import LevelObject, is_role
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, unknown
 from levelscope.runtime.files import PathLike, require_outside_worlds, write_atomically
@@ -62,6 +62,8 @@ class LevelInfo(Brief):
     start: list[float] | None = None
     end: list[float] | None = None
     links: int = 0
+    movers: list[dict[str, Any]] = field(default_factory=list)  # Doors, lifts and all else that moves.
+    triggers: list[dict[str, Any]] = field(default_factory=list)  # Keys, switches, teleporters and exits.
     details: dict[str, Any] = field(default_factory=dict)  # What only some formats have, such as `tile_layers`.
 
     def to_json(self) -> dict[str, Any]:
@@ -92,19 +94,30 @@ def info(level: Source, **options: Unpack[ReadingOptions]) -> LevelInfo:
         level = with_builds(level)
     return replace(
         found,
-        objects=[thing.to_json() for thing in level.objects],
+        objects=[_described(thing, level) for thing in level.objects],
         types=dict(Counter(thing.type for thing in level.objects).most_common()),
         tags=dict(Counter(tag for thing in level.objects for tag in sorted(thing.tags) if is_role(tag)).most_common()),
-        regions=[region.to_json() for region in level.regions],
-        start=list(level.start) if level.start else None,
-        end=list(level.end) if level.end else None,
+        regions=[_described(region, level) for region in level.regions],
+        start=list(level.axes.shown(level.start)) if level.start else None,
+        end=list(level.axes.shown(level.end)) if level.end else None,
         links=len(level.links),
+        movers=[
+            {"name": one.name, "at": level.axes.shown(one.at), "stops": len(one.stops)} for one in level.workings.movers
+        ],
+        triggers=[
+            {"action": one.action, "name": one.name, "at": level.axes.shown(one.at)} for one in level.workings.triggers
+        ],
     )
+
+
+def _described(thing: LevelObject, level: Level) -> dict[str, Any]:
+    return thing.to_json() | {"bounds": level.axes.bounds([thing.low, thing.high])}
 
 
 def _mesh_info(level: Level, mesh: Mesh) -> LevelInfo:
     details = {**level.facts, "cell_size": level.cell_size}
     bounds = details.pop("bounds", None) or (mesh.bounds.tolist() if mesh.parts else None)
+    bounds = bounds and level.axes.bounds(bounds)
     size, triangles = details.pop("size", None), details.pop("triangles", len(mesh.triangles))
     return LevelInfo(level.name, level.format, bounds, size, level.notes(), triangles=triangles, details=details)
 
@@ -126,6 +139,11 @@ def _block_info(level: Level) -> LevelInfo:
     )
 
 
+def _counted_names(things: list[dict[str, Any]]) -> list[str]:
+    counts = Counter(thing["name"] for thing in things).most_common()
+    return [name if count == 1 else f"{name} ({count})" for name, count in counts]
+
+
 def _info_text(found: LevelInfo) -> Iterator[Line]:
     if found.non_air is not None:
         holds = f"{found.non_air:,} blocks of {len(found.blocks)} kinds"
@@ -140,6 +158,8 @@ def _info_text(found: LevelInfo) -> Iterator[Line]:
         yield f"From {place(found.bounds[0])} to {place(found.bounds[1])}"
     marked = {"Start": found.start and place(found.start), "End": found.end and place(found.end), "Links": found.links}
     marked |= {"Regions": len(found.regions), "Colliders": found.details.get("colliders")}
+    marked["Movers"] = listed(_counted_names(found.movers))
+    marked["Triggers"] = listed(_counted_names(found.triggers), _ROWS_SHOWN)
     marked["Skipped"] = listed(found.details.get("skipped", []), _ROWS_SHOWN)
     yield from (f"{name}: {value}" for name, value in marked.items() if value)
     for title, counts in (("Commonest blocks", found.blocks), ("Commonest types", found.types), ("Tags", found.tags)):

@@ -10,11 +10,13 @@ import numpy as np
 
 from levelscope.features.measures import ChangeMap, Contrast, Measured, MeasureGroup, Measurer
 from levelscope.features.subject import WALKABLE, BodyOptions, Source, Subject, open_subject
-from levelscope.formats.table import TableSource, files_among, read_table
+from levelscope.formats.markup import ordered_area
+from levelscope.formats.table import TableSource, files_among, read_points
 from levelscope.formats.text import plain_name
 from levelscope.lenses.isovist.measure import View, measure, view_from, window_around
 from levelscope.lenses.isovist.metrics import METRICS
 from levelscope.lenses.isovist.viewpoints import DEFAULT_STEPS, IsovistSetup, set_up_sight
+from levelscope.model.axes import LevelAxes
 from levelscope.model.field import Field
 from levelscope.model.level import Area, Level
 from levelscope.report.folder import Report, open_report, preview
@@ -81,6 +83,11 @@ class Isovists(Brief):
         return np.stack([self.columns[axis] for axis in "xyz"], axis=1)
 
     @property
+    def eyes(self) -> Array:
+        """The positions, with y up whatever the level's own axes."""
+        return self.level.axes.inward(self.positions)
+
+    @property
     def mean(self) -> dict[str, float | None]:
         return {key: self.field(key).mean() for key in METRICS}
 
@@ -89,13 +96,15 @@ class Isovists(Brief):
         """The indices of the given points that were not places to stand."""
         if self.asked is None:
             return np.empty(0, np.int64)
-        return np.flatnonzero((self.level.to_cells(self.asked) != self.level.to_cells(self.positions)).any(axis=1))
+        return np.flatnonzero(
+            (self.level.to_cells(self.level.axes.inward(self.asked)) != self.level.to_cells(self.eyes)).any(axis=1)
+        )
 
     def field(self, metric: str, *, caves: bool = True) -> Field:
         if metric not in METRICS:
             raise unknown("metric", metric, METRICS)
         rows = slice(None) if caves else ~self.columns["in_cave"]
-        return Field(metric, self.positions[rows], self.columns[metric][rows].astype(float))
+        return Field(metric, self.eyes[rows], self.columns[metric][rows].astype(float))
 
     def to_json(self) -> dict[str, Any]:
         answer: dict[str, Any] = {"viewpoints": self.viewpoints, "mean": self.mean}
@@ -168,10 +177,10 @@ def isovist(
     settings = level.read_with | {"radius": sight.radius * level.cell_size, "steps": steps, "height": level.body.height}
     settings |= {"climb": level.body.step, "drop": level.body.drop if math.isfinite(level.body.drop) else "any"}
     if asked is None:
-        eyes = setup.sample(sample, seed, None if area is None else level.to_area(area))
+        eyes = setup.sample(sample, seed, None if area is None else level.to_area(level.axes.area(ordered_area(area))))
         settings |= {"sample": sample, "seed": seed, "area": None if area is None else list(area)}
     else:
-        eyes = nearest_headspaces(level, level.to_cells(asked), sight.body.height)
+        eyes = nearest_headspaces(level, level.to_cells(level.axes.inward(asked)), sight.body.height)
     result = Isovists(setup, _columns(setup, eyes, jobs), settings, asked)
     return replace(result, report=_write_report(report, result, caves)) if report else result
 
@@ -206,8 +215,10 @@ def view(
     if len(asked) != 1:
         raise InputError(f"at must be one x, y, z, not {len(asked)} points")
     setup = sight_of(open_subject(level, options, kinds=WALKABLE), radius, steps, cell)
-    eyes = nearest_headspaces(setup.level, setup.level.to_cells(asked), setup.sight.body.height)
-    return _view(setup, eyes.headspaces[0])
+    eyes = nearest_headspaces(
+        setup.level, setup.level.to_cells(setup.level.axes.inward(asked)), setup.sight.body.height
+    )
+    return _view(setup, eyes.headspaces[0]).shown_in(setup.level.axes)
 
 
 def sight_of(
@@ -219,7 +230,7 @@ def sight_of(
 
 
 def _columns(setup: IsovistSetup, eyes: Survey, jobs: Jobs) -> dict[str, Array]:
-    places = dict(zip("xyz", setup.level.to_positions(eyes.headspaces).T, strict=True))
+    places = dict(zip("xyz", setup.level.axes.outward(setup.level.to_positions(eyes.headspaces)).T, strict=True))
     return places | {"in_cave": eyes.in_cave} | measure(setup.level, eyes.headspaces, setup.sight, jobs)
 
 
@@ -230,10 +241,7 @@ def _view(setup: IsovistSetup, eye: Array) -> View:
 def _asked_points(at: Any, points: TableSource | None) -> Array | None:
     given = [] if at is None else [_positions(at)]
     if points is not None:
-        table = read_table(points, required=("x", "y", "z"))
-        if not table.rows:
-            raise InputError(f"{table.path}: it has a header but no points")
-        given.append(np.stack([table.numbers(axis) for axis in "xyz"], axis=1))
+        given.append(read_points(points))
     return np.concatenate(given) if given else None
 
 
@@ -272,7 +280,7 @@ def _compare(old: Measured, new: Measured) -> Contrast:
     """Both were sampled in nearly the same columns, so only the viewpoints that differ add to the noise."""
     results: tuple[Isovists, Isovists] = (old.detail, new.detail)
     before, after = (np.stack([one.columns[key] for key in METRICS], axis=1, dtype=float) for one in results)
-    places, numbers = np.unique(np.concatenate([one.positions for one in results]), axis=0, return_inverse=True)
+    places, numbers = np.unique(np.concatenate([one.eyes for one in results]), axis=0, return_inverse=True)
     old_places, new_places = np.split(numbers.ravel(), [len(before)])
     pulls = np.zeros((len(places), len(METRICS)))  # How far each place moves the difference of the means.
     pulls[new_places] += _pulls_on_the_mean(after)
@@ -287,8 +295,9 @@ def _compare(old: Measured, new: Measured) -> Contrast:
     for (key, metric), error, changes in zip(METRICS.items(), errors.tolist(), differences.T, strict=True):
         contrast.noise[key] = max(2 * error, _LEAST_CHANGE * abs(old.values[key] or 0))
         if (sizes := np.nan_to_num(abs(changes))).any():
-            x, _, z = places[sizes.argmax()].tolist()
-            contrast.where[key] = x, z
+            axes = results[1].level.axes
+            x, y, z = axes.shown(places[sizes.argmax()])
+            contrast.where[key] = x, z if axes is LevelAxes.Y_UP else y
         changed = Field(key, feet, changes)
         contrast.maps.append(ChangeMap(metric.title, changed, results[1].level.cell_size, is_sampled=True))
     return contrast
@@ -349,9 +358,9 @@ def _write_report(report: Report, result: Isovists, caves: bool) -> Path:
     if result.asked is None or result.viewpoints > _VIEWS_DRAWN:
         _add_heatmaps(report, result, storeys, caves)
     drawn = [table["area"].to_numpy().argmax()] if result.asked is None else slice(_VIEWS_DRAWN)
-    for number, eye in enumerate(result.level.to_cells(result.positions[drawn]), 1):
+    for number, eye in enumerate(result.level.to_cells(result.eyes[drawn]), 1):
         seen = _view(setup, eye)
-        report.heading(f"The view from {place(seen.eye)}")
+        report.heading(f"The view from {result.level.axes.place(seen.eye)}")
         if result.asked is None:
             report.text("This is the viewpoint with the most ground in view.")
         caption = (
@@ -373,12 +382,12 @@ def _add_heatmaps(report: Report, result: Isovists, storeys: list[Storey] | None
     report.heading("Heatmaps")
     report.text(words)
     if storeys is None:
-        cells = level.to_cells(result.positions)
+        cells = level.to_cells(result.eyes)
         area = main_area(cells)
         if strays := np.count_nonzero(~area.holds(cells)):
             report.notes([f"{strays:,} viewpoints lie far from the rest. They are in the table, but not on the maps."])
         storeys = sight_storeys(result.setup, area if sampled else area.grown(_MAP_MARGIN))
-    feet = _on_the_ground(result, result.positions[shown])
+    feet = _on_the_ground(result, result.eyes[shown])
     fields = (
         (about.title, Field(key, feet, result.columns[key][shown].astype(float))) for key, about in METRICS.items()
     )

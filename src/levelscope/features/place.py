@@ -84,7 +84,12 @@ class Placing(Brief):
         return Field(f"change in {self.measure}", self.sites, self.effects)
 
     def to_json(self) -> dict[str, Any]:
-        rows = zip(self.sites.tolist(), self.effects.tolist(), self.noise.tolist(), strict=True)
+        rows = zip(
+            self.subject.level.axes.outward(self.sites).tolist(),
+            self.effects.tolist(),
+            self.noise.tolist(),
+            strict=True,
+        )
         sites = [{"at": at, "effect": effect, "noise": noise} for at, effect, noise in rows if not math.isnan(effect)]
         base = {"baseline": float(self.baseline.mean()), "baseline_spread": float(self.baseline.std(ddof=1))}
         found = {"best": [place.to_json() for place in self.best], "sites": sites, "seeds": len(self.baseline)}
@@ -293,7 +298,15 @@ def _try_everywhere(trial: _Trial, measurer: Measurer, seeds: int, lower: bool, 
     for site, changes in zip(finalists, again[1:] - again[0], strict=True):
         effect, margin = float(changes.mean()), round(float(width * changes.std(ddof=1)), 12)
         if not math.isnan(effect):
-            best.append(BestPlace(sites[site], effect, margin, float(effects[site]), sign * effect > margin + 1e-12))
+            best.append(
+                BestPlace(
+                    trial.subject.level.axes.shown(sites[site]),
+                    effect,
+                    margin,
+                    float(effects[site]),
+                    sign * effect > margin + 1e-12,
+                )
+            )
     best.sort(key=lambda place: -sign * place.effect)
     notes = [*trial.notes, *measurer.notes]
     if broken := int(np.isnan(effects).sum()):
@@ -316,7 +329,7 @@ def _text(result: Placing) -> Iterator[Line]:
 
 
 def _write_report(report: Report, result: Placing, settings: Mapping[str, Any]) -> Path:
-    sites = dict(zip("xyz", result.sites.T, strict=True))
+    sites = dict(zip("xyz", result.subject.level.axes.outward(result.sites).T, strict=True))
     report.csv("sites.csv", sites | {"effect": result.effects, "noise": result.noise})
     report.json("result.json", result.to_json())
     report.facts(
@@ -340,7 +353,7 @@ def _write_report(report: Report, result: Placing, settings: Mapping[str, Any]) 
     report.table(rows, ["Rank", "At", "Effect", "Margin", "On the map", "Beyond noise"])
     storeys, labels = (
         storeys_of(result.subject.space),
-        [(str(rank), best.at) for rank, best in enumerate(result.best, 1)],
+        [(str(rank), result.subject.level.axes.taken(best.at)) for rank, best in enumerate(result.best, 1)],
     )
     maps = [
         ("effect", f"Change in {result.measure}", result.field(), True, "Red raises it and blue lowers it."),

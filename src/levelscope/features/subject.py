@@ -47,6 +47,7 @@ class ReadingOptions(TypedDict, total=False):
         skip_damaged: List damaged chunks and go on without them, where the default is an error.
         scale: Multiplies the lengths of a mesh, a map or a dungeon: 0.01 reads centimetres.
         up: A mesh's up axis, y or z.
+        view: Whether a flat map is seen from the side, with gravity, or from above. By default the file's signs decide.
         side_file: Read in place of the NAME.levelscope.toml beside the level.
     """
 
@@ -56,6 +57,7 @@ class ReadingOptions(TypedDict, total=False):
     skip_damaged: bool
     scale: float | None
     up: Annotated[str | None, Option(metavar="y|z")]
+    view: Annotated[str | None, Option(metavar="side|above")]
     side_file: Annotated[PathLike | None, Option(metavar="FILE")]
 
 
@@ -72,6 +74,8 @@ class BodyOptions(ReadingOptions, total=False):
         drop: The deepest fall that the body takes. By default it steps off any ledge.
         slope: The steepest slope that the body walks up, in degrees. The usual one is 45.
         speed: How far the body walks in a second. The usual one is 3.5.
+        jump_height: How high the body jumps. Unless its game says, it does not.
+        jump_distance: The widest gap that the body jumps on the level, from edge to edge.
     """
 
     start: Annotated[Sequence[float] | None, Option(metavar=POINT)]
@@ -83,6 +87,8 @@ class BodyOptions(ReadingOptions, total=False):
     drop: Length
     slope: Annotated[float | None, Option(metavar="DEGREES")]
     speed: Length
+    jump_height: Length
+    jump_distance: Length
 
 
 class LevelOptions(BodyOptions, total=False):
@@ -98,7 +104,7 @@ class LevelOptions(BodyOptions, total=False):
 
 
 _BODY_FIELDS = {"height": "height", "body_radius": "radius", "climb": "step"} | {
-    name: name for name in ("drop", "slope", "speed")
+    name: name for name in ("drop", "slope", "speed", "jump_height", "jump_distance")
 }
 
 
@@ -297,6 +303,7 @@ def _markup(path: Path | None, options: Mapping[str, Any]) -> Markup:
     given = Markup(
         scale=options.get("scale"),
         up=options["up"].lower() if "up" in options else None,
+        view=options["view"].lower() if "view" in options else None,
         body={name: value for name, value in body.items() if value is not None},
         start=start,
         end=end,
@@ -343,7 +350,8 @@ def _read_file(
     def read_as(format: Format) -> Level | Dungeon | Puzzle:
         content: Level | Dungeon | Puzzle = format.read(path, replace(reading, entry=format.entry_number(path, entry)))
         if isinstance(content, Level):
-            return replace(content, name=name_of(path), path=path, files=content.files or (path,))
+            name = name_of(path) + (f"#{content.entry}" if content.entry else "")
+            return replace(content, name=name, path=path, files=content.files or (path,))
         return content
 
     if game:
@@ -388,6 +396,7 @@ def _subject_of(content: Level | Dungeon | Puzzle, markup: Markup, options: Mapp
         level.files += (Path(blocks),) if blocks else ()
         level.read_with = {"dimension": options.get("dimension", "overworld"), "blocks": blocks and str(blocks)}
         level.read_with |= {"floor": floor, "scale": markup.scale, "up": markup.up}
+        level.read_with |= {"view": markup.view} if markup.view else {}
         level = with_floor(level) if floor else level
     return Subject(level.name, "world", list(level.files), world=level)
 

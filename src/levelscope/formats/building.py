@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from levelscope.formats.guessing import Guesses
 from levelscope.formats.markup import TRAITS, Markup
 from levelscope.formats.nodes import Node
 from levelscope.formats.registry import Format
+from levelscope.formats.wiring import Wiring
+from levelscope.model.axes import LevelAxes
 from levelscope.model.body import Body
 from levelscope.model.level import Level
 from levelscope.model.mesh import GROUND_COLOUR, MAX_TRIANGLES, NO_OBJECT, Mesh, Part, bounds_of, colour_for
@@ -22,6 +25,8 @@ from levelscope.runtime.errors import InputError
 # A tag may also be a trait.
 _TRAIT_TAGS = {squashed(trait): trait for trait in TRAITS} | {"ignored": "ignore", "terrain": "ground"}
 _TRAIT_TAGS |= {"floor": "ground", "region": "region", "room": "region", "zone": "region"}
+View: TypeAlias = Literal["side", "above"] | None
+
 _Z_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
 
 
@@ -32,9 +37,13 @@ def require_triangle_count(count: int) -> None:
         )
 
 
-def build_level(format: Format, roots: list[Node], markup: Markup) -> Level:
-    """The Level of a file's nodes, with what the side file states and then what can be guessed."""
+def build_level(format: Format, roots: list[Node], markup: Markup, view: View = None) -> Level:
+    """The Level of a file's nodes, with what the side file states and then what can be guessed.
+
+    `view` is for a flat map. One that is seen from the side has its nodes stood upright already.
+    """
     root, body, guesses = Node("", children=roots), format.body.changed(**markup.body), Guesses()
+    has_box_body = format.has_box_body or view == "side"
     everything = list(root.walk())
     for node in everything:
         _place(node, markup.scale, format.up and (markup.up or format.up))
@@ -49,7 +58,9 @@ def build_level(format: Format, roots: list[Node], markup: Markup) -> Level:
     guesses.find_colliders(root)
     if markup.terrain:
         root.children.append(Node("Terrain", terrain(*markup.terrain), traits={"ground"}))
-    guesses.find_roles(root, body.height)
+    guesses.find_roles(root, body.height, is_a_game=format.has_players or view == "side")
+    wiring = Wiring(root, markup, body, guesses.names, is_flat=view is not None, has_gravity=view != "above")
+    workings = wiring.workings(ends_by_touch=has_box_body)
 
     builder = _Builder(root, body)
     for node in root.children:
@@ -57,7 +68,10 @@ def build_level(format: Format, roots: list[Node], markup: Markup) -> Level:
     facts["colliders"] = sum(node.collider is not None for node in root.walk())
     return replace(
         Level.of_mesh(format.name, Mesh(tuple(builder.parts)), body),
-        objects=tuple(builder.objects),
+        objects=tuple(map(_in_the_slice, builder.objects) if view == "side" else builder.objects),
+        workings=workings,
+        axes=LevelAxes.SIDE if view == "side" else LevelAxes.Y_UP,
+        has_box_body=has_box_body,
         regions=tuple(builder.regions),
         doors=tuple(builder.doors),
         start=builder.place_of(START),
@@ -69,6 +83,11 @@ def build_level(format: Format, roots: list[Node], markup: Markup) -> Level:
     )
 
 
+def _in_the_slice(thing: LevelObject) -> LevelObject:
+    """With no depth, so that nobody sees it round the side of a wall."""
+    return replace(thing, low=(*thing.low[:2], 0.0), high=(*thing.high[:2], 0.0))
+
+
 def _place(node: Node, scale: float | None, up: str | None) -> None:
     def placed(points: Array) -> Array:
         if not (abs(points) < MAX_COORDINATE).all():
@@ -76,7 +95,7 @@ def _place(node: Node, scale: float | None, up: str | None) -> None:
         points = points @ _Z_UP if up == "z" else points
         return points if scale is None else points * scale
 
-    node.position = placed(node.position)
+    node.position, node.path = placed(node.position), None if node.path is None else placed(node.path)
     node.triangles = None if node.triangles is None or not len(node.triangles) else placed(node.triangles)
     node.collider = None if node.collider is None or not len(node.collider) else placed(node.collider)
 

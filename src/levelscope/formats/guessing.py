@@ -5,7 +5,7 @@ A guess only adds a tag or a trait to a node, never against what the file or the
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -24,6 +24,22 @@ _GROUND_WORDS = {"ground", "terrain", "floor", "floors", "landscape", "plane", "
 _MOST_PARTS = 256
 _GENERIC = {"", "parent", "group", "root", "rootnode", "empty", "node", "scene", "collection", "gameobject", "level"}
 _GENERIC |= {"environment", "props", "objects", "world", "map", "sketchfabmodel", "gltfscenerootnode", "noded"}
+_GAME_PLACES = {
+    START: ("player", "playerone", "hero", "character"),
+    END: (
+        "exit",
+        "levelexit",
+        "exitdoor",
+        "exitarea",
+        "goal",
+        "goalarea",
+        "finishline",
+        "endflag",
+        "win",
+        "winarea",
+        "flag",
+    ),
+}
 _GROUND_SHARE = 0.4  # A mesh that covers this much of the level is its ground.
 
 
@@ -63,17 +79,31 @@ class Guesses:
         for twin in _twins(node, parent):
             twin.traits.add("twinned")
 
-    def find_roles(self, root: Node, body_height: float) -> None:
+    def find_roles(self, root: Node, body_height: float, *, is_a_game: bool = False) -> None:
         """Add the tags that names spell out, and mark the ground and the whole objects."""
         for node in root.walk():
             node.guessed_tags = set(tags_in_name(node.name)) - set(map(plain_tag, node.tags))
             for tag in sorted(node.guessed_tags):
                 if tag not in (START, END) or node.is_leaf or node.is_whole:
                     self.names[tag].append(node.name)
+        for tag, names in _GAME_PLACES.items() if is_a_game else ():
+            if not any(tag in node.all_tags and (node.is_leaf or node.is_whole) for node in root.walk()):
+                self._find_place(root, tag, names)
         if boxes := [node.own_bounds for node in root.walk() if node.own_bounds is not None]:
             self._whole = bounds_of(np.array(boxes)[near_the_play(np.array(boxes), body_height)])
         for node in root.children:
             self._group(node, in_tagged_folder=False, under_ground=False)
+
+    def _find_place(self, root: Node, tag: str, names: Sequence[str]) -> None:
+        """In a game's own files, the start is where the player stands. The earlier names are the likelier."""
+        for name in names:
+            found = [node for node in root.walk() if name in ("".join(words_of(one)) for one in (node.name, node.kind))]
+            for node in found[: 1 if tag == START else None]:
+                node.guessed_tags.add(tag)
+                node.is_whole = True
+                self.names[tag].append(node.name)
+            if found:
+                return
 
     def _group(self, node: Node, in_tagged_folder: bool, under_ground: bool) -> None:
         if (

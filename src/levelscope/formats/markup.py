@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from levelscope.model.level import Level
-from levelscope.model.objects import LevelObject, Link, Point, block_pattern, squashed, type_of
+from levelscope.model.objects import LevelObject, Link, Point, block_pattern, point, squashed, type_of
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
 
 SIDE_FILE_ENDING = ".levelscope.toml"
 TRAITS = ("ignore", "passable", "see_through", "solid", "ground")
+VOLUMES = ("water", "ladder", "one_way", "deadly")
 EXACTLY = "="
 
 
@@ -33,19 +34,41 @@ class Terrain(NamedTuple):
         )
 
 
+class Lock(NamedTuple):
+    """Each name is a pattern for objects. With neither a key nor a switch, the door is not locked."""
+
+    door: str
+    key: str | None = None
+    switch: str | None = None
+    uses_up: bool = False
+    shuts: bool = False  # The door begins open, and the switch shuts it for good.
+
+
+class Motion(NamedTuple):
+    """An object that moves through some offsets: all the time, or once its switch is pressed."""
+
+    name: str
+    path: tuple[Point, ...]
+    switch: str | None = None
+    stays: bool = False  # It stops at the end of its path.
+
+
 @dataclass(frozen=True)
 class Markup:
     """Positions are in the level's units, after `scale` and `up`."""
 
     scale: float | None = None
     up: str | None = None
+    view: str | None = None
     body: dict[str, float] = field(default_factory=dict)
     start: Point | None = None
     end: Point | None = None
     area: tuple[float, float, float, float] | None = None
     tags: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by pattern
-    traits: dict[str, tuple[str, ...]] = field(default_factory=dict)  # The patterns of each of the TRAITS.
+    traits: dict[str, tuple[str, ...]] = field(default_factory=dict)  # The patterns of each of the TRAITS and VOLUMES.
     links: tuple[Link, ...] = ()
+    locks: tuple[Lock, ...] = ()
+    movers: tuple[Motion, ...] = ()
     regions: tuple[LevelObject, ...] = ()
     terrain: Terrain | None = None
     files: tuple[Path, ...] = ()
@@ -55,13 +78,15 @@ class Markup:
         require_range("scale", 1 if self.scale is None else self.scale, 1e-6, 1e6)
         if self.up not in (None, "y", "z"):
             raise InputError(f"up must be y or z, not {self.up!r}")
+        if self.view not in (None, "side", "above"):
+            raise InputError(f"view must be side or above, not {self.view!r}")
 
     def overlaid(self, other: "Markup") -> "Markup":
         """Both, with `other` winning."""
         changes: dict[str, Any] = {name: value for name, value in vars(other).items() if value is not None}
-        for name in ("links", "regions", "files"):
+        for name in ("links", "locks", "movers", "regions", "files"):
             changes[name] = getattr(self, name) + getattr(other, name)
-        traits = {trait: self.traits.get(trait, ()) + other.traits.get(trait, ()) for trait in TRAITS}
+        traits = {trait: self.traits.get(trait, ()) + other.traits.get(trait, ()) for trait in TRAITS + VOLUMES}
         changes |= {"body": self.body | other.body, "tags": self.tags | other.tags, "traits": traits}
         return replace(self, **changes)
 
@@ -77,8 +102,8 @@ class Markup:
         solid = {"passable": False, "standable": True}
         effects = {"ignore": open_ | clear, "passable": open_, "see_through": clear, "solid": solid}
         changes: dict[str, dict[str, Any]] = {}
-        for trait, patterns in self.traits.items():
-            for pattern in patterns:
+        for trait in TRAITS:
+            for pattern in self.traits.get(trait, ()):
                 changes.setdefault(block_pattern(pattern), {}).update(effects.get(trait, {"natural": True}))
         return changes
 
@@ -113,16 +138,23 @@ def side_file_of(level: Path) -> Path:
 def marked_up(level: Level, markup: Markup) -> Level:
     """The level with what the markup says of any format."""
     objects = tuple(_retagged(thing, markup) for thing in level.objects) if markup.tags else level.objects
+    axes = level.axes
+    links = (replace(link, start=axes.taken(link.start), end=axes.taken(link.end)) for link in markup.links)
+    boxes = (np.sort(axes.inward([region.low, region.high]), axis=0) for region in markup.regions)
+    regions = (
+        replace(one, low=point(low), high=point(high)) for one, (low, high) in zip(markup.regions, boxes, strict=True)
+    )
     return replace(
         level,
         objects=objects,
         body=level.body.changed(**markup.body),
-        start=markup.start or level.start,
-        end=markup.end or level.end,
-        focus=markup.area or level.focus,
+        start=axes.taken(markup.start) if markup.start else level.start,
+        end=axes.taken(markup.end) if markup.end else level.end,
+        workings=level.workings.without_exits() if markup.end else level.workings,
+        focus=axes.area(markup.area) if markup.area else level.focus,
         numbered_in=markup.numbered_in or level.numbered_in,
-        links=level.links + markup.links,
-        regions=level.regions + markup.regions,
+        links=level.links + tuple(links),
+        regions=level.regions + tuple(regions),
         files=level.files + markup.files,
         block_tags=level.block_tags | markup.tags if level.is_blocks else {},
     )

@@ -33,6 +33,13 @@ class Node:
     is_whole: bool = False  # The file says that it is one object.
     guessed_tags: set[str] = field(default_factory=set)
     seems_whole: bool = False  # Guessed to be one object, whose children are its parts.
+    properties: dict[str, Any] = field(
+        default_factory=dict
+    )  # As the designer gave them. A reference is a name or an id.
+    id: str = ""
+    matrix: Array | None = None  # Its transform, for a model that a scene adds to.
+    path: Array | None = None  # The [n, 3] offsets that it moves through.
+    script: str = ""  # A script that may move it or send a player somewhere.
 
     @property
     def all_tags(self) -> set[str]:

@@ -27,6 +27,14 @@ class _Group:
     materials: list[str] = field(default_factory=list)  # One for each face.
 
 
+def read_triangles(path: Path) -> Array:
+    """For a mesh in another format's level."""
+    points, groups, _ = _parse(read_text(path))
+    faces = [face for group in groups.values() for face in group.faces]
+    require_triangle_count(sum(len(face) - 2 for face in faces))
+    return _triangles(points, faces) if faces else np.empty((0, 3, 3))
+
+
 def read(path: Path, options: ReadOptions) -> Level:
     points, groups, libraries = _parse(read_text(path))
     groups = {names: group for names, group in groups.items() if group.faces}

@@ -31,6 +31,8 @@ class Format:
         units: What one unit of length is. With "any", the file does not say, so its scale may be wrong.
         up: The axis that points up, or None where it is fixed, as on a map.
         body: The usual player, in those units.
+        has_box_body: Whether the body stands on all that it touches, as in a game's physics, and not as on a navmesh.
+        has_players: Whether its files hold the player and the exit, under names such as Player and Flag.
     """
 
     name: str
@@ -43,6 +45,8 @@ class Format:
     units: Literal["blocks", "tiles", "body", "any"] = "body"
     up: Literal["y", "z"] | None = "y"
     body: Body = field(default_factory=Body)
+    has_box_body: bool = False
+    has_players: bool = False
 
     def holds(self, path: Path) -> bool:
         try:
@@ -82,6 +86,10 @@ FORMATS = Registry[Format](
         "levelscope.formats.vox",
         "levelscope.formats.minecraft.schematics",
         "levelscope.formats.minecraft.world",
+        "levelscope.formats.doom.map",
+        "levelscope.formats.quake.map",
+        "levelscope.formats.ldtk",
+        "levelscope.formats.godot.scene",
     ],
 )
 

@@ -8,7 +8,17 @@ import pydantic
 from pydantic import BeforeValidator, Field
 
 from levelscope.formats.heightmap import read_heights
-from levelscope.formats.markup import EXACTLY, TRAITS, Markup, Terrain, ordered_area, side_file_of
+from levelscope.formats.markup import (
+    EXACTLY,
+    TRAITS,
+    VOLUMES,
+    Lock,
+    Markup,
+    Motion,
+    Terrain,
+    ordered_area,
+    side_file_of,
+)
 from levelscope.formats.references import referenced
 from levelscope.formats.settings import Settings, read_toml, validated
 from levelscope.formats.text import plain_name, read_text, require_version
@@ -27,6 +37,10 @@ Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isin
 lower_case = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
+def _as_list_of_places(value: Any) -> Any:
+    return [value] if isinstance(value, list) and value and not isinstance(value[0], list) else value
+
+
 class _Body(Settings):
     height: float | None = None
     radius: float | None = None
@@ -34,6 +48,8 @@ class _Body(Settings):
     step: float | None = None
     drop: float | None = None
     speed: float | None = None
+    jump_height: float | None = None
+    jump_distance: float | None = None
 
 
 class _Between(Settings):
@@ -50,6 +66,21 @@ class _Link(_Between):
         both_ways = self.kind == "lift" if self.both_ways is None else self.both_ways
         seconds = 0.0 if self.seconds is None and self.kind == "teleport" else self.seconds
         return Link(self.start, self.end, both_ways, seconds, self.kind)
+
+
+class _Lock(Settings):
+    door: str
+    key: str | None = None
+    switch: str | None = None
+    uses_up: bool = False
+    shuts: bool = False
+
+
+class _Mover(Settings):
+    name: str
+    by: Annotated[tuple[Place, ...], BeforeValidator(_as_list_of_places), Field(min_length=1)]
+    switch: str | None = None
+    stays: bool = False
 
 
 class _Region(_Between):
@@ -69,6 +100,7 @@ class SideFile(Settings):
     format_version: int = FORMAT_VERSION
     scale: float | None = None
     up: Annotated[str | None, lower_case] = None
+    view: Annotated[str | None, lower_case] = None
     start: Place | None = None
     end: Place | None = None
     area: tuple[Number, Number, Number, Number] | None = None
@@ -77,9 +109,15 @@ class SideFile(Settings):
     see_through: Names = ()
     solid: Names = ()
     ground: Names = ()
+    water: Names = ()
+    ladder: Names = ()
+    one_way: Names = ()
+    deadly: Names = ()
     body: _Body = _Body()
     tags: dict[str, Names] = {}  # noqa: RUF012 - pydantic copies it
     links: tuple[_Link, ...] = ()
+    locks: tuple[_Lock, ...] = ()
+    movers: tuple[_Mover, ...] = ()
     regions: tuple[_Region, ...] = ()
     terrain: _Terrain | None = None
 
@@ -102,10 +140,25 @@ class SideFile(Settings):
             LevelObject.named(box.name, map(min, box.start, box.end), map(max, box.start, box.end))
             for box in self.regions
         )
-        traits = {trait: getattr(self, trait) for trait in TRAITS}
+        traits = {trait: getattr(self, trait) for trait in TRAITS + VOLUMES}
         links, area = tuple(link.link() for link in self.links), self.area and ordered_area(self.area)
-        places = self.start, self.end, area
-        return Markup(self.scale, self.up, body, *places, self.tags, traits, links, regions, terrain, tuple(files))
+        return Markup(
+            scale=self.scale,
+            up=self.up,
+            view=self.view,
+            body=body,
+            start=self.start,
+            end=self.end,
+            area=area,
+            tags=self.tags,
+            traits=traits,
+            links=links,
+            locks=tuple(Lock(**lock.model_dump()) for lock in self.locks),
+            movers=tuple(Motion(one.name, one.by, one.switch, one.stays) for one in self.movers),
+            regions=regions,
+            terrain=terrain,
+            files=tuple(files),
+        )
 
 
 def read_side_file(path: Path) -> Markup:

@@ -177,3 +177,11 @@ def _number(text: str) -> float:
         return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return math.nan
+
+
+def read_points(source: TableSource) -> Array:
+    """The [n, 3] values of a table's columns x, y and z."""
+    table = read_table(source, required=("x", "y", "z"))
+    if not table.rows:
+        raise InputError(f"{table.path}: it has a header but no points")
+    return np.stack([table.numbers(axis) for axis in "xyz"], axis=1)

@@ -1,4 +1,4 @@
-"""The Level: a sparse 3D grid of cell kinds. Axes are x, y (up), z, and all that is not stored is air."""
+"""The Level: a sparse 3D grid of cell kinds. LevelAxes are x, y (up), z, and all that is not stored is air."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from levelscope.model.axes import LevelAxes
 from levelscope.model.body import MINECRAFT_PLAYER, Body
 from levelscope.model.chunks import CHUNK, Cell, Chunk, ChunkKey, ChunkStore, copy_overlap, trimmed
 from levelscope.model.kinds import AIR, Kind, Palette
 from levelscope.model.mesh import Mesh
 from levelscope.model.objects import LevelObject, Link, Point
+from levelscope.model.workings import Workings
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.results import Brief
@@ -55,7 +57,7 @@ class Window(NamedTuple):
 
 @dataclass(eq=False)
 class Level(Brief):
-    """A level of any format, as `load` gives it. Axes are x, y (up) and z.
+    """A level of any format, as `load` gives it. LevelAxes are x, y (up) and z.
 
     In a level of blocks, positions are the blocks' own whole numbers. Any other level is a `mesh` of triangles, and its
     cells are made from those when they are needed.
@@ -68,7 +70,9 @@ class Level(Brief):
         end: The x, y, z of the end, or None.
         objects: Its whole things, such as houses, each with a `name`, a `type`, `tags` and bounds `low` and `high`.
         regions: Its named places.
-        links: Its jumps, lifts and teleports.
+        links: The jumps, lifts and teleports that its side file states.
+        workings: Its doors, lifts, keys, switches, water and ladders.
+        axes: How its positions are written. `axes.outward` turns those of a Doom or Quake map to z up.
         cell_size: The side of a cell, in the level's units.
     """
 
@@ -102,6 +106,13 @@ class Level(Brief):
 
     tile_size: float | None = None  # For a map, the side of a tile.
     states_units: bool = True  # False where the file leaves its scale and its up axis open.
+    entry: str = ""  # Its name in a file that holds several.
+    workings: Workings = field(default_factory=Workings)
+    axes: LevelAxes = LevelAxes.Y_UP
+    has_box_body: bool = False  # The body is a box, which stands on the highest floor that it touches.
+    is_sealed: bool = False  # It is built inside a shell, so what has nothing over it is outside.
+    knows_jump: bool = False  # The game fixes the body's jump, so there is no asking what jump would do.
+    open_question: str = ""  # What the user must say before there can be a verdict.
     walk_cell: float | None = None  # The size of the cells that walking uses, if the user has chosen one.
 
     @classmethod

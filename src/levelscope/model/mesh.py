@@ -28,6 +28,8 @@ class Part:
     opaque: bool = True
     colour: Colour = GROUND_COLOUR
     standable: bool = True  # The top of a tile map's wall is no floor.
+    is_clip: bool = False  # It blocks bodies, but not hands or shots.
+    filled: bool | None = None  # Whether it is solid inside, where its format says.
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +76,8 @@ class Mesh:
     @cached_property
     def filled(self) -> Array:
         """Which parts are solid inside: the watertight ones that face outward, but for a shell around the level."""
+        if all(part.filled is not None for part in self.parts):
+            return np.array([part.filled for part in self.parts], np.bool_)
         corners = self.triangles[:, 0] - self.part_bounds[0, self.part_of]
         volumes = np.add.reduceat((corners * self.normals).sum(axis=1), self._starts)
         filled: Array = self._watertight() & (volumes > 0)
@@ -86,6 +90,9 @@ class Mesh:
         # A tile map's walls, which cannot be stood on, stand around its objects and yet are no shell.
         if holds_most_others and self.parts[largest].standable:
             filled[largest] = False
+        for number, part in enumerate(self.parts):
+            if part.filled is not None:
+                filled[number] = part.filled
         return filled
 
     def _watertight(self) -> Array:

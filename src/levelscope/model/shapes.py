@@ -97,3 +97,9 @@ def convex_hull(triangles: Array) -> Array:
     normals = np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])
     faces_inward = (normals * hull.equations[:, :3]).sum(axis=1) < 0
     return np.where(faces_inward[:, None, None], faces[:, ::-1], faces)
+
+
+def placed(triangles: Array, world: Array) -> Array:
+    """Moved by a 4 x 4 matrix."""
+    moved: Array = (triangles.reshape(-1, 3) @ world[:3, :3].T + world[:3, 3]).reshape(-1, 3, 3)
+    return moved[:, ::-1] if np.linalg.det(world[:3, :3]) < 0 else moved  # A mirror turns faces inside out.

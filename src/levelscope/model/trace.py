@@ -1,9 +1,10 @@
 """The Trace: one play over time."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from levelscope.model.axes import LevelAxes
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.results import Brief
 
@@ -15,7 +16,7 @@ class Trace(Brief):
     Attributes:
         name: Who played.
         times: An [n] array of seconds, rising.
-        positions: An [n, 3] array of the x, y, z of the feet, in the level's units.
+        positions: An [n, 3] array of the x, y, z of the feet, in the level's units. Here y is always up.
         signals: Other [n] arrays by name, such as `heading` in degrees clockwise from -z.
     """
 
@@ -33,6 +34,10 @@ class Trace(Brief):
     def length(self) -> float:
         """How far the player moves."""
         return float(np.linalg.norm(np.diff(self.positions, axis=0), axis=1).sum())
+
+    def taken_from(self, axes: LevelAxes) -> "Trace":
+        """For a walk that was written in the axes of a level's editor."""
+        return replace(self, positions=axes.inward(self.positions))
 
     def positions_at(self, times: Array) -> Array:
         """The [n, 3] positions at these seconds, on straight lines between the moments."""

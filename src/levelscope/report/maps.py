@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from levelscope.model.axes import LevelAxes
 from levelscope.model.field import Field
 from levelscope.model.mesh import colour_for
 from levelscope.model.objects import FRAMER, LANDMARK, MEDITATIVE_SPACE, NARRATIVE_STAGE, PATH, LevelObject, Point
@@ -45,7 +47,7 @@ def draw_storey(axes: "Axes", storey: Storey, *, faded: bool = False) -> None:
     if faded and plan.kinds is not None:
         colours = 0.5 + 0.35 * colours.mean(axis=2, keepdims=True) + 0.15 * colours
     draw_raster(axes, plan, np.dstack([colours, ~np.isnan(plan.heights)]))
-    corners = [(*thing.low[::2], *thing.high[::2]) for thing in storey.outlined]
+    corners = [storey.on_map([thing.low, thing.high]).ravel() for thing in storey.outlined]
     outlines = [[(x0, z0), (x1, z0), (x1, z1), (x0, z1)] for x0, z0, x1, z1 in corners]
     tints = [np.divide(colour_for(thing.type), 255) for thing in storey.outlined]
     axes.add_collection(PolyCollection(outlines, facecolors=tints, edgecolors=tints, alpha=0.5, linewidths=0.6))
@@ -53,6 +55,9 @@ def draw_storey(axes: "Axes", storey: Storey, *, faded: bool = False) -> None:
     axes.set(xlabel="x", ylabel="z", xlim=(west, east), ylim=(south, north), title=storey.name.capitalize())
     axes.set_autoscale_on(False)
     axes.ticklabel_format(style="plain", useOffset=False)
+    if plan.axes is not LevelAxes.Y_UP:
+        axes.set_ylabel("y")
+        axes.yaxis.set_major_formatter(lambda down, _place: f"{-down + 0.0:g}")
 
 
 def draw_raster(axes: "Axes", plan: Overhead, raster: Array, colours: str | None = None) -> "AxesImage":
@@ -64,14 +69,13 @@ def draw_ends(axes: "Axes", storey: Storey, start: Point | None, end: Point | No
     badge = {"boxstyle": "circle,pad=0.25", "facecolor": INK, "edgecolor": "white"}
     for letter, at in (("S", start), ("E", end)):
         if at is not None and storey.holds(at[1]):
-            axes.text(
-                at[0], at[2], letter, color="white", weight="bold", ha="center", va="center", bbox=badge, zorder=6
-            )
+            x, z = storey.on_map(at)
+            axes.text(x, z, letter, color="white", weight="bold", ha="center", va="center", bbox=badge, zorder=6)
 
 
 def draw_tags(axes: "Axes", storey: Storey, objects: Sequence[LevelObject]) -> None:
     for tag, (marker, colour) in _MARKS.items():
-        if feet := [thing.foot[::2] for thing in objects if tag in thing.tags and storey.holds(thing.low[1])]:
+        if feet := [storey.on_map(thing.foot) for thing in objects if tag in thing.tags and storey.holds(thing.low[1])]:
             label = tag.replace("_", " ").capitalize()
             (x, z), size = np.transpose(feet), 60 if tag == LANDMARK else 22
             axes.scatter(x, z, size, colour, marker=marker, label=label, edgecolors="white", linewidths=0.5, zorder=4)
@@ -84,6 +88,35 @@ def draw_label(axes: "Axes", text: str, at: Point, size: int = 8) -> None:
     axes.annotate(
         text, at[::2], (4, 4), textcoords="offset points", size=size, path_effects=halo, clip_on=True, zorder=5
     )
+
+
+def draw_labels(axes: "Axes", storey: Storey, labels: Iterable[tuple[str, Point]], size: int = 8) -> None:
+    """Those whose places are in this storey."""
+    from matplotlib.patheffects import withStroke
+
+    halo = [withStroke(linewidth=2.5, foreground="white")]
+    for text, at in labels:
+        if storey.holds(at[1]):
+            x, z = storey.on_map(at)
+            axes.annotate(
+                text, (x, z), (4, 4), textcoords="offset points", size=size, path_effects=halo, clip_on=True, zorder=5
+            )
+
+
+def draw_markers(axes: "Axes", storey: Storey, places: ArrayLike, label: str, marker: str, colour: str) -> None:
+    places = np.reshape(places, (-1, 3))
+    if len(here := places[storey.holds(places[:, 1])]):
+        x, z = storey.on_map(here).T
+        axes.scatter(x, z, 45, colour, marker=marker, edgecolors="white", linewidths=0.6, label=label, zorder=4)
+
+
+def draw_path(axes: "Axes", storey: Storey, positions: Array, linked: Array, colour: str, **style: Any) -> None:
+    """The part of a walk that is in this storey. The stretches that end at the rows `linked` are dotted."""
+    (x, z), is_here = storey.on_map(positions).T, storey.holds(positions[:, 1])
+    here = np.where(is_here, x, np.nan)
+    axes.plot(np.insert(here, linked, np.nan), np.insert(z, linked, np.nan), color=colour, linewidth=1.1, **style)
+    for row in linked[is_here[linked - 1]]:
+        axes.plot(x[row - 1 : row + 1], z[row - 1 : row + 1], ":", color=colour, linewidth=1, alpha=style.get("alpha"))
 
 
 def add_key(axes: "Axes", label: str, colour: str, alpha: float = 1) -> None:
@@ -129,8 +162,8 @@ def heatmaps(
             images[-1].set_clim(-888888, 888888)  # Room for the widest labels.
             titles.append(right.set_title(" ", y=1))
             disc = {"boxstyle": "circle,pad=0.15", "facecolor": "white"}
-            here = [(text, at) for text, at in labels if storey.holds(at[1])]
-            marks += [right.text(x, z, text, ha="center", va="center", bbox=disc) for text, (x, _, z) in here]
+            here = [(text, storey.on_map(at)) for text, at in labels if storey.holds(at[1])]
+            marks += [right.text(x, z, text, ha="center", va="center", bbox=disc) for text, (x, z) in here]
         scale = figure.colorbar(images[0], cax=panels[1].inset_axes((1.03, 0, 0.04, 1)), extend="both").ax
         stamp = Stamp(figure, changing=[*images, *marks, scale, *titles])
     for words, field in fields:
@@ -148,6 +181,12 @@ def heatmaps(
 def field_raster(field: Field, storey: Storey, *, fill: bool = False, square: float = 0, summed: bool = False) -> Array:
     """A field over a storey's plan, with the options of `heatmaps`."""
     plan = storey.plan
+    if plan.axes is LevelAxes.SIDE:  # Each value is drawn just over its ground.
+        field = Field(
+            field.name,
+            np.insert(storey.on_map(field.positions) - (0, square / 2 + plan.pixel), 1, 0, axis=1),
+            field.values,
+        )
     raster = _over_squares(field.by_column() if summed else field, square, plan.pixel).from_above(
         plan.corner, plan.pixel, plan.heights.shape
     )

@@ -65,7 +65,7 @@ def _draw_plan(axes: Axes, setup: IsovistSetup, view: View, area: Area, storeys:
         "Solid blocks in view" if level.is_blocks else "Walls in view": (walls, "#c4571a"),
         "A short walk away": (view.reachable, "#1b6fc2"),
     }
-    x, _, z = heads[0]
+    x, z = storey.on_map(heads[0])
     axes.scatter(x, z, 70, ACCENT, edgecolors="white", label="The eye", zorder=3)
     for name, (positions, colour) in layers.items():
         covered = field_raster(Field(name, positions, np.ones(len(positions))), storey, square=level.cell_size)

@@ -8,13 +8,15 @@ import numpy as np
 
 from levelscope.lenses.explore.runs import Run
 from levelscope.lenses.explore.setup import ExploreSetup, Perception
+from levelscope.model.axes import LevelAxes
 from levelscope.model.field import Field
 from levelscope.model.objects import LevelObject
 from levelscope.report.figures import INK, new_figure, png, styled
 from levelscope.report.maps import (
     add_legend,
     draw_ends,
-    draw_label,
+    draw_labels,
+    draw_path,
     draw_raster,
     draw_storey,
     draw_tags,
@@ -51,7 +53,7 @@ def paths_picture(
             draw_runs(axes, storey, agents[agent])
             coverage = np.mean([run.coverage for run in agents[agent]])
             axes.set_title(f"{storey.titled(agent.capitalize())}: {coverage:.0%} covered")
-            if missed := [thing.foot[::2] for thing in never_seen if storey.holds(thing.low[1])]:
+            if missed := [storey.on_map(thing.foot) for thing in never_seen if storey.holds(thing.low[1])]:
                 x, z = np.transpose(missed)
                 axes.scatter(x, z, 20, INK, marker="x", linewidths=0.8, label="Never seen")
         add_legend(panels)
@@ -67,17 +69,15 @@ def draw_setting(axes: "Axes", storey: Storey, setup: ExploreSetup) -> None:
 
 def draw_runs(axes: "Axes", storey: Storey, runs: Sequence[Run], *, numbered: bool = True) -> None:
     for run in runs[:_RUNS_DRAWN]:
-        colour, (x, y, z) = AGENT_COLOURS.get(run.agent, _REPLAY_COLOUR), run.trace.positions.T
-        linked, here = np.flatnonzero(run.trace.signals.get("linked", [])), np.where(storey.holds(y), x, np.nan)
-        alpha = 0.9 if run is runs[0] else 0.3
-        axes.plot(
-            np.insert(here, linked, np.nan), np.insert(z, linked, np.nan), color=colour, linewidth=1.1, alpha=alpha
+        colour, linked = (
+            AGENT_COLOURS.get(run.agent, _REPLAY_COLOUR),
+            np.flatnonzero(run.trace.signals.get("linked", [])),
         )
-        for row in linked[storey.holds(y[linked - 1])]:
-            axes.plot(x[row - 1 : row + 1], z[row - 1 : row + 1], ":", color=colour, linewidth=1, alpha=alpha)
-    for number, goal in enumerate(runs[0].goals[:_GOALS_NUMBERED] if numbered else (), 1):
-        if goal.outcome == "visited" and storey.holds(goal.at[1]):
-            draw_label(axes, str(number), goal.at, 7)
+        draw_path(axes, storey, run.trace.positions, linked, colour, alpha=0.9 if run is runs[0] else 0.3)
+    goals = enumerate(runs[0].goals[:_GOALS_NUMBERED] if numbered else (), 1)
+    draw_labels(
+        axes, storey, [(str(n), storey.plan.axes.taken(one.at)) for n, one in goals if one.outcome == "visited"], 7
+    )
 
 
 def seconds_spent(runs: Sequence[Run], perception: Perception) -> Field:
@@ -92,6 +92,8 @@ def seconds_spent(runs: Sequence[Run], perception: Perception) -> Field:
         seconds.append(np.full(count, run.game_seconds / count / len(runs)))
     places = np.concatenate(positions)
     places[:, ::2] = ((places[:, ::2] - corner) // size + 0.5) * size + corner
+    if perception.level.axes is LevelAxes.SIDE:
+        places[:, 1] = places[:, 1] // size * size
     return Field("seconds", places, np.concatenate(seconds))
 
 
@@ -121,7 +123,7 @@ def novelty_picture(runs: Sequence[Run]) -> bytes:
             novelty.fill_between(np.arange(len(run.novelty)), run.novelty, color=colour, alpha=0.7, linewidth=0)
             novelty.set(title=agent.capitalize(), ylabel="novelty", xmargin=0)
             height.plot(run.trace.times, run.trace.positions[:, 1], color=colour, linewidth=1)
-            height.set(ylabel="y", xmargin=0)
+            height.set(ylabel="height", xmargin=0)
         panels[0, 0].set_ylim(0, max(0.1, *(1.05 * some[0].novelty_max for some in agents.values())))
         for axes in panels[-1]:
             axes.set_xlabel("seconds")

@@ -30,7 +30,7 @@ def _subject(tab: Tab) -> Subject:
         subject = load_within(tab, session.name, session.options)
         if not session.is_whole:
             (x0, _, z0), (x1, _, z1) = session.from_page(np.outer((0, 1), session.window.cells.shape)).tolist()
-            subject = open_subject(subject.level, {"area": (x0, z0, x1, z1)})
+            subject = open_subject(subject.level, {"area": session.level.axes.area((x0, z0, x1, z1))})
         session.marked = version, subject
     return session.marked[1]
 
@@ -52,7 +52,7 @@ def mark(
     if (side_file := side_file_name(tab, session.name)) is None:
         raise InputError("a shipped example cannot be changed; use “Copy to my folder” first")
     tab.workspace.writable(side_file)
-    first, last = (at and session.from_page(at).tolist() for at in (start, end))
+    first, last = (at and session.level.axes.shown(session.from_page(at)) for at in (start, end))
     save_marks(tab.workspace.readable(session.name), _subject(tab).level if tags else None, tags or {}, first, last)
     return tab.workspace.version(side_file)
 
@@ -69,8 +69,8 @@ def run(tab: Tab, agent: str, seed: int) -> dict[str, Any]:
         "times": walk.trace.times.astype(float),
         "moments": [(moment.heading, moment.goal, moment.words) for moment in moments],
         "boxes": [session.to_page([thing.low, thing.high]).tolist() for thing in walk.objects],
-        "start": session.to_page(result.start).tolist(),
-        "end": session.to_page(result.end).tolist(),
+        "start": session.to_page(session.level.axes.taken(result.start)).tolist(),
+        "end": session.to_page(session.level.axes.taken(result.end)).tolist(),
         "view": {
             "degrees": rules.field_of_view,
             "length": min(rules.view_length, result.setup.space.side) / session.level.cell_size,
@@ -92,7 +92,7 @@ def unreachable(tab: Tab) -> dict[str, Any]:
     return {
         "tiles": {name: corners[field.values == state] for state, name in enumerate(STATES) if state != REACHABLE},
         "side": side,
-        "start": session.to_page(found.start).tolist(),
+        "start": session.to_page(session.level.axes.taken(found.start)).tolist(),
         "counts": {name: len(places) for name, places in found.places().items()},
     }
 
@@ -103,5 +103,8 @@ def what_if(tab: Tab, move: str | None, measure: Literal["coverage", "inspection
     result = try_placing(_subject(tab), None if move else "landmark", move=move, measure=measure, grid=grid)
     side = result.spacing / session.level.cell_size
     corners = session.to_page(result.sites) - (side / 2, -0.5, side / 2)
-    best = [edit.to_json() | {"spot": session.to_page(edit.at).tolist(), "at": place(edit.at)} for edit in result.best]
+    best = [
+        edit.to_json() | {"spot": session.to_page(session.level.axes.taken(edit.at)).tolist(), "at": place(edit.at)}
+        for edit in result.best
+    ]
     return {"corners": corners.astype(np.float32), "side": side, "effects": result.effects, "best": best}

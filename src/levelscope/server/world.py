@@ -13,7 +13,6 @@ from levelscope.lenses.isovist.metrics import METRICS
 from levelscope.model.kinds import PASSABLE, TRANSPARENT
 from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.wording import place
 from levelscope.server.calls import Tab, remote
 from levelscope.server.faces import faces_of
 from levelscope.server.world_session import WorldSession, session_in, show, side_file_name
@@ -119,7 +118,7 @@ def hover(tab: Tab, start: Point, direction: Point, slice: int) -> dict[str, Any
     inside = session.from_page(spot + 2e-3 * np.array(direction))
     return {
         "kind": session.level.palette.kinds[kind].name.removeprefix("minecraft:"),
-        "at": place(np.floor(inside) if session.level.is_blocks else inside.round(1)),
+        "at": session.level.axes.place(np.floor(inside) if session.level.is_blocks else inside.round(1)),
         "spot": spot.tolist(),
         "floor": floor.tolist(),
         "tile": tile if np.linalg.norm(floor - spot) < 1.5 else None,
@@ -141,7 +140,7 @@ def view(
     heads = level.to_cells(found.headspaces)
     return {
         "cell": session.page_cells(eye).tolist(),
-        "at": place(found.eye),
+        "at": level.axes.place(found.eye),
         "metrics": found.metrics,
         "walls": session.page_cells(level.to_cells(found.real_perimeter)),
         "floors": session.floors(heads[session.area.holds(heads)]),

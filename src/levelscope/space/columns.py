@@ -15,16 +15,21 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.raster import Cuts, Frame, cut
 
-# What a span's top is like. A HOLD is a rung of a ladder, which has no thickness. BACK is a face's back, or leaves.
+# What a span's top is like. A HOLD is a rung of a ladder or a depth in water. BACK is a face's back, or leaves.
 WALKABLE, BACK, SWIM, HOLD, CAVE = 1, 2, 4, 8, 16
 HALF_STEP, PANEL = 1 << 5, 1 << 9  # Each has four bits, for the sides: east, south, west and north.
-_HATCH, _NATURAL = 1 << 13, 1 << 14
+THIN = 1 << 13  # It has no thickness, so it is no ceiling and no wall.
+RIDE = 1 << 14  # It is the top of a mover at one of its stops.
+HARM = 1 << 15
+_HATCH, _NATURAL = 1 << 16, 1 << 17
 _JUMP, _HEIGHT = MINECRAFT_PLAYER.step, MINECRAFT_PLAYER.height
 _SWITCH = re.compile(
     r".*(button|lever|pressure_plate|redstone_wire|redstone_(wall_)?torch|repeater|comparator|observer)"
 )
 _SWITCH_REACH = 2
+_RUNG = WALKABLE | HOLD | THIN
 _SWIMMERS_FEET = 0.2  # Over the bottom of the top block of water: a bank one block high can be climbed, and no more.
+_DIVE = Kind("levelscope:dive", transparent=True)
 
 
 class Columns(NamedTuple):
@@ -42,21 +47,79 @@ def joined(strips: Sequence[Columns]) -> Columns:
     return Columns(first, *(np.concatenate([strip[field] for strip in strips]) for field in (1, 2, 3)))
 
 
-def _empty(frame: Frame, room: int) -> Columns:
-    first = np.zeros(frame.width * frame.depth + 1, np.int32)
-    return Columns(first, np.empty(room, np.float32), np.empty(room, np.float32), np.empty(room, np.int16))
+def _empty(count: int, room: int) -> Columns:
+    first = np.zeros(count + 1, np.int32)
+    return Columns(first, np.empty(room, np.float32), np.empty(room, np.float32), np.empty(room, np.uint16))
 
 
 def _trimmed(columns: Columns) -> Columns:
     return Columns(columns.first, *(spans[: columns.first[-1]].copy() for spans in columns[1:]))
 
 
-def mesh_columns(mesh: Mesh, parts: Array, frame: Frame, body: Body) -> Columns:
-    """The spans of the parts that the mask `parts` picks."""
-    cuts = cut(mesh, parts, frame)
-    columns = _empty(frame, len(cuts.low))
+def mesh_columns(mesh: Mesh, parts: Array, frame: Frame, body: Body, reach: float = 0) -> Columns:
+    """The spans of the parts that the mask `parts` picks. `reach` is that of `cut`."""
+    return _merged(mesh, cut(mesh, parts, frame, reach), body)
+
+
+class PartSpans(NamedTuple):
+    """Spans that are kept apart by the part that they are of, sorted by column."""
+
+    column: Array
+    part: Array
+    low: Array
+    high: Array
+    flags: Array
+
+
+def part_spans(mesh: Mesh, frame: Frame, body: Body, reach: float = 0) -> PartSpans:
+    cuts = cut(mesh, np.ones(len(mesh.parts), np.bool_), frame, reach)
+    held = np.flatnonzero(cuts.first[1:] != cuts.first[:-1])
+    keys = np.repeat(held, cuts.first[held + 1] - cuts.first[held]) * len(mesh.parts) + mesh.part_of[cuts.triangle]
+    order = np.argsort(keys, kind="stable")
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    first = np.append(starts, len(keys)).astype(np.int32)
+    spans = _merged(mesh, Cuts(first, *(values[order] for values in cuts[1:])), body)
+    column, part = np.divmod(np.repeat(keys[order[starts]], np.diff(spans.first)), len(mesh.parts))
+    return PartSpans(column, part, spans.low, spans.high, spans.flags)
+
+
+def _merged(mesh: Mesh, cuts: Cuts, body: Body) -> Columns:
+    columns = _empty(len(cuts.first) - 1, len(cuts.low))
     _merge(cuts, mesh.footing, math.cos(math.radians(body.slope)) ** 2 - 1e-6, float(body.step), columns)
     return _trimmed(columns)
+
+
+def span_over(columns: Columns, column: Array, heights: Array) -> Array:
+    """For each height in a column, the number of the first span there that begins above it."""
+    found, stop = columns.first[column].astype(np.int64), columns.first[column + 1]
+    rising = np.flatnonzero(found < stop)
+    while len(rising := rising[columns.low[found[rising]] <= heights[rising]]):
+        found[rising] += 1
+        rising = rising[found[rising] < stop[rising]]
+    return found
+
+
+def tops_between(columns: Columns, column: Array, low: Array, high: Array) -> tuple[Array, Array]:
+    """The spans whose tops lie between two heights of a column: the row of the question, and the span."""
+    counts = columns.first[column + 1] - columns.first[column]
+    row = np.repeat(np.arange(len(column)), counts)
+    span = np.arange(len(row)) - (np.cumsum(counts) - counts - columns.first[column])[row]
+    is_between = (columns.high[span] >= low[row]) & (columns.high[span] <= high[row])
+    return row[is_between], span[is_between]
+
+
+def with_thin_spans(columns: Columns, column: Array, heights: Array, flags: Array) -> Columns:
+    """With more places to stand, which have no thickness. Those in or on a solid span are left out."""
+    order = np.lexsort((heights, column))
+    column, heights, flags = column[order], heights[order].astype(np.float32), flags[order]
+    places = span_over(columns, column, heights)
+    is_free = places == columns.first[column]
+    is_free[~is_free] = heights[~is_free] > columns.high[places[~is_free] - 1] + 1e-3
+    column, heights, flags, places = column[is_free], heights[is_free], flags[is_free], places[is_free]
+    first = columns.first.copy()
+    first[1:] += np.cumsum(np.bincount(column, minlength=len(first) - 1), dtype=np.int32)
+    added = zip(columns[1:], (heights, heights, flags | WALKABLE | THIN), strict=True)
+    return Columns(first, *(np.insert(old, places, new) for old, new in added))
 
 
 @hot_kernel
@@ -88,10 +151,11 @@ def block_columns(level: Level, frame: Frame) -> tuple[Columns, Columns]:
     corner, cells = level.window(Area(x - margin, z - margin, x1 + margin, z1 + margin))
     kinds, layers = list(level.palette.kinds), []
     _open_switched_doors(cells, kinds)
+    _mark_dives(cells, kinds)
     for describe in (_as_obstacle, _as_screen):
         table, room = np.array([describe(kind) for kind in kinds], float), 4 * frame.width * frame.depth
         while True:
-            columns = _empty(frame, room)
+            columns = _empty(frame.width * frame.depth, room)
             if _stack(cells, (corner[0] - x, corner[1], corner[2] - z), frame.depth, table, columns):
                 break
             room *= 3
@@ -112,8 +176,25 @@ def _open_switched_doors(cells: Array, kinds: list[Kind]) -> None:
                 cells[tuple(door)] = 0
 
 
+def _mark_dives(cells: Array, kinds: list[Kind]) -> None:
+    """Water is only its surface, but for that under a ceiling and beside it, which gets a place at each depth."""
+    flags = np.array([_as_obstacle(kind)[2] for kind in kinds])
+    if not (flags & SWIM).any():
+        return
+    is_water = (flags & SWIM != 0)[cells]
+    is_roof = np.array([kind.standable and not kind.passable and not kind.transparent for kind in kinds])
+    is_covered = (is_water[:, 1:-1] & is_water[:, :-2] & is_roof[cells[:, 2:]]).any(axis=1)
+    if is_covered.any():
+        around = np.pad(is_covered, 1)
+        is_near = is_covered | around[2:, 1:-1] | around[:-2, 1:-1] | around[1:-1, 2:] | around[1:-1, :-2]
+        cells[is_water & is_near[:, None]] = len(kinds)
+        kinds.append(_DIVE)
+
+
 def _as_obstacle(kind: Kind) -> tuple[float, float, int]:
     """A kind's bottom, top and flags."""
+    if kind is _DIVE:
+        return 0, _SWIMMERS_FEET, _RUNG | SWIM
     shape = kind.shape or Shape(top=float(kind.standable and not kind.passable))
     flags = _HATCH * shape.hatch | _NATURAL * kind.natural
     if shape.climbable:
@@ -152,10 +233,13 @@ def _stack(cells: Array, corner: tuple[int, int, int], depth: int, table: Array,
             low, high, flags = y + table[kind, 0], y + table[kind, 1], int(table[kind, 2])
             terrain = y if flags & _NATURAL else terrain
             climbing = flags == HOLD or (climbing and flags & _HATCH != 0)
-            if climbing:
+            if flags == _RUNG | SWIM:
+                columns.low[count], columns.high[count], columns.flags[count] = high, high, flags
+                count, top = count + 1, high
+            elif climbing:
                 for rung in (y, y + 1):
                     if rung > top:
-                        columns.low[count], columns.high[count], columns.flags[count] = rung, rung, WALKABLE | HOLD
+                        columns.low[count], columns.high[count], columns.flags[count] = rung, rung, _RUNG
                         count, top = count + 1, rung
             elif flags & 15 * PANEL and y < top + _HEIGHT:
                 if y + 1 > top + _JUMP:

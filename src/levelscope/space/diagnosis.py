@@ -8,6 +8,7 @@ import numpy as np
 from levelscope.model.body import Body
 from levelscope.model.level import Level
 from levelscope.model.mesh import NO_OBJECT, Mesh
+from levelscope.model.workings import Workings
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.wording import readable
@@ -63,7 +64,11 @@ def _area_if_turned(level: Level, back: bool) -> float:
     signs = (1, -1, 1) if back else (1, 1, -1)
     parts = tuple(replace(part, triangles=part.triangles[..., [0, 2, 1]] * signs) for part in level.mesh.parts)
     try:
-        return _main_area(build_navgrid(replace(level, mesh=Mesh(parts), objects=(), focus=None, start=None, end=None)))
+        return _main_area(
+            build_navgrid(
+                replace(level, mesh=Mesh(parts), objects=(), workings=Workings(), focus=None, start=None, end=None)
+            )
+        )
     except InputError:
         return 0
 
@@ -87,7 +92,7 @@ def _is_only_objects(grid: NavGrid, mesh: Mesh) -> bool:
 def smaller_body_advice(grid: NavGrid, ends: tuple[Array, Array] | None = None) -> str:
     """A sentence on a smaller body, if one would join the two `ends`, or without them would have far more room."""
     level, body = grid.level, grid.body
-    if level.mesh is None or (ends and grid.frame.width * grid.frame.depth > 1_000_000):
+    if level.mesh is None or level.has_box_body or (ends and grid.frame.width * grid.frame.depth > 1_000_000):
         return ""
     side = float(np.ptp(play_bounds(level), axis=0).max())
     for shrink in (1, 0.25, 0.05, 0.01)[: 4 if side < 2 * body.height else 1]:
@@ -96,7 +101,11 @@ def smaller_body_advice(grid: NavGrid, ends: tuple[Array, Array] | None = None) 
         if height < 0.001:
             break
         try:
-            other = build_navgrid(replace(level, body=Body(height, radius, body.slope, step), links=(), walk_cell=None))
+            other = build_navgrid(
+                replace(
+                    level, body=Body(height, radius, body.slope, step), links=(), workings=Workings(), walk_cell=None
+                )
+            )
         except InputError:
             break
         if other.areas.size and (other.path(*ends) if ends else _main_area(other) > 2.5 * _main_area(grid)):

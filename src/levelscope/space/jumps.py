@@ -1,16 +1,37 @@
-"""The one-way steps between nodes (falls, ladders and links), and which patches they lead to."""
+"""The one-way moves between nodes, of every kind, and which patches they lead to."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from levelscope.model.body import Body
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.columns import HOLD, SWIM
-from levelscope.space.surface import Surface
+from levelscope.space.surface import RUNG, Surface, grid_step
+
+# The kinds of jump. A STEP joins two patches as walking does, and a USE sets off a trigger and goes nowhere.
+STEP, CLIMB, FALL, LEAP, CARRY, LINK, TELEPORT, USE = range(8)
 
 _CLIMBING_EFFORT = 1.8
 _HARMLESS_FALL = 3 / 1.8  # in body heights: three blocks in Minecraft
+_LEAP_COST = 2  # body heights
+
+
+class Moves(NamedTuple):
+    """Jumps in no order. Effort is the length of level ground that takes as long to walk."""
+
+    sources: Array
+    targets: Array
+    marks: Array  # The set of those that the body meets, after it leaves its source.
+    kinds: Array
+    means: Array  # The number of its mover, its link or its trigger, as its kind says.
+    efforts: Array
+
+    def only(self, chosen: Array) -> "Moves":
+        return Moves(*(field[chosen] for field in self))
 
 
 class Crossings(NamedTuple):
@@ -21,7 +42,7 @@ class Crossings(NamedTuple):
 
 
 class Jumps(NamedTuple):
-    """Sorted by source. Effort is the length of level ground that takes as long to walk."""
+    """Moves as a search for paths takes them, sorted by source."""
 
     sources: Array
     targets: Array
@@ -33,26 +54,63 @@ class Jumps(NamedTuple):
     onward: Crossings
 
 
-def gather_jumps(
-    surface: Surface, falls: Array, drop: float, height: float, links: Array, link_efforts: Array
-) -> Jumps:
-    """`falls` and `links` are [n, from or to] nodes. Falls deeper than `drop` are left out, unless into water."""
-    depths = surface.y[falls[:, 0]] - surface.y[falls[:, 1]]
-    flags = surface.flags[falls]
-    climbing = ((flags[:, 0] | flags[:, 1]) & HOLD != 0) & (abs(depths) <= 1.5)
-    kept = (depths <= drop + 1e-3) | (flags[:, 1] & SWIM != 0) | climbing
-    falls, depths, climbing = falls[kept], depths[kept], climbing[kept]
-    lengths = np.linalg.norm(surface.positions(falls[:, 0]) - surface.positions(falls[:, 1]), axis=1)
-    efforts = np.concatenate([lengths * np.where(climbing, _CLIMBING_EFFORT, 1), link_efforts])
-    harm = np.concatenate([8 * np.maximum(depths - _HARMLESS_FALL * height, 0), np.zeros(len(links))])
-    pairs = np.concatenate([falls, links]).astype(np.int32)
-    order = np.argsort(pairs[:, 0], kind="stable")
+def moves_of(
+    surface: Surface, rows: Array, kinds: ArrayLike, means: ArrayLike = -1, efforts: ArrayLike | None = None
+) -> Moves:
+    """From [n, from, to or marks] rows. The effort is by default the distance."""
+    sources, targets, marks = rows.astype(np.int32).T
+    if efforts is None:
+        efforts = np.linalg.norm(surface.positions(sources) - surface.positions(targets), axis=1)
+    kinds, means, efforts = (np.broadcast_to(values, len(rows)) for values in (kinds, means, efforts))
+    return Moves(sources, targets, marks, kinds.astype(np.int8), means.astype(np.int32), efforts.astype(float))
+
+
+def all_moves(some: Sequence[Moves]) -> Moves:
+    return Moves(*(np.concatenate(field) for field in zip(*some, strict=True)))
+
+
+def ground_moves(surface: Surface, rows: Array, body: Body) -> Moves:
+    """The rows that `find_surface` gives, told apart as steps, climbs and falls."""
+    depths, flags = surface.y[rows[:, 0]] - surface.y[rows[:, 1]], surface.flags[rows[:, :2]]
+    is_climb = ((flags[:, 0] | flags[:, 1]) & HOLD != 0) & (abs(depths) <= RUNG * body.height)
+    is_climb |= flags[:, 0] & flags[:, 1] & SWIM != 0
+    is_step = depths <= grid_step(body, surface.frame.cell)
+    moves = moves_of(surface, rows, np.select([is_climb, is_step], [CLIMB, STEP], FALL))
+    return moves._replace(efforts=moves.efforts * np.where(is_climb, _CLIMBING_EFFORT, 1))
+
+
+def survived(surface: Surface, moves: Moves, drop: float) -> Moves:
+    """Without the falls and leaps that go down farther than `drop`, unless into water."""
+    is_deep = surface.y[moves.sources] - surface.y[moves.targets] > drop + 1e-3
+    is_airborne = (moves.kinds == FALL) | (moves.kinds == LEAP)
+    return moves.only(~(is_deep & is_airborne) | (surface.flags[moves.targets] & SWIM != 0))
+
+
+def thinned(surface: Surface, moves: Moves, side: float) -> Moves:
+    """Of the moves that do the same from one square of this side, only the easiest."""
+    squares = surface.cells[moves.sources] // max(round(side / surface.frame.cell), 1)
+    keys = np.zeros(len(squares), np.uint64)
+    for field in (*squares.T, surface.patch[moves.sources], surface.patch[moves.targets], moves.marks):
+        keys = (keys ^ keys >> 29) * 0x9E3779B97F4A7C15 + field.astype(np.uint64)
+    order = np.lexsort((moves.efforts, keys))
+    return moves.only(np.sort(order[np.diff(keys[order], prepend=~keys[order[:1]]) != 0]))
+
+
+def costs_of(surface: Surface, moves: Moves, height: float) -> Array:
+    depths = (surface.y[moves.sources] - surface.y[moves.targets]) * (moves.kinds < CARRY)
+    harm = 8 * np.maximum(depths - _HARMLESS_FALL * height, 0)
+    return np.asarray(moves.efforts + harm + _LEAP_COST * height * (moves.kinds == LEAP))
+
+
+def jumps_of(surface: Surface, moves: Moves, height: float) -> Jumps:
+    moves = moves.only(np.argsort(moves.sources, kind="stable"))
     has_jumps = np.zeros(len(surface.y), np.bool_)
-    has_jumps[pairs[:, 0]] = True
-    is_link = order >= len(falls)
-    sources, targets, costs = pairs[order, 0], pairs[order, 1], (efforts + harm)[order]
-    onward = crossings(surface, sources, targets)
-    return Jumps(sources, targets, efforts[order], costs, is_link, np.flatnonzero(is_link), has_jumps, onward)
+    has_jumps[moves.sources] = True
+    is_link, onward = moves.kinds >= LINK, crossings(surface, moves.sources, moves.targets)
+    costs = costs_of(surface, moves, height)
+    return Jumps(
+        moves.sources, moves.targets, moves.efforts, costs, is_link, np.flatnonzero(is_link), has_jumps, onward
+    )
 
 
 def crossings(surface: Surface, sources: Array, targets: Array) -> Crossings:

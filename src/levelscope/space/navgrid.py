@@ -1,16 +1,18 @@
 """The navigation grid: every place in a level where a body can stand, and the moves between those places."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from levelscope.model.body import Body
+from levelscope.model.axes import LevelAxes
+from levelscope.model.body import MINECRAFT_PLAYER, Body
 from levelscope.model.chunks import CHUNK
 from levelscope.model.level import Level
+from levelscope.model.mesh import Part
 from levelscope.model.objects import Link
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
@@ -18,13 +20,31 @@ from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.runtime.progress import task
 from levelscope.runtime.wording import place, readable
-from levelscope.space.columns import BACK, CAVE, HOLD, SWIM, Columns, block_columns, joined, mesh_columns
-from levelscope.space.jumps import Jumps, crossings, gather_jumps, patches_from
+from levelscope.space.columns import BACK, CAVE, HOLD, RIDE, SWIM, Columns, block_columns, joined, mesh_columns
+from levelscope.space.fittings import Fittings, fit, rides_on
+from levelscope.space.jumps import (
+    CARRY,
+    LEAP,
+    LINK,
+    USE,
+    Jumps,
+    Moves,
+    all_moves,
+    crossings,
+    ground_moves,
+    jumps_of,
+    moves_of,
+    patches_from,
+    survived,
+    thinned,
+)
+from levelscope.space.leaps import find_leaps
 from levelscope.space.overhead import main_area
 from levelscope.space.raster import Frame
 from levelscope.space.routes import LENGTH, Router, X, Z, centre, new_router, route_between
 from levelscope.space.sight import Occluders, occluders_of
 from levelscope.space.surface import NOWHERE, Surface, find_surface
+from levelscope.space.triggers import uses_of, with_teleports
 from levelscope.space.voxels import focus_of, play_bounds
 
 MAX_COLUMNS = 6000**2
@@ -32,6 +52,10 @@ MAX_BLOCK_COLUMNS = 2048**2
 _AMPLE_COLUMNS = 600_000
 _STRIP = 32
 _ON_TOP = 1e-3
+_LINK_HEIGHT, _LINK_DISTANCE = (
+    1.5,
+    4,
+)  # The longest jump that a link may be, in body heights, unless the body is known to jump farther.
 SURVIVABLE_FALL = 22  # blocks
 
 
@@ -45,8 +69,10 @@ class NavGrid:
     level: Level
     body: Body
     strips: list[tuple[Columns, Columns]]  # The solid and opaque spans of each few rows, kept so that edits are cheap.
+    # For a box both are the solid spans, grown by its radius.
     surface: Surface
-    falls: Array  # [n, from or to] nodes, however deep
+    falls: Array  # The rows that `find_surface` gives.
+    fittings: Fittings
     notes: tuple[str, ...] = ()
 
     @property
@@ -55,48 +81,118 @@ class NavGrid:
 
     @cached_property
     def occluders(self) -> Occluders:
-        return occluders_of(joined([opaque for _, opaque in self.strips]), self.frame)
+        return self._occluders(1, lambda part: part.opaque)
 
     @cached_property
     def walls(self) -> Occluders:
         """What a hand cannot pass."""
-        return occluders_of(joined([solid for solid, _ in self.strips]), self.frame)
+        return self._occluders(0, lambda part: part.solid and not part.is_clip)
+
+    def _occluders(self, layer: int, blocks: Callable[[Part], bool]) -> Occluders:
+        if not (self.level.mesh and self.level.has_box_body):
+            return occluders_of(joined([strip[layer] for strip in self.strips]), self.frame)
+        parts = np.array(list(map(blocks, self.level.mesh.parts)))
+        strips = [mesh_columns(self.level.mesh, parts, rows, self.body) for rows in _rows_of(self.frame)]
+        return occluders_of(joined(strips), self.frame)
+
+    @property
+    def deepest_fall(self) -> float:
+        """The deepest that a player survives, whether or not they would choose to take it."""
+        return SURVIVABLE_FALL if self.level.is_blocks else math.inf
+
+    @cached_property
+    def moves(self) -> Moves:
+        """Every jump, as if all doors were open and each lift at all its stops."""
+        return self.moves_within(min(self.body.drop, self.deepest_fall))
 
     @cached_property
     def jumps(self) -> Jumps:
-        return self.jumps_within(min(self.body.drop, SURVIVABLE_FALL) if self.level.is_blocks else self.body.drop)
+        return jumps_of(self.surface, self.moves, self.body.height)
 
-    def jumps_within(self, drop: float) -> Jumps:
-        pairs, efforts = [], []
-        for link in self.level.links:
+    @cached_property
+    def uses(self) -> Moves:
+        if all(trigger.aims is None and trigger.carried_by is None for trigger in self.level.workings.triggers):
+            return moves_of(self.surface, self.falls[:0], USE)
+        return uses_of(self.level, self.surface, self.walls, self.fittings.marks.sets)
+
+    def moves_within(self, drop: float, leaps: Moves | None = None) -> Moves:
+        """The moves of a body that falls no farther than `drop`, and that has these `leaps` in place of its own."""
+        surface, side = self.surface, 2 * self.body.height
+        ground = ground_moves(surface, self.falls, self.body)
+        leaps = thinned(surface, survived(surface, self._leaps if leaps is None else leaps, drop), side)
+        some = [survived(surface, ground, drop), leaps, self._links]
+        if self.fittings.tops:
+            rows, movers = rides_on(self.level, surface, self.fittings.tops)
+            some.append(thinned(surface, moves_of(surface, rows, CARRY, movers), side))
+        return with_teleports(self.level, surface, self.fittings.marks.sets, all_moves(some))
+
+    @cached_property
+    def _leaps(self) -> Moves:
+        body = self.body
+        if self.level.is_blocks and body.jump_height == MINECRAFT_PLAYER.jump_height:
+            body = body.changed(jump_height=body.step, step=0)  # There a step is a jump, so the two change together.
+        return self.leaps_of(body)
+
+    def leaps_of(self, body: Body, sources: Array | None = None) -> Moves:
+        """The leaps of a body that differs from the level's only in how it jumps."""
+        if not (body.jumps or self.level.has_box_body):
+            return moves_of(self.surface, self.falls[:0], LEAP)
+        columns, marks = self.fittings.applied(joined([solid for solid, _ in self.strips])), self.fittings.marks
+        rows = find_leaps(self.surface, columns, marks, body, is_box=self.level.has_box_body, sources=sources)
+        return moves_of(self.surface, rows, LEAP)
+
+    @cached_property
+    def _links(self) -> Moves:
+        rows, numbers, efforts = [], [], []
+        for number, link in enumerate(self.level.links):
             ends = [self._link_end(link, end) for end in (link.start, link.end)]
             effort = math.dist(link.start, link.end) if link.seconds is None else link.seconds * self.body.speed
-            pairs += [ends, ends[::-1]][: 1 + link.both_ways]
-            efforts += [max(effort, 0.01 * self.body.speed)] * (1 + link.both_ways)
-        links = np.array(pairs, np.int32).reshape(-1, 2)
-        return gather_jumps(
-            self.surface, self.falls, max(drop, self.body.step), self.body.height, links, np.array(efforts)
-        )
+            for source, target in [ends, ends[::-1]][: 0 if self.is_beyond_the_body(link) else 1 + link.both_ways]:
+                rows.append((source, target, self.surface.marks[target]))
+                numbers.append(number)
+                efforts.append(max(effort, 0.01 * self.body.speed))
+        return moves_of(self.surface, np.reshape(rows, (-1, 3)), LINK, numbers, efforts)
+
+    def is_beyond_the_body(self, link: Link) -> bool:
+        """Whether a link is a jump that no body of this size would make."""
+        body, across, rise = self.body, math.dist(link.start[::2], link.end[::2]), link.end[1] - link.start[1]
+        rise = abs(rise) if link.both_ways else rise
+        is_too_far = across > max(body.jump_distance + 2 * body.height, _LINK_DISTANCE * body.height) - min(rise, 0)
+        return link.kind == "jump" and (is_too_far or rise > max(body.jump_height, _LINK_HEIGHT * body.height))
 
     def _link_end(self, link: Link, end: Sequence[float]) -> int:
         node = self.nearest(end)
         if (gap := math.dist(end, self.surface.positions(node))) > 2 * self.body.height:
-            raise InputError(f"the {link.kind} at {place(end)} is {readable(gap)} from the nearest place to stand")
+            raise InputError(
+                f"the {link.kind} at {self.level.axes.place(end)} is {readable(gap)} from the nearest place to stand"
+            )
         return node
 
     @cached_property
     def areas(self) -> Array:
         """Each patch's area, seen from above."""
-        return np.bincount(self.surface.patch + 1, minlength=1)[1:] * self.frame.cell**2
+        counts = np.bincount(self.surface.patch + 1, minlength=1)
+        if self.fittings.thin:  # Depths of water, rungs and the stops of a lift all lie over the same ground.
+            counts -= np.bincount(
+                self.surface.patch[self.surface.flags & (HOLD | RIDE) != 0] + 1, minlength=len(counts)
+            )
+        return counts[1:] * self.node_area
+
+    @property
+    def node_area(self) -> float:
+        """Seen from the side, ground counts as if it were as deep as the body is high."""
+        return self.frame.cell * (self.body.height if self.level.axes is LevelAxes.SIDE else self.frame.cell)
 
     @cached_property
     def is_floor(self) -> Array:
         """Which nodes are ground that is meant for walking, and not water, a ladder, a cave or the back of a face."""
-        return np.asarray((self.surface.flags & (BACK | CAVE | HOLD | SWIM) == 0) & (self.surface.patch != NOWHERE))
+        return np.asarray(
+            (self.surface.flags & (BACK | CAVE | HOLD | SWIM | RIDE) == 0) & (self.surface.patch != NOWHERE)
+        )
 
     @cached_property
     def floor_areas(self) -> Array:
-        return np.bincount(self.surface.patch[self.is_floor], minlength=len(self.areas)) * self.frame.cell**2
+        return np.bincount(self.surface.patch[self.is_floor], minlength=len(self.areas)) * self.node_area
 
     @property
     def inset(self) -> float:
@@ -139,6 +235,12 @@ class NavGrid:
         spans = slice(solid.first[column], solid.first[column + 1])
         return solid.low[spans], solid.high[spans]
 
+    def is_open_up_to(self, node: int, y: float) -> bool:
+        """Whether nothing solid lies between a node and a height over it."""
+        x, floor, z = self.surface.positions(node)
+        lows, highs = self.solid_spans(x, z)
+        return not ((lows > floor + _ON_TOP) & (lows <= y) & ((highs > lows) | (not self.level.is_blocks))).any()
+
     def headroom(self, nodes: Array) -> Array:
         """The height of the ceiling over each node, which is infinite in the open. A prop in the sky is no ceiling."""
         first, low, _, _ = self.walls.columns
@@ -163,11 +265,12 @@ class NavGrid:
         return bool(rim < 1.5 * self.body.height and rim < 0.6 * np.median(headroom))
 
     def reached_from(self, node: int) -> Array:
-        """A mask of patches."""
+        """A mask of patches, as if all doors were open."""
         return patches_from(self.jumps.onward, self.surface.patch[node])
 
-    def leading_to(self, node: int) -> Array:
-        return patches_from(crossings(self.surface, self.jumps.targets, self.jumps.sources), self.surface.patch[node])
+    def leading_to(self, node: int, jumps: Jumps | None = None) -> Array:
+        jumps = jumps or self.jumps
+        return patches_from(crossings(self.surface, jumps.targets, jumps.sources), self.surface.patch[node])
 
     def nodes_in(self, patches: Array) -> Array:
         """A mask of nodes from a mask of patches."""
@@ -211,10 +314,10 @@ def build_navgrid(level: Level, *, like: NavGrid | None = None) -> NavGrid:
         frame, notes = like.frame, like.notes
     else:
         frame, notes = (_block_frame(level), ()) if level.is_blocks else _mesh_frame(level)
-    rows = [frame.rows(start, start + _STRIP) for start in range(0, frame.width, _STRIP)]
+    rows = _rows_of(frame)
     stale = _changed(level, like.level, rows) if like else [True] * len(rows)
     strips = list(like.strips) if like else []
-    if like and not any(stale):
+    if like and not any(stale) and level.workings is like.level.workings:
         return replace(like, level=level)
     masks = [np.array([getattr(part, use) for part in level.mesh.parts]) for use in ("solid", "opaque") if level.mesh]
     with task("Finding the ground", len(rows)) as advance:
@@ -222,15 +325,23 @@ def build_navgrid(level: Level, *, like: NavGrid | None = None) -> NavGrid:
             if stale[number]:
                 strips[number : number + 1] = [_strip(level, row, masks)]
             advance(1)
-    surface, falls = find_surface(joined([solid for solid, _ in strips]), frame, level.body)
-    return NavGrid(level, level.body, strips, surface, falls, notes)
+    columns = joined([solid for solid, _ in strips])
+    fittings = fit(level, frame, columns)
+    columns = fittings.applied(columns)
+    surface, falls = find_surface(columns, frame, level.body, fittings.marks, is_box=level.has_box_body)
+    return NavGrid(level, level.body, strips, surface, falls, fittings, notes)
+
+
+def _rows_of(frame: Frame) -> list[Frame]:
+    return [frame.rows(start, start + _STRIP) for start in range(0, frame.width, _STRIP)]
 
 
 def _strip(level: Level, frame: Frame, masks: list[Array]) -> tuple[Columns, Columns]:
     if level.mesh is None:
         return block_columns(level, frame)
-    solid = mesh_columns(level.mesh, masks[0], frame, level.body)
-    return solid, solid if (masks[0] == masks[1]).all() else mesh_columns(level.mesh, masks[1], frame, level.body)
+    solid = mesh_columns(level.mesh, masks[0], frame, level.body, level.body.radius * level.has_box_body)
+    is_same = level.has_box_body or (masks[0] == masks[1]).all()
+    return solid, solid if is_same else mesh_columns(level.mesh, masks[1], frame, level.body)
 
 
 def _changed(level: Level, old: Level, rows: list[Frame]) -> list[bool]:
@@ -246,13 +357,19 @@ def _changed(level: Level, old: Level, rows: list[Frame]) -> list[bool]:
 
 
 def walk_cell_of(level: Level) -> float:
-    """The size of a mesh's columns: the body's radius, or up to four times finer where the level is small."""
+    """The size of a mesh's columns: the body's radius, or up to four times finer where the level is small.
+
+    For a box they are half of that, so that the gaps of a game that builds on a grid are judged rightly.
+    """
     if level.walk_cell is not None:
         return level.walk_cell
     x0, z0, x1, z1 = focus_of(level)
     radius = max(level.body.radius, level.body.height / 20)
-    area = max(x1 - x0, radius) * max(z1 - z0, radius)
-    return radius / min(max(math.floor(radius / math.sqrt(area / _AMPLE_COLUMNS) + 1e-6), 1), 4)
+    area = max(x1 - x0, radius) * (radius if level.axes is LevelAxes.SIDE else max(z1 - z0, radius))
+    ample = math.floor(radius / math.sqrt(area / _AMPLE_COLUMNS) + 1e-6)
+    if level.has_box_body:
+        return radius / (8 if ample >= 8 else 4 if ample >= 4 else 2)
+    return radius / min(max(ample, 1), 4)
 
 
 def longest_side(level: Level) -> float:
@@ -282,9 +399,11 @@ def _mesh_frame(level: Level) -> tuple[Frame, tuple[str, ...]]:
         )
     west, north = math.floor(x0 / cell + 1e-6), math.floor(z0 / cell + 1e-6)
     width, depth = max(math.ceil(x1 / cell - 1e-6) - west, 1), max(math.ceil(z1 / cell - 1e-6) - north, 1)
+    if level.axes is LevelAxes.SIDE:
+        return Frame(west * float(cell), -cell / 2, float(cell), width, 1), ()
     if not level.focus and (x1 - x0) * (z1 - z0) < 0.99 * np.ptp(level.mesh.bounds[:, ::2], axis=0).prod():
         notes.append(
-            f"Only --area {place((x0, z0, x1, z1))} counts: the rest is empty ground, or lies far from the level."
+            f"Only --area {place(level.axes.area((x0, z0, x1, z1)))} counts: the rest is empty ground, or lies far from the level."
         )
     return Frame(west * float(cell), north * float(cell), float(cell), width, depth), tuple(notes)
 

@@ -1,7 +1,7 @@
 """The playable space: a level, its start and its end, and all that a player can get to. Every lens works from it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, NamedTuple
@@ -19,7 +19,11 @@ from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.wording import listed, place, readable
 from levelscope.space.builds import with_builds
 from levelscope.space.diagnosis import check_ground
+from levelscope.space.graph import HOPEFUL
+from levelscope.space.jumps import Jumps, jumps_of
 from levelscope.space.navgrid import NavGrid, build_navgrid, walk_cell_of
+from levelscope.space.plays import MAX_STATES, Plays
+from levelscope.space.routes import joined_routes, route_between
 from levelscope.space.sight import can_see
 from levelscope.space.surface import NOWHERE
 from levelscope.space.voxels import play_bounds
@@ -32,7 +36,7 @@ _PATCHES_TRIED, _LOOKOUTS = 12, 24
 
 
 class Gap(NamedTuple):
-    """Where the ground that can be reached comes nearest to the ground that leads to the end."""
+    """Where the ground that can be reached comes nearest to the ground that leads to the end, as the editor shows it."""
 
     near_side: Point
     far_side: Point
@@ -50,6 +54,12 @@ class Gap(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         return self._asdict()
+
+
+class Stage(NamedTuple):
+    goal: int  # a node
+    jumps: Jumps  # Those that are open meanwhile.
+    leads_on: Array  # A mask of the patches from which the goal can be reached.
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,13 +85,43 @@ class PlayableSpace:
         return point(self.grid.surface.positions(node))
 
     @cached_property
+    def plays(self) -> Plays:
+        return Plays(self.grid, self.start, None if self.level.workings.has_exits else self.end)
+
+    @cached_property
     def reached(self) -> Array:
         """A mask of the patches that a player can get to."""
+        if self.level.workings.has_logic:
+            return self.plays.reached
         return self.grid.reached_from(self.start)
+
+    @cached_property
+    def is_finished(self) -> bool:
+        """Whether a play to the end was found."""
+        if self.level.workings.has_logic and self.end is not None:
+            return self.plays.outcome.last is not None
+        return self.end is not None and bool(self.reached[self.grid.surface.patch[self.end]])
 
     @property
     def end_is_reachable(self) -> bool | None:
-        return None if self.end is None else bool(self.reached[self.grid.surface.patch[self.end]])
+        """None where the level has no end, or the answer is unknown."""
+        return None if self.end is None or self.why_unknown else self.is_finished
+
+    @cached_property
+    def why_unknown(self) -> str:
+        """Why there can be no verdict on the end, or nothing."""
+        level = self.level
+        if level.doubt or level.open_question or self.end is None or self.is_finished:
+            return level.doubt or level.open_question
+        if level.workings.has_logic and not self.plays.outcome.is_certain:
+            return f"no way to the end was found among {MAX_STATES:,} states of its doors and keys, which is the limit"
+        unknowns = list(level.workings.unknowns)
+        if any(trigger.is_script for trigger in level.workings.triggers):
+            hoped = self.plays.spread(self.plays.with_scripts(self.plays.first), HOPEFUL)
+            if hoped.exit != NOWHERE:
+                needed = (self.plays.triggers[one] for one in sorted(self.plays.helpful(self.plays.first, hoped)))
+                unknowns += [f"{one.name} at {level.axes.place(one.at)}" for one in needed if one.is_script]
+        return f"no way to the end was found, but it may hang on {listed(unknowns, 3)}" if unknowns else ""
 
     @cached_property
     def main_patch(self) -> int:
@@ -101,8 +141,10 @@ class PlayableSpace:
     @cached_property
     def walk_end(self) -> int:
         """Where walks stop: the end, or the nearest place to it, or with no end a place far from the start."""
+        if self.level.workings.has_exits and self.plays.legs:
+            return self.plays.legs[-1].goal
         if self.end is not None:
-            return self.end if self.end_is_reachable else self.grid.nearest(self.position(self.end), self.reached)
+            return self.end if self.is_finished else self.grid.nearest(self.position(self.end), self.reached)
         if self.walk_toward:
             return self.grid.nearest(self.walk_toward, self.reached)
         return _far_from(self.grid, self.main_patch, self.position(self.start))
@@ -120,14 +162,50 @@ class PlayableSpace:
 
     @cached_property
     def gap(self) -> Gap | None:
-        """What parts the start from an end that cannot be reached."""
-        return None if self.end is None or self.end_is_reachable else _narrowest_gap(self, self.end)
+        """What would part the start from the end even if every door were open."""
+        if self.end is None or self.is_finished:
+            return None
+        ours = self.grid.reached_from(self.start)
+        return None if ours[self.grid.surface.patch[self.end]] else _narrowest_gap(self.grid, ours, self.end)
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        """The stretches of a walk to `walk_end`. Each but the last ends by taking a key or setting something off."""
+        grid = self.grid
+        if not self.level.workings.has_logic:
+            return [Stage(self.walk_end, grid.jumps, grid.leading_to(self.walk_end))]
+        plays = self.plays if self.is_finished else Plays(grid, self.start, self.walk_end)
+        stages = []
+        for goal, world in [(leg.goal, leg.world) for leg in plays.legs] or [(self.walk_end, self.plays.hoped.world)]:
+            jumps = jumps_of(grid.surface, plays.moves_open_in(world), self.body.height)
+            stages.append(Stage(goal, jumps, grid.leading_to(goal, jumps)))
+        return stages
+
+    def walk_from(self, node: int) -> Iterator[Array]:
+        """The rows of the shortest route through each stage in turn."""
+        router = self.grid.router()
+        for stage in self.stages:
+            route = route_between(router._replace(jumps=stage.jumps), stage.leads_on, node, stage.goal)
+            assert route is not None
+            yield route
+            node = stage.goal
+
+    @cached_property
+    def shortest_walk(self) -> Array:
+        return joined_routes(list(self.walk_from(self.start)))
 
     @property
     def notes(self) -> list[str]:
         notes = [*self.level.notes(), *self.grid.notes, *self.own_notes]
         if far := [self.level.objects[index].name for index in np.flatnonzero(self.backdrop)]:
             notes.append(f"These lie far from any play, and are taken as backdrop: {listed(far)}.")
+        for link in filter(self.grid.is_beyond_the_body, self.level.links):
+            across, rise = math.dist(link.start[::2], link.end[::2]), link.end[1] - link.start[1]
+            notes.append(
+                f"The jump from {self.level.axes.place(link.start)} is {readable(across)} across and {readable(abs(rise))}"
+                f" {'up' if rise >= 0 else 'down'}, which is beyond the body, so it is left out. Give the body that jump, or"
+                " make the link a lift or a teleport."
+            )
         return notes
 
     def edited(self, level: Level) -> "PlayableSpace":
@@ -157,7 +235,7 @@ def prepare_space(level: Level, like: PlayableSpace | None = None, least_cell: f
             start = grid.nearest(like.position(like.start), np.arange(len(grid.areas)) == inside)
         else:
             start = _far_from(grid, inside, None if end is None else point(grid.surface.positions(end)))
-        at = place(grid.surface.positions(start))
+        at = level.axes.place(grid.surface.positions(start))
         notes.append(f"The start had to be chosen, on the level's main floor: {at}. See --start.")
     return PlayableSpace(grid, start, end, tuple(notes), walk_toward=like.position(like.walk_end) if like else None)
 
@@ -169,8 +247,12 @@ def _settled(grid: NavGrid, which: str, given: Sequence[float] | None, notes: li
         raise InputError(f"the {which} must be three numbers, x, y, z")
     node = grid.settle(given, falls=which == "start")
     at = grid.surface.positions(node)
-    if math.dist(at, given) > grid.frame.cell:
-        notes.append(f"The {which} {place(given)} is not a place to stand, so it moved to {place(at)}.")
+    is_engines = (
+        grid.level.has_box_body and math.dist(at, given) <= grid.body.height
+    )  # Its spawns hover, and its exits are walls.
+    if math.dist(at, given) > grid.frame.cell and not is_engines:
+        given_at, moved_to = map(grid.level.axes.place, (given, at))
+        notes.append(f"The {which} {given_at} is not a place to stand, so it moved to {moved_to}.")
     return node
 
 
@@ -252,28 +334,33 @@ def _candidates(grid: NavGrid, patch: int) -> Array:
     return np.asarray(nodes[chosen])
 
 
-def _narrowest_gap(space: PlayableSpace, end: int) -> Gap:
+def _narrowest_gap(grid: NavGrid, reached: Array, end: int) -> Gap:
     from scipy.spatial import KDTree
 
-    grid, surface = space.grid, space.grid.surface
+    surface = grid.surface
     on_edge = (surface.moves == NOWHERE).any(axis=1)
-    ours = surface.positions(np.flatnonzero(grid.nodes_in(space.reached) & on_edge))
+    ours = surface.positions(np.flatnonzero(grid.nodes_in(reached) & on_edge))
     theirs = surface.positions(np.flatnonzero(grid.nodes_in(grid.leading_to(end)) & on_edge))
     gaps, partners = KDTree(ours).query(theirs)
     to_the_end = np.linalg.norm(theirs - surface.positions(end), axis=1)
     narrowest = np.lexsort((to_the_end, np.round(gaps, 6)))[0]
     near, far = ours[np.asarray(partners)[narrowest]], theirs[narrowest]
-    across = max(math.dist(near[::2], far[::2]) - 2 * grid.inset, 0.0)
-    rise = round(float(far[1] - near[1]), 4)
-    return Gap(point(near), point(far), round(across, 6), rise, _obstacle_between(grid, near, far))
+    apart, obstacle = math.dist(near[::2], far[::2]), _obstacle_between(grid, near, far)
+    across = max(apart - 2 * grid.inset, 0.0)
+    if grid.level.has_box_body and not obstacle and apart > 1.5 * grid.frame.cell:  # A box stands out over each edge.
+        across = apart + 2 * grid.body.radius - grid.frame.cell
+    rise, axes = round(float(far[1] - near[1]), 4), grid.level.axes
+    return Gap(axes.shown(near), axes.shown(far), round(across, 6), rise, obstacle)
 
 
 def _obstacle_between(grid: NavGrid, near: Array, far: Array) -> str | None:
-    eye = max(near[1], far[1]) + grid.body.eye
+    eye, (x, y, z) = max(near[1], far[1]) + grid.body.eye, (near + far) / 2
+    lows, tops = grid.solid_spans(x, z)
+    is_low = (abs(tops[:-1] - y) <= grid.body.step) & (lows[1:] - tops[:-1] < grid.body.height - 1e-3)
+    if is_low.any():
+        return f"a ceiling only {readable(float((lows[1:] - tops[:-1])[is_low][0]))} high"
     if not can_see(grid.walls, (near[0], eye, near[2]), (far[0], eye, far[2])):
         return "something solid in the way"
-    x, y, z = (near + far) / 2
-    _, tops = grid.solid_spans(x, z)
     if abs(far[1] - near[1]) <= grid.body.step and len(tops := tops[(tops >= y - grid.body.step) & (tops < eye)]):
         return "an opening too tight for the body" if tops.max() <= y + grid.body.step else "something solid in the way"
     return None

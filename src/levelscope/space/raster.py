@@ -1,7 +1,8 @@
 """Cuts triangles into the columns of a grid, as Recast does, but with exact heights."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -13,6 +14,10 @@ from levelscope.runtime.kernels import hot_kernel
 _GRAZE = 1e-3
 # Where a column is tested for being inside a solid: off its centre, so as to miss the edges of tidy geometry.
 _PROBE_X, _PROBE_Z = 0.500137, 0.500291
+
+# Numba compiles a kernel again for each width of integer and for each constant that it is passed. These prevent that.
+whole = cast(Callable[[Any], int], np.int64)
+truth = cast(Callable[[bool], bool], np.bool_)
 
 
 class Frame(NamedTuple):
@@ -42,17 +47,21 @@ class Cuts(NamedTuple):
     crossing: Array  # 1 where the column enters a filled part from below, -1 where it leaves, else 0
 
 
-def cut(mesh: Mesh, parts: Array, frame: Frame) -> Cuts:
-    """The pieces of the parts that the mask `parts` picks."""
-    (low, high), (x0, z0, x1, z1) = mesh.triangle_bounds, frame.corners
+def cut(mesh: Mesh, parts: Array, frame: Frame, reach: float = 0) -> Cuts:
+    """The pieces of the parts that the mask `parts` picks.
+
+    With a `reach`, each column takes all that a square of that half width touches, as it stands on the column's middle.
+    """
+    (low, high), (x0, z0, x1, z1) = mesh.triangle_bounds, np.add(frame.corners, (-reach, -reach, reach, reach))
     near = np.flatnonzero((high[:, 0] >= x0) & (low[:, 0] <= x1) & (high[:, 2] >= z0) & (low[:, 2] <= z1))
     near = near[parts[mesh.part_of[near]]]
     corners = (mesh.triangles[near] - (frame.x, 0, frame.z)) / (frame.cell, 1, frame.cell)
     filled, columns = mesh.filled[mesh.part_of[near]], frame.width * frame.depth
-    room = 3 * columns + 8 * len(near)
+    grown = max(reach / frame.cell - 0.5, 0.0)
+    room = 3 * columns + 8 * len(near) * (1 + math.ceil(2 * grown)) ** 2
     while True:
         loose = _empty(room, room)
-        count = _cut_all(corners, mesh.normals[near], filled, frame.width, frame.depth, np.empty((6, 2)), loose)
+        count = _cut_all(corners, mesh.normals[near], filled, frame.width, frame.depth, grown, np.empty((6, 2)), loose)
         if count <= room:
             break
         room = count
@@ -76,7 +85,9 @@ def _add(loose: Cuts, count: int, column: int, low: float, high: float, triangle
 
 
 @hot_kernel
-def _cut_all(corners: Array, normals: Array, filled: Array, width: int, depth: int, slab: Array, loose: Cuts) -> int:
+def _cut_all(
+    corners: Array, normals: Array, filled: Array, width: int, depth: int, grown: float, slab: Array, loose: Cuts
+) -> int:
     count = len(corners) * 0  # Not a literal, for which Numba would compile `_add` twice.
     for index in range(len(corners)):
         triangle, normal = corners[index], normals[index]
@@ -84,14 +95,16 @@ def _cut_all(corners: Array, normals: Array, filled: Array, width: int, depth: i
         east = max(triangle[0, 0], triangle[1, 0], triangle[2, 0])
         nudge = math.copysign(3 * _GRAZE, -normal[0]) if east - west < 2 * _GRAZE else 0.0
         is_level = triangle[0, 1] == triangle[1, 1] == triangle[2, 1]  # As floors are, which are most of the work.
-        for x in range(int(max(west + nudge, 0)), int(min(east + nudge + 1, width))):
-            points = _clip_to_slab(triangle, x + _GRAZE - nudge, x + 1 - _GRAZE - nudge, slab)
+        for x in range(int(max(west + nudge - grown, 0)), int(min(east + nudge + grown + 1, width))):
+            points = _clip_to_slab(triangle, x - grown + _GRAZE - nudge, x + 1 + grown - _GRAZE - nudge, slab)
             north, south = math.inf, -math.inf
             for point in range(points):
                 north, south = min(north, slab[point, 1]), max(south, slab[point, 1])
             shift = math.copysign(3 * _GRAZE, -normal[2]) if south - north < 2 * _GRAZE else 0.0
-            for z in range(int(max(north + shift, 0)), int(min(south + shift + 1, depth))) if points else range(0):
-                near, far = z + _GRAZE - shift, z + 1 - _GRAZE - shift
+            if not points:
+                continue
+            for z in range(int(max(north + shift - grown, 0)), int(min(south + shift + grown + 1, depth))):
+                near, far = z - grown + _GRAZE - shift, z + 1 + grown - _GRAZE - shift
                 if is_level and north <= far and south >= near:
                     low = high = triangle[0, 1]
                 else:

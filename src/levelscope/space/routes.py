@@ -9,7 +9,8 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.columns import SWIM
 from levelscope.space.jumps import Jumps
-from levelscope.space.surface import NOWHERE, Surface, whole
+from levelscope.space.raster import whole
+from levelscope.space.surface import NOWHERE, Surface
 
 SWIMMING_EFFORT = 2.0
 # The estimate is stretched by this much. It spares most of the search, and smoothing wins back what is lost.
@@ -35,7 +36,7 @@ def new_search(surface: Surface) -> Search:
 
 
 @hot_kernel
-def _push(keys: Array, nodes: Array, size: int, key: float, node: int) -> None:
+def push(keys: Array, nodes: Array, size: int, key: float, node: int) -> None:
     while size and keys[(size - 1) >> 1] >= key:
         keys[size], nodes[size] = keys[(size - 1) >> 1], nodes[(size - 1) >> 1]
         size = (size - 1) >> 1
@@ -43,7 +44,7 @@ def _push(keys: Array, nodes: Array, size: int, key: float, node: int) -> None:
 
 
 @hot_kernel
-def _remove_least(keys: Array, nodes: Array, size: int) -> None:
+def remove_least(keys: Array, nodes: Array, size: int) -> None:
     """`size` is the size afterward."""
     place = 0
     while 2 * place + 1 < size:
@@ -74,7 +75,7 @@ def search_path(surface: Surface, jumps: Jumps, allowed: Array, start: int, goal
     stamps[start], costs[start], search.came[start], keys[0], nodes[0] = stamp, 0, NOWHERE, 0, start
     while size:
         node, size = whole(nodes[0]), size - 1
-        _remove_least(keys, nodes, size)
+        remove_least(keys, nodes, size)
         if node == goal:
             return True
         if stamps[node] != stamp:
@@ -106,7 +107,7 @@ def search_path(surface: Surface, jumps: Jumps, allowed: Array, start: int, goal
                 for link in jumps.links if after_link < left else jumps.links[:0]:
                     left = min(left, _octile(cells, other, whole(jumps.sources[link])) + after_link)
                 stamps[other], costs[other], search.came[other] = stamp, cost, came
-                _push(keys, nodes, size, cost + _HASTE * left, other)
+                push(keys, nodes, size, cost + _HASTE * left, other)
                 size += 1
     return False
 
@@ -256,3 +257,8 @@ def route_between(router: Router, allowed: Array, start: int, goal: int) -> Arra
     router.route[0] = (*router.surface.positions(start), start, 0, 0)
     count = find_route(router, allowed, int(goal))
     return router.route[:count].copy() if count else None
+
+
+def joined_routes(routes: list[Array]) -> Array:
+    """Each begins where the one before it ends."""
+    return np.concatenate([routes[0][:1], *(route[1:] for route in routes)])

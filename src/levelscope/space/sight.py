@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
-from levelscope.space.columns import HOLD, Columns
+from levelscope.space.columns import THIN, Columns
 from levelscope.space.raster import Frame
 from levelscope.space.routes import centre
 from levelscope.space.surface import NOWHERE, Surface
@@ -45,7 +45,7 @@ def _find_tops(occluders: Occluders) -> None:
 
 
 @hot_kernel
-def _is_clear(occluders: Occluders, x: float, y: float, z: float, run: tuple[float, float, float], stop: float) -> bool:
+def is_clear(occluders: Occluders, x: float, y: float, z: float, run: tuple[float, float, float], stop: float) -> bool:
     """Whether a line is clear for the share `stop` of its run. x and z are in cells; off the grid nothing blocks."""
     frame, (first, low, high, flags) = occluders.frame, occluders.columns
     run_x, rise, run_z = run
@@ -63,7 +63,7 @@ def _is_clear(occluders: Occluders, x: float, y: float, z: float, run: tuple[flo
             column = cell_x * frame.depth + cell_z
             for span in range(first[column], first[column + 1]):
                 around_eye = share == 0 and low[span] < y < high[span]
-                if low[span] < highest and high[span] > lowest and not around_eye and not flags[span] & HOLD:
+                if low[span] < highest and high[span] > lowest and not around_eye and not flags[span] & THIN:
                     return False
         share = max(leave, share) + _PAST
     return True
@@ -89,7 +89,7 @@ def sees_box(occluders: Occluders, x: float, y: float, z: float, box: Array) -> 
             min((bottom - y) / rise, (top - y) / rise),
             min((north - z) / run_z, (south - z) / run_z),
         )
-        if _is_clear(occluders, x, y, z, (run_x, rise, run_z), enters - 1e-7):
+        if is_clear(occluders, x, y, z, (run_x, rise, run_z), enters - 1e-7):
             return True
     return False
 
@@ -135,4 +135,4 @@ def can_see(occluders: Occluders, eye: ArrayLike, target: ArrayLike) -> bool:
     frame, (x, y, z) = occluders.frame, np.asarray(eye, float).tolist()
     run_x, rise, run_z = (part or 1e-12 for part in np.subtract(target, eye, dtype=float).tolist())
     x, z = (x - frame.x) / frame.cell, (z - frame.z) / frame.cell
-    return _is_clear(occluders, x, y, z, (run_x / frame.cell, rise, run_z / frame.cell), 1.0)
+    return is_clear(occluders, x, y, z, (run_x / frame.cell, rise, run_z / frame.cell), 1.0)

@@ -1,22 +1,30 @@
 """A level's floors seen from above, with a map for each storey, so that no roof or upper floor hides a room."""
 
+import math
 from dataclasses import dataclass, replace
 from itertools import pairwise, product
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from levelscope.model.axes import LevelAxes
 from levelscope.model.field import Field
 from levelscope.model.level import Area, Level
+from levelscope.model.mesh import Mesh, Part
 from levelscope.model.objects import LevelObject
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.wording import readable
+from levelscope.space.columns import HOLD, RIDE, part_spans
 from levelscope.space.overhead import MAX_PIXELS, Overhead, overhead
 from levelscope.space.playable import PlayableSpace
+from levelscope.space.voxels import play_bounds
 
 MAX_STOREYS = 12
 
 _LOW_GROUND, _HIGH_GROUND = np.array([223, 232, 210]), np.array([250, 243, 220])
 _SOLID, _FLOOR_BELOW = (169, 174, 187), (219, 222, 229)
+_AIR, _MOVER = (246, 248, 252), (181, 131, 90)
+_VOLUMES = {"water": (150, 198, 235), "ladder": (222, 190, 120), "one_way": (140, 176, 150), "harm": (224, 120, 110)}
 _WIDEST_BRIDGE = 4  # body heights
 _STACKED_SHARE = 0.25  # A level of blocks has storeys if this many of its columns have a floor over a floor.
 
@@ -34,6 +42,9 @@ class Storey:
 
     def holds(self, heights: Array | float) -> Array:
         return np.asarray((heights >= self.low) & (heights < self.high))
+
+    def on_map(self, positions: ArrayLike) -> Array:
+        return self.plan.axes.on_map(positions)
 
     def part_of(self, field: Field) -> Field:
         """The values whose positions, which are on the ground, lie in this storey."""
@@ -56,12 +67,16 @@ def storeys_of(space: PlayableSpace, patches: Array | None = None) -> list[Store
         feet = grid.surface.positions(np.flatnonzero(shown & grid.is_floor))
         return block_storeys(level, feet, Area(x0, z0, x1, z1), cut_away=True)
     nodes = np.flatnonzero(shown)
+    if level.axes is LevelAxes.SIDE:
+        return [_from_the_side(space, nodes)]
+    if level.workings.movers:  # A lift at each of its stops would make a storey of each.
+        nodes = nodes[grid.surface.flags[nodes] & (HOLD | RIDE) == 0]
     nodes = nodes[(grid.surface.cells[nodes] % stride == 0).all(axis=1)] if stride > 1 else nodes
     first, _, high, _ = grid.walls.columns
     tops = np.where(np.diff(first) > 0, high[first[1:] - 1], np.nan).reshape(frame.width, frame.depth)[
         ::stride, ::stride
     ]
-    solid = Overhead(frame[:2], stride * frame.cell, np.full((*tops.shape, 3), _SOLID, np.uint8), tops)
+    solid = Overhead(frame[:2], stride * frame.cell, np.full((*tops.shape, 3), _SOLID, np.uint8), tops, axes=level.axes)
     pixels, heights = grid.surface.cells[nodes] // stride, grid.surface.y[nodes].astype(float)
     (_, lowest, _), (_, highest, _) = space.bounds
     shares = ((heights - lowest) / max(highest - lowest, level.body.height)).clip(0, 1)
@@ -69,10 +84,50 @@ def storeys_of(space: PlayableSpace, patches: Array | None = None) -> list[Store
     body_pixels = level.body.height / solid.pixel
     parts = ~_overpasses(pixels, heights, tops.shape, level.body.height, body_pixels)[*pixels.T]
     cuts = _cuts(pixels[parts], heights[parts], level.body.height, 4 * body_pixels**2)
-    widest = max(tops.shape) * solid.pixel / 8
-    small = [thing for thing in level.objects if max(thing.size[::2]) < widest]
+    small = _small(level, max(tops.shape) * solid.pixel)
     storeys = _painted(solid, pixels, heights, colours, cuts)
     return [replace(one, outlined=tuple(thing for thing in small if one.holds(thing.low[1]))) for one in storeys]
+
+
+def _small(level: Level, side: float) -> tuple[LevelObject, ...]:
+    """The objects that would not cover much of a map."""
+    return tuple(thing for thing in level.objects if abs(level.axes.on_map(thing.size)).max() < side / 8)
+
+
+def _from_the_side(space: PlayableSpace, nodes: Array) -> Storey:
+    """Its floor is the band that a body fills as it stands on these nodes."""
+    grid, level, frame = space.grid, space.level, space.grid.frame
+    (_, bottom, _), (_, top, _) = play_bounds(level) + np.outer((-1, 2), (0, level.body.height, 0))
+    stride = math.ceil(max(frame.width, (top - bottom) / frame.cell) / (2 * MAX_PIXELS))
+    pixel = stride * frame.cell
+    shape = -(-frame.width // stride), math.ceil((top - bottom) / pixel)
+
+    def covered(columns: Array, low: Array, high: Array) -> Array:
+        edges = np.zeros((shape[0], shape[1] + 1), np.int32)
+        first, last = (np.clip((top - heights) / pixel, 0, shape[1]) for heights in (high, low))
+        first = np.minimum(np.rint(first), shape[1] - 1).astype(np.int64)
+        np.add.at(edges, (columns // stride, first), 1)
+        np.add.at(edges, (columns // stride, np.maximum(np.rint(last).astype(np.int64), first + 1)), -1)
+        return np.asarray(edges.cumsum(axis=1)[:, :-1] > 0)
+
+    colours = np.full((*shape, 3), _AIR, np.uint8)
+    feet = grid.surface.y[nodes]
+    floor = covered(grid.surface.cells[nodes, 0], feet, feet + level.body.height)
+    colours[floor] = _LOW_GROUND
+    painted = [(_VOLUMES[volume.kind], volume.triangles) for volume in level.workings.volumes]
+    painted += [
+        (_MOVER, mover.triangles + stop) for mover in level.workings.movers if (stop := mover.stops[mover.rest])
+    ]
+    assert level.mesh is not None
+    painted += [
+        (_SOLID if part.standable else _VOLUMES["harm"], part.triangles) for part in level.mesh.parts if part.solid
+    ]
+    spans = part_spans(Mesh(tuple(Part("", one, filled=True) for _, one in painted)), frame, level.body)
+    for colour in dict.fromkeys(colour for colour, _ in painted):
+        chosen = np.array([one == colour for one, _ in painted])[spans.part]
+        colours[covered(spans.column[chosen], spans.low[chosen], spans.high[chosen])] = colour
+    plan = Overhead((frame.x, -top), pixel, colours, np.zeros(shape), axes=LevelAxes.SIDE)
+    return Storey("", -np.inf, np.inf, plan, floor, _small(level, max(shape) * pixel))
 
 
 def block_storeys(level: Level, feet: Array, area: Area, *, cut_away: bool = False) -> list[Storey]:
@@ -142,7 +197,7 @@ def _cuts(pixels: Array, heights: Array, body_height: float, least_pixels: float
 
 
 def _painted(backdrop: Overhead, pixels: Array, heights: Array, colours: Array, cuts: list[float]) -> list[Storey]:
-    storeys = list[Storey]()
+    storeys, up = list[Storey](), "z" if backdrop.axes is LevelAxes.Z_UP else "y"
     upward = np.argsort(heights, kind="stable")  # Where floors share a pixel, the highest shows.
     for low, high in pairwise([-np.inf, *cuts, np.inf]):
         plan = replace(backdrop, colours=backdrop.colours.copy(), heights=backdrop.heights.copy())
@@ -151,6 +206,6 @@ def _painted(backdrop: Overhead, pixels: Array, heights: Array, colours: Array, 
         plan.colours[*pixels[here].T], plan.heights[*pixels[here].T] = colours[here], heights[here]
         floor = np.zeros(plan.heights.shape, np.bool_)
         floor[*pixels[here].T] = True
-        name = f"storey {len(storeys) + 1} (y = {readable(float(np.median(heights[here])))})" if cuts else ""
+        name = f"storey {len(storeys) + 1} ({up} = {readable(float(np.median(heights[here])))})" if cuts else ""
         storeys.append(Storey(name, low, high, plan, floor))
     return storeys

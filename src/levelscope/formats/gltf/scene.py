@@ -16,7 +16,7 @@ from levelscope.formats.nodes import Node, tags_in
 from levelscope.formats.reading import ReadOptions
 from levelscope.formats.registry import Format, first_bytes
 from levelscope.model.level import Level
-from levelscope.model.shapes import convex_hull, placed_shape, terrain
+from levelscope.model.shapes import convex_hull, placed, placed_shape, terrain
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 
@@ -36,6 +36,18 @@ _DAMAGE = (
 
 
 def read(path: Path, options: ReadOptions) -> Level:
+    roots, document = _read(path)
+    level = build_level(GLTF, roots, options.markup)
+    return replace(level, files=tuple(document.files), remarks=(*level.remarks, *_remarks(document.json)))
+
+
+def read_nodes(path: Path) -> tuple[list[Node], list[Path]]:
+    """For a model in another format's level: its nodes, and the files that they were read from."""
+    roots, document = _read(path)
+    return roots, list(document.files)
+
+
+def _read(path: Path) -> tuple[list[Node], Document]:
     try:
         document = Document(path)
         with np.errstate(all="ignore"):
@@ -46,8 +58,7 @@ def read(path: Path, options: ReadOptions) -> Level:
         raise InputError(f"it is not glTF, whose text is JSON: {error}") from error
     except _DAMAGE as error:
         raise InputError(f"it is not whole, valid glTF ({type(error).__name__}: {error}); export it again") from error
-    level = build_level(GLTF, roots, options.markup)
-    return replace(level, files=tuple(document.files), remarks=(*level.remarks, *_remarks(document.json)))
+    return roots, document
 
 
 class _Tree:
@@ -88,6 +99,8 @@ class _Tree:
         mesh = self._json["meshes"][entry["mesh"]] if "mesh" in entry else {}
         name = str(entry.get("name") or mesh.get("name") or (f"Mesh{entry['mesh']}_part" if mesh else ""))
         node = Node(name, position=world[:3, 3], tags=tags_in(entry.get("extras")) or tags_in(mesh.get("extras")))
+        node.matrix = world
+        node.properties = entry["extras"] if isinstance(entry.get("extras"), dict) else {}
         if mesh:
             self._draw(node, entry, world)
         if extensions.get("KHR_node_visibility", {}).get("visible") is False:
@@ -101,7 +114,7 @@ class _Tree:
         in_trigger = is_trigger or (in_trigger and not node.is_body)
         # In the drafts of these extensions, a shape takes its part from the body that it is in.
         if len(shape := self._collider_of(entry, drafts=not in_trigger)):
-            node.collider = _placed(shape, world)
+            node.collider = placed(shape, world)
         node.children += [self._node(child, world, in_trigger) for child in entry.get("children", [])]
         return node
 
@@ -110,11 +123,11 @@ class _Tree:
         triangles, clear = self._meshes.faces(entry["mesh"], entry.get("weights"), joints)
         columns = {key.lower(): self._document.accessor(at) for key, at in _instancing(entry).items()}
         if not columns:  # A skin's joints place its mesh, and the node's own transform does not.
-            node.triangles, node.clear = _placed(triangles, world if joints is None else np.eye(4)), clear
+            node.triangles, node.clear = placed(triangles, world if joints is None else np.eye(4)), clear
             return
         for row in zip(*columns.values(), strict=True):
-            placed = world @ _matrix(dict(zip(columns, row, strict=True)))
-            node.children.append(Node(node.name, _placed(triangles, placed), clear=clear, tags=list(node.tags)))
+            copy = world @ _matrix(dict(zip(columns, row, strict=True)))
+            node.children.append(Node(node.name, placed(triangles, copy), clear=clear, tags=list(node.tags)))
         node.name, node.tags = "", []
 
     def _joints(self, skin: dict[str, Any]) -> Array:
@@ -174,11 +187,6 @@ class _Tree:
         box = sizes.get("size") or [2 * half for half in sizes.get("extents", (0.5, 0.5, 0.5))]
         size = {"box": box, "sphere": (width,) * 3}.get(kind, (width, height, width))
         return placed_shape("cylinder" if kind == "capsule" else kind, (0, -size[1] / 2, 0), size)
-
-
-def _placed(triangles: Array, world: Array) -> Array:
-    placed: Array = (triangles.reshape(-1, 3) @ world[:3, :3].T + world[:3, 3]).reshape(-1, 3, 3)
-    return placed[:, ::-1] if np.linalg.det(world[:3, :3]) < 0 else placed  # A mirror turns faces inside out.
 
 
 def _physics(entry: dict[str, Any]) -> dict[str, Any]:

@@ -9,34 +9,36 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.formats.building import build_level, require_triangle_count
+from levelscope.formats.building import require_triangle_count
 from levelscope.formats.extrude import tile_body, tile_boxes
-from levelscope.formats.markup import Markup
+from levelscope.formats.flat import (
+    FLOOR_WORDS,
+    SOLID_WORDS,
+    WALL_HEIGHT,
+    Signs,
+    flat_level,
+    foot_on_map,
+    has_word,
+    is_platform,
+    named_solid,
+    prisms,
+    said_solid,
+)
+from levelscope.formats.markup import VOLUMES, Markup
 from levelscope.formats.nodes import Node, tags_in
 from levelscope.formats.reading import ReadOptions
 from levelscope.formats.registry import Format, first_bytes
+from levelscope.formats.roles import is_true, role_in
 from levelscope.formats.text import read_text
 from levelscope.formats.tiled.files import Entry, Files, project_patterns, require_tile_count, tile_blocks
-from levelscope.formats.tiled.outlines import TILE_BITS, Tile, Tilesets, fills_cell, outlines_of, prisms
+from levelscope.formats.tiled.outlines import TILE_BITS, Tile, Tilesets, fills_cell, outlines_of
 from levelscope.model.level import Level
-from levelscope.model.objects import is_role, squashed, words_of
+from levelscope.model.objects import is_role, squashed
 from levelscope.model.shapes import boxes
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.wording import listed
 
-_SOLID_WORDS = {"wall", "collision", "collider", "collide", "solid", "obstacle", "blocked", "blocker", "blocking"}
-_SOLID_WORDS |= {"impassable", "unwalkable"}
-_OPEN_WORDS = {"passable", "walkable"}
-_NEGATION = re.compile(
-    r"\b(?:no|non|not|without|un)\s?(?=" + "|".join(_SOLID_WORDS | _OPEN_WORDS) + r")|(?: off| free)$"
-)
-# Beside one of these, a word such as "wall" names what a layer is drawn on.
-_TRIM_WORDS = {"shadow", "shade", "deco", "decor", "decoration", "decal", "detail", "overlay", "light", "trim"}
-_TRIM_WORDS |= {"above", "over", "behind", "under", "below", "background", "bg"}
-_FLOOR_WORDS = {"floor", "ground", "terrain"}
-_SOLID_KEYS = {"solid", "collides", "collide", "collision", "collidable"}
-WALL_HEIGHT = 3.0
 _PLACE_CLASSES = {"location", "area", "trigger"}
 _DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError, zlib.error)
 
@@ -45,18 +47,18 @@ def read(path: Path, options: ReadOptions) -> Level:
     markup = options.markup
     try:
         tiled = _Map(path, markup)
-        roots = [*tiled.tile_nodes(), *tiled.object_nodes()]
+        roots = tiled.nodes()
     except InputError:
         raise
     except _DAMAGE as error:
         raise InputError(f"it is not a valid Tiled map ({type(error).__name__}: {error}); save it again") from error
-    level = build_level(TILED, roots, markup)
+    level = flat_level(TILED, roots, markup, tiled.signs)
     guesses, remarks = dict(level.facts["guesses"]), list(level.remarks)
     if named := list(tiled.solid_by_name):
         guesses["solid"] = named
         remarks.append(f"These layers and classes are taken as solid because of their names: {listed(named, 20)}.")
-    standing = (node for node in roots if node.triangles is not None and (node.is_whole or "wall" in node.traits))
-    has_walls = any("solid" in node.traits for node in standing)
+    standing = (node for node in roots if node.triangles is not None and "floor" not in node.traits)
+    has_walls = any("solid" in node.traits for node in standing) or bool(level.workings.movers)
     doubt = "" if has_walls or "*" in markup.traits.get("passable", ()) else tiled.advice_on_walls()
     return replace(
         level,
@@ -77,31 +79,6 @@ def _class_of(entry: Entry) -> str:
     return str(entry.get("class") or entry.get("type") or "")
 
 
-def _has_word(name: str, words: set[str]) -> bool:
-    return any(word.removesuffix("s") in words for word in words_of(name))
-
-
-def _said_solid(properties: dict[str, Any]) -> bool | None:
-    """What a property says, or a member of a property that is of a class."""
-    for key, value in properties.items():
-        if isinstance(value, dict):
-            if (said := _said_solid(value)) is not None:
-                return said
-        elif squashed(key) in _SOLID_KEYS | _OPEN_WORDS:
-            return (str(value).strip().lower() in ("true", "1", "yes")) != (squashed(key) in _OPEN_WORDS)
-    return None
-
-
-def _named_solid(name: str) -> bool | None:
-    """True for `Walls` and `Not walkable`, False for `NoCollision`, and None for `Wall Shadows` and `Grass`."""
-    text, negations = _NEGATION.subn("", " ".join(words_of(name)))
-    if _has_word(text, _OPEN_WORDS):
-        return bool(negations) or (False if _has_word(text, _SOLID_WORDS) else None)
-    if negations:
-        return False if _has_word(text, _SOLID_WORDS) else None
-    return True if _has_word(text, _SOLID_WORDS) and not _has_word(text, _TRIM_WORDS) else None
-
-
 class _Map:
     def __init__(self, path: Path, markup: Markup) -> None:
         self.files, self._path, self._markup = Files(), path, markup
@@ -116,10 +93,38 @@ class _Map:
         self._defaults = self.files.class_defaults(path)
         self._shaped_triangles = 0
         self.solid_by_name: dict[str, None] = {}
+        self.signs, self._is_side = Signs(), False
         self._layers = list(self._flattened(self._map, None, np.zeros(2)))
         size = [int(self._map["width"]), int(self._map["height"])]
         self.facts: dict[str, Any] = {"size": size, "tile_size": self._tile.tolist(), "tile_layers": []}
         self.facts["map_objects"] = sum(len(layer.get("objects", [])) for layer, _, _ in self._layers)
+
+    def nodes(self) -> list[Node]:
+        """The map is read as seen from above. If that shows it to be seen from the side, it is read again."""
+        nodes = [*self._tile_nodes(), *self._object_nodes()]
+        things = [node for node in nodes if node.is_whole]
+        layers = [layer for layer, _, _ in self._layers]
+        names = [layer.get(key, "") for layer in (self._map, *layers) for key in ("name", "class")]
+        self.signs.read_names(
+            [
+                *names,
+                *_properties(self._map),
+                *(node.kind for node in nodes),
+                *(tag for node in things for tag in node.tags),
+            ]
+        )
+        self.signs.read_names(name for node in things for name in node.properties)
+        if len({layer.get("parallaxx", 1) for layer in layers}) > 3:
+            self.signs.side.append("its layers of parallax")
+        if any("bodyType" in node.properties for node in things):
+            self.signs.side.append("its physics bodies")
+        feet = [(node.name, *(foot_on_map(node) - self._corner)) for node in things if "solid" not in node.traits]
+        self.signs.read_layout(self._walls, feet)
+        if not self.signs.is_side(self._markup):
+            return nodes
+        self._is_side, self._shaped_triangles, self.facts["tile_layers"] = True, 0, []
+        self._layers = list(self._flattened(self._map, None, np.zeros(2)))
+        return [*self._tile_nodes(), *self._object_nodes()]
 
     def advice_on_walls(self) -> str:
         names = listed([repr(layer["name"]) for layer, _, _ in self._layers if layer.get("name")])
@@ -138,17 +143,21 @@ class _Map:
         traits = {trait for name in names for trait in self._markup.traits_of(name)}
         if traits & {"solid", "passable", "ignore"}:
             return "solid" in traits
-        if (said := _said_solid(properties)) is not None:
+        if (said := said_solid(properties)) is not None:
             return said
+        if self._is_side and str(properties.get("bodyType")).lower() == "static":
+            return True
         for name in names:
-            if (named := _named_solid(name)) is not None:
+            if (named := named_solid(name)) is None and self._is_side and is_platform(name) and otherwise is None:
+                named = True
+            if named is not None:
                 self.solid_by_name |= {name: None} if named else {}
                 return named
         return otherwise
 
     def _tile_is_solid(self, tile: Tile) -> bool:
         kind = _class_of(tile.entry)
-        as_its_tileset = _said_solid(self._own_properties(tile.tileset, tile.tileset.get("class", "")))
+        as_its_tileset = said_solid(self._own_properties(tile.tileset, tile.tileset.get("class", "")))
         otherwise = bool(tile.shapes) if as_its_tileset is None else as_its_tileset
         return bool(self._solidity(self._own_properties(tile.entry, kind), [kind], otherwise))
 
@@ -175,18 +184,20 @@ class _Map:
 
     def _flattened(self, group: Entry, solid: bool | None, offset: Array) -> Iterator[tuple[Entry, bool | None, Array]]:
         for layer in group.get("layers", []):
-            if "ignore" not in self._markup.traits_of(layer.get("name", "")):
+            is_backdrop = self._is_side and float(layer.get("parallaxx", 1)) != 1
+            if "ignore" not in self._markup.traits_of(layer.get("name", "")) and not is_backdrop:
                 name, kind = layer.get("name", ""), layer.get("class", "")
                 is_solid = self._solidity(self._own_properties(layer, kind), [name, kind], solid)
                 shifted = offset + [float(layer.get(key, 0)) for key in ("offsetx", "offsety")]
                 yield layer, is_solid, shifted
                 yield from self._flattened(layer, is_solid, shifted)
 
-    def tile_nodes(self) -> Iterator[Node]:
+    def _tile_nodes(self) -> Iterator[Node]:
         layers = [(*found, tile_blocks(found[0])) for found in self._layers if found[0]["type"] == "tilelayer"]
         corner, shape = self._extent([(offset, blocks) for _, _, offset, blocks in layers])
         drawn, walls, screens = np.zeros((3, *shape), np.bool_)
         classes: dict[str, Array] = {}
+        volumes: dict[str, Array] = {}
         has_floor_layer = False
         for layer, solid, offset, blocks in layers:
             name, grid = layer.get("name", ""), np.zeros(shape, np.uint32)
@@ -194,6 +205,9 @@ class _Map:
                 column, row = np.rint((x, y) + offset / self._tile - corner).astype(int)
                 grid[row : row + len(numbers), column : column + numbers.shape[1]] = numbers
             used, shift = np.unique(grid[grid > 0]).tolist(), offset / self._tile
+            for role, chosen in self._volumes(layer, grid, used):
+                volumes[role] = volumes.get(role, False) | chosen
+                grid[chosen] = 0
             blocked, shaped = self._blocking(grid, used, solid, corner + shift - np.rint(shift))
             grid &= TILE_BITS
             counts = {"nonempty": int(np.count_nonzero(grid)), "gid_sum": int(grid.sum(dtype=np.int64))}
@@ -204,26 +218,46 @@ class _Map:
             screens |= blocked & (not clear)
             if shaped:
                 yield Node("wall", np.concatenate(shaped), traits={"ground", "wall", "solid", *clear})
-            has_floor_layer |= _has_word(name, _FLOOR_WORDS) and bool(grid.any())
+            has_floor_layer |= has_word(name, FLOOR_WORDS) and bool(grid.any())
             for number in sorted({number & TILE_BITS for number in used} - {0}):
                 if kind := _class_of(self._tiles[number].entry):
                     classes[kind] = classes.get(kind, False) | (grid == number)
+            if has_word(name, FLOOR_WORDS) and not solid and ((grid > 0) & ~blocked).mean() > 0.5 and not self._is_side:
+                self.signs.above.append(f"the floor of its layer {name}")
             yield _mention(name)
+        self._walls, self._corner = walls, corner
         # A map with walls and a few decorations leaves its floor undrawn.
         floor = drawn if has_floor_layer or (drawn & ~walls).sum() > 0.15 * (~walls).sum() else np.ones_like(drawn)
         origin = np.insert(corner, 1, 0)
         self.facts |= {"floor_tiles": int((floor & ~walls).sum()), "solid_tiles": int(walls.sum())}
         runs = sum(int(np.diff(mask, axis=1, prepend=False).sum() + 1) // 2 for mask in (floor, walls))
         require_triangle_count(self._shaped_triangles + 12 * runs)
-        yield Node("floor", tile_boxes(floor, 1, -1, 0) + origin, traits={"ground", "solid"})
+        yield Node("floor", tile_boxes(floor, 1, -1, 0) + origin, traits={"ground", "solid", "floor"})
+        for role, chosen in volumes.items():
+            yield Node(role, tile_boxes(chosen, 1, 0, 1) + origin, traits={"ground", role})
         for chosen, traits in ((screens, set()), (walls & ~screens, {"see_through"})):
             yield Node(
                 "wall", tile_boxes(chosen, 1, 0, WALL_HEIGHT) + origin, traits={"ground", "wall", "solid", *traits}
             )
         for kind, chosen in classes.items():
             is_tagged = is_role(kind) or self._markup.tags_of(kind)
-            is_scenery = _has_word(kind, _SOLID_WORDS | _FLOOR_WORDS) or chosen.sum() > 0.1 * drawn.sum()
+            is_scenery = has_word(kind, SOLID_WORDS | FLOOR_WORDS) or chosen.sum() > 0.1 * drawn.sum()
             yield from _clumps(kind, chosen, walls, origin) if is_tagged or not is_scenery else [_mention(kind)]
+
+    def _volumes(self, layer: Entry, grid: Array, used: list[int]) -> Iterator[tuple[str, Array]]:
+        """The ladders, water and the like among a layer's tiles. From above, only the side file can say so."""
+
+        def role_of(entry: Entry, *names: str) -> str:
+            flags = [name for name, value in _properties(entry).items() if is_true(value)]
+            stated = [trait for name in names for trait in VOLUMES if trait in self._markup.traits_of(name)]
+            guessed = filter(VOLUMES.__contains__, map(role_in, [*flags, *names] if self._is_side else []))
+            return next(iter([*stated, *guessed]), "")
+
+        of_layer = role_of(layer, layer.get("name", ""), layer.get("class", ""))
+        for number in used:
+            entry = self._tiles[number].entry
+            if role := role_of(entry, _class_of(entry)) or of_layer:
+                yield role, grid == number
 
     def _extent(self, layers: list[tuple[Array, list[tuple[int, int, Array]]]]) -> tuple[Array, tuple[int, int]]:
         """The first column and row, and the number of rows and columns."""
@@ -239,7 +273,7 @@ class _Map:
         require_tile_count(width, height)
         return np.min(corners, axis=0), (height, width)
 
-    def object_nodes(self) -> Iterator[Node]:
+    def _object_nodes(self) -> Iterator[Node]:
         for layer, solid, offset in self._layers:
             for entry in layer.get("objects", []):
                 if "text" not in entry:
@@ -266,7 +300,7 @@ class _Map:
             properties, [kind], self._tile_is_solid(tile) if layer_is_solid is None else layer_is_solid
         )
         traits = {"solid"} if solid else {"passable", "see_through"}
-        if solid and not number and not any(map(is_role, tags)) and (layer_is_solid or _has_word(kind, _SOLID_WORDS)):
+        if solid and not number and not any(map(is_role, tags)) and (layer_is_solid or has_word(kind, SOLID_WORDS)):
             traits |= {"ground", "wall"}
         elif squashed(kind) in _PLACE_CLASSES:
             traits.add("region")
@@ -280,7 +314,11 @@ class _Map:
         position = np.insert((offset + [float(entry.get(axis, 0)) for axis in "xy"]) / self._tile, 1, 0)
         name = name or kind or (f"Tile{number}_object" if number else layer.get("name", ""))
         tags = [tag.removesuffix("s") if is_role(tag.removesuffix("s")) else tag for tag in tags]
-        return Node(name, triangles, position=position, tags=tags, traits=traits, is_whole=True)
+        if self._is_side:
+            traits |= {role_in(key) for key, value in properties.items() if is_true(value)} & set(VOLUMES)
+            traits |= {role_in(layer.get("name", ""))} & set(VOLUMES)
+        node = Node(name, triangles, position=position, tags=tags, traits=traits, is_whole=True)
+        return replace(node, properties=properties, id=str(entry.get("id", "")))
 
 
 def _mention(name: str) -> Node:

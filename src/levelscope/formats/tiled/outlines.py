@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from levelscope.formats.flat import strip
 from levelscope.formats.tiled.files import Entry
-from levelscope.model.shapes import MAX_CORNERS, stacked
+from levelscope.model.shapes import MAX_CORNERS
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 
@@ -16,7 +17,6 @@ _FLIP_X, _FLIP_Y, _FLIP_DIAGONAL = 1 << 31, 1 << 30, 1 << 29
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
 _ANGLES = (np.arange(16) + 0.5) * np.pi / 8
 _CIRCLE = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1) / np.cos(_ANGLES[0])
-_LINE_WIDTH = 1.5
 
 
 class Tile(NamedTuple):
@@ -92,7 +92,7 @@ def outlines_of(entry: Entry) -> list[Array]:
     if "polygon" in entry and len(line) > 2:
         outlines = [line]
     elif len(line):
-        outlines = [_strip(start, end) for start, end in pairwise(line) if (start != end).any()]
+        outlines = [strip(start, end) for start, end in pairwise(line) if (start != end).any()]
     elif not size.all():
         outlines = []
     elif entry.get("ellipse"):
@@ -111,22 +111,7 @@ def fills_cell(outlines: list[Array], grid: Array) -> bool:
     return bool((abs(outlines[0][:, None] - _SQUARE * grid).max(axis=2).min(axis=0) < 1).all())
 
 
-def prisms(outlines: list[Array], height: float) -> Array:
-    """The triangles of solids that stand on these outlines."""
-    return np.concatenate([np.empty((0, 3, 3)), *(stacked(_outward(one), [(1, 0), (1, height)]) for one in outlines)])
-
-
 def _placed(outline: Array, entry: Entry) -> Array:
     x, y, turn = (float(entry.get(key, 0)) for key in ("x", "y", "rotation"))
     sine, cosine = np.sin(np.radians(turn)), np.cos(np.radians(turn))
     return np.asarray(outline @ [[cosine, sine], [-sine, cosine]] + (x, y))
-
-
-def _strip(start: Array, end: Array) -> Array:
-    aside = (end - start)[::-1] * (1, -1) / np.linalg.norm(end - start) * _LINE_WIDTH / 2
-    return np.array([start + aside, end + aside, end - aside, start - aside])
-
-
-def _outward(outline: Array) -> Array:
-    x, z = outline.T
-    return outline if (x * np.roll(z, -1) - z * np.roll(x, -1)).sum() < 0 else outline[::-1]

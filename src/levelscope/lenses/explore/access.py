@@ -8,16 +8,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from levelscope.lenses.explore.finishing import JumpNeeded, Step, jump_needed, obstacle_of, route_of
+from levelscope.lenses.explore.soft_locks import SoftLock, find_soft_locks
+from levelscope.model.axes import LevelAxes
 from levelscope.model.field import Field
 from levelscope.model.objects import DOOR, LevelObject, Point, point
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.caching import cached_property
 from levelscope.runtime.results import Brief
-from levelscope.space.jumps import crossings, patches_from
-from levelscope.space.navgrid import SURVIVABLE_FALL, NavGrid
+from levelscope.runtime.wording import place
+from levelscope.space.columns import HARM
+from levelscope.space.jumps import STEP, crossings, jumps_of, patches_from
+from levelscope.space.navgrid import NavGrid
 from levelscope.space.object_index import ObjectIndex, index_objects
 from levelscope.space.playable import PlayableSpace
 from levelscope.space.sight import Occluders, place_beside
 from levelscope.space.surface import NOWHERE
+from levelscope.space.triggers import nodes_under
 
 REACHABLE, UNREACHABLE, PIT, ROOF = range(4)
 STATES = ("reachable", "unreachable", "pit", "roof")
@@ -30,11 +37,21 @@ class Place(NamedTuple):
     area: float | None = None
 
 
+class Judged(NamedTuple):
+    at: Point
+    reachable: bool | None
+
+
 @dataclass(frozen=True, eq=False)
 class Access(Brief):
     """What a player can and cannot get to from the start.
 
     Attributes:
+        route: The steps of a play that finishes the level, each with its `action`, `name`, `at` and `words`.
+        soft_locks: The ways to lose the end without dying. Where there is no end to lose, they are the pits.
+        obstacle: What stands in the way of an end that cannot be reached.
+        jump_needed: The `height` and `distance` of a jump that would get there, or None.
+        points: The points that were asked about, each with `at` and `reachable`.
         doors: The doors whose thresholds cannot be stood at, out of `door_count`.
         floors: The floors that cannot be reached, largest first.
         objects: The objects that cannot be touched.
@@ -52,6 +69,7 @@ class Access(Brief):
     roofs: list[Place]
     door_count: int
     notes: list[str]
+    points: list[Judged] | None = None
     report: Path | None = None
 
     @property
@@ -60,12 +78,41 @@ class Access(Brief):
 
     @property
     def start(self) -> Point:
-        return self.space.position(self.space.start)
+        return self.grid.level.axes.shown(self.space.position(self.space.start))
+
+    @cached_property
+    def route(self) -> list[Step]:
+        return route_of(self.space) if self.end_is_reachable else []
+
+    @cached_property
+    def soft_locks(self) -> list[SoftLock]:
+        if self.end_is_reachable:
+            return find_soft_locks(self.space.plays)
+        pits = [] if self.grid.level.doubt or self.space.end is not None else self.pits
+        return [
+            SoftLock(
+                "drop",
+                "pit",
+                pit.at,
+                pit.area or 0,
+                True,
+                f"Drop into the pit at {place(pit.at)}, and there is no way out.",
+            )
+            for pit in pits
+        ]
+
+    @cached_property
+    def obstacle(self) -> str:
+        return "" if self.grid.level.doubt else obstacle_of(self.space)
+
+    @cached_property
+    def jump_needed(self) -> JumpNeeded | None:
+        return jump_needed(self.space)
 
     @property
     def end_is_reachable(self) -> bool | None:
-        """None for a level with no end, or one whose walls are unknown."""
-        return None if self.grid.level.doubt else self.space.end_is_reachable
+        """None for a level with no end, or where `space.why_unknown` says why it cannot be known."""
+        return self.space.end_is_reachable
 
     @property
     def reachable_area(self) -> float:
@@ -85,11 +132,18 @@ class Access(Brief):
         answer: dict[str, Any] = {
             "start": self.start,
             "end_is_reachable": self.end_is_reachable,
+            "why_unknown": self.space.why_unknown or None,
             "reachable_area": self.reachable_area,
+            "route": [step._asdict() for step in self.route],
+            "soft_locks": [lock._asdict() for lock in self.soft_locks],
+            "obstacle": self.obstacle or None,
+            "jump_needed": self.jump_needed._asdict() if self.jump_needed else None,
         }
+        if self.points is not None:
+            answer["points"] = [judged._asdict() for judged in self.points]
         answer |= {"door_count": self.door_count, "object_count": len(self.grid.level.objects)}
         answer["gap"] = self.space.gap.to_json() if self.space.gap else None
-        lists = {name: [place._asdict() for place in places] for name, places in self.places().items()}
+        lists = {name: [one._asdict() for one in places] for name, places in self.places().items()}
         ending = {"cell_size": self.grid.frame.cell, "notes": self.notes, "report": self.report and str(self.report)}
         return answer | lists | ending
 
@@ -107,43 +161,103 @@ def _can_near(grid: NavGrid, occluders: Occluders, patches: Array, boxes: Array,
 def find_access(space: PlayableSpace) -> Access:
     grid, level, body, reached = space.grid, space.level, space.body, space.reached
     pits, mouths = _pits(space)
-    states = np.where(reached, REACHABLE, np.where(grid.floor_areas >= body.height**2, UNREACHABLE, -1))
-    states[pits] = np.where(mouths | (grid.floor_areas > 0), PIT, -1)[pits]
-    end_patch = None if space.end is None else grid.surface.patch[space.end]
-    if space.end_is_reachable is False:
+    floor_of, axes = _floors(space, pits), level.axes
+    areas, floor_areas = (np.bincount(floor_of, by_patch, len(reached)) for by_patch in (grid.areas, grid.floor_areas))
+    mouths = np.bincount(floor_of, mouths, len(reached)) > 0
+    states = np.where(
+        reached, REACHABLE, np.where((floor_areas >= body.height**2) & _is_there_at_first(space), UNREACHABLE, -1)
+    )
+    states[pits] = np.where(mouths | (floor_areas > 0), PIT, -1)[pits]
+    end_patch = None if space.end is None else floor_of[grid.surface.patch[space.end]]
+    if space.end is not None and not reached[grid.surface.patch[space.end]]:
         states[end_patch] = UNREACHABLE  # However small it is, and whatever it is the top of.
     index = index_objects(level, body.height, np.zeros(len(level.objects)))
     listed: dict[int, list[Place]] = {UNREACHABLE: [], PIT: [], ROOF: []}
-    order = np.argsort(grid.surface.patch, kind="stable")
-    firsts = np.searchsorted(grid.surface.patch[order], np.arange(len(reached) + 1))
-    for patch in np.flatnonzero((states == UNREACHABLE) | ((states == PIT) & mouths)):
+    node_floors = np.append(floor_of, NOWHERE)[grid.surface.patch]
+    order = np.argsort(node_floors, kind="stable")
+    firsts = np.searchsorted(node_floors[order], np.arange(len(reached) + 1))
+    is_listed = (states == UNREACHABLE) | ((states == PIT) & mouths)
+    for patch in np.flatnonzero(is_listed & (floor_of == np.arange(len(reached)))):
         nodes = order[firsts[patch] : firsts[patch + 1]]
         points = grid.surface.positions(nodes)
         middle = point(points[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()].round(3))
         is_covered = bool(np.isfinite(grid.headroom(nodes)).mean() > 0.5)
         name, holder, is_top = _described(grid, index, points, is_covered)
         if states[patch] == UNREACHABLE and patch != end_patch:
-            if (is_covered and grid.is_buried(nodes)) or (holder is not None and space.backdrop[holder]):
+            is_outside = (
+                grid.is_buried(nodes)
+                if is_covered
+                else level.is_sealed and grid.is_open_up_to(nodes[len(nodes) // 2], math.inf)
+            )
+            if is_outside or (holder is not None and space.backdrop[holder]):
                 states[patch] = -1
                 continue
             if holder is not None and is_top and not _is_platform(grid, level.objects[holder], middle):
                 states[patch] = ROOF
-        listed[states[patch]].append(Place(name, middle, float(grid.areas[patch])))
-    floors, pit_places, roofs = (sorted(places, key=lambda place: -(place.area or 0)) for places in listed.values())
+        listed[states[patch]].append(Place(name, axes.shown(middle), float(areas[patch])))
+    floors, pit_places, roofs = (sorted(places, key=lambda one: -(one.area or 0)) for places in listed.values())
     doors = [*level.doors, *(thing for thing in level.objects if DOOR in thing.tags)]
     arm = 0.75 * body.height + grid.frame.cell / 2
-    missed = compress(level.objects, ~within_reach(grid, grid.walls, reached, index, arm) & ~space.backdrop)
+    is_missed = ~within_reach(grid, grid.walls, reached, index, arm) & ~space.backdrop
+    if level.workings.triggers:  # What a player sets off is in reach, though it be set into a wall.
+        used = np.reshape([one.at for one in compress(space.plays.triggers, space.plays.hoped.met >= 0)], (-1, 3))
+        is_missed &= np.array(
+            [not np.isclose(used, thing.foot, atol=1e-3).all(axis=1).any() for thing in level.objects], np.bool_
+        )
+    missed = compress(level.objects, is_missed)
     return Access(
         space=space,
-        states=states,
-        doors=[Place(door.name, door.foot) for door in doors if not _is_at_threshold(grid, reached, door)],
+        states=states[floor_of],
+        doors=[Place(door.name, axes.shown(door.foot)) for door in doors if not _is_at_threshold(grid, reached, door)],
         floors=floors,
-        objects=[Place(thing.name, thing.foot) for thing in missed if DOOR not in thing.tags],
+        objects=[Place(thing.name, axes.shown(thing.foot)) for thing in missed if DOOR not in thing.tags],
         pits=pit_places,
         roofs=roofs,
         door_count=len(doors),
         notes=space.notes,
     )
+
+
+def judge_points(space: PlayableSpace, feet: Array) -> list[Judged]:
+    """Whether a player can stand at each of the [n, 3] places, or fall from there to where they can."""
+    grid, level, judged = space.grid, space.level, []
+    within = 0.71 if level.is_blocks else level.body.radius * (not level.has_box_body) + 1.5 * grid.frame.cell
+    for given, (x, y, z) in zip(feet, level.axes.inward(feet).tolist(), strict=True):
+        if level.is_blocks and x % 1 == z % 1 == 0:  # A block's own numbers mean its middle.
+            x, z = x + 0.5, z + 0.5
+        nodes = nodes_under(
+            grid.surface,
+            (x, y, 0 if level.axes is LevelAxes.SIDE else z),
+            within,
+            min(level.body.step, 0.3 * level.body.height) + 1e-3,
+        )
+        is_reached = any(space.reached[grid.surface.patch[node]] and grid.is_open_up_to(node, y) for node in nodes)
+        judged.append(Judged(point(given), None if level.doubt else is_reached))
+    return judged
+
+
+def _floors(space: PlayableSpace, pits: Array) -> Array:
+    """For each patch, the first patch of its floor. Doors and zones cut a floor that is out of reach into patches."""
+    patches = np.arange(len(pits))
+    if not space.level.workings.has_logic:
+        return patches
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    moves, is_there = space.grid.moves, _is_there_at_first(space)
+    one, other = space.grid.surface.patch[np.stack([moves.sources, moves.targets])[:, moves.kinds == STEP]]
+    kind = np.where(is_there & (pits | ~space.reached), pits, -1 - patches)
+    one, other = one[kind[one] == kind[other]], other[kind[one] == kind[other]]
+    groups = connected_components(coo_array((np.ones(len(one)), (one, other)), (len(pits),) * 2), directed=False)[1]
+    return np.asarray(np.unique(groups, return_index=True)[1][groups])
+
+
+def _is_there_at_first(space: PlayableSpace) -> Array:
+    """A mask of the patches that no mover fills as the level begins."""
+    if not space.level.workings.movers:
+        return np.ones(len(space.reached), np.bool_)
+    plays = space.plays
+    return np.array([plays.is_open(plays.first.world, terms) for terms in plays.graph.patch_terms])
 
 
 def _pits(space: PlayableSpace) -> tuple[Array, Array]:
@@ -152,8 +266,9 @@ def _pits(space: PlayableSpace) -> tuple[Array, Array]:
     An agent never jumps down farther than its body's drop, but a player may slip, so here any fall counts.
     """
     grid, surface, start = space.grid, space.grid.surface, space.start
-    deepest = SURVIVABLE_FALL if grid.level.is_blocks else math.inf
-    jumps = grid.jumps if grid.body.drop >= deepest else grid.jumps_within(deepest)
+    jumps = grid.jumps
+    if grid.body.drop < grid.deepest_fall:
+        jumps = jumps_of(surface, grid.moves_within(grid.deepest_fall), grid.body.height)
     entered, backward = (
         patches_from(jumps.onward, surface.patch[start]),
         crossings(surface, jumps.targets, jumps.sources),
@@ -163,7 +278,17 @@ def _pits(space: PlayableSpace) -> tuple[Array, Array]:
         int(surface.patch[start]),
         int(surface.patch[space.walk_end]) if space.end is not None else space.main_patch,
     }
-    safe = np.any([patches_from(backward, home) for home in homes], axis=0)
+    if grid.level.workings.has_exits:
+        homes.update(space.plays.graph.target[space.plays.exits].tolist())
+    homes.update(
+        np.unique(surface.patch[(surface.flags & HARM != 0) & (surface.patch != NOWHERE)]).tolist()
+    )  # To die is not to be stuck.
+    if grid.level.workings.has_logic:
+        entered &= space.reached
+    safe = np.zeros_like(entered)
+    for home in homes:
+        if not safe[home]:
+            safe |= patches_from(backward, home)
     mouths = np.zeros_like(safe)
     mouths[surface.patch[jumps.targets[(safe & entered)[surface.patch[jumps.sources]]]]] = True
     return entered & ~safe, mouths

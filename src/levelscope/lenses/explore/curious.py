@@ -10,6 +10,7 @@ from levelscope.lenses.explore.scanning import NO_GOAL
 from levelscope.lenses.explore.setup import ExploreSetup
 from levelscope.lenses.explore.trail import HEADING, Trail, headings_of, trail_rows
 from levelscope.runtime.arrays import Array
+from levelscope.space.jumps import patches_from
 from levelscope.space.routes import EFFORT, LENGTH, NODE, X, Z, find_route, walk_straight
 from levelscope.space.sight import place_beside
 from levelscope.space.surface import NOWHERE
@@ -37,9 +38,11 @@ class _Curious:
         self.appeal = self.motives.appeal()[self.kinds]
         boxes = setup.perception.senses.objects.boxes
         self.final, self.unit = len(boxes), setup.level.body.height / 2
-        self.places = np.vstack([(boxes[:, :3] + boxes[:, 3:])[:, ::2] / 2, setup.shortest[-1, [X, Z]]])
+        self.places = np.vstack([(boxes[:, :3] + boxes[:, 3:])[:, ::2] / 2, setup.shortest_by_stage[0][-1, [X, Z]]])
         self.memory = Memory(setup, self.kinds[:-1], self.motives.experience)
         self.router, self.here, self.now = setup.grid.router(), setup.shortest[0], 0.0
+        self.stage, *self.later = setup.space.stages
+        self.router = self.router._replace(jumps=self.stage.jumps)
         self.heading = math.radians(headings_of(setup.shortest[:, X : Z + 1])[0])
         self.done = np.zeros(len(self.kinds), np.bool_)  # visited, or found to have no path
         self.parts, self.dropped = [trail_rows(setup.shortest[:1])], list[tuple[int, float, int, float]]()
@@ -101,11 +104,24 @@ class _Curious:
             if self.target != _HEADING:
                 self.done[self.target] = True
             self.target, self.changes = _HEADING, 0
+            if self.done[self.final] and self.later:
+                self._begin_next_stage()
+
+    def _begin_next_stage(self) -> None:
+        """It has a key, or has pressed a switch. What had no path may have one now."""
+        self.stage = self.later.pop(0)
+        self.router, self.allowed, self.knows_end = self.router._replace(jumps=self.stage.jumps), {}, False
+        self.done[[self.final, *(entity for entity, *_ in self.dropped)]] = False
+        self.places[self.final], self.dropped = self._goal[::2], []
+
+    @property
+    def _goal(self) -> Array:
+        return self.setup.grid.surface.positions(self.stage.goal)
 
     def _reconsider(self, known: Array) -> None:
         motives, at, random = self.motives, self.here[[X, Z]], self.random
         entities = known[~self.done[known]]
-        self.knows_end = self.knows_end or self.memory.sees_end(self.here, self.heading)
+        self.knows_end = self.knows_end or self.memory.sees_end(self.here, self.heading, self._goal)
         if self.knows_end and math.isfinite(self.others) and not (~self.done & (self.kinds == MANDATORY)).any():
             entities = np.append(entities, self.final)
         # What is out of sight is recalled to within two units.
@@ -149,10 +165,10 @@ class _Curious:
         self.target, self.value, self.route, self.changes = target, value, route, self.changes + 1
 
     def _aim_at(self, entity: int, value: float) -> None:
-        setup, grid, senses = self.setup, self.setup.grid, self.setup.perception.senses
-        node, patch = setup.end, int(grid.surface.patch[int(self.here[NODE])])
+        grid, senses = self.setup.grid, self.setup.perception.senses
+        node, patch = self.stage.goal, int(grid.surface.patch[int(self.here[NODE])])
         if patch not in self.allowed:
-            self.allowed = {patch: grid.reached_from(int(self.here[NODE])) & setup.leads_to_end}
+            self.allowed = {patch: patches_from(self.stage.jumps.onward, patch) & self.stage.leads_on}
         allowed = self.allowed[patch]
         if entity != self.final:
             boxes = senses.objects.pieces[senses.objects.first[entity] : senses.objects.first[entity + 1]]

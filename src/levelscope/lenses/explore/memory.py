@@ -10,9 +10,9 @@ from levelscope.lenses.explore.setup import ExploreSetup
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.object_index import ObjectIndex, find_in_cone, is_seen
+from levelscope.space.raster import truth, whole
 from levelscope.space.routes import NODE, Router, X, Z, walk_straight
 from levelscope.space.sight import Occluders, sees_box
-from levelscope.space.surface import truth, whole
 
 _FORGOTTEN, _SHORT_TERM, _LONG_TERM, _PERMANENT = range(4)
 _UNKNOWN, _OBSTACLE = -1, -2  # A known tile holds one of its nodes.
@@ -81,10 +81,10 @@ class Memory:
     def is_in_sight(self, entities: Array) -> Array:
         return np.asarray(np.append(self._seen.last_seen, -np.inf)[entities] > (self._glanced - 0.5) * _GLANCE)
 
-    def sees_end(self, here: Array, heading: float) -> bool:
+    def sees_end(self, here: Array, heading: float, end: Array) -> bool:
         """The end is taken to be as large as the body."""
         setup, body = self._setup, self._setup.level.body
-        end, (x, y, z) = setup.shortest[-1, X : Z + 1], here[X : Z + 1]
+        x, y, z = here[X : Z + 1]
         distance = math.dist(end, (x, y, z))
         ahead = (end[0] - x) * math.sin(heading) - (end[2] - z) * math.cos(heading)
         if body.height < _LEAST_WIDTH * distance or ahead < math.cos(_HALF_VIEW) * distance - body.radius:

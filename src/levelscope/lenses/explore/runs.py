@@ -15,6 +15,7 @@ from levelscope.lenses.explore.scanning import NO_GOAL
 from levelscope.lenses.explore.setup import ExploreSetup
 from levelscope.lenses.explore.trail import Trail, headings_of, trace_of
 from levelscope.lenses.explore.utility import run_utility
+from levelscope.model.axes import LevelAxes
 from levelscope.model.field import Field
 from levelscope.model.objects import SPECIAL_TAGS, LevelObject
 from levelscope.model.trace import Trace
@@ -135,7 +136,12 @@ def run_agent(setup: ExploreSetup, plan: tuple[str, int, int], watching: bool = 
     run = measure_walk(setup, trace_of(f"{agent} {number}", trail.rows, setup.level.body.speed), watching)
     seen_at = run.seen_at if trail.seen_at is None else np.minimum(run.seen_at, trail.seen_at)
     reached_end = bool(trail.reached_end and setup.end_is_true)
-    changes = {"goals": _goals(run, trail), "reasons": trail.reasons, "seen_at": seen_at, "reached_end": reached_end}
+    changes = {
+        "goals": _goals(run, trail, setup.level.axes),
+        "reasons": trail.reasons,
+        "seen_at": seen_at,
+        "reached_end": reached_end,
+    }
     return replace(run, agent=agent, number=number, **changes)  # type: ignore[arg-type]
 
 
@@ -180,7 +186,7 @@ def _inspection(setup: ExploreSetup, visited_at: Array) -> float | None:
     return len(np.unique(items[in_play & np.isfinite(visited_at)])) / len(np.unique(items[in_play]))
 
 
-def _goals(run: Run, trail: Trail) -> tuple[Goal, ...]:
+def _goals(run: Run, trail: Trail, axes: LevelAxes) -> tuple[Goal, ...]:
     signals, times = run.trace.signals, run.trace.times
     starts = np.flatnonzero(np.diff(signals["goal"], prepend=NO_GOAL))
     chosen = [(thing, at, module, score, "no path") for thing, at, module, score in trail.dropped]
@@ -189,6 +195,13 @@ def _goals(run: Run, trail: Trail) -> tuple[Goal, ...]:
             outcome = "visited" if run.visited_at[thing] <= times[stop - 1] + 1e-6 else "left"
             chosen.append((thing, times[start - 1], signals["module"][start], signals["score"][start], outcome))
     return tuple(
-        Goal(float(at), run.objects[thing].name, trail.reasons[module], float(score), outcome, run.objects[thing].foot)
+        Goal(
+            float(at),
+            run.objects[thing].name,
+            trail.reasons[module],
+            float(score),
+            outcome,
+            axes.shown(run.objects[thing].foot),
+        )
         for thing, at, module, score, outcome in sorted(chosen, key=lambda goal: round(goal[1], 6))
     )

@@ -10,8 +10,8 @@ from levelscope.lenses.explore.rules import ANTICIPATION, FRAMING, LANDMARKS, MO
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.object_index import Eye, ObjectIndex, find_in_cone, is_seen
+from levelscope.space.raster import truth
 from levelscope.space.sight import Occluders, gap_to_box
-from levelscope.space.surface import truth
 
 _MODULE_COUNT = len(MODULES)
 NO_GOAL = -1

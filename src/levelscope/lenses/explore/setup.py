@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from levelscope.lenses.explore.finishing import obstacle_of
 from levelscope.lenses.explore.modules import standing_scores, volumes
 from levelscope.lenses.explore.rules import MODULES, Rules
 from levelscope.lenses.explore.scanning import Senses
@@ -15,13 +16,13 @@ from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.runtime.results import Brief
-from levelscope.runtime.wording import place, readable
+from levelscope.runtime.wording import readable
 from levelscope.space.builds import TREE
 from levelscope.space.diagnosis import smaller_body_advice
 from levelscope.space.navgrid import NavGrid
 from levelscope.space.object_index import ObjectIndex, index_objects
 from levelscope.space.playable import VIEW_LENGTH, PlayableSpace
-from levelscope.space.routes import NODE, route_between, walk_straight
+from levelscope.space.routes import NODE, joined_routes, walk_straight
 from levelscope.space.sight import occluders_of
 from levelscope.space.surface import NOWHERE
 
@@ -113,7 +114,6 @@ class ExploreSetup(Brief):
 
     perception: Perception
     start: int
-    leads_to_end: Array  # A mask of patches.
     step_size: float
 
     @property
@@ -139,22 +139,26 @@ class ExploreSetup(Brief):
     @property
     def end_is_true(self) -> bool:
         """False where the end cannot be reached, and the nearest place stands in for it."""
-        return self.space.end_is_reachable is not False
+        return self.space.end is None or self.space.is_finished
 
     @property
     def notes(self) -> list[str]:
-        notes, at = [*self.space.notes, *self.perception.notes], place(self.space.position(self.end))
+        notes, at = [*self.space.notes, *self.perception.notes], self.level.axes.place(self.space.position(self.end))
         if self.space.end is None:
             notes.append(f"The end had to be chosen, far from the start: {at}. See --end.")
         elif not self.end_is_true:
-            notes.append(f"The end cannot be reached, so agents stop at {at}, as near as they get.")
+            notes.append(
+                f"{'No way to the end is known' if self.space.why_unknown else 'The end cannot be reached'}, so agents stop at {at}, as near as they get."
+            )
         return notes
 
     @cached_property
+    def shortest_by_stage(self) -> list[Array]:
+        return list(self.space.walk_from(self.start))
+
+    @cached_property
     def shortest(self) -> Array:
-        route = route_between(self.grid.router(), self.leads_to_end, self.start, self.end)
-        assert route is not None
-        return route
+        return joined_routes(self.shortest_by_stage)
 
     def varied(self, random: np.random.Generator) -> "ExploreSetup":
         """With the start moved by up to one step, and that step changed by up to a quarter."""
@@ -186,15 +190,16 @@ def perception_of(space: PlayableSpace, rules: Rules) -> Perception:
 def set_up(perception: Perception, *, partial: bool) -> ExploreSetup:
     """With `partial`, an end that is out of reach gives way to the nearest place that is not."""
     space = perception.space
-    if space.end is not None and not space.end_is_reachable and not partial:
+    if space.end is not None and not space.is_finished and not partial:
         start, end, nearest = (space.position(node) for node in (space.start, space.end, space.walk_end))
+        place = space.level.axes.place
         raise InputError(
             f"{space.level.path or space.level.name}: the end {place(end)} cannot be reached from the start"
             f" {place(start)}. Walkable ground comes within {readable(math.dist(nearest, end))} of it, at"
-            f" {place(nearest)}. {space.gap} Move the end, add a link in the side file, or use --partial to explore the"
+            f" {place(nearest)}. {obstacle_of(space)} Move the end, add a link in the side file, or use --partial to explore the"
             f" reachable part.{smaller_body_advice(space.grid, (np.array(start), np.array(end)))}"
         )
-    return ExploreSetup(perception, space.start, space.grid.leading_to(space.walk_end), perception.rules.step_size)
+    return ExploreSetup(perception, space.start, perception.rules.step_size)
 
 
 def with_landmarks(space: PlayableSpace) -> tuple[Level, list[str]]:

@@ -21,9 +21,10 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.jumps import spread
 from levelscope.space.object_index import Eye, note_visits
+from levelscope.space.raster import truth, whole
 from levelscope.space.routes import EFFORT, LENGTH, NODE, Router, X, Y, Z, find_route
 from levelscope.space.sight import place_beside
-from levelscope.space.surface import NOWHERE, truth, whole
+from levelscope.space.surface import NOWHERE
 
 TIME_LIMIT = 36_000
 _SCANS_A_CALL = 512
@@ -37,7 +38,7 @@ _NOW, _AHEAD_X, _AHEAD_Z = range(3)
 
 class _Walker(NamedTuple):
     router: Router
-    end: int
+    end: int  # of this stage
     leads_to_end: Array  # by patch
     allowed: Array  # the patches that it can get to from here, and then leave for the end
     waiting: Array
@@ -56,12 +57,12 @@ def run_utility(setup: ExploreSetup, random: np.random.Generator) -> Trail:
     rules, perception, route = setup.rules, setup.perception, setup.shortest
     agent = new_agent_state(len(setup.level.objects), rules.goal_cap, len(rules.module_names), random)
     heading = math.radians(headings_of(route[:, X : Z + 1])[0])
-    router, patches = setup.grid.router(), len(setup.leads_to_end)
+    router, (stage, *later), patches = setup.grid.router(), setup.space.stages, len(setup.grid.areas)
     router.route[0] = route[0]
     walker = _Walker(
-        router,
-        setup.end,
-        setup.leads_to_end,
+        router._replace(jumps=stage.jumps),
+        stage.goal,
+        stage.leads_on,
         np.empty(patches, np.bool_),
         np.empty(patches, np.int64),
         view_length=rules.view_length,
@@ -88,6 +89,13 @@ def run_utility(setup: ExploreSetup, random: np.random.Generator) -> Trail:
             _play(senses, agent, walker, False)
         parts.append(walker.trail[: walker.state[_ROWS]].copy())
         walker.state[_ROWS] = 0
+        if walker.state[_STATUS] == _FINISHED and later:
+            stage = later.pop(0)
+            walker = walker._replace(
+                router=router._replace(jumps=stage.jumps), end=stage.goal, leads_to_end=stage.leads_on
+            )
+            walker.state[[_TARGET, _PATCH, _STATUS]] = _UNDECIDED, NOWHERE, _WALKING
+            agent.dropped_at[:] = np.inf  # What had no path may have one now.
     lost = np.flatnonzero(np.isfinite(agent.dropped_at)).tolist()
     dropped = tuple(
         (thing, float(agent.dropped_at[thing]), int(agent.modules[thing]), agent.scores[thing]) for thing in lost

@@ -1,7 +1,7 @@
 """Measures many eyes, a tile of the level at a time."""
 
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from levelscope.lenses.isovist.cellset import CellSet
 from levelscope.lenses.isovist.metrics import metrics_of
 from levelscope.lenses.isovist.packing import PackedWindow, pack_window
 from levelscope.lenses.isovist.rays import MAX_RADIUS, last_cells, ray_count, rays_of
+from levelscope.model.axes import LevelAxes
 from levelscope.model.body import Body
 from levelscope.model.level import Area, Level
 from levelscope.runtime.arrays import Array
@@ -56,6 +57,13 @@ class View(Brief):
     def perimeter(self) -> Array:
         """P. Outdoors most of it is sky, so it is listed only when asked for."""
         return np.concatenate([self.real_perimeter, self._unstopped_ends()])
+
+    def shown_in(self, axes: LevelAxes) -> "View":
+        """With its positions as the level's editor shows them."""
+        sets = {
+            name: axes.outward(getattr(self, name)) for name in ("eye", "headspaces", "real_perimeter", "reachable")
+        }
+        return replace(self, **sets, _unstopped_ends=lambda: axes.outward(self._unstopped_ends()))  # type: ignore[arg-type]
 
 
 def window_around(level: Level, eyes: Array, sight: Sight) -> PackedWindow:

@@ -1,0 +1,332 @@
+"""A Doom map as a Level, for one player on skill 4."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from levelscope.formats.doom.movers import Order, Plane, Planes
+from levelscope.formats.doom.sectors import Sectors
+from levelscope.formats.doom.specials import (
+    ANY_KEY,
+    BY_TEXTURE,
+    CARDS_AND_SKULLS,
+    CEILING,
+    CONVEYORS,
+    DOOR,
+    EXIT,
+    FLOOR,
+    LOWER,
+    OPEN,
+    SHAPING,
+    SLOPES,
+    Special,
+    special_of,
+)
+from levelscope.formats.doom.wad import MONSTER, NO_SECTOR, SHOOT, USE, WALK, DoomMap, Thing, map_names, read_map
+from levelscope.formats.reading import ReadOptions
+from levelscope.formats.registry import Format, first_bytes
+from levelscope.model.axes import LevelAxes
+from levelscope.model.body import Body
+from levelscope.model.level import Level
+from levelscope.model.mesh import Mesh, Part, colour_for
+from levelscope.model.objects import LevelObject, Point, point
+from levelscope.model.shapes import placed_shape
+from levelscope.model.workings import Trigger, Volume, Workings
+from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.wording import listed
+
+# At a run of 16.7 units a tic it goes 116 units while it sinks by one step, and it is 32 wide.
+DOOM_PLAYER = Body(height=56, radius=16, step=24, speed=583, jump_distance=148)
+_USE_RANGE, _SHOT_RANGE = 68, 2048  # A use reaches 64, and a place to stand may be half a cell off.
+_START, _DEATHMATCH_START, _TELEPORT_ENDS = 1, 11, (14, 9043, 9044)
+_KEYS = dict(zip((13, 5, 6, 38, 40, 39), CARDS_AND_SKULLS, strict=True))
+_PRIZES = {2001: "shotgun", 82: "super shotgun", 2002: "chaingun", 2003: "rocket launcher", 2004: "plasma gun"}
+_PRIZES |= {2005: "chainsaw", 2006: "BFG", 8: "backpack", 2013: "soul sphere", 83: "megasphere", 2018: "green armour"}
+_PRIZES |= {2019: "blue armour", 2022: "invulnerability", 2023: "berserk", 2024: "invisibility", 2025: "radiation suit"}
+_PRIZES |= {2026: "computer map", 2045: "light goggles"}
+_OBSTACLES = {*range(25, 34), *range(35, 38), *range(41, 58), 70, *range(73, 79), 85, 86, 2028}
+_BIG_TREE = 54
+# Doom's own things, those of Boom and ZDoom that only mark a place, and an editor's camera.
+_KNOWN_THINGS = {*range(90), 888, *range(2001, 2050), *range(3001, 3007), 5001, 5002, *range(9000, 10_000), 32000}
+_KNOWN_THINGS |= set(range(14_000, 14_200))
+# What the engine does when the last of a kind of monster dies, by the map's name or on any map.
+_BOSSES: dict[tuple[str, int], tuple[str, Special]] = {
+    ("E1M8", 3003): ("baron", replace(LOWER, tag=666)),
+    ("E2M8", 16): ("cyberdemon", EXIT),
+    ("E3M8", 7): ("spider", EXIT),
+    ("E4M6", 16): ("cyberdemon", replace(OPEN, tag=666)),
+    ("E4M8", 7): ("spider", replace(LOWER, tag=666)),
+    ("MAP07", 67): ("mancubus", replace(LOWER, tag=666)),
+    ("MAP07", 68): ("arachnotron", replace(BY_TEXTURE, tag=667)),
+    ("", 72): ("Keen", replace(OPEN, tag=666)),
+    ("", 88): ("boss brain", EXIT),
+}
+_HARMFUL, _HEXEN_HARMFUL = {4, 5, 7, 11, 16}, {68, 69, 71, 75, 80, 82, 83, 84, 85, 115, 116}
+_OPENS_LATE = 14
+_CLOSET_SECTORS = 12
+
+
+def read(path: Path, options: ReadOptions) -> Level:
+    names = map_names(path)
+    if not names:
+        raise InputError("it holds no map")
+    if options.markup.scale not in (None, 1) or options.markup.up == "y":
+        raise InputError("a Doom map has its own units and axes, so leave out scale and up")
+    doom_map = read_map(path, (options.entry or 1) - 1)
+    with naming(doom_map.name):
+        level = _Builder(doom_map).level()
+    if len(names) > 1 and options.entry is None:
+        level.remarks += (f"This is the first of its maps: {listed(names)}. Pick another as {path.name}#{names[1]}.",)
+    return replace(level, entry=doom_map.name if len(names) > 1 else "")
+
+
+class _Builder:
+    def __init__(self, doom_map: DoomMap) -> None:
+        self._map, self._shapes, self._planes = doom_map, Sectors(doom_map), Planes(doom_map, DOOM_PLAYER.height)
+        specials = ((one.line, special_of(one, has_arguments=doom_map.has_arguments)) for one in doom_map.actions)
+        self._specials = [
+            (line, special) for line, special in specials if special and doom_map.sectors_of[line, 0] != NO_SECTOR
+        ]
+        self._bosses = [
+            (name, special, things)
+            for (map_name, kind), (name, special) in _BOSSES.items()
+            if map_name in ("", doom_map.name) and (things := self._things(kind))
+        ]
+        lowest_bits = 0xFF if doom_map.has_arguments else 0x1F
+        self._sector_kinds = doom_map.sector_specials & lowest_bits
+        late = np.flatnonzero(self._sector_kinds == _OPENS_LATE + 64 * doom_map.has_arguments).tolist()
+        self._timed = [Order(sector, DOOR.motions[0], False) for sector in late]
+        self._names: dict[Plane, str] = {order.plane: "door" for order in self._timed}
+        orders = list(self._timed)
+        for line, special in [*self._specials, *((None, special) for _, special, _ in self._bosses)]:
+            for order in self._planes.orders(special, line) if special.activation != MONSTER else ():
+                orders.append(order)
+                if special.keys or order.plane not in self._names:
+                    self._names[order.plane] = _name_of(order, special)
+        self._planes.settle(orders)
+        self._extents = np.array([self._planes.extent(sector) for sector in range(len(doom_map.heights))])
+
+    def _things(self, *kinds: int) -> list[Thing]:
+        return [one for one in self._map.things if one.type in kinds and self._shapes.at(one.x, one.y) != NO_SECTOR]
+
+    def _foot(self, thing: Thing) -> Point:
+        return point((thing.x, self._map.heights[self._shapes.at(thing.x, thing.y), FLOOR], -thing.y))
+
+    def _middle(self, line: int) -> Point:
+        x, y = self._map.ends[line].mean(axis=0)
+        return point((x, self._map.heights[self._map.sectors_of[line, 0], FLOOR], -y))
+
+    def level(self) -> Level:
+        movers = tuple(self._planes.movers(self._shapes, self._names))
+        triggers = (*self._line_triggers(), *self._key_triggers(), *self._boss_triggers(), *self._sector_triggers())
+        parts = [*self._shapes.surfaces(self._extents, DOOM_PLAYER.height), *self._obstacles(), *self._movers_at_rest()]
+        starts = self._things(_START) or self._things(_DEATHMATCH_START)[:1]
+        exits = sorted((one for one in triggers if one.ends), key=lambda one: one.name != "exit")
+        is_harmful = np.isin(self._sector_kinds, list(_HEXEN_HARMFUL if self._map.has_arguments else _HARMFUL))
+        is_harmful |= self._map.sector_specials & (0x300 if self._map.has_arguments else 0x60) != 0
+        harm = [self._shapes.floor(sector, self._extents[sector, FLOOR]) for sector in np.flatnonzero(is_harmful)]
+        volumes = tuple(Volume("harm", triangles) for triangles in harm if len(triangles))
+        shaping = [
+            (SHAPING[one.number], one.line)
+            for one in self._map.actions
+            if one.number in SHAPING and self._map.has_arguments
+        ]
+        return replace(
+            Level.of_mesh("doom", Mesh(tuple(parts)), DOOM_PLAYER),
+            objects=tuple(self._objects()),
+            start=self._foot(starts[-1]) if starts else None,
+            end=exits[0].at if exits else None,
+            workings=Workings(movers, triggers, volumes, tuple(self._unknowns())),
+            axes=LevelAxes.Z_UP,
+            has_box_body=True,
+            knows_jump=True,
+            open_question=f"it has {self._at_line(*shaping[0])}, whose shape is not read" if shaping else "",
+            facts={"lines": len(self._map.ends), "sectors": len(self._map.heights), "things": len(self._map.things)},
+        )
+
+    def _at_line(self, what: str, line: int) -> str:
+        return f"{what} at {LevelAxes.Z_UP.place(self._middle(line))}"
+
+    def _unknowns(self) -> Iterator[str]:
+        doom_map, numbers = self._map, {action.number for action in self._map.actions}
+        for line, special in self._specials:
+            if special.kind == "script":
+                yield self._at_line(special.script, line)
+        yield from (special.script for _, special, _ in self._bosses if special.script)
+        if doom_map.has_slopes or (doom_map.has_arguments and numbers & SLOPES):
+            yield "its slopes"
+        if len(self._things(_START)) > 1 and numbers & ({223} if doom_map.has_arguments else CONVEYORS):
+            yield "the dolls on its conveyors"
+        for thing in doom_map.things:
+            if thing.has_action or thing.type not in _KNOWN_THINGS:
+                yield f"the thing of type {thing.type} at {LevelAxes.Z_UP.place(self._foot(thing))}"
+
+    def _objects(self) -> Iterator[LevelObject]:
+        counts = Counter[str]()
+        for thing in self._things(*_KEYS, *_PRIZES):
+            kind, foot = _KEYS.get(thing.type) or _PRIZES[thing.type], np.array(self._foot(thing))
+            counts[kind] += 1
+            name = kind if counts[kind] == 1 else f"{kind} ({counts[kind]})"
+            low = foot - (10, foot[1] - self._extents[self._shapes.at(thing.x, thing.y), FLOOR], 10)
+            yield LevelObject.named(name, low, foot + np.array([10, 24, 10]))
+
+    def _obstacles(self) -> Iterator[Part]:
+        """Pillars, trees and lamps are as high as their rooms, as in the first engine. Barrels can be shot away."""
+        for thing in self._things(*_OBSTACLES):
+            (floor, ceiling), side = (
+                self._extents[self._shapes.at(thing.x, thing.y)],
+                64 if thing.type == _BIG_TREE else 32,
+            )
+            box = placed_shape("box", (thing.x, floor, -thing.y), (side, ceiling - floor, side))
+            yield Part("obstacle", box, opaque=False, standable=False, is_clip=True, filled=True)
+
+    def _movers_at_rest(self) -> Iterator[Part]:
+        for sector, plane in self._planes.stops:
+            low, high = sorted((self._extents[sector, plane], self._map.heights[sector, plane]))
+            if low < high and len(triangles := self._shapes.prism(sector, low, high)):
+                name = self._names[sector, plane]
+                yield Part(name, triangles, solid=False, colour=colour_for(name), filled=True)
+
+    def _line_triggers(self) -> Iterator[Trigger]:
+        for line, special in self._specials:
+            orders = self._planes.orders(special, line)
+            effects, sends_to = self._planes.effects(orders), self._far_end(special, line)
+            if special.activation == MONSTER or not (effects or sends_to or special.kind == "exit"):
+                continue
+            action, name = {WALK: ("cross", "line"), USE: ("press", "switch"), SHOOT: ("shoot", "wall")}[
+                special.activation
+            ]
+            if special.kind == "exit":
+                action, name = "finish", "secret exit" if self._is_secret_exit(line) else "exit"
+            elif sends_to:
+                action, name = "teleport", "teleporter"
+            elif special.activation == USE and self._map.sectors_of[line, 1] in {order.sector for order in orders}:
+                plane = next(order.plane for order in orders if order.sector == self._map.sectors_of[line, 1])
+                if plane[1] == CEILING or self._names[plane] == "lift":
+                    action, name = "open" if plane[1] == CEILING else "call", self._names[plane]
+            yield Trigger(
+                action,
+                name,
+                self._middle(line),
+                **self._way_to_set_off(line, special),
+                needs=special.keys,
+                effects=effects,
+                once=not special.repeats,
+                sends_to=sends_to,
+                is_forced=bool(sends_to and special.repeats and special.activation == WALK and not special.keys),
+                ends=special.kind == "exit",
+            )
+
+    def _is_secret_exit(self, line: int) -> bool:
+        secret = (244,) if self._map.has_arguments else (51, 124, 198)
+        return any(action.line == line and action.number in secret for action in self._map.actions)
+
+    def _way_to_set_off(self, line: int, special: Special) -> dict[str, Any]:
+        (start, end), sides = self._map.ends[line] * (1, -1), self._map.sectors_of[line]
+        facing = float(start[1] - end[1]), float(end[0] - start[0])
+        if special.activation == WALK:
+            extents = self._extents[sides[sides != NO_SECTOR]]
+            zone = self._shapes.walls(np.array([line]), extents.min(), extents.max())
+            return {
+                "zone": zone,
+                "is_tripwire": True,
+                "facing": facing if special.kind.endswith("teleport") else (0, 0),
+            }
+        is_shot = special.activation == SHOOT
+        count = 1 if is_shot else min(math.ceil(math.dist(start, end) / 24), 64) or 1
+        x, z = (start + np.outer((np.arange(count) + 0.5) / count, end - start)).T
+        floor, ceiling = self._extents[sides[0]]
+        aims = np.stack([x, 0 * x + floor + 1, 0 * x + max(ceiling - 1, floor + 1), z], axis=1)
+        return {"aims": aims, "reach": _SHOT_RANGE if is_shot else _USE_RANGE, "facing": (0, 0) if is_shot else facing}
+
+    def _far_end(self, special: Special, line: int) -> Point | None:
+        """It is as high as its floor can be, so that a player arrives on that floor wherever it is."""
+        if special.kind == "line teleport":
+            twins = [one for one in np.flatnonzero(self._map.line_ids == special.tag) if one != line]
+            spots = [Thing(0, *self._map.ends[twin].mean(axis=0)) for twin in twins]
+        elif special.kind == "teleport" and (special.tag or special.thing_id):
+            spots = [one for one in self._things(*_TELEPORT_ENDS) if special.thing_id in (0, one.id)]
+            if special.tag:
+                sectors = self._planes.sectors_of(special)
+                spots = [one for sector in sectors for one in spots if self._shapes.at(one.x, one.y) == sector]
+        else:
+            return None
+        if not spots:
+            return None
+        x, floor, z = self._foot(spots[0])
+        return x, self._planes.stops.get((self._shapes.at(x, -z), FLOOR), [floor])[-1], z
+
+    def _key_triggers(self) -> Iterator[Trigger]:
+        for thing in self._things(*_KEYS):
+            name, foot = _KEYS[thing.type], self._foot(thing)
+            yield Trigger(
+                "take",
+                f"{name.split()[0]} key",
+                foot,
+                zone=placed_shape("box", foot, (40, 8, 40)),
+                carried_by=self._planes.numbers.get((self._shapes.at(thing.x, thing.y), FLOOR)),
+                gives=(name, f"{name.split()[0]} key", ANY_KEY),
+            )
+
+    def _boss_triggers(self) -> Iterator[Trigger]:
+        for name, special, things in self._bosses:
+            for thing in things:
+                places = np.array([self._foot(thing), *self._teleports_of(thing)])
+                aims = places[:, [0, 1, 1, 2]] + (0, 8, 100, 0)
+                yield Trigger("kill", name, self._foot(thing), aims=aims, reach=_SHOT_RANGE, gives=(f"dead {name}",))
+            effects, ends = self._planes.effects(self._planes.orders(special)), special.kind == "exit"
+            needs = (f"dead {name}",) * len(things)
+            yield Trigger(
+                "finish" if ends else "kill",
+                f"last {name}",
+                self._foot(things[0]),
+                needs=needs,
+                effects=effects,
+                ends=ends,
+            )
+
+    def _teleports_of(self, monster: Thing) -> Iterator[Point]:
+        """Where a monster that waits in a closet may come out."""
+        room = self._planes.joined_to(self._shapes.at(monster.x, monster.y))
+        for line, special in self._specials:
+            is_its_own = special.activation in (WALK, MONSTER) and self._map.sectors_of[line, 0] in room
+            if is_its_own and len(room) <= _CLOSET_SECTORS and (far_end := self._far_end(special, line)):
+                yield far_end
+
+    def _sector_triggers(self) -> Iterator[Trigger]:
+        if effects := self._planes.effects(self._timed):
+            yield Trigger("wait", "door that opens after five minutes", (0, 0, 0), effects=effects)
+        for sector in np.flatnonzero(self._sector_kinds == 11 + 64 * self._map.has_arguments).tolist():
+            if len(floor := self._shapes.floor(sector, self._map.heights[sector, FLOOR])):
+                middles = floor.mean(axis=1)  # It ends the map only once it has hurt enough, so it bars no way.
+                yield Trigger(
+                    "finish",
+                    "exit",
+                    point(middles[0]),
+                    aims=middles[:, [0, 1, 1, 2]] + (0, 1, 8, 0),
+                    reach=32,
+                    ends=True,
+                )
+
+
+def _name_of(order: Order, special: Special) -> str:
+    if special.kind == "stairs":
+        return "stairs"
+    if order.motion.plane == FLOOR:
+        return "floor" if order.motion.afterward == "stays" else "lift"
+    if order.motion.afterward == "keeps moving":
+        return "crusher"
+    return f"{special.keys[0].split()[0]} door" if len(special.keys) == 1 and special.keys != (ANY_KEY,) else "door"
+
+
+def _is_wad(path: Path) -> bool:
+    return first_bytes(path, 4) in (b"IWAD", b"PWAD")
+
+
+DOOM = Format("doom", (".wad",), read, _is_wad, entries=map_names, up=None, body=DOOM_PLAYER)
+FORMATS = [DOOM]

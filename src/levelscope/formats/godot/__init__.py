@@ -1,0 +1,1 @@
+"""Godot 4 projects. Scripts are never run, nor read."""

@@ -1,0 +1,1 @@
+"""Quake's .map files."""

@@ -1,0 +1,233 @@
+"""Fits a level's workings into its columns: the marks of movers and zones, and the places to stand that they add."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from levelscope.model.level import Level
+from levelscope.model.mesh import Mesh, Part
+from levelscope.model.workings import Mover, Trigger
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.kernels import hot_kernel
+from levelscope.space.columns import (
+    HARM,
+    HOLD,
+    RIDE,
+    SWIM,
+    WALKABLE,
+    Columns,
+    PartSpans,
+    part_spans,
+    span_over,
+    tops_between,
+    with_thin_spans,
+)
+from levelscope.space.marks import (
+    CONTACT,
+    IN_THE_WAY,
+    KINDS,
+    TOUCHED,
+    Marks,
+    MarkSets,
+    marks_of,
+    new_mark_sets,
+    no_marks,
+)
+from levelscope.space.raster import Frame
+from levelscope.space.surface import NOWHERE, RUNG, WAY_X, WAY_Z, Surface
+
+_DRAUGHT = 0.3  # How far under the surface a swimmer's feet are, in body heights.
+_HANDLED = ("take", "press", "open", "finish")  # A player reaches for these, and jumps to if need be.
+
+
+@dataclass(frozen=True, eq=False)
+class Fittings:
+    marks: Marks
+    thin: tuple[Array, Array, Array] | None = None  # The columns, heights and flags of the added places to stand.
+    flagged: tuple[tuple[int, PartSpans], ...] = ()  # The volumes that give a flag to the floors in them.
+    tops: PartSpans | None = None  # Of the movers. Each part is a stop.
+
+    def applied(self, solid: Columns) -> Columns:
+        """The solid spans with all that a body can also stand on."""
+        for flag, volumes in self.flagged:
+            solid.flags[tops_between(solid, volumes.column, volumes.low - CONTACT, volumes.high + CONTACT)[1]] |= flag
+        return solid if self.thin is None else with_thin_spans(solid, *self.thin)
+
+
+def first_stops(movers: Sequence[Mover]) -> list[int]:
+    """The number of each mover's first stop among all stops, and then their count."""
+    return list(accumulate((len(mover.stops) for mover in movers), initial=0))
+
+
+def fit(level: Level, frame: Frame, solid: Columns) -> Fittings:
+    workings, body = level.workings, level.body
+    if not (workings.has_logic or workings.volumes):
+        return Fittings(no_marks())
+    movers = mover_spans(level, frame, body.radius)
+    standable = np.array([mover.standable for mover in workings.movers for _ in mover.stops], np.bool_)
+    tops = _only(movers, (movers.flags & WALKABLE != 0) & standable[movers.part])
+    zones = _zone_spans(level, frame, solid)
+    is_forced = np.array([trigger.is_forced and not trigger.is_tripwire for trigger in workings.triggers], np.bool_)
+    catchers = _only(zones, is_forced[zones.part])  # A fall into a teleporter ends there, whatever lies below.
+
+    def volumes(kind: str, reach: float) -> PartSpans:
+        solids = {number: one.triangles for number, one in enumerate(workings.volumes) if one.kind == kind}
+        return _spans(solids, level, frame, reach)
+
+    reach = body.radius if level.has_box_body else 0
+    water, platforms = volumes("water", 0), volumes("one_way", reach)
+    water = water._replace(high=water.high - np.float32(_DRAUGHT * body.height))
+    ladders = volumes("ladder", body.radius + frame.cell if level.has_box_body else 2 * (body.radius + frame.cell))
+    spacing = min(max(body.step, body.height / 4), 0.9 * RUNG * body.height)
+    added = [
+        (tops.column, tops.high, RIDE),
+        (platforms.column, platforms.high, 0),
+        (catchers.column, catchers.high - 4 * CONTACT, HOLD),
+        (*_rungs(ladders, spacing), HOLD),
+        (*(_depths(water, solid, frame, body.step) if level.has_box_body else _rungs(water, spacing)), HOLD | SWIM),
+    ]
+    column, heights = (np.concatenate([some[field] for some in added]) for field in (0, 1))
+    flags = np.concatenate([np.full(len(columns), flag, np.uint16) for columns, _, flag in added])
+    marks = _marks(frame, new_mark_sets(), (movers, IN_THE_WAY), (zones, TOUCHED))
+    return Fittings(marks, (column, heights, flags), ((SWIM, water), (HARM, volumes("harm", 0))), tops)
+
+
+def marks_for_sight(level: Level, frame: Frame, sets: MarkSets) -> Marks:
+    """The movers as they block a line, which has no width."""
+    return _marks(frame, sets, (mover_spans(level, frame, 0), IN_THE_WAY))
+
+
+def _marks(frame: Frame, sets: MarkSets, *kinds: tuple[PartSpans, int]) -> Marks:
+    rows = [(spans.column, spans.low, spans.high, KINDS * spans.part + kind) for spans, kind in kinds]
+    column, low, high, mark = (np.concatenate(field) for field in zip(*rows, strict=True))
+    return marks_of(frame.width * frame.depth, column, low, high, mark, sets)
+
+
+def _only(spans: PartSpans, chosen: Array) -> PartSpans:
+    return PartSpans(*(field[chosen] for field in spans))
+
+
+def _spans(solids: dict[int, Array], level: Level, frame: Frame, reach: float) -> PartSpans:
+    """The spans of some closed solids, whose keys become the parts."""
+    if not solids:
+        return PartSpans(*np.zeros((2, 0), np.int64), *np.zeros((2, 0), np.float32), np.zeros(0, np.uint16))
+    mesh = Mesh(tuple(Part("", triangles, filled=True) for triangles in solids.values()))
+    spans = part_spans(mesh, frame, level.body, reach)
+    return spans._replace(part=np.array(list(solids))[spans.part])
+
+
+def mover_spans(level: Level, frame: Frame, reach: float) -> PartSpans:
+    """Each part is a stop. Stops that differ only in height are cut once."""
+    solids, cut_as, rises = {}, [], []
+    for mover in level.workings.movers:
+        cuts: dict[tuple[float, float], int] = {}
+        for stop in mover.stops:
+            if stop is not None and stop[::2] not in cuts:
+                cuts[stop[::2]] = len(cut_as)
+                solids[len(cut_as)] = mover.triangles + np.array([stop[0], 0, stop[2]])
+            cut_as.append(NOWHERE if stop is None else cuts[stop[::2]])
+            rises.append(0 if stop is None else stop[1])
+    spans = _spans(solids, level, frame, reach)
+    order = np.argsort(spans.part, kind="stable")
+    firsts, lasts = (np.searchsorted(spans.part[order], cut_as, side=side) for side in ("left", "right"))
+    picks = np.concatenate([order[:0], *(order[first:last] for first, last in zip(firsts, lasts, strict=True))])
+    stop = np.repeat(np.arange(len(cut_as)), lasts - firsts)
+    rise = np.array(rises, np.float32)[stop]
+    return PartSpans(spans.column[picks], stop, spans.low[picks] + rise, spans.high[picks] + rise, spans.flags[picks])
+
+
+def _zone_spans(level: Level, frame: Frame, solid: Columns) -> PartSpans:
+    """Each part is a trigger. A body stands up to a cell away from what it touches."""
+    triggers, body = level.workings.triggers, level.body
+
+    def reach_of(trigger: Trigger) -> float:
+        return 0 if trigger.is_tripwire else body.radius + frame.cell * (trigger.action in _HANDLED)
+
+    by_reach: dict[float, dict[int, Array]] = {0: {}}
+    for number, trigger in enumerate(triggers):
+        if trigger.zone is not None and trigger.carried_by is None:
+            by_reach.setdefault(reach_of(trigger), {})[number] = trigger.zone
+    found = [_spans(zones, level, frame, reach) for reach, zones in by_reach.items()]
+    spans = PartSpans(*(np.concatenate(field) for field in zip(*found, strict=True)))
+    stretch = np.array([body.jump_height * (one.action in _HANDLED and not one.is_forced) for one in triggers])
+    under = span_over(solid, spans.column, spans.low + CONTACT) - 1
+    floors = np.where(under >= solid.first[spans.column], solid.high[under], -np.inf)
+    low = np.maximum(spans.low - stretch[spans.part], np.minimum(floors, spans.low))
+    return spans._replace(low=low - 2 * CONTACT, high=spans.high + 2 * CONTACT)
+
+
+def _depths(water: PartSpans, solid: Columns, frame: Frame, step: float) -> tuple[Array, Array]:
+    """The places that a box needs in water: its surface, its bed, and the height of each ledge beside.
+
+    A swimmer goes straight up and down between them.
+    """
+    columns, heights = [water.column, water.column], [water.high, np.minimum(water.low, water.high)]
+    x, z = np.divmod(water.column, frame.depth)
+    for way_x, way_z in ((0, 0), *zip(WAY_X, WAY_Z, strict=True)):
+        beside = (x + way_x).clip(0, frame.width - 1) * frame.depth + (z + way_z).clip(0, frame.depth - 1)
+        row, ledge = tops_between(solid, beside, water.low, water.high)
+        column, height = water.column[row], solid.high[ledge]
+        if way_x or way_z:
+            under = span_over(solid, column, height) - 1
+            is_needed = (under < solid.first[column]) | (height - solid.high[under] > step)
+        else:
+            is_needed, height = solid.flags[ledge] & WALKABLE == 0, height + 5 * CONTACT
+        columns.append(column[is_needed])
+        heights.append(height[is_needed])
+    return _distinct(np.concatenate(columns), np.concatenate(heights))
+
+
+def _distinct(column: Array, heights: Array) -> tuple[Array, Array]:
+    order = np.lexsort((heights, column))
+    column, heights = column[order], heights[order].astype(np.float32)
+    is_new = (np.diff(column, prepend=-1) != 0) | (np.diff(heights, prepend=0) > 1e-3)
+    return column[is_new], heights[is_new]
+
+
+def _rungs(spans: PartSpans, spacing: float) -> tuple[Array, Array]:
+    """The columns and heights of places to hold: each span's top, and even heights below it."""
+    lowest = np.floor(spans.low / spacing).astype(np.int64)
+    counts = np.ceil(spans.high / spacing - 1e-3).astype(np.int64) - lowest
+    counts *= spans.high > spans.low
+    span = np.repeat(np.arange(len(counts)), counts)
+    heights = (np.arange(len(span)) - (np.cumsum(counts) - counts - lowest)[span]) * spacing
+    return _distinct(np.append(spans.column[span], spans.column), np.append(heights, spans.high))
+
+
+def rides_on(level: Level, surface: Surface, tops: PartSpans) -> tuple[Array, Array]:
+    """The [n, from, to or marks] of the rides from each stop of a mover to the next and back, and each one's mover."""
+    movers, frame = level.workings.movers, surface.frame
+    firsts = first_stops(movers)
+    onward = np.full((firsts[-1], 3), np.nan)
+    for mover, first in zip(movers, firsts, strict=False):
+        for number, (here, there) in enumerate(pairwise(mover.stops), first):
+            if here is not None and there is not None:
+                onward[number] = np.subtract(there, here)
+    tops = _only(tops, ~np.isnan(onward[tops.part, 0]))
+    shifts = onward[tops.part]
+    x, z = np.divmod(tops.column, frame.depth) + np.rint(shifts[:, ::2].T / frame.cell).astype(np.int64)
+    is_inside = (x >= 0) & (x < frame.width) & (z >= 0) & (z < frame.depth)
+    tops, shifts, columns = _only(tops, is_inside), shifts[is_inside], (x * frame.depth + z)[is_inside]
+    ends = np.empty((2, len(columns)), np.int64)
+    heights = np.stack([tops.high, tops.high + shifts[:, 1]])
+    _find_nodes_on(surface, tops.column, heights[0], ends[0])
+    _find_nodes_on(surface, columns, heights[1], ends[1])
+    # Where a lift sinks into the floor, a body at its rim is left on that floor.
+    is_buried = (columns == tops.column) & (surface.y[ends] < heights.max(axis=0))
+    is_on_top = (abs(surface.y[ends] - heights) < 0.01 * level.body.height) | is_buried
+    kept = (is_on_top & (ends != NOWHERE)).all(axis=0) & (ends[0] != ends[1])
+    pairs = np.concatenate([ends[:, kept], ends[::-1, kept]], axis=1)
+    mover_of = np.searchsorted(firsts, tops.part[kept], side="right") - 1
+    return np.stack([*pairs, surface.marks[pairs[1]]], axis=1), np.tile(mover_of, 2)
+
+
+@hot_kernel
+def _find_nodes_on(surface: Surface, columns: Array, heights: Array, nodes: Array) -> None:
+    """The lowest node of each column that is not below a height."""
+    for row in range(len(columns)):
+        nodes[row] = NOWHERE
+        for node in range(surface.first[columns[row] + 1] - 1, surface.first[columns[row]] - 1, -1):
+            if surface.y[node] >= heights[row] - 4 * CONTACT and surface.patch[node] != NOWHERE:
+                nodes[row] = node

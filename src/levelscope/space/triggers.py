@@ -1,0 +1,184 @@
+"""Where on the surface a level's triggers can be used from, and the moves that its teleporters add or take away."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from levelscope.model.level import Level
+from levelscope.model.mesh import bounds_of
+from levelscope.model.workings import Trigger
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.kernels import hot_kernel
+from levelscope.space.columns import RIDE
+from levelscope.space.fittings import first_stops, marks_for_sight
+from levelscope.space.jumps import TELEPORT, USE, Moves, all_moves, moves_of, thinned
+from levelscope.space.marks import KINDS, STOOD_ON, TOUCHED, Marks, MarkSets, marks_between, with_mark, with_set
+from levelscope.space.routes import centre
+from levelscope.space.sight import Occluders, is_clear
+from levelscope.space.surface import NOWHERE, Surface, add_jump
+
+_SHORT_OF = 1.5  # Cells by which a line stops short of its aim, since walls fill all the columns that they touch.
+_LOOKOUTS_ACROSS = 96
+
+
+def nodes_under(surface: Surface, position: ArrayLike, within: float, step: float) -> list[int]:
+    """The nodes that feet at a position stand on, or else would fall to, in the nearest columns that have any.
+
+    A mover's top does not hide what is under it. The nearest column is first.
+    """
+    (x, y, z), frame = np.asarray(position, float).tolist(), surface.frame
+    row, place, far = (x - frame.x) / frame.cell - 0.5, (z - frame.z) / frame.cell - 0.5, within / frame.cell
+    found = []
+    for near_row in range(max(math.ceil(row - far), 0), min(math.floor(row + far) + 1, frame.width)):
+        for near_place in range(max(math.ceil(place - far), 0), min(math.floor(place + far) + 1, frame.depth)):
+            column = near_row * frame.depth + near_place
+            nodes = []
+            for node in range(surface.first[column + 1] - 1, surface.first[column] - 1, -1):
+                if surface.y[node] <= y + step:
+                    nodes += [node] if surface.patch[node] != NOWHERE else []
+                    if not surface.flags[node] & RIDE:
+                        break
+            if nodes:
+                found.append((y - surface.y[nodes[0]] > step, math.hypot(near_row - row, near_place - place), nodes))
+    found.sort()
+    is_falling, least, _ = found[0] if found else (False, 0.0, [])
+    return [node for falls, gap, nodes in found if falls == is_falling and gap <= least + 0.75 for node in nodes]
+
+
+def touched_by(sets: MarkSets, number: int) -> list[int]:
+    """The triggers in a set of marks."""
+    return [mark // KINDS for mark in sets.members(number) if mark % KINDS == TOUCHED]
+
+
+def with_teleports(level: Level, surface: Surface, sets: MarkSets, moves: Moves) -> Moves:
+    """A move into a teleporter's zone also leads to its far end, or only there if it is forced."""
+    triggers, body = level.workings.triggers, level.body
+    touching: dict[int, list[int]] = {number: [] for number, one in enumerate(triggers) if one.sends_to is not None}
+    for marks in np.unique(moves.marks).tolist() if touching else ():
+        for number in touching.keys() & touched_by(sets, marks):
+            touching[number].append(marks)
+    is_kept, added = np.ones(len(moves.sources), np.bool_), []
+    for number, marks in touching.items():
+        trigger, entering = triggers[number], np.flatnonzero(np.isin(moves.marks, marks))
+        assert trigger.sends_to is not None
+        if any(trigger.facing):
+            ahead = (surface.positions(moves.sources[entering]) - trigger.at)[:, ::2] @ trigger.facing
+            entering = entering[(ahead > 0) & ~np.isin(surface.marks[moves.sources[entering]], marks)]
+        arrivals = nodes_under(surface, trigger.sends_to, 2 * body.radius + surface.frame.cell, body.step)
+        is_kept[entering] &= not (trigger.is_forced and arrivals)
+        ways_in = thinned(surface, moves.only(entering), 8 * body.height)
+        rows = [
+            (source, arrival, with_set(sets, met, int(surface.marks[arrival])))
+            for source, met in zip(ways_in.sources.tolist(), ways_in.marks.tolist(), strict=True)
+            for arrival in {surface.patch[node]: node for node in reversed(arrivals)}.values()
+        ]
+        added.append(moves_of(surface, np.reshape(rows, (-1, 3)), TELEPORT, number, 0.01 * body.speed))
+    return all_moves([moves.only(is_kept), *added])
+
+
+def uses_of(level: Level, surface: Surface, walls: Occluders, sets: MarkSets) -> Moves:
+    """A move on the spot, for each patch from which a trigger can be aimed at, with the movers that may be between."""
+    marks, rows = marks_for_sight(level, surface.frame, sets), np.empty((4096, 3), np.int32)
+    found = [moves_of(surface, rows[:0], USE)]
+    for number, trigger in enumerate(level.workings.triggers):
+        if trigger.aims is not None:
+            best = np.full(int(surface.patch.max()) + 1, NOWHERE)
+            count = _find_uses(surface, walls, marks, _aiming(trigger, level, surface), best, rows)
+            found.append(moves_of(surface, rows[:count], USE, number, 0))
+        elif trigger.carried_by is not None:
+            found.append(moves_of(surface, _touches_on_mover(level, surface, sets, trigger), USE, number, 0))
+    return all_moves(found)
+
+
+def _touches_on_mover(level: Level, surface: Surface, sets: MarkSets, trigger: Trigger) -> Array:
+    """The rows for a zone that a mover carries: a node of each patch that touches it, at each of the mover's stops."""
+    assert trigger.zone is not None and trigger.carried_by is not None
+    body, movers, rows = level.body, level.workings.movers, []
+    margin = body.radius + surface.frame.cell
+    for stop, offset in enumerate(movers[trigger.carried_by].stops, first_stops(movers)[trigger.carried_by]):
+        if offset is not None:
+            low, high = bounds_of(trigger.zone) + offset
+            nodes = nodes_within(surface, low - (margin, body.height, margin), high + np.array([margin, 0, margin]))
+            marks = with_mark(sets, 0, KINDS * stop + STOOD_ON)
+            rows += [(node, node, marks) for node in nodes[np.unique(surface.patch[nodes], return_index=True)[1]]]
+    return np.reshape(rows, (-1, 3))
+
+
+def nodes_within(surface: Surface, low: Array, high: Array) -> Array:
+    """The nodes of patches that lie in a box."""
+    frame = surface.frame
+    rows = ((np.array([low[0], high[0]]) - frame.x) // frame.cell + (0, 1)).clip(0, frame.width).astype(np.int64)
+    nodes = np.arange(*surface.first[rows * frame.depth])
+    places = surface.positions(nodes)
+    return np.asarray(nodes[((places >= low) & (places <= high)).all(axis=1) & (surface.patch[nodes] != NOWHERE)])
+
+
+class _Aiming(NamedTuple):
+    aims: Array
+    facing: tuple[float, float]
+    reach: float
+    stride: int  # From far off, only some columns are tried.
+    eye: float
+    below: float  # How far an aim may be under the feet,
+    above: float  # and over them.
+
+
+def _aiming(trigger: Trigger, level: Level, surface: Surface) -> _Aiming:
+    assert trigger.aims is not None
+    body, facing = level.body, (float(trigger.facing[0]), float(trigger.facing[1]))
+    stride = max(int(2 * trigger.reach / surface.frame.cell) // _LOOKOUTS_ACROSS, 1)
+    below, above = (
+        (math.inf, math.inf) if trigger.any_height else (body.height / 4, 1.25 * body.height + body.jump_height)
+    )
+    return _Aiming(
+        np.ascontiguousarray(trigger.aims, float), facing, float(trigger.reach), stride, float(body.eye), below, above
+    )
+
+
+@hot_kernel
+def _find_uses(surface: Surface, walls: Occluders, marks: Marks, aiming: _Aiming, best: Array, rows: Array) -> int:
+    """`best` has the marks of each patch's last use. A patch whose use has none is done."""
+    frame, count, stride = surface.frame, aiming.stride * 0, aiming.stride
+    for aim in aiming.aims:
+        row, place, far = (aim[0] - frame.x) / frame.cell, (aim[3] - frame.z) / frame.cell, aiming.reach / frame.cell
+        north, south = int(min(max(place - far, 0), frame.depth)), int(min(max(place + far + 1, 0), frame.depth))
+        for near_row in range(int(max(row - far, 0)), int(min(row + far + 1, frame.width))):
+            if near_row % stride and abs(near_row - row) > far / 16:
+                continue
+            start = near_row * frame.depth
+            for node in range(surface.first[start + north], surface.first[start + south]):
+                patch, (x, z), y = surface.patch[node], centre(surface, node), np.float64(surface.y[node])
+                if patch == NOWHERE or best[patch] == 0 or not aim[1] - aiming.above <= y <= aim[2] + aiming.below:
+                    continue
+                is_sampled = near_row % stride == surface.cells[node, 1] % stride == 0
+                is_near = math.hypot(x - aim[0], z - aim[3]) <= aiming.reach / (1 if is_sampled else 16)
+                if not is_near or (x - aim[0]) * aiming.facing[0] + (z - aim[3]) * aiming.facing[1] < 0:
+                    continue
+                for to_y in (min(max(y + aiming.eye, aim[1]), aim[2]), aim[2], aim[1]):
+                    met = _marks_on_line(walls, marks, x, y + aiming.eye, z, aim[0], to_y, aim[3])
+                    if met != NOWHERE and met != best[patch] and best[patch] != 0:
+                        best[patch], count = met, add_jump(rows, count, node, node, met)
+    return count
+
+
+@hot_kernel
+def _marks_on_line(
+    walls: Occluders, marks: Marks, x: float, y: float, z: float, to_x: float, to_y: float, to_z: float
+) -> int:
+    """The set of the marks that a line meets, or NOWHERE if a wall is in its way."""
+    frame = walls.frame
+    run = (to_x - x) / frame.cell or 1e-12, to_y - y or 1e-12, (to_z - z) / frame.cell or 1e-12
+    x, z, length = (x - frame.x) / frame.cell, (z - frame.z) / frame.cell, math.hypot(run[0], run[2])
+    stop = 1 - _SHORT_OF / max(length, abs(run[1]) / frame.cell, 1e-9)
+    if not is_clear(walls, x, y, z, run, stop):
+        return NOWHERE
+    count = int(2 * length) + 1
+    met = count * 0
+    for tick in range(count + 1):
+        share = max(stop, 0.0) * tick / count
+        row, place, at = int(x + share * run[0]), int(z + share * run[2]), y + share * run[1]
+        if 0 <= row < frame.width and 0 <= place < frame.depth:
+            met = marks_between(marks, met, row * frame.depth + place, at - 0.01, at + 0.01)
+    return met
