@@ -6,6 +6,8 @@ Build the peers outside this repository, with optimisation on.
 when it is compiled. --hog2 is a program over github.com/nathansttt/hog2's SnakeBird and BFS, run as `solve STRING` or
 `gradient STRING`, which tries sky, ground, spike and fruit in every cell. Each program ends by printing `length N`, or
 for a gradient `sum N` (of the lengths that exist) and `seconds S`.
+
+--microban is the folder levels/microban1 of github.com/martin-t/sokoban-solver.
 """
 
 import argparse
@@ -13,14 +15,22 @@ import csv
 import json
 import re
 import statistics
+import tempfile
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+from scipy.stats import spearmanr
+
 import levelscope
 from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, run_program, timed
+from levelscope.lenses.puzzle.difficulty import RISK_WEIGHT, risk
+from levelscope.lenses.puzzle.outcome import Limits
 from tests.puzzle import twin
 
 SLOW_SECONDS = 1
+PAST_THE_LIMITS = ("primer-69", "primer-star4", "sb-star1", "sb-star3", "sb-star6")
+SLOW_MICROBAN = (93, 139, 144, 145, 146, 153)
 
 
 def read_levels(names):
@@ -138,12 +148,73 @@ def hard(options):
     )
 
 
+def bounds(options):
+    """Levels past the limits: the first time limit that gives each some solution."""
+    hard_rows = [row for row in read_levels(options.levels) if row["level"] in PAST_THE_LIMITS]
+    levels = {row["level"]: DATA / "snakebird" / row["file"] for row in hard_rows}
+    for number in SLOW_MICROBAN if options.microban else ():
+        if not options.levels or str(number) in options.levels:
+            levels[f"Microban {number}"] = options.microban / f"{number}.txt"
+    for name in ("leg-up", "warehouse"):
+        levelscope.solve(f"example:{name}", max_states=10)
+    print_header("level", "time limit s", "answer", "s")
+    for name, path in levels.items():
+        for seconds in options.seconds:
+            run = timed(partial(levelscope.solve, path, time_limit=seconds))
+            if run.result.is_solvable:
+                break
+        print_row(name, f"{seconds:g}", run.result.summary(), f"{run.wall:.1f}")
+
+
+def difficulty(_options):
+    """Spearman's correlation with the share of people's plays that failed."""
+    with (DATA / "difficulty" / "people.tsv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    failed = np.array([1 - int(row["solved"]) / int(row["played"]) for row in rows])
+    collections = np.array([row["collection"] for row in rows])
+    solutions = [levelscope.solve(DATA / "difficulty" / "levels.xsb", level=int(row["level"])) for row in rows]
+    lengths, risks = np.array([(solution.length, risk(solution, Limits())) for solution in solutions]).T
+    held_out = np.empty(len(rows))
+    for collection in set(collections):
+        others = collections != collection
+        candidates = [lengths + weight * risks for weight in (0, 1, 2, 3, 5, 10, 20, 50)]
+        best = max(candidates, key=lambda scores: spearmanr(scores[others], failed[others]).statistic)
+        # As ranks among the other collections, so that folds with different weights can be pooled.
+        held_out[~others] = np.searchsorted(np.sort(best[others]), best[~others]) / others.sum()
+    measures = {
+        "`difficulty`": lengths + np.round(RISK_WEIGHT * risks),
+        "`difficulty`, cross-validated by collection": held_out,
+        "Density": [solution.density for solution in solutions],
+        "Length": lengths,
+        "States searched": [solution.states for solution in solutions],
+    }
+    print_header("Measure", "All levels", "Microban's alone")
+    for name, values in measures.items():
+        parts = (slice(None), collections == "Microban")
+        print_row(name, *(f"{spearmanr(np.array(values)[part], failed[part]).statistic:.2f}" for part in parts))
+
+
+def collection(_options):
+    """`pack` and `check` on ever more copies of small Sokoban levels."""
+    texts = [levelscope.export(DATA / "sokoban" / "696.xsb", level=number).text for number in range(1, 51)]
+    levelscope.pack(texts[0])
+    print_header("levels", "pack, ms a level", "check, ms a level")
+    for count in (250, 2000):
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "levels.xsb")).write_text("\n".join(texts * (count // len(texts))))
+            Path(folder, "levelscope.toml").write_text('[[check]]\nlevels = "levels.xsb"\nsolvable = true\n')
+            calls = (partial(levelscope.pack, path, jobs=1), partial(levelscope.check, folder, jobs=1))
+            print_row(count, *(f"{1000 * timed(call).cpu / count:.1f}" for call in calls))
+
+
 def main():
-    parts = {part.__name__: part for part in (solve, gradient, editor, lengths, hard)}
+    parts = {one.__name__: one for one in (solve, gradient, editor, lengths, hard, bounds, difficulty, collection)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--jsnell", type=Path)
     parser.add_argument("--hog2", type=Path)
+    parser.add_argument("--microban", type=Path)
+    parser.add_argument("--seconds", nargs="+", type=float, default=(1, 10, 60), help="the time limits of `bounds`")
     parser.add_argument("--levels", nargs="+", help="only these")
     parser.add_argument("--patience", type=float, default=1e9, help="stop hog2 after this long, or jsnell's time")
     parser.add_argument("--max-states", type=int, default=500_000_000)

@@ -1,13 +1,15 @@
 import json
 from contextlib import contextmanager
+from typing import ClassVar
 
 import pytest
 from PIL import Image
 
 import levelscope
 from levelscope.examples import examples
+from levelscope.model.puzzles import DIRECTIONS
 from levelscope.runtime.progress import Listener, listening
-from tests.puzzle import twin
+from tests.puzzle import sources, twin
 from tests.puzzle.levels import drawn
 
 SHIPPED = [name for name, path in examples().items() if path.suffix == ".snake"]
@@ -101,3 +103,70 @@ def test_the_report_and_its_animation(cli, tmp_path):
     assert "solved in 14 moves" in ran.out
     assert json.loads((tmp_path / "solve.json").read_text())["length"] == 14
     assert Image.open(tmp_path / "mine.gif").n_frames == Image.open(tmp_path / "solution.gif").n_frames == 15
+
+
+@pytest.mark.parametrize("name", ["three-friends", "warehouse#2", "lanterns#3"])
+def test_at_a_limit_any_solution_gives_an_upper_bound(name, cli):
+    length, answer = levelscope.solve(f"example:{name}").length, levelscope.solve(f"example:{name}", max_states=50)
+    assert (answer.status, answer.length, answer.density) == ("limit", None, None)
+    assert answer.lower_bound < length <= answer.upper_bound == len(answer.to_json()["found_moves"])
+    assert levelscope.solve(f"example:{name}", moves=list(map(str, answer.found_moves))).check.wins
+    words = f"solvable, in {answer.lower_bound} to {answer.upper_bound} moves"
+    assert words in cli("solve", f"example:{name}", "--max-states", 50).out
+
+
+class Plain:
+    """It has no end, and the flag is far off."""
+
+    tiles: ClassVar = {".": "grass"}
+
+    def start(self, level):
+        return 0, 0
+
+    def step(self, level, state, move):
+        return state[0] + DIRECTIONS[move][0], state[1] + DIRECTIONS[move][1]
+
+    def won(self, level, state):
+        return state == (900, 0)
+
+
+class Signposted(Plain):
+    def estimate(self, level, state):
+        return abs(900 - state[0]) + abs(state[1])
+
+
+def test_a_game_in_python_may_guide_the_search_for_any_solution():
+    assert levelscope.solve(".\n", game=Signposted, max_states=10).upper_bound == 900
+
+
+def test_a_time_limit_stops_every_kind_of_game(cli):
+    hall = "\n".join(["P" + "." * 15, *[".C." * 5 + "."] * 6, "W" * 16, "T" * 16])
+    for puzzle, game in ((drawn(VAST), None), (sources.game(sources.PUSH, hall), None), (".\n", Plain)):
+        solution = levelscope.solve(puzzle, game=game, time_limit=0.05)
+        assert (solution.status, solution.stopped_by, solution.upper_bound) == ("limit", "time", None)
+    assert cli("solve", "example:leg-up", "--time-limit", 0).refused("time_limit")
+
+
+def test_sokoban_has_pushes_and_lurd(cli):
+    answer = cli("solve", "example:warehouse", "--json").json
+    assert (answer["lurd"], answer["pushes"], answer["length"]) == ("uuLulDrrRurD", 4, 12)
+    assert levelscope.solve("example:warehouse", moves=answer["lurd"]).check.wins
+    assert "lurd" not in cli("solve", "example:crate", "--json").json
+    assert cli("gradient", "example:crate", "--measure", "pushes").refused("does not count pushes")
+
+
+def test_a_gradient_moves_the_nearest_box_or_goal():
+    level = "########\n#@ $ . #\n#   $. #\n########\n"
+    moved = {
+        ("box", 2, 1): "########\n#@$  . #\n#   $. #\n########\n",
+        ("box", 5, 2): "########\n#@ $ . #\n#    * #\n########\n",
+        ("goal", 6, 1): "########\n#@ $  .#\n#   $. #\n########\n",
+        ("goal", 4, 2): "########\n#@ $ . #\n#   *  #\n########\n",
+    }
+    lengths, pushes = (levelscope.gradient(level, ["box", "goal"], measure=name) for name in ("length", "pushes"))
+    for (place, x, y), text in moved.items():
+        alone = levelscope.solve(text)
+        assert lengths.edited(place, x, y).text() == text
+        assert (lengths.tools[place][y][x], pushes.tools[place][y][x]) == (alone.length, alone.pushes)
+    assert lengths.tools["box"][1][1:4:2] == ["illegal", "same"]
+    assert list(levelscope.gradient(level).tools) == ["floor", "wall"]

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 import levelscope
 from benchmarks.browser import Studio, cell_on_screen
 from tests.levels import FLAT, GAME
+from tests.puzzle.sources import PUSH, game
 
 
 def marks(tab):
@@ -177,3 +178,39 @@ def test_a_plugged_in_game_with_locked_gradients_and_a_log(new_tab, tmp_path):
     entries = [json.loads(line) for log in tmp_path.glob(".levelscope/log-*") for line in log.read_text().splitlines()]
     assert [entry["action"] for entry in entries] == ["open", "solver", "paint", "solver", "watch solution"]
     assert all(entry["time"] and entry["format_version"] == 1 for entry in entries)
+
+
+def test_a_puzzlescript_level_is_painted_with_its_legend_and_saved_in_place(tab):
+    text = game(PUSH, "PCT\n\n(second)\n.PC.T\n.....\n\nmessage The end").replace("\n", "\r\n")
+    (path := tab.studio.folder / "game.txt").write_bytes(text.encode())
+    tab.open("game.txt#2").sees("#verdict", "Solvable in 2")
+    tab.push("Wall")
+    tab.press("g")
+    tab.sees("#gradient-status", "Tried Wall in every cell")
+    tab.hover(0, 0)
+    assert marks(tab) == {"2,0": "×", "3,0": "×", "4,0": "−1"}  # noqa: RUF001
+    tab.push("Crate and Target")
+    tab.stroke((0, 1))
+    expect(tab.page.locator("#title")).to_have_class("unsaved")
+    tab.press("Control+s")
+    tab.sees("#toasts", "Saved game.txt#2")
+    assert path.read_bytes() == text.replace(".....\r\n\r\nmessage", "D....\r\n\r\nmessage").encode()
+    tab.press("ArrowRight", "x", "ArrowRight")
+    tab.sees("#play-status", "Won in 3 moves; 2 would do")
+
+
+def test_a_change_to_a_games_rules_and_legend_shows_at_once(tab):
+    tab.open("live.txt", game(PUSH, "PC.T")).sees("#verdict", "Solvable in 2")
+    path = tab.studio.folder / "live.txt"
+    path.write_text(
+        game("[ stationary Crate ] -> [ randomdir Crate ]", "PC.T").replace("D =", "Q = Ball and Glow\nD =")
+    )
+    tab.sees("#verdict", "Cannot be solved here")
+    tab.sees("aside.right", "randomness")
+    tab.push("Ball and Glow")
+    path.write_text(game(PUSH, "PC.T"))
+    tab.sees("#verdict", "Solvable in 2")
+    tab.push("Import…")
+    tab.page.get_by_label("Level to import").fill("p.c.t")
+    tab.push("Import")
+    tab.sees("#verdict", "Solvable in 3")

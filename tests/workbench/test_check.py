@@ -70,9 +70,10 @@ def test_a_failure_and_a_bad_file_stop_nothing(project, cli, tmp_path):
 
 
 def test_a_search_at_its_limit_never_passes(project):
-    folder = project('[[check]]\nlevels = "a.snake"\nmax_states = 1\nsolvable = false\n', a_snake=FLAT)
-    assert "max_states" in levelscope.check(folder).verdicts[0].message
-    assert not levelscope.check(folder).passed
+    folder = project('[[check]]\nlevels = "a.snake"\nmax_states = 1\nsolvable = false\nmoves = 4\n', a_snake=FLAT)
+    solvable, moves = levelscope.check(folder).verdicts
+    assert (solvable.status, solvable.value) == ("failed", True)
+    assert (moves.status, moves.value) == ("failed", None) and "max_states" in moves.message
 
 
 def test_only_what_changed_is_computed_again(project):

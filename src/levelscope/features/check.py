@@ -22,11 +22,12 @@ from levelscope.features.measures import (
     is_measure,
     measure_names,
 )
-from levelscope.features.subject import LevelOptions, Subject, entries_of, open_subject, split_entry
+from levelscope.features.subject import LevelOptions, Subject, entries_of, kind_of, open_subject, split_entry
 from levelscope.formats.checks import FILE_NAME, Bounds, Rule, read_checks
 from levelscope.formats.markup import side_file_of
 from levelscope.formats.settings import validated
 from levelscope.formats.text import read_versioned
+from levelscope.lenses.puzzle.registry import Collection, open_collection
 from levelscope.report.folder import Report, preview
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, naming, unknown
@@ -35,7 +36,7 @@ from levelscope.runtime.options import Command, Line, Out, Workers
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import notify, task
 from levelscope.runtime.results import Brief
-from levelscope.runtime.wording import listed, readable
+from levelscope.runtime.wording import gathered_notes, readable
 
 CACHE_FORMAT, CACHE_VERSION = "levelscope check cache", 1
 _MARKS = {"passed": "✅", "failed": "❌", "error": "⚠️"}
@@ -225,7 +226,12 @@ def check(
     finally:
         cache.save()
     verdicts = [verdict for case in cases for verdict in case.verdicts()]
-    result = Checked(verdicts, len(stale), reused, _notes_of(cases))
+    result = Checked(
+        verdicts,
+        len(stale),
+        reused,
+        gathered_notes((case.name, case.findings.notes) for case in cases if case.findings),
+    )
     return replace(result, report=_write_report(report, path, result))
 
 
@@ -287,13 +293,14 @@ def _require_sound(case: Case) -> None:
 
 def _measure_all(cases: list[Case], cache: ResultCache, options: LevelOptions, jobs: Jobs) -> None:
     sent: list[tuple[Case, dict[str, str | None]]] = []
+    collections: dict[tuple[Path, str | None], Collection | None] = {}
     # One level gets all the threads. Many get one each.
     is_alone = len(cases) == 1 and not isinstance(jobs, Executor)
 
     def measurers(advance: Callable[[float], None]) -> Iterator[Measurer]:
         for case in cases:
             try:
-                subject = open_subject(case.path, options, game=case.game, entry=case.entry)
+                subject = _opened(case, options, collections)
                 sent.append((case, cache.stamps(_deciding_files(case, subject))))
             except InputError as error:
                 case.error = str(error)
@@ -314,6 +321,18 @@ def _measure_all(cases: list[Case], cache: ResultCache, options: LevelOptions, j
                 if not case.runs_python:
                     cache.keep(case.key, outcome, stamps)
             advance(1)
+
+
+def _opened(
+    case: Case, options: LevelOptions, collections: dict[tuple[Path, str | None], Collection | None]
+) -> Subject:
+    """A collection of puzzles is read once for all its levels, and kept in `collections`."""
+    if case.entry and (key := (case.path, case.game)) not in collections:
+        collections[key] = open_collection(*key) if case.game or kind_of(case.path) == "puzzle" else None
+    if case.entry and (collection := collections[key]):
+        with naming(case.path):
+            return open_subject(collection.puzzle(case.entry), options)
+    return open_subject(case.path, options, game=case.game, entry=case.entry)
 
 
 def _deciding_files(case: Case, subject: Subject) -> list[Path]:
@@ -339,15 +358,6 @@ def _findings(_shared: None, measurer: Measurer) -> Findings | AskedError | str:
         return str(error) or "it does not fit in memory"
     reasons = {name: measurer.measured(name).why_no_value for name, value in values.items() if value is None}
     return Findings(values, reasons, measurer.notes)
-
-
-def _notes_of(cases: list[Case]) -> list[str]:
-    """Each note once, after the levels that have it."""
-    levels: dict[str, list[str]] = {}
-    for case in cases:
-        for note in case.findings.notes if case.findings else ():
-            levels.setdefault(note, []).append(case.name)
-    return [f"{listed(distinct(names), 3)}: {note}" for note, names in levels.items()]
 
 
 # The text and the reports

@@ -1,7 +1,7 @@
 """Design gradients: what each single edit does to a puzzle, and the edits that tune or trim it."""
 
 import re
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +14,9 @@ from levelscope.features.solve import (
     Names,
     PuzzleLike,
     PuzzleReport,
+    Seconds,
     as_list,
+    has_own_game,
     playable,
     puzzle_report,
 )
@@ -22,7 +24,7 @@ from levelscope.lenses.puzzle import design, gradients
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES_PER_EDIT, Limits
 from levelscope.report.folder import Report, preview
-from levelscope.report.puzzle_marks import Mark, gradient_text, headline, legend
+from levelscope.report.puzzle_marks import Mark, edit_words, gradient_text, headline, legend
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import require_range
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
@@ -45,6 +47,7 @@ def gradient(
     forbid: Forbidden = (),
     max_states: int = MAX_STATES_PER_EDIT,
     max_memory: Megabytes = MAX_MEGABYTES,
+    time_limit: Seconds = None,
     out: Out = None,
     jobs: Workers = None,
 ) -> gradients.Gradient:
@@ -55,10 +58,11 @@ def gradient(
         place: The tile to place, such as ground or wall. By default each of the game's edits is tried.
         game: Your own game, as FILE.py or FILE.py:Class. From Python, also the class.
         level: Which level of a collection, from 1.
-        measure: What to score: length or density.
+        measure: What to score: length, density, difficulty, or in Sokoban pushes.
         forbid: A mechanic that no move may use, as `mechanics` names them.
         max_states: Give up on an edit's search after this many states.
         max_memory: Give up on an edit's search that needs more than this many MB.
+        time_limit: Give up on an edit's search after this many seconds.
         out: A folder for the data, the pictures and report.html.
         jobs: A number of threads, or any executor.
 
@@ -68,7 +72,7 @@ def gradient(
     Raises:
         InputError: The puzzle cannot be read or played, or a setting is out of range.
     """
-    puzzle, limits = playable(puzzle, game, level, forbid), Limits(max_states, max_memory)
+    puzzle, limits = playable(puzzle, game, level, forbid), Limits(max_states, max_memory, time_limit)
     report = puzzle_report(out, puzzle, limits, place=as_list(place), measure=measure, forbid=as_list(forbid))
     result = gradients.whole_gradient(puzzle, as_list(place), measure, limits, jobs)
     return replace(result, report=_write_gradient(report, result)) if report else result
@@ -84,6 +88,7 @@ def stream_gradient(
     measure: str = "length",
     max_states: int = MAX_STATES_PER_EDIT,
     max_memory: int = MAX_MEGABYTES,
+    time_limit: float | None = None,
     jobs: Jobs = None,
 ) -> Generator[list[gradients.Edit], None, None]:
     """Give `gradient`'s cells as they are ready, outward from the player's row. Close it to cancel the rest.
@@ -93,9 +98,10 @@ def stream_gradient(
         place: The tile to place. By default each of the game's edits is tried.
         game: Your own game, as FILE.py or a class.
         level: Which level of a collection, from 1.
-        measure: What to score: length or density.
+        measure: What to score: length, density, difficulty, or in Sokoban pushes.
         max_states: Give up on an edit's search after this many states.
         max_memory: Give up on an edit's search that needs more than this many MB.
+        time_limit: Give up on an edit's search after this many seconds.
         jobs: A number of threads, or any executor.
 
     Yields:
@@ -104,7 +110,7 @@ def stream_gradient(
     Raises:
         InputError: The puzzle cannot be read or played, or a setting is out of range.
     """
-    limits = Limits(max_states, max_memory)
+    limits = Limits(max_states, max_memory, time_limit)
     result = gradients.begin_gradient(playable(puzzle, game, level), as_list(place), measure, limits)
     with closing(gradients.fill_gradient(result, jobs)) as ready:
         yield from map(result.edits, ready)
@@ -122,6 +128,7 @@ def tune(
     measure: str = "length",
     max_states: int = MAX_STATES_PER_EDIT,
     max_memory: Megabytes = MAX_MEGABYTES,
+    time_limit: Seconds = None,
     out: Out = None,
     jobs: Workers = None,
 ) -> design.Tuning:
@@ -134,9 +141,10 @@ def tune(
         place: The tile to place, such as ground or wall. By default each of the game's edits is tried.
         game: Your own game, as FILE.py or FILE.py:Class. From Python, also the class.
         level: Which level of a collection, from 1.
-        measure: What to score: length or density.
+        measure: What to score: length, density, difficulty, or in Sokoban pushes.
         max_states: Give up on an edit's search after this many states.
         max_memory: Give up on an edit's search that needs more than this many MB.
+        time_limit: Give up on an edit's search after this many seconds.
         out: A folder for the data, the pictures and report.html.
         jobs: A number of threads, or any executor.
 
@@ -147,7 +155,7 @@ def tune(
         InputError: The puzzle cannot be read or played, or a setting is out of range.
     """
     require_range("edits", edits, 1, 1000)
-    puzzle, limits = playable(puzzle, game, level), Limits(max_states, max_memory)
+    puzzle, limits = playable(puzzle, game, level), Limits(max_states, max_memory, time_limit)
     report = puzzle_report(out, puzzle, limits, edits=edits, easier=easier, place=as_list(place), measure=measure)
     result = design.tune_puzzle(puzzle, edits, not easier, as_list(place), measure, limits, jobs)
     return replace(result, report=_write_tuning(report, result)) if report else result
@@ -161,6 +169,7 @@ def trim(
     level: int | None = None,
     max_states: int = MAX_STATES_PER_EDIT,
     max_memory: Megabytes = MAX_MEGABYTES,
+    time_limit: Seconds = None,
     out: Out = None,
     jobs: Workers = None,
 ) -> design.Trimming:
@@ -172,6 +181,7 @@ def trim(
         level: Which level of a collection, from 1.
         max_states: Give up on an edit's search after this many states.
         max_memory: Give up on an edit's search that needs more than this many MB.
+        time_limit: Give up on an edit's search after this many seconds.
         out: A folder for the data, the pictures and report.html.
         jobs: A number of threads, or any executor.
 
@@ -181,7 +191,7 @@ def trim(
     Raises:
         InputError: The puzzle cannot be read or played, or has no solution length to keep.
     """
-    puzzle, limits = playable(puzzle, game, level), Limits(max_states, max_memory)
+    puzzle, limits = playable(puzzle, game, level), Limits(max_states, max_memory, time_limit)
     report = puzzle_report(out, puzzle, limits)
     result = design.trim_puzzle(puzzle, limits, jobs)
     return replace(result, report=_write_trimming(report, result)) if report else result
@@ -190,23 +200,27 @@ def trim(
 def _gradient_text(result: gradients.Gradient) -> Iterator[Line]:
     yield f"{result.puzzle.name}: {headline(result)}"
     for brush, rows in zip(result.brushes, gradient_text(result), strict=True):
-        yield f"\nPlacing {brush.name}"
+        yield f"\n{edit_words(brush)}"
         yield from ([(text, _COLOURS.get(kind)) for text, kind in row] for row in rows)
     yield "\n" + "   ".join(f"{mark.text} {meaning}" for mark, meaning in legend(result))
+
+
+def _sketch(puzzle: Puzzle) -> str:
+    return puzzle.game.sketch(puzzle.level).rstrip("\n")
 
 
 def _tuning_text(result: design.Tuning) -> Iterator[Line]:
     before, after = ("unknown" if score is None else score for score in (result.before, result.after))
     yield f"{result.puzzle.name}: {result.measure} from {before} to {after}"
     yield from (f"  {edit.place} at {edit.x},{edit.y}: {edit.score}" for edit in result.edits)
-    yield "\n" + result.puzzle.text().rstrip("\n")
+    yield "\n" + _sketch(result.puzzle)
 
 
 def _trimming_text(result: design.Trimming) -> Iterator[Line]:
     yield f"{result.puzzle.name}: {len(result.tiles)} tiles can each go, and the length stays {result.length}"
     if result.tiles:
         yield "  " + " ".join(map(written, result.tiles))
-        yield f"\n{len(result.together)} of them can go together, which leaves:\n" + result.puzzle.text().rstrip("\n")
+        yield f"\n{len(result.together)} of them can go together, which leaves:\n" + _sketch(result.puzzle)
 
 
 def _write_gradient(report: PuzzleReport, result: gradients.Gradient) -> Path:
@@ -214,7 +228,7 @@ def _write_gradient(report: PuzzleReport, result: gradients.Gradient) -> Path:
 
     report.facts({"status": result.outcome.status, result.measure: result.base})
     for brush, picture in zip(result.brushes, gradient_pngs(result), strict=True):
-        caption = f"The change in {result.measure} with {brush.name} placed in each cell."
+        caption = f"{edit_words(brush)}: the change in {result.measure} for each cell."
         report.picture(f"gradient-{_file_name(brush.name)}.png", picture, caption)
     grids = result.tools.items()
     cells = [(name, x, y, score) for name, grid in grids for y, row in enumerate(grid) for x, score in enumerate(row)]
@@ -249,7 +263,7 @@ def _write_trimming(report: PuzzleReport, result: design.Trimming) -> Path:
 def _show_gradient(report: Report, result: gradients.Gradient) -> None:
     from levelscope.report.puzzle_pictures import gradient_pngs
 
-    report.picture("gradient.png", next(iter(gradient_pngs(result))), f"Placing {result.brushes[0]}.")
+    report.picture("gradient.png", next(iter(gradient_pngs(result))), f"{edit_words(result.brushes[0])}.")
 
 
 def _show_result(report: Report, result: design.Tuning | design.Trimming) -> None:
@@ -262,7 +276,7 @@ def _show_level(report: PuzzleReport, puzzle: Puzzle, name: str) -> None:
     from levelscope.report.puzzle_pictures import level_png
 
     report.picture(f"{name}.png", level_png(puzzle, "After", {}), f"The {name} level.")
-    content = puzzle.text().encode()
+    content = puzzle.game.write_entry(puzzle.level, puzzle.entry).encode()
     report.file(report.free_name(f"{name}.{_file_name(puzzle.game.suffix)}", content), content)
 
 
@@ -270,12 +284,8 @@ def _file_name(name: str) -> str:
     return re.sub(r"\W+", "-", name).strip("-")
 
 
-def _has_own_game(given: Mapping[str, Any]) -> bool:
-    return ".py" in given.get("game", "")
-
-
 COMMANDS = [
-    Command(gradient, _gradient_text, html=preview(_show_gradient), runs_python=_has_own_game),
-    Command(tune, _tuning_text, html=preview(_show_result), runs_python=_has_own_game),
-    Command(trim, _trimming_text, html=preview(_show_result), runs_python=_has_own_game),
+    Command(gradient, _gradient_text, html=preview(_show_gradient), runs_python=has_own_game),
+    Command(tune, _tuning_text, html=preview(_show_result), runs_python=has_own_game),
+    Command(trim, _trimming_text, html=preview(_show_result), runs_python=has_own_game),
 ]

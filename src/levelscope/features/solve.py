@@ -1,7 +1,7 @@
 """Solve: a puzzle's shortest solution, and the mechanics that it needs."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -9,8 +9,8 @@ from typing import Annotated, Any, TypeAlias
 from levelscope.features.measures import ChangeMap, Contrast, Measured, MeasureGroup, Measurer
 from levelscope.features.subject import Subject, open_subject
 from levelscope.lenses.puzzle import design
-from levelscope.lenses.puzzle.game import Puzzle
-from levelscope.lenses.puzzle.notation import read_moves
+from levelscope.lenses.puzzle.game import Move, Puzzle
+from levelscope.lenses.puzzle.notation import read_moves, write_moves
 from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES, Limits
 from levelscope.lenses.puzzle.solving import MovesCheck, Solution, replay, solve_puzzle
 from levelscope.model.field import Field
@@ -28,6 +28,12 @@ Names: TypeAlias = str | Sequence[str]
 GameName: TypeAlias = Annotated[Any, Option(metavar="FILE.py")]
 Forbidden: TypeAlias = Annotated[Names, Option(metavar="MECHANIC", many=True)]
 Megabytes: TypeAlias = Annotated[int, Option(metavar="MB")]
+Seconds: TypeAlias = Annotated[float | None, Option(metavar="SECONDS")]
+
+_UNUSED_HEADINGS = {
+    True: "No level of the game can use these",
+    None: "No level was seen to use these, though not every state of every level was searched",
+}
 
 
 @public
@@ -64,21 +70,23 @@ def solve(
     count: bool = False,
     max_states: int = MAX_STATES,
     max_memory: Megabytes = MAX_MEGABYTES,
+    time_limit: Seconds = None,
     gif: Annotated[PathLike | None, Option(metavar="FILE")] = None,
     out: Out = None,
     jobs: Workers = None,
 ) -> Solution:
-    """Find a shortest solution, or prove that there is none, or stop at a limit with a lower bound.
+    """Find a shortest solution, or prove that there is none, or stop at a limit with bounds on its length.
 
     Args:
         puzzle: A puzzle file or `FILE#ENTRY`, `example:NAME`, or an Anhinga string or link. From Python, also a Puzzle.
         game: Your own game, as FILE.py or FILE.py:Class. From Python, also the class.
         level: Which level of a collection, from 1.
-        forbid: A mechanic that no move may use, as `mechanics` names them.
+        forbid: A mechanic that no move may use, as `mechanics` names them. In PuzzleScript, a rule's line.
         moves: Your own moves, to check against the shortest: RRUL, or 'red RR blue U'.
         count: Count the shortest solutions.
         max_states: Give up on the search after this many states.
         max_memory: Give up on the search that needs more than this many MB.
+        time_limit: Give up after this many seconds, of which the last quarter goes to finding any solution.
         gif: A file for an animation of the solution.
         out: A folder for the data, the pictures and report.html.
         jobs: A number of threads.
@@ -89,18 +97,19 @@ def solve(
     Raises:
         InputError: The puzzle cannot be read or played, or a setting is out of range.
     """
-    puzzle, limits = playable(puzzle, game, level, forbid), Limits(max_states, max_memory)
+    puzzle, limits = playable(puzzle, game, level, forbid), Limits(max_states, max_memory, time_limit)
     own = None if moves is None else read_moves(" ".join(map(str, as_list(moves))), puzzle.game.moves(puzzle.level))
     if gif and Path(gif).suffix.lower() != ".gif":
         raise InputError(f"gif must name a .gif file, not {gif}")
     report = puzzle_report(out, puzzle, limits, forbid=as_list(forbid), moves=moves, count=count)
     solution = solve_puzzle(puzzle, limits, worker_count(jobs), count, own)
-    if gif and solution.status == "solved":
+    if gif and solution.is_solvable:
         from levelscope.report.puzzle_pictures import solution_gif
 
         write_atomically(Path(gif), solution_gif(solution))
     elif gif:
-        solution = replace(solution, puzzle=replace(puzzle, notes=(*puzzle.notes, "with no solution, there is no GIF")))
+        notes = (*solution.notes, "with no solution, there is no GIF")
+        solution = replace(solution, puzzle=replace(puzzle, notes=notes))
     return replace(solution, report=_write_solution(report, solution)) if report else solution
 
 
@@ -112,6 +121,7 @@ def mechanics(
     level: int | None = None,
     max_states: int = MAX_STATES,
     max_memory: Megabytes = MAX_MEGABYTES,
+    time_limit: Seconds = None,
     out: Out = None,
     jobs: Workers = None,
 ) -> design.Mechanics:
@@ -123,16 +133,18 @@ def mechanics(
         level: Which level of a collection, from 1.
         max_states: Give up on a search after this many states.
         max_memory: Give up on a search that needs more than this many MB.
+        time_limit: Give up on a search after this many seconds.
         out: A folder for the data, the pictures and report.html.
         jobs: A number of threads.
 
     Returns:
-        Mechanics, whose `needed` says for each mechanic True, False, or None where a limit left it open.
+        Mechanics, whose `needed` says for each mechanic True, False, or None where a limit left it open. For
+        PuzzleScript, `unused` has the rules that no level of the game was seen to use.
 
     Raises:
         InputError: The puzzle cannot be read or played, or a setting is out of range.
     """
-    puzzle, limits = playable(puzzle, game, level), Limits(max_states, max_memory)
+    puzzle, limits = playable(puzzle, game, level), Limits(max_states, max_memory, time_limit)
     report = puzzle_report(out, puzzle, limits)
     result = design.try_mechanics(puzzle, limits, worker_count(jobs))
     return replace(result, report=_write_mechanics(report, result)) if report else result
@@ -183,7 +195,15 @@ def as_list(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
+def has_own_game(given: Mapping[str, Any]) -> bool:
+    return ".py" in given.get("game", "")
+
+
 # The measures
+
+
+def solution_of(measurer: Measurer) -> Solution:
+    return measurer.subject.once(_solution, measurer.settings.max_states)
 
 
 def _solution(subject: Subject, max_states: int) -> Solution:
@@ -192,22 +212,24 @@ def _solution(subject: Subject, max_states: int) -> Solution:
 
 
 def _measure(measurer: Measurer) -> Measured:
-    found = measurer.subject.once(_solution, measurer.settings.max_states)
+    found = solution_of(measurer)
     if found.status == "limit":
-        return Measured({}, found.notes, "the search reached max_states", found)
+        return Measured(
+            {"solvable": True} if found.is_solvable else {}, found.notes, "the search reached max_states", found
+        )
     values = {"solvable": found.status == "solved", "moves": found.length, "density": found.density}
-    reason = "its game does not say where its pieces are" if found.status == "solved" else "it is unsolvable"
-    return Measured(values | {"solutions": found.count}, found.notes, reason, found)
+    reason = "its game does not keep track of that" if found.status == "solved" else "it is unsolvable"
+    return Measured(values | {"solutions": found.count, "pushes": found.pushes}, found.notes, reason, found)
 
 
 def _compare(old: Measured, new: Measured) -> Contrast:
     contrast = Contrast(
         maps=[ChangeMap("Visits in the shortest solution", _visits(new.detail).less(_visits(old.detail)), 1)]
     )
-    statuses = old.detail.status, new.detail.status
-    if statuses == ("solved", "unsolvable"):
+    solvable = old.detail.is_solvable, new.detail.is_solvable
+    if solvable == (True, False):
         contrast.broken.append("the puzzle can no longer be solved.")
-    elif statuses == ("unsolvable", "solved"):
+    elif solvable == (False, True):
         contrast.mended.append("the puzzle can now be solved.")
     return contrast
 
@@ -228,6 +250,7 @@ MEASURES = [
             "moves": "The length of a shortest solution.",
             "density": "The most times that one head comes to rest on one cell in the first shortest solution.",
             "solutions": "How many shortest solutions there are.",
+            "pushes": "In Sokoban, how many moves of the first shortest solution push a box.",
         },
         _measure,
         _compare,
@@ -243,10 +266,16 @@ MEASURES = [
 
 def _solution_text(result: Solution) -> Iterator[Line]:
     yield f"{result.puzzle.name}: {result.summary()}"
-    facts: dict[str, object] = {"moves": result.notation or None, "density": result.density}
-    facts |= {"shortest solutions": result.count}
+    facts: dict[str, object] = {"moves": result.lurd or result.notation or None, "pushes": result.pushes}
+    facts |= {"a solution": result.found_moves and _written(result, result.found_moves)}
+    facts |= {"density": result.density, "shortest solutions": result.count}
     facts |= {"states searched": f"{result.states:,}", "your moves": result.check and _verdict(result.check)}
     yield from table_lines(None, [(f"  {name}", str(value)) for name, value in facts.items() if value is not None])
+
+
+def _written(solution: Solution, moves: Sequence[Move]) -> str:
+    game, level = solution.puzzle.game, solution.puzzle.level
+    return game.lurd(level, moves) or write_moves(moves, game.moves(level))
 
 
 def _verdict(check: MovesCheck) -> str:
@@ -263,9 +292,21 @@ def _mechanics_text(result: design.Mechanics) -> Iterator[Line]:
     yield f"{result.solution.puzzle.name}: {result.solution.summary()}"
     for name, without in result.without.items():
         answer = f"without it, {without.summary()}" + (f": {without.notation}" if without.moves else "")
-        yield f"  {name}: {'needed' if result.needed[name] else answer}"
+        if not (text := result.text_of(name)):
+            yield f"  {name}: {'needed' if result.needed[name] else answer}"
+        elif name not in result.unused:
+            answer = "the solution does not use it" if _is_same(without, result.solution) else answer
+            yield f"  {name}: {text}\n    {'needed' if result.needed[name] else answer}"
     if not result.without:
         yield "  it has no mechanic that can be forbidden"
+    for is_proved, heading in _UNUSED_HEADINGS.items():
+        if names := [name for name, sure in result.unused.items() if sure is is_proved]:
+            yield f"\n{heading}:"
+            yield from (f"  {name}: {result.text_of(name)}" for name in names)
+
+
+def _is_same(one: Solution, other: Solution) -> bool:
+    return one.winning_moves is not None and one.winning_moves == other.winning_moves
 
 
 class PuzzleReport(Report):
@@ -284,19 +325,20 @@ class PuzzleReport(Report):
 def show_solution(report: Report, solution: Solution, name: str) -> None:
     from levelscope.report.puzzle_pictures import level_png, solution_gif
 
-    if solution.status == "solved":
-        report.picture(f"{name}.gif", solution_gif(solution), solution.notation)
+    if solution.winning_moves is not None:
+        report.picture(f"{name}.gif", solution_gif(solution), _written(solution, solution.winning_moves))
     else:
         report.picture("level.png", level_png(solution.puzzle, solution.status, {}), solution.summary())
 
 
 def puzzle_report(out: PathLike | None, puzzle: Puzzle, limits: Limits, **settings: Any) -> PuzzleReport | None:
-    settings |= {"max_states": limits.states, "max_memory": limits.megabytes}
+    settings |= {"max_states": limits.states, "max_memory": limits.megabytes, "time_limit": limits.seconds}
     return None if out is None else PuzzleReport(out, puzzle, settings)
 
 
 def _write_solution(report: PuzzleReport, result: Solution) -> Path:
-    facts = {"status": result.status, "length": result.length, "density": result.density}
+    facts = {"status": result.status, "length": result.length, "pushes": result.pushes, "density": result.density}
+    facts |= {"at least": result.lower_bound, "at most": result.upper_bound}
     facts |= {"shortest solutions": result.count, "states searched": result.states}
     report.facts({name: value for name, value in facts.items() if value is not None})
     show_solution(report, result, "solution")
@@ -304,13 +346,20 @@ def _write_solution(report: PuzzleReport, result: Solution) -> Path:
 
 
 def _write_mechanics(report: PuzzleReport, result: design.Mechanics) -> Path:
-    rows = [(name, result.needed[name], one.status, one.length) for name, one in result.without.items()]
-    report.table(rows, ["mechanic", "needed", "without it", "length"])
+    def label(name: str) -> str:
+        return f"{name}: {result.text_of(name)}".removesuffix(": ")
+
+    rows = [(label(name), result.needed[name], one.summary()) for name, one in result.without.items()]
+    report.table(rows, ["mechanic", "needed", "without it"])
+    if result.unused:
+        report.table(
+            [(label(name), bool(sure)) for name, sure in result.unused.items()], ["not used in any level", "proved"]
+        )
     show_solution(report, result.solution, "solution")
     for name, solution in result.without.items():
-        if solution.status == "solved":
-            report.heading(f"Without {name}")
-            show_solution(report, solution, f"without-{name}")
+        if solution.is_solvable and not _is_same(solution, result.solution):
+            report.heading(f"Without {label(name)}")
+            show_solution(report, solution, f"without-{name.replace(' ', '-')}")
     return report.close("mechanics", "Mechanics of", result.to_json())
 
 

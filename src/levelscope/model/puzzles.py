@@ -62,14 +62,13 @@ class Grid:
 
     def resized(self, width: int, height: int, fill: str, left: int = 0, top: int = 0) -> Self:
         """The tiles, moved right by `left` and down by `top`, and cut or filled to the new size."""
-        require_size(width, height)
         rows = ("".join(self[x - left, y - top] or fill for x in range(width)) for y in range(height))
         return replace(self, rows=tuple(rows))
 
 
-def require_size(width: int, height: int) -> None:
-    require_range("a puzzle's width", width, 1, MAX_SIDE)
-    require_range("a puzzle's height", height, 1, MAX_SIDE)
+def require_size(width: int, height: int, max_side: int = MAX_SIDE) -> None:
+    require_range("a puzzle's width", width, 1, max_side)
+    require_range("a puzzle's height", height, 1, max_side)
 
 
 def fault(place: Place, reason: str) -> InputError:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from levelscope.lenses.puzzle.game import Brush
 from levelscope.lenses.puzzle.gradients import Gradient
 from levelscope.lenses.puzzle.outcome import LIMIT, UNSOLVABLE
 from levelscope.model.puzzles import Cell
@@ -13,6 +14,16 @@ class Mark(NamedTuple):
 
 
 _UNSOLVABLE, _LIMIT = Mark("!", "unsolvable"), Mark("?", "limit")
+_MORE_AND_LESS = {
+    "length": ("longer", "shorter"),
+    "density": ("denser", "less dense"),
+    "difficulty": ("harder", "easier"),
+    "pushes": ("more pushes", "fewer pushes"),
+}
+
+
+def edit_words(brush: Brush) -> str:
+    return f"Moving the nearest {brush.name}" if brush.relocates else f"Placing {brush.name}"
 
 
 def headline(gradient: Gradient) -> str:
@@ -22,7 +33,7 @@ def headline(gradient: Gradient) -> str:
 
 
 def legend(gradient: Gradient) -> list[tuple[Mark, str]]:
-    more, less = ("longer", "shorter") if gradient.measure == "length" else ("denser", "less dense")
+    more, less = _MORE_AND_LESS[gradient.measure]
     changes = [(Mark("+n", "longer"), more), (Mark("-n", "shorter"), less)]
     if gradient.base is None:
         changes = [(Mark("n", "shorter"), f"new {gradient.measure}")]
@@ -49,13 +60,8 @@ def gradient_marks(gradient: Gradient) -> list[dict[Cell, Mark]]:
 
 def gradient_text(gradient: Gradient) -> list[list[list[Mark]]]:
     """For each tile placed, rows of padded cells under a ruler. A cell with no mark shows what is in it."""
-    game, level = gradient.puzzle.game, gradient.puzzle.level
-    scene = game.scene(level)
-    shown = {(x, y): game.brush(name).glyph for y, row in enumerate(scene.tiles) for x, name in enumerate(row)}
-    for piece in scene.pieces:
-        brush = game.brush(piece.brush)
-        tail = "o" if brush.shape == "snake" else brush.glyph
-        shown |= dict.fromkeys(piece.cells, tail) | dict.fromkeys(piece.cells[:1], brush.glyph)
+    level = gradient.puzzle.level
+    shown = gradient.puzzle.game.glyphs(level)
     grids = []
     for marks in gradient_marks(gradient):
         rows = [[Mark(str(x) if x >= 0 else "", "plain") for x in range(-1, level.width)]]

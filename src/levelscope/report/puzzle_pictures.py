@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from PIL import Image, ImageColor, ImageDraw, ImageFont
@@ -12,7 +12,7 @@ from levelscope.lenses.puzzle.game import Brush, Drawing, Game, Layer, Piece, Pu
 from levelscope.lenses.puzzle.gradients import Gradient
 from levelscope.lenses.puzzle.solving import Solution
 from levelscope.model.puzzles import Cell, Grid
-from levelscope.report.puzzle_marks import Mark, gradient_marks, headline, legend
+from levelscope.report.puzzle_marks import Mark, edit_words, gradient_marks, headline, legend
 from levelscope.runtime.errors import InputError
 
 INK = "#1d2330"
@@ -29,6 +29,14 @@ def _rgba(colour: str) -> tuple[int, ...]:
 def blend(colour: str, other: str, share: float) -> str:
     pairs = zip(_rgba(colour)[:3], _rgba(other)[:3], strict=True)
     return "#" + "".join(f"{round(one + (two - one) * share):02x}" for one, two in pairs)
+
+
+@lru_cache(maxsize=1024)
+def _sprite_picture(sprite: Sprite, pixels: int) -> Image.Image:
+    numbers = [pixel for row in sprite.rows for pixel in row]
+    picture = Image.new("RGBA", (len(sprite.rows[0]), len(sprite.rows)))
+    picture.putdata([(0, 0, 0, 0) if one == "." else _rgba(sprite.colours[int(one, 36)]) for one in numbers])
+    return picture.resize((pixels, pixels), Image.Resampling.NEAREST)
 
 
 class Canvas:
@@ -53,11 +61,7 @@ class Canvas:
         self.draw.circle(self.at(point), radius * self.pixels, colour)
 
     def sprite(self, cell: Cell, sprite: Sprite) -> None:
-        numbers = [pixel for row in sprite.rows for pixel in row]
-        colours = [(0, 0, 0, 0) if one == "." else _rgba(sprite.colours[int(one)]) for one in numbers]
-        picture = Image.new("RGBA", (len(sprite.rows[0]), len(sprite.rows)))
-        picture.putdata(colours)
-        picture = picture.resize((self.pixels, self.pixels), Image.Resampling.NEAREST)
+        picture = _sprite_picture(sprite, self.pixels)
         self.image.paste(picture, (cell[0] * self.pixels, cell[1] * self.pixels), picture)
 
     def star(self, point: Point, rays: int, outer: float, inner: float, colour: str) -> None:
@@ -67,7 +71,7 @@ class Canvas:
 
 
 def draw_tiles(game: Game, layers: Sequence[Layer], pixels: int) -> Canvas:
-    brushes, background = {brush.name: brush for brush in game.brushes}, game.brushes[0]
+    brushes, background = {brush.name: brush for brush in game.looks}, game.looks[0]
     size = (len(layers[0][0]) * pixels, len(layers[0]) * pixels)
     canvas = Canvas(Image.new("RGB", size, blend(background.colour, INK, 0.05)), pixels)
     for y, rows in enumerate(zip(*layers, strict=True)):
@@ -158,6 +162,7 @@ def _draw_snake(canvas: Canvas, piece: Piece, brush: Brush) -> None:
 _SMOOTHING = 2  # Drawn this many times too large, then reduced.
 _BAR = 34 * _SMOOTHING
 _FRAME_MS, _PAUSE_MS = 260, 1100
+_MOST_SPRITE_COLOURS = 192
 _MAX_GIF_PIXELS = 300_000_000
 # Fill and text. Longer is light and shorter is dark, so that they differ without their hues.
 _MARKS = {
@@ -181,17 +186,17 @@ def level_png(puzzle: Puzzle, title: str, marks: Mapping[Cell, Mark], key: Seque
 
 def gradient_pngs(gradient: Gradient) -> list[bytes]:
     """One for each tile placed."""
-    title = f"{gradient.puzzle.name}: {headline(gradient)}. Placing "
+    title = f"{gradient.puzzle.name}: {headline(gradient)}. "
     tools = zip(gradient.brushes, gradient_marks(gradient), strict=True)
-    return [level_png(gradient.puzzle, title + brush.name, marks, legend(gradient)) for brush, marks in tools]
+    return [level_png(gradient.puzzle, title + edit_words(brush), marks, legend(gradient)) for brush, marks in tools]
 
 
 def solution_gif(solution: Solution) -> bytes:
     game, level, scenes = solution.puzzle.game, solution.puzzle.level, solution.scenes()
     affordable = int((_MAX_GIF_PIXELS / (len(scenes) * level.width * level.height)) ** 0.5)
     pixels = _cell_pixels(level, min(32, affordable))
-    titles = [f"0 of {solution.length}"]
-    titles += [f"{number} of {solution.length}: {move}" for number, move in enumerate(solution.moves or (), 1)]
+    moves = solution.winning_moves or ()
+    titles = [f"0 of {len(moves)}", *(f"{number} of {len(moves)}: {move}" for number, move in enumerate(moves, 1))]
     frames: list[Image.Image] = []
     for index, (scene, title) in enumerate(zip(scenes, titles, strict=True)):
         if not index or scene.layers != scenes[index - 1].layers:
@@ -200,15 +205,20 @@ def solution_gif(solution: Solution) -> bytes:
         draw_pieces(canvas, game, scene)
         frame = _framed(canvas.image, title)
         # One palette for all frames keeps them from flickering, and lets each store only what changed.
-        frames.append(frame.quantize(palette=frames[0], dither=Image.Dither.NONE) if frames else _paletted(frame))
+        frames.append(frame.quantize(palette=frames[0], dither=Image.Dither.NONE) if frames else _paletted(frame, game))
     durations = [_PAUSE_MS if index in (0, len(frames) - 1) else _FRAME_MS for index in range(len(frames))]
     buffer = io.BytesIO()
     frames[0].save(buffer, "gif", save_all=True, append_images=frames[1:], duration=durations, loop=0)
     return buffer.getvalue()
 
 
-def _paletted(frame: Image.Image) -> Image.Image:
-    return frame.quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+def _paletted(frame: Image.Image, game: Game) -> Image.Image:
+    """The palette has the colours of all sprites too, as some show only later."""
+    colours = list(dict.fromkeys(_rgba(one)[:3] for look in game.looks if look.sprite for one in look.sprite.colours))
+    colours = colours[:_MOST_SPRITE_COLOURS]
+    sample = frame.quantize(255 - len(colours), Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    sample.putpalette([*(sample.getpalette() or ()), *(part for colour in colours for part in colour)])
+    return frame.quantize(palette=sample, dither=Image.Dither.NONE)
 
 
 def _cell_pixels(level: Grid, most: int) -> int:

@@ -11,12 +11,14 @@ from levelscope.features.gradient import stream_gradient
 from levelscope.features.solve import export, load_puzzle, solve
 from levelscope.features.subject import known_formats
 from levelscope.formats.registry import ending_of
-from levelscope.formats.text import read_text
+from levelscope.formats.text import read_text, rewritten
+from levelscope.lenses.puzzle.difficulty import difficulty
 from levelscope.lenses.puzzle.game import Game, Move, Puzzle
-from levelscope.lenses.puzzle.registry import GAMES, as_game, read_puzzle
+from levelscope.lenses.puzzle.outcome import Limits
+from levelscope.lenses.puzzle.registry import GAMES, as_game, open_collection, read_puzzle
 from levelscope.lenses.puzzle.solving import replay
 from levelscope.model.puzzles import Cell
-from levelscope.runtime.errors import naming
+from levelscope.runtime.errors import InputError, naming, require_range
 from levelscope.server import files
 from levelscope.server.calls import Tab, remote
 from levelscope.server.workspace import NEW
@@ -39,7 +41,7 @@ def _puzzle(tab: Tab, game: str, text: str) -> Puzzle:
 def _text(puzzle: Puzzle, old_text: str) -> str:
     """The level's text, with the comments that the old one had."""
     lines = puzzle.text().splitlines()
-    if GAMES.get(puzzle.game.name):
+    if GAMES.get(puzzle.game.name) and not puzzle.game.is_language:
         after_heading = int(lines[0].startswith(puzzle.game.name))
         lines[after_heading:after_heading] = [line for line in old_text.splitlines() if line.startswith(_COMMENT)]
     return "\n".join(lines) + "\n"
@@ -70,16 +72,33 @@ def open(tab: Tab, name: str) -> dict[str, Any]:
         source = read_text(path)
         count = len(puzzle.game.entries(source))
         source = source if count == 1 else ""
-        is_faithful = files.same_lines(_text(puzzle, source), source)
+        is_faithful = puzzle.game.is_language or files.same_lines(_text(puzzle, source), source)
     picture = _picture(puzzle, source)
     document = files.opened(tab, name, picture["text"], version, puzzle.game.suffix, is_faithful)
-    settings = {"gradients": tab.options.gradients, "log": tab.options.log}
+    settings: dict[str, Any] = {"gradients": tab.options.gradients, "log": tab.options.log}
+    settings |= {"saves_with": "puzzle.save" if puzzle.game.is_language else None}
     return document | settings | {"game": puzzle.game.describe(), "scene": picture["scene"], "levels": count}
+
+
+@remote(in_order=True)
+def save(tab: Tab, name: str, text: str, base: str | None) -> str | None:
+    """Put the level back into the game that it came from. No other line of that file changes."""
+    path, number = tab.workspace.readable(name), tab.workspace.part_of(name) or 1
+    if not path.exists():
+        return tab.workspace.save(tab.workspace.name_of(path), text, base)
+    edited, stored = read_puzzle(text, draft=True), open_collection(path)
+    with naming(name):
+        require_range("the level's number", number, 1, len(stored.titles))
+        level = stored.game.read(edited.game.sketch(edited.level), draft=True)
+        content = rewritten(path.read_bytes(), stored.game.write_entry(level, number))
+    return tab.workspace.save(tab.workspace.name_of(path), content, base)
 
 
 @remote()
 def picture(tab: Tab, game: str, text: str) -> dict[str, Any]:
-    return _picture(_puzzle(tab, game, text), text)
+    """The game's description comes too, as the text may hold a game that has changed."""
+    puzzle = _puzzle(tab, game, text)
+    return _picture(puzzle, text) | {"game": puzzle.game.describe()}
 
 
 @remote()
@@ -103,9 +122,10 @@ def resize(tab: Tab, game: str, text: str, change: tuple[int, int, int, int]) ->
 
 
 @remote()
-def imported(tab: Tab, game: str, text: str) -> str:
+def imported(tab: Tab, game: str, text: str, pasted: str) -> str:
     """An Anhinga string or link, or a level in any of the game's formats, as the editor's text."""
-    return _text(_puzzle(tab, game, text.replace("\r\n", "\n")), "")
+    puzzle = _puzzle(tab, game, text)
+    return _text(replace(puzzle, level=puzzle.game.read(pasted.replace("\r\n", "\n"), draft=True)), "")
 
 
 @remote()
@@ -114,15 +134,25 @@ def anhinga(tab: Tab, game: str, text: str) -> str:
 
 
 @remote()
-def solution(tab: Tab, game: str, text: str, edit: tuple[str, int, int] | None = None) -> dict[str, Any]:
+def solution(
+    tab: Tab, game: str, text: str, edit: tuple[str, int, int] | None = None, time_limit: float | None = None
+) -> dict[str, Any]:
     """With `edit`, a brush and a cell, the solution after that edit."""
     puzzle = _puzzle(tab, game, text)
     if edit:
-        puzzle = replace(puzzle, level=puzzle.game.paint(puzzle.level, edit[1:], edit[0]))
-    found = solve(puzzle, max_memory=MAX_MEGABYTES)
-    states = replay(puzzle, found.moves) if found.moves else []
+        puzzle = replace(puzzle, level=puzzle.game.edited(puzzle.level, edit[1:], edit[0]))
+    try:
+        found = solve(puzzle, max_memory=MAX_MEGABYTES, time_limit=time_limit)
+    except InputError as error:
+        return {"status": "refused", "reason": str(error)}
+    states = replay(puzzle, found.winning_moves) if found.winning_moves else []
     heads = [puzzle.game.heads(puzzle.level, state) for state in states]
-    return found.to_json() | {"steps": found.moves, "notation": found.notation, "heads": heads}
+    return found.to_json() | {"steps": found.winning_moves, "notation": found.lurd or found.notation, "heads": heads}
+
+
+@remote()
+def rating(tab: Tab, game: str, text: str) -> int | None:
+    return difficulty(solve(_puzzle(tab, game, text), max_memory=MAX_MEGABYTES), Limits())
 
 
 @remote()

@@ -10,7 +10,7 @@ import numpy as np
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.gradients import Edit, whole_gradient
 from levelscope.lenses.puzzle.outcome import LIMIT, Limits
-from levelscope.lenses.puzzle.solving import Solution, solve_puzzle
+from levelscope.lenses.puzzle.solving import Solution, replay, solve_puzzle
 from levelscope.model.puzzles import Cell
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.pool import Jobs
@@ -24,6 +24,7 @@ class Mechanics(Brief):
 
     solution: Solution
     without: dict[str, Solution]
+    unused: dict[str, bool | None]  # Those that no level of the game was seen to use. True where that is proved.
     report: Path | None = None
 
     @property
@@ -33,18 +34,31 @@ class Mechanics(Brief):
     @property
     def needed(self) -> dict[str, bool | None]:
         """None where a limit, or a level with no solution at all, leaves it open."""
-        verdicts = {"solved": False, "unsolvable": self.solution.status == "solved" or None, "limit": None}
-        return {name: verdicts[solution.status] for name, solution in self.without.items()}
+        verdicts = {True: False, False: self.solution.is_solvable or None, None: None}
+        return {name: verdicts[solution.is_solvable] for name, solution in self.without.items()}
+
+    def text_of(self, mechanic: str) -> str:
+        return self.solution.puzzle.game.mechanic_text(mechanic)
 
     def to_json(self) -> dict[str, Any]:
         each = {name: {"needed": self.needed[name]} | one.to_json() for name, one in self.without.items()}
-        return self.solution.to_json() | {"mechanics": each}
+        each = {name: one | {"text": self.text_of(name)} for name, one in each.items()}
+        unused = [
+            {"name": name, "text": self.text_of(name), "proved": bool(sure)} for name, sure in self.unused.items()
+        ]
+        return self.solution.to_json() | {"mechanics": each, "unused": unused}
 
 
 def try_mechanics(puzzle: Puzzle, limits: Limits, threads: int) -> Mechanics:
-    names = puzzle.game.mechanics(puzzle.level)
-    without = {name: solve_puzzle(replace(puzzle, game=puzzle.game.without([name])), limits, threads) for name in names}
-    return Mechanics(solve_puzzle(puzzle, limits, threads), without)
+    solution, without = solve_puzzle(puzzle, limits, threads), {}
+    for name in puzzle.game.mechanics(puzzle.level):
+        stricter = replace(solution.puzzle, game=solution.puzzle.game.without([name]))
+        moves = solution.winning_moves
+        if solution.status == "unsolvable" or (moves and stricter.game.won(puzzle.level, replay(stricter, moves)[-1])):
+            without[name] = replace(solution, puzzle=stricter)  # Forbidding it cannot change the answer.
+        else:
+            without[name] = solve_puzzle(stricter, limits, threads)
+    return Mechanics(solution, without, puzzle.game.unused_mechanics(limits))
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from levelscope.lenses.puzzle.graph import StateGraph
 from levelscope.lenses.puzzle.outcome import ILLEGAL, PENDING, SAME, Limits, Outcome
-from levelscope.model.puzzles import MAX_SIDE, Cell, Flaw, Grid
+from levelscope.model.puzzles import MAX_SIDE, Cell, Flaw, Grid, require_size
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, unknown
 from levelscope.runtime.results import Brief
@@ -20,7 +21,7 @@ Shape: TypeAlias = Literal["fill", "spike", "disc", "star", "ring", "dot", "bloc
 
 
 class Sprite(NamedTuple):
-    """A small picture. Each character of a row is the number of a colour, from 0, or a dot where it is clear."""
+    """A small picture. Each character of a row is a colour's number, from 0 in base 36, or a dot where it is clear."""
 
     colours: tuple[str, ...]
     rows: tuple[str, ...]
@@ -37,6 +38,7 @@ class Brush:
     editable: bool = False  # Whether gradients place it, and replace it.
     layer: int = 0  # A cell holds at most one thing on each layer. Higher layers are drawn over lower ones.
     sprite: Sprite | None = None  # Drawn in place of the shape.
+    relocates: bool = False  # Whether a gradient can be asked to bring the nearest one to each cell.
 
 
 class Move(NamedTuple):
@@ -76,6 +78,17 @@ class Game(ABC):
     brushes: tuple[Brush, ...]
     endings: tuple[str, ...] = ()  # Other endings that only this game's files have.
     shared_endings: tuple[str, ...] = ()  # Endings that need `recognises`.
+    max_side = MAX_SIDE
+    is_language = False  # Whether each of its files holds a game of its own, as well as that game's levels.
+
+    @property
+    def title(self) -> str:
+        return self.name.capitalize()
+
+    @property
+    def looks(self) -> tuple[Brush, ...]:
+        """All that a Drawing can name. The first is drawn under everything."""
+        return self.brushes
 
     @property
     def legend(self) -> Mapping[str, tuple[str, ...]]:
@@ -87,6 +100,14 @@ class Game(ABC):
     def recognises(self, text: str) -> bool:
         """Whether a text of unknown origin holds a level of this game."""
         return False
+
+    def defined_by(self, text: str) -> "Game":
+        """The game that the levels in this text are for."""
+        return self
+
+    def entry_notes(self, number: int) -> tuple[str, ...]:
+        """What a designer should know of how this level of the defining text was read."""
+        return ()
 
     def entries(self, text: str) -> list[str]:
         """The name of each level in a text, or an empty one where it has none."""
@@ -110,6 +131,14 @@ class Game(ABC):
     @abstractmethod
     def write(self, level: Any) -> str: ...
 
+    def sketch(self, level: Any) -> str:
+        """What to show of a level in a terminal."""
+        return self.write(level)
+
+    def write_entry(self, level: Any, number: int) -> str:
+        """The defining text, with the level in this place. Where there is no such text, the level alone."""
+        return self.write(level)
+
     @abstractmethod
     def flaw(self, level: Any) -> Flaw | None:
         """Why the level cannot be played yet, if so."""
@@ -119,6 +148,7 @@ class Game(ABC):
 
     def resize(self, level: Any, width: int, height: int, left: int = 0, top: int = 0) -> Grid:
         """The level, moved right by `left` and down by `top`, in a box of the new size."""
+        require_size(width, height, self.max_side)
         resized: Grid = level.resized(width, height, self.brushes[0].glyph, left, top)
         return resized
 
@@ -126,6 +156,22 @@ class Game(ABC):
         if not level[cell]:
             raise InputError(f"cell {cell[0]},{cell[1]} is outside the level")
         return self._painted(level, cell, self.brush(brush))
+
+    def edited(self, level: Any, cell: Cell, brush: str) -> Grid:
+        """The level after one of a gradient's edits."""
+        placed = self.brush(brush)
+        if placed.relocates and (held := self._cells_with(level, placed)):
+            nearest = min(held, key=lambda other: abs(other[0] - cell[0]) + abs(other[1] - cell[1]))
+            level = level.with_tile(nearest, self._glyph_without(level[nearest], placed))
+        return self.paint(level, cell, brush)
+
+    def _cells_with(self, level: Any, brush: Brush) -> list[Cell]:
+        cells: list[Cell] = level.find("".join(glyph for glyph, held in self._contents().items() if brush in held))
+        return cells
+
+    def _glyph_without(self, glyph: str, brush: Brush) -> str:
+        rest = set(self._contents()[glyph]) - {brush}
+        return next((other for other, held in self._contents().items() if set(held) == rest), self.brushes[0].glyph)
 
     def _painted(self, level: Any, cell: Cell, brush: Brush) -> Grid:
         """A brush keeps what is on the cell's other layers, if a character stands for them together."""
@@ -156,9 +202,10 @@ class Game(ABC):
         return layers
 
     def brush(self, name: str) -> Brush:
-        for brush in self.brushes:
-            if brush.name.casefold() == name.casefold():
-                return brush
+        """By its name, or else by its character."""
+        named = (brush for brush in self.brushes if brush.name.casefold() == name.casefold())
+        if found := next(named, None) or next((one for one in self.brushes if one.glyph in (name, name.lower())), None):
+            return found
         raise unknown(f"{self.name} tile", name, [brush.name for brush in self.brushes])
 
     def brush_at(self, level: Any, cell: Cell) -> str:
@@ -166,10 +213,20 @@ class Game(ABC):
         scene = self.scene(level)
         return next((piece.brush for piece in scene.pieces if cell in piece.cells), scene.tiles[cell[1]][cell[0]])
 
+    def glyphs(self, level: Any) -> Grid:
+        """One character for what shows in each cell."""
+        scene = self.scene(level)
+        shown = Grid(tuple("".join(self.brush(name).glyph for name in row) for row in scene.tiles))
+        for piece in scene.pieces:
+            brush = self.brush(piece.brush)
+            for index, cell in enumerate(piece.cells):
+                shown = shown.with_tile(cell, "o" if index and brush.shape == "snake" else brush.glyph)
+        return shown
+
     def describe(self) -> dict[str, Any]:
         """For a page that draws the palette."""
-        brushes = [asdict(brush) for brush in self.brushes]
-        return {"name": self.name, "suffix": self.suffix, "max_side": MAX_SIDE, "brushes": brushes}
+        brushes, looks = ([asdict(brush) for brush in some] for some in (self.brushes, self.looks))
+        return {"name": self.name, "suffix": self.suffix, "max_side": self.max_side, "brushes": brushes, "looks": looks}
 
     # Playing
 
@@ -197,9 +254,21 @@ class Game(ABC):
         pieces = self.scene(level, state).pieces
         return {piece.brush: piece.cells[0] for piece in pieces if piece.brush in steered and piece.cells}
 
+    def lurd(self, level: Any, moves: Sequence[Move]) -> str | None:
+        """In a game of pushing boxes, a letter for each move, which is a capital for a push."""
+        return None
+
     def mechanics(self, level: Any) -> list[str]:
         """Those of the game's mechanics that can be forbidden, and that this level could use."""
         return []
+
+    def mechanic_text(self, mechanic: str) -> str:
+        """What a mechanic is, where its name does not say."""
+        return ""
+
+    def unused_mechanics(self, limits: Limits) -> dict[str, bool | None]:
+        """Those never seen at work in any level of the defining text: True if that is proved, and None if not."""
+        return {}
 
     def without(self, mechanics: Sequence[str]) -> "Game":
         """The game in which any move that uses one of these is refused."""
@@ -212,8 +281,12 @@ class Game(ABC):
     @abstractmethod
     def search(self, level: Any, limits: Limits, all_paths: bool = False, threads: int = 1) -> Outcome: ...
 
+    @abstractmethod
+    def graph(self, level: Any, is_guided: bool) -> StateGraph:
+        """A guided graph has the game's best estimates, and may leave out the states that it knows are dead."""
+
     def identity(self, state: State) -> Hashable:
-        """What `Outcome.on_path` knows a state by."""
+        """What a search and a graph know a state by."""
         return state  # type: ignore[no-any-return]
 
     def plan_edits(self, level: Any, brushes: Sequence[Brush], limits: Limits) -> tuple[Outcome, Array]:
@@ -225,11 +298,15 @@ class Game(ABC):
         for brush in self.brushes:
             if brush.editable:
                 scores[:, codes == ord(brush.glyph)] = [[SAME if placed == brush else PENDING] for placed in brushes]
+        for known, placed in zip(scores, brushes, strict=True):
+            for glyph, held in self._contents().items() if placed.relocates else ():
+                is_taken = any(one.layer == placed.layer and not one.editable for one in held)
+                known[codes == ord(glyph)] = SAME if placed in held else ILLEGAL if is_taken else PENDING
         return scores
 
     def edit_lengths(self, level: Any, brushes: Sequence[Brush], batch: Array, limits: Limits) -> Array:
         """The score after each edit, which is a row of brush number, y and x."""
-        edited = (self.paint(level, (x, y), brushes[brush].name) for brush, y, x in batch.tolist())
+        edited = (self.edited(level, (x, y), brushes[brush].name) for brush, y, x in batch.tolist())
         return np.array([ILLEGAL if self.flaw(one) else self.search(one, limits).score for one in edited])
 
 
@@ -242,6 +319,7 @@ class Puzzle(Brief):
     name: str = "puzzle"
     path: Path | None = None
     notes: tuple[str, ...] = ()
+    entry: int = 1  # Its place among the levels of its file.
 
     def text(self) -> str:
         """The level as its game writes it to a file."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from levelscope.lenses.puzzle.difficulty import difficulty
 from levelscope.lenses.puzzle.game import Brush, Puzzle
 from levelscope.lenses.puzzle.outcome import LIMIT, PENDING, WORDS, Limits, Outcome
 from levelscope.lenses.puzzle.solving import Solution, solve_puzzle
@@ -18,7 +19,7 @@ from levelscope.runtime.pool import Jobs, worker_count
 from levelscope.runtime.results import Brief
 from levelscope.search.gradient import outward, try_edits
 
-MEASURES = ("length", "density")
+MEASURES = ("length", "density", "difficulty", "pushes")
 _STATES_PER_BATCH = 20_000
 
 
@@ -40,7 +41,7 @@ class Gradient(Brief):
     measure: str
     limits: Limits
     outcome: Outcome  # Of the level as it is.
-    base: int | None  # Its length or density, if it is solved.
+    base: int | None  # Its score, if it is solved.
     scores: Array  # [brush, y, x], with the codes of `outcome.WORDS`
     report: Path | None = None
 
@@ -79,7 +80,7 @@ class Gradient(Brief):
         return self.edits(indices[[gains.argmax()]])[0]
 
     def edited(self, place: str, x: int, y: int) -> Puzzle:
-        return replace(self.puzzle, level=self.puzzle.game.paint(self.puzzle.level, (x, y), place))
+        return replace(self.puzzle, level=self.puzzle.game.edited(self.puzzle.level, (x, y), place))
 
     def solution(self, place: str, x: int, y: int) -> Solution:
         """The shortest solution after one edit."""
@@ -105,21 +106,25 @@ def begin_gradient(puzzle: Puzzle, places: Sequence[str], measure: str, limits: 
     """Solve the level as it is. The scores that need searches of their own are left for `fill_gradient`."""
     game = puzzle.game
     editable = [brush for brush in game.brushes if brush.editable]
+    placeable = [brush for brush in game.brushes if brush.editable or brush.relocates]
     for name in places:
-        if name.casefold() not in [brush.name.casefold() for brush in editable]:
-            raise unknown("tile to place", name, [brush.name for brush in editable])
+        if name.casefold() not in [word.casefold() for brush in placeable for word in (brush.name, brush.glyph)]:
+            raise unknown("tile to place", name, [brush.name for brush in placeable])
     if measure not in MEASURES:
         raise unknown("measure", measure, MEASURES)
     brushes = tuple(dict.fromkeys(map(game.brush, places))) or tuple(editable)
     if not brushes:
         raise InputError(f"{game.name} has no edits")
+    if measure == "density" and not game.heads(puzzle.level):
+        raise InputError(f"{game.name} does not say where its pieces are, so it has no density")
+    if measure == "pushes" and game.lurd(puzzle.level, ()) is None:
+        raise InputError(f"{game.name} does not count pushes")
     outcome, scores = game.plan_edits(puzzle.level, brushes, limits)
     base = outcome.moves if outcome.status == "solved" else None
-    if measure == "density":
-        if not game.heads(puzzle.level):
-            raise InputError(f"{game.name} does not say where its pieces are, so it has no density")
-        base = solve_puzzle(puzzle, limits).density
+    if measure != "length":
+        base = None if base is None else _measured(puzzle, measure, limits)
         scores[scores >= 0] = PENDING
+    puzzle = replace(puzzle, notes=(*puzzle.notes, *outcome.notes))
     return Gradient(puzzle, brushes, measure, limits, outcome, base, scores)
 
 
@@ -157,9 +162,14 @@ def _in_order(puzzle: Puzzle, chosen: Array) -> Array:
 def _score(subject: tuple[Puzzle, tuple[Brush, ...], str, Limits], batch: Array) -> Array:
     puzzle, brushes, measure, limits = subject
     scores = puzzle.game.edit_lengths(puzzle.level, brushes, batch, limits)
-    for index in np.flatnonzero(scores >= 0) if measure == "density" else ():
+    for index in np.flatnonzero(scores >= 0) if measure != "length" else ():
         brush, y, x = batch[index].tolist()
-        edited = replace(puzzle, level=puzzle.game.paint(puzzle.level, (x, y), brushes[brush].name))
-        density = solve_puzzle(edited, limits).density
-        scores[index] = LIMIT if density is None else density
+        edited = replace(puzzle, level=puzzle.game.edited(puzzle.level, (x, y), brushes[brush].name))
+        score = _measured(edited, measure, limits)
+        scores[index] = LIMIT if score is None else score
     return scores
+
+
+def _measured(puzzle: Puzzle, measure: str, limits: Limits) -> int | None:
+    solution = solve_puzzle(puzzle, limits)
+    return difficulty(solution, limits) if measure == "difficulty" else getattr(solution, measure)

@@ -11,13 +11,13 @@ MAX_MOVES = 100_000
 
 
 def write_moves(moves: Sequence[Move], choices: Sequence[Move]) -> str:
-    short = bool(_initials(choices))
+    letters = {action: letter.upper() for letter, action in _initials(choices).items()}
     runs = []
     for piece, run in groupby(moves, lambda move: move.piece):
         actions = [move.action for move in run]
         runs += [
             *([piece] if piece else []),
-            "".join(one[0].upper() for one in actions) if short else " ".join(actions),
+            "".join(map(letters.__getitem__, actions)) if letters else " ".join(actions),
         ]
     return " ".join(runs)
 
@@ -45,7 +45,9 @@ def read_moves(text: str, choices: Sequence[Move]) -> list[Move]:
 
 
 def _initials(choices: Sequence[Move]) -> dict[str, str]:
-    """The action for each first letter, if they all differ."""
+    """The action for each first letter, if they all differ. The action key is X too, as on the keyboard."""
     actions = {move.action for move in choices}
     initials = {action[0].lower(): action for action in actions if action[:1].isalpha()}
-    return initials if len(initials) == len(actions) else {}
+    if len(initials) < len(actions):
+        return {}
+    return initials | {"x": "action"} if "action" in actions and "x" not in initials else initials

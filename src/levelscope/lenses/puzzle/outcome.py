@@ -1,8 +1,10 @@
 """What any search is given, and what it finds."""
 
+import math
+import time
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from levelscope.runtime.errors import require_range
 
@@ -11,6 +13,7 @@ Status: TypeAlias = Literal["solved", "unsolvable", "limit"]
 MAX_STATES = 50_000_000
 MAX_STATES_PER_EDIT = 5_000_000
 MAX_MEGABYTES = 2048
+MIN_SECONDS = 0.001
 
 # In arrays of scores, what stands where there is no number.
 UNSOLVABLE, LIMIT, SAME, ILLEGAL, PENDING = -1, -2, -3, -4, -5
@@ -23,18 +26,28 @@ class Limits:
 
     states: int = MAX_STATES
     megabytes: int = MAX_MEGABYTES
+    seconds: float | None = None
 
     def __post_init__(self) -> None:
         require_range("max_states", self.states, 1, 500_000_000)  # Indices must fit in 31 bits.
         require_range("max_memory", self.megabytes, 16)
+        if self.seconds is not None:
+            require_range("time_limit", self.seconds, MIN_SECONDS)
+
+    def deadline(self) -> float:
+        """When a search that starts now must stop, by `time.monotonic`."""
+        return math.inf if self.seconds is None else time.monotonic() + self.seconds
 
 
 class Outcome(NamedTuple):
     status: Status
     moves: int  # The least length if solved, and at a limit the least that is still possible.
     states: int
-    stopped_by: Literal["states", "memory"] | None = None
-    on_path: Mapping[Hashable, int] | None = None  # The depth of each state that lies on a shortest solution.
+    stopped_by: Literal["states", "memory", "time", "rules"] | None = None
+    # The depth of each state that lies on a shortest solution. At a limit, of those that were found, if any.
+    on_path: Mapping[Hashable, int] | None = None
+    notes: tuple[str, ...] = ()
+    game: Any = None  # If the search had to tell more states apart than the game does, the Game that does so.
 
     @property
     def score(self) -> int:

@@ -1,13 +1,15 @@
 """A designer's own game: a small, plain class, with defaults for all that an editor and the pictures need."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from itertools import cycle
+from numbers import Real
 from pathlib import Path
 from typing import Any, cast, get_args
 
-from levelscope.lenses.puzzle.bfs import breadth_first
+from levelscope.lenses.puzzle.bfs import PlainGraph, breadth_first
 from levelscope.lenses.puzzle.game import Brush, Drawing, Game, Move, Piece, Shape, Sprite, State
 from levelscope.lenses.puzzle.outcome import Limits, Outcome
 from levelscope.model.puzzles import DIRECTIONS, Flaw, Grid, fault, require_size
@@ -88,6 +90,15 @@ class PluggedGame(Game):
 
     def search(self, level: Grid, limits: Limits, all_paths: bool = False, threads: int = 1) -> Outcome:
         return breadth_first(self, level, limits, all_paths)
+
+    def graph(self, level: Grid, is_guided: bool) -> PlainGraph:
+        def estimate(state: State) -> int:
+            guess = self._call(self._rules.estimate, level, state)
+            if not isinstance(guess, Real) or not 0 <= float(guess) < math.inf:
+                raise InputError(f"{self.name}.estimate must give a number that is 0 or more, not {guess!r}")
+            return int(float(guess))
+
+        return PlainGraph(self, level, estimate if is_guided and hasattr(self._rules, "estimate") else lambda _: 0)
 
     def _pieces(self, level: Grid, state: State | None) -> dict[str, Any]:
         start = self.start(level)

@@ -6,11 +6,16 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from levelscope.lenses.puzzle.any_solution import find_any_solution
 from levelscope.lenses.puzzle.game import Drawing, Move, Puzzle, State
 from levelscope.lenses.puzzle.notation import write_moves
-from levelscope.lenses.puzzle.outcome import Limits, Status
+from levelscope.lenses.puzzle.outcome import MIN_SECONDS, Limits, Status
 from levelscope.runtime.progress import task
 from levelscope.runtime.results import Brief
+from levelscope.runtime.wording import counted
+
+_EXACT_SHARE = 0.75  # Of a time limit. The rest is kept for finding any solution.
+_LEAST_QUICK_STATES, _MOST_QUICK_STATES = 100_000, 20_000_000
 
 
 @dataclass(frozen=True)
@@ -39,31 +44,64 @@ class Solution(Brief):
     count: int | None = None
     check: MovesCheck | None = None
     report: Path | None = None
+    found_moves: tuple[Move, ...] | None = None  # At a limit: a solution that may not be the shortest.
 
     @property
     def notes(self) -> tuple[str, ...]:
         return self.puzzle.notes
 
     @property
+    def upper_bound(self) -> int | None:
+        """At a limit, the length of `found_moves`."""
+        return None if self.found_moves is None else len(self.found_moves)
+
+    @property
+    def winning_moves(self) -> tuple[Move, ...] | None:
+        """The best solution that is known, shortest or not."""
+        return self.found_moves if self.moves is None else self.moves
+
+    @property
+    def is_solvable(self) -> bool | None:
+        """None where a limit leaves it open."""
+        return self.winning_moves is not None or (None if self.status == "limit" else False)
+
+    @property
     def notation(self) -> str:
         """The moves as short text, such as `red RRU blue L`."""
         return write_moves(self.moves or (), self.puzzle.game.moves(self.puzzle.level))
 
+    @property
+    def lurd(self) -> str | None:
+        """In Sokoban, a letter for each of `moves`, which is a capital for a push."""
+        return None if self.moves is None else self.puzzle.game.lurd(self.puzzle.level, self.moves)
+
+    @property
+    def pushes(self) -> int | None:
+        return None if (lurd := self.lurd) is None else sum(map(str.isupper, lurd))
+
     def scenes(self) -> list[Drawing]:
-        """What to draw at the start and after each move."""
-        return [self.puzzle.game.scene(self.puzzle.level, state) for state in replay(self.puzzle, self.moves or ())]
+        """What to draw at the start and after each of the winning moves."""
+        states = replay(self.puzzle, self.winning_moves or ())
+        return [self.puzzle.game.scene(self.puzzle.level, state) for state in states]
 
     def summary(self) -> str:
-        if self.status == "limit":
-            reached = f"stopped at the limit on {self.stopped_by}"
+        if self.status != "limit":
+            return "unsolvable" if self.length is None else f"solved in {counted(self.length, 'move')}"
+        reached = f"stopped at the limit on {self.stopped_by}"
+        if self.upper_bound is None:
             return f"{reached}; a solution, if there is one, has at least {self.lower_bound} moves"
-        return f"solved in {self.length} move{'s' * (self.length != 1)}" if self.status == "solved" else "unsolvable"
+        if self.upper_bound == self.lower_bound:
+            return f"solvable, in {counted(self.upper_bound, 'move')} and no fewer; {reached}"
+        return f"solvable, in {self.lower_bound} to {self.upper_bound} moves; {reached}"
 
     def to_json(self) -> dict[str, Any]:
         moves = None if self.moves is None else list(map(str, self.moves))
         answer: dict[str, Any] = {"status": self.status, "length": self.length, "moves": moves}
         answer |= {"density": self.density, "states": self.states, "lower_bound": self.lower_bound}
-        extras = {"stopped_by": self.stopped_by, "count": self.count, "check": self.check and asdict(self.check)}
+        extras: dict[str, Any] = {"stopped_by": self.stopped_by, "count": self.count}
+        extras |= {"check": self.check and asdict(self.check)}
+        extras |= {"upper_bound": self.upper_bound, "lurd": self.lurd, "pushes": self.pushes}
+        extras |= {"found_moves": self.found_moves and list(map(str, self.found_moves))}
         notes = {"notes": list(self.puzzle.notes)}
         return answer | {key: value for key, value in extras.items() if value is not None} | notes
 
@@ -71,19 +109,38 @@ class Solution(Brief):
 def solve_puzzle(
     puzzle: Puzzle, limits: Limits, threads: int = 1, count: bool = False, own_moves: Sequence[Move] | None = None
 ) -> Solution:
-    outcome = puzzle.game.search(puzzle.level, limits, all_paths=True, threads=threads)
+    deadline = limits.deadline()
+    exact_limits = replace(limits, seconds=limits.seconds and max(_EXACT_SHARE * limits.seconds, MIN_SECONDS))
+    outcome = puzzle.game.search(puzzle.level, exact_limits, all_paths=True, threads=threads)
+    puzzle = replace(puzzle, game=outcome.game or puzzle.game, notes=(*dict.fromkeys(puzzle.notes + outcome.notes),))
     solution, on_path = Solution(puzzle, outcome.status, outcome.states), outcome.on_path or {}
     if outcome.status == "solved":
-        moves, state = [], puzzle.game.start(puzzle.level)
-        for depth in range(outcome.moves):
-            move, state = next(_best_moves(puzzle, state, depth, on_path))
-            moves.append(move)
-        solution = replace(solution, length=len(moves), moves=tuple(moves), density=_density(puzzle, moves))
+        moves, states = _first_moves(puzzle, on_path)
+        solution = replace(solution, length=len(moves), moves=moves, density=_density(puzzle, moves, states))
     elif outcome.status == "limit":
-        solution = replace(solution, lower_bound=outcome.moves, stopped_by=outcome.stopped_by)
+        found, on_path = on_path or _any_path(puzzle, limits, deadline, outcome.moves), {}
+        found_moves = _first_moves(puzzle, found)[0] if found else None
+        solution = replace(solution, lower_bound=outcome.moves, stopped_by=outcome.stopped_by, found_moves=found_moves)
     if count and outcome.status != "limit":
         solution = replace(solution, count=_count(puzzle, outcome.moves, on_path) if outcome.status == "solved" else 0)
     return solution if own_moves is None else replace(solution, check=_check(solution, own_moves, on_path))
+
+
+def _any_path(puzzle: Puzzle, limits: Limits, deadline: float, lower_bound: int) -> Mapping[Hashable, int] | None:
+    graph = puzzle.game.graph(puzzle.level, is_guided=True)
+    graph.deadline = deadline
+    states = min(max(limits.states, _LEAST_QUICK_STATES), _MOST_QUICK_STATES, graph.states_within(limits.megabytes))
+    return find_any_solution(graph, states, lower_bound)
+
+
+def _first_moves(puzzle: Puzzle, on_path: Mapping[Hashable, int]) -> tuple[tuple[Move, ...], list[State]]:
+    """The first solution through these states, and the states that it passes, the start included."""
+    moves, states = [], [puzzle.game.start(puzzle.level)]
+    for depth in range(max(on_path.values())):
+        move, state = next(_best_moves(puzzle, states[-1], depth, on_path))
+        moves.append(move)
+        states.append(state)
+    return tuple(moves), states
 
 
 def replay(puzzle: Puzzle, moves: Sequence[Move]) -> list[State]:
@@ -122,11 +179,11 @@ def _count(puzzle: Puzzle, length: int, on_path: Mapping[Hashable, int]) -> int:
     return sum(ways for _, ways in layer)
 
 
-def _density(puzzle: Puzzle, moves: Sequence[Move]) -> int | None:
+def _density(puzzle: Puzzle, moves: Sequence[Move], states: Sequence[State]) -> int | None:
     """The most times that one head comes to rest on one cell. A piece that waits for another is not counted again."""
     visits = Counter[tuple[str, Any]]()
     before: dict[str, Any] = {}
-    for move, state in zip([None, *moves], replay(puzzle, moves), strict=True):
+    for move, state in zip([None, *moves], states, strict=True):
         heads = puzzle.game.heads(puzzle.level, state)
         mover = move and move.piece
         visits.update((name, at) for name, at in heads.items() if mover in (None, name) or before.get(name) != at)

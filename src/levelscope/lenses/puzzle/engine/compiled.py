@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from levelscope.lenses.puzzle.engine.graph import CompiledGraph
 from levelscope.lenses.puzzle.engine.keys import Record
 from levelscope.lenses.puzzle.engine.search import Search
 from levelscope.lenses.puzzle.game import Game, Move
+from levelscope.lenses.puzzle.graph import StateGraph
 from levelscope.lenses.puzzle.outcome import Limits, Outcome
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
@@ -47,6 +49,9 @@ class CompiledGame(Game):
 
     def search(self, level: Any, limits: Limits, all_paths: bool = False, threads: int = 1) -> Outcome:
         return Search(self.load_board(level), limits, all_paths, threads).solve()
+
+    def graph(self, level: Any, is_guided: bool) -> StateGraph:
+        return CompiledGraph(self.load_board(level), is_guided)
 
     def _board(self, level: Any) -> Record:
         return _table(self, level, threading.get_ident())[0]

@@ -24,6 +24,11 @@ def new_record(layout: np.dtype[Any]) -> Record:
     return np.zeros(1, layout)[0]
 
 
+def copy_record(record: Record) -> Record:
+    """With any arrays that follow it in memory."""
+    return record.base.view(np.uint8).copy().view(record.dtype)[0]
+
+
 @inline_kernel
 def put_bits(key: Array, position: int, value: int, width: int) -> int:
     """Write into a cleared key that has a spare word after it. Returns the next position."""

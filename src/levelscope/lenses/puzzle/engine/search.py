@@ -1,29 +1,46 @@
 """Drives the compiled search: gives it memory, shares wide layers among threads, and reports progress."""
 
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Hashable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from queue import SimpleQueue
+from typing import Any
 
 import numpy as np
 
 from levelscope.lenses.puzzle.engine import stepping
-from levelscope.lenses.puzzle.engine.keys import Record, new_record
+from levelscope.lenses.puzzle.engine.keys import Record, copy_record, new_record
 from levelscope.lenses.puzzle.engine.store import LAYERS, PAGE, TALLY, Store, admit, file_rows, find_shortest_paths
-from levelscope.lenses.puzzle.outcome import Limits, Outcome
+from levelscope.lenses.puzzle.outcome import Limits, Outcome, Status
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.pool import map_batches
 from levelscope.runtime.progress import Advance, task
 
 STATES_PER_CALL = 30_000  # About 10 ms, after which the search can be cancelled.
+_SECONDS_PER_CALL = 0.02
 _STATES_PER_SHARE = 4096
 _WORTH_SHARING = 3 * _STATES_PER_SHARE
 _FIRST_SLOTS = 1 << 15
 
 
-class _OutOfMemoryError(Exception):
-    pass
+class _LimitError(Exception):
+    """Its argument is what ran out."""
+
+
+class Pace:
+    """How many states to give a kernel at once, so that it comes back soon however slow a game's moves are."""
+
+    def __init__(self) -> None:
+        self.states = 16
+
+    @contextmanager
+    def timing(self) -> Iterator[int]:
+        began = time.perf_counter()
+        yield self.states
+        growth = min(_SECONDS_PER_CALL / max(time.perf_counter() - began, 1e-9), 16)
+        self.states = max(1, min(round(self.states * growth), STATES_PER_CALL))
 
 
 def _new_store(words: int, max_states: int, all_paths: bool) -> Store:
@@ -40,7 +57,7 @@ def _new_store(words: int, max_states: int, all_paths: bool) -> Store:
     )
 
 
-def _new_rows(board: Record, states: int = stepping.STATES_AT_ONCE) -> Array:
+def new_rows(board: Record, states: int = stepping.STATES_AT_ONCE) -> Array:
     """Room for the children of this many states."""
     return np.empty((states * board["move_count"], board["words"] + 2), np.int64)
 
@@ -52,39 +69,37 @@ class Search:
         self.board, self.limits, self.threads = board, limits, threads
         self.store = _new_store(board["words"], limits.states, all_paths)
         self.tally = self.store.tally
-        self.rows = _new_rows(board)
+        self.rows = new_rows(board)
+        self.boards = [board]  # With those of the threads.
         self.idle_boards: SimpleQueue[Record] = SimpleQueue()
-        self.reported = 0
+        self.reported, self.pace, self.deadline = 0, Pace(), 0.0
 
     def solve(self) -> Outcome:
         stepping.begin(self.board, self.store, self.rows)
-        return self.finish(self._run())
+        return self.finish(stepping.PAUSED)
 
     def finish(self, status: int) -> Outcome:
         """Carry on from where a kernel stopped with this status."""
-        if status > stepping.AT_LIMIT:  # Most searches are over before they need threads or a progress bar.
-            try:
-                status = self._run_long(status)
-            except (_OutOfMemoryError, MemoryError):
-                return Outcome("limit", int(self.tally["layer"]), int(self.tally["admitted"]), "memory")
-        layer, states = int(self.tally["layer"]), int(self.tally["admitted"])
+        self.reported, self.deadline = 0, self.limits.deadline()
+        try:
+            status = self._run_long(status) if status > stepping.AT_LIMIT else status
+        except (_LimitError, MemoryError) as error:
+            return self._outcome("limit", error.args[0] if isinstance(error, _LimitError) else "memory")
         if status == stepping.AT_LIMIT:
-            return Outcome("limit", layer, self.limits.states, "states")
+            return self._outcome("limit", "states")._replace(states=self.limits.states)
         if status == stepping.EXHAUSTED:
-            return Outcome("unsolvable", 0, states)
-        if not self.tally["all_paths"]:
-            return Outcome("solved", layer, states)
-        rows = self.store.states[self.store.slots[: find_shortest_paths(self.store)]].tolist()
-        return Outcome("solved", layer, states, on_path={tuple(row[:-1]): row[-1] for row in rows})
+            return Outcome("unsolvable", 0, int(self.tally["admitted"]))
+        return self._outcome("limit", "rules") if status == stepping.UNDECIDED else self._outcome("solved")
 
-    def _run(self) -> int:
-        worth_sharing = _WORTH_SHARING if self.threads > 1 else sys.maxsize
-        return stepping.run(self.board, self.store, self.rows, STATES_PER_CALL, worth_sharing)
+    def _outcome(self, status: Status, stopped_by: Any = None) -> Outcome:
+        on_path: dict[Hashable, int] | None = None
+        if self.tally["all_paths"] and self.tally["goal"] >= 0:
+            rows = self.store.states[self.store.slots[: find_shortest_paths(self.store)]].tolist()
+            on_path = {tuple(row[:-1]): row[-1] for row in rows}
+        return Outcome(status, int(self.tally["layer"]), int(self.tally["admitted"]), stopped_by, on_path)
 
     def _run_long(self, status: int) -> int:
-        self.reported = 0
-        for _ in range(self.threads if self.threads > 1 else 0):
-            self.idle_boards.put(self.board.copy())
+        worth_sharing = _WORTH_SHARING if self.threads > 1 else sys.maxsize
         with task("States searched") as advance, ThreadPoolExecutor(self.threads, "levelscope") as pool:
             while status > stepping.AT_LIMIT:
                 if status == stepping.OUT_OF_ROOM:
@@ -92,25 +107,32 @@ class Search:
                 elif status == stepping.WORTH_SHARING:
                     self._share_layer(pool, advance)
                 self._report(advance)
-                status = self._run()
+                with self.pace.timing() as states:
+                    status = stepping.run(self.board, self.store, self.rows, states, worth_sharing)
         return status
 
     def _report(self, advance: Advance) -> None:
         admitted = int(self.tally["admitted"])
         advance(admitted - self.reported)
         self.reported = admitted
+        if time.monotonic() > self.deadline:
+            raise _LimitError("time")
 
     def _share_layer(self, pool: Executor, advance: Advance) -> None:
         """Threads expand states while this one admits and files them. A layer's result is the same in any order."""
+        while len(self.boards) <= self.threads:
+            self.boards.append(copy_record(self.board))
+            self.idle_boards.put(self.boards[-1])
         with closing(map_batches(_expand_share, self.idle_boards, self._shares(), pool)) as expanded:
             for rows in expanded:
                 while not file_rows(self.store, rows, len(rows)):
                     self._grow()
                 self._report(advance)
+        self.board["undecided"] = max(board["undecided"] for board in self.boards)
 
     def _shares(self) -> Iterator[tuple[Array, int, int]]:
         while True:
-            while not admit(self.store, _STATES_PER_SHARE):
+            while not admit(self.store, min(self.pace.states, _STATES_PER_SHARE)):
                 self._grow()
             first, last = int(self.tally["expanded"]), int(self.tally["admitted"])
             if first == last:
@@ -134,7 +156,7 @@ class Search:
     def _larger(self, array: Array, factor: float, used: int | None = None) -> Array:
         held = sum(part.nbytes for part in self.store[1:])
         if held + array.nbytes * max(factor - 1, 1) > self.limits.megabytes * 2**20:
-            raise _OutOfMemoryError
+            raise _LimitError("memory")
         larger = np.empty((int(len(array) * factor), *array.shape[1:]), array.dtype)
         larger[: len(array[:used])] = array[:used]
         return larger
@@ -144,7 +166,7 @@ def _expand_share(idle_boards: SimpleQueue[Record], share: tuple[Array, int, int
     states, first, last = share
     board = idle_boards.get()
     try:
-        rows = _new_rows(board, last - first)
+        rows = new_rows(board, last - first)
         return rows[: stepping.expand(board, states, first, last, rows)]
     finally:
         idle_boards.put(board)

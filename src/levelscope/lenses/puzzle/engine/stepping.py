@@ -1,6 +1,8 @@
 """The search loop, compiled once for each game that uses it.
 
 A game's board is a record with `words` (of a key), `move_count`, `start` (a key) and `start_bound`.
+`searchable` adds two fields. A game sets `undecided` above 0 when it cannot tell where a move leads. And `purpose` says
+what its children are wanted for, though a game may give the same for each. Only a win may ever have a bound of 0.
 """
 
 from collections.abc import Callable
@@ -24,7 +26,10 @@ from levelscope.lenses.puzzle.engine.store import (
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel, stamp_of, unsigned
 
-SOLVED, EXHAUSTED, AT_LIMIT, OUT_OF_ROOM, PAUSED, WORTH_SHARING = range(6)
+SOLVED, EXHAUSTED, UNDECIDED, AT_LIMIT, OUT_OF_ROOM, PAUSED, WORTH_SHARING = range(7)
+SHORTEST = 0  # The purpose that needs consistent bounds.
+GUIDING = 1  # Any guess will do for a bound.
+MAPPING = 2  # Children that are known to be dead are wanted too.
 STATES_AT_ONCE = 2 * PAGE
 _MAX_BOUND = LAYERS - 2
 
@@ -40,7 +45,8 @@ def searchable(fields: np.dtype[Any], add_children: Callable[[Record, Array, boo
     """
     mark = f"searched_by_{stamp_of(add_children)}"
     _KERNELS[mark] = add_children
-    return np.dtype([*((name, fields[name]) for name in fields.names or ()), (mark, "i8")], align=True)
+    added = [(name, "i8") for name in ("undecided", "purpose", mark)]
+    return np.dtype([*((name, fields[name]) for name in fields.names or ()), *added], align=True)
 
 
 def _add_children(board: Record, key: Array, is_start: bool, rows: Array, count: int) -> int:
@@ -58,14 +64,14 @@ def _for_game(board: Any, key: Any, is_start: Any, rows: Any, count: Any) -> Any
 @hot_kernel
 def expand(board: Record, states: Array, first: int, last: int, rows: Array) -> int:
     """Fill `rows` with the children of these states: key, origin and layer. Returns how many."""
-    words, count = unsigned(board.words), 0
+    words, count, most = unsigned(board.words), 0, _MAX_BOUND if board.purpose == SHORTEST else HOPELESS
     for parent in range(first, last):
         state, before = states[unsigned(parent)], count
         count = _add_children(board, state, parent == 0, rows, count)
         origin = child_origin(state[words], parent)
         for child in range(before, count):
             row = rows[unsigned(child)]
-            row[words], row[-1] = origin, depth_of(origin) + min(row[-1], _MAX_BOUND)
+            row[words], row[-1] = origin, depth_of(origin) + min(row[-1], most)
     return count
 
 
@@ -90,7 +96,7 @@ def run(board: Record, store: Store, rows: Array, budget: int, worth_sharing: in
         if tally.goal >= 0 and not tally.all_paths:
             return SOLVED
         if tally.expanded < tally.admitted:
-            last = min(tally.admitted, tally.expanded + STATES_AT_ONCE)
+            last = min(tally.admitted, tally.expanded + STATES_AT_ONCE, pause_at)
             if not has_room_to_file(store, (last - tally.expanded) * board.move_count):
                 return OUT_OF_ROOM
             file_rows(store, rows, expand(board, store.states, tally.expanded, last, rows))
@@ -102,6 +108,8 @@ def run(board: Record, store: Store, rows: Array, budget: int, worth_sharing: in
                 return OUT_OF_ROOM
         elif tally.goal >= 0:
             return SOLVED
+        elif board.undecided:  # Only now, as no such move could give a shorter solution than one in this layer.
+            return UNDECIDED
         elif not tally.pages_held:
             return EXHAUSTED
         else:

@@ -13,11 +13,12 @@ export class LevelDocument extends EventTarget {
 
   /**
    * `opened` is the server's answer: the file's `text` and `version`, a `draft`, and `save_as` if it must be saved under
-   * a new name. `reopen()` gives that answer again.
+   * a new name. `saves_with` names the call that saves it in place, if it is only part of a file.
+   * `reopen()` gives that answer again.
    */
   constructor(name, opened, reopen, signal) {
     super();
-    Object.assign(this, { name, reopen, signal, saved: opened.text, saveAs: opened.save_as });
+    Object.assign(this, { name, reopen, signal, saved: opened.text, saveAs: opened.save_as, savesWith: opened.saves_with });
     [this.text, this.version] = opened.draft ?? [opened.text, opened.version];
     this.undoButton = button("Undo", () => this.undo(), { title: "Ctrl+Z" });
     this.redoButton = button("Redo", () => this.redo(), { title: "Ctrl+Y" });
@@ -79,15 +80,18 @@ export class LevelDocument extends EventTarget {
     return this.#inTurn(async () => {
       const name = underNewName || this.saveAs ? await askText("Save as", "Save", this.saveAs ?? this.name) : this.name;
       if (!name) return;
-      const write = (base) => call("files.save", { name, text: this.text, base });
+      const inPlace = name === this.name && !this.saveAs;
+      const write = (base) => call((inPlace && this.savesWith) || "files.save", { name, text: this.text, base });
       let version;
       try {
-        version = await write(name === this.name && !this.saveAs ? this.version : null);
+        version = await write(inPlace ? this.version : null);
       } catch (error) {
         if (!error.conflict) throw error;
         const seen = await call("files.version", { name });
-        if ((await ask(error.message, h("p", {}, "Saving would replace what is in it now."), ["Cancel", "Replace it"])) !== "Replace it") return;
+        const loss = inPlace && this.savesWith ? "Saving would replace this level in it, and keep the rest." : "Saving would replace what is in it now.";
+        if ((await ask(error.message, h("p", {}, loss), ["Cancel", "Replace it"])) !== "Replace it") return;
         version = await write(seen);
+        if (inPlace && this.savesWith) this.reload();
       }
       Object.assign(this, { saved: this.text, version, saveAs: null });
       this.#keepDraft();

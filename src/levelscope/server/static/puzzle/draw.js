@@ -58,14 +58,22 @@ const SHAPES = {
   },
 };
 
-function drawSprite(context, [colours, rows], [x, y]) {
-  const [width, height] = [1 / rows[0].length, 1 / rows.length];
-  const overlap = 0.01; // It hides the seams between pixels.
-  rows.forEach((row, down) => [...row].forEach((pixel, across) => {
+const pictures = new WeakMap();
+
+function pictureOf([colours, rows]) {
+  const picture = new OffscreenCanvas(rows[0].length, rows.length), context = picture.getContext("2d");
+  rows.forEach((row, y) => [...row].forEach((pixel, x) => {
     if (pixel === ".") return;
-    context.fillStyle = colours[pixel];
-    context.fillRect(x + across * width, y + down * height, width + overlap, height + overlap);
+    context.fillStyle = colours[parseInt(pixel, 36)];
+    context.fillRect(x, y, 1, 1);
   }));
+  return picture;
+}
+
+function drawSprite(context, sprite, [x, y]) {
+  if (!pictures.has(sprite)) pictures.set(sprite, pictureOf(sprite));
+  context.imageSmoothingEnabled = false;
+  context.drawImage(pictures.get(sprite), x, y, 1, 1);
 }
 
 export function drawShape(context, { shape, colour, sprite }, [x, y]) {
@@ -93,12 +101,12 @@ function drawPiece(context, brush, cells) {
 }
 
 export function drawScene(context, game, { layers, tiles, pieces }) {
-  const brushes = new Map(game.brushes.map((brush) => [brush.name, brush]));
+  const brushes = new Map(game.looks.map((brush) => [brush.name, brush]));
   const [width, height] = [tiles[0].length, tiles.length];
-  context.fillStyle = game.brushes[0].colour;
+  context.fillStyle = game.looks[0].colour;
   context.fillRect(0, 0, width, height);
   tiles.forEach((names, y) => names.forEach((_, x) => {
-    if (game.brushes[0].sprite) drawShape(context, game.brushes[0], [x, y]);
+    if (game.looks[0].sprite) drawShape(context, game.looks[0], [x, y]);
     for (const layer of layers) if (layer[y][x]) drawShape(context, brushes.get(layer[y][x]), [x, y]);
     context.fillStyle = (x + y) % 2 ? "#0000" : "#00000009";
     context.fillRect(x, y, 1, 1);

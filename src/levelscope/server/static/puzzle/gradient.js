@@ -23,9 +23,9 @@ export class Gradient {
     };
     this.threshold = numberInput(recall("threshold") ?? 1, 1, 999, { oninput });
     this.deadEnds = checkbox("Mark unsolvable edits", true, editor.board.redraw);
-    this.measure = select([["length", "Solution length"], ["density", "Solution density"]], "length", () => this.restart());
+    this.measure = select([["length", "Solution length"], ["density", "Solution density"], ["difficulty", "Difficulty"]], "length", () => this.restart());
     this.status = h("p.quiet", { id: "gradient-status" });
-    const key = [["longer", "longer"], ["shorter", "shorter"], ["unsolvable", "× unsolvable"], ["limit", "? at the limit"]];
+    const key = [["longer", "more"], ["shorter", "less"], ["unsolvable", "× unsolvable"], ["limit", "? at the limit"]];
     this.details = h("div.list", {}, field("Change in", this.measure), field("Of at least", this.threshold), this.deadEnds,
       h("div.row.wrap.quiet", {}, key.map(([look, words]) => h("span", {}, swatch(LOOKS[look][0]), words))), this.status);
     this.element = section("Gradients", this.toggle, setting !== "ask" && quiet(`Locked ${setting}.`), this.details);
@@ -51,16 +51,17 @@ export class Gradient {
     const { level, brush, solution, board } = this.editor;
     this.clear();
     if (this.details.hidden || !solution) return;
-    if (!brush.editable) {
-      const editable = this.editor.game.brushes.filter((each) => each.editable).map(({ name }) => name);
+    if (!brush.editable && !brush.relocates) {
+      const editable = this.editor.game.brushes.filter((each) => each.editable || each.relocates).map(({ name }) => name);
       return void (this.status.textContent = `Gradients are for ${editable.join(", ")}.`);
     }
     this.status.textContent = "Trying each cell…";
+    this.base = this.measure.value === "difficulty" ? await this.job.call("puzzle.rating", level) : solution[this.measure.value];
     await this.job.call("puzzle.gradient", { ...level, brush: brush.name, measure: this.measure.value }, (edits) => {
       for (const [, x, y, score] of edits) this.#scores.set(`${x},${y}`, score);
       board.redraw();
     });
-    this.status.textContent = `Tried ${brush.name} in every cell.`;
+    this.status.textContent = brush.relocates ? `Tried moving the nearest ${brush.name} to every cell.` : `Tried ${brush.name} in every cell.`;
     this.hover(board.hovered);
   }
 
@@ -71,7 +72,7 @@ export class Gradient {
     if (score === "limit") return ["limit", "?"];
     if (score === "unsolvable") return solution.status === "solved" && this.deadEnds.input.checked ? ["unsolvable", "×"] : null;
     if (solution.status !== "solved") return ["longer", `${score}`];
-    const change = score - solution[this.measure.value];
+    const change = score - this.base;
     if (Math.abs(change) < Math.max(+this.threshold.value, 1)) return null;
     return change > 0 ? ["longer", `+${change}`] : ["shorter", `−${-change}`];
   }
@@ -122,7 +123,7 @@ export class Gradient {
     for (const piece of Object.keys(heads[0] ?? {})) {
       const route = heads.map((at) => at[piece]).filter(Boolean);
       drawLine(context, route, "#fff", 0.22);
-      drawLine(context, route, brushes.find(({ name }) => name === piece).colour, 0.12);
+      drawLine(context, route, brushes.find(({ name }) => name === piece)?.colour ?? "#3e7bfa", 0.12);
     }
   }
 }

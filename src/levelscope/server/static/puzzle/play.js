@@ -20,6 +20,7 @@ export class Play {
       row(button("Undo move", () => this.undo()), button("Reset", () => this.reset()), button("Watch", () => this.watch())));
     bind(signal, Object.keys(ARROWS), "Move", (index) => void this.move(Object.values(ARROWS)[index]), "← ↑ → ↓");
     bind(signal, ["Tab"], "Switch snake, while playing", () => !!this.scene && (this.#nextPiece(), true));
+    bind(signal, ["X"], "Press the action key, in a game that has one", () => void this.move("action"));
     bind(signal, ["Z"], "Undo a move", () => void this.undo());
     bind(signal, ["R"], "Reset the play", () => void this.reset());
     bind(signal, ["N"], "Watch the solution", () => void this.watch());
@@ -91,7 +92,7 @@ export class Play {
   }
 
   #show() {
-    const pieces = this.#pieces, made = counted(this.#moves.length, "move"), best = this.editor.solution?.length;
+    const pieces = this.#pieces, made = counted(this.#moves.length, "move"), best = this.editor.solution?.steps?.length;
     if (!pieces.includes(this.piece)) this.piece = pieces[0];
     const words = !this.scene ? "Press an arrow key to play."
       : this.won ? `Won in ${made}${best < this.#moves.length ? `; ${best} would do.` : "."}`

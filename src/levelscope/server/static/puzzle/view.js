@@ -1,6 +1,6 @@
 // The puzzle editor. It knows no game: brushes, moves and scenes all come from the game's own description.
 import { linkTo } from "../address.js";
-import { button, checkbox, choice, counted, field, fill, h, readable, row, section, select } from "../dom.js";
+import { button, checkbox, choice, counted, field, fill, h, quiet, readable, row, section, select } from "../dom.js";
 import { Board } from "../grid/board.js";
 import { LevelDocument } from "../grid/document.js";
 import { palette, sizeControls } from "../grid/editor.js";
@@ -10,6 +10,9 @@ import { call, connection, Newest } from "../server.js";
 import { drawScene, drawShape } from "./draw.js";
 import { Gradient } from "./gradient.js";
 import { Play } from "./play.js";
+
+const MOST_NOTES = 5;
+const FIRST_SECONDS = 2;
 
 export async function show(root, name, signal) {
   const open = (file) => call("puzzle.open", { name: file }, { signal });
@@ -27,24 +30,20 @@ class Editor {
       signal, draw: (context, scale) => this.#draw(context, scale),
       onStroke: (cells, stroke) => this.#paint(cells, stroke), onHover: (cell) => this.gradient.hover(this.play.scene ? null : cell),
     });
-    const drawIcon = (context, brush) => [this.game.brushes[0], brush].forEach((layer) => drawShape(context, layer, [0, 0]));
-    const chooseBrush = (brush) => {
-      this.log("brush", { brush: brush.name });
-      this.gradient.restart();
-    };
-    this.palette = palette(this.game.brushes, 1, drawIcon, chooseBrush, signal);
+    this.#makePalette();
     this.size = sizeControls((change) => this.#resize(change));
     this.gradient = new Gradient(this, opened.gradients, signal);
     this.play = new Play(this, signal);
     this.mode = choice([["edit", "Edit"], ["play", "Play"]], "edit", (mode) => this.#setPlaying(mode === "play"));
     this.verdict = h("p.verdict", { id: "verdict", role: "status" });
     this.detail = h("p.quiet");
+    this.notes = h("div.list", { id: "notes" });
     this.logging = checkbox("Keep a local log of actions", opened.log, () => this.log("log on"));
     this.logging.input.disabled = opened.log;
     fill(root,
       h("aside", {}, section(null, this.mode, opened.levels > 1 && this.#levelPicker(opened.levels)), this.palette.element),
       h("div.middle", {}, this.board.element),
-      h("aside.right", {}, section(null, this.verdict, this.detail), this.play.element, this.gradient.element, this.size.element,
+      h("aside.right", {}, section(null, this.verdict, this.detail, this.notes), this.play.element, this.gradient.element, this.size.element,
         section("Share", row(button("Import…", () => this.#import()), this.game.name === "snakebird" && button("Anhinga string", () => this.#share())), this.logging)));
     bind(signal, ["P"], "Flip between edit and play", () => void this.#setPlaying(!this.play.scene));
     document.addEventListener("change", () => this.refresh());
@@ -66,6 +65,20 @@ class Editor {
 
   showMode() {
     this.mode.show(this.play.scene ? "play" : "edit");
+  }
+
+  /** A game's own file can change its brushes while it is open. */
+  #makePalette() {
+    const { looks, brushes } = this.game, old = this.palette;
+    const drawIcon = (context, brush) => [looks[0], brushes[0], brush].forEach((layer) => drawShape(context, layer, [0, 0]));
+    const chooseBrush = (brush) => {
+      this.log("brush", { brush: brush.name });
+      this.gradient.restart();
+    };
+    this.paletteKeys?.abort();
+    this.paletteKeys = new AbortController();
+    this.palette = palette(brushes, Math.min(1, brushes.length - 1), drawIcon, chooseBrush, AbortSignal.any([this.signal, this.paletteKeys.signal]));
+    old?.element.replaceWith(this.palette.element);
   }
 
   #setPlaying(playing) {
@@ -92,9 +105,14 @@ class Editor {
   #say(verdict, detail, tone) {
     fill(this.verdict, verdict).className = `verdict ${tone}`;
     fill(this.detail, detail || "\u00a0");
+    fill(this.notes);
   }
 
-  #showPicture({ scene, flaw, moves }) {
+  #showPicture({ scene, flaw, moves, game }) {
+    if (game && JSON.stringify(game) !== JSON.stringify(this.game)) {
+      this.game = game;
+      this.#makePalette();
+    }
     Object.assign(this, { scene, flaw, moves });
     this.size.show((this.board.size = [scene.tiles[0].length, scene.tiles.length]));
     this.play.stop();
@@ -105,16 +123,31 @@ class Editor {
     this.drawing.cancel();
     this.#showPicture(this.painted?.text === this.level.text ? this.painted : await this.drawing.call("puzzle.picture", this.level));
     if (this.flaw) return this.#say("Not playable yet", this.flaw.reason, "bad");
-    // Gradients wait for the length, which they are drawn against and would only slow down.
-    this.solving.call("puzzle.solution", this.level).then((solution) => {
-      const { status, length, density, states, lower_bound: bound } = (this.solution = solution);
-      const searched = `${counted(states, "state")} searched`;
-      if (status === "solved") this.#say(`Solvable in ${length}`, `${density ? `Density ${readable(density)} · ` : ""}${searched}`, "good");
-      else if (status === "unsolvable") this.#say("Unsolvable", `Proved: ${searched}`, "bad");
-      else this.#say(`Unknown: at least ${bound}`, `Stopped at the limit, ${searched}`, "");
-      this.log("solver", { status, length });
-      this.gradient.restart();
-    });
+    this.#solve();
+  }
+
+  /** A hard level shows its bounds after a first, short search. Gradients wait for the end, which they would only slow down. */
+  async #solve() {
+    let solution = await this.solving.call("puzzle.solution", { ...this.level, time_limit: FIRST_SECONDS });
+    if (solution.stopped_by === "time") {
+      this.#showVerdict(solution, "Still searching");
+      solution = await this.solving.call("puzzle.solution", this.level);
+    }
+    if (solution.status === "refused") return this.#say("Cannot be solved here", solution.reason, "");
+    this.#showVerdict(solution, "Stopped at the limit");
+    this.log("solver", { status: solution.status, length: solution.length });
+    this.gradient.restart();
+  }
+
+  #showVerdict(solution, limitWords) {
+    const { status, length, density, pushes, states, notes, lower_bound: least, upper_bound: most } = (this.solution = solution);
+    const searched = `${counted(states, "state")} searched`;
+    const facts = [pushes && `Pushes ${pushes}`, density && `Density ${readable(density)}`, searched];
+    if (status === "solved") this.#say(`Solvable in ${length}`, facts.filter(Boolean).join(" · "), "good");
+    else if (status === "unsolvable") this.#say("Unsolvable", `Proved: ${searched}`, "bad");
+    else if (most) this.#say(`Solvable in ${least < most ? `${least} to ${most}` : most}`, `${limitWords}, ${searched}`, "good");
+    else this.#say(`Unknown: at least ${least}`, `${limitWords}, ${searched}`, "");
+    fill(this.notes, notes.slice(0, MOST_NOTES).map((note) => quiet(note)));
   }
 
   async #edit(change) {
@@ -145,7 +178,7 @@ class Editor {
     const pasted = h("textarea", { rows: 6, "aria-label": "Level to import", spellcheck: false });
     if (!(await ask(`Paste a level${this.game.name === "snakebird" ? ", or an Anhinga string or link" : ""}`, pasted, ["Import", "Cancel"]))) return;
     this.log("import");
-    await this.#edit(() => call("puzzle.imported", { game: this.game.name, text: pasted.value }));
+    await this.#edit((text) => call("puzzle.imported", { game: this.game.name, text, pasted: pasted.value }));
   }
 
   async #share() {

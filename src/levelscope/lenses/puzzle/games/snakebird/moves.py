@@ -1,6 +1,7 @@
 """A snake's move: stepping, eating and pushing. Each move is made on the board and then taken back."""
 
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record
+from levelscope.lenses.puzzle.engine.stepping import MAPPING
 from levelscope.lenses.puzzle.games.snakebird.board import (
     BODIES,
     EXIT,
@@ -39,7 +40,7 @@ def add_snakebird_children(board: Record, key: Array, is_start: bool, rows: Arra
             if result == _REFUSED:
                 continue
             needed = moves_needed(board) if result == _MADE else HOPELESS
-            if needed < HOPELESS:
+            if needed < HOPELESS or (result == _MADE and board.purpose == MAPPING):
                 row = rows[unsigned(count)]
                 pack(board, row, True)
                 row[-1] = needed

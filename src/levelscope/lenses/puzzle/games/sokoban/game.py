@@ -1,6 +1,7 @@
 """Sokoban as a Game."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from levelscope.lenses.puzzle.engine.compiled import CompiledGame, Keys
@@ -18,9 +19,9 @@ class Sokoban(CompiledGame):
     brushes = (
         Brush("floor", " ", "#f3eee2", editable=True),
         Brush("wall", "#", "#6b7280", editable=True),
-        Brush("goal", ".", "#9b4dca", "dot", layer=1),
-        Brush("box", "$", "#c9975b", "block", layer=2),
-        Brush("player", "@", "#3e7bfa", "player", layer=2),
+        Brush("goal", ".", "#9b4dca", "dot", layer=1, relocates=True),
+        Brush("box", "$", "#c9975b", "block", layer=2, relocates=True),
+        Brush("player", "@", "#3e7bfa", "player", layer=2, relocates=True),
     )
     endings = (".sok", ".slc")
     shared_endings = (".txt", ".xml")
@@ -75,6 +76,16 @@ class Sokoban(CompiledGame):
             players = [player]
         pieces = [*(Piece("box", (box,)) for box in boxes), *(Piece("player", (at,)) for at in players)]
         return Drawing(self.layers(level, without={"box", "player"}), pieces)
+
+    def lurd(self, level: Grid, moves: Sequence[Move]) -> str:
+        (x, y), boxes, letters = level.find("@+")[0], set(level.find("$*")), []
+        for move in moves:
+            across, down = DIRECTIONS[move.action]
+            x, y = x + across, y + down
+            letters.append(move.action[0].upper() if (x, y) in boxes else move.action[0])
+            if (x, y) in boxes:
+                boxes ^= {(x, y), (x + across, y + down)}
+        return "".join(letters)
 
     def load_board(self, level: Grid) -> Record:
         return rules.load_board(level)

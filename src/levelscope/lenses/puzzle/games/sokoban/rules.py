@@ -3,7 +3,7 @@
 import numpy as np
 
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record, copy_words, new_record
-from levelscope.lenses.puzzle.engine.stepping import searchable
+from levelscope.lenses.puzzle.engine.stepping import MAPPING, searchable
 from levelscope.model.puzzles import MAX_SIDE, Grid
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel, inline_kernel, trailing_zeros, unsigned
@@ -57,7 +57,8 @@ def add_sokoban_children(board: Record, key: Array, is_start: bool, rows: Array,
             continue
         needed, player = before, row[0] & PLAYER
         if _has_box(board, key, player):
-            if board.pushes[player + step] == HOPELESS or _is_frozen(board, row, player + step):
+            is_dead = board.pushes[player + step] == HOPELESS or _is_frozen(board, row, player + step)
+            if is_dead and board.purpose != MAPPING:
                 continue
             needed += board.pushes[player + step] - board.pushes[player]
         if not needed:

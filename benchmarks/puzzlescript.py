@@ -1,0 +1,106 @@
+"""Times PuzzleScript solving against a breadth-first search over the reference engine, and checks its answers.
+
+Set the peer up outside this repository. --reference is a program over github.com/increpare/PuzzleScript's engine. It
+reads lines of a game's path, a tab, and a level's number. For each it prints one line: the shortest length, the states
+expanded, and the CPU seconds of the search alone, without compiling the game.
+"""
+
+import argparse
+import csv
+import shlex
+import statistics
+import subprocess
+import tempfile
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+import levelscope
+from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, timed
+
+FOLDER = DATA / "puzzlescript"
+WORTH_TIMING = 2000  # States that the reference engine expands.
+
+
+def read_rows(name, options):
+    with (FOLDER / name).open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    rows = [row for row in rows if not options.games or Path(row["game"]).stem in options.games]
+    share, shares = options.share
+    return rows[share - 1 :: shares]
+
+
+def solving(row, **settings):
+    return partial(levelscope.solve, FOLDER / "games" / row["game"], level=int(row["level"]), **settings)
+
+
+def speed(options):
+    """One warm call from the file's path, on one thread. A game's first level also pays for compiling the game."""
+    rows = [row for row in read_rows("optimal.tsv", options) if int(row["states_expanded"]) >= WORTH_TIMING]
+    levelscope.solve("example:lanterns", level=1)
+    print_header("game", "level", "moves", "reference ms", "ms", "ratio")
+    ratios = []
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(shlex.split(options.reference), **pipes) as peer:
+        for row in rows:
+            print(FOLDER / "games" / row["game"], row["level"], sep="\t", file=peer.stdin, flush=True)
+            length, _, seconds = map(float, peer.stdout.readline().split())
+            ours = timed(solving(row, jobs=1))
+            assert ours.result.length == length == int(row["moves"]), row
+            ratios.append(seconds / ours.cpu)
+            times = (f"{1000 * seconds:,.0f}", f"{1000 * ours.cpu:.1f}")
+            print_row(row["game"], row["level"], row["moves"], *times, f"{ratios[-1]:.0f}x")
+    print(f"\n{len(rows)} levels: geometric mean {statistics.geometric_mean(ratios):.0f}x, least {min(ratios):.0f}x")
+
+
+def unsolved(options):
+    """The levels that the reference engine did not finish in 2 s."""
+    print_header("game", "level", "answer", "states", "s")
+    answers = Counter()
+    for row in read_rows("unsolved.tsv", options):
+        if row["status"] == "timeout":
+            run = timed(solving(row, time_limit=options.seconds, jobs=options.jobs))
+            solution = run.result
+            assert (solution.length or solution.upper_bound or 10**9) >= int(row["lower_bound"]), row
+            answers["some solution" if solution.upper_bound else solution.status] += 1
+            print_row(row["game"], row["level"], solution.summary(), f"{solution.states:,}", f"{run.wall:.1f}")
+    print(f"\n{dict(answers)}")
+
+
+def edit(options):
+    """A rule is changed, and each game's smallest level is solved again: by a warm call, and by the command."""
+    smallest = {}
+    for row in sorted(read_rows("optimal.tsv", options), key=lambda row: -int(row["states_expanded"])):
+        smallest[row["game"]] = row
+    levelscope.solve("example:lanterns", level=1)
+    calls, commands = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        for name, row in smallest.items():
+            text = (FOLDER / "games" / name).read_text(encoding="utf-8")
+            (path := Path(folder, name)).write_text(text.replace("->", " ->", 1), encoding="utf-8")
+            calls.append(timed(partial(levelscope.solve, path, level=int(row["level"]))).wall)
+            commands.append(run_levelscope("solve", path, "--level", row["level"]).wall)
+    print_header(f"{len(calls)} games", "median s", "most s")
+    for name, times in (("call", calls), ("command", commands)):
+        print_row(name, f"{statistics.median(times):.3f}", f"{max(times):.3f}")
+
+
+def main():
+    parts = {part.__name__: part for part in (speed, unsolved, edit)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--reference", metavar="COMMAND")
+    parser.add_argument("--games", nargs="+", help="only these")
+    parser.add_argument("--share", nargs=2, type=int, default=(1, 1), metavar=("I", "N"), help="every Nth level")
+    parser.add_argument("--seconds", type=float, default=10, help="the time limit of `unsolved`")
+    parser.add_argument("--jobs", type=int)
+    options = parser.parse_args()
+    if "speed" in options.parts and not options.reference:
+        parser.error("speed needs --reference")
+    print_machine()
+    for part in options.parts:
+        parts[part](options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,258 @@
+"""Pack: every level of some files in one table, with a difficulty curve and what stands out in it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from levelscope.features.measures import Measured, MeasureGroup, Measurer
+from levelscope.features.solve import GameName, Megabytes, PuzzleLike, Seconds, has_own_game, load_puzzle, solution_of
+from levelscope.features.subject import kind_of, split_entry
+from levelscope.lenses.puzzle import packs
+from levelscope.lenses.puzzle.difficulty import difficulty
+from levelscope.lenses.puzzle.game import Puzzle
+from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES_PER_EDIT, Limits
+from levelscope.lenses.puzzle.registry import open_collection
+from levelscope.lenses.puzzle.solving import solve_puzzle
+from levelscope.report.folder import Report, open_report, preview
+from levelscope.report.puzzle_curve import curve_png
+from levelscope.runtime.arguments import public
+from levelscope.runtime.errors import InputError
+from levelscope.runtime.options import Command, Line, Option, Out, Workers
+from levelscope.runtime.results import Brief
+from levelscope.runtime.wording import counted, gathered_notes, listed, table_lines
+from levelscope.search.gradient import OneByOne, try_edits
+
+_BAR_WIDTH = 30
+_MOST_LISTED = 40
+
+
+class PackLevel(NamedTuple):
+    """One row of a pack. `status` is that of `solve`, or "error" for a level that cannot be read or solved."""
+
+    name: str
+    title: str
+    status: str
+    summary: str
+    length: int | None = None
+    density: int | None = None
+    difficulty: int | None = None
+    pushes: int | None = None
+    lower_bound: int | None = None
+    upper_bound: int | None = None
+
+
+class Duplicate(NamedTuple):
+    level: str
+    like: str  # An earlier level.
+    different_cells: int
+
+    def __str__(self) -> str:
+        but = f", but for {counted(self.different_cells, 'cell')}" if self.different_cells else ""
+        return f"{self.level} is {self.like} again{but}"
+
+
+@dataclass(frozen=True)
+class Pack(Brief):
+    """The answer of `pack`. The `levels` are in the files' order, and the other lists go by their names."""
+
+    levels: list[PackLevel]
+    spikes: list[str]
+    duplicates: list[Duplicate]
+    notes: list[str]
+    report: Path | None = None
+
+    @property
+    def order(self) -> list[str]:
+        """From the easiest. Levels that reached a limit come last, and those that cannot be solved are left out."""
+        kept = [level for level in self.levels if level.status in ("solved", "limit")]
+        return [one.name for one in sorted(kept, key=lambda one: (one.difficulty is None, one.difficulty or 0))]
+
+    @property
+    def unsolvable(self) -> list[str]:
+        return [level.name for level in self.levels if level.status == "unsolvable"]
+
+    def to_json(self) -> dict[str, Any]:
+        levels, duplicates = ([one._asdict() for one in some] for some in (self.levels, self.duplicates))
+        findings = {"order": self.order, "spikes": self.spikes, "unsolvable": self.unsolvable, "duplicates": duplicates}
+        return {"levels": levels, **findings, "notes": self.notes}
+
+
+class _Entry(NamedTuple):
+    name: str
+    title: str
+    puzzle: Puzzle | None
+    error: str = ""
+
+
+@public
+def pack(
+    files: Annotated[PuzzleLike | Sequence[PuzzleLike], Option(metavar="FILE", many=True)],
+    *,
+    game: GameName = None,
+    max_states: int = MAX_STATES_PER_EDIT,
+    max_memory: Megabytes = MAX_MEGABYTES,
+    time_limit: Seconds = None,
+    out: Out = None,
+    jobs: Workers = None,
+) -> Pack:
+    """Solve and rate every level of some files, and find spikes, unsolvable levels and near duplicates.
+
+    Args:
+        files: Puzzle files, folders of them, or single levels as `FILE#ENTRY`, in the order in which they are played.
+        game: Your own game, as FILE.py or FILE.py:Class. From Python, also the class.
+        max_states: Give up on a level's search after this many states.
+        max_memory: Give up on a level's search that needs more than this many MB.
+        time_limit: Give up on a level's search after this many seconds.
+        out: A folder for the data, the pictures and report.html.
+        jobs: A number of threads, or any executor.
+
+    Returns:
+        A Pack, with its `levels`, a suggested `order`, and its `spikes`, `unsolvable` levels and `duplicates`.
+
+    Raises:
+        InputError: A file cannot be read, or a setting is out of range. One faulty level of several is only a row.
+    """
+    limits = Limits(max_states, max_memory, time_limit)
+    sources = files if isinstance(files, Sequence) and not isinstance(files, str) else [files]
+    entries = _with_unique_names([entry for source in sources for entry in _entries_of(source, game)])
+    if not entries:
+        raise InputError("there is no puzzle to rate; give at least one file")
+    puzzles = [entry.puzzle for entry in entries]
+    report = open_report(out, dict.fromkeys(puzzle.path for puzzle in puzzles if puzzle and puzzle.path))
+    with closing(try_edits(OneByOne(_rate), limits, entries, jobs=jobs, label="Levels solved")) as batches:
+        rated = [one for _, batch in batches for one in batch]
+    levels = [level for level, _ in rated]
+    if all(level.status == "error" for level in levels):
+        raise InputError(f"{levels[0].name}: {levels[0].summary}")
+    spikes = [levels[index].name for index in packs.spikes([level.difficulty for level in levels])]
+    duplicates = [
+        Duplicate(levels[index].name, levels[like.earlier].name, like.different_cells)
+        for index, like in packs.near_duplicates(puzzles).items()
+    ]
+    result = Pack(levels, spikes, duplicates, gathered_notes((level.name, notes) for level, notes in rated))
+    settings = {"max_states": max_states, "max_memory": max_memory, "time_limit": time_limit}
+    return replace(result, report=_write_report(report, result, settings)) if report else result
+
+
+def _entries_of(source: PuzzleLike, game: Any) -> Iterator[_Entry]:
+    path, named = (None, None) if isinstance(source, Puzzle) or "\n" in str(source) else split_entry(source)
+    if path and path.is_dir():
+        for file in sorted(path.iterdir(), key=lambda file: _in_natural_order(file.name)):
+            yield from _entries_of(file, game) if kind_of(file, game) == "puzzle" else ()
+    elif path and named is None and path.is_file() and (collection := open_collection(path, game)).titles[1:]:
+        for number, title in enumerate(collection.titles, 1):
+            try:
+                yield _Entry(f"{collection.name} {number}", title, collection.puzzle(number))
+            except InputError as error:
+                yield _Entry(f"{collection.name} {number}", title, None, str(error))
+    else:
+        puzzle = load_puzzle(source, game=game, draft=True)
+        flaw = puzzle.game.flaw(puzzle.level)
+        yield _Entry(puzzle.name, "", None, str(flaw)) if flaw else _Entry(puzzle.name, "", puzzle)
+
+
+def _in_natural_order(name: str) -> str:
+    """With which level2 comes before level10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), name.lower())
+
+
+def _with_unique_names(entries: Sequence[_Entry]) -> list[_Entry]:
+    named, times = [], Counter[str]()
+    for entry in entries:
+        times[entry.name] += 1
+        named.append(entry._replace(name=f"{entry.name} ({times[entry.name]})") if times[entry.name] > 1 else entry)
+    return named
+
+
+def _rate(limits: Limits, entry: _Entry) -> tuple[PackLevel, tuple[str, ...]]:
+    """A level's row, and its notes."""
+    name, title, puzzle, error = entry
+    if puzzle is None:
+        return PackLevel(name, title, "error", error), ()
+    try:
+        found = solve_puzzle(puzzle, limits)
+        figures = (found.length, found.density, difficulty(found, limits), found.pushes)
+    except InputError as refusal:
+        return PackLevel(name, title, "error", str(refusal)), puzzle.notes
+    level = PackLevel(name, title, found.status, found.summary(), *figures, found.lower_bound, found.upper_bound)
+    return level, found.notes
+
+
+def _measure(measurer: Measurer) -> Measured:
+    found = solution_of(measurer)
+    reason = "it is unsolvable" if found.status == "unsolvable" else "the search reached max_states"
+    return Measured({"difficulty": difficulty(found, Limits())}, found.notes, reason)
+
+
+MEASURES = [
+    MeasureGroup(
+        "difficulties",
+        "puzzle",
+        {"difficulty": "The length of a shortest solution, plus more for each chance of a dead end along it."},
+        _measure,
+    )
+]
+
+
+# The text and the report
+
+
+def _headline(result: Pack) -> str:
+    counts = Counter(level.status for level in result.levels)
+    words = {"solved": "solved", "unsolvable": "unsolvable", "limit": "at a limit", "error": "with an error"}
+    found = ", ".join(f"{counts[status]:,} {meaning}" for status, meaning in words.items() if counts[status])
+    return f"{counted(len(result.levels), 'level')}: {found}"
+
+
+def _findings(result: Pack) -> Iterator[str]:
+    if result.unsolvable:
+        yield f"Unsolvable: {listed(result.unsolvable, _MOST_LISTED)}"
+    if result.spikes:
+        yield f"Spikes: {listed(result.spikes, _MOST_LISTED)}"
+    if result.duplicates:
+        yield f"Near duplicates: {listed(list(map(str, result.duplicates)), _MOST_LISTED)}"
+    if len(result.order) > 1:
+        yield f"Suggested order: {listed(result.order, _MOST_LISTED)}"
+
+
+def _label(level: PackLevel) -> str:
+    is_only_its_number = level.title == level.name.rpartition(" ")[2]
+    return f"{level.name}: {level.title[:30]}" if level.title and not is_only_its_number else level.name
+
+
+def _text(result: Pack) -> Iterator[Line]:
+    hardest, spikes, rows = max(level.difficulty or 1 for level in result.levels), set(result.spikes), []
+    for level in result.levels:
+        bar = "#" * -(-_BAR_WIDTH * (level.difficulty or 0) // hardest) + (" spike" if level.name in spikes else "")
+        rows.append((_label(level), level.length, level.density, level.difficulty, bar or level.summary))
+    yield _headline(result) + "\n"
+    yield from table_lines(("level", "moves", "density", "difficulty", ""), rows)
+    if findings := "\n".join(_findings(result)):
+        yield "\n" + findings
+
+
+def _write_report(report: Report, result: Pack, settings: Mapping[str, Any]) -> Path:
+    report.text(_headline(result) + ".")
+    picture = curve_png([(level.name, level.status, level.difficulty) for level in result.levels], result.spikes)
+    report.picture("curve.png", picture, "Difficulty, in the files' order and in the suggested one.")
+    for finding in _findings(result):
+        report.text(finding + ".")
+    rows = [(_label(one), one.summary, one.density, one.difficulty) for one in result.levels]
+    report.table(np.array(rows, object), ["Level", "Answer", "Density", "Difficulty"])
+    report.notes(result.notes)
+    report.csv("levels.csv", np.array(result.levels, object), list(PackLevel._fields))
+    report.json("pack.json", result.to_json())
+    return report.finish("pack", f"A pack of {counted(len(result.levels), 'level')}", settings)
+
+
+COMMANDS = [
+    Command(
+        pack, _text, html=preview(lambda report, result: _write_report(report, result, {})), runs_python=has_own_game
+    )
+]

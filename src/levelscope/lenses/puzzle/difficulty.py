@@ -1,0 +1,49 @@
+"""How hard a solved level is likely to be for people, from its states and moves alone."""
+
+import numpy as np
+
+from levelscope.lenses.puzzle.graph import OutOfTimeError, StateGraph
+from levelscope.lenses.puzzle.outcome import Limits
+from levelscope.lenses.puzzle.solving import Solution, replay
+from levelscope.runtime.progress import Advance, task
+
+RISK_WEIGHT = 5  # In moves, for each bit of risk.
+WANDER = 8  # Moves made at random.
+_STATES_AROUND, _STATES_PER_MOVE = 10_000, 100
+
+
+def difficulty(solution: Solution, limits: Limits) -> int | None:
+    """The length, plus the weighted risk. None if the level is not solved, or the time runs out."""
+    bits = risk(solution, limits)
+    return None if bits is None or solution.length is None else solution.length + round(RISK_WEIGHT * bits)
+
+
+def risk(solution: Solution, limits: Limits) -> float | None:
+    """Over the solution's states, the sum of -log2 of the chance that wandering from there leaves a way to win.
+
+    Only a way through the states nearest to the solution counts.
+    """
+    if solution.moves is None:
+        return None
+    graph = solution.puzzle.game.graph(solution.puzzle.level, is_guided=False)
+    graph.deadline = limits.deadline()
+    try:
+        with task("States searched for dead ends") as advance:
+            path = _numbers_along(solution, graph, advance)
+            edges = graph.surroundings(np.array(path), _STATES_AROUND + _STATES_PER_MOVE * len(path), advance)
+    except OutOfTimeError:
+        return None
+    parents, children = edges[edges[:, 0] != edges[:, 1]].T
+    moves = graph.moves_to_win(edges)
+    choices, chances = np.bincount(parents, minlength=len(graph)).clip(1), (moves >= 0).astype(float)
+    for _ in range(WANDER):
+        chances = np.where(moves == 0, 1, np.bincount(parents, chances[children], len(graph)) / choices)
+    return float(-np.log2(chances[path]).sum())
+
+
+def _numbers_along(solution: Solution, graph: StateGraph, advance: Advance) -> list[int]:
+    path = [0]
+    for state in replay(solution.puzzle, solution.moves or ())[1:]:
+        children = graph.expand(np.array(path[-1:]), advance)[:, 1].tolist()
+        path.append(children[graph.identities(children).index(solution.puzzle.game.identity(state))])
+    return path

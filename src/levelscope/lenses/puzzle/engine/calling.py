@@ -1,0 +1,52 @@
+"""Ways for kernels to call one another that keep a large one from being compiled several times over."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import typeof, types
+from numba.extending import intrinsic
+
+from levelscope.runtime import kernels
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def hot_kernel(function: Function) -> Function:
+    return _widening(kernels.hot_kernel(function))
+
+
+def inline_kernel(function: Function) -> Function:
+    return _widening(kernels.inline_kernel(function))
+
+
+def _widening(kernel: Function) -> Function:
+    """Pass all whole numbers as 64 bits. Numba would compile the kernel again for each width, and each constant."""
+    if usual := getattr(kernel, "get_call_template", None):
+        vars(kernel)["get_call_template"] = lambda given, named: usual(tuple(map(_widened, given)), named)
+    return kernel
+
+
+def _widened(kind: Any) -> Any:
+    return types.int64 if isinstance(kind, types.Integer | types.Boolean) else kind
+
+
+def address_of(kernel: Any, *examples: Any) -> int:
+    """Where the kernel's code for such arguments is, in this process."""
+    kinds = tuple(map(typeof, examples))
+    kernel.compile(kinds)
+    compiled = kernel.overloads[kinds]
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+
+
+def _call_at(_context: Any, address: Any, arguments: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        kind = context.call_conv.get_function_type(types.int64, tuple(arguments))
+        values = [builder.extract_value(given[1], index) for index in range(len(arguments))]
+        callee = builder.inttoptr(given[0], kind.as_pointer())
+        return context.call_conv.call_function(builder, callee, types.int64, tuple(arguments), values)[1]
+
+    return types.int64(address, arguments), generate
+
+
+# Call the kernel at an address, which gives a whole number. Called by name, it is optimised anew in every caller.
+call_at = cast(Callable[[int, tuple[Any, ...]], int], intrinsic(_call_at))

@@ -1,0 +1,258 @@
+"""A PuzzleScript source as a Game."""
+
+import threading
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+
+import numpy as np
+
+from levelscope.examples import example_path
+from levelscope.lenses.puzzle.engine.graph import CompiledGraph
+from levelscope.lenses.puzzle.engine.search import Search
+from levelscope.lenses.puzzle.game import Brush, Drawing, Game, Layer, Move
+from levelscope.lenses.puzzle.games.puzzlescript.applying import MAX_PASSES
+from levelscope.lenses.puzzle.games.puzzlescript.board import Board, as_searched
+from levelscope.lenses.puzzle.games.puzzlescript.layout import HIDDEN_CHANGE
+from levelscope.lenses.puzzle.games.puzzlescript.legend import BACKDROP, MAX_SIDE, Legend, legend_of
+from levelscope.lenses.puzzle.games.puzzlescript.playing import Playthrough, Position
+from levelscope.lenses.puzzle.games.puzzlescript.relevance import playing_view
+from levelscope.lenses.puzzle.games.puzzlescript.sections import at_line, is_source, mistake
+from levelscope.lenses.puzzle.games.puzzlescript.source import Program, Source, read_source
+from levelscope.lenses.puzzle.games.puzzlescript.tables import tables_of
+from levelscope.lenses.puzzle.games.puzzlescript.turns import INPUTS
+from levelscope.lenses.puzzle.games.puzzlescript.usage import unfired_lines
+from levelscope.lenses.puzzle.outcome import Limits, Outcome
+from levelscope.model.puzzles import DIRECTIONS, Cell, Flaw, Grid
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.caching import cached_property
+from levelscope.runtime.errors import InputError
+
+
+@dataclass(frozen=True)
+class PuzzleScript(Game):
+    """With no text, it is the game that Levelscope ships."""
+
+    text: str = field(default="", repr=False)
+    forbidden: frozenset[int] = frozenset()  # The lines of rules.
+    searches_whole: bool = False
+
+    name = "puzzlescript"
+    title = "PuzzleScript"
+    suffix = ".txt"
+    shared_endings = (".txt",)
+    max_side = MAX_SIDE
+    is_language = True
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return PuzzleScript, (self.text, self.forbidden, self.searches_whole)
+
+    @cached_property
+    def _text(self) -> str:
+        return self.text or example_path("example:lanterns").read_text(encoding="utf-8")
+
+    @cached_property
+    def _source(self) -> Source:
+        return read_source(self._text)
+
+    @property
+    def _program(self) -> Program:
+        return self._source.program
+
+    @cached_property
+    def _legend(self) -> Legend:
+        return legend_of(self._program)
+
+    @cached_property
+    def brushes(self) -> tuple[Brush, ...]:  # type: ignore[override]
+        return self._legend.brushes(self._source.maps)
+
+    @property
+    def looks(self) -> tuple[Brush, ...]:
+        return self._legend.looks
+
+    # Files and editing
+
+    def recognises(self, text: str) -> bool:
+        return is_source(text)
+
+    def defined_by(self, text: str) -> "PuzzleScript":
+        game = PuzzleScript(text or "\n")
+        tables_of(game._program)
+        if not game._source.maps:
+            raise mistake(game._source.heading, "the game has no level")
+        return game
+
+    def entries(self, text: str) -> list[str]:
+        return [""] * len(read_source(text).maps)
+
+    def entry_notes(self, number: int) -> tuple[str, ...]:
+        return *self._program.notes, *self._slips[:1], *self._legend.ragged_note(self._source.maps[number - 1])
+
+    @cached_property
+    def _slips(self) -> list[str]:
+        return [str(slip) for slip in map(self._legend.slip, self._source.maps) if slip]
+
+    def read_entry(self, text: str, number: int, draft: bool = False) -> Grid:
+        maps = read_source(text).maps
+        if not 1 <= number <= len(maps):
+            raise InputError(f"level must be from 1 to {len(maps)}, not {number}")
+        return self._legend.read(maps[number - 1])
+
+    def read(self, text: str, draft: bool = False) -> Grid:
+        """The first level of a whole game, or else the rows of one map."""
+        return self.read_entry(text if is_source(text) else self._with_only(text), 1)
+
+    def write(self, level: Grid) -> str:
+        return self._with_only(self.sketch(level))
+
+    def _with_only(self, rows: str) -> str:
+        return "\n".join([*self._text.split("\n")[: self._source.heading], "", rows])
+
+    def sketch(self, level: Grid) -> str:
+        return "".join(self._legend.spelt(row) + "\n" for row in level.rows)
+
+    def write_entry(self, level: Grid, number: int) -> str:
+        """Comments in and around the map stay where they are."""
+        lines, old = self._text.split("\n"), self._source.maps[number - 1]
+        for row, (line_number, column, before, _) in zip((*level.rows, *[""] * len(old)), old, strict=False):
+            line = lines[line_number - 1]
+            lines[line_number - 1] = line[:column] + self._legend.spelt(row, before) + line[column + len(before) :]
+        indent = " " * old[-1].column
+        lines[old[-1].number : old[-1].number] = [indent + self._legend.spelt(row) for row in level.rows[len(old) :]]
+        for line_number in reversed([row.number for row in old[level.height :]]):
+            if not lines[line_number - 1].strip():
+                del lines[line_number - 1]
+        return "\n".join(lines)
+
+    def flaw(self, level: Grid) -> Flaw | None:
+        """PuzzleScript plays any map, even one with no player."""
+        return None
+
+    def brush_at(self, level: Grid, cell: Cell) -> str:
+        return next(brush.name for brush in self.brushes if brush.glyph == level[cell])
+
+    def glyphs(self, level: Grid) -> Grid:
+        return Grid(tuple(self.sketch(level).splitlines()))
+
+    def _painted(self, level: Grid, cell: Cell, brush: Brush) -> Grid:
+        return level.with_tile(cell, brush.glyph)
+
+    def _cells_with(self, level: Grid, brush: Brush) -> list[Cell]:
+        return self._players(level)
+
+    def _players(self, level: Grid) -> list[Cell]:
+        return level.find("".join(filter(self._legend.has_player, self._legend.masks)))
+
+    def _glyph_without(self, glyph: str, brush: Brush) -> str:
+        rest = self._legend.masks[glyph] & ~self._program.player.mask
+        return next((other for other, mask in self._legend.masks.items() if mask == rest), self.brushes[0].glyph)
+
+    # Playing
+
+    def moves(self, level: Grid) -> list[Move]:
+        return list(self._motions)
+
+    @cached_property
+    def _motions(self) -> dict[Move, int]:
+        actions = [*DIRECTIONS, "action"][: tables_of(self._program).numbers["move_count"]]
+        return dict(zip(map(Move, actions), INPUTS, strict=False))
+
+    def start(self, level: Grid) -> Position:
+        return self._playthrough(level).start()
+
+    def step(self, level: Grid, state: Position, move: Move) -> Position | None:
+        return self._playthrough(level).step(state, self._motions[move]) if move in self._motions else None
+
+    def won(self, level: Grid, state: Position) -> bool:
+        return state.is_won
+
+    def scene(self, level: Grid, state: Position | None = None) -> Drawing:
+        objects = self._legend.objects(level) if state is None else self._playthrough(level).objects(state)
+        names = np.array([one and one.name for one in self._program.objects.by_number], object)
+        backdrop: Layer = [[BACKDROP] * level.width for _ in level.rows]
+        layers = (names[layer.T] for layer in objects)
+        return Drawing([backdrop, *(layer.tolist() for layer in layers if layer.astype(bool).any())], [])
+
+    def heads(self, level: Grid, state: Position | None = None) -> dict[str, Cell]:
+        """Several players are numbered from the left."""
+        cells = self._playthrough(level).players(state) if state and state.key else sorted(self._players(level))
+        return {f"player {number}": cell for number, cell in enumerate(cells, 1)}
+
+    def _playthrough(self, level: Grid) -> Playthrough:
+        return _playthrough(self, level, threading.get_ident())
+
+    def mechanics(self, level: Grid) -> list[str]:
+        """The rules that affect play, and not only what is seen or heard."""
+        view = playing_view(self._program, (1 << len(self._program.objects.layer_of)) - 1)
+        return [f"line {line}" for line in sorted({self._program.rules[rule].written.line for rule in view.rules})]
+
+    def mechanic_text(self, mechanic: str) -> str:
+        return next(rule.text for rule in self._program.written if rule.line == self._line_of(mechanic))
+
+    def _line_of(self, mechanic: str) -> int:
+        number = mechanic.lower().removeprefix("line").strip(" -_")
+        if number not in [str(rule.line) for rule in self._program.written]:
+            raise InputError(f"there is no rule at {mechanic!r}; name one by its line, such as 57")
+        return int(number)
+
+    def without(self, mechanics: Sequence[str]) -> "PuzzleScript":
+        return replace(self, forbidden=self.forbidden | frozenset(map(self._line_of, mechanics)))
+
+    def unused_mechanics(self, limits: Limits) -> dict[str, bool | None]:
+        levels = []
+        for rows in self._source.maps:
+            with suppress(InputError):
+                levels.append(self._legend.read(rows))
+        boards = [partial(self._whole_board, level) for level in levels]
+        unfired = unfired_lines({rule.line for rule in self._program.written}, boards, limits)
+        is_all_read = len(levels) == len(self._source.maps)
+        return {f"line {line}": is_proved if is_all_read else None for line, is_proved in unfired.items()}
+
+    # Searching
+
+    def identity(self, state: Position) -> Hashable:
+        return None if state.is_whole else as_searched(state.key)
+
+    def search(self, level: Grid, limits: Limits, all_paths: bool = False, threads: int = 1) -> Outcome:
+        """Where only an edit's length is asked for, one that cannot be known is at a limit, and no error."""
+        if setting := self._program.prelude.get("realtime_interval"):
+            raise mistake(setting.number, "a game in real time (realtime_interval) cannot be solved")
+        board = self._searched_board(level)
+        search = Search(board.for_search(), limits, all_paths, threads)
+        outcome = search.solve()
+        if outcome.stopped_by == "rules" and board.record["undecided"] == HIDDEN_CHANGE:
+            stricter = replace(self, searches_whole=True)
+            return stricter.search(level, limits, all_paths, threads)._replace(game=stricter)
+        if all_paths and not outcome.states:
+            board.require_an_end_to_again()
+        if all_paths and outcome.stopped_by == "rules":
+            board.require_decided()
+        notes = []
+        if line := max(one["endless_rule"] for one in search.boards):
+            notes.append(at_line(line, f"this can loop for ever; as in PuzzleScript, it is cut off at {MAX_PASSES}"))
+        if line := max(one["endless_again"] for one in search.boards):
+            notes.append(at_line(line, "this `again` can go on for ever, and a move that starts that counts as a loss"))
+        return outcome._replace(notes=tuple(notes))
+
+    def plan_edits(self, level: Grid, brushes: Sequence[Brush], limits: Limits) -> tuple[Outcome, Array]:
+        outcome = self.search(level, limits, all_paths=True)._replace(on_path=None)
+        return outcome, self._legal_edits(level.codes(), brushes)
+
+    def graph(self, level: Grid, is_guided: bool) -> CompiledGraph:
+        return CompiledGraph(self._searched_board(level).for_search(), is_guided)
+
+    def _whole_board(self, level: Grid) -> Board:
+        return Board(self._program, self._legend.objects(level), True, True, self.forbidden)
+
+    def _searched_board(self, level: Grid) -> Board:
+        return Board(self._program, self._legend.objects(level), self.searches_whole, False, self.forbidden)
+
+
+@lru_cache(maxsize=8)
+def _playthrough(game: PuzzleScript, level: Grid, _thread: int) -> Playthrough:
+    return Playthrough(game._searched_board(level), partial(game._whole_board, level))
+
+
+GAMES = [PuzzleScript()]
