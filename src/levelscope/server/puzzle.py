@@ -31,7 +31,7 @@ _COMMENT = ";"
 
 def _game(tab: Tab, name: str) -> Game:
     """Only the game that the user named on the command line is ever loaded from a file."""
-    return GAMES.get(name) or as_game(tab.options.game or next(iter(GAMES)))
+    return GAMES.get(name) or as_game(tab.options.game or next(one for one in GAMES if not one.is_language))
 
 
 def _puzzle(tab: Tab, game: str, text: str) -> Puzzle:
