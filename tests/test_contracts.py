@@ -22,6 +22,7 @@ from levelscope.lenses.puzzle.bfs import breadth_first
 from levelscope.lenses.puzzle.outcome import Limits
 from levelscope.lenses.puzzle.registry import GAMES
 from levelscope.report.puzzle_pictures import level_png
+from tests.finishing import corridors
 from tests.formats import builders
 from tests.levels import FLAT, HALL
 from tests.shared import ROOT, blocks_of
@@ -57,6 +58,7 @@ TILED = {
 }
 TILED |= {"orientation": "orthogonal", "tileheight": 16, "tilewidth": 16}
 CELLS = builders.sample_cells()
+CORRIDOR = corridors.corridor("blue key", "start", "blue door", "end")
 SAMPLES = {
     "scene": ("a.scene", yard().text()),
     "dungeon": ("a.txt", HALL),
@@ -70,6 +72,10 @@ SAMPLES = {
     "nbt": ("a.nbt", builders.structure(CELLS)),
     "mcstructure": ("a.mcstructure", builders.mcstructure(CELLS)),
     "anvil": ("a.zip", zipped_world()),
+    "doom": ("a.wad", corridors.doom(CORRIDOR)),
+    "quake": ("a.map", corridors.quake(CORRIDOR)),
+    "godot": ("a.tscn", corridors.godot(CORRIDOR)),
+    "ldtk": ("a.ldtk", corridors.ldtk(CORRIDOR)),
     "snakebird": ("a.snake", FLAT),
     "sokoban": ("a.xsb", "######\n#@ $.#\n#    #\n######\n"),
     "crates": ("a.crates", "crates\nFloor 0 -1 0 12 1 12\nCrate 2 0 2 1 1 1\n"),

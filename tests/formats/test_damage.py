@@ -15,6 +15,7 @@ import levelscope
 from levelscope import InputError
 from levelscope.features import correlate
 from levelscope.formats import goals, heightmap, pagan, reading, study, traces
+from tests.finishing.corridors import WRITERS, as_bytes, corridor
 from tests.formats.builders import chunk, region
 
 MAP = {"orientation": "orthogonal", "width": 2, "height": 1, "tilewidth": 8, "tileheight": 8}
@@ -42,7 +43,9 @@ def read_pagan(path):
     return pagan.read_rated_tables(path.parent)
 
 
+CORRIDOR = corridor("switch", "start", "gate", "blue key", "blue door", "end")
 SAMPLES = {
+    **{name: (levelscope.info, as_bytes(write(CORRIDOR))) for name, write in WRITERS.items() if "scene" not in name},
     "r.0.0.mca": (levelscope.info, region([chunk()], compression=3, pad=False)),
     "world.zip": (levelscope.info, zipped(region([chunk()]))),
     "map.tmj": (levelscope.info, json.dumps(MAP | {"layers": [LAYER]}).encode()),

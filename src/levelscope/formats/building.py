@@ -83,6 +83,10 @@ def build_level(format: Format, roots: list[Node], markup: Markup, view: View = 
     )
 
 
+def _is_said_solid(node: Node) -> bool:
+    return "passable" not in node.traits if node.collider is not None else {"solid", "wall"} <= node.traits
+
+
 def _in_the_slice(thing: LevelObject) -> LevelObject:
     """With no depth, so that nobody sees it round the side of a wall."""
     return replace(thing, low=(*thing.low[:2], 0.0), high=(*thing.high[:2], 0.0))
@@ -169,7 +173,7 @@ class _Builder:
             places.setdefault(tag, (x, float(high[1] if is_platform else low[1]), z))
         if "hidden" in node.traits:
             self._add_parts(node, NO_OBJECT, "collider")
-        elif is_platform or is_building or node.collider is not None:
+        elif is_platform or is_building or any(_is_said_solid(one) for one in node.walk()):
             self._add_object(node)
 
     def _is_platform(self, node: Node, low: Array, high: Array) -> bool:

@@ -100,9 +100,9 @@ class Signs:
             elif re.search("topdown|overhead|overworld", squashed(name)):
                 self.above.append(f"the name {name}")
 
-    def read_layout(self, solid: Array, actors: Iterable[tuple[str, float, float]]) -> None:
+    def read_layout(self, solid: Array, actors: Iterable[tuple[str, Array]]) -> None:
         """From a [row, column] mask, and the name, column and row of each thing's foot."""
-        feet = [(int(x), int(y - 1e-6)) for name, x, y in actors if not has_word(name, _NOT_ACTORS)]
+        feet = [(int(x), int(y - 1e-6)) for name, (x, y) in actors if not has_word(name, _NOT_ACTORS)]
         feet = [(x, y) for x, y in feet if 0 <= x < solid.shape[1] and 0 <= y < solid.shape[0]]
         if not feet or not solid.any():
             return

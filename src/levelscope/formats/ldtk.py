@@ -175,7 +175,7 @@ class _World:
         for role, _, chosen, side, _ in self._grids(level, is_side=False):
             rows, columns = (np.argwhere(chosen) * side).astype(int).clip(0, np.subtract(shape, 1)).T
             solid[rows, columns] |= role == "solid"
-        feet = [(node.name, *(foot_on_map(node) - corner)) for node in things]
+        feet = [(node.name, foot_on_map(node) - corner) for node in things]
         self.signs.read_layout(solid, feet)
         self.signs.read_names(self.names)
         for layer in level["layerInstances"]:
@@ -184,7 +184,7 @@ class _World:
                 self.signs.above.append(f"the floor of its layer {layer['__identifier']}")
 
     def _grids(self, level: Entry, is_side: bool) -> Iterator[tuple[str, str, Array, float, Array]]:
-        """For what is solid or a volume: which of those, its name, a [row, column] mask, a cell's side and an offset."""
+        """For each solid or volume: which it is, its name, a [row, column] mask, a cell's side and an offset."""
         for layer in level["layerInstances"]:
             name, definition = layer["__identifier"], self._layers[layer["layerDefUid"]]
             shape, side = (layer["__cHei"], layer["__cWid"]), layer["__gridSize"] / self._cell
@@ -216,7 +216,7 @@ class _World:
             yield [], grid >= 0
 
     def _role_of(self, names: list[str], is_side: bool) -> str:
-        """Solid, one of the VOLUMES, or nothing. The side file has the first word, and then the most particular name."""
+        """Solid, one of the VOLUMES, or nothing. The side file has the first word, then the most particular name."""
         for name in names:
             if traits := self._markup.traits_of(name) & {"solid", "passable", "ignore", *VOLUMES}:
                 return "" if traits & {"passable", "ignore"} else min(traits)

@@ -6,6 +6,7 @@ The side file has the first word, then what the file states. What is left is gue
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ from levelscope.model.body import Body
 from levelscope.model.mesh import bounds_of
 from levelscope.model.objects import END, START, Point, point, squashed, words_of
 from levelscope.model.shapes import boxes
-from levelscope.model.workings import Effect, Mover, Trigger, Volume, Workings, along, sent_to
+from levelscope.model.workings import Afterward, Effect, Mover, Trigger, Volume, Workings, along, sent_to
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, unknown
 from levelscope.runtime.wording import place
@@ -133,12 +134,12 @@ class Wiring:
         low, high = bounds_of(self._solid_of(node))
         return point(np.round([(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2], 6))
 
-    def _touched(self, action: str, node: Node, name: str = "", **does: object) -> Trigger:
+    def _touched(self, action: str, node: Node, name: str = "", **does: Any) -> Trigger:
         low, high = bounds_of(self._solid_of(node))
         trigger = Trigger(action, name or node.name or node.kind, self._foot(node), boxes(low[None], high[None]))
-        return replace(trigger, **does)  # type: ignore[arg-type]
+        return replace(trigger, **does)
 
-    def _handled(self, action: str, node: Node, name: str = "", **does: object) -> Trigger:
+    def _handled(self, action: str, node: Node, name: str = "", **does: Any) -> Trigger:
         """In three dimensions a player also reaches for it, as for a key on a table."""
         trigger = self._touched(action, node, name, **does)
         if self._is_flat and action == "press":  # It is often drawn on a wall.
@@ -169,20 +170,20 @@ class Wiring:
                 elif self._has_gravity:
                     yield Volume(role, solid)  # type: ignore[arg-type]
 
-    def _mover(self, node: Node, stops: tuple[Point | None, ...] = (_HERE, None), **more: bool | int) -> Mover:
+    def _mover(self, node: Node, stops: tuple[Point | None, ...] = (_HERE, None), **more: Any) -> Mover:
         """By default it can only be there or out of the way."""
         if node not in self._movers:
             solid = self._solid_of(node)
             if not self._has_gravity:
                 solid = _raised(solid, 1.5 * self._body.height)
             more = {"standable": self._has_gravity} | more
-            self._movers[node] = Mover(node.name or node.kind, self._foot(node), solid, stops, **more)  # type: ignore[arg-type]
+            self._movers[node] = Mover(node.name or node.kind, self._foot(node), solid, stops, **more)
             _open_up(node)
         return self._movers[node]
 
-    def _effect(self, node: Node, stop: int = -1, afterward: str = "stays") -> Effect:
+    def _effect(self, node: Node, stop: int = -1, afterward: Afterward = "stays") -> Effect:
         mover = self._mover(node)
-        return Effect(list(self._movers).index(node), sent_to(stop % len(mover.stops), mover), afterward)  # type: ignore[arg-type]
+        return Effect(list(self._movers).index(node), sent_to(stop % len(mover.stops), mover), afterward)
 
     # Lifts
 
@@ -279,7 +280,7 @@ class Wiring:
             else self._touched("cross", switch, effects=effects)
         )
 
-    def _killed(self, monster: Node, **does: object) -> Trigger:
+    def _killed(self, monster: Node, **does: Any) -> Trigger:
         (_, low, _), (_, high, _), (x, _, z) = *bounds_of(self._solid_of(monster)), self._foot(monster)
         aims = np.array([[x, (low + high) / 2, high, z]])
         return replace(self._touched("kill", monster, **does), zone=None, aims=aims, reach=30 * self._body.height)

@@ -112,7 +112,7 @@ class Workings:
 
 
 def along(corners: Array, spacing: float) -> tuple[Point, ...]:
-    """Stops along a path of [n, 3] offsets: its corners, and more between them, so that a rider can get off anywhere."""
+    """Stops along a path of [n, 3] offsets: its corners, and more between, so a rider can get off anywhere."""
     corners = corners[np.diff(corners, axis=0, prepend=np.nan).any(axis=1)]
     corners = corners[np.linspace(0, len(corners) - 1, min(len(corners), MAX_STOPS // 2)).round().astype(int)]
     lengths = np.linalg.norm(np.diff(corners, axis=0), axis=1)

@@ -112,7 +112,7 @@ def _only(spans: PartSpans, chosen: Array) -> PartSpans:
 def _spans(solids: dict[int, Array], level: Level, frame: Frame, reach: float) -> PartSpans:
     """The spans of some closed solids, whose keys become the parts."""
     if not solids:
-        return PartSpans(*np.zeros((2, 0), np.int64), *np.zeros((2, 0), np.float32), np.zeros(0, np.uint16))
+        return PartSpans(*(np.zeros(0, kind) for kind in (np.int64, np.int64, np.float32, np.float32, np.uint16)))
     mesh = Mesh(tuple(Part("", triangles, filled=True) for triangles in solids.values()))
     spans = part_spans(mesh, frame, level.body, reach)
     return spans._replace(part=np.array(list(solids))[spans.part])
@@ -120,7 +120,7 @@ def _spans(solids: dict[int, Array], level: Level, frame: Frame, reach: float) -
 
 def mover_spans(level: Level, frame: Frame, reach: float) -> PartSpans:
     """Each part is a stop. Stops that differ only in height are cut once."""
-    solids, cut_as, rises = {}, [], []
+    solids, cut_as, rises = {}, list[int](), []
     for mover in level.workings.movers:
         cuts: dict[tuple[float, float], int] = {}
         for stop in mover.stops:
@@ -133,9 +133,9 @@ def mover_spans(level: Level, frame: Frame, reach: float) -> PartSpans:
     order = np.argsort(spans.part, kind="stable")
     firsts, lasts = (np.searchsorted(spans.part[order], cut_as, side=side) for side in ("left", "right"))
     picks = np.concatenate([order[:0], *(order[first:last] for first, last in zip(firsts, lasts, strict=True))])
-    stop = np.repeat(np.arange(len(cut_as)), lasts - firsts)
-    rise = np.array(rises, np.float32)[stop]
-    return PartSpans(spans.column[picks], stop, spans.low[picks] + rise, spans.high[picks] + rise, spans.flags[picks])
+    part = np.repeat(np.arange(len(cut_as)), lasts - firsts)
+    rise = np.array(rises, np.float32)[part]
+    return PartSpans(spans.column[picks], part, spans.low[picks] + rise, spans.high[picks] + rise, spans.flags[picks])
 
 
 def _zone_spans(level: Level, frame: Frame, solid: Columns) -> PartSpans:

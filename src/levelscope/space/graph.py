@@ -158,6 +158,7 @@ def terms_of(
             number, kind = divmod(mark, KINDS)
             if kind == TOUCHED:
                 triggers.add(number)
+            if kind >= TOUCHED:
                 continue
             mover = bisect_right(firsts, number) - 1
             bit, every = 1 << number - firsts[mover], (1 << len(movers[mover].stops)) - 1
@@ -174,11 +175,11 @@ def build_graph(
     """The graph, its terms, the number of each move's terms, and the easiest move of each edge."""
     count = int(surface.patch.max()) + 1
     patch_marks = np.zeros(count + 1, np.int32)
-    if sets.count[0] > 1:
+    if sets.used[0] > 1:
         patch_marks[surface.patch] = surface.marks
     standing = np.full(count, STEP, np.int8)
-    fields = zip((moves.marks, moves.kinds, moves.means), (patch_marks[:-1], standing, standing), strict=True)
-    terms, numbers = terms_of(sets, movers, *map(np.concatenate, fields))
+    kinds, means = np.append(moves.kinds, standing), np.append(moves.means, standing)
+    terms, numbers = terms_of(sets, movers, np.append(moves.marks, patch_marks[:-1]), kinds, means)
     move_terms, patch_terms = numbers[: len(costs)], numbers[len(costs) :]
     ranks = np.array([_RANKS.get(kind, 0) for kind in range(USE + 1)])[moves.kinds]
     ranks = ranks + (ranks > 0) * costs / (costs.max(initial=0) + 1)

@@ -268,11 +268,12 @@ def _leap(
                 if highest > best:
                     best, came, feet = highest, gap, at
                     new[kept, _CLOCK], new[kept, _APEX] = clock, apex
-            for side in range(-1, 2 if flight.aside and best > -math.inf else -1, 2):
-                near_row = to_row + side * flight.aside * abs(WAY_Z[way])
-                near_place = to_place + side * flight.aside * abs(WAY_X[way])
+            for side in range(-flight.aside, flight.aside + 1 if flight.aside and best > -math.inf else -flight.aside):
+                near_row = to_row + side * abs(WAY_Z[way])
+                near_place = to_place + side * abs(WAY_X[way])
+                lowest = max(floor, feet - height / 2)
                 is_inside = 0 <= near_row < frame.width and 0 <= near_place < frame.depth
-                if is_inside and not _has_room(columns, near_row * frame.depth + near_place, floor, best, height):
+                if is_inside and not _has_room(columns, near_row * frame.depth + near_place, lowest, best, height):
                     best = -math.inf
             if best > -math.inf:
                 met, top = (
@@ -291,6 +292,9 @@ def _leap(
                     ):
                         head = max(top, np.float64(surface.y[node])) + height
                         count = add_jump(leaps, count, source, target, landing_marks(surface, marks, met, node, head))
+                    is_one_way = surface.flags[node] & (THIN | HOLD | RIDE) == THIN
+                    if is_one_way and old[came, _FLOOR] >= surface.y[node] - flight.step:
+                        floor = np.float64(surface.y[node])
                     if surface.flags[node] & SWIM:
                         break
                 new[kept, _FLOOR], new[kept, _LIMIT], new[kept, _FLAGS] = floor, limit, flags

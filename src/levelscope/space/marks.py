@@ -13,8 +13,8 @@ from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.raster import whole
 
 # A mark is its kind, plus KINDS times the number of a stop (counted over all movers) or of a trigger.
-IN_THE_WAY, STOOD_ON, TOUCHED = range(3)
-KINDS = 3
+IN_THE_WAY, STOOD_ON, TOUCHED, AFLOAT = range(4)  # The last only makes water a patch of its own.
+KINDS = 4
 MAX_SETS = 2**21
 CONTACT = 2e-3  # A body that is no farther into a solid than this only touches it.
 
@@ -22,13 +22,13 @@ CONTACT = 2e-3  # A body that is no farther into a solid than this only touches 
 class MarkSets(NamedTuple):
     """Each set is an earlier set and one more mark."""
 
-    count: Array  # [1]
+    used: Array  # [1]
     earlier: Array
     last: Array
     table: Array  # A hash table of the sets.
 
     def members(self, number: int) -> list[int]:
-        if self.count[0] == len(self.last):
+        if self.used[0] == MAX_SETS:
             raise InputError(
                 f"its movers and triggers overlap in more than {len(self.last):,} ways, which is the limit"
             )
@@ -48,7 +48,9 @@ class Marks(NamedTuple):
 
 
 def new_mark_sets(room: int = MAX_SETS) -> MarkSets:
-    return MarkSets(np.ones(1, np.int64), *np.zeros((2, room), np.int32), np.zeros(2 * room, np.int32))
+    return MarkSets(
+        np.ones(1, np.int64), np.zeros(room, np.int32), np.zeros(room, np.int32), np.zeros(2 * room, np.int32)
+    )
 
 
 def marks_of(columns: int, column: Array, low: Array, high: Array, mark: Array, sets: MarkSets) -> Marks:
@@ -62,7 +64,8 @@ def marks_of(columns: int, column: Array, low: Array, high: Array, mark: Array, 
 
 
 def no_marks() -> Marks:
-    return marks_of(0, *np.zeros((4, 0), np.int64), new_mark_sets(2))
+    none = np.zeros(0, np.int64)
+    return marks_of(0, none, none, none, none, new_mark_sets(1))
 
 
 @hot_kernel
@@ -79,10 +82,10 @@ def with_mark(sets: MarkSets, number: int, mark: int) -> int:
         if sets.earlier[known] == number and sets.last[known] == mark:
             return whole(known)
         slot = (slot + 1) % len(sets.table)
-    new = int(sets.count[0])
+    new = int(sets.used[0])
     if new == len(sets.last):
         return number
-    sets.earlier[new], sets.last[new], sets.table[slot], sets.count[0] = number, mark, new, new + 1
+    sets.earlier[new], sets.last[new], sets.table[slot], sets.used[0] = number, mark, new, new + 1
     return new
 
 

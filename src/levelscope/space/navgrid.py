@@ -22,10 +22,12 @@ from levelscope.runtime.progress import task
 from levelscope.runtime.wording import place, readable
 from levelscope.space.columns import BACK, CAVE, HOLD, RIDE, SWIM, Columns, block_columns, joined, mesh_columns
 from levelscope.space.fittings import Fittings, fit, rides_on
+from levelscope.space.graph import terms_of
 from levelscope.space.jumps import (
     CARRY,
     LEAP,
     LINK,
+    STEP,
     USE,
     Jumps,
     Moves,
@@ -44,7 +46,7 @@ from levelscope.space.raster import Frame
 from levelscope.space.routes import LENGTH, Router, X, Z, centre, new_router, route_between
 from levelscope.space.sight import Occluders, occluders_of
 from levelscope.space.surface import NOWHERE, Surface, find_surface
-from levelscope.space.triggers import uses_of, with_teleports
+from levelscope.space.triggers import nodes_under, uses_of, with_teleports
 from levelscope.space.voxels import focus_of, play_bounds
 
 MAX_COLUMNS = 6000**2
@@ -214,6 +216,8 @@ class NavGrid:
 
     def settle(self, position: ArrayLike, *, falls: bool) -> int:
         """The node that a point stands for. It is never over the point's ceiling. With `falls`, the point falls."""
+        if falls and self.fittings.thin and (landing := self._landing(position)) is not None:
+            return landing
         node, (x, y, z) = self.nearest(position), np.asarray(position, float)
         is_near = math.dist(self.surface.positions(node), (x, y, z)) <= self.body.radius + 1.5 * self.frame.cell
         lows, highs = self.solid_spans(x, z)
@@ -223,6 +227,17 @@ class NavGrid:
         if len(below) and (falls or self.surface.y[node] > ceiling):
             return self.nearest((x, below.max(), z))
         return node
+
+    def _landing(self, position: ArrayLike) -> int | None:
+        """Where a body comes down as the level begins, which may be on a lift or in water."""
+        movers, nodes = self.level.workings.movers, nodes_under(self.surface, position, self.frame.cell, self.body.step)
+        standing = np.full(len(nodes), STEP)
+        terms, numbers = terms_of(self.fittings.marks.sets, movers, self.surface.marks[nodes], standing, standing)
+        for node, number in zip(nodes, numbers.tolist(), strict=True):
+            is_there = all(bits >> movers[mover].rest & 1 for mover, bits in terms[number].stops)
+            if is_there and self.is_open_up_to(node, np.asarray(position)[1]):
+                return node
+        return None
 
     def solid_spans(self, x: float, z: float) -> tuple[Array, Array]:
         """The bottoms and the tops of what is solid in the column at x, z."""
@@ -397,14 +412,15 @@ def _mesh_frame(level: Level) -> tuple[Frame, tuple[str, ...]]:
             f"it is {readable(x1 - x0)} by {readable(z1 - z0)} units, which is past the limit of {MAX_COLUMNS:,} cells"
             f" of {cell:g}. If it is in centimetres, use --scale 0.01; if it is that large, pick a part with --area"
         )
+    if level.has_box_body and not level.focus:  # A box stands out over the edge, and may jump round it.
+        x0, z0, x1, z1 = np.add((x0, z0, x1, z1), np.array([-1, -1, 1, 1]) * (level.body.radius + 2 * cell)).tolist()
     west, north = math.floor(x0 / cell + 1e-6), math.floor(z0 / cell + 1e-6)
     width, depth = max(math.ceil(x1 / cell - 1e-6) - west, 1), max(math.ceil(z1 / cell - 1e-6) - north, 1)
     if level.axes is LevelAxes.SIDE:
         return Frame(west * float(cell), -cell / 2, float(cell), width, 1), ()
     if not level.focus and (x1 - x0) * (z1 - z0) < 0.99 * np.ptp(level.mesh.bounds[:, ::2], axis=0).prod():
-        notes.append(
-            f"Only --area {place(level.axes.area((x0, z0, x1, z1)))} counts: the rest is empty ground, or lies far from the level."
-        )
+        area = place(level.axes.area((x0, z0, x1, z1)))
+        notes.append(f"Only --area {area} counts: the rest is empty ground, or lies far from the level.")
     return Frame(west * float(cell), north * float(cell), float(cell), width, depth), tuple(notes)
 
 

@@ -36,7 +36,7 @@ _PATCHES_TRIED, _LOOKOUTS = 12, 24
 
 
 class Gap(NamedTuple):
-    """Where the ground that can be reached comes nearest to the ground that leads to the end, as the editor shows it."""
+    """Where the reachable ground comes nearest to the ground that leads to the end, in the editor's axes."""
 
     near_side: Point
     far_side: Point
@@ -201,10 +201,10 @@ class PlayableSpace:
             notes.append(f"These lie far from any play, and are taken as backdrop: {listed(far)}.")
         for link in filter(self.grid.is_beyond_the_body, self.level.links):
             across, rise = math.dist(link.start[::2], link.end[::2]), link.end[1] - link.start[1]
+            size = f"{readable(across)} across and {readable(abs(rise))} {'up' if rise >= 0 else 'down'}"
             notes.append(
-                f"The jump from {self.level.axes.place(link.start)} is {readable(across)} across and {readable(abs(rise))}"
-                f" {'up' if rise >= 0 else 'down'}, which is beyond the body, so it is left out. Give the body that jump, or"
-                " make the link a lift or a teleport."
+                f"The jump from {self.level.axes.place(link.start)} is {size}, which is beyond the body, so it is left"
+                " out. Give the body that jump, or make the link a lift or a teleport."
             )
         return notes
 

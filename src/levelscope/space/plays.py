@@ -74,7 +74,7 @@ class Plays:
 
     def __init__(self, grid: NavGrid, start: int, end: int | None, moves: Moves | None = None) -> None:
         self.grid, surface, workings = grid, grid.surface, grid.level.workings
-        self.movers, self.triggers = workings.movers, workings.triggers
+        self.movers, self.triggers, self._start = workings.movers, workings.triggers, start
         # The player may begin inside a zone.
         some = [
             grid.moves if moves is None else moves,
@@ -162,7 +162,7 @@ class Plays:
 
     @cached_property
     def outcome(self) -> Outcome:
-        """Best first: the changes that a hopeful spread used are tried before others, and hopeless states are dropped."""
+        """Best first: the changes that a hopeful spread used come before others, and hopeless states are dropped."""
         order, visited, dead_end = count(), Visited(), None
         waiting: list[tuple[bool, int, int, int, State, int]] = [(False, 0, 0, 0, self.first, NOWHERE)]
         for tried in count():
@@ -233,12 +233,14 @@ class Plays:
         for state, then in pairwise(states):
             legs += self._legs_to(state, then.edge, then.fired)
         exact = self.spread(states[-1], EXACT)
+        if exact.met[exact.exit] == SOURCE:  # It goes off by itself, as when a boss dies.
+            return [*legs, Leg([], legs[-1].goal if legs else self._start, states[-1].world, (exact.exit,))]
         return legs + self._legs_to(states[-1], int(exact.met[exact.exit]), (exact.exit,))
 
     def _legs_to(self, state: State, edge: int, triggers: tuple[int, ...]) -> list[Leg]:
         """The way to an edge within one world, by way of the switches of the doors and lifts that it needs."""
-        legs, found = [], self.spread(state, EXACT)
-        while edge != SOURCE:
+        legs, found = list[Leg](), self.spread(state, EXACT)
+        while True:
             goal, opener = edge, NOWHERE
             while goal != SOURCE and (
                 shut := [t for step in self.path_to(found, goal) for t in self.openers(found, state.stops, step)]
@@ -260,7 +262,6 @@ class Plays:
                 state = there
             elif path:
                 found = self.spread(state, EXACT)
-        return legs
 
     def is_open(self, world: World, terms: int) -> bool:
         return is_open(self.graph, self.rules, world, int(terms))
@@ -277,7 +278,7 @@ class Plays:
 
 
 class Visited:
-    """States that have been spread from. One that lies within the spread of another, in the same world, adds nothing."""
+    """States that were spread from. One that lies within the spread of another, in the same world, adds nothing."""
 
     def __init__(self) -> None:
         self._reached: dict[bytes, Array] = {}

@@ -13,7 +13,7 @@ from levelscope.model.body import Body
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.columns import HALF_STEP, HOLD, PANEL, RIDE, SWIM, THIN, WALKABLE, Columns
-from levelscope.space.marks import IN_THE_WAY, KINDS, STOOD_ON, Marks, marks_between, with_mark, with_set
+from levelscope.space.marks import AFLOAT, IN_THE_WAY, KINDS, STOOD_ON, Marks, marks_between, with_mark, with_set
 from levelscope.space.raster import Frame, whole
 
 NOWHERE = -1
@@ -51,7 +51,7 @@ def find_surface(columns: Columns, frame: Frame, body: Body, marks: Marks, *, is
     surface = Surface(frame, first, cells, y, flags, moves, patch, marked, min(radius, 0.45))
     count = _find_nodes(columns, height, surface, ceilings)
     surface = surface._replace(**{name: getattr(surface, name)[:count] for name in Surface._fields[2:8]})
-    if len(marks.first):
+    if len(marks.sets.last) > 1:
         _mark_nodes(surface, marks, height)
     step = grid_step(body, frame.cell)
     _join(surface, ceilings, height, step)
@@ -89,7 +89,7 @@ def _mark_nodes(surface: Surface, marks: Marks, height: float) -> None:
                     if twins == 0:
                         number = with_mark(marks.sets, number, marks.mark[span] + STOOD_ON)
                     twins -= 1
-        surface.marks[node] = number
+        surface.marks[node] = with_mark(marks.sets, number, whole(AFLOAT)) if surface.flags[node] & SWIM else number
 
 
 @hot_kernel
@@ -233,7 +233,7 @@ def _find_jumps(
             for other in range(stop - 1, start - 1, -1):
                 head = max(y[edge], y[other]) + height
                 is_lower = y[other] + (height if flags[other] & PANEL << (way ^ 2) else 0) < y[edge]
-                is_step = stepped != NOWHERE and len(marks.first) > 0 and y[other] <= y[edge] + step
+                is_step = stepped != NOWHERE and len(marks.sets.last) > 1 and y[other] <= y[edge] + step
                 if not (is_lower or is_step) or min(ceilings[edge], ceilings[other]) < head:
                     continue
                 landing, met = other, landing_marks(surface, marks, none, other, head)

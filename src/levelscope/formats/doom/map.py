@@ -129,7 +129,10 @@ class _Builder:
         exits = sorted((one for one in triggers if one.ends), key=lambda one: one.name != "exit")
         is_harmful = np.isin(self._sector_kinds, list(_HEXEN_HARMFUL if self._map.has_arguments else _HARMFUL))
         is_harmful |= self._map.sector_specials & (0x300 if self._map.has_arguments else 0x60) != 0
-        harm = [self._shapes.floor(sector, self._extents[sector, FLOOR]) for sector in np.flatnonzero(is_harmful)]
+        is_harmful[[sector for (sector, _), name in self._names.items() if name == "crusher"]] = True
+        harm = [
+            self._shapes.floor(sector, self._extents[sector, FLOOR]) for sector in np.flatnonzero(is_harmful).tolist()
+        ]
         volumes = tuple(Volume("harm", triangles) for triangles in harm if len(triangles))
         shaping = [
             (SHAPING[one.number], one.line)

@@ -62,7 +62,7 @@ class Planes:
         return found
 
     def orders(self, special: Special, line: int | None = None) -> list[Order]:
-        orders = []
+        orders: list[Order] = []
         for sector in self.sectors_of(special, line):
             if special.kind == "stairs":
                 orders += self._stairs(sector, special.motions[0])
@@ -128,9 +128,9 @@ class Planes:
             for plane, some in by_plane.items():
                 self.stops[plane] = self._stops(plane, some)
         self.stops = {plane: stops for plane, stops in self.stops.items() if len(stops) > 1}
-        for (sector, plane), stops in self.stops.items():
-            if plane == FLOOR:
-                self.stops[sector, plane] = sorted({*stops, *self._alcoves(sector, stops)})
+        for (sector, which), stops in self.stops.items():
+            if which == FLOOR:
+                self.stops[sector, FLOOR] = sorted({*stops, *self._alcoves(sector, stops)})
         self.numbers = {plane: number for number, plane in enumerate(self.stops)}
 
     def _stops(self, plane: Plane, orders: list[Order]) -> list[float]:
@@ -167,7 +167,7 @@ class Planes:
         return self.stops.get((sector, FLOOR), [floor])[0], self.stops.get((sector, CEILING), [ceiling])[-1]
 
     def effects(self, orders: Sequence[Order]) -> tuple[Effect, ...]:
-        effects = {}
+        effects: dict[Plane, Effect] = {}
         for order in orders:
             if stops := self.stops.get(order.plane):
                 targets = [self._within_room(order.plane, self._target(order, now)) for now in stops]

@@ -108,7 +108,8 @@ def _text(name: bytes) -> str:
 
 def _maps(path: Path) -> list[tuple[str, dict[str, tuple[int, int]]]]:
     maps: list[tuple[str, dict[str, tuple[int, int]]]] = []
-    before, lumps = "", None
+    before = ""
+    lumps: dict[str, tuple[int, int]] | None = None
     for name, place, size in _directory(path):
         if name not in _MAP_LUMPS | _OTHER_LUMPS:
             before, lumps = name, None

@@ -9,19 +9,22 @@ from typing import Any
 import numpy as np
 
 from levelscope.formats.building import build_level, require_triangle_count
-from levelscope.formats.flat import Signs, flat_level, prisms, strip
+from levelscope.formats.flat import Signs, flat_level, prisms
 from levelscope.formats.godot.binary import COMPRESSED, PLAIN
 from levelscope.formats.godot.grids import TileMap, grid_items
 from levelscope.formats.godot.project import SETTINGS, Project, SceneNode, damage_named
 from levelscope.formats.godot.resources import External, NodePath, Resource
 from levelscope.formats.godot.solids import (
+    NOTHING,
     csg_triangles,
     curve_points,
     extruded,
     local_matrix,
     mesh_triangles,
     outline_of,
+    shape_outlines,
     shape_triangles,
+    strips,
 )
 from levelscope.formats.markup import Markup
 from levelscope.formats.nodes import Node, tags_in
@@ -89,28 +92,29 @@ class _Scene:
             self._find_motion(node)
         root = self._node(self._root, is_hidden=False)
         roots = root.children if root.triangles is None and root.collider is None and not root.is_body else [root]
-        if not self._is_flat:
-            for node in root.walk() if self.has_colliders else ():
-                node.traits.add("twinned")
-            if not self.has_colliders:
-                self.remarks.append("The scene has no colliders, so its visible meshes are walked on.")
-            return build_level(replace(GODOT, body=self._body(markup)), roots, markup)
-        drawn = [node.triangles for node in root.walk() if node.triangles is not None]
-        corners = [
-            *(
-                tiles.middles @ self._world(node)[::2, ::2][:2, :2].T + self._world(node)[::2, 3][:2]
-                for node, tiles in self._maps.items()
-            )
+        if self._is_flat:
+            side = self._body(markup)
+            above = Body(4 * side.radius, side.radius, step=side.radius, speed=side.speed)
+            return flat_level(replace(GODOT, body=above), [*roots, self._floor(root)], markup, self._signs(root), side)
+        if self.has_colliders:
+            for top in roots:
+                top.traits.add("twinned")
+        else:
+            self.remarks.append("The scene has no colliders, so its visible meshes are walked on.")
+        return build_level(replace(GODOT, body=self._body(markup)), roots, markup)
+
+    def _floor(self, root: Node) -> Node:
+        """For a view from above: one slab under all the tiles and shapes."""
+        places = [node.triangles.reshape(-1, 3) for node in root.walk() if node.triangles is not None]
+        places += [
+            placed(self._lifted(tiles.middles).repeat(3, axis=0), self._world(node)).reshape(-1, 3)
+            for node, tiles in self._maps.items()
         ]
-        corners = np.concatenate([np.empty((0, 2)), *corners, *(bounds_of(one)[:, ::2] for one in drawn)])
-        if not len(corners):
+        if not sum(map(len, places)):
             raise InputError("it has no collision shapes, tiles or meshes, so there is no level in it")
-        low, high = corners.min(axis=0) - self._tile / 2, corners.max(axis=0) + self._tile / 2
-        floor = boxes(np.insert(low, 1, -self._tile)[None], np.insert(high, 1, 0)[None])
-        side = self._body(markup)
-        above = Body(4 * side.radius, side.radius, step=side.radius, speed=side.speed)
-        roots = [*roots, Node("floor", floor, traits={"ground", "solid", "floor"})]
-        return flat_level(replace(GODOT, body=above), roots, markup, self._signs(root), side)
+        low, high = bounds_of(np.concatenate(places)[None]) + np.array([[-0.5], [0.5]]) * self._tile
+        low[1], high[1] = -self._tile, 0
+        return Node("floor", boxes(low[None], high[None]), traits={"ground", "solid", "floor"})
 
     def _signs(self, root: Node) -> Signs:
         signs, settings = Signs(), self._project.settings
@@ -145,7 +149,7 @@ class _Scene:
     def _player_bounds(self) -> Array | None:
         """Of its shapes, with y up."""
         shapes = [self._shape(node, 1) for node in self._player.children] if self._player else []
-        shapes = [triangles for triangles in shapes if triangles is not None and len(triangles)]
+        shapes = [triangles for triangles in shapes if len(triangles)]
         return bounds_of(np.concatenate(shapes)) if shapes else None
 
     def _body(self, markup: Markup) -> Body:
@@ -248,6 +252,7 @@ class _Scene:
         tags = [*tags_in(properties), *(group for group in source.groups if is_role(group) or role_in(group))]
         node = Node(source.name, position=world[:3, 3], tags=tags, properties=properties, id=self._ids[source])
         node.is_body = source.type.startswith((*_BODIES, "Area"))
+        node.is_whole = source.type.startswith("Area")
         self._fill(node, source, is_hidden)
         is_csg = source.type.startswith("CSG")
         for child in source.children:
@@ -377,31 +382,20 @@ class _Scene:
         elif body.type.startswith("Area"):
             node.collider, node.traits = triangles, {"passable"}
 
-    def _shape(self, node: SceneNode, height: float) -> Array | None:
-        shape = self._project.resource(node.get("shape")) if node.type.startswith("CollisionShape") else None
-        outline = outline_of(node.get("polygon", np.empty(0))) if node.type.startswith("CollisionPolygon") else None
-        if not self._is_flat:
-            depth = node.get("depth", 1)
-            triangles = (
-                shape_triangles(shape)
-                if shape
-                else None
-                if outline is None
-                else extruded(outline, -depth / 2, depth / 2)
-            )
-        elif shape or (outline is not None and len(outline) > 2):
-            is_rim = outline is not None and node.get("build_mode")
-            outlines = (
-                _outlines(shape)
-                if shape
-                else _strips(np.stack([outline, np.roll(outline, -1, axis=0)], axis=1))
-                if is_rim
-                else [outline]
-            )
-            triangles = prisms(outlines, height)
+    def _shape(self, node: SceneNode, height: float) -> Array:
+        """A collision node's triangles, in the world. Those of a flat scene stand this high."""
+        if node.type.startswith("CollisionShape") and (shape := self._project.resource(node.get("shape"))):
+            triangles = prisms(shape_outlines(shape), height) if self._is_flat else shape_triangles(shape)
+        elif (
+            node.type.startswith("CollisionPolygon")
+            and len(outline := outline_of(node.get("polygon", np.empty(0)))) > 2
+        ):
+            rim = np.stack([outline, np.roll(outline, -1, axis=0)], axis=1)
+            depth, outlines = node.get("depth", 1), strips(rim) if node.get("build_mode") else [outline]
+            triangles = prisms(outlines, height) if self._is_flat else extruded(outline, -depth / 2, depth / 2)
         else:
-            return None
-        return None if triangles is None else placed(triangles, self._world(node))
+            triangles = NOTHING
+        return placed(triangles, self._world(node))
 
     def _counted(self, triangles: Array | None) -> Array | None:
         if triangles is None or not len(triangles):
@@ -427,32 +421,6 @@ def _is_clear(node: SceneNode, mesh: Resource) -> bool:
         and material.get("transparency", 0) == 1
         and material.get("albedo_color", [1])[-1] < 1
     )
-
-
-def _outlines(shape: Resource) -> list[Array]:
-    angles, radius = np.linspace(0, 2 * np.pi, 16, endpoint=False), shape.get("radius", 10)
-    circle = np.stack([np.cos(angles), np.sin(angles)], axis=1).round(9)
-    match shape.type:
-        case "RectangleShape2D":
-            return [np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)]) * shape.get("size", 20)]
-        case "CircleShape2D":
-            return [circle * radius]
-        case "CapsuleShape2D":
-            return [circle * radius + np.sign(circle) * (0, shape.get("height", 30) / 2 - radius)]
-        case "ConvexPolygonShape2D":
-            return [outline_of(shape.get("points"))] if len(shape.get("points", ())) >= 6 else []
-        case "SegmentShape2D":
-            return _strips(np.array([[shape.get("a", (0, 0)), shape.get("b", (0, 10))]], float))
-        case "ConcavePolygonShape2D":
-            return _strips(shape.get("segments", np.empty(0)).reshape(-1, 2, 2))
-        case "WorldBoundaryShape2D":
-            normal = shape.get("normal", np.array([0.0, -1.0]))
-            return _strips((normal * shape.get("distance", 0) + np.outer((-4096, 4096), normal[::-1] * (1, -1)))[None])
-    return []
-
-
-def _strips(segments: Array) -> list[Array]:
-    return [strip(start, end) for start, end in segments if (start != end).any()]
 
 
 def _is_godot(path: Path) -> bool:

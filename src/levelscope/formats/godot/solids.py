@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from levelscope.formats.flat import strip
 from levelscope.formats.godot.project import TRIANGLES, Project, SceneNode
 from levelscope.formats.godot.resources import Resource
 from levelscope.model.shapes import MAX_CORNERS, convex_hull, placed, placed_shape, polygon_triangles, quads, terrain
@@ -152,7 +153,7 @@ def mesh_triangles(mesh: Resource) -> Array:
             width, depth = get("size", (1, 1) if is_quad else (2, 2))
             sheet = terrain(np.zeros((2, 2)), (-width / 2, 0, -depth / 2), width, depth)
             order = ([1, 2, 0], [0, 1, 2], [0, 2, 1])[get("orientation", 2 if is_quad else 1)]
-            return np.asarray(sheet[..., order] + get("center_offset", 0))
+            return np.array(sheet[..., order] + get("center_offset", 0), float)
     return np.asarray(get(TRIANGLES, NOTHING))
 
 
@@ -253,3 +254,30 @@ def _swept(outline: Array, points: Array, *, follows: bool) -> Array:
     )
     rings = points[:, None] + outline[:, :1] * right[:, None] + outline[:, 1:] * up[:, None]
     return _lofted(outline, rings, is_closed=False)
+
+
+def shape_outlines(shape: Resource) -> list[Array]:
+    """Of a collision shape in a flat scene."""
+    angles, radius = np.linspace(0, 2 * np.pi, 16, endpoint=False), shape.get("radius", 10)
+    circle = np.stack([np.cos(angles), np.sin(angles)], axis=1).round(9)
+    match shape.type:
+        case "RectangleShape2D":
+            return [np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)]) * shape.get("size", 20)]
+        case "CircleShape2D":
+            return [circle * radius]
+        case "CapsuleShape2D":
+            return [circle * radius + np.sign(circle) * (0, shape.get("height", 30) / 2 - radius)]
+        case "ConvexPolygonShape2D":
+            return [outline_of(shape.get("points"))] if len(shape.get("points", ())) >= 6 else []
+        case "SegmentShape2D":
+            return strips(np.array([[shape.get("a", (0, 0)), shape.get("b", (0, 10))]], float))
+        case "ConcavePolygonShape2D":
+            return strips(shape.get("segments", np.empty(0)).reshape(-1, 2, 2))
+        case "WorldBoundaryShape2D":
+            normal = shape.get("normal", np.array([0.0, -1.0]))
+            return strips((normal * shape.get("distance", 0) + np.outer((-4096, 4096), normal[::-1] * (1, -1)))[None])
+    return []
+
+
+def strips(segments: Array) -> list[Array]:
+    return [strip(start, end) for start, end in segments if (start != end).any()]

@@ -46,7 +46,7 @@ class _Parser:
         """The tag, the attributes and the properties of each. What stands before the first has an empty tag."""
         tag, attributes = "", dict[str, Any]()
         while True:
-            properties = {}
+            properties: dict[str, Any] = {}
             while self._next() not in ("[", ""):
                 properties |= self._assignment()
             yield tag, attributes, properties

@@ -53,7 +53,7 @@ class Entity:
 
 def read_entities(text: str) -> list[Entity]:
     """Faces may be in the standard or the Valve 220 layout, which differ only in how textures lie."""
-    entities, owners, counts, points, textures, starts = list[Entity](), [], [], [], [], []
+    entities, owners, counts, points, textures, starts = list[Entity](), [], list[int](), [], [], []
     depth, line, counted_to = 0, 1, 0
 
     def line_of(position: int) -> int:
@@ -132,7 +132,7 @@ def _solids(normals: Array, distances: Array, firsts: Array) -> list[tuple[Array
 
 
 def _triangles(normals: Array, distances: Array) -> tuple[Array, Array, Array]:
-    """For [brush, face] planes. Two faces meet in a line, which the others cut to an edge; a face is a fan of its edges."""
+    """Two faces meet in a line, which the other planes cut to an edge. A face is a fan over its edges."""
     own, other = normals[:, :, None], normals[:, None]
     ways = np.cross(own, other)
     squared = (ways**2).sum(axis=3, keepdims=True)

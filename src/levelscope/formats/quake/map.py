@@ -46,8 +46,11 @@ def read(path: Path, options: ReadOptions) -> Level:
     ]
     if not fixed:
         raise InputError("it has no solid brush")
-    planes = (np.concatenate([getattr(brush, name) for brush in fixed]) for name in ("normals", "distances"))
-    dropped = partial(_dropped, *planes, np.cumsum([0, *(len(brush.distances) for brush in fixed[:-1])]))
+    normals, distances = (
+        np.concatenate([one.normals for one in fixed]),
+        np.concatenate([one.distances for one in fixed]),
+    )
+    dropped = partial(_dropped, normals, distances, np.cumsum([0, *(len(one.distances) for one in fixed[:-1])]))
     wires = Wires(entities, dropped)
     workings, (parts, liquids) = wires.workings(), _parts(entities, wires, options.markup)
     starts = [one for kind in ("start", "coop", "deathmatch") for one in entities if one.kind == f"info_player_{kind}"]

@@ -118,7 +118,7 @@ class _Map:
             self.signs.side.append("its layers of parallax")
         if any("bodyType" in node.properties for node in things):
             self.signs.side.append("its physics bodies")
-        feet = [(node.name, *(foot_on_map(node) - self._corner)) for node in things if "solid" not in node.traits]
+        feet = [(node.name, foot_on_map(node) - self._corner) for node in things if "solid" not in node.traits]
         self.signs.read_layout(self._walls, feet)
         if not self.signs.is_side(self._markup):
             return nodes

@@ -10,9 +10,9 @@ from levelscope.model.objects import Point
 from levelscope.model.workings import Trigger
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.wording import readable
-from levelscope.space.columns import SWIM
+from levelscope.space.columns import RIDE, SWIM
 from levelscope.space.graph import FORCING, HOPEFUL, items_of
-from levelscope.space.jumps import CARRY, CLIMB, FALL, LEAP, LINK, TELEPORT
+from levelscope.space.jumps import CARRY, CLIMB, FALL, LEAP, LINK, STEP, TELEPORT
 from levelscope.space.playable import PlayableSpace
 from levelscope.space.plays import Plays, State
 from levelscope.space.surface import NOWHERE
@@ -80,6 +80,14 @@ def step_along(plays: Plays, edge: int) -> Step | None:
     source, target = plays.node_before(edge), plays.node_after(edge)
     here, there = grid.surface.positions(np.array([source, target])).round(3)
     at, to, rise = axes.place(here), axes.place(there), float(there[1] - here[1])
+    if kind == STEP and grid.surface.flags[source] & grid.surface.flags[target] & RIDE:
+        # From one stop of a platform to the next, where the two overlap.
+        moving = [
+            one
+            for one, bits in plays.terms[plays.graph.terms[edge]].stops
+            if bits.bit_count() == 1 and plays.movers[one].is_running
+        ]
+        kind, means = (CARRY, moving[0]) if moving else (kind, means)
     if kind == TELEPORT:
         action, name, words = (
             "teleport",
@@ -108,6 +116,8 @@ def step_along(plays: Plays, edge: int) -> Step | None:
 def step_for(plays: Plays, number: int) -> Step:
     trigger, axes = plays.triggers[number], plays.grid.level.axes
     words = f"{'reach' if trigger.ends else trigger.action} {_named(plays, trigger)}"
+    if trigger.ends and trigger.is_automatic:
+        words = f"the level ends with the {trigger.name}"
     moved = [mover for effect in trigger.effects if (mover := plays.movers[effect.mover]).name != trigger.name]
     if moved and trigger.action != "open":
         first, more = moved[0], f" and {len(moved) - 1} more" if len(moved) > 1 else ""
@@ -134,11 +144,9 @@ def obstacle_of(space: PlayableSpace) -> str:
             done = step_for(plays, state.fired[0]).words
             return f"Every order of play shuts the way first. One is to {done}. Then: {reasons}"
     assert space.level.end is not None
-    above = readable(math.dist(space.level.end, space.position(space.end)))
-    return str(
-        space.gap
-        or f"It is {above} from the nearest place to stand, which is {space.level.axes.place(space.position(space.end))}."
-    )
+    nearest = space.position(space.end)
+    apart, at = readable(math.dist(space.level.end, nearest)), space.level.axes.place(nearest)
+    return str(space.gap or f"It is {apart} from the nearest place to stand, which is {at}.")
 
 
 def why_shut(plays: Plays, state: State) -> str:
@@ -181,11 +189,14 @@ class _Locks:
             return f"The {_named(plays, plays.triggers[locked])[4:]} {words}.", wanted
         self._blamed.add(mover)
         subject = f"The {plays.movers[mover].name} at {plays.grid.level.axes.place(plays.movers[mover].at)}"
+        rules, world = plays.rules, self._state.world
+        effects = np.flatnonzero(
+            (rules.mover == mover) & (rules.passes[:, int(world.stops[mover]).bit_length() - 1] & bits != 0)
+        )
         openers = [
-            number
-            for number, one in enumerate(plays.triggers)
-            if not (self._state.world.spent[number] and plays.rules.once[number])
-            and any(effect.mover == mover and any(bits >> stop & 1 for stop in effect.to) for effect in one.effects)
+            one
+            for one in (np.searchsorted(rules.first_effect, effects, "right") - 1).tolist()
+            if not (world.spent[one] and rules.once[one])
         ]
         if not openers:
             return f"{subject} is in the way, and nothing moves it{' back' if self._state.earlier else ''}.", NOWHERE

@@ -147,9 +147,8 @@ class ExploreSetup(Brief):
         if self.space.end is None:
             notes.append(f"The end had to be chosen, far from the start: {at}. See --end.")
         elif not self.end_is_true:
-            notes.append(
-                f"{'No way to the end is known' if self.space.why_unknown else 'The end cannot be reached'}, so agents stop at {at}, as near as they get."
-            )
+            verdict = "No way to the end is known" if self.space.why_unknown else "The end cannot be reached"
+            notes.append(f"{verdict}, so agents stop at {at}, as near as they get.")
         return notes
 
     @cached_property
@@ -192,12 +191,12 @@ def set_up(perception: Perception, *, partial: bool) -> ExploreSetup:
     space = perception.space
     if space.end is not None and not space.is_finished and not partial:
         start, end, nearest = (space.position(node) for node in (space.start, space.end, space.walk_end))
-        place = space.level.axes.place
+        place, advice = space.level.axes.place, smaller_body_advice(space.grid, (np.array(start), np.array(end)))
         raise InputError(
             f"{space.level.path or space.level.name}: the end {place(end)} cannot be reached from the start"
             f" {place(start)}. Walkable ground comes within {readable(math.dist(nearest, end))} of it, at"
-            f" {place(nearest)}. {obstacle_of(space)} Move the end, add a link in the side file, or use --partial to explore the"
-            f" reachable part.{smaller_body_advice(space.grid, (np.array(start), np.array(end)))}"
+            f" {place(nearest)}. {obstacle_of(space)} Move the end, add a link in the side file, or use"
+            f" --partial to explore the reachable part.{advice}"
         )
     return ExploreSetup(perception, space.start, perception.rules.step_size)
 

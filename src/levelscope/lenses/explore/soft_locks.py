@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
@@ -61,7 +62,7 @@ def find_soft_locks(plays: Plays) -> list[SoftLock]:
 
 def _way_in(plays: Plays, exact: Spread, verdicts: Array, patch: int) -> Step | None:
     """The last move from safe ground toward a stuck patch. None if the state itself had lost the end."""
-    edges, graph = [], plays.graph
+    edges, graph = list[int](), plays.graph
     for edge in reversed(plays.path_to(exact, int(exact.came[patch]))):
         edges.insert(0, edge)
         if verdicts[graph.source[edge]] == SAFE:
@@ -82,6 +83,7 @@ def _judged_states(plays: Plays) -> Iterator[tuple[State, Spread, Array]]:
     while waiting and budget:
         _, depth, _, earlier, edge = heapq.heappop(waiting)
         state = earlier if edge == NOWHERE else plays.after(earlier, edge)
+        state = replace(state, stops=state.world.stops)  # A race against a mover is not counted.
         if state in visited:
             continue
         exact, verdicts, budget = plays.spread(state, EXACT), np.full(len(stack), UNJUDGED), budget - 1
