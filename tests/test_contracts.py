@@ -25,6 +25,7 @@ from levelscope.report.puzzle_pictures import level_png
 from tests.finishing import corridors
 from tests.formats import builders
 from tests.levels import FLAT, HALL
+from tests.puzzle.sources import game
 from tests.shared import ROOT, blocks_of
 
 
@@ -78,6 +79,7 @@ SAMPLES = {
     "ldtk": ("a.ldtk", corridors.ldtk(CORRIDOR)),
     "snakebird": ("a.snake", FLAT),
     "sokoban": ("a.xsb", "######\n#@ $.#\n#    #\n######\n"),
+    "puzzlescript": ("a.txt", game("[ > Player | Crate ] -> [ > Player | > Crate ]", "PC.T\n.W..")),
     "crates": ("a.crates", "crates\nFloor 0 -1 0 12 1 12\nCrate 2 0 2 1 1 1\n"),
     "maze": ("a.maze", "maze\nW.H..\n..H.G\n.....\n"),
 }

@@ -43,6 +43,7 @@ _HOMES = {
     "load_puzzle": "features.solve",
     "match": "features.match",
     "mechanics": "features.solve",
+    "pack": "features.pack",
     "pacing": "features.pacing",
     "place": "features.place",
     "playtest": "features.playtest",
@@ -88,6 +89,7 @@ if TYPE_CHECKING:
     from levelscope.features.isovist import view as view
     from levelscope.features.match import match as match
     from levelscope.features.pacing import pacing as pacing
+    from levelscope.features.pack import pack as pack
     from levelscope.features.place import place as place
     from levelscope.features.playtest import load_dungeon as load_dungeon
     from levelscope.features.playtest import playtest as playtest

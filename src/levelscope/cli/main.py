@@ -27,6 +27,7 @@ SUMMARIES = {
     "mechanics": "Find out whether a puzzle can be solved without each of its mechanics.",
     "tune": "Make a puzzle harder or easier with the best single edits.",
     "trim": "List the tiles that can go without changing a puzzle's solution length.",
+    "pack": "Rate every level of some puzzle files, and find spikes, unsolvable levels and near duplicates.",
     "export": "Print a puzzle as a text picture that can be saved and edited.",
     "explore": "Walk curious agents through a level, and say where they go, what they miss and why.",
     "access": "List the doors, floors and objects that cannot be reached, and the pits that cannot be left.",

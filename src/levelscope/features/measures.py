@@ -93,6 +93,7 @@ MEASURES = Registry[MeasureGroup](
     "MEASURES",
     [
         "levelscope.features.solve",
+        "levelscope.features.pack",
         "levelscope.features.playtest",
         "levelscope.features.access",
         "levelscope.features.explore",
