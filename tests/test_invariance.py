@@ -147,6 +147,7 @@ def test_check_diff_and_each_lens_agree_on_every_measure(tmp_path_factory, plan,
     found = levelscope.access(path)
     own = levelscope.isovist(path, radius=RADIUS, seed=seed).mean
     own |= {"end_reachable": found.end_is_reachable, "every_door_reachable": not found.doors, "pits": len(found.pits)}
+    own["soft_locks"] = len(found.soft_locks)
     own |= {f"unreachable_{kind}": len(found.places()[kind]) for kind in ("doors", "floors", "objects")}
     own["reachable_area"] = found.reachable_area
     if plan.is_open:

@@ -30,7 +30,7 @@ SUMMARIES = {
     "pack": "Rate every level of some puzzle files, and find spikes, unsolvable levels and near duplicates.",
     "export": "Print a puzzle as a text picture that can be saved and edited.",
     "explore": "Walk curious agents through a level, and say where they go, what they miss and why.",
-    "access": "List the doors, floors and objects that cannot be reached, and the pits that cannot be left.",
+    "access": "Say whether a level can be finished and how, where a player can get stuck, and what is out of reach.",
     "compare": "Rank levels by how they invite exploring, and test whether groups of them differ.",
     "generate-pairs": "Make pairs of levels: one laid out to invite exploring, and one with its objects bunched.",
     "experiment": "Repeat the exploratory agents paper's experiment on generated levels.",

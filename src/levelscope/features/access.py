@@ -236,6 +236,8 @@ def _text(result: Access) -> Iterator[Line]:
         f"Pits that cannot be left: {len(result.pits):,}": result.pits,
     }
     for title, places in titles.items():
+        if title.endswith(" 0 of 0"):
+            continue
         yield f"\n{title}"
         for found in places[:_PLACES_SHOWN]:
             yield f"  {found.name} at {place(found.at)}" + (f", area {readable(found.area)}" if found.area else "")

@@ -1,5 +1,6 @@
 """Adds an object to a level, or moves one. The rest is shared, so `build_navgrid(..., like=)` cuts only the change."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +22,12 @@ def with_prop(level: Level, prop: Prop) -> Level:
 
 def with_moved(level: Level, index: int, to: ArrayLike) -> Level:
     """The level with the middle of the base of `level.objects[index]` at x, y, z."""
+    thing, workings = level.objects[index], level.workings
+    places = [mover.at for mover in workings.movers] + [trigger.at for trigger in workings.triggers]
+    if any(math.dist(at, thing.foot) < level.body.height / 2 for at in places):
+        raise InputError(
+            f"{thing.name} is a door, a key or another of the level's workings, which cannot be moved here"
+        )
     offset = np.asarray(to, float) - level.objects[index].foot
     parts = (replace(p, triangles=p.triangles + offset) if p.owner == index else p for p in _mesh(level).parts)
     objects = (shifted(thing, offset) if number == index else thing for number, thing in enumerate(level.objects))
