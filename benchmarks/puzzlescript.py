@@ -11,11 +11,14 @@ import shlex
 import statistics
 import subprocess
 import tempfile
+import time
 from collections import Counter
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import levelscope
+from benchmarks.puzzle import print_means
 from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, timed
 
 FOLDER = DATA / "puzzlescript"
@@ -35,35 +38,37 @@ def solving(row, **settings):
 
 
 def speed(options):
-    """One warm call from the file's path, on one thread. A game's first level also pays for compiling the game."""
+    """Calls from the file's path, on one thread. Unlike a warm one, a first call may have to read the game's rules."""
     rows = [row for row in read_rows("optimal.tsv", options) if int(row["states_expanded"]) >= WORTH_TIMING]
     levelscope.solve("example:lanterns", level=1)
-    print_header("game", "level", "moves", "reference ms", "ms", "ratio")
+    print_header("game", "level", "moves", "reference ms", "first ms", "warm ms", "first", "warm")
     ratios = []
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(shlex.split(options.reference), **pipes) as peer:
         for row in rows:
             print(FOLDER / "games" / row["game"], row["level"], sep="\t", file=peer.stdin, flush=True)
             length, _, seconds = map(float, peer.stdout.readline().split())
-            ours = timed(solving(row, jobs=1))
-            assert ours.result.length == length == int(row["moves"]), row
-            ratios.append(seconds / ours.cpu)
-            times = (f"{1000 * seconds:,.0f}", f"{1000 * ours.cpu:.1f}")
-            print_row(row["game"], row["level"], row["moves"], *times, f"{ratios[-1]:.0f}x")
-    print(f"\n{len(rows)} levels: geometric mean {statistics.geometric_mean(ratios):.0f}x, least {min(ratios):.0f}x")
+            first, warm = timed(solving(row, jobs=1)), timed(solving(row, jobs=1))
+            assert first.result.length == length == int(row["moves"]), row
+            ratios.append((seconds / first.cpu, seconds / warm.cpu))
+            times = (f"{1000 * cpu:,.1f}" for cpu in (seconds, first.cpu, warm.cpu))
+            print_row(row["game"], row["level"], row["moves"], *times, *(f"{ratio:.0f}x" for ratio in ratios[-1]))
+    print_means(("first call", "warm call"), ratios)
 
 
 def unsolved(options):
-    """The levels that the reference engine did not finish in 2 s."""
-    print_header("game", "level", "answer", "states", "s")
+    """The levels that the reference engine did not finish in 2 s. On one thread, with the time limit in CPU seconds."""
+    levelscope.solve("example:lanterns", level=3, max_states=10)
+    print_header("game", "level", "answer", "states", "CPU s")
     answers = Counter()
     for row in read_rows("unsolved.tsv", options):
         if row["status"] == "timeout":
-            run = timed(solving(row, time_limit=options.seconds, jobs=options.jobs))
+            with mock.patch("time.monotonic", time.process_time):
+                run = timed(solving(row, time_limit=options.seconds, jobs=1))
             solution = run.result
             assert (solution.length or solution.upper_bound or 10**9) >= int(row["lower_bound"]), row
             answers["some solution" if solution.upper_bound else solution.status] += 1
-            print_row(row["game"], row["level"], solution.summary(), f"{solution.states:,}", f"{run.wall:.1f}")
+            print_row(row["game"], row["level"], solution.summary(), f"{solution.states:,}", f"{run.cpu:.1f}")
     print(f"\n{dict(answers)}")
 
 
@@ -93,7 +98,6 @@ def main():
     parser.add_argument("--games", nargs="+", help="only these")
     parser.add_argument("--share", nargs=2, type=int, default=(1, 1), metavar=("I", "N"), help="every Nth level")
     parser.add_argument("--seconds", type=float, default=10, help="the time limit of `unsolved`")
-    parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     if "speed" in options.parts and not options.reference:
         parser.error("speed needs --reference")
