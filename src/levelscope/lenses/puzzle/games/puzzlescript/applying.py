@@ -47,6 +47,7 @@ def apply_blocks(board: Record, first: int, end: int) -> None:
         while True:
             rule = _next_awake(board, block.first_rule, block.end_rule)
             while rule < block.end_rule and board.work_left >= 0:
+                board.last_line = rules_of(board)[rule].line
                 has_changed |= _apply_group(board, rule)
                 rule = _next_awake(board, rules_of(board)[rule].end_group, block.end_rule)
             if not (block.loop_line and has_changed):
@@ -140,7 +141,7 @@ def _still_holds(board: Record, rule: Record) -> bool:
 def _fire(board: Record, rule: Record, result: int) -> None:
     """Note a rule that matched. A cancel overrides all other commands, and a restart all but a cancel."""
     if result & _CHANGED or rule.commands:
-        rule.has_fired, board.last_line = True, rule.line
+        rule.has_fired = True
         if rule.is_forbidden and (result & _CHANGED or rule.commands & ~SHOW):
             board.commands |= FORBIDDEN
         if rule.commands & AGAIN:

@@ -24,12 +24,12 @@ from levelscope.lenses.puzzle.games.puzzlescript.layout import (
 )
 from levelscope.lenses.puzzle.games.puzzlescript.matching import RUNS
 from levelscope.lenses.puzzle.games.puzzlescript.objects import numbers_in
-from levelscope.lenses.puzzle.games.puzzlescript.relevance import playing_view, whole_view
+from levelscope.lenses.puzzle.games.puzzlescript.relevance import View, playing_view, whole_view
 from levelscope.lenses.puzzle.games.puzzlescript.rules import RANDOM_MOTION
-from levelscope.lenses.puzzle.games.puzzlescript.sections import mistake
+from levelscope.lenses.puzzle.games.puzzlescript.sections import at_line, mistake
 from levelscope.lenses.puzzle.games.puzzlescript.slots import lay_out, restore
 from levelscope.lenses.puzzle.games.puzzlescript.source import Program
-from levelscope.lenses.puzzle.games.puzzlescript.tables import ALWAYS, as_words, bit_rows, tables_of
+from levelscope.lenses.puzzle.games.puzzlescript.tables import ALWAYS, Tables, as_words, bit_rows, tables_of
 from levelscope.lenses.puzzle.games.puzzlescript.winning import list_players
 from levelscope.model.puzzles import Cell
 from levelscope.runtime.arrays import Array
@@ -40,7 +40,7 @@ Key = tuple[int, ...]
 _MAX_MATCHES = 1 << 20  # Of the brackets with an ellipsis in one rule.
 _UNDECIDED = {
     CHANCE: "this rule's randomness affects play, so the level cannot be solved, only played",
-    UNSETTLED: "the rules were still at work here after about a second of one move, and may never settle",
+    UNSETTLED: "the rules were still at work here after 100 million steps of one move, and may never settle",
 }
 
 
@@ -104,9 +104,10 @@ class Board:
         first, *rest = self._key.tolist()
         return (first | WON if result == turns.FINISHED else first, *rest)
 
-    def require_decided(self) -> None:
-        if undecided := int(self.record["undecided"]):
-            raise mistake(undecided & LINE, _UNDECIDED[undecided & ~LINE])
+    def why_undecided(self) -> str:
+        """Empty if every move so far was decided."""
+        undecided = int(self.record["undecided"])
+        return at_line(undecided & LINE, _UNDECIDED[undecided & ~LINE]) if undecided else ""
 
     def require_an_end_to_again(self) -> None:
         """For a level that is lost at its start."""
@@ -133,37 +134,49 @@ def _tables_in_view(
     program: Program, present: int, is_whole: bool, has_dice: bool, forbidden: frozenset[int]
 ) -> _InView:
     view = whole_view(program, present) if is_whole else playing_view(program, present, forbidden)
-    tables, objects = tables_of(program), program.objects
-    rules, marks, layers = (tables.arrays[name].copy() for name in ("rules", "marks", "layers"))
-    rules["is_forbidden"] = np.isin(rules["line"], list(forbidden)) if forbidden else False
-    marks["stand_in"][: len(view.stand_ins)] = view.stand_ins
-    coded: list[int] = []
-    for layer, mask in zip(layers, objects.layers, strict=True):
-        choices = sorted({view.stand_ins[number] for number in numbers_in(mask & view.changing)})
-        marks["code"][choices] = range(len(choices))
-        layer["bits"], layer["first_code"] = max(len(choices) - 1, 0).bit_length(), len(coded)
-        coded += choices
-        there = numbers_in(mask & (present | view.changing))
-        layer["is_ignored"] = not is_whole and len({view.stand_ins[number] for number in there}) == 1
-    is_run = np.zeros(len(rules) + 1, bool)
-    is_run[[*view.rules, ALWAYS]] = True
-    awake = as_words(is_run[None, :-1])
-    wakes = (tables.arrays["wakes"] & awake).reshape(len(marks), -1)
-    np.bitwise_or.at(wakes, marks["stand_in"], wakes.copy())
-    is_read = np.zeros(tables.plane_count, bool)
-    is_read[tables.reads[is_run[tables.reads[:, 0]], 1]] = True
-    is_kept = is_read[tables.arrays["mark_planes"]]
-    places = np.concatenate([[0], is_kept.cumsum()])
-    marks["first_plane"], marks["end_plane"] = places[marks["first_plane"]], places[marks["end_plane"]]
+    tables = tables_of(program)
+    arrays = tables.arrays | {name: tables.arrays[name].copy() for name in ("rules", "marks", "layers")}
+    rules = arrays["rules"]
+    if forbidden:
+        rules["is_forbidden"] = np.isin(rules["line"], list(forbidden))
+    _add_codes(arrays, program, view, present)
+    _keep_only_rules(arrays, tables, view.rules)
     has_dice = has_dice and any(_rolls(program, number) for number in view.rules)
-    arrays = tables.arrays | {"rules": rules, "marks": marks, "layers": layers, "coded": np.array(coded, np.int32)}
-    arrays |= {"awake": awake, "wakes": wakes, "dice": _dice()[: DICE if has_dice else 0]}
-    arrays |= {"mark_planes": tables.arrays["mark_planes"][is_kept]}
+    arrays["dice"] = _dice()[: DICE if has_dice else 0]
     commands = np.bitwise_or.reduce(rules["commands"][view.rules])
     keeps_checkpoint = bool(commands & CHECKPOINT and (commands & RESTART or is_whole))
     numbers = {"has_dice": has_dice, "hides_changes": view.hides_changes, "keeps_checkpoint": keeps_checkpoint}
     is_replaceable = bit_rows([view.replaceable], len(view.stand_ins))[0]
     return _InView(arrays, tables.numbers | numbers, is_replaceable, set(rules["line"][view.rules].tolist()))
+
+
+def _add_codes(arrays: dict[str, Array], program: Program, view: View, present: int) -> None:
+    """Give each object its stand-in, and number for a key the stand-ins that each layer's slots can change between."""
+    marks, coded = arrays["marks"], list[int]()
+    marks["stand_in"][: len(view.stand_ins)] = view.stand_ins
+    for layer, mask in zip(arrays["layers"], program.objects.layers, strict=True):
+        choices = sorted({view.stand_ins[number] for number in numbers_in(mask & view.changing)})
+        marks["code"][choices] = range(len(choices))
+        layer["bits"], layer["first_code"] = max(len(choices) - 1, 0).bit_length(), len(coded)
+        coded += choices
+        there = {view.stand_ins[number] for number in numbers_in(mask & (present | view.changing))}
+        layer["is_ignored"] = len(there) == 1
+    arrays["coded"] = np.array(coded, np.int32)
+
+
+def _keep_only_rules(arrays: dict[str, Array], tables: Tables, kept: Sequence[int]) -> None:
+    """No other rule ever wakes, and the planes that only those read are not kept up."""
+    marks, is_run = arrays["marks"], np.zeros(len(arrays["rules"]) + 1, bool)
+    is_run[[*kept, ALWAYS]] = True
+    arrays["awake"] = as_words(is_run[None, :-1])
+    wakes = arrays["wakes"] = (arrays["wakes"] & arrays["awake"]).reshape(len(marks), -1)
+    np.bitwise_or.at(wakes, marks["stand_in"], wakes.copy())
+    is_read = np.zeros(tables.plane_count, bool)
+    is_read[tables.reads[is_run[tables.reads[:, 0]], 1]] = True
+    is_listed = is_read[arrays["mark_planes"]]
+    places = np.concatenate([[0], is_listed.cumsum()])
+    marks["first_plane"], marks["end_plane"] = places[marks["first_plane"]], places[marks["end_plane"]]
+    arrays["mark_planes"] = arrays["mark_planes"][is_listed]
 
 
 def _rolls(program: Program, number: int) -> bool:
@@ -190,9 +203,22 @@ def _dimensions(program: Program, shape: Sequence[int], key_bits: int) -> tuple[
     max_matches = min(plain_matches * (1 + max(width, height) ** tables.most_gaps), plain_matches + _MAX_MATCHES)
     margin, half = tables.longest_run * stride // 64 + 2, key_bits // 48 + 2  # No slot lies across two words.
     sizes = {"width": width, "height": height, "stride": stride, "cells": cells, "span": span, "pitch": pitch}
-    lengths = {"margin": margin, "planes": tables.plane_count * pitch + margin, "counts": tables.plane_count}
-    lengths |= {"slots": layers * cells, "key_slots": 64 * half, "key": 2 * half, "key_before": half}
-    lengths |= {"key_seen": 2 * half, "matches": RUNS * (max_matches + plain_matches), "sorting": span, "players": span}
-    lengths |= {"waiting": tables.plane_count * tables.numbers["rule_words"], "blocked": tables.numbers["rule_words"]}
-    lengths |= {"marked": layers * cells if tables.numbers["has_rigid"] else 0, "anchors": 2 * span}
+    rule_words = tables.numbers["rule_words"]
+    lengths = {
+        "margin": margin,
+        "planes": tables.plane_count * pitch + margin,
+        "counts": tables.plane_count,
+        "waiting": tables.plane_count * rule_words,
+        "blocked": rule_words,
+        "slots": layers * cells,
+        "key_slots": 64 * half,
+        "key": 2 * half,
+        "key_before": half,
+        "key_seen": 2 * half,
+        "matches": RUNS * (max_matches + plain_matches),
+        "anchors": (RUNS - 1) * span,
+        "sorting": span,
+        "players": span,
+        "marked": layers * cells if tables.numbers["has_rigid"] else 0,
+    }
     return sizes | {"max_matches": max_matches}, lengths

@@ -20,6 +20,7 @@ from levelscope.lenses.puzzle.games.puzzlescript.syntax import (
     Side,
     WrittenRule,
 )
+from levelscope.runtime.errors import InputError
 
 MAX_VARIANTS = 65_536  # Of all a game's rules together.
 
@@ -98,7 +99,7 @@ def _choices(options: Sequence[Sequence[str]], line: int) -> Iterator[tuple[str,
     return product(*options)
 
 
-def too_many_variants(line: int) -> Exception:
+def too_many_variants(line: int) -> InputError:
     return mistake(line, f"with this rule, the rules stand for more than the limit of {MAX_VARIANTS:,} simple ones")
 
 

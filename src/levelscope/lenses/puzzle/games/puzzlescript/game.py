@@ -20,6 +20,7 @@ from levelscope.lenses.puzzle.games.puzzlescript.playing import Playthrough, Pos
 from levelscope.lenses.puzzle.games.puzzlescript.relevance import playing_view
 from levelscope.lenses.puzzle.games.puzzlescript.sections import at_line, is_source, mistake
 from levelscope.lenses.puzzle.games.puzzlescript.source import Program, Source, read_source
+from levelscope.lenses.puzzle.games.puzzlescript.syntax import WrittenRule
 from levelscope.lenses.puzzle.games.puzzlescript.tables import tables_of
 from levelscope.lenses.puzzle.games.puzzlescript.turns import INPUTS
 from levelscope.lenses.puzzle.games.puzzlescript.usage import unfired_lines
@@ -114,17 +115,11 @@ class PuzzleScript(Game):
         return "".join(self._legend.spelt(row) + "\n" for row in level.rows)
 
     def write_entry(self, level: Grid, number: int) -> str:
-        """Comments in and around the map stay where they are."""
-        lines, old = self._text.split("\n"), self._source.maps[number - 1]
-        for row, (line_number, column, before, _) in zip((*level.rows, *[""] * len(old)), old, strict=False):
-            line = lines[line_number - 1]
-            lines[line_number - 1] = line[:column] + self._legend.spelt(row, before) + line[column + len(before) :]
-        indent = " " * old[-1].column
-        lines[old[-1].number : old[-1].number] = [indent + self._legend.spelt(row) for row in level.rows[len(old) :]]
-        for line_number in reversed([row.number for row in old[level.height :]]):
-            if not lines[line_number - 1].strip():
-                del lines[line_number - 1]
-        return "\n".join(lines)
+        old = self._source.maps[number - 1]
+        text = self._legend.rewrite(self._text, old, level)
+        if len(self.entries(text)) != len(self._source.maps) or self.read_entry(text, number) != level:
+            raise mistake(old[0].number, "the map would not read back as it is drawn, so it cannot be written here")
+        return text
 
     def flaw(self, level: Grid) -> Flaw | None:
         """PuzzleScript plays any map, even one with no player."""
@@ -181,7 +176,7 @@ class PuzzleScript(Game):
         return {f"player {number}": cell for number, cell in enumerate(cells, 1)}
 
     def _playthrough(self, level: Grid) -> Playthrough:
-        return _playthrough(self, level, threading.get_ident())
+        return _playthrough_of(self, level, threading.get_ident())
 
     def mechanics(self, level: Grid) -> list[str]:
         """The rules that affect play, and not only what is seen or heard."""
@@ -189,16 +184,17 @@ class PuzzleScript(Game):
         return [f"line {line}" for line in sorted({self._program.rules[rule].written.line for rule in view.rules})]
 
     def mechanic_text(self, mechanic: str) -> str:
-        return next(rule.text for rule in self._program.written if rule.line == self._line_of(mechanic))
+        return self._rule_at(mechanic).text
 
-    def _line_of(self, mechanic: str) -> int:
+    def _rule_at(self, mechanic: str) -> WrittenRule:
         number = mechanic.lower().removeprefix("line").strip(" -_")
-        if number not in [str(rule.line) for rule in self._program.written]:
-            raise InputError(f"there is no rule at {mechanic!r}; name one by its line, such as 57")
-        return int(number)
+        for rule in self._program.written:
+            if str(rule.line) == number:
+                return rule
+        raise InputError(f"there is no rule at {mechanic!r}; name one by its line, such as 57")
 
     def without(self, mechanics: Sequence[str]) -> "PuzzleScript":
-        return replace(self, forbidden=self.forbidden | frozenset(map(self._line_of, mechanics)))
+        return replace(self, forbidden=self.forbidden | {self._rule_at(name).line for name in mechanics})
 
     def unused_mechanics(self, limits: Limits) -> dict[str, bool | None]:
         levels = []
@@ -216,7 +212,7 @@ class PuzzleScript(Game):
         return None if state.is_whole else as_searched(state.key)
 
     def search(self, level: Grid, limits: Limits, all_paths: bool = False, threads: int = 1) -> Outcome:
-        """Where only an edit's length is asked for, one that cannot be known is at a limit, and no error."""
+        """An undecided move refuses the level. After an edit, or with a rule forbidden, it only stops the search."""
         if setting := self._program.prelude.get("realtime_interval"):
             raise mistake(setting.number, "a game in real time (realtime_interval) cannot be solved")
         board = self._searched_board(level)
@@ -227,9 +223,9 @@ class PuzzleScript(Game):
             return stricter.search(level, limits, all_paths, threads)._replace(game=stricter)
         if all_paths and not outcome.states:
             board.require_an_end_to_again()
-        if all_paths and outcome.stopped_by == "rules":
-            board.require_decided()
-        notes = []
+        notes = [board.why_undecided()] if outcome.stopped_by == "rules" else []
+        if notes and all_paths and not self.forbidden:
+            raise InputError(notes[0])
         if line := max(one["endless_rule"] for one in search.boards):
             notes.append(at_line(line, f"this can loop for ever; as in PuzzleScript, it is cut off at {MAX_PASSES}"))
         if line := max(one["endless_again"] for one in search.boards):
@@ -251,7 +247,7 @@ class PuzzleScript(Game):
 
 
 @lru_cache(maxsize=8)
-def _playthrough(game: PuzzleScript, level: Grid, _thread: int) -> Playthrough:
+def _playthrough_of(game: PuzzleScript, level: Grid, _thread: int) -> Playthrough:
     return Playthrough(game._searched_board(level), partial(game._whole_board, level))
 
 

@@ -70,6 +70,17 @@ class Legend:
             for glyph, kept in zip(row, old, strict=False)
         )
 
+    def rewrite(self, text: str, old: Sequence[Line], level: Grid) -> str:
+        """The text, with the level in place of these rows. Comments in and around them stay where they are."""
+        lines = text.split("\n")
+        added = [" " * old[-1].column + self.spelt(row) for row in level.rows[len(old) :]]
+        lines[old[-1].number : old[-1].number] = added
+        for y, (number, column, before, _) in reversed(list(enumerate(old))):
+            line, row = lines[number - 1], self.spelt(level.rows[y], before) if y < level.height else ""
+            line = line[:column] + row + line[column + len(before) :]
+            lines[number - 1 : number] = [line] if line.strip() else []
+        return "\n".join(lines)
+
     def _plain(self, text: str) -> str:
         return text.lower().translate(self._as_first)
 

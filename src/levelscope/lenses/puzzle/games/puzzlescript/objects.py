@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from levelscope.lenses.puzzle.games.puzzlescript.sections import Line, at_line, mistake, refuse_extension
-from levelscope.runtime.errors import InputError, unknown
+from levelscope.runtime.errors import unknown
 
 SPRITE_SIDE = 5
 MAX_COLOURS = 10
@@ -232,13 +232,10 @@ class Objects:
         for name, meaning in self.meanings.items():
             if meaning.kind == "aggregate":
                 if len(self.by_layer(self.masks[name])) < len(set(meaning.members)):
-                    raise self._crowded(name)
+                    words = "joins objects of one layer, which can never be in the same cell"
+                    raise mistake(meaning.line, f"{self.spellings[name]} {words}")
                 if len(set(meaning.members)) < len(meaning.members):
                     self._note(meaning.line, f"{self.spellings[name]} names one object twice")
-
-    def _crowded(self, name: str) -> InputError:
-        words = f"{self.spellings[name]} joins objects of one layer, which can never be in the same cell"
-        return mistake(self.meanings[name].line, words)
 
 
 def colour_of(word: str, palette: Mapping[str, str]) -> str | None:

@@ -8,6 +8,7 @@ from levelscope.lenses.puzzle.games.puzzlescript.layout import WON
 from levelscope.lenses.puzzle.games.puzzlescript.turns import START
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
+from levelscope.runtime.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -72,5 +73,6 @@ class Playthrough:
         for motion in inputs[len(self._inputs) :]:
             self._key = self._key and board.play(self._key, motion)
         self._inputs = inputs if self._key else ()
-        board.require_decided()
+        if reason := board.why_undecided():
+            raise InputError(reason)
         return self._key

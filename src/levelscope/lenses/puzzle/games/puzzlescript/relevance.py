@@ -76,32 +76,37 @@ class _Classes:
 
     def __init__(self, program: Program, live: Collection[int], possible: int, watched: Collection[int]) -> None:
         self._objects, self._possible, self._used = program.objects, possible, set[int]()
-        self.of = [self._objects.layers[layer] & possible for layer in self._objects.layer_of]
-        self.of = [alike if possible >> number & 1 else 0 for number, alike in enumerate(self.of)]
+        self.of = [0] * len(self._objects.layer_of)  # Each possible object's class, as a set.
+        for number in numbers_in(possible):
+            self.of[number] = self._objects.layers[self._objects.layer_of[number]] & possible
         self.needed: set[int] = set()
         rules = {number: program.rules[number] for number in live}
         self._moving = {edit.layer for rule in rules.values() for edit in rule.edits if edit.starts}
         self._moving |= set(self._objects.by_layer(program.player.mask))
         for selector in (program.player, *(one for win in program.wins for one in win[1:])):
             self._tell_apart(selector.mask)
-        random_groups = set[int]()
-        known = None
-        while known != (known := (len(self._used), len(self.needed))):
-            for layer in self._moving:
-                if self._is_read(layer):
-                    self._tell_apart(1 << self._objects.empty[layer])
+        self._random_groups: set[int] = set()
+        while True:
+            known = len(self._used), len(self.needed)
+            for layer in filter(self._is_read, self._moving):  # What is in the way matters there.
+                self._tell_apart(1 << self._objects.empty[layer])
             for number, rule in rules.items():
-                is_watched = rule.written.line in watched or "rigid" in rule.written.flags
-                edits = [edit for edit in rule.edits if is_watched or self._matters(edit)]
-                for edit in edits:
-                    self._tell_apart(edit.replaces)
-                    for put in numbers_in(edit.puts | 1 << self._objects.empty[edit.layer]) if is_watched else ():
-                        self._tell_apart(1 << put)
-                if number not in self.needed and (edits or _commands_play(rule) or rule.group in random_groups):
-                    self.needed.add(number)
-                    random_groups |= {rule.group} if rule.is_random else set()
-                    for test in rule.tests:
-                        self._tell_apart(test.allowed)
+                self._consider(number, rule, rule.written.line in watched or "rigid" in rule.written.flags)
+            if known == (len(self._used), len(self.needed)):
+                break
+
+    def _consider(self, number: int, rule: Rule, is_watched: bool) -> None:
+        edits = [edit for edit in rule.edits if is_watched or self._matters(edit)]
+        for edit in edits:
+            self._tell_apart(edit.replaces)
+            for put in numbers_in(edit.puts | 1 << self._objects.empty[edit.layer]) if is_watched else ():
+                self._tell_apart(1 << put)
+        if number not in self.needed and (edits or _commands_play(rule) or rule.group in self._random_groups):
+            self.needed.add(number)
+            if rule.is_random:  # Each match of its group is one of the choices.
+                self._random_groups.add(rule.group)
+            for test in rule.tests:
+                self._tell_apart(test.allowed)
 
     def _tell_apart(self, mask: int) -> None:
         if mask not in self._used:

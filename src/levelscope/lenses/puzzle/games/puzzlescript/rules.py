@@ -1,7 +1,9 @@
 """Simple rules, which say what each layer of each cell must hold, and what is to be put there."""
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import groupby
+from operator import or_
 from typing import NamedTuple
 
 from levelscope.lenses.puzzle.games.puzzlescript.expansion import (
@@ -13,7 +15,7 @@ from levelscope.lenses.puzzle.games.puzzlescript.expansion import (
 )
 from levelscope.lenses.puzzle.games.puzzlescript.objects import Objects, lowest
 from levelscope.lenses.puzzle.games.puzzlescript.sections import at_line, mistake
-from levelscope.lenses.puzzle.games.puzzlescript.syntax import GAP, Cell, WrittenRule
+from levelscope.lenses.puzzle.games.puzzlescript.syntax import GAP, Cell, Item, WrittenRule
 
 UP, DOWN, LEFT, RIGHT, ACTION = 1, 2, 4, 8, 16
 ANY_MOTION, RANDOM_MOTION = 31, 32
@@ -157,40 +159,28 @@ def _rule_of(written: WrittenRule, direction: str, cells: Sequence[_Reading | No
 
 
 def _read_cell(before: Cell, after: Cell | None, runs_late: bool, objects: Objects) -> _Reading:
-    allowed, motions, found = dict[int, int](), dict[int, int](), dict[int, str]()
-    for modifier, name in before:
-        for layer, mask in objects.by_layer(objects.masks[name]).items():
-            allowed[layer] = allowed.get(layer, objects.layers[layer]) & (~mask if modifier == "no" else mask)
-            if modifier == "no":
-                continue
-            if layer in found:
-                return _Reading(Step((), ()), needs_overlap=f"{found[layer]} and {name}")
-            found[layer] = name
-            if modifier:
-                motions[layer] = MOTIONS[modifier]
-    tests = {layer: Test(layer, mask, motions.get(layer)) for layer, mask in allowed.items()}
-    if not all(allowed.values()) or RANDOM_MOTION in motions.values():
-        return _Reading(Step((), ()), never_matches=True)
+    found, absent, needs_overlap = _by_layer(before, objects)
+    tests = {}
+    for layer in {*found, *absent}:
+        allowed = objects.masks[found[layer].name] if layer in found else objects.layers[layer]
+        motion = MOTIONS.get(found[layer].modifier) if layer in found else None
+        tests[layer] = Test(layer, allowed & ~absent.get(layer, 0), motion)
+    step = Step(tuple(tests.values()), ())
+    if needs_overlap or any(not test.allowed or test.motion == RANDOM_MOTION for test in step.tests):
+        return _Reading(step, never_matches=True, needs_overlap=needs_overlap)
     if after is None:
-        return _Reading(Step(tuple(tests.values()), ()))
+        return _Reading(step)
 
-    placed, removed, random = dict[int, tuple[str, str]](), dict[int, int](), 0
-    for modifier, name in after:
-        random |= objects.masks[name] if modifier == "random" else 0
-        for layer, mask in objects.by_layer(objects.masks[name]).items() if modifier != "random" else ():
-            if modifier == "no":
-                removed[layer] = removed.get(layer, 0) | mask
-            elif layer in placed:
-                return _Reading(Step((), ()), makes_overlap=f"{placed[layer][1]} and {name}")
-            else:
-                placed[layer] = modifier, name
-    if random.bit_count() == 1:
-        placed[objects.layer_of[lowest(random)]] = "stationary", _name_of(random, objects)
+    placed, removed, makes_overlap = _by_layer(after, objects)
     edits, idle_edits = [], []
-    if random.bit_count() > 1:
-        layers = objects.by_layer(random)
-        there = sum(allowed.get(layer, objects.layers[layer]) for layer in layers)
-        edits.append(Edit(min(layers), there, there, random, ANY_MOTION))
+    options = reduce(or_, (objects.masks[item.name] for item in after if item.modifier == "random"), 0)
+    if options.bit_count() > 1:
+        layers = objects.by_layer(options)
+        there = sum(tests[layer].allowed if layer in tests else objects.layers[layer] for layer in layers)
+        edits.append(Edit(min(layers), there, there, options, ANY_MOTION))
+    elif options:
+        name = next(name for name, number in objects.numbers.items() if options == 1 << number)
+        placed[objects.layer_of[lowest(options)]] = Item("stationary", name)
     for layer in sorted({*found, *placed, *removed}):
         test = tests.get(layer, Test(layer, objects.layers[layer]))
         is_new = layer not in tests and not runs_late
@@ -198,16 +188,24 @@ def _read_cell(before: Cell, after: Cell | None, runs_late: bool, objects: Objec
         needed = _without_idle_parts(edit, test, runs_late)
         edits += [needed] if needed.replaces or needed.stops else []
         idle_edits += [edit] if needed != edit else []
-    return _Reading(Step(tuple(tests.values()), tuple(edits)), tuple(idle_edits))
+    return _Reading(step._replace(edits=tuple(edits)), tuple(idle_edits), makes_overlap=makes_overlap)
 
 
-def _name_of(mask: int, objects: Objects) -> str:
-    return next(name for name, number in objects.numbers.items() if mask == 1 << number)
+def _by_layer(cell: Cell, objects: Objects) -> tuple[dict[int, Item], dict[int, int], str]:
+    """What a cell names on each layer, what follows `no` on each, and two names that share a layer, if any do."""
+    named, negated, overlap = dict[int, Item](), dict[int, int](), ""
+    for item in cell:
+        for layer, mask in objects.by_layer(objects.masks[item.name]).items():
+            if item.modifier == "no":
+                negated[layer] = negated.get(layer, 0) | mask
+            elif item.modifier != "random":
+                overlap = overlap or (f"{named[layer].name} and {item.name}" if layer in named else "")
+                named[layer] = item
+    return named, negated, overlap
 
 
-def _edit_of(
-    test: Test, was_named: bool, placed: tuple[str, str] | None, removed: int, is_new: bool, objects: Objects
-) -> Edit:
+def _edit_of(test: Test, was_named: bool, placed: Item | None, removed: int, is_new: bool, objects: Objects) -> Edit:
+    """A named object that is not placed again goes. One that is new to the cell's layer stands still."""
     layer, whole, empty = test.layer, objects.layers[test.layer], 1 << objects.empty[test.layer]
     if placed is None:
         return Edit(layer, test.allowed, whole if was_named else removed, empty, ANY_MOTION if was_named else 0)

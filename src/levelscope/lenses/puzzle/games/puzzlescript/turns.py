@@ -42,7 +42,7 @@ INPUTS = (DOWN, UP, LEFT, RIGHT, ACTION)  # In the order that breaks ties.
 NO_INPUT, START = 0, -1
 LOST, PLAYING, FINISHED = range(3)
 
-_WORK_PER_MOVE = 100_000_000  # In matches tried and words scanned: about a second.
+_WORK_PER_MOVE = 100_000_000  # In matches tried and words scanned, which is a second or two.
 _WORK_PER_TURN = 100
 
 
