@@ -1,8 +1,11 @@
-"""Times the Feel lens, and sets evolution beside random search on the goals of the paper's Figs. 6 and 7.
+"""Times the Feel lens, and sets its evolutions beside random search.
 
-python dev.py bench dungeon [speed] [search]
+python dev.py bench dungeon [speed] [workers] [paper] [search] [--against SRC] [--goals NAME...]
+
+`--against` names the `src` folder of an earlier Levelscope, whose default evolution then joins the comparison.
 """
 
+import argparse
 import json
 import re
 import sys
@@ -10,19 +13,21 @@ import tempfile
 from collections import Counter
 from statistics import mean
 
+import numpy as np
+
 import levelscope
-from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, timed
-from levelscope.exprex.pattern import count_matches
+from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, run_program, timed
 from levelscope.exprex.words import parse_sentence
 from levelscope.features.playtest import scorer_for
 from levelscope.lenses.dungeon.agent import Arena
-from levelscope.lenses.dungeon.breeder import FITNESS
 from levelscope.lenses.dungeon.generator import GENES, generate
+from levelscope.lenses.dungeon.objective import FITNESS
 from levelscope.search.evolve import Breeding, evolve
 
 AUTHORS_GAME_SECONDS = 28  # For each CPU second, by their released agent at its best settings.
 AUTHORS_EVOLUTION_SECONDS = 7 * 3600  # Their 15,000 plays at that rate.
 SEEDS = range(5)
+FIRST_SEARCH_SEED, JUDGING_SEEDS = 101, range(5000, 5010)
 
 
 def run(arousal, pleasure, seconds, room="[0-9]*"):
@@ -53,6 +58,20 @@ def goal_sets():
     return FIGURE_6 | {name: dict(zip(names, goals, strict=True)) for name, goals in turned.items()}
 
 
+def search_goals():
+    """Each is a list for `--goal`, in words that every release knows."""
+    sets = goal_sets()
+    return {f"Fig. {name}": sets[name] for name in FIGURE_6} | {
+        "Fig. 7": [f"{persona}: {goal}" for persona, goal in sets["7a"].items()],
+        "two peaks": ["arousal rises for 2s, later arousal falls, later arousal rises for 2s"],
+        "rise and fall": ["arousal rises for 5s, later arousal falls for 3s"],
+        "setback": ["pleasure falls for 3s, then rises for 3s"],
+        "reward": ["arousal rises for 3s, later pleasure rises for 3s"],
+        "surprise": ["arousal is steady for 15s, then rises for 3s"],
+        "delight": ["pleasure rises for 5s"],
+    }
+
+
 def time_plays():
     scorer = scorer_for(FIGURE_6["6b"])
     sets = {"100 generated levels": [levelscope.generate(seed=5000 + seed).dungeon for seed in range(100)]}
@@ -63,7 +82,7 @@ def time_plays():
 
         def playing(dungeons=dungeons):
             arenas = enumerate(map(Arena, dungeons))
-            return sum(arena.play(one, seed).seconds for seed, arena in arenas for one in scorer.player_models.personas)
+            return sum(arena.play_all(scorer.player_models.personas, seed).ticks.sum() for seed, arena in arenas) / 20
 
         def scoring(dungeons=dungeons):
             return sum(one.play.seconds for seed, it in enumerate(dungeons) for one in scorer.playtest(it, seed).plays)
@@ -85,7 +104,7 @@ def time_commands():
             "playtest": ("playtest", "example:crypt"),
             "playtest, 3 goals": ("playtest", "example:crypt", *goals),
             "playtest, 3 goals, report": ("playtest", "example:crypt", *goals, "--out", f"{folder}/playtest"),
-            "evolve, Fig. 6b, 100 x 30, report": ("evolve", *goals, "--out", f"{folder}/evolve"),
+            "evolve, Fig. 6b, by fitness, report": ("evolve", *goals, "--rank", "fitness", "--out", f"{folder}/evolve"),
         }
         for name, command in commands.items():
             done = run_levelscope(*command, "--json")
@@ -107,21 +126,28 @@ def time_matching():
 def evolved(goals, most, seed):
     """The best fitness never falls, so a run can stop at the maximum."""
     result = levelscope.evolve(
-        goals, levels=1, seed=seed, on_generation=lambda generation: generation.best.score[FITNESS] == most, jobs=1
+        goals,
+        rank="fitness",
+        levels=1,
+        seed=seed,
+        on_generation=lambda generation: generation.best.score[FITNESS] == most,
+        jobs=1,
     )
     return result.best.fitness, result.generation.number, result.levels[0].fresh_fitness
 
 
 def drawn(seed):
-    """Each goal set's best fitness under `evolve --random-search`. Its levels are the same for any goals."""
+    """Each goal set's best fitness in a random search by fitness. Its levels are the same for any goals."""
     judges, best, plain = {name: scorer_for(goals) for name, goals in goal_sets().items()}, Counter(), scorer_for()
 
     def score(_, genome):
-        texts = {one.persona.name: str(one.sentence).encode() for one in plain.playtest(generate(genome), seed).plays}
+        told = {one.persona.name: one.sentence for one in plain.playtest(generate(genome), seed).plays}
         for name, scorer in judges.items():
             met = [
-                count_matches([pattern], [texts[persona]] if persona else texts.values())[0]
-                for pattern, persona in scorer.goals
+                goal.pattern.matches(sentence)
+                for goal in scorer.goals
+                for persona, sentence in told.items()
+                if goal.persona in (None, persona)
             ]
             best[name] = max(best[name], sum(met))
         return 0
@@ -130,7 +156,7 @@ def drawn(seed):
     return best
 
 
-def compare_searches():
+def repeat_the_paper():
     baselines = [drawn(seed) for seed in SEEDS]
     print_header("Goals", "Maximum", "Evolution", "Random search", "Generations", "Evolved, on other seeds")
     for name, goals in goal_sets().items():
@@ -140,15 +166,66 @@ def compare_searches():
         print_row(name, most, *both, f"{mean(generations):.1f}", f"{mean(fresh):.1f}")
 
 
-def main(parts):
+def evolution(goals, *options, source=None):
+    """The whole command on one thread, and its best level's playtests with seeds that no search has met."""
+    program = ["env", *([f"PYTHONPATH={source}"] if source else []), sys.executable, "-m", "levelscope", "evolve"]
+    with tempfile.TemporaryDirectory() as folder:
+        arguments = [part for goal in goals for part in ("--goal", goal)]
+        done = run_program(*program, *arguments, "--jobs", 1, *options, "--out", folder, "--json")
+        tests = [levelscope.playtest(json.loads(done.output)["level"], goals, seed=seed) for seed in JUDGING_SEEDS]
+    return 100 * mean(test.gain for test in tests), mean(test.wins for test in tests), done.cpu
+
+
+def compare_searches(names, earlier):
+    searches = {"Default": ([], None), "Random search": (["--random-search"], None)}
+    searches |= {"Earlier release": ([], earlier)} if earlier else {}
+    for source in {None, earlier}:  # So that no kernel is compiled on the clock.
+        evolution(["arousal rises"], "--population", 3, "--generations", 1, source=source)
+    print_header("Goals", *(f"{name}: gain, wins, CPU s" for name in searches))
+    rows = []
+    for seed, (name, goals) in enumerate(search_goals().items(), FIRST_SEARCH_SEED):
+        if not names or name in names:
+            rows.append(
+                [evolution(goals, "--seed", seed, *options, source=source) for options, source in searches.values()]
+            )
+            print_row(name, *("{:.2f}, {:.1f}, {:.1f}".format(*figures) for figures in rows[-1]))
+    print_row("Mean", *("{:.2f}, {:.1f}, {:.1f}".format(*figures) for figures in np.mean(rows, axis=0)))
+
+
+def time_workers():
+    goals = search_goals()["reward"]
+    print_header("Default evolution", "1 worker, wall s", "2 workers", "Ratio")
+    levelscope.evolve(goals, population=3, generations=2)
+    with tempfile.TemporaryDirectory() as folder:
+        ways = {
+            "The Python call": lambda jobs: timed(lambda: levelscope.evolve(goals, seed=103, jobs=jobs)),
+            "The whole command, with its report": lambda jobs: run_levelscope(
+                "evolve", "--goal", *goals, "--seed", 103, "--jobs", jobs, "--out", f"{folder}/{jobs}"
+            ),
+        }
+        for name, way in ways.items():
+            two, one = way(2).wall, way(1).wall  # What the first run remembers can only help the single worker.
+            print_row(name, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}x")
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("parts", nargs="*", default=["speed", "workers", "paper", "search"])
+    parser.add_argument("--against")
+    parser.add_argument("--goals", nargs="+", choices=search_goals())
+    given = parser.parse_args()
     print_machine()
-    if not parts or "speed" in parts:
+    if "speed" in given.parts:
         time_plays()
         time_matching()
         time_commands()
-    if not parts or "search" in parts:
-        compare_searches()
+    if "workers" in given.parts:
+        time_workers()
+    if "paper" in given.parts:
+        repeat_the_paper()
+    if "search" in given.parts:
+        compare_searches(given.goals, given.against)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

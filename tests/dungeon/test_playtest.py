@@ -9,9 +9,9 @@ from levelscope.exprex.words import sentence_of
 from levelscope.features.playtest import scorer_for
 from levelscope.formats.dungeon import parse_dungeon
 from levelscope.lenses.dungeon.agent import Arena
-from levelscope.lenses.dungeon.feelings import chance_shares
+from levelscope.lenses.dungeon.chance import chance_shares
 from levelscope.lenses.dungeon.models import load_models
-from levelscope.lenses.dungeon.play import replay
+from levelscope.lenses.dungeon.play import FEATURES, replay
 from tests.dungeon.maps import TWO_ROOMS
 
 GOAL = "arousal rises for 3s"
@@ -89,6 +89,43 @@ def test_ghosts_raise_the_share_expected_to_be_aroused():
     assert scorer.playtest(haunted).gain > scorer.playtest(calm).gain + 0.05
 
 
+def test_the_text_leads_with_the_expected_share_and_says_why_in_words(cli):
+    result = levelscope.playtest("example:crypt", "pleasure falls for 9s")
+    lines = cli("playtest", "example:crypt", "--goal", "pleasure falls for 9s").out.splitlines()
+    assert lines[0].startswith(f"{result.expected_share:.1%} of players")
+    assert lines[0].endswith(f"against {result.chance:.1%} by chance.")
+    assert any("pleasure fell for only" in line for line in lines)
+
+
+def test_the_games_own_signals_are_as_the_play_had_them(tmp_path):
+    goals = ["health falls", "health is low", "ghosts in view for 5s", "kills rise", "the goal never appears"]
+    result = levelscope.playtest("example:catacombs", goals, out=tmp_path)
+    for one in result.plays:
+        hp, ghosts, kills = (one.play.features[:, FEATURES.index(name)] for name in ("hp", "n_enemy", "kills"))
+        crowded = "11111" in "".join(str(int(count > 0)) for count in ghosts[1:])
+        unseen = np.isinf(one.play.features[-1, FEATURES.index("dist_goal")])
+        facts = [(np.diff(hp) < 0).any(), hp.min() <= 40, crowded, kills[-1] > 0, unseen]
+        assert [verdict.matched for verdict in one.verdicts] == facts
+        assert [verdict.expected_share for verdict in one.verdicts] == facts
+        recording = tmp_path / f"play-{one.persona.name}.json"
+        assert [levelscope.match(goal, recording).matched for goal in goals] == facts
+    assert 0 < result.fitness < result.max_fitness
+
+
+def test_trials_give_the_same_figures_together_as_alone():
+    scorer = scorer_for([GOAL, "runner: health falls over 4s in room 2 or 3"])
+    tests = [scorer.playtest(levelscope.generate(seed=seed).dungeon, seed, 70) for seed in range(4)]
+    trials = [scorer.trial(test.dungeon, test.rooms, seed) for seed, test in enumerate(tests)]
+    assert scorer.figures(trials, 70) == [test.figures for test in tests]
+
+
+def test_a_goal_that_no_level_will_give_is_noted():
+    notes = levelscope.playtest("example:crypt", [GOAL, "gloom for 12s", "coins rise for 10s"]).notes
+    assert len(notes) == 2
+    assert "'gloom for 12s' is so rare that no level" in notes[0]
+    assert "only a level made for it" in notes[1]
+
+
 def test_limits_of_the_prediction_are_noted():
     notes = levelscope.playtest(parse_dungeon(TWO_ROOMS.replace("f", ".")), "arousal rises in room 9").notes
     assert "0 ghosts" in notes[0]
@@ -100,6 +137,7 @@ def test_limits_of_the_prediction_are_noted():
     [
         (["--goal", "runer: .*"], ["did you mean 'runner'"]),
         (["--goal", ".*AnP.*"], ["can never match", "'n'"]),
+        (["--goal", "coins fall"], ["coins cannot do that; it rises or is steady"]),
         (["--model", "net"], ["unknown model"]),
         (["--trained", "nowhere"], ["a folder that train wrote"]),
     ],

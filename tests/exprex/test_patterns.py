@@ -1,13 +1,17 @@
 import re
-from itertools import product
+from itertools import pairwise, product
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from levelscope import InputError, Pattern
-from levelscope.exprex.pattern import count_matches
-from levelscope.exprex.words import parse_sentence
+from levelscope.exprex.counting import count_matches
+from levelscope.exprex.lexicon import ARCS, PLAIN_WORDS
+from levelscope.exprex.words import Sentence, parse_sentence
+from levelscope.lenses.dungeon.scoring import VOCABULARY
+from tests.shared import ROOT
 
 RISES, PLEASES = "(R[0-9]*AiP.)", "(R[0-9]*A.Pi)"
 SENTENCE = parse_sentence("R1AsPs R1AiPs R1AiPs R2AiPd R2AsPi R2AdPi R12AsPs")
@@ -51,20 +55,87 @@ def test_the_readable_spelling(words, regex):
 
 
 @pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("arousal rises 3s", "arousal rises for 3s"),
+        ("Arousal rises (for 3 s)?", "arousal rises for 3s"),
+        ("[arousal rises], later [pleasure falls]!", "arousal rises, later pleasure falls"),
+        ("AROUSAL DOESN\u2019T FALL", "arousal does not fall"),
+        ("tension", "arousal rises and pleasure does not rise"),
+        ("3s of calm", "arousal does not rise and pleasure does not fall for 3s"),
+        ("tension builds for 2s, then eases", "tension for 2s, then arousal falls"),
+        ("no joy", "pleasure does not rise"),
+        ("A slow-burn", "arousal rises over 15s"),
+        ("ghosts in view for 3s", "a ghost is in view for 3s"),
+        ("no ghosts in view, later low health", "ghost is out of view, later health is low"),
+        ("the ghosts in view increase", "ghosts rise"),
+    ],
+)
+def test_patterns_are_understood_as_designers_type_them(typed, meant):
+    assert Pattern.of(typed, VOCABULARY).regex == Pattern.of(meant, VOCABULARY).regex
+
+
+@pytest.mark.parametrize(
+    ("letters", "matched"),
+    [
+        ("iiiii", True),
+        ("isisi", True),
+        ("iidii", True),
+        ("dsisisd", True),
+        ("ssiss", False),
+        ("iidds", False),
+        ("iiii", False),
+        ("iinii", False),
+    ],
+)
+def test_a_rise_over_some_seconds_is_a_net_rise_that_may_pause(letters, matched):
+    sentence = parse_sentence("".join(f"R1A{letter}Ps" for letter in letters))
+    pattern = Pattern.of("arousal rises over 5s")
+    assert pattern.matches(sentence) == Pattern.of(pattern.regex).matches(sentence) == matched
+    assert Pattern.of("arousal rises for 5s").matches(sentence) == (letters == "iiiii")
+
+
+def test_the_docs_state_what_each_plain_word_and_arc_means():
+    page = (ROOT / "docs" / "exprex.md").read_text(encoding="utf-8")
+    meanings = dict(re.findall(r"^\| `([a-z ]+)` \| `([^`]+)` \|$", page, re.MULTILINE))
+    assert meanings.keys() == {*PLAIN_WORDS, *ARCS}
+    for name, meaning in meanings.items():
+        assert Pattern.of(name, VOCABULARY).regex == Pattern.of(meaning, VOCABULARY).regex
+
+
+@pytest.mark.parametrize(
     ("text", "spans", "explanation"),
     [
         ("arousal rises for 2s, later pleasure rises for 2s", [(1, 3), (4, 6)], "matched at 1-3, 4-6 s"),
-        ("arousal rises for 5s", [(1, 4)], "got 3 of 5, at 1-4 s"),
-        ("pleasure rises, later pleasure falls", [(4, 5)], "step 2 of 2"),
-        ("R1AsPs(R1AiP.)+", [(0, 1), (1, 3)], "goes on to 7 s"),
-        (".*R9A.*|.*R12A.*", [(6, 7)], "matched"),
-        ("arousal falls for 2s", [(5, 6)], "got 1 of 2"),
+        ("arousal rises for 5s", [(1, 4)], "arousal rose for only 3 of the 5 s, at 1-4 s"),
+        ("pleasure rises, later drops", [(4, 5)], "pleasure rose at 4-5 s, but pleasure did not drop after that"),
+        ("tension, then relief", [(1, 2)], "there was tension at 1-2 s, but there was no relief straight after that"),
+        (
+            "arousal rises in room 1, within 1s joy in room 2 for 3s",
+            [(2, 3), (4, 6)],
+            "there was joy in room 2 for only 2 of the 3 s, at 4-6 s",
+        ),
+        ("at first joy", [], "there was no joy at the start"),
+        ("fear at the end", [(3, 4)], "there was fear at 3-4 s, but not at the end, as the play goes on to 7 s"),
+        ("pleasure never falls", [(0, 3)], "pleasure fell at 3-4 s"),
+        ("arousal is steady throughout", [(0, 1)], "arousal was not steady at 1-2 s"),
+        ("pleasure rises before pleasure falls", [], "pleasure did not rise before pleasure fell"),
+        ("arousal falls over 6s", [], "arousal did not fall over 6 s at any time"),
+        ("in room 3", [], "the player was not in room 3 at any time"),
+        (".*(R[0-9]*AdP.){3}.*", [(5, 6)], "arousal fell for only 1 of the 3 s, at 5-6 s"),
+        (
+            "R1AsPs(R1AiP.)+",
+            [(0, 1), (1, 3)],
+            "arousal rose in room 1 at 1-3 s, but not at the end, as the play goes on to 7 s",
+        ),
+        (".*(R1A[is]P.){4}.*", [(0, 3)], "(R1A[is]P.) fitted for only 3 of the 4 s, at 0-3 s"),
+        (".*R9A.*|.*R12A.*", [(6, 7)], "matched at 6-7 s"),
     ],
 )
 def test_a_result_shows_the_seconds_or_how_far_it_got(text, spans, explanation):
     match = Pattern.of(text).match(SENTENCE)
     assert match.spans == spans
-    assert explanation in match.explanation
+    assert match.explanation == explanation
 
 
 @pytest.mark.parametrize(
@@ -84,6 +155,15 @@ def test_a_result_shows_the_seconds_or_how_far_it_got(text, spans, explanation):
         ("arousal rises and falls", ["can never match"]),
         ("arousal rises for 2.5s", ["whole number"]),
         ("", ["empty"]),
+        ("arousal", ["say what arousal does"]),
+        ("tenson", ["did you mean 'tension'"]),
+        ("slow bern", ["did you mean 'slow burn'"]),
+        ("calm falls", ["write it alone"]),
+        ("arousal rises{3}", ["mixes words with {"]),
+        ("(arousal rises or falls) and joy", ["brackets do not group"]),
+        ("arousal rises for 2s over 5s", ["one length"]),
+        ("arousal rises in 3s", ["one length"]),
+        ("in room 2 over 5s", ["write 'for'"]),
     ],
 )
 def test_a_bad_pattern_is_refused_with_its_cause(text, words, cli):
@@ -107,6 +187,8 @@ PIECES = st.recursive(
 )
 WORDS = ["".join(parts) for parts in product(("R", "R1"), ("Ai", "Ad"), ("Pi", "Pd"))]
 SENTENCES = [parse_sentence("".join(words)) for count in (1, 2) for words in product(WORDS, repeat=count)]
+END_TO_END = parse_sentence("".join(map(str, SENTENCES)))
+STARTS = np.cumsum([0, *map(len, SENTENCES)])
 
 
 @settings(max_examples=250)
@@ -121,11 +203,31 @@ def test_verdicts_agree_with_pythons_own_matcher(regex):
         assert not any(expected)
     else:
         assert [pattern.match(sentence).matched for sentence in SENTENCES[::5]] == expected[::5]
-        assert count_matches([pattern], [str(sentence).encode() for sentence in SENTENCES]) == [sum(expected)]
+        assert count_matches([pattern], END_TO_END, STARTS, 1)[:, 0].tolist() == expected
+
+
+@pytest.mark.parametrize("raters", [1, 64, 70])
+def test_a_crowd_is_counted_as_its_raters_match_one_by_one(raters):
+    texts = [
+        "tension for 2s, within 3s joy",
+        "arousal falls over 4s at the end",
+        "in room 12 for 2s",
+        "joy before fear",
+    ]
+    patterns, random = [Pattern.of(text) for text in texts], np.random.default_rng(0)
+    starts, rooms = np.array([0, 9, 10, 24]), random.choice([-1, 0, 12, 120], 12).repeat(2)
+    letters = {name: random.choice(list(b"iddsn"), (24, raters)).astype(np.uint8) for name in ("arousal", "pleasure")}
+    alone = [Sentence(rooms, {name: told[:, rater] for name, told in letters.items()}) for rater in range(raters)]
+    expected = [
+        [sum(pattern.matches(sentence.cut(start, end)) for sentence in alone) for pattern in patterns]
+        for start, end in pairwise(starts)
+    ]
+    assert count_matches(patterns, Sentence(rooms, letters), starts, raters).tolist() == expected
 
 
 TOKENS = (
     "arousal pleasure rises falls not never for 3s then later before , and or in room 2 at first within ( ) * . [ { R"
+    " over tension calm ? low no ambush throughout"
 )
 
 

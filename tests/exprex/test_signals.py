@@ -54,6 +54,25 @@ def test_a_pattern_is_checked_against_the_signals_and_rooms(text, cause):
         levelscope.Pattern.of(text, sentence_of(WALK).vocabulary)
 
 
+@pytest.mark.parametrize(
+    ("values", "matched"),
+    [
+        ([0, 5, 5, 9, 8, 12], True),
+        ([0, 1, 2, 3, 4, -20], False),
+        ([0, 0, 0, 9, 9, 9], False),
+        ([0, 1, 2, 3, 4, 5, -95], True),  # Each second is steady, but not all five together.
+    ],
+)
+def test_a_net_rise_goes_by_the_numbers_where_they_are_known(values, matched):
+    trace = Trace("walk", np.arange(len(values), dtype=float), np.zeros((len(values), 3)), {"area": np.array(values)})
+    assert levelscope.match("the area grows over 5s", trace).matched == matched
+
+
+def test_a_signal_of_the_users_own_goes_before_a_plain_word():
+    trace = Trace("walk", TIMES, np.zeros((len(TIMES), 3)), {"tension": TIMES})
+    assert levelscope.match("tension rises for 3s", trace).pattern.signals == ("tension",)
+
+
 def test_the_default_vocabulary_is_the_papers():
     assert dict(Vocabulary().signals) == {"arousal": "idsn", "pleasure": "idsn"}
     assert "".join(sentence_of(WALK).words(["arousal", "pleasure"])[:3]) == "R1AiPnR1AiPnR1AsPn"

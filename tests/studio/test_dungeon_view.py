@@ -70,6 +70,16 @@ def test_an_evolution_is_stopped_resumed_and_opened(tab):
     tab.sees("#pattern-verdict", "Matches for")
 
 
+def test_an_evolution_can_keep_the_open_maps_walls(tab):
+    tab.open("hall.txt", HALL, goal="health falls, later joy", population=6, generations=2, evolution="own")
+    tab.sees("#pattern-verdict", "by chance")
+    tab.page.get_by_label("Keep this map's walls").check()
+    tab.push("Evolve")
+    tab.sees("#evolution-status", "Finished after generation 2.")
+    evolved, own = (levelscope.load_dungeon(tab.studio.folder / name) for name in ("own/level-1.txt", "hall.txt"))
+    assert ((evolved.tiles == ord("x")) == (own.tiles == ord("x"))).all()
+
+
 def test_a_ghost_is_tried_everywhere(tab):
     tab.open("try.txt", HALL, goal="arousal rises").push("Try everywhere")
     tab.sees("#what-if", "1. at")

@@ -65,6 +65,18 @@ def test_the_tower_is_seen_over_a_wall_before_the_gate_behind_it():
     assert [match.matched for _, match in result.matches] == [True, False]
 
 
+def test_objects_and_the_end_go_by_a_designers_names():
+    scene = levelscope.Scene(100, 60, start=(10, 20), end=(60, 20))
+    scene.add("Wall", (40, 18), (1, 6, 36))
+    scene.add("BlueDoor", (30, 20), (1, 3, 4))
+    route = Trace("walk", np.array([0.0, 8, 14, 20]), np.array([[10.0, 0, 20], [36, 0, 45], [50, 0, 45], [58, 0, 20]]))
+    patterns = ["the blue door comes into view before the end", "the end appears before the blue door"]
+    result = levelscope.pacing(scene.level(), patterns, walk=route, radius=16)
+    assert [match.matched for _, match in result.matches] == [True, False]
+    assert result.matches[1][1].explanation == "the end did not appear before the blue door appeared"
+    assert not result.trace.signals["end"][:8].any()  # The wall hides it.
+
+
 def test_a_players_table_and_its_report(cli, canyon, tmp_path):
     rows = "".join(f"{second};{20 + 4 * second},5;1;20\r\n" for second in range(21))
     (tmp_path / "player.csv").write_text(f"My run\r\nTime;X;Y;Z\r\n{rows}", newline="")

@@ -5,11 +5,8 @@ and the pattern is possible exactly when the end of a word is in the last set.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 
-import re2
-
-from levelscope.exprex.syntax import Branches, Piece, parse
+from levelscope.exprex.syntax import Branches, Piece, parse, takes
 from levelscope.exprex.words import tag_of
 
 _DIGITS = "0123456789"
@@ -40,11 +37,6 @@ def why_impossible(regex: str, signals: Mapping[str, str], rooms: Sequence[int] 
     return (
         f"{place} it asks for {furthest.body!r}, but only {walk.next_letters(walk.tried_from)} can come there. {form}"
     )
-
-
-@cache
-def _takes(letter_class: str, letter: str) -> bool:
-    return re2.fullmatch(letter_class, letter) is not None
 
 
 class _Walk:
@@ -115,4 +107,4 @@ class _Walk:
         if piece.body == "$":
             return frozenset({(place, True)})
         moves = {} if ended else self._moves[place]
-        return frozenset((after, False) for letter, after in moves.items() if _takes(piece.body, letter))
+        return frozenset((after, False) for letter, after in moves.items() if takes(piece.body, letter))

@@ -1,25 +1,26 @@
-"""The readable spelling, such as "arousal rises for 3s, later pleasure rises for 3s", compiled to a pattern."""
+"""Reads the readable spelling, such as "arousal rises for 3s, later pleasure rises for 3s", as clauses."""
 
 import re
+from contextlib import nullcontext
 from dataclasses import dataclass, field
-from itertools import pairwise
+from typing import NamedTuple
 
+from levelscope.exprex.lexicon import ARCS, IS_LOW, IS_THERE, PLAIN_WORDS, USUAL_VERBS, Verb, verb_of
 from levelscope.exprex.syntax import MAX_COUNT
-from levelscope.exprex.words import FEELING_TAGS, Vocabulary, tag_of
+from levelscope.exprex.words import Vocabulary
 from levelscope.formats.text import plain_name
+from levelscope.model.objects import squashed
 from levelscope.runtime.errors import InputError, naming, require_range, unknown
 
-_VERBS = {
-    "i": "rise|increase|grow|climb|open|open up|widen|go up",
-    "d": "fall|decrease|drop|shrink|narrow|close|close in|go down",
-    "s": "be steady|stay steady|hold steady|remain steady|stay|hold",
-    "t": "come into view|appear|be in view|be seen|be visible|happen|be on|be true",
-    "f": "go out of view|disappear|be out of view|be hidden|be off|be false",
-}
-_LETTER_OF = {verb: letter for letter, verbs in _VERBS.items() for verb in verbs.split("|")}
-_NEGATION = re.compile(r"\b(?:does not|doesn't|do not|not) ")
+ANY_ROOM = "[0-9]*"
+
+_NOT_WORDS = re.compile(r"<\w+>|\\.|\[:\w+:\]|(?<=[RAP>])\s*\[[^\]]*\]|\[\^?[idsntf]+\]|\[\^[^\]]*\]")
+_WORD = re.compile(r"(?![idsntf]{3})[^\W\d_A-Z]{3}|(?![RAP]{3})[A-Z]{3}|^[a-z\s]+$")
+_GROUPED = re.compile(r"(?:and|while) [(\[][^)\]]* or |[(\[][^)\]]* or [^)\]]*[)\]] (?:and|while)")
+_NEGATION = re.compile(r"\b(?:does not|doesn't|do not|don't|not|no) ")
+_ARTICLE = re.compile(r"^(?:the|an?) ")
 _SECONDS = r"(\d+(?:[.,]\d+)?) ?(?:s|secs?|seconds?)\b"
-_DURATION = re.compile(rf"\bfor (?:at least )?{_SECONDS}")
+_DURATION = re.compile(rf"(?<!\S)(?:(for|over) )?(?:at least )?{_SECONDS}(?: of\b)?")
 _LINK = re.compile(rf"[,;]? ?(?:\band )?\b((?:then )?later|(?:then )?within {_SECONDS}|then|before)\b,?|[,;](?!\d)")
 _MARKS = {
     "first": re.compile(r"\b(?:at first|at the start)\b"),
@@ -28,87 +29,81 @@ _MARKS = {
     "never": re.compile(r"\bnever\b"),
 }
 _PLACE = re.compile(r"(?:^|\s)in (?!view\b)(?:rooms? )?(.+)$")
-_ANY_ROOM = "[0-9]*"
 
 Condition = dict[str, set[str]]  # The letters that each signal may have.
 
 
 @dataclass
-class _Clause:
+class Clause:
+    """One step. A second fits it if it meets any of the `options`."""
+
     link: str  # How it follows the one before: later, then, before, or a number of seconds.
     marks: set[str]
-    seconds: int
-    rooms: str = _ANY_ROOM
+    seconds: int = 1
+    is_net: bool = False  # Whether its trends are net changes over its seconds.
+    rooms: str = ANY_ROOM
     options: list[Condition] = field(default_factory=list)
+    did: str = "the player was"  # In the user's words, that it happened,
+    did_not: str = "the player was not"  # and that it did not.
+
+
+class _Part(NamedTuple):
+    """What one subject does."""
+
+    options: list[Condition]
+    did: str
+    did_not: str
 
 
 def is_readable(text: str) -> bool:
-    return not re.search(r"[*+?{\[(|^$<\\\u2217]|^\.|^R[\d\s]*A\s*[a-z.]\s*(P|$)|^\S+$", text)
+    """Whether it has words. Outside its tags and classes, the paper's spelling has no long run of other letters."""
+    return bool(_WORD.search(_NOT_WORDS.sub(" ", text)))
 
 
-def compile_readable(text: str, vocabulary: Vocabulary) -> str:
-    clauses = _clauses(" ".join(text.casefold().split()).rstrip("."), vocabulary)
-    named = dict.fromkeys(signal for clause in clauses for option in clause.options for signal in option)
-    others = [signal for signal in named if signal not in FEELING_TAGS]
-    feelings = list(FEELING_TAGS) if len(others) < len(named) or not named else []
-    speller = _Speller({signal: vocabulary.signals.get(signal, "n") for signal in feelings + others})
-    if any(clause.marks & {"never", "throughout"} for clause in clauses):
-        if len(clauses) > 1:
-            raise InputError("'never' and 'throughout' tell of the whole play, so give each a goal of its own")
-        return speller.whole_play(clauses[0])
-    if any("first" in clause.marks for clause in clauses[1:]) or any("last" in clause.marks for clause in clauses[:-1]):
-        raise InputError("'at first' belongs to the first step, and 'at the end' to the last")
-    if any(clause.link == "before" for clause in clauses):
-        if len(clauses) > 2 or any(clause.marks or clause.seconds > 1 for clause in clauses):
-            raise InputError("'before' orders the first times of two things, with no lengths; for more, use 'later'")
-        return speller.in_order(*clauses)
-    return speller.steps(clauses)
-
-
-def _clauses(text: str, vocabulary: Vocabulary) -> list[_Clause]:
-    text = re.sub(r"^(at first|at the start),", r"\1", re.sub(r", (at the end|until the end)\b,?", r", later \1", text))
-    clauses: list[_Clause] = []
-    subject, letter, link, start = "", "", "later", 0
+def read_clauses(text: str, vocabulary: Vocabulary) -> list[Clause]:
+    text, reader = _plain(text), _Reader(vocabulary)
+    if not reader.signals_named(text):
+        text = {squashed(name): steps for name, steps in ARCS.items()}.get(squashed(_ARTICLE.sub("", text)), text)
+    clauses, link, start = [], "later", 0
     for joint in [*_LINK.finditer(text), None]:
         phrase = text[start : joint.start() if joint else None].strip()
         if not phrase:
             raise InputError("a step is missing; write one such as 'arousal rises for 3s' on each side of a link")
-        with naming(f"in {phrase!r}"):
-            clause, subject, letter = _clause(phrase, link, vocabulary, subject, letter)
-        clauses.append(clause)
+        with naming(f"in {phrase!r}") if phrase != text else nullcontext():
+            clauses.append(reader.clause(phrase, link))
         if joint:
             link = str(_whole_seconds(joint[2])) if joint[2] else (joint[1] or "later").split()[-1]
             start = joint.end()
     return clauses
 
 
-def _clause(phrase: str, link: str, vocabulary: Vocabulary, subject: str, letter: str) -> tuple[_Clause, str, str]:
-    """One step. A missing subject or verb is the one last used."""
-    duration = _DURATION.search(phrase)
-    marks = {mark for mark, words in _MARKS.items() if words.search(phrase)}
-    clause = _Clause(link, marks, _whole_seconds(duration[1]) if duration else 1)
-    for words in (_DURATION, *_MARKS.values()):
-        phrase = " ".join(words.sub("", phrase, count=1).split())
-    if re.search(r"\bfor\b", phrase):
-        raise InputError("a step has one length, written like 'for 3s'")
-    if place := _PLACE.search(phrase):
-        clause.rooms, phrase = _rooms(place[1], vocabulary), phrase[: place.start()]
-    negations = 0
-    for option in phrase.split(" or ") if phrase or not place else ():
-        condition: Condition = {}
-        parts = re.split(" and | while ", option)
-        # In "arousal and pleasure fall", the bare name is read last, so that it takes the other's verb.
-        bare = [part for part in parts if plain_name(part.removeprefix("the ")) in _names(vocabulary)]
-        for part in [part for part in parts if part not in bare] + bare:
-            negations = negations if part in bare else len(_NEGATION.findall(part))
-            part = _NEGATION.sub("", part)
-            subject, letter = _subject_and_letter(part, vocabulary, subject, letter)
-            allowed = set(vocabulary.signals[subject]) - {letter, "n"} if negations else {letter}
-            condition[subject] = condition.get(subject, allowed) & allowed
-            if not condition[subject]:
-                raise InputError(f"it can never match, as {subject} does one thing in a second")
-        clause.options.append(condition)
-    return clause, subject, letter
+def both(ones: list[Condition], others: list[Condition]) -> list[Condition]:
+    """The conditions under which one of each holds."""
+    pairs = (
+        one | other | {signal: one[signal] & other[signal] for signal in one.keys() & other.keys()}
+        for one in ones
+        for other in others
+    )
+    return [option for option in pairs if all(option.values())][: MAX_COUNT + 1]
+
+
+def neither(options: list[Condition], letters: dict[str, str]) -> list[Condition]:
+    """The conditions under which none of the options holds, if each signal has one of its `letters`."""
+    rest: list[Condition] = [{}]
+    for option in options:
+        rest = both(rest, [{signal: set(letters[signal]) - allowed} for signal, allowed in option.items()])
+    return rest
+
+
+def _plain(text: str) -> str:
+    """Without letter case, brackets and closing marks."""
+    text = " ".join(text.casefold().replace("\u2019", "'").split())
+    if mark := re.search(r"[*+|^$\\{}]", text):
+        raise InputError(f"it mixes words with {mark[0]}, a mark of the paper's spelling; write it in one or the other")
+    if _GROUPED.search(text):
+        raise InputError("brackets do not group; write '(A or B) and C' as 'A and C or B and C'")
+    text = " ".join(re.sub(r"[()\[\]?!]", " ", text).split()).replace(" ,", ",").rstrip(". ")
+    return re.sub(r"^(at first|at the start),", r"\1", re.sub(r", (at the end|until the end)\b,?", r", later \1", text))
 
 
 def _whole_seconds(number: str) -> int:
@@ -119,106 +114,137 @@ def _whole_seconds(number: str) -> int:
     return int(seconds)
 
 
-def _names(vocabulary: Vocabulary) -> dict[str, str]:
-    names = {plain_name(name): name for name in vocabulary.signals}
-    return names | {plain_name(alias): name for alias, name in vocabulary.aliases.items() if name in vocabulary.signals}
+class _Reader:
+    """Reads clause after clause. A missing subject or verb is the one last used."""
 
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary, self.subject = vocabulary, ""
+        self.verb: Verb | None = None
+        aliases = {alias: name for alias, name in vocabulary.aliases.items() if name in vocabulary.signals}
+        self.names = {plain_name(name): name for name in vocabulary.signals}
+        self.names |= {plain_name(alias): name for alias, name in aliases.items()}
+        self._squashed = {squashed(name): signal for name, signal in self.names.items()}
 
-def _subject_and_letter(part: str, vocabulary: Vocabulary, subject: str, letter: str) -> tuple[str, str]:
-    names, words = _names(vocabulary), part.removeprefix("the ").split()
-    splits = [(plain_name(" ".join(words[:cut])), _verb_letter(words[cut:])) for cut in range(len(words) + 1)]
-    # With no verb the whole part is the subject, and with no subject it is all verb.
-    readings = [(name, verb) for name, verb in splits if verb] + [(splits[-1][0], letter)]
-    for name, verb in sorted(readings, key=lambda reading: not reading[0]):
-        if verb and (name in names or (not name and subject)):
-            signal = names.get(name, subject)
-            if verb not in vocabulary.signals[signal]:
-                raise InputError(f"{signal} cannot do that; it {_what_it_does(vocabulary.signals[signal])}")
-            return signal, verb
-    if known := [names[name] for name, _ in splits if name in names]:
-        raise InputError(f"say what {known[-1]} does: it {_what_it_does(vocabulary.signals[known[-1]])}")
-    if not readings[0][0]:
-        raise InputError(f"say which signal does it: {', '.join(vocabulary.signals)}")
-    raise unknown("signal", readings[0][0].replace("_", " "), names)
+    def signals_named(self, subject: str) -> list[str]:
+        """The likeliest first. `blue door` names BlueDoor, and `towers` names tower."""
+        name = _ARTICLE.sub("", subject)
+        found = [self.names.get(plain_name(name)), self._squashed.get(squashed(subject))]
+        found += [self._squashed.get(squashed(name)), self._squashed.get(squashed(name).removesuffix("s"))]
+        return [signal for signal in found if signal]
 
+    def clause(self, phrase: str, link: str) -> Clause:
+        clause = Clause(link, {mark for mark, words in _MARKS.items() if words.search(phrase)})
+        if duration := _DURATION.search(phrase):
+            clause.seconds, clause.is_net = _whole_seconds(duration[2]), duration[1] == "over"
+        for words in (_DURATION, *_MARKS.values()):
+            phrase = " ".join(words.sub("", phrase, count=1).split())
+        if re.search(r"\bfor\b|\bover \d|\bin$", phrase) or _DURATION.search(phrase):
+            raise InputError("a step has one length, written like 'for 3s' or 'over 5s'")
+        place = _PLACE.search(phrase)
+        doing = phrase[: place.start()] if place else phrase
+        if doing or not place:
+            clause.options, clause.did, clause.did_not = self._any_of(doing)
+        if place:
+            clause.rooms, where = self._rooms(place[1]), place[0].strip()
+            clause.did, clause.did_not = f"{clause.did} {where}", f"{clause.did_not} {where}"
+        return clause
 
-def _verb_letter(words: list[str]) -> str:
-    first = words[0] if words else ""
-    stem = {"is": "be", "are": "be", "goes": "go"}.get(first, first.removesuffix("s"))
-    return _LETTER_OF.get(" ".join([stem, *words[1:]]), "")
+    def _any_of(self, phrase: str) -> _Part:
+        choices = [self._all_of(choice) for choice in phrase.split(" or ")]
+        if len(choices) == 1:
+            return choices[0]
+        options = [option for choice in choices for option in choice.options]
+        return _Part(options, " or ".join(one.did for one in choices), " and ".join(one.did_not for one in choices))
 
-
-def _what_it_does(letters: str) -> str:
-    return "rises, falls or is steady" if "i" in letters else "appears or is out of view"
-
-
-def _rooms(text: str, vocabulary: Vocabulary) -> str:
-    known = {plain_name(name).removeprefix("the_"): number for name, number in (vocabulary.rooms or {}).items()}
-    numbers = []
-    for name in text.split(" or "):
-        name = plain_name(re.sub(r"^(in )?(the |room )?", "", name))
-        if name not in known and not name.isdecimal():
-            raise unknown("room", name, known) if known else InputError("rooms have numbers, as in 'in room 2 or 3'")
-        numbers.append(str(known[name] if name in known else int(name)))
-    return numbers[0] if len(numbers) == 1 else f"({'|'.join(numbers)})"
-
-
-@dataclass(frozen=True)
-class _Speller:
-    signals: dict[str, str]
-
-    def word(self, condition: Condition, rooms: str = _ANY_ROOM) -> str:
-        def letters(signal: str) -> str:
-            chosen = "".join(sorted(condition.get(signal, ".")))
-            return chosen if len(chosen) == 1 else f"[{chosen}]"
-
-        return f"R{rooms}" + "".join(tag_of(signal) + letters(signal) for signal in self.signals)
-
-    def any_of(self, options: list[Condition], rooms: str = _ANY_ROOM) -> str:
+    def _all_of(self, phrase: str) -> _Part:
+        texts, parts, is_denied = re.split(" and | while ", phrase), {}, False
+        # In "arousal and pleasure fall", the bare name is read last, so that it takes the other's verb.
+        for text in sorted(texts, key=self._is_bare):
+            is_denied = is_denied if self._is_bare(text) else bool(_NEGATION.search(text))
+            part = self._part(_NEGATION.sub("", text))
+            parts[text] = self._denied(part) if is_denied else part
+        options: list[Condition] = [{}]
+        for part in parts.values():
+            options = both(options, part.options)
         if not options:
-            raise InputError("it can never match, as no second can fit it")
-        return f"({'|'.join(self.word(option, rooms) for option in options)})"
+            raise InputError("it can never match, as a signal does one thing in a second")
+        did_not = parts[texts[0]].did_not if len(texts) == 1 else f"{phrase!r} did not happen"
+        return _Part(options, " and ".join(parts[text].did for text in texts), did_not)
 
-    def second(self, clause: _Clause) -> str:
-        return self.any_of(clause.options or [{}], clause.rooms)
+    def _is_bare(self, text: str) -> bool:
+        return bool(self.signals_named(text)) and not any(verb for _, verb in _splits(text))
 
-    def neither(self, options: list[Condition]) -> list[Condition]:
-        """The conditions under which none of the options holds."""
-        rest: list[Condition] = [{}]
-        for option in options:
-            rest = [
-                kept | {signal: left}
-                for kept in rest
-                for signal, letters in option.items()
-                if (left := kept.get(signal, set(self.signals[signal])) - letters)
-            ][: MAX_COUNT + 1]
-        return rest
+    def _denied(self, part: _Part) -> _Part:
+        """A second with no data fits neither a part nor its denial."""
+        letters = {signal: letters.replace("n", "") for signal, letters in self.vocabulary.signals.items()}
+        return _Part(neither(part.options, letters), part.did_not, part.did)
 
-    def whole_play(self, clause: _Clause) -> str:
-        if clause.seconds > 1 or len(clause.marks) > 1 or (clause.rooms != _ANY_ROOM and "never" in clause.marks):
-            raise InputError("'never' and 'throughout' take no length, and 'never' takes no room")
-        return (self.any_of(self.neither(clause.options)) if "never" in clause.marks else self.second(clause)) + "+"
+    def _part(self, text: str) -> _Part:
+        if text.startswith("low "):
+            text = f"{text.removeprefix('low ')} is low" if self.signals_named(text) else text
+        # With no verb the whole text is the subject, and with no subject it is all verb.
+        readings = [*((subject, verb) for subject, verb in _splits(text) if verb), (text, None)]
+        for subject, verb in sorted(readings, key=lambda reading: not reading[0]):
+            subject = subject or self.subject
+            if signals := self.signals_named(f"low {_ARTICLE.sub('', subject)}" if verb == IS_LOW else subject):
+                return self._signal_part(subject, signals, verb)
+            if _ARTICLE.sub("", subject) in PLAIN_WORDS:
+                return self._plain_part(_ARTICLE.sub("", subject), verb)
+        raise self._fault(text, readings[0][0])
 
-    def in_order(self, first: _Clause, second: _Clause) -> str:
-        """The first thing happens while the second has not yet, and the second does follow."""
-        if second.rooms != _ANY_ROOM:
-            raise InputError("what follows 'before' takes no room; use 'later'")
-        not_yet = self.neither(second.options)
-        both = [
-            one | other | {signal: one[signal] & other[signal] for signal in one.keys() & other.keys()}
-            for one in first.options or [{}]
-            for other in not_yet
-        ]
-        possible = [option for option in both if all(option.values())]
-        return f"{self.any_of(not_yet)}*{self.any_of(possible, first.rooms)}.*{self.second(second)}.*"
+    def _signal_part(self, subject: str, signals: list[str], given: Verb | None) -> _Part:
+        for verb in [given] if given else [self.verb, IS_THERE]:
+            for signal in signals:
+                if verb and verb.letter in self.vocabulary.signals[signal]:
+                    self.subject, self.verb = subject, None if verb == IS_LOW else verb
+                    return _Part([{signal: {verb.letter}}], *verb.in_past(subject))
+        does = self._what_it_does(signals[0])
+        raise InputError(f"{subject} cannot do that; it {does}" if given else f"say what {subject} does: it {does}")
 
-    def steps(self, clauses: list[_Clause]) -> str:
-        links = {"later": ".*", "then": ""}
-        gaps = [links.get(clause.link, f"({self.word({})}){{0,{clause.link}}}") for clause in clauses]
-        gaps = ["" if "first" in clauses[0].marks else ".*", *gaps[1:], "" if "last" in clauses[-1].marks else ".*"]
-        regex = gaps[0]
-        for clause, (before, after) in zip(clauses, pairwise(gaps), strict=True):
-            # A length is a least length. Beside `.*` the exact count says the same, as the paper writes it.
-            count = f"{{{clause.seconds}}}" if ".*" in (before, after) else f"{{{clause.seconds},}}"
-            regex += self.second(clause) + {"{1}": "", "{1,}": "+"}.get(count, count) + after
-        return regex
+    def _plain_part(self, word: str, verb: Verb | None) -> _Part:
+        """A plain word stands alone or rises. Tension can also fall or be steady, as arousal does."""
+        meaning = PLAIN_WORDS[word]
+        if verb and verb.letter != "i":
+            if word != "tension" or verb.letter not in "ds":
+                raise InputError(f"{word} cannot do that; write it alone, as in '{word} for 3s'")
+            meaning = {"arousal": verb.letter}
+        if lacking := [feeling for feeling in meaning if feeling not in self.vocabulary.signals]:
+            raise InputError(f"{word} needs the signal {lacking[0]}")
+        self.subject, self.verb = word, verb or USUAL_VERBS["i"]
+        told = verb.in_past(word) if verb else (f"there was {word}", f"there was no {word}")
+        return _Part([{feeling: set(letters) for feeling, letters in meaning.items()}], *told)
+
+    def _fault(self, text: str, subject: str) -> InputError:
+        if known := [(name, signals[0]) for name, _ in _splits(text) if (signals := self.signals_named(name))]:
+            return InputError(f"say what {known[-1][0]} does: it {self._what_it_does(known[-1][1])}")
+        if not subject:
+            return InputError(f"say which signal does it: {', '.join(self.vocabulary.signals)}")
+        names = [name.replace("_", " ") for name in (*self.names, *PLAIN_WORDS, *(ARCS if subject == text else ()))]
+        return unknown("word" if subject == text else "signal", _ARTICLE.sub("", subject), names)
+
+    def _what_it_does(self, signal: str) -> str:
+        letters = self.vocabulary.signals[signal]
+        if "i" not in letters:
+            return "appears or is out of view"
+        return "rises, falls or is steady" if "d" in letters else "rises or is steady"
+
+    def _rooms(self, text: str) -> str:
+        known = {
+            plain_name(name).removeprefix("the_"): number for name, number in (self.vocabulary.rooms or {}).items()
+        }
+        loosely, numbers = {squashed(name): number for name, number in known.items()}, []
+        for name in text.split(" or "):
+            name = plain_name(re.sub(r"^(in )?(the |room )?", "", name))
+            number = known.get(name, loosely.get(squashed(name), int(name) if name.isdecimal() else None))
+            if number is None:
+                raise (
+                    unknown("room", name, known) if known else InputError("rooms have numbers, as in 'in room 2 or 3'")
+                )
+            numbers.append(str(number))
+        return numbers[0] if len(numbers) == 1 else f"({'|'.join(numbers)})"
+
+
+def _splits(text: str) -> list[tuple[str, Verb | None]]:
+    """Each way to cut a text in two, with the verb that the second half is, if it is one."""
+    words = text.split()
+    return [(" ".join(words[:cut]), verb_of(words[cut:])) for cut in range(len(words) + 1)]

@@ -1,8 +1,11 @@
-"""A pattern's structure, which RE2 does not show. It serves to explain a pattern, never to match one."""
+"""A pattern's structure, which RE2 does not show. It serves to explain a pattern, and to count its matches."""
 
 import math
 import re
 from dataclasses import dataclass, replace
+from functools import cache
+
+import re2
 
 from levelscope.runtime.errors import InputError
 
@@ -57,6 +60,12 @@ def parse(regex: str) -> Branches:
 def spelt(branches: Branches) -> str:
     """The pattern for RE2, with no group that captures."""
     return "|".join("".join(map(str, branch)) for branch in branches)
+
+
+@cache
+def takes(letter_class: str, letter: str) -> bool:
+    """Whether the body of a piece that is no group, such as `[0-9]`, stands for this letter."""
+    return re2.fullmatch(letter_class, letter) is not None
 
 
 def _alternatives(regex: str, position: int, depth: int) -> tuple[Branches, int]:

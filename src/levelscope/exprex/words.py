@@ -1,12 +1,14 @@
 """Words and sentences: a play told as one word a second.
 
 A word is a room and then a tag and a letter for each signal. Arousal and pleasure have the paper's tags, as in
-`R3AiPs`; any other signal's tag is its name in angle brackets, as in `R3<area>d`.
+`R3AiPs`; any other signal's tag is its name in angle brackets, as in `R3<area>d`. A trend also gives a signal for its
+net change over the seconds from each one on, such as `<area_over_5s>`.
 """
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +25,11 @@ FEELING_TAGS = {"arousal": "A", "pleasure": "P"}
 ROOM = "room"  # The signal of a Trace that gives each word its room.
 NO_ROOM = -1
 MAX_WORDS = 1_000_000
+STEADY_SHARE = 0.02
 
+_ROUNDING = 1e-9  # A smaller share of a signal's range is no change.
+_MOVING_SHARE = 3  # A net change must move its way in one of this many seconds.
+_NET = re.compile(r"(\w+)_over_([1-9]\d{0,3})s")
 _SIGNAL = re.compile(r"(A|P|<\w+>)([a-z])")
 _WORD = re.compile(r"R(\d{0,9})((?:(?:A|P|<\w+>)[a-z])+)")
 
@@ -36,6 +42,22 @@ def signal_of(tag: str) -> str:
     return {known: signal for signal, known in FEELING_TAGS.items()}.get(tag, tag[1:-1])
 
 
+def net_signal(signal: str, seconds: int) -> str:
+    return f"{signal}_over_{seconds}s"
+
+
+def source_of(signal: str) -> str:
+    """The trend that a net change is of. Any other signal is its own source."""
+    return net[1] if (net := _NET.fullmatch(signal)) else signal
+
+
+class Amounts(NamedTuple):
+    """By how much a trend changed in each second, and the most that is still steady."""
+
+    changes: Array
+    steady: float = 0
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """What sentences can say. The default is the paper's."""
@@ -44,14 +66,24 @@ class Vocabulary:
     rooms: Mapping[str, int] | None = None  # Each room's name and number. None allows any number.
     aliases: Mapping[str, str] = field(default_factory=dict)  # Other names for signals, for the readable spelling.
 
+    def letters_of(self, signal: str) -> str | None:
+        """None for a signal that it does not have."""
+        if signal not in self.signals and "i" in self.signals.get(source_of(signal), ""):
+            return TREND
+        return self.signals.get(signal)
+
 
 @dataclass(frozen=True, eq=False)
 class Sentence(Brief):
-    """Each array has a row for each second."""
+    """Each array has a row for each second.
+
+    For counting matches, several plays may lie end to end, and a signal's letters may have a column for each rater.
+    """
 
     rooms: Array  # whole numbers, or NO_ROOM
     letters: Mapping[str, Array]  # uint8, for each signal
     room_names: Mapping[str, int] | None = None
+    amounts: Mapping[str, Amounts] = field(default_factory=dict)  # For the trends whose numbers are known.
 
     def __len__(self) -> int:
         return len(self.rooms)
@@ -71,29 +103,63 @@ class Sentence(Brief):
         }
         return Vocabulary(kinds, self.room_names)
 
+    def cut(self, start: int, end: int) -> "Sentence":
+        letters = {signal: told[start:end] for signal, told in self.letters.items()}
+        amounts = {signal: Amounts(changes[start:end], steady) for signal, (changes, steady) in self.amounts.items()}
+        return Sentence(self.rooms[start:end], letters, self.room_names, amounts)
+
+    def letters_of(self, signal: str, starts: Array | None = None) -> Array:
+        """A signal that it lacks has no data. `starts` has the first second of each play, and the length of all."""
+        if signal in self.letters:
+            return self.letters[signal]
+        if not (net := _NET.fullmatch(signal)) or net[1] not in self.letters:
+            return np.full(len(self), NO_DATA, np.uint8)
+        starts = np.array([0, len(self)]) if starts is None else starts
+        letters = _net_letters(self.letters[net[1]], self.amounts.get(net[1]), int(net[2]))
+        letters[np.repeat(starts[1:], np.diff(starts)) - np.arange(len(self)) < int(net[2])] = NO_DATA
+        return letters
+
     def words(self, signals: Sequence[str]) -> list[str]:
-        """The words, telling of these signals alone. One that the sentence lacks has no data."""
-        words = [room_text(room) for room in self.rooms.tolist()]
+        """The words, telling of these signals alone."""
+        words = ["R" if room == NO_ROOM else f"R{room}" for room in self.rooms.tolist()]
         for signal in signals:
-            letters = self.letters[signal].tobytes().decode() if signal in self.letters else "n" * len(self)
-            tag = tag_of(signal)
+            tag, letters = tag_of(signal), self.letters_of(signal).tobytes().decode()
             words = [word + tag + letter for word, letter in zip(words, letters, strict=True)]
         return words
 
 
-def room_text(room: int) -> str:
-    return "R" if room == NO_ROOM else f"R{room}"
+def _net_letters(letters: Array, amounts: Amounts | None, seconds: int) -> Array:
+    """A net rise ends higher than it began, and rises in at least a third of its seconds. A fall is the like."""
+
+    def ahead(values: Array) -> Array:
+        sums = np.cumsum(values, axis=0, dtype=np.result_type(values, np.int32))
+        return np.asarray(sums[np.minimum(np.arange(len(values)) + seconds, len(values)) - 1] - sums + values)
+
+    if amounts is None:
+        rises, falls = ahead(letters == ord("i")), ahead(letters == ord("d"))
+        net, steady = rises - falls, 0.0
+    else:
+        rises, falls = ahead(amounts.changes > 0), ahead(amounts.changes < 0)
+        net, steady = ahead(np.nan_to_num(amounts.changes)), amounts.steady
+    least = -(-seconds // _MOVING_SHARE)
+    told = _trend_letters((net > steady) & (rises >= least), (net < -steady) & (falls >= least))
+    if (missing := letters == NO_DATA).any():
+        told[ahead(missing) > 0] = NO_DATA
+    return told
 
 
-def spell_many(rooms: Array, letters: Mapping[str, Array]) -> list[bytes]:
-    """The texts of many sentences that share their rooms. Each signal's letters are [sentence, second]."""
-    tags = "".join(tag_of(signal) + "\0" for signal in letters)
-    blank = np.frombuffer("".join(room_text(room) + tags for room in rooms.tolist()).encode(), np.uint8)
-    texts = np.tile(blank, (len(next(iter(letters.values()))), 1))
-    for columns, filling in zip(np.flatnonzero(blank == 0).reshape(len(rooms), -1).T, letters.values(), strict=True):
-        texts[:, columns] = filling
-    spelt: list[bytes] = texts.view(f"S{len(blank)}").ravel().tolist()
-    return spelt
+def _trend_letters(rises: Array, falls: Array) -> Array:
+    return np.where(rises, np.uint8(ord("i")), np.where(falls, np.uint8(ord("d")), np.uint8(ord("s"))))
+
+
+def amount_letters(amounts: Amounts) -> Array:
+    letters = _trend_letters(amounts.changes > amounts.steady, amounts.changes < -amounts.steady)
+    letters[np.isnan(amounts.changes)] = NO_DATA
+    return letters
+
+
+def event_letters(happens: Array) -> Array:
+    return np.where(happens, np.uint8(ord("t")), np.uint8(ord("f")))
 
 
 def parse_sentence(text: str) -> Sentence:
@@ -121,7 +187,7 @@ def parse_sentence(text: str) -> Sentence:
     return Sentence(np.array(rooms), letters)
 
 
-def sentence_of(trace: Trace, steady: float = 0.02) -> Sentence:
+def sentence_of(trace: Trace, steady: float = STEADY_SHARE) -> Sentence:
     """Tell a Trace. Its signal `room` holds numbers or names; a signal of booleans is an event; others are trends.
 
     An event is true in a second that has it at any moment. A trend is steady in a second over which it changes by at
@@ -132,28 +198,29 @@ def sentence_of(trace: Trace, steady: float = 0.02) -> Sentence:
     count = max(int(np.ceil(trace.seconds - 1e-9)), 1)
     ends = np.minimum(trace.times[0] + np.arange(count + 1), trace.times[-1])
     at_middle = np.searchsorted(trace.times, (ends[:-1] + ends[1:]) / 2, side="right") - 1
-    letters = {}
+    letters, amounts = {}, {}
     for name, values in trace.signals.items():
         if name != ROOM and values.dtype == np.bool_:
-            letters[name] = _event_letters(trace.times, values, ends, at_middle)
+            letters[name] = event_letters(_happens(trace.times, values, ends, at_middle))
         elif name != ROOM and np.issubdtype(values.dtype, np.number):
-            letters[name] = _trend_letters(trace.times, values, ends, 0 if name in FEELING_TAGS else steady)
+            amounts[name] = _amounts(trace.times, values, ends, 0 if name in FEELING_TAGS else steady)
+            letters[name] = amount_letters(amounts[name])
     rooms, names = _numbered(trace.signals.get(ROOM, np.full(len(trace.times), NO_ROOM)))
-    return Sentence(rooms[at_middle], letters, names)
+    return Sentence(rooms[at_middle], letters, names, amounts)
 
 
-def _event_letters(times: Array, values: Array, ends: Array, at_middle: Array) -> Array:
-    happens = values[at_middle]
+def _happens(times: Array, values: Array, ends: Array, at_middle: Array) -> Array:
+    happens: Array = values[at_middle]
     happens[np.minimum(np.searchsorted(ends, times[values], side="right"), len(happens)) - 1] = True
-    return np.where(happens, ord("t"), ord("f")).astype(np.uint8)
+    return happens
 
 
-def _trend_letters(times: Array, values: Array, ends: Array, steady: float) -> Array:
+def _amounts(times: Array, values: Array, ends: Array, steady: float) -> Amounts:
     known = values[np.isfinite(values)].astype(float)
-    change = np.diff(np.interp(ends, times, np.where(np.isfinite(values), values, np.nan)))
-    least = (steady + 1e-9) * np.ptp(known) if len(known) else 0
-    letters = FALL_STEADY_RISE[1 + (change > least).astype(int) - (change < -least)]
-    return np.where(np.isnan(change), NO_DATA, letters).astype(np.uint8)
+    changes = np.diff(np.interp(ends, times, np.where(np.isfinite(values), values, np.nan)))
+    span = float(np.ptp(known)) if len(known) else 0
+    changes[abs(changes) <= _ROUNDING * span] = 0
+    return Amounts(changes, (steady + _ROUNDING) * span)
 
 
 def _numbered(rooms: Array) -> tuple[Array, dict[str, int] | None]:

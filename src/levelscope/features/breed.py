@@ -31,7 +31,8 @@ from levelscope.runtime.options import PYTHON_ONLY, Command, Length, Line, Optio
 from levelscope.runtime.results import Brief
 from levelscope.runtime.scripts import Script, described
 from levelscope.runtime.wording import readable, table_lines
-from levelscope.search.evolve import CHECKPOINT, Breeding, Gene, Generation, Genome, evolve, random_genome
+from levelscope.search.evolve import Breeding, Gene, evolve, random_genome
+from levelscope.search.generations import CHECKPOINT, Generation, Genome, Member
 from levelscope.space.storeys import storeys_of
 
 FRESH_SEEDS = 10
@@ -240,7 +241,7 @@ def score_genome(objective: Objective, genome: Genome) -> tuple[float, float]:
     return 1, -value if objective.lower else value
 
 
-def _best_of(objective: Objective, generation: Generation) -> Bred:
+def _best_of(objective: Objective, generation: Generation[Member]) -> Bred:
     genome, sign, seed = generation.best.genome, -1 if objective.lower else 1, objective.settings.seed
     made = objective.made(genome)
     with naming(f"no level could be measured; for {genome}"):
@@ -265,10 +266,7 @@ def _text(result: Bred) -> Iterator[Line]:
 
 def _write_report(report: Report, result: Bred, objective: Objective, settings: Mapping[str, Any]) -> Bred:
     saved = _saved(result.made)
-    name = saved and report.free_name(f"best{saved[0]}", saved[1])
-    if name and saved:
-        report.file(name, saved[1])
-    result = replace(result, level=report.folder / name if name else None)
+    result = replace(result, level=report.latest_level(f"best{saved[0]}", saved[1]) if saved else None)
     report.json("result.json", result.to_json())
     report.facts(
         {

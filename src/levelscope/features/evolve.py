@@ -1,9 +1,12 @@
 """Feel: making dungeons, and evolving them for an experience."""
 
-from collections.abc import Callable, Iterator, Mapping
+import hashlib
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
+
+import numpy as np
 
 from levelscope.features.playtest import (
     GOAL_OPTION,
@@ -11,28 +14,37 @@ from levelscope.features.playtest import (
     Trained,
     add_headline,
     add_plays,
+    headline,
+    load_dungeon,
     percent,
     plays_text,
+    points,
     scorer_settings,
     stated_goals,
 )
 from levelscope.formats.goals import Limits
 from levelscope.formats.settings import validated
 from levelscope.lenses.dungeon import generator
-from levelscope.lenses.dungeon.breeder import Evolution, Objective, finalists, score_genome
+from levelscope.lenses.dungeon.breeder import BY_FITNESS, BY_GAIN, FRESH_SEEDS, RANKS, Breeder, Evolution
+from levelscope.lenses.dungeon.cautions import RARE_SHARE, cautions, rare_goals
+from levelscope.lenses.dungeon.footing import require_playable
 from levelscope.lenses.dungeon.models import load_models
-from levelscope.lenses.dungeon.scoring import Scorer, cautions
+from levelscope.lenses.dungeon.objective import Objective, winnable
+from levelscope.lenses.dungeon.scoring import Figures, Scorer
 from levelscope.model.dungeon import Dungeon
 from levelscope.report.figures import ACCENT, QUIET, new_figure, png, styled
 from levelscope.report.folder import Report, open_report, preview
 from levelscope.runtime.arguments import public
-from levelscope.runtime.errors import InputError, require_range
+from levelscope.runtime.errors import InputError, require_range, unknown
 from levelscope.runtime.files import PathLike, write_atomically
 from levelscope.runtime.options import PYTHON_ONLY, Command, Line, Option, Workers
 from levelscope.runtime.progress import notify
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import table_lines
-from levelscope.search import evolve as search
+from levelscope.search.evolve import Breeding
+from levelscope.search.generations import CHECKPOINT, Generation, Genome, OnGeneration, stored_settings
+
+_LEVEL_COLUMNS = ("level", "expected", "chance", "gain", "wins", "seconds", "damage", "fitness")
 
 
 @dataclass(frozen=True)
@@ -40,7 +52,7 @@ class Generated(Brief):
     """A dungeon, the genes that it was made from, and its file if it was saved."""
 
     dungeon: Dungeon
-    genome: search.Genome
+    genome: Genome
     path: Path | None = None
 
     def to_json(self) -> dict[str, Any]:
@@ -82,6 +94,8 @@ def evolve(
     goals: Annotated[Goals, Option(metavar="GOALS.toml", help="A file of goals and limits."), GOAL_OPTION],
     *,
     out: Annotated[PathLike | None, Option(metavar="DIR", required=True)] = None,
+    start_from: Annotated[Dungeon | PathLike | None, Option("--from", "--start-from", metavar="MAP")] = None,
+    rank: Annotated[str | None, Option(metavar="gain|fitness")] = None,
     population: int = 100,
     generations: int = 30,
     levels: int = 5,
@@ -94,23 +108,25 @@ def evolve(
     trained: Trained = None,
     model: str = "default",
     seed: int = 0,
-    on_generation: Annotated[Callable[[search.Generation], bool | None] | None, PYTHON_ONLY] = None,
+    on_generation: Annotated[OnGeneration | None, PYTHON_ONLY] = None,
     jobs: Workers = None,
 ) -> Evolution:
-    """Evolve dungeons whose plays match the goals. Limits that are given here take the place of a goals file's.
+    """Evolve dungeons in which players are expected to match the goals. Limits given here override a goals file's.
 
     Args:
         goals: Patterns to match. `runner: PATTERN` is for that persona alone. It may also be a TOML file of goals, or a
             mapping from personas to patterns.
         out: A folder for the levels, the report and a checkpoint. The same call goes on from that checkpoint.
+        start_from: A map of your own. Its walls, start and goal stay, and its ghosts, coins and hearts change.
+        rank: By gain over chance, the default; or by fitness, as the paper does. A checkpoint keeps its own.
         population: How many dungeons each generation has.
         generations: How many generations to breed.
         levels: How many different levels to keep.
-        min_seconds: The least mean play time of the personas.
-        max_seconds: The most mean play time of the personas.
+        min_seconds: The least mean play time of the personas. For gain it is 20 by default.
+        max_seconds: The most mean play time of the personas. For gain it is 120 by default.
         min_rooms: The fewest rooms, not counting corridors.
         max_rooms: The most rooms, not counting corridors.
-        min_wins: How many personas must reach the goal.
+        min_wins: How many personas must reach the goal. For gain it is most of them by default.
         random_search: Draw every dungeon afresh, as a baseline.
         trained: A folder that `train` wrote, whose personas and models to use in place of the shipped ones.
         model: Which emotion model: default, or forest for the paper's.
@@ -122,10 +138,10 @@ def evolve(
         An Evolution, with its `levels` from the best, and the playtest of the `best`.
 
     Raises:
-        InputError: There is no goal, a pattern or a limit is faulty, or the checkpoint has other settings.
+        InputError: There is no goal, a pattern, a limit or the map is faulty, or the checkpoint has other settings.
     """
     require_range("levels", levels, 1, 50)
-    breeding = search.Breeding(population, generations, seed=seed, breed=not random_search)
+    breeding = Breeding(population, generations, seed=seed, breed=not random_search)
     stated, files = stated_goals(goals)
     given = dict(zip(Limits.model_fields, (min_seconds, max_seconds, min_rooms, max_rooms, min_wins), strict=True))
     limits = validated(
@@ -134,99 +150,139 @@ def evolve(
     scorer = Scorer.of(load_models(trained, model), stated.pairs)
     if not scorer.goals:
         raise InputError("there is no goal to evolve for; give one, such as 'arousal rises for 5s'")
-    require_range("min_wins", limits.min_wins or 0, 0, len(scorer.player_models.personas))
-    objective, settings = Objective(scorer, limits, seed), scorer_settings(scorer, seed) | limits.stated
-    report = open_report(out, [*files, *(scorer.player_models.files if trained else ())])
+    personas, own_map = len(scorer.player_models.personas), None if start_from is None else load_dungeon(start_from)
+    require_range("min_wins", limits.min_wins or 0, 0, personas)
+    identity = {"personas and models": scorer.player_models.digest}
+    if own_map:
+        require_playable(own_map)
+        identity["map"] = hashlib.sha256(own_map.text.encode()).hexdigest()
+    rank = _rank(rank, Path(out, CHECKPOINT) if out else None, own_map)
+    limits = winnable(limits, personas, own_map is not None) if rank == BY_GAIN else limits
+    settings = scorer_settings(scorer, seed) | limits.stated
+    maps = [own_map.path] if own_map and own_map.path else []
+    report = open_report(out, [*files, *maps, *(scorer.player_models.files if trained else ())])
+    for warning in rare_goals(scorer).values():
+        notify(warning)
 
-    def tell(generation: search.Generation) -> bool | None:
+    def tell(generation: Generation[Any]) -> bool | None:
         miss, fitness, gain = generation.best.score
-        words = f"Generation {generation.number} of {generations}: fitness {fitness:g}, {gain:+.0%} over chance"
+        words = f"Generation {generation.number} of {generations}: {points(gain)} points over chance"
+        words += f", fitness {fitness:g}" if rank == BY_FITNESS else ""
         notify(f"{words}, outside the limits" if miss < 0 else words)
         return on_generation(generation) if on_generation else None
 
-    generation = search.evolve(
-        generator.GENES,
-        score_genome,
-        objective,
-        breeding,
-        checkpoint=report.folder / search.CHECKPOINT if report else None,
-        identity=settings | {"personas and models": scorer.player_models.digest},
-        on_generation=tell,
-        jobs=jobs,
-    )
-    found = finalists(objective, generation, levels)
-    notes = [] if found[0].within_limits else ["No level kept to the limits; this is the nearest."]
-    result = Evolution(found, generation, notes + cautions(found[0].playtest))
+    breeder = Breeder(Objective(scorer, limits, seed, own_map), breeding, rank, jobs)
+    result = breeder.evolve(levels, report.folder / CHECKPOINT if report else None, settings | identity, tell)
+    result = replace(result, notes=[*_shortcomings(result, limits), *cautions(result.best, scorer)])
     if report is None:
         return result
+    sizes = {"population": population, "generations": result.generation.number, "random_search": random_search}
+    return _write_report(report, result, settings | {"rank": rank} | sizes)
 
-    sizes = {"population": population, "generations": generation.number, "random_search": random_search}
-    return _write_report(report, result, settings | sizes)
+
+def _rank(given: str | None, checkpoint: Path | None, own_map: Dungeon | None) -> str:
+    rank = given.strip().casefold() if given else BY_GAIN
+    if rank not in RANKS:
+        raise unknown("rank", rank, RANKS)
+    if rank == BY_FITNESS and own_map:
+        raise InputError("the paper's ranking by fitness breeds whole layouts, so it cannot start from a map")
+    if not (given or own_map) and checkpoint and checkpoint.exists() and "rank" not in stored_settings(checkpoint):
+        notify(f"{checkpoint} ranks by fitness, and goes on so. To rank by gain, choose another folder.")
+        return BY_FITNESS
+    return rank
+
+
+def _shortcomings(result: Evolution, limits: Limits) -> list[str]:
+    best, notes = result.levels[0], []
+    if not best.within_limits:
+        stated = ", ".join(f"{name} {value:g}" for name, value in limits.stated.items())
+        notes.append(f"No level kept to the limits ({stated}); this is the nearest.")
+    if best.fresh.gain <= 0:
+        notes.append("The best level does no better than chance on fresh seeds.")
+    for score in result.best.goal_scores:
+        if score.expected_share < RARE_SHARE:
+            notes.append(f"Even in the best level, under {RARE_SHARE:.0%} of players would match {str(score.goal)!r}.")
+    return notes
+
+
+# The text and the report
+
+
+def _rows(result: Evolution, names: list[str]) -> list[tuple[object, ...]]:
+    def row(name: str, fresh: Figures) -> tuple[object, ...]:
+        shares = percent(fresh.expected_share), percent(fresh.chance), points(fresh.gain)
+        return name, *shares, fresh.wins, round(fresh.seconds), round(fresh.damage), fresh.fitness
+
+    rows = [row(name, level.fresh) for name, level in zip(names, result.levels, strict=True)]
+    return rows + ([row("your map", result.before)] if result.before else [])
 
 
 def _text(result: Evolution) -> Iterator[Line]:
-    rows = [
-        (str(level.path), test.fitness, level.fresh_fitness, *percent(test.expected_share, test.chance), test.seconds)
-        for level, test in ((level, level.playtest) for level in result.levels)
-    ]
-    yield from table_lines(("level", "fitness", "on other seeds", "expected", "chance", "seconds"), rows)
-    yield f"\nThe best, {result.level}:\n"
+    yield f"In {result.level or 'the best level'}, {headline(result.best)}\n"
     yield from plays_text(result.best)
+    yield f"\nEach level, on average over {FRESH_SEEDS} fresh seeds:\n"
+    names = [str(level.path or number) for number, level in enumerate(result.levels, 1)]
+    yield from table_lines(_LEVEL_COLUMNS, _rows(result, names))
 
 
 def _write_report(report: Report, result: Evolution, settings: Mapping[str, Any]) -> Evolution:
     """Gives the result with the paths of its levels and its report."""
     from levelscope.report.dungeon_maps import gallery
 
-    names = [
-        report.free_name(f"level-{rank}.txt", level.playtest.dungeon.text.encode())
-        for rank, level in enumerate(result.levels, 1)
+    wanted = [f"level-{number}.txt" for number in range(1, len(result.levels) + 1)]
+    dungeons = [level.playtest.dungeon for level in result.levels]
+    paths = [report.latest_level(name, dungeon.text.encode()) for name, dungeon in zip(wanted, dungeons, strict=True)]
+    levels, names = (
+        [replace(level, path=path) for level, path in zip(result.levels, paths, strict=True)],
+        [path.name for path in paths],
+    )
+    renamed = [
+        f"{old} is your own, so it is kept. The new one is {new}."
+        for old, new in zip(wanted, names, strict=True)
+        if old != new
     ]
-    levels = [replace(level, path=report.folder / name) for level, name in zip(result.levels, names, strict=True)]
-    result = replace(result, levels=levels)
-    for level, name in zip(levels, names, strict=True):
-        report.file(name, level.playtest.dungeon.text)
+    result = replace(result, levels=levels, notes=[*result.notes, *renamed])
     report.json("result.json", result.to_json())
     report.csv("history.csv", result.history)
     add_headline(report, result.best)
     report.notes(result.notes)
     report.heading("The levels")
-    titles = [f"{name}: fitness {level.playtest.fitness}" for level, name in zip(levels, names, strict=True)]
-    pictures = gallery([level.playtest.dungeon for level in levels], titles)
-    report.picture("levels.png", pictures, "The best levels whose floor plans differ.")
-    rows = [
-        (
-            name,
-            test.fitness,
-            level.fresh_fitness,
-            f"{test.expected_share:.0%}",
-            f"{test.chance:.0%}",
-            test.wins,
-            test.seconds,
-        )
-        for level, name, test in zip(levels, names, (level.playtest for level in levels), strict=True)
+    titles = [
+        f"{name}: {percent(level.fresh.expected_share)} against {percent(level.fresh.chance)} by chance"
+        for name, level in zip(names, levels, strict=True)
     ]
-    header = ["Level", "Fitness", "On other seeds", "Expected share", "Chance", "Wins", "Mean seconds"]
-    report.table(rows, header)
+    report.picture("levels.png", gallery(dungeons, titles), "The best level, and good ones that differ from it.")
+    report.table(_rows(result, names), [name.title() for name in _LEVEL_COLUMNS])
     report.text(
-        "The search picks levels that suit its own seed's plays, so fitness on other seeds is the fairer figure."
+        f"These are means over {FRESH_SEEDS} seeds that the search never met. The gain is the expected share less"
+        " chance, in points. Damage is the health that a persona loses, and tells how hard a level is."
     )
-    report.picture("progress.png", _progress_picture(result), "The search. All below this is of the best level.")
+    report.picture("progress.png", _search_picture(result), "The search. All below this is of the best level.")
     add_plays(report, result.best)
     return replace(result, report=report.finish("evolve", "Dungeons evolved for an experience", settings))
 
 
-def _progress_picture(result: Evolution) -> bytes:
-    history = {key: [past[key] for past in result.history] for key in result.history[0]}
+def _search_picture(result: Evolution) -> bytes:
+    history = {key: np.array([past[key] for past in result.history]) for key in result.history[0]}
+    scale, title = (100, "Gain over chance, in points")
+    if result.rank == BY_FITNESS:
+        scale, title = 1, f"Fitness, of {result.best.max_fitness}"
     with styled():
-        figure = new_figure(10, 2.8)
-        titles = {"fitness": f"Fitness, of {result.best.max_fitness}", "gain": "Expected share less chance"}
-        for axes, (measure, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
-            axes.plot(history["generation"], history[f"best_{measure}"], ".-", color=ACCENT, label="best level")
-            axes.plot(history["generation"], history[f"mean_{measure}"], ".-", color=QUIET, label="mean")
-            axes.set(title=title, xlabel="generation")
-            axes.locator_params(axis="x", integer=True)
-            axes.legend(frameon=False)
+        figure = new_figure(10, 3)
+        progress, spread = figure.subplots(1, 2)
+        for part, colour in (("best", ACCENT), ("mean", QUIET)):
+            progress.plot(
+                history["generation"], scale * history[f"{part}_{result.rank}"], ".-", color=colour, label=part
+            )
+        progress.set(title=title, xlabel="generation")
+        progress.locator_params(axis="x", integer=True)
+        progress.legend(frameon=False)
+        for number, fresh in enumerate((level.fresh for level in result.levels), 1):
+            spread.plot(fresh.seconds, fresh.damage, "o", color=ACCENT, ms=15, clip_on=False)
+            spread.text(fresh.seconds, fresh.damage, str(number), color="white", ha="center", va="center_baseline")
+        spread.set(title="The levels' play time and difficulty", xlabel="seconds", ylabel="damage")
+        spread.update_datalim([(0, 0), (1.1 * spread.dataLim.x1, 1.1 * max(spread.dataLim.y1, 50))])
+        spread.margins(0)
         return png(figure)
 
 
@@ -235,6 +291,6 @@ COMMANDS = [
     Command(
         evolve,
         _text,
-        html=preview(lambda report, result: report.picture("progress.png", _progress_picture(result), "The search.")),
+        html=preview(lambda report, result: report.picture("progress.png", _search_picture(result), "The search.")),
     ),
 ]

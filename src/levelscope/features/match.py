@@ -1,14 +1,24 @@
 """Feel: matching an ExpREx pattern against one play."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, cast
 
 import numpy as np
 
-from levelscope.exprex.pattern import Match, Pattern
-from levelscope.exprex.words import FALL_STEADY_RISE, NO_ROOM, Sentence, Vocabulary, parse_sentence, sentence_of
+from levelscope.exprex.explaining import Match
+from levelscope.exprex.pattern import Pattern
+from levelscope.exprex.words import (
+    NO_ROOM,
+    STEADY_SHARE,
+    Amounts,
+    Sentence,
+    Vocabulary,
+    amount_letters,
+    parse_sentence,
+    sentence_of,
+)
 from levelscope.formats.table import DataFrameLike, TableSource
 from levelscope.formats.text import read_text
 from levelscope.formats.traces import read_signals
@@ -55,7 +65,7 @@ def match(
     trace: Annotated[TableSource | Trace | Recording | Sentence | None, Option(metavar="TRACE_FILE")] = None,
     *,
     sentence: Annotated[str | None, Option(metavar="TEXT")] = None,
-    steady: Annotated[float, Option(metavar="SHARE")] = 0.02,
+    steady: Annotated[float, Option(metavar="SHARE")] = STEADY_SHARE,
     aliases: Annotated[Mapping[str, str] | None, PYTHON_ONLY] = None,
     predict: bool = False,
     trained: Annotated[PathLike | None, Option(metavar="DIR")] = None,
@@ -85,15 +95,17 @@ def match(
     given = given if isinstance(given, Trace | Recording | Sentence) else _read(cast(TableSource, given))
     predict = predict or trained is not None
     if isinstance(given, Recording):
-        told = _of_recording(given, predict, trained, model)
-    elif predict:
-        told = _of_features(given, trained, model)
+        compiled, told = _of_recording(pattern, aliases or {}, given, predict, trained, model)
     else:
-        told = sentence_of(given, steady) if isinstance(given, Trace) else given
-    signals = {**Vocabulary().signals, **told.vocabulary.signals}
-    compiled = Pattern.of(pattern, Vocabulary(signals, told.room_names, aliases or {}))
+        if predict:
+            told = _of_features(given, trained, model)
+        else:
+            told = sentence_of(given, steady) if isinstance(given, Trace) else given
+        signals = {**Vocabulary().signals, **told.vocabulary.signals}
+        compiled = Pattern.of(pattern, Vocabulary(signals, told.room_names, aliases or {}))
     advice = " With --predict, a model tells it." if isinstance(given, Recording) else ""
-    notes = [f"There is no data for {name}.{advice}" for name in compiled.signals if name not in told.letters]
+    lacking = [name for name in compiled.sources if name not in told.letters]
+    notes = [f"There is no data for {name}.{advice}" for name in lacking]
     return Matched(compiled, told, compiled.match(told), notes)
 
 
@@ -112,21 +124,26 @@ def _read(source: TableSource) -> Trace | Recording | Sentence:
         return parse_sentence(text)
 
 
-def _of_recording(recording: Recording, predict: bool, trained: PathLike | None, model: str) -> Sentence:
-    from levelscope.lenses.dungeon.feelings import Forecast, rooms_by_second
+def _of_recording(
+    text: str, aliases: Mapping[str, str], recording: Recording, predict: bool, trained: PathLike | None, model: str
+) -> tuple[Pattern, Sentence]:
+    """The player's own ratings, with the game's signals from a replay."""
+    from levelscope.lenses.dungeon.feelings import GAME_ALIASES, GAME_LETTERS, Forecast
     from levelscope.lenses.dungeon.models import load_models
-    from levelscope.lenses.dungeon.play import replay
+    from levelscope.lenses.dungeon.play import Plays, replay
     from levelscope.lenses.dungeon.rooms import find_rooms
 
-    play, rooms, letters = replay(recording), find_rooms(recording.dungeon), {}
-    if predict:
-        player_models = load_models(trained, model)
-        letters = dict(Forecast.of(play, rooms, player_models).sentence(player_models).letters)
-    for feeling in FEELINGS:
-        if feeling in recording.ratings:
-            changes = np.diff(recording.ratings[feeling][second_ends(play.ticks)])
-            letters[feeling] = FALL_STEADY_RISE[1 + np.sign(changes).astype(int)]
-    return Sentence(rooms_by_second(play, rooms), letters)
+    pattern = Pattern.of(text, Vocabulary({**Vocabulary().signals, **GAME_LETTERS}, None, {**GAME_ALIASES, **aliases}))
+    play, models = replay(recording), load_models(trained, model)
+    forecast = Forecast.of(Plays.of(play), [find_rooms(recording.dungeon)], models)
+    told = forecast.predicted([pattern], models) if predict else forecast.game_signals([pattern])
+    rated = {
+        feeling: Amounts(np.diff(recording.ratings[feeling][second_ends(play.ticks)]))
+        for feeling in FEELINGS
+        if feeling in recording.ratings
+    }
+    letters = {feeling: amount_letters(amounts) for feeling, amounts in rated.items()}
+    return pattern, replace(told, letters={**told.letters, **letters}, amounts={**told.amounts, **rated})
 
 
 def _of_features(trace: Trace | Sentence, trained: PathLike | None, kind: str) -> Sentence:

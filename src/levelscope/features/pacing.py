@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import numpy as np
 
-from levelscope.exprex.pattern import Match, Pattern
+from levelscope.exprex.explaining import Match
+from levelscope.exprex.pattern import Pattern
 from levelscope.exprex.words import EVENT, ROOM, TREND, Sentence, Vocabulary, sentence_of
 from levelscope.features.access import why_unfinishable
 from levelscope.features.explore import setup_of, walks_of
@@ -20,11 +21,12 @@ from levelscope.formats.text import plain_name
 from levelscope.formats.traces import read_walk
 from levelscope.lenses.explore.novelty import in_view, require_watchable, watch
 from levelscope.lenses.explore.runs import Run
+from levelscope.lenses.explore.setup import Perception
 from levelscope.lenses.isovist.measure import measure
 from levelscope.lenses.isovist.metrics import METRICS
 from levelscope.lenses.isovist.viewpoints import IsovistSetup
 from levelscope.model.level import Level
-from levelscope.model.objects import LANDMARK, point
+from levelscope.model.objects import END, LANDMARK, START, LevelObject, Point, point
 from levelscope.model.trace import Trace
 from levelscope.report.figures import ACCENT, INK, new_figure, png, styled
 from levelscope.report.folder import Report, open_report, preview
@@ -164,8 +166,9 @@ def _walk_of(run: Run) -> Trace:
 
 def _pace(subject: Subject, walk: Trace, settings: PacingSettings, jobs: Jobs) -> Pacing:
     require_watchable(walk)
-    perception = subject.once(setup_of).perception
-    level, sights = perception.level, _sights(perception.level, taken={*METRICS, NOVELTY, ROOM, *walk.signals})
+    perception, taken = subject.once(setup_of).perception, {*METRICS, NOVELTY, ROOM, *walk.signals}
+    level, sights = perception.level, _sights(perception.level, taken)
+    places = [name for name in (START, END) if name not in {*sights, *taken}]
     times = np.append(np.arange(walk.times[0], walk.times[-1] - 1e-6, 1.0), walk.times[-1])
     positions, notes = walk.positions_at(times), list[str]()
     signals = {name: _resampled(walk, name, times) for name in walk.signals}
@@ -178,13 +181,13 @@ def _pace(subject: Subject, walk: Trace, settings: PacingSettings, jobs: Jobs) -
     for region in level.regions:
         rooms.setdefault(region.name, len(rooms) + 1)
     kinds = {**Vocabulary().signals, **own.vocabulary.signals, **dict.fromkeys([*METRICS, NOVELTY], TREND)}
-    vocabulary = Vocabulary(kinds | dict.fromkeys(sights, EVENT), rooms or None, {"view": VIEW})
+    vocabulary = Vocabulary(kinds | dict.fromkeys([*sights, *places], EVENT), rooms or None, {"view": VIEW})
     try:
         patterns = [Pattern.of(text, vocabulary) for text in settings.patterns]
     except InputError as error:
         raise AskedError(str(error)) from error
 
-    wanted = {name for pattern in patterns for name in pattern.signals}
+    wanted = {name for pattern in patterns for name in pattern.sources}
     if settings.everything:
         landmarks = [plain_name(thing.name) for thing in level.objects if LANDMARK in thing.tags]
         wanted |= {*METRICS, NOVELTY, *landmarks[:_MOST_LANDMARKS_SHOWN]}
@@ -196,6 +199,9 @@ def _pace(subject: Subject, walk: Trace, settings: PacingSettings, jobs: Jobs) -
         measured[NOVELTY] = np.interp(times, watched.times, watched.novelty)
     signals |= {name: _smoothed(values, settings.smooth) for name, values in measured.items()}
     signals |= {name: in_view(perception, walk, sights[name], times) for name in sights if name in wanted}
+    signals |= {name: in_view(_marked(perception, name), walk, [0], times) for name in places if name in wanted}
+    if END in wanted and END in places and subject.space.end is None:
+        notes.append(f"The level states no end, so it is taken to be {place(_position_of(subject.space, END))}.")
 
     trace = Trace(walk.name, times, positions, signals)
     sentence = sentence_of(trace, settings.steady)
@@ -210,6 +216,19 @@ def _sights(level: Level, taken: set[str]) -> dict[str, list[int]]:
         for name in sorted({plain_name(word) for word in (thing.name, thing.type, *thing.tags)} - taken - {""}):
             sights.setdefault(name, []).append(index)
     return sights
+
+
+def _position_of(space: PlayableSpace, name: str) -> Point:
+    return space.position(space.start if name == START else space.walk_end if space.end is None else space.end)
+
+
+def _marked(perception: Perception, name: str) -> Perception:
+    """With only one object to see: a figure of the player's size, who stands at the start or the end."""
+    (x, y, z), body = _position_of(perception.space, name), perception.level.body
+    low, high = (x - body.radius, y, z - body.radius), (x + body.radius, y + body.height, z + body.radius)
+    return replace(
+        perception, level=replace(perception.level, objects=(LevelObject.named(name, low, high, [LANDMARK]),))
+    )
 
 
 def _resampled(walk: Trace, name: str, times: Array) -> Array:
@@ -312,7 +331,7 @@ def _write_report(report: Report, result: Pacing, settings: Mapping[str, Any]) -
 
 def _spans(result: Pacing, signals: Iterable[str]) -> list[tuple[int, int]]:
     """The seconds that match, for the patterns that name any of these signals."""
-    fitting = [match for pattern, match in result.matches if match.matched and set(signals) & {*pattern.signals, ROOM}]
+    fitting = [match for pattern, match in result.matches if match.matched and set(signals) & {*pattern.sources, ROOM}]
     return [span for match in fitting for span in match.spans]
 
 
@@ -347,7 +366,7 @@ def _route(result: Pacing) -> bytes:
 
 def _timelines(result: Pacing) -> bytes:
     signals, seconds = result.trace.signals, result.trace.times - result.trace.times[0]
-    named = [name for pattern, _ in result.matches for name in pattern.signals if name in signals]
+    named = [name for pattern, _ in result.matches for name in pattern.sources if name in signals]
     bands = {name: values for name, values in signals.items() if values.dtype == np.bool_ or name == ROOM}
     trends = [name for name in dict.fromkeys([*named, VIEW, "area", NOVELTY]) if name not in bands]
     heights = [1.3] * len(trends) + ([0.3 * len(bands) + 0.1] if bands else [])

@@ -16,18 +16,19 @@ from levelscope.features.subject import Subject, open_subject
 from levelscope.formats.goals import GoalsFile, read_goals
 from levelscope.formats.recording import recording_text
 from levelscope.formats.settings import validated
+from levelscope.lenses.dungeon.cautions import cautions
 from levelscope.lenses.dungeon.footing import why_unplayable
 from levelscope.lenses.dungeon.models import load_models
-from levelscope.lenses.dungeon.scoring import QUICK_RATERS, RATERS, Playtest, Scorer, cautions
+from levelscope.lenses.dungeon.scoring import QUICK_RATERS, RATERS, Playtest, Scorer
 from levelscope.model.dungeon import Dungeon
 from levelscope.model.field import Field
-from levelscope.model.recording import TICKS_A_SECOND
+from levelscope.model.recording import FEELINGS, TICKS_A_SECOND
 from levelscope.report.folder import Report, open_report, preview
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import Command, Line, Option, Out
-from levelscope.runtime.wording import table_lines
+from levelscope.runtime.wording import counted, table_lines
 
 Goals: TypeAlias = PathLike | Sequence[str] | Mapping[str, str | Sequence[str]]
 Trained: TypeAlias = Annotated[PathLike | None, Option(metavar="DIR")]
@@ -81,8 +82,8 @@ def playtest(
         out: A folder for the data, the pictures and report.html.
 
     Returns:
-        A Playtest, with each persona's play. With goals it has the `fitness`, and the `expected_share` of players who
-        match beside its `chance`, from 0 to 1.
+        A Playtest, with each persona's play. With goals it has the `expected_share` of players who match and its
+        `chance`, from 0 to 1, their difference as the `gain`, and the paper's `fitness`.
 
     Raises:
         InputError: The dungeon cannot be played, or a pattern is faulty.
@@ -91,7 +92,7 @@ def playtest(
     scorer = Scorer.of(load_models(trained, model), stated.pairs)
     inputs = [*filter(None, [dungeon.path]), *files, *(scorer.player_models.files if trained else ())]
     report, result = open_report(out, inputs), scorer.playtest(dungeon, seed, RATERS)
-    result = replace(result, notes=cautions(result))
+    result = replace(result, notes=cautions(result, scorer))
     return replace(result, report=_write_report(report, result, scorer_settings(scorer, seed))) if report else result
 
 
@@ -142,7 +143,9 @@ def _played(measurer: Measurer) -> Measured:
         "rooms": found.rooms.kinds().count("room"),
     }
     values |= {"matches": found.fitness, "expected_share": found.expected_share, "gain": found.gain}
-    return Measured(values, () if settings.is_quick else cautions(found), detail=(found, measurer.subject.markup.scale))
+    return Measured(
+        values, () if settings.is_quick else cautions(found, scorer), detail=(found, measurer.subject.markup.scale)
+    )
 
 
 def _compare_plays(old: Measured, new: Measured) -> Contrast:
@@ -190,29 +193,51 @@ MEASURES = [
 # The text and the report
 
 
-def percent(*shares: float) -> list[str]:
-    return [f"{share:4.0%}" for share in shares]
+def percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"
+
+
+def points(gain: float) -> str:
+    return f"{100 * gain:+.1f}"
+
+
+def headline(result: Playtest) -> str:
+    what = "the goal" if len(result.goals) == 1 else "a goal, on average"
+    shares = f"{percent(result.expected_share)} of players are expected to match {what}"
+    return f"{shares}, against {percent(result.chance)} by chance."
 
 
 def plays_text(result: Playtest) -> Iterator[Line]:
+    if result.goals:
+        goals = [
+            (percent(one.expected_share), percent(one.chance), f"{one.matched} of {one.personas}", str(one.goal))
+            for one in result.goal_scores
+        ]
+        yield from table_lines(("expected", "chance", "personas", "goal"), goals)
+        yield ""
     rows = [
         (one.persona.name, one.play.outcome, one.play.seconds, *map(one.play.total, ("hp", "coins", "kills")))
         for one in result.plays
     ]
     yield from table_lines(("persona", "outcome", "seconds", "hp", "coins", "kills"), rows)
+    for goal in result.goals:
+        reasons = [
+            (f"  {play.persona.name}", match.explanation)
+            for play in result.plays
+            for verdict, match in zip(play.verdicts, play.matches, strict=True)
+            if verdict.goal == goal
+        ]
+        yield f"\n{goal}"
+        yield from table_lines(None, reasons)
     if result.goals:
-        goals = []
-        for goal, matched, personas, expected, chance in result.goal_scores:
-            words = f"{goal.persona}: {goal.pattern.text}" if goal.persona else goal.pattern.text
-            goals.append((f"{matched} of {personas}", *percent(expected, chance), words))
-        yield ""
-        yield from table_lines(("matched", "expected", "chance", "goal"), goals)
-        yield f"\nFitness {result.fitness} of {result.max_fitness}"
+        yield f"\nThe paper's fitness is {result.fitness} of {result.max_fitness}."
 
 
 def _text(result: Playtest) -> Iterator[Line]:
-    kinds = result.rooms.kinds()
-    yield f"{result.dungeon.name}: {kinds.count('room')} rooms, {kinds.count('corridor')} corridors\n"
+    rooms, corridors = (counted(result.rooms.kinds().count(kind), kind) for kind in ("room", "corridor"))
+    if result.goals:
+        yield f"{headline(result)}\n"
+    yield f"{result.dungeon.name}: {rooms}, {corridors}\n"
     yield from plays_text(result)
 
 
@@ -225,8 +250,8 @@ def _write_report(report: Report, result: Playtest, settings: Mapping[str, Any])
 
 
 def add_headline(report: Report, result: Playtest) -> None:
-    shares = {"Players expected to match": f"{result.expected_share:.0%}", "By chance": f"{result.chance:.0%}"}
-    scores = {"Fitness": f"{result.fitness} of {result.max_fitness}", **shares} if result.goals else {}
+    shares = {"Players expected to match": percent(result.expected_share), "By chance": percent(result.chance)}
+    scores = shares | {"The paper's fitness": f"{result.fitness} of {result.max_fitness}"} if result.goals else {}
     report.facts(scores | {"Personas who win": f"{result.wins} of {len(result.plays)}", "Mean seconds": result.seconds})
 
 
@@ -251,7 +276,7 @@ def add_plays(report: Report, result: Playtest) -> None:
     seconds = pd.concat(
         pd.DataFrame(
             {"persona": play.persona.name, "second": range(len(play.sentence)), "room": play.sentence.rooms}
-            | {feeling: list(letters.tobytes().decode()) for feeling, letters in play.sentence.letters.items()}
+            | {signal: list(letters.tobytes().decode()) for signal, letters in play.sentence.letters.items()}
         )
         for play in result.plays
     )
@@ -264,12 +289,13 @@ def add_plays(report: Report, result: Playtest) -> None:
 def _add_goals(report: Report, result: Playtest) -> None:
     report.heading("Goals")
     report.text(
-        "A persona matches if its predicted sentence does. People rate less tidily than that, so trust the expected"
-        " share, which comes from simulated raters. Chance is that share on untargeted levels of equal play time."
+        "The expected share is that of simulated players whose ratings match, by a weak model of how people rate."
+        " Chance is that share on untargeted levels of equal play time. A persona matches if its one predicted sentence"
+        " does, which is bolder than people's ratings."
     )
     goals = [
         {"Goal": number, "Pattern": score.goal.pattern.text, "For": score.goal.persona or "all"}
-        | {"Matched": f"{score.matched} of {score.personas}", **_shares(score.expected_share, score.chance)}
+        | {**_shares(score.expected_share, score.chance), "Personas who match": f"{score.matched} of {score.personas}"}
         for number, score in enumerate(result.goal_scores, 1)
     ]
     report.table(goals)
@@ -283,7 +309,7 @@ def _add_goals(report: Report, result: Playtest) -> None:
 
 
 def _shares(expected: float, chance: float) -> dict[str, str]:
-    return {"Expected share": f"{expected:.0%}", "Chance": f"{chance:.0%}"}
+    return {"Expected share": percent(expected), "Chance": percent(chance)}
 
 
 def _by_room(seconds: Any, result: Playtest) -> list[dict[str, Any]]:
@@ -292,7 +318,7 @@ def _by_room(seconds: Any, result: Playtest) -> list[dict[str, Any]]:
         {"Room": number, "Kind": kinds[number], "Seconds a persona": len(stay) / len(result.plays)}
         | {
             f"{feeling.title()} {change}": f"{(stay[feeling] == letter).mean():.0%}"
-            for feeling in result.plays[0].sentence.letters
+            for feeling in FEELINGS
             for letter, change in (("i", "rises"), ("d", "falls"))
         }
         for number in sorted(set(seconds["room"]))

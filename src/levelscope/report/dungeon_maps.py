@@ -10,6 +10,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from levelscope.exprex.words import EVENT
 from levelscope.lenses.dungeon.rooms import Rooms
 from levelscope.lenses.dungeon.scoring import PersonaPlay, Playtest
 from levelscope.model.dungeon import COIN, FLOOR, GHOST, GOAL, HEART, OUTSIDE, START, TILES, WALL, Dungeon
@@ -20,6 +21,7 @@ _TILES = {ord(tile.letter): tile for tile in TILES}
 _MARKERS = {START: ("s", 2.0), GOAL: ("*", 3.2), GHOST: ("^", 1.6), COIN: ("o", 1.0), HEART: ("P", 1.4)}
 _ROOM_COLOURS = ("#cfe6f7", "#fbe3c4", "#d6efd0", "#ecdaf3", "#fbf1bd", "#cdeee9", "#fadbd9")
 _CHANGES = {"i": ("rises", "#e8590c"), "s": ("steady", "#e9ecef"), "d": ("falls", "#1971c2")}
+_EVENTS = {"t": ("true", "#7048e8"), "f": ("false", "#e9ecef")}
 _MATCHED, _BEGUN = "#2f9e44", "#adb5bd"
 _WIDTH = 10.0
 
@@ -69,14 +71,18 @@ def gallery(dungeons: Sequence[Dungeon], titles: Sequence[str], routes: Sequence
 
 def timelines_picture(playtest: Playtest) -> bytes:
     longest = max(len(play.sentence) for play in playtest.plays)
-    heights = [4.5 + len(play.verdicts) for play in playtest.plays]
+    heights = [2.5 + len(play.sentence.letters) + len(play.verdicts) for play in playtest.plays]
     with styled():
         figure = new_figure(_WIDTH, 0.2 * sum(heights) + 0.9)
         panels = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
         for axes, play in zip(panels, playtest.plays, strict=True):
             _draw_timeline(axes, play, playtest, longest)
         panels[-1].set_xlabel("seconds")
-        key = [*_CHANGES.values(), *([("matched", _MATCHED), ("how far it got", _BEGUN)] if playtest.goals else [])]
+        key = list(_CHANGES.values())
+        if any(EVENT in play.sentence.vocabulary.signals.values() for play in playtest.plays):
+            key.append(_EVENTS["t"])
+        if playtest.goals:
+            key += [("matched", _MATCHED), ("how far it got", _BEGUN)]
         patches = [Patch(color=colour, label=label) for label, colour in key]
         figure.legend(handles=patches, loc="outside upper right", ncols=len(key), frameon=False)
         return png(figure)
@@ -97,11 +103,11 @@ def _draw_timeline(axes: Axes, play: PersonaPlay, playtest: Playtest, longest: i
             axes.text(start + length / 2, 0, str(room), ha="center", va="center", size=7, color=INK)
     for row, letters in enumerate(play.sentence.letters.values(), 1):
         runs = _runs(letters.tolist())
-        bars(row, [span for _, span in runs], [_CHANGES[chr(letter)][1] for letter, _ in runs])
-    for row, match in enumerate(play.matches, 3):
+        bars(row, [span for _, span in runs], [(_CHANGES | _EVENTS)[chr(letter)][1] for letter, _ in runs])
+    for row, match in enumerate(play.matches, 1 + len(play.sentence.letters)):
         bars(row, [(start, end - start) for start, end in match.spans], [_MATCHED if match.matched else _BEGUN])
     goals = [f"goal {playtest.goals.index(verdict.goal) + 1}" for verdict in play.verdicts]
-    labels = ["room", *play.sentence.letters, *goals]
+    labels = ["room", *(signal.replace("_", " ") for signal in play.sentence.letters), *goals]
     axes.set_yticks(range(len(labels)), labels)
     axes.set(xlim=(0, longest), ylim=(len(labels) - 0.5, -0.5))
     axes.set_title(_told(play), size=9, weight="bold", pad=2)

@@ -1,34 +1,28 @@
 """Breeds parameters for anything that can be scored, by the algorithm of the ExpREx paper's section 6.3.
 
-The best fifth lives on. Each child mixes two of them evenly, and each of its genes may take a fresh value. All chance
-comes from the seed and the generation's number, so neither the workers nor a stop and resume can change a result.
+The best fifth lives on. Each child mixes two of them evenly, and each of its genes may take a fresh value.
 """
 
-import json
 import math
 import random
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, field, replace
+from dataclasses import asdict, astuple, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
-from levelscope.formats.settings import validated
-from levelscope.formats.text import read_versioned
-from levelscope.runtime.errors import InputError, naming, require_range
-from levelscope.runtime.files import package_digest, write_atomically
-from levelscope.runtime.pool import Jobs, map_batches
-from levelscope.runtime.progress import Advance, notify, task
+from levelscope.runtime.errors import InputError, require_range
+from levelscope.runtime.pool import Jobs, map_batches, worker_count
+from levelscope.runtime.progress import Advance
+from levelscope.search.generations import Generation, Genome, Member, OnGeneration, run_search
 
-CHECKPOINT = "checkpoint.json"  # Its name in an output folder.
-FORMAT, VERSION = "levelscope checkpoint", 1
 MAX_POPULATION, MAX_GENERATIONS = 10_000, 100_000
-_BATCH = 10
+_BATCHES_A_WORKER = 16
 _REMEMBERED_POPULATIONS = 8
 
 Shared = TypeVar("Shared")
-Genome: TypeAlias = dict[str, int | float]
-Score: TypeAlias = tuple[float, ...]  # Higher is better, and each part breaks the ties of those before it.
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -70,42 +64,48 @@ class Breeding:
     def parents(self) -> int:
         return min(max(round(self.keep * self.population), 2), self.population - 1)
 
-    def scored_by(self, generation: int) -> int:
-        return generation and self.population + (generation - 1) * (self.population - self.parents)
-
-
-@dataclass(frozen=True)
-class Member:
-    genome: Genome
-    score: Score
-
-
-@dataclass(frozen=True)
-class Summary:
-    """One generation's best score, and the mean of each part over its population."""
-
-    best: Score
-    mean: Score
-
-
-@dataclass(frozen=True)
-class Generation:
-    """All that an evolution needs to go on."""
-
-    ranked: list[Member] = field(default_factory=list)  # The best of all generations so far, best first.
-    history: list[Summary] = field(default_factory=list)
-
-    @property
-    def number(self) -> int:
-        return len(self.history)
-
-    @property
-    def best(self) -> Member:
-        return self.ranked[0]
+    def settings(self, genes: Sequence[Gene]) -> dict[str, Any]:
+        """What a checkpoint must share with the run that goes on from it."""
+        own = {name: value for name, value in asdict(self).items() if name != "generations"}
+        return {"genes": [astuple(gene) for gene in genes], **own}
 
 
 def random_genome(genes: Sequence[Gene], chance: random.Random) -> Genome:
     return {gene.name: gene.draw(chance) for gene in genes}
+
+
+def crossed(genes: Sequence[Gene], parents: Sequence[Member], mutation: float, chance: random.Random) -> Genome:
+    """The child of two different parents, if there are two. With none, it is random."""
+    genome = random_genome(genes, chance)
+    if parents:
+        first = int(chance.random() * len(parents))
+        pair = parents[first], parents[(first + 1 + int(chance.random() * (len(parents) - 1))) % len(parents)]
+        for name in genome:
+            if chance.random() >= mutation:
+                genome[name] = pair[chance.random() < 0.5].genome[name]
+    return genome
+
+
+def is_genome_of(genes: Sequence[Gene], genome: Genome) -> bool:
+    named = list(genome) == [gene.name for gene in genes]
+    return named and all(gene.low <= genome[gene.name] <= gene.high for gene in genes)
+
+
+def map_each(
+    work: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], jobs: Jobs, advance: Advance
+) -> list[Result]:
+    """`work(shared, item)` for each item, while advancing by 1 in all. Threads get small batches, to end together."""
+    count = worker_count(jobs) * (_BATCHES_A_WORKER if isinstance(jobs, int | None) else 2)
+    size, results = max(math.ceil(len(items) / count), 1), list[Result]()
+    batches = (items[start : start + size] for start in range(0, len(items), size))
+    for some in map_batches(partial(_each, work), shared, batches, jobs):
+        results += some
+        advance(len(some) / len(items))
+    return results
+
+
+def _each(work: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]) -> list[Result]:
+    return [work(shared, item) for item in items]
 
 
 def evolve(
@@ -116,121 +116,63 @@ def evolve(
     *,
     checkpoint: Path | None = None,
     identity: Mapping[str, Any] | None = None,
-    on_generation: Callable[[Generation], bool | None] | None = None,
+    on_generation: OnGeneration | None = None,
     trusts_scores: bool = True,
     label: str = "Evolving",
     jobs: Jobs = None,
-) -> Generation:
+) -> Generation[Member]:
     """Maximise `score(shared, genome)`, a module-level function that gives the same score each time.
 
-    Each generation is saved to `checkpoint`, and a run goes on from one that is there. `identity` is whatever else
-    decides the scores, as JSON values; a checkpoint with another is refused. Its members are scored again if other
-    code of ours scored them, or without `trusts_scores`. `on_generation` returns True to stop.
+    Each part of a score breaks the ties of those before it. `identity` is whatever else decides the scores, as JSON
+    values. The other options are those of `run_search`.
     """
-    settings = {"genes": [astuple(gene) for gene in genes], **asdict(breeding), **(identity or {})}
-    settings = json.loads(json.dumps({key: value for key, value in settings.items() if key != "generations"}))
-
-    def scored(genomes: list[Genome], advance: Advance) -> list[Member]:
-        batches = [genomes[start : start + _BATCH] for start in range(0, len(genomes), _BATCH)]
-        members: list[Member] = []
-        for some in map_batches(partial(_scored, score), shared, batches, jobs):
-            members += some
-            advance(len(some))
-        return members
-
-    state = Generation()
-    if checkpoint and checkpoint.exists():
-        state, release = _resumed(checkpoint, settings, genes, breeding)
-        if release != package_digest() or not trusts_scores:
-            with task("Scoring the checkpoint again", len(state.ranked)) as advance:
-                members = scored([member.genome for member in state.ranked], advance)
-            if members != state.ranked:
-                notify("Its scores have changed, so the history starts from the new ones.")
-                rescored = _next(Generation(), [], members, breeding)
-                state = replace(rescored, history=rescored.history * state.number)
-                _save(checkpoint, settings, state)
-    with task(label, breeding.scored_by(breeding.generations) - breeding.scored_by(state.number)) as advance:
-        while state.number < breeding.generations:
-            parents = state.ranked[: breeding.parents]
-            children = scored(_newcomers(genes, parents, breeding, state.number), advance)
-            state = _next(state, parents, children, breeding)
-            if checkpoint:
-                _save(checkpoint, settings, state)
-            if on_generation and on_generation(state):
-                break
-    return state
+    return run_search(
+        _GeneSearch(genes, partial(_scored, score), shared, breeding, jobs),
+        breeding.generations,
+        breeding.settings(genes) | dict(identity or {}),
+        checkpoint=checkpoint,
+        on_generation=on_generation,
+        trusts_scores=trusts_scores,
+        label=label,
+    )
 
 
-def _newcomers(genes: Sequence[Gene], parents: list[Member], breeding: Breeding, generation: int) -> list[Genome]:
-    chance = random.Random(f"{breeding.seed} {generation}")  # Only `random()` is promised to last across Pythons.
-    genomes = []
-    for _ in range(breeding.population - len(parents)):
-        genome = random_genome(genes, chance)
-        if parents and breeding.breed:
-            first = int(chance.random() * len(parents))
-            pair = parents[first], parents[(first + 1 + int(chance.random() * (len(parents) - 1))) % len(parents)]
-            for name in genome:
-                if chance.random() >= breeding.mutation:
-                    genome[name] = pair[chance.random() < 0.5].genome[name]
-        genomes.append(genome)
-    return genomes
+@dataclass(frozen=True)
+class _GeneSearch:
+    genes: Sequence[Gene]
+    scored: Callable[[Any, Genome], Member]
+    shared: Any
+    breeding: Breeding
+    jobs: Jobs
+
+    stored_as = Generation[Member]
+
+    def next_generation(self, state: Generation[Member], advance: Advance) -> Generation[Member]:
+        breeding, parents = self.breeding, state.ranked[: self.breeding.parents]
+        chance = random.Random(f"{breeding.seed} {state.number}")  # Only `random()` is promised to last across Pythons.
+        genomes = [
+            crossed(self.genes, parents if breeding.breed else (), breeding.mutation, chance)
+            for _ in range(breeding.population - len(parents))
+        ]
+        children = map_each(self.scored, self.shared, genomes, self.jobs, advance)
+        return state.followed_by(self.ranked(state.ranked + children), parents + children)
+
+    def scored_again(self, members: list[Member], advance: Advance) -> list[Member]:
+        return map_each(self.scored, self.shared, [member.genome for member in members], self.jobs, advance)
+
+    def ranked(self, members: list[Member]) -> list[Member]:
+        # A child that copies a member is dropped, so that the parents never become one genome many times over.
+        distinct = {tuple(member.genome.values()): member for member in members}
+        ranked = sorted(distinct.values(), key=lambda member: member.score, reverse=True)
+        return ranked[: _REMEMBERED_POPULATIONS * self.breeding.population]
+
+    def could_make(self, member: Member) -> bool:
+        return is_genome_of(self.genes, member.genome)
 
 
-def _scored(
-    score: Callable[[Any, Genome], float | Sequence[float]], shared: Any, genomes: list[Genome]
-) -> list[Member]:
-    members = []
-    for genome in genomes:
-        value = score(shared, dict(genome))
-        parts = tuple(map(float, value)) if isinstance(value, Sequence) else (float(value),)
-        if not all(map(math.isfinite, parts)):
-            raise InputError(f"a score must be a finite number, but {genome} got {value}")
-        members.append(Member(genome, parts))
-    return members
-
-
-def _next(state: Generation, parents: list[Member], children: list[Member], breeding: Breeding) -> Generation:
-    # A child that copies a member is dropped, so that the parents never become one genome many times over.
-    distinct = {tuple(member.genome.values()): member for member in state.ranked + children}
-    ranked = sorted(distinct.values(), key=lambda member: member.score, reverse=True)
-    parts = zip(*(member.score for member in parents + children), strict=True)
-    summary = Summary(ranked[0].score, tuple(sum(part) / len(part) for part in parts))
-    return Generation(ranked[: _REMEMBERED_POPULATIONS * breeding.population], [*state.history, summary])
-
-
-def _save(checkpoint: Path, settings: dict[str, Any], state: Generation) -> None:
-    content = {
-        "format": FORMAT,
-        "format_version": VERSION,
-        "levelscope": package_digest(),
-        "settings": settings,
-        **vars(state),
-    }
-    write_atomically(checkpoint, json.dumps(content, default=vars) + "\n")
-
-
-def _resumed(
-    checkpoint: Path, settings: dict[str, Any], genes: Sequence[Gene], breeding: Breeding
-) -> tuple[Generation, object]:
-    """The generation, and the digest of the code that scored it."""
-    content = read_versioned(checkpoint, FORMAT, VERSION)
-    release = content.pop("levelscope", None)
-    with naming(checkpoint):
-        saved = validated(content.pop("settings", None), dict[str, Any])
-        if changed := [key for key in settings | saved if settings.get(key) != saved.get(key)]:
-            remedy = "give the same ones to go on with it, or choose another folder"
-            raise InputError(f"it is from an evolution with other settings ({', '.join(changed)}); {remedy}")
-        state = validated(content, Generation)
-        scores = [member.score for member in state.ranked] + [part for past in state.history for part in astuple(past)]
-        whole = state.ranked and state.history and len(set(map(len, scores))) == 1
-        if not whole or not all(_in_range(member.genome, genes) for member in state.ranked):
-            raise InputError("it is damaged: its genomes or scores do not fit its settings")
-        if state.number > breeding.generations:
-            raise InputError(f"it is already at generation {state.number}; ask for at least that many")
-    notify(f"Going on from generation {state.number} of {checkpoint}.")
-    return state, release
-
-
-def _in_range(genome: Genome, genes: Sequence[Gene]) -> bool:
-    named = list(genome) == [gene.name for gene in genes]
-    return named and all(gene.low <= genome[gene.name] <= gene.high for gene in genes)
+def _scored(score: Callable[[Any, Genome], float | Sequence[float]], shared: Any, genome: Genome) -> Member:
+    value = score(shared, dict(genome))
+    parts = tuple(map(float, value)) if isinstance(value, Sequence) else (float(value),)
+    if not all(map(math.isfinite, parts)):
+        raise InputError(f"a score must be a finite number, but {genome} got {value}")
+    return Member(genome, parts)

@@ -6,20 +6,21 @@ from typing import Any, Literal
 
 import numpy as np
 
-from levelscope.features.evolve import evolve, generate
+from levelscope.features.evolve import evolve
 from levelscope.features.place import place
 from levelscope.features.playtest import playtest, scorer_for
 from levelscope.formats.dungeon import MAX_SIDE, parse_dungeon, read_dungeon
 from levelscope.formats.recording import write_recording
 from levelscope.formats.text import plain_name, read_text
-from levelscope.lenses.dungeon.breeder import FITNESS
+from levelscope.lenses.dungeon.breeder import dungeon_of
 from levelscope.lenses.dungeon.footing import why_unplayable
+from levelscope.lenses.dungeon.objective import GAIN
 from levelscope.lenses.dungeon.rooms import find_rooms
 from levelscope.lenses.dungeon.session import Session, frames
 from levelscope.model.dungeon import FLOOR, OUTSIDE, TILE, TILES, WALL, Dungeon
 from levelscope.model.recording import FEELINGS, TICKS_A_SECOND
 from levelscope.runtime.errors import InputError, require_range, unknown
-from levelscope.search.evolve import CHECKPOINT, Generation
+from levelscope.search.generations import CHECKPOINT, Generation
 from levelscope.server import files
 from levelscope.server.calls import Tab, remote, send_item
 from levelscope.server.workspace import NEW
@@ -86,7 +87,7 @@ def personas(tab: Tab, text: str, goal: str, seed: int) -> dict[str, Any]:
     result = playtest(parse_dungeon(text), [goal] if goal else [], seed=seed)
     answer = result.to_json()
     for told, play in zip(answer["plays"], result.plays, strict=True):
-        told["letters"] = {feeling: letters.tobytes().decode() for feeling, letters in play.sentence.letters.items()}
+        told["letters"] = {feeling: play.sentence.letters[feeling].tobytes().decode() for feeling in FEELINGS}
         told["rooms"], told["route"] = play.sentence.rooms.tolist(), play.play.centres[::2].astype(np.float32)
     return answer
 
@@ -135,15 +136,17 @@ def can_resume(tab: Tab, folder: str) -> bool:
 
 
 @remote()
-def evolution(tab: Tab, folder: str, goal: str, population: int, generations: int, seed: int) -> dict[str, Any]:
-    """Reports each generation. It goes on from the folder's checkpoint, if there is one."""
-    out = tab.workspace.writable(folder)
+def evolution(
+    tab: Tab, folder: str, goal: str, population: int, generations: int, seed: int, text: str | None = None
+) -> dict[str, Any]:
+    """Reports each generation. It starts from the map in `text`, and goes on from the folder's checkpoint, if any."""
+    out, own_map = tab.workspace.writable(folder), parse_dungeon(text) if text else None
     tab.workspace.inside(out / CHECKPOINT)
     stopping = tab.state["stop evolving"] = threading.Event()
 
-    def tell(generation: Generation) -> bool:
-        history = [(past.best[FITNESS], past.mean[FITNESS]) for past in generation.history]
-        send_item({"history": history, "text": generate(genes=generation.best.genome).dungeon.text})
+    def tell(generation: Generation[Any]) -> bool:
+        history = [(past.best[GAIN], past.mean[GAIN]) for past in generation.history]
+        send_item({"history": history, "text": dungeon_of(generation.best, own_map).text})
         return stopping.is_set()
 
     with _evolving_lock:
@@ -152,7 +155,7 @@ def evolution(tab: Tab, folder: str, goal: str, population: int, generations: in
         _evolving.add(out)
     try:
         sizes: dict[str, Any] = {"population": population, "generations": generations, "seed": seed}
-        result = evolve([goal], out=out, on_generation=tell, **sizes)
+        result = evolve([goal], out=out, start_from=own_map, on_generation=tell, **sizes)
     finally:
         _evolving.remove(out)
     levels = [
@@ -160,7 +163,7 @@ def evolution(tab: Tab, folder: str, goal: str, population: int, generations: in
         for level in result.levels
         if level.path
     ]
-    return {"levels": levels, "generations": result.generation.number, "max_fitness": result.best.max_fitness}
+    return {"levels": levels, "generations": result.generation.number, "notes": result.notes}
 
 
 @remote()

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levelscope.exprex.pattern import Pattern, count_matches
-from levelscope.exprex.words import FALL_STEADY_RISE, FEELING_TAGS, NO_DATA, NO_ROOM, spell_many
+from levelscope.exprex.counting import count_matches
+from levelscope.exprex.pattern import Pattern
+from levelscope.exprex.words import FALL_STEADY_RISE, NO_ROOM, Sentence
 from levelscope.lenses.dungeon.emotions import RISES
 from levelscope.lenses.dungeon.inputs import DEFAULT, FOREST
 from levelscope.lenses.dungeon.learning import (
@@ -120,14 +121,18 @@ def check_shares(
     patterns = [Pattern.of(f"{feeling} {change}") for change in _CHECKED]
 
     def shares(letters: Array) -> Array:
-        both = {name: letters if name == feeling else np.full_like(letters, NO_DATA) for name in FEELING_TAGS}
-        return np.divide(count_matches(patterns, spell_many(np.full(letters.shape[1], NO_ROOM), both)), len(letters))
+        """Of [second, rater] letters."""
+        (seconds, count), told = letters.shape, Sentence(np.full(len(letters), NO_ROOM), {feeling: letters})
+        return np.asarray(count_matches(patterns, told, np.array([0, seconds]), count)[0] / count)
 
     def real(rated: list[Rated]) -> list[float]:
-        return list(np.mean([shares(FALL_STEADY_RISE[play.classes][None]) for play in rated], axis=0).tolist())
+        return list(np.mean([shares(FALL_STEADY_RISE[play.classes][:, None]) for play in rated], axis=0).tolist())
 
     def expected(played: list[Weighted]) -> list[float]:
-        drawn = [shares(raters.draw(classifier.log_odds(play.inputs), _RATERS, at)) for at, play in enumerate(played)]
+        drawn = [
+            shares(raters.draw(classifier.log_odds(play.inputs), np.array([0, len(play.inputs)]), _RATERS, [seed]))
+            for seed, play in enumerate(played)
+        ]
         return list(np.average(drawn, axis=0, weights=[play.weight for play in played]).tolist())
 
     theirs = expected([Weighted(play.inputs, 1) for play in testing])

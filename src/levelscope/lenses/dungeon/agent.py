@@ -1,5 +1,6 @@
 """The parametric agent. It plays through the same keys as a person, and at a person's pace."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,21 +17,22 @@ from levelscope.lenses.dungeon.game import (
     RIGHT,
     UP,
     Game,
-    copy_of,
     length,
     new_game,
     press,
     record_of,
+    restart,
 )
-from levelscope.lenses.dungeon.planner import Planner, is_frontier, look, new_planner, plan
-from levelscope.lenses.dungeon.play import Log, Play, act, finished_play, keep, new_log
+from levelscope.lenses.dungeon.planner import Planner, forget, is_frontier, look, new_planner, plan
+from levelscope.lenses.dungeon.play import Log, Play, Plays, act, keep, new_log
 from levelscope.lenses.dungeon.rng import hash_uniform, seed_of
 from levelscope.model.dungeon import TILE, Dungeon
 from levelscope.model.recording import TICKS_A_SECOND
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.kernels import hot_kernel, inline_kernel
-from levelscope.search.evolve import Gene, Genome
+from levelscope.search.evolve import Gene
+from levelscope.search.generations import Genome
 
 TRAITS = (
     # How many tiles it will go out of its way for each thing. These and `outward` are the authors' six weights.
@@ -53,6 +55,7 @@ TRAITS = (
 )
 MAX_SECONDS = 300  # The game has no time limit, but a persona gives up.
 
+_MAX_TICKS = MAX_SECONDS * TICKS_A_SECOND
 _TRAITS = record_of("", " ".join(trait.name for trait in TRAITS))
 _REPLAN_TICKS, _LAST_STEPS = 30, 24
 _SLACK = 2 * TILE - PLAYER_SIZE
@@ -67,25 +70,44 @@ class Persona:
     players: int = 0
 
     @cached_property
-    def record(self) -> Array:
-        return np.array([tuple(self.traits[trait.name] for trait in TRAITS)], _TRAITS)
+    def record(self) -> tuple[float, ...]:
+        return tuple(self.traits[trait.name] for trait in TRAITS)
 
 
 class Arena:
-    """A playable dungeon, set up once for many plays."""
+    """A playable dungeon, for any number of plays."""
 
     def __init__(self, dungeon: Dungeon) -> None:
-        self.dungeon, self._game, self._fits = dungeon, new_game(dungeon), footing(dungeon)
+        self.dungeon, self._fits = dungeon, footing(dungeon)
 
     def play(self, persona: Persona, seed: int) -> Play:
-        game, log = copy_of(self._game), new_log(MAX_SECONDS * TICKS_A_SECOND)
-        _play(game, new_planner(self._fits, seed_of(persona.name, seed)), persona.record, log)
-        return finished_play(self.dungeon, game, log)
+        return self.play_all([persona], seed).play(0, self.dungeon)
+
+    def play_all(self, personas: Sequence[Persona], seed: int) -> Plays:
+        lucks = np.array([seed_of(persona.name, seed) for persona in personas])
+        traits = np.array([persona.record for persona in personas], _TRAITS)
+        log, ends = new_log(_MAX_TICKS, plays=len(personas)), np.empty((2, len(personas)), np.int64)
+        _play_all(new_game(self.dungeon), new_planner(self._fits), traits, lucks, log, ends[0], ends[1])
+        return Plays(log, ends[0], ends[1])
 
 
 @hot_kernel
-def _play(game: Game, planner: Planner, record: Array, log: Log) -> None:
-    player, state, traits = game.player[0], planner.state[0], record[0]
+def _play_all(
+    game: Game, planner: Planner, traits: Array, lucks: Array, log: Log, ticks: Array, outcomes: Array
+) -> None:
+    tick = row = 0
+    for number in range(len(lucks)):
+        restart(game, False)
+        forget(planner, lucks[number])
+        own = Log(log.route[tick:], log.actions[tick : tick + _MAX_TICKS + 1], log.features[row:], log.stride)
+        _play(game, planner, traits[number], own)
+        ticks[number], outcomes[number] = game.player[0].tick, game.player[0].outcome
+        tick, row = tick + ticks[number] + 1, row + (ticks[number] + log.stride - 1) // log.stride + 1
+
+
+@inline_kernel
+def _play(game: Game, planner: Planner, traits: Any, log: Log) -> None:
+    player, state = game.player[0], planner.state[0]
     state.start_x, state.start_y = player.x, player.y
     state.rest_until = int(traits.first_wait * (0.5 + hash_uniform(state.luck, 0)))
     gap = np.inf

@@ -1,5 +1,6 @@
 """An emotion model: for each second, the odds that a feeling falls, is steady or rises; and raters drawn from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from levelscope.exprex.words import FALL_STEADY_RISE
 from levelscope.lenses.dungeon.rng import hash_uniform
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel, unsigned
+from levelscope.runtime.kernels import hot_kernel, inline_kernel, unsigned
 
 FALLS, STEADY, RISES = range(3)
 LEAF = -1
@@ -37,7 +38,8 @@ class Classifier(NamedTuple):
     def log_odds(self, inputs: Array) -> Array:
         """[second, 3] against steady."""
         votes = np.zeros((len(inputs), 3), np.float32)
-        _vote(self.trees, inputs, votes)
+        seconds, parts = np.empty((2, len(inputs)), np.uint32), np.empty((len(inputs) + 1, 3), np.int64)
+        _vote(self.trees, inputs.T.copy(), seconds, parts, votes)
         forest = np.log(votes / len(self.trees.roots) + _LEAST_VOTE)
         # Not BLAS, whose threads would spin and whose sums may depend on them.
         scores: Array = (
@@ -58,12 +60,19 @@ class Raters(NamedTuple):
     carry: Array  # [3, 3] from the class of the second before
     leanings: Array  # [rated play, 3] one for each play of the training data, with those that were never moved
 
-    def draw(self, log_odds: Array, count: int, seed: int) -> Array:
-        """[rater, second] letters."""
-        odds = np.exp(np.clip(np.einsum("si,ic->sc", cues_of(log_odds), self.cues), -30, 30))
-        letters = np.empty((count, len(log_odds)), np.uint8)
-        _draw(odds, np.exp(self.carry), np.exp(self.leanings), seed, letters)
+    def draw(self, log_odds: Array, starts: Array, count: int, seeds: Sequence[int]) -> Array:
+        """[second, rater] letters, for plays that lie end to end and each have a seed."""
+        odds = np.exp(np.einsum("si,ic->sc", cues_of(log_odds, starts[:-1]), self.cues).clip(-30, 30))
+        letters = np.empty((len(log_odds), count), np.uint8)
+        crowd = _Crowd(np.empty((3, count)), *np.empty((2, count), np.int64))
+        _draw(odds, starts, np.array(seeds), np.exp(self.carry), np.exp(self.leanings), crowd, letters)
         return letters
+
+
+class _Crowd(NamedTuple):
+    leanings: Array  # [3, rater]
+    lucks: Array  # [rater]
+    kinds: Array  # [rater] the class of the last second
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,36 +85,71 @@ class EmotionModel:
         return letters
 
 
-def cues_of(log_odds: Array) -> Array:
-    """The log odds of a fall and a rise, in each second and the one before."""
-    now = log_odds[:, ::2]
-    return np.hstack([now, np.vstack([now[:1], now[:-1]])]).astype(float)
+def cues_of(log_odds: Array, firsts: Array | int = 0) -> Array:
+    """The log odds of a fall and a rise, in each second and the one before. A play's first second has none before."""
+    cues = np.empty((len(log_odds), 4))
+    cues[:, :2], cues[1:, 2:] = log_odds[:, ::2], log_odds[:-1, ::2]
+    cues[firsts, 2:] = cues[firsts, :2]
+    return cues
 
 
 @hot_kernel
-def _vote(trees: Trees, inputs: Array, votes: Array) -> None:
+def _vote(trees: Trees, columns: Array, seconds: Array, parts: Array, votes: Array) -> None:
+    """All the seconds go down a tree together, as the processor cannot foresee the way of each one.
+
+    `parts` is a stack of nodes, each with the range of `seconds[0]` that has come to it.
+    """
+    order = seconds[0]
     for root in trees.roots:
-        for second in range(len(inputs)):
-            node, row = unsigned(root), inputs[second]
-            while trees.inputs[node] != LEAF:
-                goes_first = row[unsigned(trees.inputs[node])] <= trees.thresholds[node]
-                node = node + unsigned(1) if goes_first else unsigned(trees.second_child[node])
-            for kind in range(3):
-                votes[second, kind] += trees.votes[node, kind]
+        for second in range(len(order)):
+            order[second] = second
+        parts[0, 0], parts[0, 1], parts[0, 2], top = root, 0, len(order), 1
+        while top:
+            top -= 1
+            node, first, end = parts[top, 0], parts[top, 1], parts[top, 2]
+            if trees.inputs[node] == LEAF:
+                for second in order[first:end]:
+                    for kind in range(3):
+                        votes[second, kind] += trees.votes[node, kind]
+                continue
+            middle = first + _split(order[first:end], columns[trees.inputs[node]], trees.thresholds[node], seconds[1])
+            for child, low, high in ((np.int64(trees.second_child[node]), middle, end), (node + 1, first, middle)):
+                if low < high:
+                    parts[top, 0], parts[top, 1], parts[top, 2] = child, low, high
+                    top += 1
+
+
+@inline_kernel
+def _split(seconds: Array, values: Array, threshold: float, spare: Array) -> int:
+    """Put first those whose value is at most the threshold, and count them. It has no branch to mispredict."""
+    low = high = 0
+    for second in seconds:
+        seconds[unsigned(low)] = spare[unsigned(high)] = second
+        is_low = values[second] <= threshold
+        low, high = low + is_low, high + (not is_low)
+    for index in range(high):
+        seconds[unsigned(low + index)] = spare[index]
+    return low
 
 
 @hot_kernel
-def _draw(odds: Array, carry: Array, leanings: Array, seed: int, letters: Array) -> None:
-    for rater in range(len(letters)):
-        # Each round of raters takes every leaning once, from a new first one.
-        leaning = leanings[
-            (rater + int(len(leanings) * hash_uniform(seed, -1 - rater // len(leanings)))) % len(leanings)
-        ]
-        luck, kind = int(2**30 * hash_uniform(seed, rater)), STEADY
-        for second in range(len(odds)):
-            falls = odds[second, FALLS] * carry[kind, FALLS] * leaning[FALLS]
-            stays = odds[second, STEADY] * carry[kind, STEADY] * leaning[STEADY]
-            rises = odds[second, RISES] * carry[kind, RISES] * leaning[RISES]
-            drawn = hash_uniform(luck, second) * (falls + stays + rises)
-            kind = int(drawn >= falls) + int(drawn >= falls + stays)
-            letters[rater, second] = FALL_STEADY_RISE[kind]
+def _draw(
+    odds: Array, starts: Array, seeds: Array, carry: Array, leanings: Array, crowd: _Crowd, letters: Array
+) -> None:
+    for play, seed in enumerate(seeds):
+        for rater in range(len(crowd.kinds)):
+            # Each round of raters takes every leaning once, from a new first one.
+            shift = int(len(leanings) * hash_uniform(seed, -1 - rater // len(leanings)))
+            for kind in range(3):
+                crowd.leanings[kind, rater] = leanings[(rater + shift) % len(leanings), kind]
+            crowd.lucks[rater], crowd.kinds[rater] = int(2**30 * hash_uniform(seed, rater)), STEADY
+        for second in range(starts[play], starts[play + 1]):
+            now = odds[second]
+            for rater in range(len(crowd.kinds)):
+                before = unsigned(crowd.kinds[rater])
+                falls = now[FALLS] * carry[before, FALLS] * crowd.leanings[FALLS, rater]
+                stays = now[STEADY] * carry[before, STEADY] * crowd.leanings[STEADY, rater]
+                rises = now[RISES] * carry[before, RISES] * crowd.leanings[RISES, rater]
+                drawn = hash_uniform(crowd.lucks[rater], second - starts[play]) * (falls + stays + rises)
+                crowd.kinds[rater] = kind = int(drawn >= falls) + int(drawn >= falls + stays)
+                letters[unsigned(second), rater] = FALL_STEADY_RISE[unsigned(kind)]

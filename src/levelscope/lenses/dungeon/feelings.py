@@ -1,91 +1,93 @@
-"""What a play is predicted to feel like: its sentence, and the share of players expected to match a pattern."""
+"""What plays are predicted to feel like: their sentences, and the share of players expected to match a pattern."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from levelscope.exprex.pattern import Pattern, count_matches
-from levelscope.exprex.words import Sentence, spell_many
-from levelscope.lenses.dungeon.agent import Arena
-from levelscope.lenses.dungeon.generator import generate, genome_of
+from levelscope.exprex.counting import count_matches
+from levelscope.exprex.pattern import Pattern
+from levelscope.exprex.words import Amounts, Sentence, amount_letters, event_letters
 from levelscope.lenses.dungeon.inputs import dungeon_columns, model_inputs
 from levelscope.lenses.dungeon.models import PlayerModels
-from levelscope.lenses.dungeon.play import Play
+from levelscope.lenses.dungeon.play import FEATURES, Plays, rows_by_second
 from levelscope.lenses.dungeon.rng import seed_of
-from levelscope.lenses.dungeon.rooms import Rooms, find_rooms
-from levelscope.model.recording import second_ends
+from levelscope.lenses.dungeon.rooms import Rooms
 from levelscope.runtime.arrays import Array
 
-_UNTARGETED_LEVELS, _NEAREST_PLAYS, _RATERS_EACH = 100, 60, 24
+LOW_HEALTH = 40
+
+# The game's own signals, and the feature of each. An event is true if the second ends with such a thing in view.
+_TRENDS = {"health": "hp", "ghosts_in_view": "n_enemy", "coins": "coins", "kills": "kills"}
+_IN_VIEW = {"ghost": "n_enemy", "coin": "n_coin", "heart": "n_health", "goal": "n_goal"}
+GAME_LETTERS = dict.fromkeys(_TRENDS, "ids") | dict.fromkeys([*_IN_VIEW, "low_health"], "tf")
+GAME_LETTERS |= {"coins": "is", "kills": "is"}
+GAME_ALIASES = {"hp": "health", "ghosts": "ghosts_in_view", "enemy": "ghost", "end": "goal", "exit": "goal"}
 
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """Each array has a row for each second."""
+    """Plays that lie end to end. Each array but `starts` and `features` has a row for each second."""
 
-    rooms: Array
-    log_odds: dict[str, Array]
+    starts: Array  # The number of each play's first second, and then how many seconds there are in all.
+    rooms: Array  # Where the player is at the middle of the second.
+    log_odds: Mapping[str, Array]
+    features: Array
+    rows: Array  # The row of `features` at the start of the second. The next one is at its end.
 
     @classmethod
-    def of(cls, play: Play, rooms: Rooms, player_models: PlayerModels) -> "Forecast":
-        inputs = model_inputs(dungeon_columns(play.features, player_models.kind), player_models.kind)
+    def of(cls, plays: Plays, rooms: Sequence[Rooms], player_models: PlayerModels) -> "Forecast":
+        """The plays are of each of the dungeons with these `rooms` in turn, and as many of each."""
+        kind, starts = player_models.kind, plays.starts
+        inputs = model_inputs(dungeon_columns(plays.features, kind, starts), kind, starts)
         log_odds = {feeling: model.classifier.log_odds(inputs) for feeling, model in player_models.models.items()}
-        return cls(rooms_by_second(play, rooms), log_odds)
+        middles, bounds = plays.middles(), pairwise(starts[:: len(plays.ticks) // len(rooms)].tolist())
+        numbers = np.concatenate([own.at(middles[first:end]) for own, (first, end) in zip(rooms, bounds, strict=True)])
+        return cls(starts, numbers, log_odds, plays.features, rows_by_second(starts))
 
-    def sentence(self, player_models: PlayerModels) -> Sentence:
-        return Sentence(
-            self.rooms, {name: player_models.models[name].letters(odds) for name, odds in self.log_odds.items()}
-        )
+    def lasting(self, plays: Array, seconds: int) -> "Forecast":
+        """Of these plays alone, each with its seconds dropped or repeated evenly until it is so long."""
+        spread = np.linspace(0, np.diff(self.starts)[plays] - 1, seconds, axis=1).round().astype(int)
+        kept = (self.starts[plays, None] + spread).ravel()
+        log_odds = {feeling: odds[kept] for feeling, odds in self.log_odds.items()}
+        return Forecast(np.arange(len(plays) + 1) * seconds, self.rooms[kept], log_odds, self.features, self.rows[kept])
 
-    def ratings(self, player_models: PlayerModels, raters: int, seed: int) -> dict[str, Array]:
-        """[rater, second] letters, as people might rate this play."""
-        return {
-            feeling: player_models.models[feeling].raters.draw(odds, raters, seed_of(feeling, seed))
-            for feeling, odds in self.log_odds.items()
-        }
+    def game_signals(self, patterns: Sequence[Pattern]) -> Sentence:
+        """The rooms, and those of the game's signals that the patterns name."""
+        letters, amounts = {}, {}
+        for signal in dict.fromkeys(signal for pattern in patterns for signal in pattern.sources):
+            if signal in _TRENDS:
+                before, after = self._feature(_TRENDS[signal])
+                amounts[signal] = Amounts(after - before)
+                letters[signal] = amount_letters(amounts[signal])
+            elif signal in _IN_VIEW:
+                letters[signal] = event_letters(self._feature(_IN_VIEW[signal])[1] > 0)
+            elif signal == "low_health":
+                letters[signal] = event_letters(self._feature("hp")[1] <= LOW_HEALTH)
+        return Sentence(self.rooms, letters, amounts=amounts)
+
+    def predicted(self, patterns: Sequence[Pattern], player_models: PlayerModels) -> Sentence:
+        letters = {feeling: player_models.models[feeling].letters(odds) for feeling, odds in self.log_odds.items()}
+        return self._with_feelings(patterns, letters)
 
     def expected_shares(
-        self, patterns: Sequence[Pattern], player_models: PlayerModels, raters: int, seed: int
+        self, patterns: Sequence[Pattern], player_models: PlayerModels, raters: int, seeds: Sequence[int]
     ) -> Array:
-        return np.divide(
-            count_matches(patterns, spell_many(self.rooms, self.ratings(player_models, raters, seed))), raters
-        )
+        """[play, pattern] the share of simulated raters who match. Each play has a seed."""
+        letters = {
+            feeling: player_models.models[feeling].raters.draw(
+                odds, self.starts, raters, [seed_of(feeling, seed) for seed in seeds]
+            )
+            for feeling, odds in self.log_odds.items()
+            if patterns
+        }
+        return count_matches(patterns, self._with_feelings(patterns, letters), self.starts, raters) / raters
 
-    def lasting(self, seconds: int) -> "Forecast":
-        """With seconds dropped or repeated evenly."""
-        kept = np.linspace(0, len(self.rooms) - 1, seconds).round().astype(int)
-        return Forecast(self.rooms[kept], {feeling: odds[kept] for feeling, odds in self.log_odds.items()})
+    def _feature(self, name: str) -> Array:
+        """Its values at the start of each second, and at the end."""
+        return np.asarray(self.features[[self.rows, self.rows + 1], FEATURES.index(name)])
 
-
-def rooms_by_second(play: Play, rooms: Rooms) -> Array:
-    """Where the player is at the middle of each second."""
-    ends = second_ends(play.ticks)
-    return rooms.at(play.centres[(ends[:-1] + ends[1:]) // 2])
-
-
-@lru_cache(4096)
-def chance_shares(patterns: tuple[Pattern, ...], player_models: PlayerModels, seconds: int) -> Array:
-    """The expected shares on untargeted levels: in their plays nearest in length, each brought to just this length."""
-    nearest = sorted(enumerate(_untargeted(player_models)), key=lambda pair: abs(len(pair[1].rooms) - seconds))
-    shares: Array = np.mean(
-        [
-            forecast.lasting(seconds).expected_shares(patterns, player_models, _RATERS_EACH, number)
-            for number, forecast in nearest[:_NEAREST_PLAYS]
-        ],
-        axis=0,
-    )
-    return shares
-
-
-@lru_cache(4)
-def _untargeted(player_models: PlayerModels) -> list[Forecast]:
-    forecasts = []
-    for number in range(_UNTARGETED_LEVELS):
-        dungeon = generate(genome_of(-1 - number))  # Seeds that no user's level has.
-        arena, rooms = Arena(dungeon), find_rooms(dungeon)
-        forecasts += [
-            Forecast.of(arena.play(persona, number), rooms, player_models) for persona in player_models.personas
-        ]
-    return forecasts
+    def _with_feelings(self, patterns: Sequence[Pattern], letters: Mapping[str, Array]) -> Sentence:
+        told = self.game_signals(patterns)
+        return replace(told, letters={**letters, **told.letters})

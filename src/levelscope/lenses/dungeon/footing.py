@@ -46,6 +46,25 @@ def _spread(fits: Array, width: int, start: int, steps: Array, queue: Array) -> 
                 tail += 1
 
 
+def shortest_route(dungeon: Dungeon) -> Array:
+    """The [n, 2] columns and rows of a shortest walk from the start to the goal of a playable dungeon."""
+    steps = np.pad(steps_from_start(dungeon), 1, constant_values=UNREACHED).view(np.uint32)
+    (column, row), width = dungeon.places(GOAL)[0], steps.shape[1]
+    route = np.empty(steps[row + 1, column + 1] + 1, np.int64)
+    route[-1] = (row + 1) * width + column + 1
+    _walk_back(steps.ravel(), width, route)
+    return np.column_stack([route % width - 1, route // width - 1])
+
+
+@hot_kernel
+def _walk_back(steps: Array, width: int, route: Array) -> None:
+    for step in range(len(route) - 1, 0, -1):
+        here = route[step - 1] = route[step]
+        for beside in (here + 1, here - 1, here + width, here - width):
+            if steps[beside] < steps[route[step - 1]]:
+                route[step - 1] = beside
+
+
 def why_unplayable(dungeon: Dungeon) -> str | None:
     """What to change, in words, or None. Rows and columns count from 1."""
     for letter, name in ((START, "start"), (GOAL, "goal")):

@@ -30,7 +30,7 @@ SWING_BOXES = np.array(
         [(-8, 22, 14, 14), (12, 30, 6, 15), (22, 22, 14, 14)],
     ]
 )
-_ITEM_BOXES = {HEARTS: (HEART, 5, 5, 20, 20), COINS: (COIN, 4, 0, 12, 20)}
+_HEART_BOX, _COIN_BOX = (5, 5, 20, 20), (4, 0, 12, 20)  # The offset in the tile, and the size.
 
 
 def record_of(whole: str, real: str = "") -> np.dtype[Any]:
@@ -49,7 +49,7 @@ _ITEM = record_of("kind x y width height present seen")
 
 
 class Game(NamedTuple):
-    walls: Array  # [row, column] bool
+    tiles: Array  # [row, column] letters
     player: Array  # [1]
     ghosts: Array
     items: Array
@@ -59,25 +59,43 @@ class Game(NamedTuple):
 
 def new_game(dungeon: Dungeon, faces_right: bool = False) -> Game:
     """The game before its first tick. The dungeon has one start and one goal."""
-    start = dungeon.places(START)[0] * TILE
-    player = np.zeros(1, _PLAYER)
-    player["x"], player["y"] = start
-    player["goal_x"], player["goal_y"] = dungeon.places(GOAL)[0] * TILE
-    player["facing_x"], player["facing_y"] = (1, 0) if faces_right else (0, -1)
-    player["hp"], player["goal_distance"] = FULL_HP, math.inf
-    on_screen = (dungeon.places(GHOST) * TILE - start + CENTRE).tolist()
-    ghosts = np.array([(x, y, *ASLEEP_BOX, GHOST_HP, 0, 0, x, y) for x, y in on_screen], _GHOST)
-    items = [
-        (kind, x + right, y + down, width, height, 1, 0)
-        for kind, (letter, right, down, width, height) in _ITEM_BOXES.items()
-        for x, y in (dungeon.places(letter) * TILE).tolist()
-    ]
-    counters = np.zeros((SWING_TICKS, 3), np.int64), np.zeros(3, np.int64)
-    return Game(np.ascontiguousarray(dungeon.tiles == WALL), player, ghosts, np.array(items, _ITEM), *counters)
+    tiles = np.array(dungeon.tiles, np.uint8, order="C")
+    ghosts, hearts, coins = map(tiles.tobytes().count, (GHOST, HEART, COIN))
+    things = np.zeros(1, _PLAYER), np.zeros(ghosts, _GHOST), np.zeros(hearts + coins, _ITEM)
+    game = Game(tiles, *things, np.zeros((SWING_TICKS, 3), np.int64), np.zeros(3, np.int64))
+    restart(game, faces_right)
+    return game
 
 
-def copy_of(game: Game) -> Game:
-    return Game(game.walls, *(part.copy() for part in game[1:]))
+@hot_kernel
+def restart(game: Game, faces_right: bool) -> None:
+    """Put everything where the map has it."""
+    player, ghosts, items = game.player[0], 0, 0
+    player.tick = player.outcome = player.move_x = player.move_y = player.held = player.ticks_moved = 0
+    player.coins = player.kills = player.damage_done = player.damage_taken = player.hearts = player.swings = 0
+    player.facing_x, player.facing_y = (1, 0) if faces_right else (0, -1)
+    player.hp, player.goal_distance = FULL_HP, math.inf
+    game.swings[:], game.last_seen[:] = 0, 0
+    for row in range(len(game.tiles)):
+        for column, letter in enumerate(game.tiles[row]):
+            x, y = column * TILE, row * TILE
+            if letter == START:
+                player.x, player.y = x, y
+            elif letter == GOAL:
+                player.goal_x, player.goal_y = x, y
+            elif letter == GHOST:
+                game.ghosts[ghosts].x, game.ghosts[ghosts].y = x, y
+                ghosts += 1
+            elif letter in (HEART, COIN):
+                item, box = game.items[items], _HEART_BOX if letter == HEART else _COIN_BOX
+                item.x, item.y, item.width, item.height = x + box[0], y + box[1], box[2], box[3]
+                item.kind, item.present, item.seen = HEARTS if letter == HEART else COINS, 1, 0
+                items += 1
+    for ghost in game.ghosts:
+        ghost.exact_x = ghost.x = ghost.x - player.x + CENTRE
+        ghost.exact_y = ghost.y = ghost.y - player.y + CENTRE
+        ghost.width, ghost.height = ASLEEP_BOX
+        ghost.hp, ghost.awake, ghost.seen = GHOST_HP, 0, 0
 
 
 @hot_kernel
@@ -107,7 +125,7 @@ def advance(game: Game) -> None:
     """Play one tick."""
     player = game.player[0]
     player.tick += 1
-    moved_x, moved_y = _walk(game.walls, player)
+    moved_x, moved_y = _walk(game.tiles, player)
     _collect(game, player)
     for ghost in game.ghosts:
         if ghost.hp > 0:
@@ -141,20 +159,20 @@ def _touches_player(x: int, y: int, width: int, height: int) -> bool:
 
 
 @inline_kernel
-def _hits_wall(walls: Array, x: int, y: int) -> bool:
-    for row in range(max(y // TILE, 0), min((y + PLAYER_SIZE - 1) // TILE + 1, walls.shape[0])):
-        for column in range(max(x // TILE, 0), min((x + PLAYER_SIZE - 1) // TILE + 1, walls.shape[1])):
-            if walls[row, column]:
+def _hits_wall(tiles: Array, x: int, y: int) -> bool:
+    for row in range(max(y // TILE, 0), min((y + PLAYER_SIZE - 1) // TILE + 1, tiles.shape[0])):
+        for column in range(max(x // TILE, 0), min((x + PLAYER_SIZE - 1) // TILE + 1, tiles.shape[1])):
+            if tiles[row, column] == WALL:
                 return True
     return False
 
 
 @inline_kernel
-def _walk(walls: Array, player: Any) -> tuple[int, int]:
+def _walk(tiles: Array, player: Any) -> tuple[int, int]:
     x, y = SPEED * player.move_x, SPEED * player.move_y
-    if x and _hits_wall(walls, player.x + x, player.y):
+    if x and _hits_wall(tiles, player.x + x, player.y):
         x = 0
-    if y and _hits_wall(walls, player.x + x, player.y + y):
+    if y and _hits_wall(tiles, player.x + x, player.y + y):
         y = 0
     player.x += x
     player.y += y

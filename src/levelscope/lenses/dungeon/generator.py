@@ -11,7 +11,8 @@ from levelscope.lenses.dungeon.walker import Box, Dice, Stop, dig
 from levelscope.model.dungeon import COIN, FLOOR, GHOST, GOAL, HEART, OUTSIDE, START, WALL, Dungeon
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range, unknown
-from levelscope.search.evolve import Gene, Genome, random_genome
+from levelscope.search.evolve import Gene, random_genome
+from levelscope.search.generations import Genome
 
 # Lengths are in tiles. The counts span those of the study's levels, as the emotion models know no others.
 GENES = (
@@ -36,20 +37,21 @@ GENES = (
     Gene("item_seed", 0, 999_999),
 )
 
-_SAFE_TILES = 11  # Ghosts this far from the start are still asleep.
+_BY_NAME = {gene.name: gene for gene in GENES}
+THING_GENES = {GHOST: _BY_NAME["enemies"], COIN: _BY_NAME["coins"], HEART: _BY_NAME["healths"]}
+SAFE_TILES = 11  # Ghosts this far from the start are still asleep.
 _TRIES = 40
 
 
 def genome_of(seed: int, genes: Mapping[str, float] | None = None) -> Genome:
     """A random genome, but for the given `genes`."""
-    known = {gene.name: gene for gene in GENES}
     for name, value in (genes or {}).items():
-        if name not in known:
-            raise unknown("gene", name, known)
-        require_range(name, value, known[name].low, known[name].high)
-        if isinstance(known[name].low, int) and value != int(value):
+        if name not in _BY_NAME:
+            raise unknown("gene", name, _BY_NAME)
+        require_range(name, value, _BY_NAME[name].low, _BY_NAME[name].high)
+        if isinstance(_BY_NAME[name].low, int) and value != int(value):
             raise InputError(f"{name} must be a whole number, not {value:g}")
-    given = {name: type(known[name].low)(value) for name, value in (genes or {}).items()}
+    given = {name: type(_BY_NAME[name].low)(value) for name, value in (genes or {}).items()}
     return random_genome(GENES, random.Random(f"dungeon {seed}")) | given
 
 
@@ -62,7 +64,7 @@ def generate(genome: Genome, name: str = "dungeon") -> Dungeon:
         for box in boxes:
             canvas[box.y0 - margin : box.y1 + margin, box.x0 - margin : box.x1 + margin] = letter
     canvas[start.y, start.x], canvas[goal.y, goal.x] = START, GOAL
-    _scatter(canvas, boxes[1:], GHOST, genome["enemies"], genome["enemy_seed"], start, _SAFE_TILES)
+    _scatter(canvas, boxes[1:], GHOST, genome["enemies"], genome["enemy_seed"], start, SAFE_TILES)
     _scatter(canvas, boxes[1:], COIN, genome["coins"], genome["item_seed"], start, 0)
     _scatter(canvas, boxes[1:], HEART, genome["healths"], genome["item_seed"], start, 0)
     return Dungeon(canvas[y0:, x0:].copy(), name)

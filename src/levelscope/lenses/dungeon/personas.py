@@ -17,7 +17,8 @@ from levelscope.lenses.dungeon.agent import TRAITS, Arena, Persona
 from levelscope.lenses.dungeon.play import Play
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.pool import Jobs, map_batches
-from levelscope.search.evolve import Breeding, Genome, evolve
+from levelscope.search.evolve import Breeding, evolve
+from levelscope.search.generations import Genome
 
 _FITTING_SEEDS, _CHOOSING_SEEDS, _FRESH_SEEDS = range(6), range(100, 140), range(1000, 1040)
 # What a miss costs beside the distance: in the share of wins, and in the logs of time, swings, coins and kills.

@@ -1,6 +1,6 @@
 """What a persona knows of a level, and how it chooses where to go. It knows only what has been on its screen.
 
-A place is a footing of `ground.footing`, by its flat index.
+A place is a footing of `footing.footing`, by its flat index.
 """
 
 from typing import Any, NamedTuple
@@ -30,17 +30,22 @@ class Planner(NamedTuple):
     steps: Array  # [place] its distance in that search
     queue: Array
     path: Array  # The places still to pass, the last first.
-    state: Array  # [1]
+    state: Array  # [2] the state, and a blank one
 
 
-def new_planner(fits: Array, seed: int) -> Planner:
-    state = np.zeros(1, _STATE)
-    state["luck"], state["looked_from"] = seed, -1
-    known = np.full(fits.shape, BLOCKED, np.uint8)
-    known[1:-1, 1:-1] = UNSEEN
-    searched, (steps, queue, path) = np.zeros(fits.size, np.int32), np.empty((3, fits.size), np.int32)
-    targets = np.zeros(fits.size, np.uint8)
-    return Planner(fits.ravel(), fits.shape[1], known.ravel(), targets, searched, steps, queue, path, state)
+def new_planner(fits: Array) -> Planner:
+    """It must `forget` before each play."""
+    work, marks, state = np.empty((4, fits.size), np.int32), np.zeros((2, fits.size), np.uint8), np.zeros(2, _STATE)
+    return Planner(fits.ravel(), fits.shape[1], marks[0], marks[1], work[0], work[1], work[2], work[3], state)
+
+
+@inline_kernel
+def forget(planner: Planner, seed: int) -> None:
+    planner.state[0] = planner.state[1]
+    planner.state[0].luck, planner.state[0].looked_from = seed, -1
+    planner.searched[:] = 0
+    for row in range(planner.width, len(planner.known) - planner.width, planner.width):
+        planner.known[row + 1 : row + planner.width - 1] = UNSEEN
 
 
 @inline_kernel

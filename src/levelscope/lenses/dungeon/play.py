@@ -1,7 +1,9 @@
 """What is kept of a play, be it a person's or a persona's: its route, its actions and its features."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +19,7 @@ from levelscope.lenses.dungeon.game import (
     PLAYER_SIZE,
     PLAYING,
     RELEASED,
+    WON,
     Game,
     advance,
     in_view,
@@ -27,6 +30,7 @@ from levelscope.lenses.dungeon.game import (
 from levelscope.model.dungeon import TILE, Dungeon
 from levelscope.model.recording import TICKS_A_SECOND, Recording, event_array
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.caching import cached_property
 from levelscope.runtime.kernels import hot_kernel, inline_kernel
 
 _KINDS = ("enemy", "health", "coin")
@@ -34,7 +38,7 @@ STUDY_FEATURES = (
     *(f"{measure}_{kind}" for measure in ("dist", "n", "value", "prox", "since") for kind in _KINDS),
     *("dist_goal", "hp", "coins", "kills", "damage_done"),
 )
-FEATURES = (*STUDY_FEATURES, "damage_taken", "hearts", "swings", "ticks_moved", "n_awake")
+FEATURES = (*STUDY_FEATURES, "damage_taken", "hearts", "swings", "ticks_moved", "n_awake", "n_goal")
 
 # [swings, move y + 1, move x + 1]: the authors' letter for a tick's action.
 _LETTERS = np.frombuffer(b"gcheafidj" + b"okpmbnqlr", np.uint8).reshape(2, 3, 3)
@@ -42,7 +46,7 @@ _LETTERS = np.frombuffer(b"gcheafidj" + b"okpmbnqlr", np.uint8).reshape(2, 3, 3)
 
 class Log(NamedTuple):
     route: Array  # [ticks + 1, 2] x, y
-    actions: Array  # [ticks] uint8 letters
+    actions: Array  # [ticks + 1] uint8 letters, the last being spare
     features: Array  # [samples, FEATURES]: at the start, every `stride` ticks, and at the end
     stride: int
 
@@ -66,7 +70,7 @@ class Play:
     @property
     def centres(self) -> Array:
         """The player's middle at each tick, as a column and row with fractions."""
-        return (self.route + PLAYER_SIZE / 2) / TILE
+        return _centres(self.route)
 
     def total(self, feature: str) -> int:
         return int(self.features[-1, FEATURES.index(feature)])
@@ -83,15 +87,95 @@ class Play:
         return Recording(self.dungeon, self.ticks, event_array(events), player=player)
 
 
-def new_log(ticks: int, stride: int = TICKS_A_SECOND) -> Log:
-    features = np.empty((ticks // stride + 2, len(FEATURES)))
-    return Log(np.empty((ticks + 1, 2), np.int32), np.empty(ticks, np.uint8), features, stride)
+@dataclass(frozen=True, eq=False)
+class Plays:
+    """Plays that are logged end to end, so that they can be scored together. Their features are a second apart."""
+
+    log: Log
+    ticks: Array  # [play]
+    outcomes: Array  # [play] places in OUTCOMES
+
+    @classmethod
+    def of(cls, play: Play) -> "Plays":
+        log = Log(play.route, np.frombuffer(f"{play.actions} ".encode(), np.uint8), play.features, TICKS_A_SECOND)
+        return cls(log, np.array([play.ticks]), np.array([OUTCOMES.index(play.outcome)]))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Plays"]) -> "Plays":
+        rows = [sum(part.ticks.tolist()) + len(part.ticks) for part in parts]
+        log = Log(
+            np.concatenate([part.log.route[:count] for part, count in zip(parts, rows, strict=True)]),
+            np.concatenate([part.log.actions[:count] for part, count in zip(parts, rows, strict=True)]),
+            np.concatenate([part.features for part in parts]),
+            TICKS_A_SECOND,
+        )
+        return cls(
+            log, np.concatenate([part.ticks for part in parts]), np.concatenate([part.outcomes for part in parts])
+        )
+
+    @cached_property
+    def starts(self) -> Array:
+        """The number of each play's first second, and then how many seconds there are in all."""
+        return starts_of(-(-self.ticks // TICKS_A_SECOND))
+
+    @property
+    def features(self) -> Array:
+        return self.log.features[: self.starts[-1] + len(self.ticks)]
+
+    def play(self, number: int, dungeon: Dungeon) -> Play:
+        tick, row = self.ticks[:number].sum() + number, self.starts[number] + number
+        log = Log(self.log.route[tick:], self.log.actions[tick:], self.log.features[row:], TICKS_A_SECOND)
+        return _finished(dungeon, log, self.ticks[number], self.outcomes[number])
+
+    @property
+    def wins(self) -> int:
+        return int(np.count_nonzero(self.outcomes == WON))
+
+    @property
+    def mean_seconds(self) -> float:
+        return fmean(self.ticks.tolist()) / TICKS_A_SECOND
+
+    def mean_total(self, feature: str) -> float:
+        column = FEATURES.index(feature)
+        return fmean(self.log.features[end + play, column] for play, end in enumerate(self.starts[1:].tolist()))
+
+    def middles(self) -> Array:
+        """Where the player's middle is halfway through each second."""
+        plays = plays_by_second(self.starts)
+        begins = (np.arange(len(plays)) - self.starts[plays]) * TICKS_A_SECOND
+        ticks = (begins + np.minimum(begins + TICKS_A_SECOND, self.ticks[plays])) // 2
+        return _centres(self.log.route[starts_of(self.ticks + 1)[plays] + ticks])
 
 
-def finished_play(dungeon: Dungeon, game: Game, log: Log) -> Play:
-    ticks, outcome = int(game.player["tick"][0]), OUTCOMES[game.player["outcome"][0]]
-    features = log.features[: math.ceil(ticks / log.stride) + 1].copy()
-    return Play(dungeon, outcome, log.route[: ticks + 1].copy(), log.actions[:ticks].tobytes().decode(), features)
+def starts_of(lengths: Array) -> Array:
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    lengths.cumsum(out=starts[1:])
+    return starts
+
+
+def plays_by_second(starts: Array) -> Array:
+    return np.arange(len(starts) - 1).repeat(starts[1:] - starts[:-1])
+
+
+def rows_by_second(starts: Array) -> Array:
+    """The row of features at the start of each second. The next row is at its end."""
+    rows: Array = np.arange(starts[-1]) + plays_by_second(starts)
+    return rows
+
+
+def _centres(corners: Array) -> Array:
+    return (corners + PLAYER_SIZE / 2) / TILE
+
+
+def new_log(ticks: int, stride: int = TICKS_A_SECOND, plays: int = 1) -> Log:
+    features = np.empty((plays * (ticks // stride + 2), len(FEATURES)))
+    rows = plays * (ticks + 1)
+    return Log(np.empty((rows, 2), np.int32), np.empty(rows, np.uint8), features, stride)
+
+
+def _finished(dungeon: Dungeon, log: Log, ticks: int, outcome: int) -> Play:
+    route, features = log.route[: ticks + 1].copy(), log.features[: math.ceil(ticks / log.stride) + 1].copy()
+    return Play(dungeon, OUTCOMES[outcome], route, log.actions[:ticks].tobytes().decode(), features)
 
 
 def replay(recording: Recording, stride: int = TICKS_A_SECOND) -> Play:
@@ -99,7 +183,7 @@ def replay(recording: Recording, stride: int = TICKS_A_SECOND) -> Play:
     require_playable(recording.dungeon)
     game, log = new_game(recording.dungeon, recording.faces_right), new_log(recording.ticks, stride)
     _replay(game, log, recording.events)
-    return finished_play(recording.dungeon, game, log)
+    return _finished(recording.dungeon, log, game.player["tick"][0], game.player["outcome"][0])
 
 
 @hot_kernel
@@ -116,7 +200,7 @@ def _replay(game: Game, log: Log, events: Array) -> None:
 def keep(game: Game, log: Log) -> bool:
     """Log the present moment, and tell whether the play goes on."""
     player = game.player[0]
-    goes_on: bool = player.outcome == PLAYING and player.tick < len(log.actions)
+    goes_on: bool = player.outcome == PLAYING and player.tick + 1 < len(log.actions)
     log.route[player.tick, 0], log.route[player.tick, 1] = player.x, player.y
     if player.tick % log.stride == 0 or not goes_on:
         _observe(game, log.features[(player.tick + log.stride - 1) // log.stride])
@@ -149,6 +233,7 @@ def _observe(game: Game, row: Array) -> None:
     row[15], row[16], row[17], row[18] = player.goal_distance, player.hp, player.coins, player.kills
     row[19], row[20], row[21], row[22] = player.damage_done, player.damage_taken, player.hearts, player.swings
     row[23], row[24] = player.ticks_moved, awake
+    row[25] = in_view(player.goal_x - player.x + CENTRE, player.goal_y - player.y + CENTRE, TILE, TILE)
 
 
 @inline_kernel

@@ -1,37 +1,46 @@
 """Has the personas play a dungeon, and scores it against goals: the paper's fitness, with honest shares."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from levelscope.exprex.pattern import Match, Pattern, count_matches
+from levelscope.exprex.counting import automaton_of, count_matches
+from levelscope.exprex.explaining import Match
+from levelscope.exprex.pattern import Pattern
 from levelscope.exprex.words import ROOM, Sentence, Vocabulary
-from levelscope.lenses.dungeon.agent import MAX_SECONDS, Arena, Persona
-from levelscope.lenses.dungeon.feelings import Forecast, chance_shares
+from levelscope.lenses.dungeon.agent import Arena, Persona
+from levelscope.lenses.dungeon.chance import chance_shares
+from levelscope.lenses.dungeon.feelings import GAME_ALIASES, GAME_LETTERS, Forecast
 from levelscope.lenses.dungeon.footing import require_playable
-from levelscope.lenses.dungeon.generator import GENES
 from levelscope.lenses.dungeon.models import PlayerModels
-from levelscope.lenses.dungeon.play import FEATURES, Play
+from levelscope.lenses.dungeon.play import FEATURES, Play, Plays
 from levelscope.lenses.dungeon.rng import seed_of
 from levelscope.lenses.dungeon.rooms import Rooms, find_rooms
-from levelscope.model.dungeon import COIN, GHOST, HEART, Dungeon
+from levelscope.model.dungeon import Dungeon
 from levelscope.model.recording import FEELINGS, TICKS_A_SECOND, Recording, second_ends
 from levelscope.model.trace import Trace
+from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.results import Brief
 
 RATERS, QUICK_RATERS = 2000, 128  # Simulated for each play: for a report, and for a search.
 MAX_GOALS = 100
-PREDICTED = Vocabulary(dict.fromkeys(FEELINGS, "ids"))  # A model always has an answer, so never `n`.
+# A model always has an answer, so no feeling is ever `n`.
+VOCABULARY = Vocabulary(dict.fromkeys(FEELINGS, "ids") | GAME_LETTERS, aliases=GAME_ALIASES)
 
 
 class Goal(NamedTuple):
     pattern: Pattern
     persona: str | None = None  # None is for all of them.
+
+    def __str__(self) -> str:
+        return f"{self.persona}: {self.pattern.text}" if self.persona else self.pattern.text
 
 
 class Verdict(NamedTuple):
@@ -53,11 +62,39 @@ class GoalScore(NamedTuple):
     chance: float
 
 
+class Trial(NamedTuple):
+    """Each persona's play of a dungeon with one seed."""
+
+    rooms: Rooms
+    seed: int
+    plays: Plays
+
+
+class Figures(NamedTuple):
+    """What a dungeon gives with one seed, or on average over several. The shares are means over the goals."""
+
+    fitness: float  # The paper's Eq. 1: matches, summed over personas and goals.
+    expected_share: float
+    chance: float
+    wins: float  # How many personas reach the goal.
+    seconds: float  # A persona's play time.
+    damage: float  # The health that a persona loses, which is the level's difficulty.
+
+    @property
+    def gain(self) -> float:
+        return self.expected_share - self.chance
+
+
+def mean_of(figures: Sequence[Figures]) -> Figures:
+    return Figures(*map(fmean, zip(*figures, strict=True)))
+
+
 @dataclass(frozen=True, eq=False)
 class PersonaPlay(Brief):
+    """Its `sentence` has the feelings, and those of the game's signals that a goal names."""
+
     persona: Persona
     play: Play
-    forecast: Forecast
     sentence: Sentence
     verdicts: list[Verdict]
 
@@ -74,7 +111,8 @@ class PersonaPlay(Brief):
         """A moment for each tick, in tiles. Each feeling is a curve that moves by 1 in a second that rises or falls."""
         ticks, ends = np.arange(self.play.ticks + 1), second_ends(self.play.ticks)
         signals = {ROOM: rooms.at(self.play.centres)}
-        for feeling, letters in self.sentence.letters.items():
+        for feeling in FEELINGS:
+            letters = self.sentence.letters[feeling]
             changes = (letters == ord("i")).astype(int) - (letters == ord("d"))
             signals[feeling] = np.interp(ticks, ends, np.append(0, changes.cumsum()))
         for name in ("hp", "coins", "kills", "n_enemy"):
@@ -89,7 +127,9 @@ class PersonaPlay(Brief):
         ]
         play = {"persona": self.persona.name, "outcome": self.play.outcome, "game_seconds": self.play.seconds}
         totals = {name: self.play.total(name) for name in ("hp", "coins", "kills")}
-        return play | {"sentence": str(self.sentence)} | totals | ({"goals": goals} if goals else {})
+        return (
+            play | {"sentence": "".join(self.sentence.words(FEELINGS))} | totals | ({"goals": goals} if goals else {})
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,50 +139,44 @@ class Playtest(Brief):
     dungeon: Dungeon
     rooms: Rooms
     plays: list[PersonaPlay]
-    goals: tuple[Goal, ...]
+    goal_scores: list[GoalScore]
+    figures: Figures
     notes: list[str] = field(default_factory=list)
     report: Path | None = None
 
     @property
+    def goals(self) -> tuple[Goal, ...]:
+        return tuple(score.goal for score in self.goal_scores)
+
+    @property
     def fitness(self) -> int:
         """The paper's Eq. 1: matches, summed over personas and goals."""
-        return sum(verdict.matched for play in self.plays for verdict in play.verdicts)
+        return round(self.figures.fitness)
 
     @property
     def max_fitness(self) -> int:
         return sum(len(play.verdicts) for play in self.plays)
 
-    @cached_property
-    def goal_scores(self) -> list[GoalScore]:
-        scores = []
-        for goal in self.goals:
-            own = [(play.persona.players, one) for play in self.plays for one in play.verdicts if one.goal == goal]
-            players = sum(weight for weight, _ in own)
-            expected = sum(weight * verdict.expected_share for weight, verdict in own) / players
-            chance = sum(weight * verdict.chance for weight, verdict in own) / players
-            scores.append(GoalScore(goal, sum(verdict.matched for _, verdict in own), len(own), expected, chance))
-        return scores
-
     @property
     def expected_share(self) -> float:
-        return sum(score.expected_share for score in self.goal_scores) / max(len(self.goals), 1)
+        return self.figures.expected_share
 
     @property
     def chance(self) -> float:
-        return sum(score.chance for score in self.goal_scores) / max(len(self.goals), 1)
+        return self.figures.chance
 
     @property
     def gain(self) -> float:
-        return self.expected_share - self.chance
+        return self.figures.gain
 
     @property
     def wins(self) -> int:
-        return sum(play.play.outcome == "won" for play in self.plays)
+        return round(self.figures.wins)
 
     @property
     def seconds(self) -> float:
         """The personas' mean play time."""
-        return sum(play.play.seconds for play in self.plays) / len(self.plays)
+        return self.figures.seconds
 
     @property
     def traces(self) -> list[Trace]:
@@ -157,8 +191,19 @@ class Playtest(Brief):
             | {"goal": score.goal.pattern.text, "pattern": score.goal.pattern.regex, "persona": score.goal.persona}
             for score in self.goal_scores
         ]
-        totals = ("fitness", "max_fitness", "expected_share", "chance", "gain")
+        totals = ("expected_share", "chance", "gain", "fitness", "max_fitness")
         return {name: getattr(self, name) for name in totals} | {"goals": goals} | answer
+
+
+class _Scored(NamedTuple):
+    """Each array is [trial, persona, goal], whether or not the goal is for that persona."""
+
+    trials: Sequence[Trial]
+    starts: Array
+    told: Sentence
+    matched: Array
+    expected: Array
+    chance: Array
 
 
 @dataclass(frozen=True)
@@ -174,49 +219,76 @@ class Scorer:
         goals = list(goals)
         if len(goals) > MAX_GOALS:
             raise InputError(f"there are {len(goals)} goals, past the limit of {MAX_GOALS}")
-        made = [Goal(Pattern.of(text, PREDICTED), name and player_models.persona(name).name) for text, name in goals]
+        made = [Goal(Pattern.of(text, VOCABULARY), name and player_models.persona(name).name) for text, name in goals]
+        for goal in made:
+            automaton_of(goal.pattern)  # One that is too large is refused before any work.
         return cls(player_models, tuple(dict.fromkeys(made)))
+
+    @cached_property
+    def patterns(self) -> tuple[Pattern, ...]:
+        return tuple(goal.pattern for goal in self.goals)
+
+    @cached_property
+    def _applies(self) -> Array:
+        """[persona, goal]"""
+        personas = self.player_models.personas
+        return np.array([[goal.persona in (None, one.name) for goal in self.goals] for one in personas], np.bool_)
+
+    @cached_property
+    def _players(self) -> Array:
+        """[persona, goal] how many people each persona stands for, or 0 where the goal is for another."""
+        players: Array = self._applies * np.array([[persona.players] for persona in self.player_models.personas])
+        return players
+
+    def trial(self, dungeon: Dungeon, rooms: Rooms, seed: int) -> Trial:
+        """The dungeon is playable."""
+        return Trial(rooms, seed, Arena(dungeon).play_all(self.player_models.personas, seed))
+
+    def figures(self, trials: Sequence[Trial], raters: int) -> list[Figures]:
+        """For a search. Given several trials at once, it spends nearly all its time in kernels."""
+        return self._figures(self._scored(trials, raters)) if trials else []
 
     def playtest(self, dungeon: Dungeon, seed: int = 0, raters: int = QUICK_RATERS) -> Playtest:
         """A few milliseconds with the default `raters`."""
         require_playable(dungeon)
-        arena, rooms, plays = Arena(dungeon), find_rooms(dungeon), []
-        for persona in self.player_models.personas:
-            play = arena.play(persona, seed)
-            forecast = Forecast.of(play, rooms, self.player_models)
-            sentence = forecast.sentence(self.player_models)
-            verdicts = self._verdicts(persona, forecast, sentence, raters, seed_of(persona.name, seed))
-            plays.append(PersonaPlay(persona, play, forecast, sentence, verdicts))
-        return Playtest(dungeon, rooms, plays, self.goals)
+        rooms, plays = find_rooms(dungeon), []
+        scored = self._scored([self.trial(dungeon, rooms, seed)], raters)
+        for number, persona in enumerate(self.player_models.personas):
+            columns = (table[0, number].tolist() for table in (scored.matched, scored.expected, scored.chance))
+            verdicts = list(compress(map(Verdict, self.goals, *columns), self._applies[number]))
+            sentence = scored.told.cut(*scored.starts[number : number + 2])
+            plays.append(PersonaPlay(persona, scored.trials[0].plays.play(number, dungeon), sentence, verdicts))
+        matched, personas = (scored.matched[0] & self._applies).sum(axis=0), self._applies.sum(axis=0)
+        totals = matched, personas, self._by_goal(scored.expected)[0], self._by_goal(scored.chance)[0]
+        scores = list(map(GoalScore, self.goals, *(column.tolist() for column in totals)))
+        return Playtest(dungeon, rooms, plays, scores, self._figures(scored)[0])
 
-    def _verdicts(
-        self, persona: Persona, forecast: Forecast, sentence: Sentence, raters: int, seed: int
-    ) -> list[Verdict]:
-        goals = [goal for goal in self.goals if goal.persona in (None, persona.name)]
-        if not goals:
-            return []
-        patterns = tuple(goal.pattern for goal in goals)
-        matched = count_matches(patterns, [str(sentence).encode()])
-        expected = forecast.expected_shares(patterns, self.player_models, raters, seed).tolist()
-        chance = chance_shares(patterns, self.player_models, len(sentence)).tolist()
-        return list(map(Verdict, goals, map(bool, matched), expected, chance))
+    def _scored(self, trials: Sequence[Trial], raters: int) -> _Scored:
+        models, patterns = self.player_models, self.patterns
+        plays = Plays.joined([trial.plays for trial in trials])
+        forecast = Forecast.of(plays, [trial.rooms for trial in trials], models)
+        told = forecast.predicted(patterns, models)
+        lucks = [seed_of(persona.name, trial.seed) for trial in trials for persona in models.personas]
+        matched = count_matches(patterns, told, plays.starts, 1) > 0
+        expected = forecast.expected_shares(patterns, models, raters, lucks)
+        chance = np.array([chance_shares(patterns, models, seconds) for seconds in np.diff(plays.starts).tolist()])
+        shape = len(trials), len(models.personas), len(patterns)
+        return _Scored(
+            trials, plays.starts, told, matched.reshape(shape), expected.reshape(shape), chance.reshape(shape)
+        )
 
+    def _by_goal(self, shares: Array) -> Array:
+        """[trial, goal]"""
+        means: Array = (shares * self._players).sum(axis=1) / self._players.sum(axis=0)
+        return means
 
-_COUNTED = {"enemies": (GHOST, "ghosts"), "coins": (COIN, "coins"), "healths": (HEART, "hearts")}
-
-
-def cautions(playtest: Playtest) -> list[str]:
-    notes = []
-    for gene in GENES:
-        if gene.name in _COUNTED:
-            letter, things = _COUNTED[gene.name]
-            if not gene.low <= (count := len(playtest.dungeon.places(letter))) <= gene.high:
-                known = f"the study's levels had {gene.low} to {gene.high}"
-                notes.append(f"The level has {count} {things}; {known}, so the predictions are an extrapolation.")
-    if unfinished := [play.persona.name for play in playtest.plays if play.play.outcome == "unfinished"]:
-        notes.append(f"Still playing after {MAX_SECONDS} s, and stopped there: {', '.join(unfinished)}.")
-    here = Vocabulary(PREDICTED.signals, {str(number): number for number in range(1, len(playtest.rooms) + 1)})
-    for pattern in dict.fromkeys(goal.pattern for goal in playtest.goals):
-        if reason := pattern.why_never(here):
-            notes.append(f"{pattern.text!r} cannot match in this level: {reason}.")
-    return notes
+    def _figures(self, scored: _Scored) -> list[Figures]:
+        fitness = (scored.matched & self._applies).sum(axis=(1, 2)).tolist()
+        expected, chance = (
+            (self._by_goal(shares).sum(axis=1) / max(len(self.goals), 1)).tolist()
+            for shares in (scored.expected, scored.chance)
+        )
+        played = [trial.plays for trial in scored.trials]
+        wins, seconds = [plays.wins for plays in played], [plays.mean_seconds for plays in played]
+        damage = [plays.mean_total("damage_taken") for plays in played]
+        return list(map(Figures, fitness, expected, chance, wins, seconds, damage))

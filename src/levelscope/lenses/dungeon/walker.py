@@ -5,10 +5,13 @@ tiles wide and starts in dug floor, so the player can walk all of a level.
 """
 
 import random
+from collections.abc import Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from levelscope.search.evolve import Genome
+from levelscope.search.generations import Genome
+
+Item = TypeVar("Item")
 
 _WAYS = ((1, 0), (0, 1), (-1, 0), (0, -1))
 _CLEARANCE = 2  # A wall for each side.
@@ -56,6 +59,12 @@ class Dice:
     def between(self, low: float, high: float) -> int:
         return int(low + self.share() * (high - low + 1))
 
+    def about(self, middle: int, reach: int) -> int:
+        return middle - reach + self.between(0, 2 * reach)
+
+    def choice(self, items: Sequence[Item]) -> Item:
+        return items[self.between(0, len(items) - 1)]
+
 
 def dig(genome: Genome) -> tuple[list[Box], Stop, Stop]:
     """The floor's boxes, the first being the start's room; and the stops of the start and the goal."""
@@ -84,7 +93,7 @@ class _Walker:
         while free and self.rooms < self.genome["max_rooms"] and (self.rooms < 2 or self._length_left() > 0):
             # Each stretch has its own dice, so that a changed gene leaves the other choices as they were.
             dice, stretches = Dice(f"{self.genome['layout_seed']} {stretches}"), stretches + 1
-            earlier, branches = free[dice.between(0, len(free) - 1)], dice.share() < self.genome["branch_frequency"]
+            earlier, branches = dice.choice(free), dice.share() < self.genome["branch_frequency"]
             here = earlier if branches else free[-1]
             if self._stretch(here, dice):
                 free.append(len(self.stops) - 1)

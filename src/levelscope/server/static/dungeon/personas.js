@@ -1,6 +1,6 @@
 // The personas' plays: their outcomes, their feelings second by second, and what a pattern makes of them.
 import { recall, remember } from "../address.js";
-import { button, contextOf, fill, h, percent, press, quiet, section, swatch } from "../dom.js";
+import { button, contextOf, fill, h, press, quiet, section, swatch } from "../dom.js";
 import { Player } from "../player.js";
 import { Newest, Stale } from "../server.js";
 import { drawRoute, roomColour } from "./draw.js";
@@ -8,6 +8,9 @@ import { drawRoute, roomColour } from "./draw.js";
 const LETTER_COLOURS = { i: "#ff8a5c", d: "#5aa9ff", s: "#323a4d" };
 const MATCHED = "#ffd166";
 const [LABEL, ROW] = [86, 26];
+
+const percent = (share) => `${(100 * share).toFixed(share > 0 && share < 0.1 ? 1 : 0)}%`;
+export const expectation = (result) => `Expected for ${percent(result.expected_share)} of players, against ${percent(result.chance)} by chance.`;
 
 export class Personas {
   plays = [];
@@ -61,8 +64,8 @@ export class Personas {
     this.plays = result.plays;
     if (fault) fill(this.verdict, fault.message).className = "bad";
     else if (result.goals) {
-      fill(this.verdict, h("b", {}, `Matches for ${result.fitness} of ${result.max_fitness} personas.`),
-        quiet(`Expected for ${percent(result.expected_share)} of players; by chance, ${percent(result.chance)}.`)).className = "";
+      const matches = `Matches for ${result.fitness} of ${result.max_fitness} personas.`;
+      fill(this.verdict, h("b", {}, expectation(result)), [matches, ...result.notes].map((words) => quiet(words))).className = "";
     }
     if (!this.frames) this.#choose(this.#play ? this.chosen : this.plays[0].persona);
     this.#show();
