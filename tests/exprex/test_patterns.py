@@ -64,6 +64,8 @@ def test_the_readable_spelling(words, regex):
         ("tension", "arousal rises and pleasure does not rise"),
         ("3s of calm", "arousal does not rise and pleasure does not fall for 3s"),
         ("tension builds for 2s, then eases", "tension for 2s, then arousal falls"),
+        ("arousal and pleasure do not fall", "arousal does not fall and pleasure does not fall"),
+        ("arousal does not fall while a ghost", "arousal does not fall and a ghost appears"),
         ("no joy", "pleasure does not rise"),
         ("A slow-burn", "arousal rises over 15s"),
         ("ghosts in view for 3s", "a ghost is in view for 3s"),

@@ -55,11 +55,10 @@ def count_matches(patterns: Sequence[Pattern], sentence: Sentence, starts: Array
 
 
 def _as_bits(letters: Array, width: int) -> Array:
-    """[second, letter, 64 raters] a bit for each rater who gives that letter."""
+    """[second, letter, 64 raters] a bit for each rater who gives that letter. One column of letters is everyone's."""
     if letters.ndim == 1:
-        return np.broadcast_to(
-            -(letters[:, None] == _CODES).astype(np.int64)[..., None], (len(letters), len(_CODES), width // 64)
-        )
+        is_given = letters[:, None, None] == _CODES[:, None]
+        return np.where(is_given, -1, 0).repeat(width // 64, axis=2)
     bits = np.zeros((len(letters), len(_CODES), width // 8), np.uint8)
     bits[..., : -(-letters.shape[1] // 8)] = np.packbits(letters[:, None] == _CODES[:, None], axis=2)
     return bits.view(np.int64)

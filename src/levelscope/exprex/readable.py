@@ -118,7 +118,7 @@ class _Reader:
     """Reads clause after clause. A missing subject or verb is the one last used."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary, self.subject = vocabulary, ""
+        self.vocabulary, self.subject, self.is_denied = vocabulary, "", False
         self.verb: Verb | None = None
         aliases = {alias: name for alias, name in vocabulary.aliases.items() if name in vocabulary.signals}
         self.names = {plain_name(name): name for name in vocabulary.signals}
@@ -134,6 +134,7 @@ class _Reader:
 
     def clause(self, phrase: str, link: str) -> Clause:
         clause = Clause(link, {mark for mark, words in _MARKS.items() if words.search(phrase)})
+        self.is_denied = False
         if duration := _DURATION.search(phrase):
             clause.seconds, clause.is_net = _whole_seconds(duration[2]), duration[1] == "over"
         for words in (_DURATION, *_MARKS.values()):
@@ -157,12 +158,13 @@ class _Reader:
         return _Part(options, " or ".join(one.did for one in choices), " and ".join(one.did_not for one in choices))
 
     def _all_of(self, phrase: str) -> _Part:
-        texts, parts, is_denied = re.split(" and | while ", phrase), {}, False
-        # In "arousal and pleasure fall", the bare name is read last, so that it takes the other's verb.
+        texts, parts = re.split(" and | while ", phrase), {}
+        # In "arousal and pleasure do not fall", the bare name is read last, and takes the other's verb and denial.
         for text in sorted(texts, key=self._is_bare):
-            is_denied = is_denied if self._is_bare(text) else bool(_NEGATION.search(text))
-            part = self._part(_NEGATION.sub("", text))
-            parts[text] = self._denied(part) if is_denied else part
+            last_verb, part = self.verb, self._part(_NEGATION.sub("", text))
+            if not (self._is_bare(text) and self.verb == last_verb):
+                self.is_denied = bool(_NEGATION.search(text))
+            parts[text] = self._denied(part) if self.is_denied else part
         options: list[Condition] = [{}]
         for part in parts.values():
             options = both(options, part.options)

@@ -150,7 +150,8 @@ def evolve(
     scorer = Scorer.of(load_models(trained, model), stated.pairs)
     if not scorer.goals:
         raise InputError("there is no goal to evolve for; give one, such as 'arousal rises for 5s'")
-    personas, own_map = len(scorer.player_models.personas), None if start_from is None else load_dungeon(start_from)
+    personas = len(scorer.player_models.personas)
+    own_map = None if start_from is None else load_dungeon(start_from)
     require_range("min_wins", limits.min_wins or 0, 0, personas)
     identity = {"personas and models": scorer.player_models.digest}
     if own_map:
@@ -225,23 +226,23 @@ def _text(result: Evolution) -> Iterator[Line]:
     yield from table_lines(_LEVEL_COLUMNS, _rows(result, names))
 
 
+def _with_saved_levels(report: Report, result: Evolution) -> Evolution:
+    levels, notes = [], list(result.notes)
+    for number, level in enumerate(result.levels, 1):
+        name = f"level-{number}.txt"
+        path = report.latest_level(name, level.playtest.dungeon.text.encode())
+        levels.append(replace(level, path=path))
+        if path.name != name:
+            notes.append(f"{name} is your own, so it is kept. The new one is {path.name}.")
+    return replace(result, levels=levels, notes=notes)
+
+
 def _write_report(report: Report, result: Evolution, settings: Mapping[str, Any]) -> Evolution:
     """Gives the result with the paths of its levels and its report."""
     from levelscope.report.dungeon_maps import gallery
 
-    wanted = [f"level-{number}.txt" for number in range(1, len(result.levels) + 1)]
-    dungeons = [level.playtest.dungeon for level in result.levels]
-    paths = [report.latest_level(name, dungeon.text.encode()) for name, dungeon in zip(wanted, dungeons, strict=True)]
-    levels, names = (
-        [replace(level, path=path) for level, path in zip(result.levels, paths, strict=True)],
-        [path.name for path in paths],
-    )
-    renamed = [
-        f"{old} is your own, so it is kept. The new one is {new}."
-        for old, new in zip(wanted, names, strict=True)
-        if old != new
-    ]
-    result = replace(result, levels=levels, notes=[*result.notes, *renamed])
+    result = _with_saved_levels(report, result)
+    names = [level.path.name for level in result.levels if level.path]
     report.json("result.json", result.to_json())
     report.csv("history.csv", result.history)
     add_headline(report, result.best)
@@ -249,8 +250,9 @@ def _write_report(report: Report, result: Evolution, settings: Mapping[str, Any]
     report.heading("The levels")
     titles = [
         f"{name}: {percent(level.fresh.expected_share)} against {percent(level.fresh.chance)} by chance"
-        for name, level in zip(names, levels, strict=True)
+        for name, level in zip(names, result.levels, strict=True)
     ]
+    dungeons = [level.playtest.dungeon for level in result.levels]
     report.picture("levels.png", gallery(dungeons, titles), "The best level, and good ones that differ from it.")
     report.table(_rows(result, names), [name.title() for name in _LEVEL_COLUMNS])
     report.text(
@@ -264,7 +266,7 @@ def _write_report(report: Report, result: Evolution, settings: Mapping[str, Any]
 
 def _search_picture(result: Evolution) -> bytes:
     history = {key: np.array([past[key] for past in result.history]) for key in result.history[0]}
-    scale, title = (100, "Gain over chance, in points")
+    scale, title = 100, "Gain over chance, in points"
     if result.rank == BY_FITNESS:
         scale, title = 1, f"Fitness, of {result.best.max_fitness}"
     with styled():

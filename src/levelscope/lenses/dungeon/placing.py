@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import countOf
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -176,13 +177,13 @@ class _Editor:
         """If there are as many of its kind as there may be, one of them moves."""
         if not self._has_room(letter, tile):
             return False
-        if len(others := self._all(letter)) >= THING_GENES[letter].high:
-            del self.letters[self.dice.choice(others)]
+        if countOf(self.letters.values(), letter) >= THING_GENES[letter].high:
+            del self.letters[self.dice.choice(self._all(letter))]
         self.letters[tile] = letter
         return True
 
     def _remove(self, tile: Tile) -> None:
-        if len(self._all(self.letters[tile])) > THING_GENES[self.letters[tile]].low:
+        if countOf(self.letters.values(), self.letters[tile]) > THING_GENES[self.letters[tile]].low:
             del self.letters[tile]
 
 
