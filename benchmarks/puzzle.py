@@ -16,8 +16,10 @@ import json
 import re
 import statistics
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from scipy.stats import spearmanr
@@ -148,6 +150,12 @@ def hard(options):
     )
 
 
+def within_cpu_seconds(puzzle, seconds, **settings):
+    """A solve on one thread, whose time limit goes by CPU time, so that it needs no quiet machine."""
+    with mock.patch("time.monotonic", time.process_time):
+        return timed(partial(levelscope.solve, puzzle, time_limit=seconds, jobs=1, **settings))
+
+
 def bounds(options):
     """Levels past the limits: the first time limit that gives each some solution."""
     hard_rows = [row for row in read_levels(options.levels) if row["level"] in PAST_THE_LIMITS]
@@ -157,13 +165,13 @@ def bounds(options):
             levels[f"Microban {number}"] = options.microban / f"{number}.txt"
     for name in ("leg-up", "warehouse"):
         levelscope.solve(f"example:{name}", max_states=10)
-    print_header("level", "time limit s", "answer", "s")
+    print_header("level", "time limit s", "answer", "CPU s")
     for name, path in levels.items():
         for seconds in options.seconds:
-            run = timed(partial(levelscope.solve, path, time_limit=seconds))
+            run = within_cpu_seconds(path, seconds)
             if run.result.is_solvable:
                 break
-        print_row(name, f"{seconds:g}", run.result.summary(), f"{run.wall:.1f}")
+        print_row(name, f"{seconds:g}", run.result.summary(), f"{run.cpu:.1f}")
 
 
 def difficulty(_options):
@@ -214,7 +222,7 @@ def main():
     parser.add_argument("--jsnell", type=Path)
     parser.add_argument("--hog2", type=Path)
     parser.add_argument("--microban", type=Path)
-    parser.add_argument("--seconds", nargs="+", type=float, default=(1, 10, 60), help="the time limits of `bounds`")
+    parser.add_argument("--seconds", nargs="+", type=float, default=(1, 3, 10, 40), help="the time limits of `bounds`")
     parser.add_argument("--levels", nargs="+", help="only these")
     parser.add_argument("--patience", type=float, default=1e9, help="stop hog2 after this long, or jsnell's time")
     parser.add_argument("--max-states", type=int, default=500_000_000)

@@ -11,14 +11,12 @@ import shlex
 import statistics
 import subprocess
 import tempfile
-import time
 from collections import Counter
 from functools import partial
 from pathlib import Path
-from unittest import mock
 
 import levelscope
-from benchmarks.puzzle import print_means
+from benchmarks.puzzle import print_means, within_cpu_seconds
 from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, timed
 
 FOLDER = DATA / "puzzlescript"
@@ -57,14 +55,13 @@ def speed(options):
 
 
 def unsolved(options):
-    """The levels that the reference engine did not finish in 2 s. On one thread, with the time limit in CPU seconds."""
+    """The levels that the reference engine did not finish in 2 s."""
     levelscope.solve("example:lanterns", level=3, max_states=10)
     print_header("game", "level", "answer", "states", "CPU s")
     answers = Counter()
     for row in read_rows("unsolved.tsv", options):
         if row["status"] == "timeout":
-            with mock.patch("time.monotonic", time.process_time):
-                run = timed(solving(row, time_limit=options.seconds, jobs=1))
+            run = within_cpu_seconds(FOLDER / "games" / row["game"], options.seconds, level=int(row["level"]))
             solution = run.result
             assert (solution.length or solution.upper_bound or 10**9) >= int(row["lower_bound"]), row
             answers["some solution" if solution.upper_bound else solution.status] += 1

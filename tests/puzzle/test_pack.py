@@ -72,6 +72,7 @@ def test_a_pack_takes_folders_and_single_levels_on_any_number_of_threads(tmp_pat
     one, two = (levelscope.pack([tmp_path, f"{tmp_path}/2.xsb#1"], jobs=jobs) for jobs in (1, 2))
     assert one == two and [level.name for level in one.levels] == ["2 1", "2 2", "10", "2 1 (2)"]
     assert one.duplicates == [("2 1 (2)", "2 1", 0)]
+    assert [level.length for level in levelscope.pack([f"{SHORT}\n{ROOM}", "example:lanterns#1"]).levels] == [1, 3, 9]
     with pytest.raises(levelscope.InputError, match="no such file"):
         levelscope.pack(tmp_path / "absent.xsb")
 

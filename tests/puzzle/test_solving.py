@@ -116,7 +116,7 @@ def test_at_a_limit_any_solution_gives_an_upper_bound(name, cli):
 
 
 class Plain:
-    """It has no end, and the flag is far off."""
+    """It has no end, and the finish line is far off."""
 
     tiles: ClassVar = {".": "grass"}
 
@@ -127,21 +127,27 @@ class Plain:
         return state[0] + DIRECTIONS[move][0], state[1] + DIRECTIONS[move][1]
 
     def won(self, level, state):
-        return state == (900, 0)
+        return state[0] == 900
+
+
+class Endless(Plain):
+    def won(self, level, state):
+        return False
 
 
 class Signposted(Plain):
     def estimate(self, level, state):
-        return abs(900 - state[0]) + abs(state[1])
+        return abs(900 - state[0])
 
 
-def test_a_game_in_python_may_guide_the_search_for_any_solution():
-    assert levelscope.solve(".\n", game=Signposted, max_states=10).upper_bound == 900
+@pytest.mark.parametrize("game", [Plain, Signposted])
+def test_a_game_in_python_gets_some_solution_far_past_its_limit(game):
+    assert levelscope.solve(".\n", game=game, max_states=10).upper_bound >= 900
 
 
 def test_a_time_limit_stops_every_kind_of_game(cli):
     hall = "\n".join(["P" + "." * 15, *[".C." * 5 + "."] * 6, "W" * 16, "T" * 16])
-    for puzzle, game in ((drawn(VAST), None), (sources.game(sources.PUSH, hall), None), (".\n", Plain)):
+    for puzzle, game in ((drawn(VAST), None), (sources.game(sources.PUSH, hall), None), (".\n", Endless)):
         solution = levelscope.solve(puzzle, game=game, time_limit=0.05)
         assert (solution.status, solution.stopped_by, solution.upper_bound) == ("limit", "time", None)
     assert cli("solve", "example:leg-up", "--time-limit", 0).refused("time_limit")

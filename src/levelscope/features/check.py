@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Unpack
@@ -226,12 +227,8 @@ def check(
     finally:
         cache.save()
     verdicts = [verdict for case in cases for verdict in case.verdicts()]
-    result = Checked(
-        verdicts,
-        len(stale),
-        reused,
-        gathered_notes((case.name, case.findings.notes) for case in cases if case.findings),
-    )
+    notes = gathered_notes((case.name, case.findings.notes) for case in cases if case.findings)
+    result = Checked(verdicts, len(stale), reused, notes)
     return replace(result, report=_write_report(report, path, result))
 
 
@@ -293,14 +290,20 @@ def _require_sound(case: Case) -> None:
 
 def _measure_all(cases: list[Case], cache: ResultCache, options: LevelOptions, jobs: Jobs) -> None:
     sent: list[tuple[Case, dict[str, str | None]]] = []
-    collections: dict[tuple[Path, str | None], Collection | None] = {}
+    collection_in = lru_cache(maxsize=1)(_collection_in)  # A file of puzzles is read once for all its levels.
     # One level gets all the threads. Many get one each.
     is_alone = len(cases) == 1 and not isinstance(jobs, Executor)
+
+    def opened(case: Case) -> Subject:
+        if case.entry and (collection := collection_in(case.path, case.game)):
+            with naming(case.path):
+                return open_subject(collection.puzzle(case.entry), options)
+        return open_subject(case.path, options, game=case.game, entry=case.entry)
 
     def measurers(advance: Callable[[float], None]) -> Iterator[Measurer]:
         for case in cases:
             try:
-                subject = _opened(case, options, collections)
+                subject = opened(case)
                 sent.append((case, cache.stamps(_deciding_files(case, subject))))
             except InputError as error:
                 case.error = str(error)
@@ -323,16 +326,8 @@ def _measure_all(cases: list[Case], cache: ResultCache, options: LevelOptions, j
             advance(1)
 
 
-def _opened(
-    case: Case, options: LevelOptions, collections: dict[tuple[Path, str | None], Collection | None]
-) -> Subject:
-    """A collection of puzzles is read once for all its levels, and kept in `collections`."""
-    if case.entry and (key := (case.path, case.game)) not in collections:
-        collections[key] = open_collection(*key) if case.game or kind_of(case.path) == "puzzle" else None
-    if case.entry and (collection := collections[key]):
-        with naming(case.path):
-            return open_subject(collection.puzzle(case.entry), options)
-    return open_subject(case.path, options, game=case.game, entry=case.entry)
+def _collection_in(path: Path, game: str | None) -> Collection | None:
+    return open_collection(path, game) if game or kind_of(path) == "puzzle" else None
 
 
 def _deciding_files(case: Case, subject: Subject) -> list[Path]:

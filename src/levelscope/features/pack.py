@@ -1,5 +1,6 @@
 """Pack: every level of some files in one table, with a difficulty curve and what stands out in it."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,14 +11,15 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from levelscope.examples import example_path
 from levelscope.features.measures import Measured, MeasureGroup, Measurer
 from levelscope.features.solve import GameName, Megabytes, PuzzleLike, Seconds, has_own_game, load_puzzle, solution_of
-from levelscope.features.subject import kind_of, split_entry
+from levelscope.features.subject import kind_of
 from levelscope.lenses.puzzle import packs
 from levelscope.lenses.puzzle.difficulty import difficulty
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES_PER_EDIT, Limits
-from levelscope.lenses.puzzle.registry import open_collection
+from levelscope.lenses.puzzle.registry import Collection, open_collection, read_collection
 from levelscope.lenses.puzzle.solving import solve_puzzle
 from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.puzzle_curve import curve_png
@@ -141,11 +143,10 @@ def pack(
 
 
 def _entries_of(source: PuzzleLike, game: Any) -> Iterator[_Entry]:
-    path, named = (None, None) if isinstance(source, Puzzle) or "\n" in str(source) else split_entry(source)
-    if path and path.is_dir():
-        for file in sorted(path.iterdir(), key=lambda file: _in_natural_order(file.name)):
+    if not isinstance(source, Puzzle) and os.path.isdir(source):  # noqa: PTH112 - it may be too long for Path
+        for file in sorted(Path(source).iterdir(), key=lambda file: _in_natural_order(file.name)):
             yield from _entries_of(file, game) if kind_of(file, game) == "puzzle" else ()
-    elif path and named is None and path.is_file() and (collection := open_collection(path, game)).titles[1:]:
+    elif (collection := _collection_of(source, game)) and len(collection.titles) > 1:
         for number, title in enumerate(collection.titles, 1):
             try:
                 yield _Entry(f"{collection.name} {number}", title, collection.puzzle(number))
@@ -155,6 +156,16 @@ def _entries_of(source: PuzzleLike, game: Any) -> Iterator[_Entry]:
         puzzle = load_puzzle(source, game=game, draft=True)
         flaw = puzzle.game.flaw(puzzle.level)
         yield _Entry(puzzle.name, "", None, str(flaw)) if flaw else _Entry(puzzle.name, "", puzzle)
+
+
+def _collection_of(source: PuzzleLike, game: Any) -> Collection | None:
+    """None for what can only be one level."""
+    if isinstance(source, Puzzle):
+        return None
+    if isinstance(source, str) and "\n" in source:
+        return read_collection(source.replace("\r\n", "\n"), game)
+    path = example_path(source) if "#" not in str(source) else Path(source)
+    return open_collection(path, game) if os.path.isfile(path) else None  # noqa: PTH113
 
 
 def _in_natural_order(name: str) -> str:

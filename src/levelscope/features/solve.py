@@ -214,9 +214,8 @@ def _solution(subject: Subject, max_states: int) -> Solution:
 def _measure(measurer: Measurer) -> Measured:
     found = solution_of(measurer)
     if found.status == "limit":
-        return Measured(
-            {"solvable": True} if found.is_solvable else {}, found.notes, "the search reached max_states", found
-        )
+        known = {"solvable": True} if found.is_solvable else {}
+        return Measured(known, found.notes, "the search reached max_states", found)
     values = {"solvable": found.status == "solved", "moves": found.length, "density": found.density}
     reason = "its game does not keep track of that" if found.status == "solved" else "it is unsolvable"
     return Measured(values | {"solutions": found.count, "pushes": found.pushes}, found.notes, reason, found)
@@ -292,11 +291,12 @@ def _mechanics_text(result: design.Mechanics) -> Iterator[Line]:
     yield f"{result.solution.puzzle.name}: {result.solution.summary()}"
     for name, without in result.without.items():
         answer = f"without it, {without.summary()}" + (f": {without.notation}" if without.moves else "")
-        if not (text := result.text_of(name)):
-            yield f"  {name}: {'needed' if result.needed[name] else answer}"
+        answer = "needed" if result.needed[name] else answer
+        if not (rule := result.text_of(name)):
+            yield f"  {name}: {answer}"
         elif name not in result.unused:
-            answer = "the solution does not use it" if _is_same(without, result.solution) else answer
-            yield f"  {name}: {text}\n    {'needed' if result.needed[name] else answer}"
+            yield f"  {name}: {rule}"
+            yield "    " + ("the solution does not use it" if _is_same(without, result.solution) else answer)
     if not result.without:
         yield "  it has no mechanic that can be forbidden"
     for is_proved, heading in _UNUSED_HEADINGS.items():

@@ -1,7 +1,8 @@
-"""Breadth-first search in plain Python, for games that designers plug in."""
+"""Breadth-first search and the state graph in plain Python, for games that designers plug in."""
 
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
@@ -52,6 +53,7 @@ class PlainGraph(StateGraph):
         self._game, self._level, self._estimate = game, level, estimate
         self._moves, self._states, self._numbers = game.moves(level), list[State](), dict[Hashable, int]()
         self._estimates: list[int] = []
+        self._part_counts = Counter[Hashable]()
         self._number(game.start(level))
         self.bytes_per_state = _TABLE_BYTES_PER_STATE + _size_of(self._states[0])
 
@@ -63,6 +65,14 @@ class PlainGraph(StateGraph):
 
     def identities(self, numbers: Sequence[int]) -> list[Hashable]:
         return [self._states[number] for number in numbers]
+
+    def familiarities(self, numbers: Array) -> Array:
+        least = []
+        for number in numbers.tolist():
+            parts = [(self._estimates[number], part) for part in _parts_of(self._states[number])]
+            least.append(min((self._part_counts[part] for part in parts), default=0))
+            self._part_counts.update(parts)
+        return np.array(least, int)
 
     def _edges(self, numbers: Array) -> Iterator[Array]:
         for number in numbers.tolist():
@@ -86,6 +96,14 @@ def _ancestors(goals: list[State], layers: list[dict[State, list[State]]]) -> di
         depths |= dict.fromkeys(states, depth)
         states = {parent for state in states for parent in layers[depth][state]}
     return depths
+
+
+def _parts_of(state: Hashable) -> list[Hashable]:
+    """The members of a set, or the items of a tuple with their places. A set in a tuple gives its members too."""
+    if isinstance(state, tuple):
+        members = (item if isinstance(item, frozenset) else [item] for item in state)
+        return [(place, part) for place, parts in enumerate(members) for part in parts]
+    return list(state) if isinstance(state, frozenset) else [state]
 
 
 def _size_of(state: object) -> int:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from levelscope.runtime.errors import require_range
@@ -33,6 +33,9 @@ class Limits:
         require_range("max_memory", self.megabytes, 16)
         if self.seconds is not None:
             require_range("time_limit", self.seconds, MIN_SECONDS)
+
+    def share(self, of_time: float) -> "Limits":
+        return self if self.seconds is None else replace(self, seconds=max(of_time * self.seconds, MIN_SECONDS))
 
     def deadline(self) -> float:
         """When a search that starts now must stop, by `time.monotonic`."""

@@ -96,10 +96,14 @@ def read_puzzle(
     text: str, game: Any = None, number: int | None = None, draft: bool = False, name: str = "puzzle"
 ) -> Puzzle:
     """Never takes `text` for a file's name, so it is safe for what a page sends."""
+    return read_collection(text, game, name).puzzle(number, draft)
+
+
+def read_collection(text: str, game: Any = None, name: str = "puzzle") -> Collection:
     chosen = as_game(game) if game else next((one for one in GAMES if one.recognises(text)), None)
     if chosen is None:
         raise not_a_puzzle()
-    return Collection(chosen.defined_by(text), text, name).puzzle(number, draft)
+    return Collection(chosen.defined_by(text), text, name)
 
 
 def not_a_puzzle() -> InputError:

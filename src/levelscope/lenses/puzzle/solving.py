@@ -9,7 +9,7 @@ from typing import Any
 from levelscope.lenses.puzzle.any_solution import find_any_solution
 from levelscope.lenses.puzzle.game import Drawing, Move, Puzzle, State
 from levelscope.lenses.puzzle.notation import write_moves
-from levelscope.lenses.puzzle.outcome import MIN_SECONDS, Limits, Status
+from levelscope.lenses.puzzle.outcome import Limits, Status
 from levelscope.runtime.progress import task
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import counted
@@ -110,17 +110,17 @@ def solve_puzzle(
     puzzle: Puzzle, limits: Limits, threads: int = 1, count: bool = False, own_moves: Sequence[Move] | None = None
 ) -> Solution:
     deadline = limits.deadline()
-    exact_limits = replace(limits, seconds=limits.seconds and max(_EXACT_SHARE * limits.seconds, MIN_SECONDS))
-    outcome = puzzle.game.search(puzzle.level, exact_limits, all_paths=True, threads=threads)
+    outcome = puzzle.game.search(puzzle.level, limits.share(_EXACT_SHARE), all_paths=True, threads=threads)
     puzzle = replace(puzzle, game=outcome.game or puzzle.game, notes=(*dict.fromkeys(puzzle.notes + outcome.notes),))
     solution, on_path = Solution(puzzle, outcome.status, outcome.states), outcome.on_path or {}
     if outcome.status == "solved":
         moves, states = _first_moves(puzzle, on_path)
         solution = replace(solution, length=len(moves), moves=moves, density=_density(puzzle, moves, states))
     elif outcome.status == "limit":
-        found, on_path = on_path or _any_path(puzzle, limits, deadline, outcome.moves), {}
+        found = on_path or _any_path(puzzle, limits, deadline, outcome.moves)
         found_moves = _first_moves(puzzle, found)[0] if found else None
         solution = replace(solution, lower_bound=outcome.moves, stopped_by=outcome.stopped_by, found_moves=found_moves)
+        on_path = {}  # It may lack some shortest solutions, so no move can be said to stray.
     if count and outcome.status != "limit":
         solution = replace(solution, count=_count(puzzle, outcome.moves, on_path) if outcome.status == "solved" else 0)
     return solution if own_moves is None else replace(solution, check=_check(solution, own_moves, on_path))
@@ -128,7 +128,8 @@ def solve_puzzle(
 
 def _any_path(puzzle: Puzzle, limits: Limits, deadline: float, lower_bound: int) -> Mapping[Hashable, int] | None:
     graph = puzzle.game.graph(puzzle.level, is_guided=True)
-    graph.deadline = deadline
+    # Compiling may have taken the time that was kept for this.
+    graph.deadline = max(deadline, limits.share(1 - _EXACT_SHARE).deadline())
     states = min(max(limits.states, _LEAST_QUICK_STATES), _MOST_QUICK_STATES, graph.states_within(limits.megabytes))
     return find_any_solution(graph, states, lower_bound)
 
@@ -185,8 +186,8 @@ def _density(puzzle: Puzzle, moves: Sequence[Move], states: Sequence[State]) -> 
     before: dict[str, Any] = {}
     for move, state in zip([None, *moves], states, strict=True):
         heads = puzzle.game.heads(puzzle.level, state)
-        mover = move and move.piece
-        visits.update((name, at) for name, at in heads.items() if mover in (None, name) or before.get(name) != at)
+        steered = [move.piece] if move and move.piece else heads if len(heads) == 1 else []
+        visits.update((name, at) for name, at in heads.items() if name in steered or before.get(name) != at)
         before = heads
     return max(visits.values(), default=None)
 

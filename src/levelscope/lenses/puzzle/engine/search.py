@@ -18,7 +18,7 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.pool import map_batches
 from levelscope.runtime.progress import Advance, task
 
-STATES_PER_CALL = 30_000  # About 10 ms, after which the search can be cancelled.
+STATES_PER_CALL = 30_000  # At most. Between calls, a search can be cancelled.
 _SECONDS_PER_CALL = 0.02
 _STATES_PER_SHARE = 4096
 _WORTH_SHARING = 3 * _STATES_PER_SHARE
@@ -76,10 +76,10 @@ class Search:
 
     def solve(self) -> Outcome:
         stepping.begin(self.board, self.store, self.rows)
-        return self.finish(stepping.PAUSED)
+        return self.finish(self._run())
 
     def finish(self, status: int) -> Outcome:
-        """Carry on from where a kernel stopped with this status."""
+        """Carry on from where a kernel stopped with this status. The time limit starts now, after any compiling."""
         self.reported, self.deadline = 0, self.limits.deadline()
         try:
             status = self._run_long(status) if status > stepping.AT_LIMIT else status
@@ -98,8 +98,12 @@ class Search:
             on_path = {tuple(row[:-1]): row[-1] for row in rows}
         return Outcome(status, int(self.tally["layer"]), int(self.tally["admitted"]), stopped_by, on_path)
 
-    def _run_long(self, status: int) -> int:
+    def _run(self) -> int:
         worth_sharing = _WORTH_SHARING if self.threads > 1 else sys.maxsize
+        with self.pace.timing() as states:
+            return stepping.run(self.board, self.store, self.rows, states, worth_sharing)
+
+    def _run_long(self, status: int) -> int:
         with task("States searched") as advance, ThreadPoolExecutor(self.threads, "levelscope") as pool:
             while status > stepping.AT_LIMIT:
                 if status == stepping.OUT_OF_ROOM:
@@ -107,8 +111,7 @@ class Search:
                 elif status == stepping.WORTH_SHARING:
                     self._share_layer(pool, advance)
                 self._report(advance)
-                with self.pace.timing() as states:
-                    status = stepping.run(self.board, self.store, self.rows, states, worth_sharing)
+                status = self._run()
         return status
 
     def _report(self, advance: Advance) -> None:

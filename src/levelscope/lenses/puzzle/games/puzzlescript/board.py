@@ -142,7 +142,7 @@ def _tables_in_view(
     _add_codes(arrays, program, view, present)
     _keep_only_rules(arrays, tables, view.rules)
     has_dice = has_dice and any(_rolls(program, number) for number in view.rules)
-    arrays["dice"] = _dice()[: DICE if has_dice else 0]
+    arrays["dice"] = _dice() if has_dice else np.empty(0)
     commands = np.bitwise_or.reduce(rules["commands"][view.rules])
     keeps_checkpoint = bool(commands & CHECKPOINT and (commands & RESTART or is_whole))
     numbers = {"has_dice": has_dice, "hides_changes": view.hides_changes, "keeps_checkpoint": keeps_checkpoint}
