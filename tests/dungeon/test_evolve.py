@@ -97,6 +97,9 @@ def test_a_designers_map_keeps_its_walls_and_gains(cli, tmp_path):
     for level in answer["levels"]:
         bare = str.maketrans("fmr", "...")
         assert Path(level["level"]).read_text().translate(bare) == own.text.translate(bare)
+    placings = [set(placing_of(levelscope.load_dungeon(level["level"]))) for level in answer["levels"]]
+    assert len(placings) > 1
+    assert all(len(one & other) < len(one | other) / 2 for one, other in combinations(placings, 2))
     assert cli(*command, "--from", "example:crypt").refused("other settings (map)")
     assert cli(*command, "--from", "example:cellar", "--rank", "fitness").refused("cannot start from a map")
     assert cli(*command, "--rank", "gian").refused("did you mean 'gain'")

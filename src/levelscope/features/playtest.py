@@ -194,11 +194,11 @@ MEASURES = [
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"
+    return f"{share:.1%}" if share < 0.1 else f"{share:.0%}"
 
 
 def points(gain: float) -> str:
-    return f"{100 * gain:+.1f}"
+    return f"{100 * gain:+z.1f}"
 
 
 def headline(result: Playtest) -> str:

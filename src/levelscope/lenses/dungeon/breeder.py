@@ -12,6 +12,7 @@ from levelscope.lenses.dungeon.archive import Elite, pooled, spread
 from levelscope.lenses.dungeon.gain_search import GainSearch, plan_of
 from levelscope.lenses.dungeon.generator import GENES, generate
 from levelscope.lenses.dungeon.objective import FITNESS, GAIN, LIMITS, Objective, paper_score
+from levelscope.lenses.dungeon.placing import placing_of
 from levelscope.lenses.dungeon.play import Plays
 from levelscope.lenses.dungeon.rng import seed_of
 from levelscope.lenses.dungeon.rooms import find_rooms
@@ -122,6 +123,8 @@ class Breeder:
             contenders = self._contenders(search, generation.ranked, count)
             chosen = self._different([*spread(contenders, count), *contenders], count)
         levels = sorted(map_batches(_finalist, objective, chosen, self.jobs), key=self._standing, reverse=True)
+        if self.rank == BY_GAIN:
+            levels[2:] = [level for level in levels[2:] if level.fresh.gain > 0]
         before = _fresh_figures(objective, objective.start_from) if objective.start_from else None
         return Evolution(levels, generation, self.rank, before, [])
 
@@ -137,23 +140,18 @@ class Breeder:
             return search.ranked([*passed, *search.tried_on(passed, seeds, advance)]) or ranked[:1]
 
     def _different(self, ranked: Iterable[Kind], count: int) -> list[Kind]:
-        """The first, and those after it that keep to the limits and whose floors differ from all before."""
-        chosen: list[Kind] = []
-        floors: list[set[tuple[int, int]]] = []
+        """The first, and those after it that keep to the limits and share little with any before."""
+        chosen: list[tuple[Kind, set[Any]]] = []
         for member in ranked:
             if len(chosen) == count:
                 break
-            if member in chosen or (chosen and member.score[LIMITS] < 0):
+            is_repeat = member.genome and any(member.genome == other.genome for other, _ in chosen)
+            if is_repeat or (chosen and member.score[LIMITS] < 0):
                 continue
-            if self.objective.start_from is None:
-                if any(member.genome == other.genome for other in chosen):
-                    continue
-                floor = _floor_of(dungeon_of(member, None))
-                if any(len(floor & other) > _MOST_OVERLAP * len(floor | other) for other in floors):
-                    continue
-                floors.append(floor)
-            chosen.append(member)
-        return chosen
+            parts = _parts_of(member, self.objective.start_from)
+            if all(len(parts & others) < _MOST_OVERLAP * len(parts | others) for _, others in chosen):
+                chosen.append((member, parts))
+        return [member for member, _ in chosen]
 
     def _standing(self, level: Finalist) -> tuple[float, ...]:
         test = level.playtest
@@ -190,6 +188,10 @@ def _fresh_figures(objective: Objective, dungeon: Dungeon) -> Figures:
     return mean_of(objective.scorer.figures(trials, _FRESH_RATERS))
 
 
-def _floor_of(dungeon: Dungeon) -> set[tuple[int, int]]:
+def _parts_of(member: Member, own_map: Dungeon | None) -> set[Any]:
+    """What tells levels apart: their floor tiles, counted from the start, or in a designer's own map their things."""
+    dungeon = dungeon_of(member, own_map)
+    if own_map:
+        return set(placing_of(dungeon))
     floor = np.argwhere((dungeon.tiles != WALL) & (dungeon.tiles != OUTSIDE))[:, ::-1] - dungeon.places(START)[0]
     return {(x, y) for x, y in floor.tolist()}

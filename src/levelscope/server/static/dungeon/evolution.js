@@ -3,7 +3,7 @@ import { linkTo, recall, remember } from "../address.js";
 import { button, checkbox, field, fill, h, numberInput, quiet, section } from "../dom.js";
 import { call, Newest } from "../server.js";
 import { drawSmall } from "./draw.js";
-import { expectation } from "./personas.js";
+import { finePercent } from "./personas.js";
 
 export class Evolution {
   constructor(editor, signal) {
@@ -51,7 +51,8 @@ export class Evolution {
       fill(this.status, `${result.generations < sizes.generations ? "Stopped" : "Finished"} after generation ${result.generations}.`, result.notes.map((note) => quiet(note)));
       fill(this.results, chart, result.levels.map((level) => h("a.card", { href: linkTo({ open: level.name, goal, evolution: this.folder.value, ...sizes }) },
         drawSmall(h("canvas", { width: 274, height: 104 }), tiles, level.text), h("b", {}, level.name),
-        h("span", {}, expectation(level)), h("span", {}, `${Math.round(level.game_seconds)} s, ${Math.round(level.damage)} damage`))));
+        h("span", {}, `${finePercent(level.expected_share)} of players, ${finePercent(level.chance)} by chance`),
+        h("span", {}, `${Math.round(level.game_seconds)} s, ${Math.round(level.damage)} damage`))));
     } catch (error) {
       [this.status, this.results].forEach((part) => fill(part));
       throw error;

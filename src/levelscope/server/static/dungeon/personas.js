@@ -9,8 +9,7 @@ const LETTER_COLOURS = { i: "#ff8a5c", d: "#5aa9ff", s: "#323a4d" };
 const MATCHED = "#ffd166";
 const [LABEL, ROW] = [86, 26];
 
-const percent = (share) => `${(100 * share).toFixed(share > 0 && share < 0.1 ? 1 : 0)}%`;
-export const expectation = (result) => `Expected for ${percent(result.expected_share)} of players, against ${percent(result.chance)} by chance.`;
+export const finePercent = (share) => `${(100 * share).toFixed(share < 0.1 ? 1 : 0)}%`;
 
 export class Personas {
   plays = [];
@@ -64,8 +63,9 @@ export class Personas {
     this.plays = result.plays;
     if (fault) fill(this.verdict, fault.message).className = "bad";
     else if (result.goals) {
+      const expected = `Expected for ${finePercent(result.expected_share)} of players, against ${finePercent(result.chance)} by chance.`;
       const matches = `Matches for ${result.fitness} of ${result.max_fitness} personas.`;
-      fill(this.verdict, h("b", {}, expectation(result)), [matches, ...result.notes].map((words) => quiet(words))).className = "";
+      fill(this.verdict, h("b", {}, expected), [matches, ...result.notes].map((words) => quiet(words))).className = "";
     }
     if (!this.frames) this.#choose(this.#play ? this.chosen : this.plays[0].persona);
     this.#show();
