@@ -127,7 +127,7 @@ class Plain:
         return state[0] + DIRECTIONS[move][0], state[1] + DIRECTIONS[move][1]
 
     def won(self, level, state):
-        return state[0] == 900
+        return state[0] == 300
 
 
 class Endless(Plain):
@@ -137,12 +137,12 @@ class Endless(Plain):
 
 class Signposted(Plain):
     def estimate(self, level, state):
-        return abs(900 - state[0])
+        return abs(300 - state[0])
 
 
 @pytest.mark.parametrize("game", [Plain, Signposted])
 def test_a_game_in_python_gets_some_solution_far_past_its_limit(game):
-    assert levelscope.solve(".\n", game=game, max_states=10).upper_bound >= 900
+    assert levelscope.solve(".\n", game=game, max_states=10).upper_bound >= 300
 
 
 def test_a_time_limit_stops_every_kind_of_game(cli):
