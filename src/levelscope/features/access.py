@@ -330,9 +330,9 @@ def _draw_places(axes: "Axes", storey: Storey, result: Access) -> None:
 
 
 def _draw_route(axes: "Axes", storey: Storey, result: Access) -> None:
-    if not result.end_is_reachable:
+    if not result.play:
         return
-    walk = result.space.shortest_walk
+    walk = result.play.walk
     draw_path(
         axes, storey, walk[:, X : Z + 1], np.flatnonzero(walk[1:, LENGTH] == 0) + 1, _ROUTE_COLOUR, label="The route"
     )

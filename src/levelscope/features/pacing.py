@@ -30,14 +30,14 @@ from levelscope.model.objects import END, LANDMARK, START, LevelObject, Point, p
 from levelscope.model.trace import Trace
 from levelscope.report.figures import ACCENT, INK, new_figure, png, styled
 from levelscope.report.folder import Report, open_report, preview
-from levelscope.report.maps import draw_label, draw_storey, map_panels
+from levelscope.report.maps import draw_labels, draw_storey, map_panels
 from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.options import Command, Length, Line, Option, Out, Workers
 from levelscope.runtime.pool import Jobs
 from levelscope.runtime.results import Brief
-from levelscope.runtime.wording import place, readable
+from levelscope.runtime.wording import readable
 from levelscope.space.headspaces import nearest_headspaces
 from levelscope.space.playable import PlayableSpace
 from levelscope.space.storeys import storeys_of
@@ -149,7 +149,8 @@ def pacing(
         walks = walks_of(Measurer(subject, MeasureSettings(seed=seed, agent=agent), ()))
         trace, notes = _walk_of(walks.runs[0]), walks.notes
     else:
-        trace, notes = walk if isinstance(walk, Trace) else read_walk(walk), subject.space.notes
+        trace = walk if isinstance(walk, Trace) else read_walk(walk).taken_from(subject.level.axes)
+        notes = subject.space.notes
     result = _pace(subject, trace, settings, jobs)
     result = replace(result, notes=distinct([*notes, *result.notes]))
     if report is None:
@@ -201,7 +202,9 @@ def _pace(subject: Subject, walk: Trace, settings: PacingSettings, jobs: Jobs) -
     signals |= {name: in_view(perception, walk, sights[name], times) for name in sights if name in wanted}
     signals |= {name: in_view(_marked(perception, name), walk, [0], times) for name in places if name in wanted}
     if END in wanted and END in places and subject.space.end is None:
-        notes.append(f"The level states no end, so it is taken to be {place(_position_of(subject.space, END))}.")
+        notes.append(
+            f"The level states no end, so it is taken to be {level.axes.place(_position_of(subject.space, END))}."
+        )
 
     trace = Trace(walk.name, times, positions, signals)
     sentence = sentence_of(trace, settings.steady)
@@ -256,7 +259,9 @@ def _isovists(setup: IsovistSetup, positions: Array, notes: list[str], jobs: Job
     eyes = nearest_headspaces(level, cells, sight.body.height).headspaces
     gaps = np.linalg.norm(eyes - cells, axis=1)[cell_of.ravel()] * level.cell_size
     if (strays := gaps > _STRAY_BODIES * level.body.height).any():
-        worst = f"{place(positions[gaps.argmax()])} is {readable(gaps.max())} from the nearest place to stand"
+        worst = (
+            f"{level.axes.place(positions[gaps.argmax()])} is {readable(gaps.max())} from the nearest place to stand"
+        )
         if strays.mean() > 0.5:
             raise InputError(f"most of the walk is off the level ({worst}); check its axes and units")
         notes.append(f"For {strays.sum()} seconds the walk is off the ground, and the nearest view is used: {worst}.")
@@ -316,7 +321,8 @@ def _write_report(report: Report, result: Pacing, settings: Mapping[str, Any]) -
     trace = result.trace
     report.csv(
         "signals.csv",
-        {"time": trace.times, **dict(zip("xyz", trace.positions.T, strict=True))} | trace.signals,
+        {"time": trace.times, **dict(zip("xyz", result.level.axes.outward(trace.positions).T, strict=True))}
+        | trace.signals,
     )
     matched = {"Patterns matched": f"{sum(match.matched for _, match in result.matches)} of {len(result.matches)}"}
     report.facts({"Seconds": round(trace.seconds), "Distance": trace.length} | (matched if result.matches else {}))
@@ -341,9 +347,10 @@ def _route(result: Pacing) -> bytes:
     positions, views = result.trace.positions, result.trace.signals[VIEW]
     everywhere = storeys_of(result.space)
     storeys = [storey for storey in everywhere if storey.holds(positions[:, 1]).any()]
-    stretches = np.stack([positions[:-1, ::2], positions[1:, ::2]], axis=1)
-    margin = np.ptp(positions[:, ::2], axis=0).max() / 8 + 4 * result.level.body.height
-    (west, north), (east, south) = positions[:, ::2].min(axis=0) - margin, positions[:, ::2].max(axis=0) + margin
+    mapped = storeys[0].on_map(positions)
+    stretches = np.stack([mapped[:-1], mapped[1:]], axis=1)
+    margin = np.ptp(mapped, axis=0).max() / 8 + 4 * result.level.body.height
+    (west, north), (east, south) = mapped.min(axis=0) - margin, mapped.max(axis=0) + margin
     left, right, bottom, top = storeys[0].plan.extent
     with styled():
         figure, panels = map_panels(storeys[0].plan, len(storeys))
@@ -352,14 +359,13 @@ def _route(result: Pacing) -> bytes:
             draw_storey(axes, storey, faded=True)
             axes.set(xlim=(max(west, left), min(east, right)), ylim=(min(south, bottom), max(north, top)))
             for start, end in _spans(result, [ROOM]):
-                points = np.where(here[:, None], positions[:, ::2], np.nan)[start : end + 1]
+                points = np.where(here[:, None], mapped, np.nan)[start : end + 1]
                 axes.plot(*points.T, color=_MATCHED, linewidth=11, solid_capstyle="round", zorder=1)
             line = LineCollection(list(stretches[here[1:]]), array=views[1:][here[1:]], linewidths=3.5)
             line.set_clim(views.min(), views.max())
             axes.add_collection(line, autolim=False)
-            for second in range(0, len(positions), -(-len(positions) // _TIME_LABELS)):
-                if here[second]:
-                    draw_label(axes, str(second), point(positions[second]), 9)
+            seconds = range(0, len(positions), -(-len(positions) // _TIME_LABELS))
+            draw_labels(axes, storey, [(str(second), point(positions[second])) for second in seconds], 9)
         figure.colorbar(line, cax=panels[:2][-1].inset_axes((1.03, 0, 0.03, 1)), label=METRICS[VIEW].title)
         return png(figure)
 

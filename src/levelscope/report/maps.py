@@ -81,15 +81,6 @@ def draw_tags(axes: "Axes", storey: Storey, objects: Sequence[LevelObject]) -> N
             axes.scatter(x, z, size, colour, marker=marker, label=label, edgecolors="white", linewidths=0.5, zorder=4)
 
 
-def draw_label(axes: "Axes", text: str, at: Point, size: int = 8) -> None:
-    from matplotlib.patheffects import withStroke
-
-    halo = [withStroke(linewidth=2.5, foreground="white")]
-    axes.annotate(
-        text, at[::2], (4, 4), textcoords="offset points", size=size, path_effects=halo, clip_on=True, zorder=5
-    )
-
-
 def draw_labels(axes: "Axes", storey: Storey, labels: Iterable[tuple[str, Point]], size: int = 8) -> None:
     """Those whose places are in this storey."""
     from matplotlib.patheffects import withStroke

@@ -23,7 +23,7 @@ from levelscope.space.graph import HOPEFUL
 from levelscope.space.jumps import Jumps, jumps_of
 from levelscope.space.navgrid import NavGrid, build_navgrid, walk_cell_of
 from levelscope.space.plays import MAX_STATES, Plays
-from levelscope.space.routes import joined_routes, route_between
+from levelscope.space.routes import route_between
 from levelscope.space.sight import can_see
 from levelscope.space.surface import NOWHERE
 from levelscope.space.voxels import play_bounds
@@ -177,7 +177,7 @@ class PlayableSpace:
         plays = self.plays if self.is_finished else Plays(grid, self.start, self.walk_end)
         stages = []
         for goal, world in [(leg.goal, leg.world) for leg in plays.legs] or [(self.walk_end, self.plays.hoped.world)]:
-            jumps = jumps_of(grid.surface, plays.moves_open_in(world), self.body.height)
+            jumps = jumps_of(grid.surface, plays.moves.only(plays.open_moves(world)), self.body.height)
             stages.append(Stage(goal, jumps, grid.leading_to(goal, jumps)))
         return stages
 
@@ -189,10 +189,6 @@ class PlayableSpace:
             assert route is not None
             yield route
             node = stage.goal
-
-    @cached_property
-    def shortest_walk(self) -> Array:
-        return joined_routes(list(self.walk_from(self.start)))
 
     @property
     def notes(self) -> list[str]:

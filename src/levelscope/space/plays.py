@@ -88,7 +88,7 @@ class Plays:
         self.moves, self.rules = all_moves(some), rules_of(self.triggers)
         costs = costs_of(surface, self.moves, grid.body.height)
         built = build_graph(surface, grid.fittings.marks.sets, self.movers, self.moves, costs)
-        self.graph, self.terms, self._move_terms, self.edge_moves = built
+        self.graph, self.terms, self.move_terms, self.edge_moves = built
         stops = [(1 << len(one.stops)) - 1 if one.is_running else 1 << one.rest for one in self.movers]
         scripts = np.array([trigger.is_script for trigger in self.triggers], np.bool_)
         world = World(np.array(stops, np.int64), np.zeros(self.rules.needs.shape[1], np.int32), scripts)
@@ -266,15 +266,20 @@ class Plays:
     def is_open(self, world: World, terms: int) -> bool:
         return is_open(self.graph, self.rules, world, int(terms))
 
-    def node_before(self, edge: int) -> int:
-        return int(self.moves.sources[self.edge_moves[edge]])
+    def moves_like(self, edge: int) -> Array:
+        """The numbers of all the moves that an edge stands for."""
+        moves, patch, one = self.moves, self.grid.surface.patch, self.edge_moves[edge]
+        alike = np.flatnonzero((moves.kinds == moves.kinds[one]) & (self.move_terms == self.move_terms[one]))
+        alike = alike[patch[moves.sources[alike]] == self.graph.source[edge]]
+        return np.asarray(alike[patch[moves.targets[alike]] == self.graph.target[edge]])
 
     def node_after(self, edge: int) -> int:
         return int(self.moves.targets[self.edge_moves[edge]])
 
-    def moves_open_in(self, world: World) -> Moves:
+    def open_moves(self, world: World) -> Array:
+        """A mask of the moves that go somewhere, and can be made in this world."""
         is_free = np.array([self.is_open(world, terms) for terms in range(len(self.terms))])
-        return self.moves.only(is_free[self._move_terms] & (self.moves.sources != self.moves.targets))
+        return np.asarray(is_free[self.move_terms] & (self.moves.sources != self.moves.targets))
 
 
 class Visited:

@@ -139,7 +139,7 @@ def mesh_triangles(mesh: Resource) -> Array:
             outline = np.array([(-0.5, -0.5), (0.5, -0.5), (get("left_to_right", 0.5) - 0.5, 0.5)]) * (width, height)
             return extruded(outline, -depth / 2, depth / 2)
         case "SphereMesh":
-            return _rounded(radius, 2 * radius) * (1, get("height", 1) / (2 * radius), 1)
+            return np.asarray(_rounded(radius, 2 * radius) * (1, get("height", 1) / (2 * radius), 1))
         case "CapsuleMesh":
             return _rounded(radius, get("height", 2))
         case "CylinderMesh":

@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from levelscope.lenses.explore.finishing import JumpNeeded, Step, jump_needed, obstacle_of, route_of
+from levelscope.lenses.explore.finishing import (
+    JumpNeeded,
+    Play,
+    Step,
+    finishing_play,
+    jump_needed,
+    obstacle_of,
+)
 from levelscope.lenses.explore.soft_locks import SoftLock, find_soft_locks
 from levelscope.model.axes import LevelAxes
 from levelscope.model.field import Field
@@ -81,8 +88,12 @@ class Access(Brief):
         return self.grid.level.axes.shown(self.space.position(self.space.start))
 
     @cached_property
+    def play(self) -> Play | None:
+        return finishing_play(self.space) if self.end_is_reachable else None
+
+    @property
     def route(self) -> list[Step]:
-        return route_of(self.space) if self.end_is_reachable else []
+        return self.play.steps if self.play else []
 
     @cached_property
     def soft_locks(self) -> list[SoftLock]:

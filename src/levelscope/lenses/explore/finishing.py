@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,10 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.wording import readable
 from levelscope.space.columns import RIDE, SWIM
 from levelscope.space.graph import FORCING, HOPEFUL, items_of
-from levelscope.space.jumps import CARRY, CLIMB, FALL, LEAP, LINK, STEP, TELEPORT
+from levelscope.space.jumps import CARRY, CLIMB, FALL, LEAP, LINK, STEP, TELEPORT, jumps_of
 from levelscope.space.playable import PlayableSpace
-from levelscope.space.plays import Plays, State
+from levelscope.space.plays import Leg, Plays, State
+from levelscope.space.routes import NODE, Router, joined_routes, route_between
 from levelscope.space.surface import NOWHERE
 
 _REASONS_GIVEN = 3
@@ -40,22 +42,38 @@ class JumpNeeded(NamedTuple):
         return "needs " + " and ".join(f"{readable(size)} {way}" for size, way in sizes if size)
 
 
-def route_of(space: PlayableSpace) -> list[Step]:
-    """A play that finishes the level. Plain walking is left out, and so are triggers that the play does not need."""
-    if not space.is_finished:
-        return []
-    plays, steps = space.plays, list[Step]()
-    needed = _needed_triggers(plays)
+class Play(NamedTuple):
+    steps: list[Step]  # Plain walking is left out, and so are triggers that the play does not need.
+    walk: Array  # The rows of a route.
+
+
+def finishing_play(space: PlayableSpace) -> Play:
+    """For a level that can be finished."""
+    plays, node, steps, walks = space.plays, space.start, list[Step](), []
+    needed, router = _needed_triggers(plays), space.grid.router()
     for leg in plays.legs:
-        for edge in leg.edges:
-            step = step_along(plays, edge)
-            is_more_of_the_same = (
-                step and steps and step[:2] == steps[-1][:2] and step.action in ("swim", "climb", "ride")
-            )
-            if step and not is_more_of_the_same:
+        walk, made = _walk_along(plays, leg, router, node)
+        for step in filter(None, (step_along(plays, move) for move in made)):
+            if not (steps and step[:2] == steps[-1][:2] and step.action in ("swim", "climb", "ride")):
                 steps.append(step)
         steps += [step_for(plays, trigger) for trigger in leg.triggers if trigger in needed]
-    return [step for step, before in zip(steps, [None, *steps], strict=False) if step != before]
+        node, walks = leg.goal, [*walks, walk]
+    return Play([step for step, _ in groupby(steps)], joined_routes(walks))
+
+
+def _walk_along(plays: Plays, leg: Leg, router: Router, node: int) -> tuple[Array, list[int]]:
+    """The shortest walk that makes no other kinds of move than the leg does, and the moves that it makes."""
+    grid, is_taken = plays.grid, plays.open_moves(leg.world) & (plays.moves.kinds == STEP)
+    for edge in leg.edges:
+        is_taken[plays.moves_like(edge)] = True
+    moves = plays.moves.only(is_taken)
+    router = router._replace(jumps=jumps_of(grid.surface, moves, grid.body.height))
+    walk = route_between(router, grid.leading_to(leg.goal, router.jumps), node, leg.goal)
+    assert walk is not None
+    nodes = walk[:, NODE].astype(np.int64)
+    numbers = np.flatnonzero(is_taken)[np.isin(moves.sources, nodes)].tolist()
+    between = {(plays.moves.sources[move], plays.moves.targets[move]): move for move in numbers}
+    return walk, [between[pair] for pair in pairwise(nodes.tolist()) if pair in between]
 
 
 def _needed_triggers(plays: Plays) -> set[int]:
@@ -73,18 +91,18 @@ def _needed_triggers(plays: Plays) -> set[int]:
     return {number for number in needed if plays.triggers[number].ends or not plays.triggers[number].is_automatic}
 
 
-def step_along(plays: Plays, edge: int) -> Step | None:
-    """None for an edge that is only walking."""
-    grid, move = plays.grid, plays.edge_moves[edge]
+def step_along(plays: Plays, move: int) -> Step | None:
+    """None for a move that is only walking."""
+    grid = plays.grid
     kind, means, axes = plays.moves.kinds[move], plays.moves.means[move], grid.level.axes
-    source, target = plays.node_before(edge), plays.node_after(edge)
+    source, target = plays.moves.sources[move], plays.moves.targets[move]
     here, there = grid.surface.positions(np.array([source, target])).round(3)
     at, to, rise = axes.place(here), axes.place(there), float(there[1] - here[1])
     if kind == STEP and grid.surface.flags[source] & grid.surface.flags[target] & RIDE:
         # From one stop of a platform to the next, where the two overlap.
         moving = [
             one
-            for one, bits in plays.terms[plays.graph.terms[edge]].stops
+            for one, bits in plays.terms[plays.move_terms[move]].stops
             if bits.bit_count() == 1 and plays.movers[one].is_running
         ]
         kind, means = (CARRY, moving[0]) if moving else (kind, means)

@@ -62,15 +62,21 @@ def find_soft_locks(plays: Plays) -> list[SoftLock]:
 
 def _way_in(plays: Plays, exact: Spread, verdicts: Array, patch: int) -> Step | None:
     """The last move from safe ground toward a stuck patch. None if the state itself had lost the end."""
-    edges, graph = list[int](), plays.graph
+    edges, axes = list[int](), plays.grid.level.axes
     for edge in reversed(plays.path_to(exact, int(exact.came[patch]))):
         edges.insert(0, edge)
-        if verdicts[graph.source[edge]] == SAFE:
-            at = plays.grid.surface.positions(plays.node_before(edges[0])).round(3)
-            axes = plays.grid.level.axes
+        if verdicts[plays.graph.source[edge]] == SAFE:
+            at = plays.grid.surface.positions(plays.moves.sources[_middle_move(plays, edge)]).round(3)
             through = Step("pass", "door", axes.shown(at), f"go through at {axes.place(at)}")
-            return next(filter(None, (step_along(plays, one) for one in edges)), through)
+            return next(filter(None, (step_along(plays, _middle_move(plays, one)) for one in edges)), through)
     return None
+
+
+def _middle_move(plays: Plays, edge: int) -> int:
+    """Of all the places to step off a ledge, the one in its middle says best where it is."""
+    moves = plays.moves_like(edge)
+    places = plays.grid.surface.positions(plays.moves.sources[moves])
+    return int(moves[np.linalg.norm(places - np.median(places, axis=0), axis=1).argmin()])
 
 
 def _judged_states(plays: Plays) -> Iterator[tuple[State, Spread, Array]]:
