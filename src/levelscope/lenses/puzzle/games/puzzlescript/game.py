@@ -79,11 +79,7 @@ class PuzzleScript(Game):
         return is_source(text)
 
     def defined_by(self, text: str) -> "PuzzleScript":
-        game = PuzzleScript(text or "\n")
-        tables_of(game._program)
-        if not game._source.maps:
-            raise mistake(game._source.heading, "the game has no level")
-        return game
+        return _game_in(text or "\n")
 
     def entries(self, text: str) -> list[str]:
         return [""] * len(read_source(text).maps)
@@ -244,6 +240,15 @@ class PuzzleScript(Game):
 
     def _searched_board(self, level: Grid) -> Board:
         return Board(self._program, self._legend.objects(level), self.searches_whole, False, self.forbidden)
+
+
+@lru_cache(maxsize=8)
+def _game_in(text: str) -> PuzzleScript:
+    source = read_source(text)
+    tables_of(source.program)  # Some mistakes show only there.
+    if not source.maps:
+        raise mistake(source.heading, "the game has no level")
+    return PuzzleScript(text)
 
 
 @lru_cache(maxsize=8)
