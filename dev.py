@@ -1,6 +1,6 @@
 """Set Levelscope up in .venv, then run one task. Needs only Python.
 
-python dev.py demo          measure the shipped village and write a report
+python dev.py demo          review the shipped keep and write a report
 python dev.py studio        open the studio on this folder
 python dev.py test [ARGS]   run the tests
 python dev.py lint          run ruff and mypy
@@ -53,7 +53,7 @@ def install_browser() -> None:
 def main() -> None:
     match sys.argv[1:]:
         case ["demo"]:
-            commands = [["levelscope", "isovist", "example:village", "--out", "out/village"]]
+            commands = [["levelscope", "review", "example:keep", "--out", "out/keep"]]
         case ["studio", *arguments]:
             commands = [["levelscope", "studio", *arguments]]
         case ["test", *arguments]:

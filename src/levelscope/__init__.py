@@ -38,6 +38,7 @@ _HOMES = {
     "gradient": "features.gradient",
     "info": "features.info",
     "isovist": "features.isovist",
+    "layout": "features.layout",
     "load": "features.info",
     "load_dungeon": "features.playtest",
     "load_puzzle": "features.solve",
@@ -49,6 +50,7 @@ _HOMES = {
     "playtest": "features.playtest",
     "prepare": "features.explore",
     "read_pathos": "formats.traces",
+    "review": "features.review",
     "snapshot": "features.info",
     "solve": "features.solve",
     "stream_gradient": "features.gradient",
@@ -58,6 +60,7 @@ _HOMES = {
     "tune": "features.gradient",
     "update_side_file": "features.info",
     "view": "features.isovist",
+    "viewshed": "features.viewshed",
     "write_recording": "formats.recording",
 }
 __all__ = list(_HOMES)
@@ -87,12 +90,14 @@ if TYPE_CHECKING:
     from levelscope.features.info import update_side_file as update_side_file
     from levelscope.features.isovist import isovist as isovist
     from levelscope.features.isovist import view as view
+    from levelscope.features.layout import layout as layout
     from levelscope.features.match import match as match
     from levelscope.features.pacing import pacing as pacing
     from levelscope.features.pack import pack as pack
     from levelscope.features.place import place as place
     from levelscope.features.playtest import load_dungeon as load_dungeon
     from levelscope.features.playtest import playtest as playtest
+    from levelscope.features.review import review as review
     from levelscope.features.solve import export as export
     from levelscope.features.solve import load_puzzle as load_puzzle
     from levelscope.features.solve import mechanics as mechanics
@@ -101,6 +106,7 @@ if TYPE_CHECKING:
     from levelscope.features.subject import LevelOptions as LevelOptions
     from levelscope.features.subject import ReadingOptions as ReadingOptions
     from levelscope.features.train import train as train
+    from levelscope.features.viewshed import viewshed as viewshed
     from levelscope.formats.recording import write_recording as write_recording
     from levelscope.formats.scene import Scene as Scene
     from levelscope.formats.traces import read_pathos as read_pathos

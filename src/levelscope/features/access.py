@@ -23,8 +23,8 @@ from levelscope.report.maps import (
     draw_ends,
     draw_labels,
     draw_markers,
-    draw_path,
     draw_raster,
+    draw_route,
     draw_storey,
     field_raster,
     map_panels,
@@ -33,7 +33,6 @@ from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import naming
 from levelscope.runtime.options import Command, Line, Option, Out
 from levelscope.runtime.wording import listed, place, readable
-from levelscope.space.routes import LENGTH, X, Z
 from levelscope.space.storeys import Storey, storeys_of
 
 if TYPE_CHECKING:
@@ -42,7 +41,7 @@ if TYPE_CHECKING:
 
 _PLACES_SHOWN, _LABELS_DRAWN = 8, 12
 _ANSWERS = {True: "yes", False: "no", None: "unknown"}
-_ROUTE_COLOUR, _LOCK_COLOUR = "#12875f", "#c2255c"
+_LOCK_COLOUR = "#c2255c"
 _AREAS = {UNREACHABLE: ("Unreachable floor", "#e03131"), PIT: ("Pit", "#f08c00")}
 _SECTIONS = {
     "doors": ("Doors that cannot be reached", "s", "#1b6fc2"),
@@ -199,8 +198,7 @@ def _verdict(result: Access) -> list[str]:
     else:
         lines = [f"The end cannot be reached. {result.obstacle}"]
     if jump := result.jump_needed:
-        options = f"--jump-height {jump.height:g} --jump-distance {jump.distance:g}"
-        lines.append(f"A body that jumps gets there: it {jump}. If yours does, give {options}.")
+        lines.append(jump.advice)
     return list(filter(None, lines))
 
 
@@ -268,9 +266,7 @@ def _write_report(report: Report, result: Access) -> Path:
     )
     report.notes([*_verdict(result), *result.notes])
     report.picture("access.png", _map_picture(result), "S is the start and E the end. Labels are rows of the tables.")
-    if len(result.route) > 1:
-        report.heading("The route")
-        report.table([(number, _sentence(step)) for number, step in enumerate(result.route, 1)], ["Label", "Step"])
+    show_route(report, result)
     if result.end_is_reachable and result.soft_locks:
         report.heading("Soft locks")
         locks = [(f"L{number}", lock.words, lock.area) for number, lock in enumerate(result.soft_locks, 1)]
@@ -289,6 +285,12 @@ def _write_report(report: Report, result: Access) -> Path:
         )
     settings = {"start": list(result.start), "body": level.body.to_json(), "cell_size": result.grid.frame.cell}
     return report.finish("access", f"What can be reached in {level.name}", level.read_with | settings)
+
+
+def show_route(report: Report, result: Access) -> None:
+    if len(result.route) > 1:
+        report.heading("The route")
+        report.table([(number, _sentence(step)) for number, step in enumerate(result.route, 1)], ["Step", "What to do"])
 
 
 def _map_picture(result: Access) -> bytes:
@@ -332,10 +334,7 @@ def _draw_places(axes: "Axes", storey: Storey, result: Access) -> None:
 def _draw_route(axes: "Axes", storey: Storey, result: Access) -> None:
     if not result.play:
         return
-    walk = result.play.walk
-    draw_path(
-        axes, storey, walk[:, X : Z + 1], np.flatnonzero(walk[1:, LENGTH] == 0) + 1, _ROUTE_COLOUR, label="The route"
-    )
+    draw_route(axes, storey, result.play.walk)
     taken = storey.plan.axes.taken
     draw_labels(axes, storey, [(str(number), taken(step.at)) for number, step in enumerate(result.route[:-1], 1)], 7)
     locks = [(f"L{number}", taken(lock.at)) for number, lock in enumerate(result.soft_locks, 1)]

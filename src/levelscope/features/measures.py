@@ -99,6 +99,8 @@ MEASURES = Registry[MeasureGroup](
         "levelscope.features.explore",
         "levelscope.features.pacing",
         "levelscope.features.isovist",
+        "levelscope.features.layout",
+        "levelscope.features.viewshed",
     ],
 )
 

@@ -14,7 +14,7 @@ import numpy as np
 from levelscope.examples import example_path
 from levelscope.features.measures import Measured, MeasureGroup, Measurer
 from levelscope.features.solve import GameName, Megabytes, PuzzleLike, Seconds, has_own_game, load_puzzle, solution_of
-from levelscope.features.subject import kind_of
+from levelscope.features.subject import is_level, kind_of
 from levelscope.lenses.puzzle import packs
 from levelscope.lenses.puzzle.difficulty import difficulty
 from levelscope.lenses.puzzle.game import Puzzle
@@ -25,6 +25,7 @@ from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.puzzle_curve import curve_png
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import counted, gathered_notes, listed, table_lines
@@ -142,6 +143,15 @@ def pack(
     return replace(result, report=_write_report(report, result, settings)) if report else result
 
 
+def files_of_pack(source: PathLike, game: Any) -> list[Path]:
+    """The files of a folder of puzzles, or the one file of a collection. For any other level there are none."""
+    path = example_path(source) if "#" not in str(source) else Path(source)
+    if os.path.isdir(path) and not is_level(path):  # noqa: PTH112 - it may be too long for Path
+        return [file for file in path.iterdir() if kind_of(file, game) == "puzzle"]
+    is_puzzle = os.path.isfile(path) and kind_of(path, game) == "puzzle"  # noqa: PTH113
+    return [path] if is_puzzle and len(open_collection(path, game).titles) > 1 else []
+
+
 def _entries_of(source: PuzzleLike, game: Any) -> Iterator[_Entry]:
     if not isinstance(source, Puzzle) and os.path.isdir(source):  # noqa: PTH112 - it may be too long for Path
         for file in sorted(Path(source).iterdir(), key=lambda file: _in_natural_order(file.name)):
@@ -248,14 +258,17 @@ def _text(result: Pack) -> Iterator[Line]:
         yield "\n" + findings
 
 
-def _write_report(report: Report, result: Pack, settings: Mapping[str, Any]) -> Path:
-    report.text(_headline(result) + ".")
+def show_pack(report: Report, result: Pack) -> None:
     picture = curve_png([(level.name, level.status, level.difficulty) for level in result.levels], result.spikes)
     report.picture("curve.png", picture, "Difficulty, in the files' order and in the suggested one.")
-    for finding in _findings(result):
-        report.text(finding + ".")
     rows = [(_label(one), one.summary, one.density, one.difficulty) for one in result.levels]
     report.table(np.array(rows, object), ["Level", "Answer", "Density", "Difficulty"])
+
+
+def _write_report(report: Report, result: Pack, settings: Mapping[str, Any]) -> Path:
+    for line in (_headline(result), *_findings(result)):
+        report.text(f"{line}.")
+    show_pack(report, result)
     report.notes(result.notes)
     report.csv("levels.csv", np.array(result.levels, object), list(PackLevel._fields))
     report.json("pack.json", result.to_json())

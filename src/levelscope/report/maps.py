@@ -13,6 +13,7 @@ from levelscope.model.objects import FRAMER, LANDMARK, MEDITATIVE_SPACE, NARRATI
 from levelscope.report.figures import INK, Stamp, new_figure, styled
 from levelscope.runtime.arrays import Array
 from levelscope.space.overhead import Overhead
+from levelscope.space.routes import LENGTH, X, Z
 from levelscope.space.storeys import Storey
 
 if TYPE_CHECKING:
@@ -65,12 +66,16 @@ def draw_raster(axes: "Axes", plan: Overhead, raster: Array, colours: str | None
     return axes.imshow(raster.swapaxes(0, 1), colours, extent=plan.extent, interpolation="nearest")
 
 
-def draw_ends(axes: "Axes", storey: Storey, start: Point | None, end: Point | None) -> None:
-    badge = {"boxstyle": "circle,pad=0.25", "facecolor": INK, "edgecolor": "white"}
-    for letter, at in (("S", start), ("E", end)):
+def draw_badges(axes: "Axes", storey: Storey, badges: Iterable[tuple[str, Point | None, str]]) -> None:
+    """Each is a letter or a number, its place and its colour."""
+    for text, at, colour in badges:
         if at is not None and storey.holds(at[1]):
-            x, z = storey.on_map(at)
-            axes.text(x, z, letter, color="white", weight="bold", ha="center", va="center", bbox=badge, zorder=6)
+            disc, (x, z) = {"boxstyle": "circle,pad=0.25", "facecolor": colour, "edgecolor": "white"}, storey.on_map(at)
+            axes.text(x, z, text, color="white", weight="bold", ha="center", va="center", bbox=disc, zorder=6)
+
+
+def draw_ends(axes: "Axes", storey: Storey, start: Point | None, end: Point | None) -> None:
+    draw_badges(axes, storey, [("S", start, INK), ("E", end, INK)])
 
 
 def draw_tags(axes: "Axes", storey: Storey, objects: Sequence[LevelObject]) -> None:
@@ -108,6 +113,11 @@ def draw_path(axes: "Axes", storey: Storey, positions: Array, linked: Array, col
     axes.plot(np.insert(here, linked, np.nan), np.insert(z, linked, np.nan), color=colour, linewidth=1.1, **style)
     for row in linked[is_here[linked - 1]]:
         axes.plot(x[row - 1 : row + 1], z[row - 1 : row + 1], ":", color=colour, linewidth=1, alpha=style.get("alpha"))
+
+
+def draw_route(axes: "Axes", storey: Storey, rows: Array) -> None:
+    """The way from the start to the end."""
+    draw_path(axes, storey, rows[:, X : Z + 1], np.flatnonzero(rows[1:, LENGTH] == 0) + 1, "#12875f", label="The route")
 
 
 def add_key(axes: "Axes", label: str, colour: str, alpha: float = 1) -> None:

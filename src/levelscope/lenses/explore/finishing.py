@@ -41,6 +41,11 @@ class JumpNeeded(NamedTuple):
         sizes = ((self.height, "up"), (self.distance, "across"))
         return "needs " + " and ".join(f"{readable(size)} {way}" for size, way in sizes if size)
 
+    @property
+    def advice(self) -> str:
+        options = f"--jump-height {self.height:g} --jump-distance {self.distance:g}"
+        return f"A body that jumps gets there: it {self}. If yours does, give {options}."
+
 
 class Play(NamedTuple):
     steps: list[Step]  # Plain walking is left out, and so are triggers that the play does not need.

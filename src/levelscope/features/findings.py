@@ -1,0 +1,232 @@
+"""What the lenses' answers come to, in a designer's words. Many findings of a kind are gathered into a few."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from levelscope.features.layout import Layout, words_for
+from levelscope.features.pack import Pack
+from levelscope.features.viewshed import Viewshed, summary_of
+from levelscope.lenses.dungeon.scoring import Playtest
+from levelscope.lenses.explore.access import Access, Place
+from levelscope.lenses.puzzle.design import Mechanics, Trimming
+from levelscope.model.axes import LevelAxes
+from levelscope.model.finding import FACT, FAULT, UNKNOWN, WARNING, Finding
+from levelscope.model.objects import LANDMARK, PATH, point, type_of
+from levelscope.runtime.wording import counted, listed, place, readable
+
+Thing = TypeVar("Thing")
+
+_MOST_OF_A_KIND = 3
+_SMALLEST_ROOM, _LARGEST_PICKUP = 1.5, 1.5  # body heights
+_SMALLEST_SHARE_BEYOND = 0.05
+
+
+def _few(
+    severity: str, kind: str, things: Sequence[Thing], told: Callable[[Thing], tuple[str, tuple[float, ...]]], rest: str
+) -> Iterator[Finding]:
+    """The first few by themselves, and the others as one. `rest` has a {} for their number."""
+    each = [Finding(severity, kind, *told(thing)) for thing in things]
+    if len(each) <= _MOST_OF_A_KIND:
+        yield from each
+        return
+    yield from each[: _MOST_OF_A_KIND - 1]
+    others = each[_MOST_OF_A_KIND - 1 :]
+    places = "; ".join(place(one.at or ()) for one in others[:3]) + ("; and elsewhere" if len(others) > 3 else "")
+    yield Finding(severity, kind, f"{rest.format(f'{len(others):,} more')}, at {places}.", others[0].at)
+
+
+def access_findings(found: Access) -> Iterator[Finding]:
+    space, level = found.space, found.space.level
+    if level.doubt:
+        yield Finding(UNKNOWN, "ground", f"Where a player can go is unknown, as {level.doubt}.", found.start)
+        return
+    yield from _finishing(found)
+    yield from _soft_locks(found)
+    if space.end is None or found.end_is_reachable:
+        yield from _out_of_reach(found, found.doors, _pickups(found), _rooms(found))
+    elif (lost := _count_of_lost(found)) and not space.why_unknown:
+        yield Finding(FACT, "out of reach", f"Out of reach, perhaps for the same reason: {lost}.")
+        yield from _out_of_reach(found, found.doors, [], [])
+
+
+def _finishing(found: Access) -> Iterator[Finding]:
+    space, axes = found.space, found.space.level.axes
+    if space.end is None:
+        yield Finding(FACT, "end", "The level states no end, so there is no verdict on finishing it. See --end.")
+    elif found.end_is_reachable:
+        things = [step.name for step in found.route if step.action == "take"]
+        by_way = f", by way of the {listed(things, 4)}" if things else ""
+        yield Finding(FACT, "end", f"It can be finished{by_way}.", found.route[-1].at)
+    else:
+        end, jump = axes.shown(space.position(space.end)), found.jump_needed
+        words = f"The end at {place(end)} cannot be reached."
+        if space.why_unknown:
+            words = f"Whether the end at {place(end)} can be reached is unknown, as {space.why_unknown}."
+        if jump:
+            words += f" {jump.advice}"
+        at = space.gap.near_side if space.gap else end
+        yield Finding(UNKNOWN if space.why_unknown else FAULT, "end", f"{words} {found.obstacle}".strip(), at)
+
+
+def _soft_locks(found: Access) -> Iterator[Finding]:
+    if found.end_is_reachable is None and found.space.end is not None:
+        return
+    locks = [lock for lock in found.soft_locks if not lock.is_pit]
+    yield from _few(
+        FAULT, "soft lock", locks, lambda lock: (f"Soft lock: {lock.words}", lock.at), "There are {} soft locks"
+    )
+    pits = [(lock.words, lock.at) for lock in found.soft_locks if lock.is_pit]
+    if not found.end_is_reachable:
+        pits = [(f"There is no way out of the pit at {place(pit.at)}.", pit.at) for pit in found.pits]
+    severity = WARNING if found.space.level.is_blocks else FAULT  # A player can dig or build their way out.
+    yield from _few(
+        severity, "pit", pits, lambda pit: (f"A player can get stuck. {pit[0]}", pit[1]), "There are {} pits"
+    )
+
+
+def _pickups(found: Access) -> list[Place]:
+    """Large things, landmarks and paths are there to be looked at."""
+    level = found.space.level
+    small = {
+        thing.name
+        for thing in level.objects
+        if max(thing.size) <= _LARGEST_PICKUP * level.body.height and not thing.tags & {LANDMARK, PATH}
+    }
+    return [thing for thing in found.objects if thing.name in small]
+
+
+def _rooms(found: Access) -> list[Place]:
+    """The floors that seem meant for a player. Games built in a shell keep scenery and monsters on the others."""
+    level = found.space.level
+    if level.is_sealed or level.has_box_body or level.axes is LevelAxes.SIDE:
+        return []
+    least = (_SMALLEST_ROOM * level.body.height) ** 2
+    rooms = [floor for floor in found.floors if (floor.area or 0) >= least]
+    most_in_the_open = 0 if level.is_blocks else found.reachable_area * (math.inf if level.tile_size else 1)
+    return [room for room in rooms if room.name != "in the open" or (room.area or 0) <= most_in_the_open]
+
+
+def _count_of_lost(found: Access) -> str:
+    counts = {"floor": len(found.floors), "object": len(found.objects)}
+    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+
+
+def _out_of_reach(found: Access, doors: list[Place], objects: list[Place], rooms: list[Place]) -> Iterator[Finding]:
+    def told(one: Place) -> tuple[str, tuple[float, ...]]:
+        name = f"floor {one.name}" if one.area else one.name
+        area = f" Its area is {readable(one.area)}." if one.area else ""
+        return f"The {name} at {place(one.at)} cannot be reached.{area}", one.at
+
+    yield from _few(FAULT, "door", doors, told, "{} doors cannot be reached")
+    if len(objects) > _MOST_OF_A_KIND:
+        kinds = Counter(type_of(thing.name) for thing in objects).most_common()
+        names = listed([f"{name} ({count})" if count > 1 else name for name, count in kinds], 4)
+        words = f"{len(objects):,} objects cannot be reached: {names}. The first is at {place(objects[0].at)}."
+        yield Finding(WARNING, "object", words, objects[0].at)
+    else:
+        yield from (Finding(WARNING, "object", *told(thing)) for thing in objects)
+    yield from _few(WARNING, "floor", rooms, told, "{} floors cannot be reached")
+    if (others := len(found.floors) - len(rooms)) and found.end_is_reachable is not False:
+        words = f"{counted(others, 'floor')} out of reach"
+        yield Finding(FACT, "floor", f"Taken as scenery: {words}. `access` lists them.")
+
+
+def sight_findings(end: Viewshed | None, landmarks: Sequence[Viewshed]) -> Iterator[Finding]:
+    def told(found: Viewshed) -> tuple[str, tuple[float, ...]]:
+        return summary_of(found), point(found.subject.level.axes.outward(found.target.feet[0]).round(3))
+
+    hidden = [one for one in landmarks if not (one.stretches if one.route_length else one.seen.any())]
+    yield from _few(WARNING, "landmark", hidden, told, "{} landmarks are hidden")
+    seen = sorted((one for one in landmarks if one not in hidden), key=lambda one: -one.visible_share)
+    yield from (Finding(FACT, "sight", *told(one)) for one in [*filter(None, [end]), *seen[:1]])
+
+
+def layout_findings(found: Layout) -> Iterator[Finding]:
+    if why := found.ways.why_unknown:
+        yield Finding(FACT, "layout", f"Chokepoints, dead ends and loops are unknown, as {why}.")
+    if main := [one for one in found.chokepoints if one.beyond >= _SMALLEST_SHARE_BEYOND]:
+        narrowest = min(main, key=lambda one: one.width)
+        yield Finding(FACT, "chokepoint", f"A chokepoint is {words_for(narrowest)}.", narrowest.at)
+    for kind, some, most in (("dead end", found.dead_ends, "deepest"), ("loop", found.loops, "longest")):
+        if some:
+            lead = f"It has {len(some):,} {kind}s. The {most} is" if len(some) > 1 else f"It has one {kind},"
+            yield Finding(FACT, kind, f"{lead} {words_for(some[0])}.", some[0].at)
+    for line in found.sightlines[:1]:
+        yield Finding(FACT, "sightline", f"The longest sightline is {words_for(line)}.", line.at)
+    for hub in found.hubs[:1]:
+        yield Finding(FACT, "hub", f"The main hub is {words_for(hub)}.", hub.at)
+    for corner in found.hidden_corners[:1]:
+        yield Finding(FACT, "hidden corner", f"The most hidden corner is {words_for(corner)}.", corner.at)
+
+
+def playtest_findings(found: Playtest) -> Iterator[Finding]:
+    deaths = [one for one in found.plays if one.play.outcome == "died"]
+    words = f"{found.wins} of the {len(found.plays)} personas win it"
+    if 2 * found.wins > len(found.plays) or not deaths:
+        yield Finding(
+            FACT if found.wins else WARNING, "play", f"{words}. A play takes {found.seconds:.0f} s on average."
+        )
+    else:
+        x, z = deaths[0].play.centres[-1].round(1).tolist()
+        words += f". {len(deaths)} die, the {deaths[0].persona.name} at {place((x, 0, z))}."
+        yield Finding(WARNING, "play", words, (x, 0.0, z))
+
+
+def puzzle_findings(found: Mechanics, trimming: Trimming | None) -> Iterator[Finding]:
+    solution = found.solution
+    if not solution.is_solvable:
+        if solution.status == "unsolvable":
+            yield Finding(FAULT, "solution", f"It cannot be solved. All {solution.states:,} of its states were tried.")
+        else:
+            yield Finding(UNKNOWN, "solution", f"Whether it can be solved is unknown: {solution.summary()}.")
+        return
+    if solution.length == 0:
+        yield Finding(WARNING, "solution", "It is solved before the first move.")
+    else:
+        yield Finding(FACT, "solution", f"It is {solution.summary()}: {solution.notation}")
+    yield from _mechanics(found)
+    if trimming and trimming.together:
+        words = f"{counted(len(trimming.together), 'tile')} can go without changing the solution's length"
+        yield Finding(
+            FACT, "idle tiles", f"{words}, such as the one at {place(trimming.together[0])}.", trimming.together[0]
+        )
+
+
+def _mechanics(found: Mechanics) -> Iterator[Finding]:
+    length, idle = found.solution.length, []
+    for name, without in found.without.items():
+        if without.length is not None and without.length == length:
+            idle.append(_mechanic(found, name))
+        elif without.is_solvable and length is not None:
+            words = f"Its shortest solution uses {_mechanic(found, name)}, but a player can do without"
+            yield Finding(WARNING, "mechanic", f"{words}: {without.summary()}, {without.notation}")
+    if idle:
+        yield Finding(FACT, "mechanic", f"It is as short without {listed(idle, 4)}.")
+    if needed := [_mechanic(found, name) for name, is_needed in found.needed.items() if is_needed]:
+        yield Finding(FACT, "mechanic", f"It cannot be solved without {listed(needed, 4)}.")
+    if unused := [_mechanic(found, name) for name, is_proved in found.unused.items() if is_proved]:
+        yield Finding(WARNING, "rule", f"No level of the game can use {listed(unused, 4)}.")
+
+
+def _mechanic(found: Mechanics, name: str) -> str:
+    return f"the rule at {name}" if found.text_of(name) else name.replace("-", " ")
+
+
+def pack_findings(found: Pack) -> Iterator[Finding]:
+    broken = [level for level in found.levels if level.status == "error"]
+    if broken:
+        others = f" {listed([one.name for one in broken[1:]])} cannot either." if len(broken) > 1 else ""
+        yield Finding(FAULT, "level", f"{broken[0].name} cannot be played: {broken[0].summary}.{others}")
+    if found.unsolvable:
+        yield Finding(FAULT, "solution", f"{listed(found.unsolvable)} cannot be solved.")
+    if undecided := [one.name for one in found.levels if one.status == "limit" and one.upper_bound is None]:
+        yield Finding(UNKNOWN, "solution", f"The search reached its limit, and no solution, on {listed(undecided)}.")
+    if found.duplicates:
+        yield Finding(WARNING, "duplicate", f"{listed(list(map(str, found.duplicates)), 4)}.")
+    if found.spikes:
+        yield Finding(WARNING, "spike", f"The difficulty spikes at {listed(found.spikes)}.")
+    if lengths := [level.length for level in found.levels if level.length is not None]:
+        words = f"{len(lengths):,} of its {len(found.levels):,} levels have a shortest solution that is known"
+        yield Finding(FACT, "solution", f"{words}, of {min(lengths):,} to {max(lengths):,} moves.")

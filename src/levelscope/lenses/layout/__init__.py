@@ -1,0 +1,1 @@
+"""Layout: what sees what in a level, and how its ways branch and join."""

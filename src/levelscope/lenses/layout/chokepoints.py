@@ -1,0 +1,107 @@
+"""Chokepoints: narrow ways between two open spaces that are each twice as wide."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from levelscope.lenses.layout.walkways import Walkways, root_of
+from levelscope.model.axes import LevelAxes
+from levelscope.model.objects import Point
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.kernels import hot_kernel
+from levelscope.space.surface import NOWHERE
+
+# In body heights.
+_WIDEST, _NARROWEST_SPACE, _SAME_PLACE = 3, 2, 4
+
+
+class Chokepoint(NamedTuple):
+    width: float
+    at: Point
+    beyond: float  # The share of the ground to which it is the only way from the start.
+
+
+def find_chokepoints(ways: Walkways) -> list[Chokepoint]:
+    """Those with the most beyond them are first, and then the narrowest. A level seen from the side has none."""
+    if ways.space.level.axes is LevelAxes.SIDE:
+        return []
+    widths, height = 2 * (ways.clearance + ways.space.grid.inset), ways.space.body.height
+    rooms = np.full(len(widths), NOWHERE)
+    _flood((ways.on_foot.indptr, ways.on_foot.indices), np.argsort(-widths, kind="stable"), widths, height, rooms)
+    rooms = np.unique(rooms, return_inverse=True)[1]
+    gates = _gates(ways, rooms, widths)
+    shares = _shares_beyond(rooms[gates[:, :2]], np.bincount(rooms) / len(rooms), rooms[ways.root])
+    found = [
+        Chokepoint(_width_at(ways, node, widths[node]), ways.shown(node), share)
+        for (node, _, is_step), share in zip(gates.tolist(), shares, strict=True)
+        if is_step
+    ]
+    return sorted(found, key=lambda one: (-one.beyond, one.width))
+
+
+@hot_kernel
+def _flood(graph: tuple[Array, Array], order: Array, widths: Array, height: float, rooms: Array) -> None:
+    """From the most open places down. Two rooms become one where they meet, unless that is at a chokepoint."""
+    first, targets = graph
+    for node in order:
+        rooms[node], room = node, node
+        for edge in range(first[node], first[node + 1]):
+            other = room if rooms[targets[edge]] == NOWHERE else root_of(rooms, np.int64(targets[edge]))
+            if other != room:
+                wider, narrower = (other, room) if widths[other] >= widths[room] else (room, other)
+                if (
+                    widths[narrower] < max(2 * widths[node], _NARROWEST_SPACE * height)
+                    or widths[node] > _WIDEST * height
+                ):
+                    rooms[narrower], room = wider, wider
+    for node in order:
+        rooms[node] = root_of(rooms, node)
+
+
+def _gates(ways: Walkways, rooms: Array, widths: Array) -> Array:
+    """[n, node, node beyond, or whether it is a step] for each place at which two rooms meet."""
+    ends = np.concatenate([ways.steps, ways.jumps])
+    edges = np.flatnonzero(rooms[ends[:, 0]] != rooms[ends[:, 1]])
+    ends, is_step, gates = ends[edges], edges < len(ways.steps), []
+    ends = np.where(widths[ends[:, :1]] <= widths[ends[:, 1:]], ends, ends[:, ::-1])
+    pairs = np.sort(rooms[ends]) @ (len(rooms), 1)
+    for _, between in groupby(np.lexsort((-widths[ends[:, 0]], ~is_step, pairs)).tolist(), pairs.__getitem__):
+        left = np.array(list(between))
+        while len(left):
+            gates.append((*ends[left[0]], is_step[left[0]]))
+            apart = np.linalg.norm(ways.positions[ends[left, 0]] - ways.positions[ends[left[0], 0]], axis=1)
+            near = np.where(is_step[left], widths[ends[left[0], 0]], _SAME_PLACE * ways.space.body.height)
+            left = left[apart > near]
+    return np.array(gates, np.int64).reshape(-1, 3)
+
+
+def _shares_beyond(gates: Array, shares: Array, start: int) -> list[float]:
+    """For each [gate, room], the share of the rooms that it alone leads to."""
+    ways_out: list[list[tuple[int, int]]] = [[] for _ in shares]
+    for gate, (one, other) in enumerate(gates.tolist()):
+        ways_out[one].append((gate, other))
+        ways_out[other].append((gate, one))
+    entered, tree = {int(start)}, [(int(start), NOWHERE, NOWHERE)]
+    for room, _, _ in tree:
+        for gate, other in ways_out[room]:
+            if other not in entered:
+                entered.add(other)
+                tree.append((other, gate, room))
+    # A gate within a branch of the tree is met from both its sides, and so drops out of the branch's set.
+    leaving, shares, beyond = [{gate for gate, _ in some} for some in ways_out], shares.copy(), [0.0] * len(gates)
+    for room, gate, parent in reversed(tree[1:]):
+        beyond[gate] = float(shares[room]) if len(leaving[room]) == 1 else 0.0
+        shares[parent] += shares[room]
+        leaving[parent] ^= leaving[room]
+    return beyond
+
+
+def _width_at(ways: Walkways, node: int, clear_width: float) -> float:
+    """From wall to wall. Along an axis it is exact, and on a slant it is within a cell."""
+    grid, runs = ways.space.grid, [0, 0]
+    for way in range(4):
+        at = node
+        while (at := ways.beside[at, way]) != NOWHERE and runs[way % 2] * grid.frame.cell <= clear_width:
+            runs[way % 2] += 1
+    return round(float(min(min(runs) * grid.frame.cell + 2 * grid.inset, clear_width + grid.frame.cell)), 3)

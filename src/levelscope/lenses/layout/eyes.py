@@ -1,0 +1,121 @@
+"""Eyes over the playable space, one for each square of a lattice and each floor in that square."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from levelscope.model.axes import LevelAxes
+from levelscope.model.field import Field
+from levelscope.model.level import Level
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.caching import cached_property
+from levelscope.runtime.errors import InputError
+from levelscope.space.columns import THIN
+from levelscope.space.navgrid import NavGrid, build_navgrid
+from levelscope.space.playable import PlayableSpace
+
+EMPTY, OPAQUE = -1, -2
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    """The nodes of a grid that eyes may stand over."""
+
+    grid: NavGrid
+    nodes: Array
+
+    def stride_for(self, cell: float) -> int:
+        """The number of the grid's columns along a square of about this side."""
+        return max(round(cell / self.grid.frame.cell), 1)
+
+
+def ground_of(space: PlayableSpace) -> Ground:
+    is_reached = space.grid.nodes_in(space.reached)
+    is_floor = is_reached & space.grid.is_floor
+    return Ground(space.grid, np.flatnonzero(is_floor if is_floor.any() else is_reached))
+
+
+def is_tiled(level: Level) -> bool:
+    """Whether it is a map of tiles, seen from above."""
+    return level.tile_size is not None and level.axes is not LevelAxes.SIDE
+
+
+def tiled_ground(level: Level) -> Ground:
+    """Each floor tile that joins the start's, whether or not the body fits on it. With no start, each floor tile."""
+    assert level.tile_size is not None
+    grid = build_navgrid(replace(level, walk_cell=level.tile_size, body=level.body.changed(radius=level.tile_size / 4)))
+    if not grid.is_floor.any():
+        raise InputError("it has no floor")
+    is_joined = True if level.start is None else grid.nodes_in(grid.reached_from(grid.nearest(level.start)))
+    return Ground(grid, np.flatnonzero(grid.is_floor & is_joined))
+
+
+@dataclass(frozen=True, eq=False)
+class Eyes:
+    """Those that are near each other are together."""
+
+    grid: NavGrid
+    stride: int
+    squares: Array  # [eye, x or z]
+    feet: Array
+    is_centred: bool  # Whether all stand in the middles of their squares.
+
+    def __len__(self) -> int:
+        return len(self.feet)
+
+    @property
+    def cell(self) -> float:
+        return self.stride * self.grid.frame.cell
+
+    def field(self, name: str, values: Array) -> Field:
+        return Field(name, self.feet, values.astype(float))
+
+    @cached_property
+    def plan(self) -> Array | None:
+        """[x, z] with a border: each square's eye, EMPTY or OPAQUE. None unless the level is that simple."""
+        if not self.is_centred or np.ptp(self.feet[:, 1]):
+            return None
+        frame, stride, (first, low, high, flags) = self.grid.frame, self.stride, self.grid.occluders.columns
+        height, is_wall = self.feet[0, 1] + self.grid.body.eye, np.zeros((frame.width, frame.depth), np.bool_)
+        spans = np.flatnonzero((low < height) & (high > height) & (flags & THIN == 0))
+        is_wall.ravel()[np.searchsorted(first, spans, "right") - 1] = True
+        before = _offset(self.grid, stride)
+        is_wall = np.pad(is_wall, np.transpose([before, -(before + is_wall.shape) % stride]), "edge")
+        walls = is_wall.reshape(len(is_wall) // stride, stride, -1, stride).sum(axis=(1, 3))
+        if (walls % stride**2).any() or walls[*self.squares.T].any():
+            return None
+        plan = np.where(walls, OPAQUE, EMPTY).astype(np.int32)
+        plan[*self.squares.T] = np.arange(len(self))
+        return np.pad(plan, 1, constant_values=OPAQUE)
+
+
+def eyes_over(ground: Ground, stride: int) -> Eyes:
+    """Each stands in the middle of its square or, if a player cannot, as near to it as a player can."""
+    grid, surface = ground.grid, ground.grid.surface
+    squares, within = np.divmod(surface.cells[ground.nodes] + _offset(grid, stride), stride)
+    aside, heights = within - (stride - 1) / 2, surface.y[ground.nodes]
+    x, z = squares.T.astype(np.int64)
+    places = (x >> 5) << 40 | (z >> 4) << 20 | (x & 31) << 4 | z & 15
+    order = np.lexsort((heights, places))
+    is_new_floor = (np.diff(places[order]) != 0) | (np.diff(heights[order]) > 0.9 * grid.body.height)
+    floors = np.append(0, is_new_floor.cumsum())
+    nearest_first = np.lexsort(((aside[order] ** 2).sum(axis=1), floors))
+    chosen = order[nearest_first[np.flatnonzero(np.append(True, is_new_floor))]]
+    feet, is_centred = surface.positions(ground.nodes[chosen]), (abs(aside[chosen]) <= 0.5).all(axis=1)
+    feet[is_centred, ::2] -= aside[chosen[is_centred]] * grid.frame.cell
+    return Eyes(grid, stride, squares[chosen], feet, bool(is_centred.all()))
+
+
+def at_most(ground: Ground, stride: int, count: int) -> Eyes:
+    """With the least multiple of this stride that gives no more than so many eyes."""
+    across = 1 if ground.grid.level.axes is LevelAxes.SIDE else 2
+    times = math.ceil((len(ground.nodes) / count) ** (1 / across) / stride)
+    while len(eyes := eyes_over(ground, stride * times)) > count:
+        times = math.ceil(times * (len(eyes) / count) ** (1 / across))
+    return eyes
+
+
+def _offset(grid: NavGrid, stride: int) -> Array:
+    """The lattice has a corner at the level's origin."""
+    return np.asarray(np.rint(np.divide(grid.frame[:2], grid.frame.cell)).astype(np.int32) % stride)

@@ -1,0 +1,144 @@
+"""The visibility graph, as a row of bits for each eye. Walls are closed squares: a line that grazes one is blocked."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from levelscope.lenses.layout.eyes import OPAQUE, Eyes
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.kernels import hot_kernel, trailing_zeros
+from levelscope.runtime.pool import map_batches
+from levelscope.runtime.progress import task
+from levelscope.space.sight import Occluders, is_clear
+
+BLOCK = 8  # The words of a row that are worked on together.
+BLOCK_BITS = 64 * BLOCK
+_BATCH = 256
+_GRAZE = 1e-5  # columns
+
+
+def sight_rows(eyes: Eyes, threads: int) -> Array:
+    """[eye, block, word] with a bit for each other eye that it sees."""
+    rows = _no_rows(len(eyes), eyes)
+    if eyes.plan is not None:
+        in_batches("Finding what sees what", _cast, (eyes, rows), len(eyes), threads)
+        return rows
+    frame = eyes.grid.frame
+    points = (eyes.feet + np.array([-frame.x, eyes.grid.body.eye, -frame.z])) / (frame.cell, 1, frame.cell)
+    in_batches("Finding what sees what", _trace, (eyes.grid.occluders, points, rows), len(eyes), threads)
+    _mirror(rows.reshape(len(rows), -1))
+    return rows
+
+
+def sampled_rows(eyes: Eyes, count: int) -> Array:
+    """The rows of a few eyes, evenly spread, of a flat plan."""
+    rows = _no_rows(count, eyes)
+    _cast_from(eyes, np.linspace(0, len(eyes) - 1, count).astype(int), rows)
+    return rows
+
+
+def seen_from(rows: Array, eye: int) -> Array:
+    """A mask of the eyes."""
+    return np.unpackbits(rows[eye].view(np.uint8), count=len(rows), bitorder="little").astype(np.bool_)
+
+
+def in_batches(label: str, work: Callable[[Any, range], Any], shared: Any, count: int, threads: int) -> list[Any]:
+    batches, results = [range(start, min(start + _BATCH, count)) for start in range(0, count, _BATCH)], []
+    with task(label, len(batches)) as advance:
+        for result in map_batches(work, shared, batches, threads):
+            results.append(result)
+            advance(1)
+    return results
+
+
+def _no_rows(count: int, eyes: Eyes) -> Array:
+    return np.zeros((count, -(-len(eyes) // BLOCK_BITS), BLOCK), np.int64)
+
+
+def _cast(shared: tuple[Eyes, Array], batch: range) -> None:
+    eyes, rows = shared
+    _cast_from(eyes, np.array(batch), rows[batch.start : batch.stop])
+
+
+def _cast_from(eyes: Eyes, chosen: Array, rows: Array) -> None:
+    assert eyes.plan is not None
+    slopes = np.empty((2, max(eyes.plan.shape) ** 2 // 2 + 4, 2))
+    _cast_shadows(eyes.plan, eyes.squares[chosen].astype(np.int64) + 1, rows.reshape(len(rows), -1), slopes)
+
+
+@hot_kernel
+def _cast_shadows(plan: Array, squares: Array, rows: Array, slopes: Array) -> None:
+    for eye in range(len(squares)):
+        x, z, row = squares[eye, 0], squares[eye, 1], rows[eye]
+        for east in (-1, 0, 1):
+            for south in (-1, 0, 1):
+                if east or south:
+                    _look_along(plan, x, z, east, south, row)
+                if east and south:
+                    _look_between(plan[x::east, z::south], row, slopes)
+                    _look_between(plan[x::east, z::south].T, row, slopes)
+
+
+@hot_kernel
+def _look_along(plan: Array, x: int, z: int, east: int, south: int, row: Array) -> None:
+    """An axis, or a diagonal, which grazes the squares on both its sides."""
+    while OPAQUE not in (plan[x + east, z + south], plan[x + east, z], plan[x, z + south]):
+        x, z = x + east, z + south
+        if plan[x, z] >= 0:
+            row[plan[x, z] >> 6] |= 1 << (plan[x, z] & 63)
+
+
+@hot_kernel
+def _look_between(ahead: Array, row: Array, slopes: Array) -> None:
+    """From [0, 0], at the slopes between 0 and 1. Equal fractions divide to equal floats, so ties are exact."""
+    slopes[1, 0, 0], slopes[1, 0, 1], count = 0.0, 1.0, 1
+    for far in range(1, len(ahead)):
+        now, then, kept = slopes[far & 1], slopes[~far & 1], 0
+        for gap in range(count):
+            low, high = now[gap, 0], now[gap, 1]
+            lit = np.float64(low)
+            for side in range(int(low * (far - 0.5)), min(int(high * (far + 0.5) + 1.5), far + 1, ahead.shape[1])):
+                other = ahead[far, side]
+                if other == OPAQUE:
+                    then[kept, 0], then[kept, 1] = lit, min((side - 0.5) / (far + 0.5), high)
+                    kept += then[kept, 0] < then[kept, 1]
+                    lit = max(lit, (side + 0.5) / (far - 0.5))
+                elif other >= 0 and low < side / far < high:
+                    row[other >> 6] |= 1 << (other & 63)
+            if lit < high:
+                then[kept, 0], then[kept, 1], kept = lit, high, kept + 1
+        count = kept
+        if not count:
+            break
+
+
+def _trace(shared: tuple[Occluders, Array, Array], batch: range) -> None:
+    occluders, points, rows = shared
+    _trace_lines(occluders, points, rows.reshape(len(rows), -1), batch.start, batch.stop)
+
+
+@hot_kernel
+def _trace_lines(occluders: Occluders, points: Array, rows: Array, start: int, stop: int) -> None:
+    """To each later eye. A line that may graze a corner is tried a hair to either side."""
+    for eye in range(start, stop):
+        x, y, z = points[eye, 0], points[eye, 1], points[eye, 2]
+        for other in range(eye + 1, len(points)):
+            run_x, run_z = points[other, 0] - x or 1e-12, points[other, 2] - z or 1e-12
+            run, hair = (run_x, points[other, 1] - y, run_z), _GRAZE / math.sqrt(run_x**2 + run_z**2)
+            aside_x, aside_z = hair * run_z, -hair * run_x
+            if is_clear(occluders, x + aside_x, y, z + aside_z, run, 1.0) and is_clear(
+                occluders, x - aside_x, y, z - aside_z, run, 1.0
+            ):
+                rows[eye, other >> 6] |= 1 << (other & 63)
+
+
+@hot_kernel
+def _mirror(rows: Array) -> None:
+    for eye in range(len(rows) - 1, -1, -1):
+        for word in range(eye >> 6, rows.shape[1]):
+            bits = rows[eye, word]
+            while bits:
+                rows[word * 64 + trailing_zeros(bits), eye >> 6] |= 1 << (eye & 63)
+                bits &= bits - 1

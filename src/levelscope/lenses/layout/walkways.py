@@ -1,0 +1,213 @@
+"""The walking graph of the playable space, with every move taken both ways, and its dead ends and loops."""
+
+import heapq
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from levelscope.model.objects import Point
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.caching import cached_property
+from levelscope.runtime.kernels import hot_kernel
+from levelscope.space.jumps import CLIMB, TELEPORT
+from levelscope.space.playable import PlayableSpace
+from levelscope.space.surface import NOWHERE, WAY_X, WAY_Z
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+MAX_NODES = 3_000_000
+# In body heights.
+_SHALLOWEST_DEAD_END, _WIDEST_MOUTH, _SHORTEST_LOOP = 2, 3, 10
+
+
+class DeadEnd(NamedTuple):
+    depth: float
+    at: Point  # its far end
+    mouth: Point
+
+
+class Loop(NamedTuple):
+    length: float
+    at: Point  # Where its two ways meet again.
+
+
+@dataclass(frozen=True, eq=False)
+class Walkways:
+    """Its nodes are those of the space that can be reached, numbered anew."""
+
+    space: PlayableSpace
+    nodes: Array
+    positions: Array
+    beside: Array  # [node, way] as a surface's moves, but across doors and zones too
+    jumps: Array  # [n, one end or the other]
+    jump_lengths: Array
+
+    def number_of(self, node: int) -> int:
+        return int(np.searchsorted(self.nodes, node))
+
+    def shown(self, node: int) -> Point:
+        return self.space.level.axes.shown(self.positions[node].round(3))
+
+    @cached_property
+    def steps(self) -> Array:
+        """[n, one end or the other], along the axes and the diagonals."""
+        beside = np.append(self.beside, np.full((1, 4), NOWHERE, np.int32), axis=0)
+        ends = [self.beside[:, 0], self.beside[:, 1]]
+        for way in (0, 1):
+            across, other_way_round = beside[ends[way], way + 1], beside[self.beside[:, way + 1], way]
+            ends.append(np.where(across == other_way_round, across, NOWHERE))
+        return np.concatenate([np.stack([np.flatnonzero(to >= 0), to[to >= 0]], axis=1, dtype=np.int32) for to in ends])
+
+    @cached_property
+    def on_foot(self) -> "csr_array":
+        one, other = self.positions.astype(np.float32)[self.steps.T] if len(self.steps) else np.empty((2, 0, 3))
+        return _both_ways(self.steps, np.linalg.norm(one - other, axis=1), len(self.nodes))
+
+    @cached_property
+    def graph(self) -> "csr_array":
+        return self.on_foot.maximum(_both_ways(self.jumps, self.jump_lengths, len(self.nodes)))
+
+    @cached_property
+    def clearance(self) -> Array:
+        """How far each node is from the outermost ones."""
+        from scipy.sparse.csgraph import dijkstra
+
+        return np.asarray(dijkstra(self.on_foot, indices=np.flatnonzero((self.beside < 0).any(axis=1)), min_only=True))
+
+    @cached_property
+    def root(self) -> int:
+        """The start or, if the level has none of its own, its most open place."""
+        return self.number_of(self.space.start) if self.space.level.start else int(self.clearance.argmax())
+
+    @cached_property
+    def distances(self) -> Array:
+        """From the root. It is 0 for what only a fall to death, or the like, would join."""
+        from scipy.sparse.csgraph import dijkstra
+
+        return np.asarray(np.nan_to_num(dijkstra(self.graph, indices=self.root), posinf=0))
+
+
+def walkways_of(space: PlayableSpace) -> Walkways:
+    surface, moves = space.grid.surface, space.grid.moves
+    nodes = np.flatnonzero(space.grid.nodes_in(space.reached))
+    numbers = np.full(len(surface.y) + 1, NOWHERE, np.int32)
+    numbers[nodes] = np.arange(len(nodes))
+    moves = moves.only((numbers[moves.sources] >= 0) & (numbers[moves.targets] >= 0) & (moves.sources != moves.targets))
+    beside, shifts = numbers[surface.moves[nodes]], surface.cells[moves.targets] - surface.cells[moves.sources]
+    for way, shift in enumerate(zip(WAY_X, WAY_Z, strict=True)):
+        steps = moves.only((moves.kinds <= CLIMB) & (shifts == shift).all(axis=1))
+        beside[numbers[steps.sources], way] = numbers[steps.targets]
+    jumps, first = np.unique(np.sort(numbers[np.stack([moves.sources, moves.targets], 1)]), axis=0, return_index=True)
+    lengths = np.where(moves.kinds[first] == TELEPORT, space.body.height, moves.efforts[first])
+    return Walkways(space, nodes, surface.positions(nodes), beside, jumps, lengths)
+
+
+def _both_ways(ends: Array, lengths: Array, count: int) -> "csr_array":
+    from scipy.sparse import csr_array
+
+    one_way = csr_array((np.maximum(lengths, 1e-9, dtype=float), tuple(ends.T)), (count, count))
+    return one_way.maximum(one_way.T)
+
+
+@hot_kernel
+def root_of(parents: Array, node: int) -> int:
+    while parents[node] != node:
+        parents[node] = parents[parents[node]]
+        node = parents[node]
+    return node
+
+
+def find_dead_ends(ways: Walkways) -> list[DeadEnd]:
+    """Branches with one narrow way in, which are twice as deep as that is wide and have no end in them."""
+    space, distances, count = ways.space, ways.distances, len(ways.nodes)
+    sizes = np.ones(count)
+    if space.is_finished:
+        sizes[ways.number_of(space.walk_end)] = count  # What holds the end counts as too large.
+    order, mouths, height = np.argsort(-distances, kind="stable"), np.full(count, NOWHERE), space.body.height
+    graph, positions = (ways.graph.indptr, ways.graph.indices), ways.positions - ways.positions[ways.root]
+    parts = _Parts(np.full(count, NOWHERE), sizes, np.zeros((count, 5)))
+    _sweep_inward(graph, order, distances, positions, height, parts, mouths)
+    found = [
+        DeadEnd(float(distances[tip] - distances[mouths[tip]]), ways.shown(tip), ways.shown(mouths[tip]))
+        for tip in np.flatnonzero(mouths >= 0)
+    ]
+    return sorted(found, reverse=True)
+
+
+class _Parts(NamedTuple):
+    """The joined parts of all that is beyond some distance. Each is known by its farthest node."""
+
+    parents: Array
+    sizes: Array
+    mouths: Array  # Of the edges that lead out: their number, and the sums of x, y, z and the squares of those.
+
+
+@hot_kernel
+def _sweep_inward(
+    graph: tuple[Array, Array], order: Array, distances: Array, at: Array, height: float, parts: _Parts, found: Array
+) -> None:
+    """Sets `found`, for the tip of each dead end, to the last node at which it still was one."""
+    (first, targets), (parents, sizes, mouths) = graph, parts
+    for node in order:
+        parents[node], tip = node, node
+        for edge in range(first[node], first[node + 1]):
+            other = targets[edge]
+            sign, outer = (1, other) if parents[other] == NOWHERE else (-1, node)
+            part = tip if sign > 0 else root_of(parents, np.int64(other))
+            if part != tip:
+                tip, part = (part, tip) if distances[part] >= distances[tip] else (tip, part)
+                parents[part], sizes[tip] = tip, sizes[tip] + sizes[part]
+                for moment in range(5):
+                    mouths[tip, moment] += mouths[part, moment]
+            mouths[tip, 0] += sign
+            for axis in range(3):
+                mouths[tip, 1 + axis] += sign * at[outer, axis]
+                mouths[tip, 4] += sign * at[outer, axis] ** 2
+        edges, depth = mouths[tip, 0], distances[tip] - distances[node]
+        if edges and depth >= _SHALLOWEST_DEAD_END * height and sizes[tip] < len(order) / 2:
+            spread = (
+                mouths[tip, 4] / edges - (mouths[tip, 1] ** 2 + mouths[tip, 2] ** 2 + mouths[tip, 3] ** 2) / edges**2
+            )
+            if math.sqrt(12 * max(spread, 0)) <= min(depth / 2, _WIDEST_MOUTH * height):  # As for an even line.
+                found[tip] = node
+
+
+def find_loops(ways: Walkways) -> list[Loop]:
+    """Where two ways from the start meet again. The walk is cut into bands by distance, which hides small posts."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    space, count = ways.space, len(ways.nodes)
+    thickness = max(space.body.height / 2, 2 * space.grid.frame.cell)
+    bands, ends = (ways.distances // thickness).astype(np.int32), np.concatenate([ways.steps, ways.jumps])
+    is_within = bands[ends[:, 0]] == bands[ends[:, 1]]
+    inner = coo_array((np.ones(is_within.sum(), np.bool_), tuple(ends[is_within].T)), (count, count))
+    pieces, ends = connected_components(inner, directed=False)[1].astype(np.int64), ends[~is_within]
+    ends = np.where(bands[ends[:, :1]] < bands[ends[:, 1:]], ends, ends[:, ::-1])
+    ends = ends[np.argsort(ways.distances[ends[:, 1]], kind="stable")]
+    ends = ends[np.sort(np.unique(pieces[ends] @ (count, 1), return_index=True)[1])]
+    joined, loops = defaultdict[int, dict[int, float]](dict), []
+    rises = (np.diff(bands[ends])[:, 0] * thickness).tolist()
+    for (near, far), rise, node in zip(pieces[ends].tolist(), rises, ends[:, 1], strict=True):
+        length = rise + _distance(joined, near, far) if joined[far] and joined[near] else 0
+        if _SHORTEST_LOOP * space.body.height <= length < math.inf:
+            loops.append(Loop(length, ways.shown(node)))
+        joined[near][far] = joined[far][near] = rise
+    return sorted(loops, reverse=True)
+
+
+def _distance(joined: dict[int, dict[int, float]], start: int, goal: int) -> float:
+    waiting, done = [(0.0, start)], set()
+    while waiting:
+        distance, here = heapq.heappop(waiting)
+        if here == goal:
+            return distance
+        if here not in done:
+            done.add(here)
+            for other, length in joined[here].items():
+                heapq.heappush(waiting, (distance + length, other))
+    return math.inf
