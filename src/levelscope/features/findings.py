@@ -13,7 +13,7 @@ from levelscope.lenses.explore.access import Access, Place
 from levelscope.lenses.puzzle.design import Mechanics, Trimming
 from levelscope.model.axes import LevelAxes
 from levelscope.model.finding import FACT, FAULT, UNKNOWN, WARNING, Finding
-from levelscope.model.objects import LANDMARK, PATH, point, type_of
+from levelscope.model.objects import LANDMARK, PATH, type_of
 from levelscope.runtime.wording import counted, listed, place, readable
 
 Thing = TypeVar("Thing")
@@ -52,7 +52,7 @@ def access_findings(found: Access) -> Iterator[Finding]:
 
 
 def _finishing(found: Access) -> Iterator[Finding]:
-    space, axes = found.space, found.space.level.axes
+    space = found.space
     if space.end is None:
         yield Finding(FACT, "end", "The level states no end, so there is no verdict on finishing it. See --end.")
     elif found.end_is_reachable:
@@ -60,7 +60,7 @@ def _finishing(found: Access) -> Iterator[Finding]:
         by_way = f", by way of the {listed(things, 4)}" if things else ""
         yield Finding(FACT, "end", f"It can be finished{by_way}.", found.route[-1].at)
     else:
-        end, jump = axes.shown(space.position(space.end)), found.jump_needed
+        end, jump = space.level.shown(space.position(space.end)), found.jump_needed
         words = f"The end at {place(end)} cannot be reached."
         if space.why_unknown:
             words = f"Whether the end at {place(end)} can be reached is unknown, as {space.why_unknown}."
@@ -135,7 +135,7 @@ def _out_of_reach(found: Access, doors: list[Place], objects: list[Place], rooms
 
 def sight_findings(end: Viewshed | None, landmarks: Sequence[Viewshed]) -> Iterator[Finding]:
     def told(found: Viewshed) -> tuple[str, tuple[float, ...]]:
-        return summary_of(found), point(found.subject.level.axes.outward(found.target.feet[0]).round(3))
+        return summary_of(found), found.subject.level.shown(found.target.feet[0])
 
     hidden = [one for one in landmarks if not (one.stretches if one.route_length else one.seen.any())]
     yield from _few(WARNING, "landmark", hidden, told, "{} landmarks are hidden")

@@ -46,7 +46,7 @@ _KINDS = {
     "chokepoints": ("Chokepoints", "D", "#c2255c"),
     "dead_ends": ("Dead ends", "s", "#b35c00"),
     "loops": ("Loops", "o", "#12875f"),
-    "hubs": ("Hubs", "*", "#7b2cbf"),
+    "hubs": ("Hubs", "P", "#7b2cbf"),
     "hidden_corners": ("Hidden corners", "v", "#495057"),
     "sightlines": ("Longest sightlines", ".", "#1b6fc2"),
 }

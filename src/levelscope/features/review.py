@@ -166,10 +166,13 @@ def _show_world(subject: Subject, report: Report, labelled: Sequence[tuple[str, 
             draw_storey(axes, storey)
             if play:
                 draw_route(axes, storey, play.walk)
+            draw_badges(axes, storey, [badge for badge in badges if badge[0].isalpha()])
             draw_ends(axes, storey, space.position(space.start), None if end is None else space.position(end))
-            draw_badges(axes, storey, badges)
+            draw_badges(axes, storey, [badge for badge in badges if badge[0].isdigit()])
         add_legend(panels)
-        report.picture("review.png", png(figure), "Numbers are findings, and small letters are facts. S is the start.")
+        report.picture(
+            "review.png", png(figure), "Numbers are findings, and letters are facts. S is the start and E the end."
+        )
 
 
 def _review_puzzle(subject: Subject, seconds: float | None, jobs: Jobs) -> Review:

@@ -1,6 +1,7 @@
-"""The Level: a sparse 3D grid of cell kinds. LevelAxes are x, y (up), z, and all that is not stored is air."""
+"""The Level: a sparse 3D grid of cell kinds. Axes are x, y (up), z, and all that is not stored is air."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
@@ -57,7 +58,7 @@ class Window(NamedTuple):
 
 @dataclass(eq=False)
 class Level(Brief):
-    """A level of any format, as `load` gives it. LevelAxes are x, y (up) and z.
+    """A level of any format, as `load` gives it. Axes are x, y (up) and z.
 
     In a level of blocks, positions are the blocks' own whole numbers. Any other level is a `mesh` of triangles, and its
     cells are made from those when they are needed.
@@ -124,6 +125,10 @@ class Level(Brief):
     def unit(self) -> float:
         """The length that the papers call 1: a block, or else half the body's height."""
         return 1.0 if self.is_blocks else self.body.height / 2
+
+    def shown(self, position: Iterable[float]) -> Point:
+        """A place as the editor shows it, without the digits that are too fine to matter to the body."""
+        return self.axes.shown(np.round(list(position), 1 - math.floor(math.log10(self.body.height))))
 
     def to_cells(self, positions: ArrayLike) -> Array:
         """The whole numbers of the cells that hold these x, y, z."""

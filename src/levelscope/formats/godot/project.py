@@ -157,7 +157,7 @@ class Project:
                 raise InputError(f"it names {outside[0]}, which lies outside the project")
             self.files += files[1:]
             return nodes
-        if path.suffix.lower() == ".obj":
+        if path.suffix.lower() == ".obj" and first_bytes(path, 4) != b"[gd_":
             scale = self._settings_in(Path(f"{path}.import")).get("params/scale_mesh", 1)
             return Resource(TRIANGLES, {TRIANGLES: read_triangles(path) * scale})
         if first_bytes(path, 4) not in (PLAIN, COMPRESSED):

@@ -10,7 +10,7 @@ import numpy as np
 from levelscope.model.objects import Point
 from levelscope.model.workings import Trigger
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.wording import readable
+from levelscope.runtime.wording import place, readable
 from levelscope.space.columns import RIDE, SWIM
 from levelscope.space.graph import FORCING, HOPEFUL, items_of
 from levelscope.space.jumps import CARRY, CLIMB, FALL, LEAP, LINK, STEP, TELEPORT, jumps_of
@@ -99,10 +99,10 @@ def _needed_triggers(plays: Plays) -> set[int]:
 def step_along(plays: Plays, move: int) -> Step | None:
     """None for a move that is only walking."""
     grid = plays.grid
-    kind, means, axes = plays.moves.kinds[move], plays.moves.means[move], grid.level.axes
+    kind, means, shown = plays.moves.kinds[move], plays.moves.means[move], grid.level.shown
     source, target = plays.moves.sources[move], plays.moves.targets[move]
-    here, there = grid.surface.positions(np.array([source, target])).round(3)
-    at, to, rise = axes.place(here), axes.place(there), float(there[1] - here[1])
+    here, there = grid.surface.positions(np.array([source, target]))
+    at, to, rise = place(shown(here)), place(shown(there)), float(there[1] - here[1])
     if kind == STEP and grid.surface.flags[source] & grid.surface.flags[target] & RIDE:
         # From one stop of a platform to the next, where the two overlap.
         moving = [
@@ -133,7 +133,7 @@ def step_along(plays: Plays, move: int) -> Step | None:
         action, name, words = "drop", "ledge", f"drop {readable(-rise)} from {at}"
     else:
         return None
-    return Step(action, name, axes.shown(here), words)
+    return Step(action, name, shown(here), words)
 
 
 def step_for(plays: Plays, number: int) -> Step:

@@ -11,6 +11,7 @@ import numpy as np
 from levelscope.lenses.explore.finishing import Step, step_along, step_for, why_shut
 from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.wording import place
 from levelscope.space.columns import HARM
 from levelscope.space.graph import EXACT, SAFE, UNJUDGED, Spread, judge_patches, new_spread
 from levelscope.space.plays import Plays, State, Visited
@@ -62,12 +63,12 @@ def find_soft_locks(plays: Plays) -> list[SoftLock]:
 
 def _way_in(plays: Plays, exact: Spread, verdicts: Array, patch: int) -> Step | None:
     """The last move from safe ground toward a stuck patch. None if the state itself had lost the end."""
-    edges, axes = list[int](), plays.grid.level.axes
+    edges, grid = list[int](), plays.grid
     for edge in reversed(plays.path_to(exact, int(exact.came[patch]))):
         edges.insert(0, edge)
         if verdicts[plays.graph.source[edge]] == SAFE:
-            at = plays.grid.surface.positions(plays.moves.sources[_middle_move(plays, edge)]).round(3)
-            through = Step("pass", "door", axes.shown(at), f"go through at {axes.place(at)}")
+            at = grid.level.shown(grid.surface.positions(plays.moves.sources[_middle_move(plays, edge)]))
+            through = Step("pass", "door", at, f"go through at {place(at)}")
             return next(filter(None, (step_along(plays, _middle_move(plays, one)) for one in edges)), through)
     return None
 

@@ -45,16 +45,18 @@ def _flood(graph: tuple[Array, Array], order: Array, widths: Array, height: floa
     """From the most open places down. Two rooms become one where they meet, unless that is at a chokepoint."""
     first, targets = graph
     for node in order:
-        rooms[node], room = node, node
-        for edge in range(first[node], first[node + 1]):
-            other = room if rooms[targets[edge]] == NOWHERE else root_of(rooms, np.int64(targets[edge]))
-            if other != room:
-                wider, narrower = (other, room) if widths[other] >= widths[room] else (room, other)
-                if (
-                    widths[narrower] < max(2 * widths[node], _NARROWEST_SPACE * height)
-                    or widths[node] > _WIDEST * height
-                ):
-                    rooms[narrower], room = wider, wider
+        uphill = node
+        for other in targets[first[node] : first[node + 1]]:
+            if rooms[other] != NOWHERE and (uphill == node or widths[other] > widths[uphill]):
+                uphill = other
+        rooms[node] = uphill
+        least_room = max(2 * widths[node], _NARROWEST_SPACE * height)
+        for other in targets[first[node] : first[node + 1]]:
+            ours = root_of(rooms, node)
+            theirs = ours if rooms[other] == NOWHERE else root_of(rooms, np.int64(other))
+            wider, narrower = (theirs, ours) if widths[theirs] >= widths[ours] else (ours, theirs)
+            if widths[narrower] < least_room or widths[node] > _WIDEST * height:
+                rooms[narrower] = wider
     for node in order:
         rooms[node] = root_of(rooms, node)
 
@@ -71,7 +73,7 @@ def _gates(ways: Walkways, rooms: Array, widths: Array) -> Array:
         while len(left):
             gates.append((*ends[left[0]], is_step[left[0]]))
             apart = np.linalg.norm(ways.positions[ends[left, 0]] - ways.positions[ends[left[0], 0]], axis=1)
-            near = np.where(is_step[left], widths[ends[left[0], 0]], _SAME_PLACE * ways.space.body.height)
+            near = np.where(is_step[left], 1.5 * widths[ends[left[0], 0]], _SAME_PLACE * ways.space.body.height)
             left = left[apart > near]
     return np.array(gates, np.int64).reshape(-1, 3)
 

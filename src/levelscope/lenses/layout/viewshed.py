@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levelscope.model.objects import END, START, Point, point, squashed
+from levelscope.model.objects import END, START, Point, squashed
 from levelscope.model.props import MAX_COORDINATE
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, unknown
@@ -86,11 +86,10 @@ def _look_for(occluders: Occluders, feet: Array, eye: float, boxes: Array, seen:
 
 def stretches_in_view(grid: NavGrid, walk: Array, target: Target) -> list[Stretch]:
     """Along the rows of a route."""
-    feet, walked, shown = walk[:, X : Z + 1], walk[:, LENGTH].cumsum().tolist(), grid.level.axes.shown
+    feet, walked, shown = walk[:, X : Z + 1], walk[:, LENGTH].cumsum().tolist(), grid.level.shown
     seen, stretches = is_seen_from(grid, feet, target), []
     for is_seen, rows in groupby(range(len(walk)), seen.__getitem__):
         if is_seen:
             first, last = (some := list(rows))[0], some[-1]
-            ends = (shown(point(feet[row].round(2))) for row in (first, last))
-            stretches.append(Stretch(walked[first], next(ends), walked[last], next(ends)))
+            stretches.append(Stretch(walked[first], shown(feet[first]), walked[last], shown(feet[last])))
     return stretches

@@ -96,7 +96,7 @@ class Visibility:
         return lines
 
     def _shown(self, eye: int) -> Point:
-        return self.eyes.grid.level.axes.shown(self.eyes.feet[eye].round(3))
+        return self.eyes.grid.level.shown(self.eyes.feet[eye])
 
 
 def eyes_for(ground: Ground, cell: float, most_flat: int, most: int) -> Eyes:

@@ -50,7 +50,7 @@ class Walkways:
         return int(np.searchsorted(self.nodes, node))
 
     def shown(self, node: int) -> Point:
-        return self.space.level.axes.shown(self.positions[node].round(3))
+        return self.space.level.shown(self.positions[node])
 
     @cached_property
     def steps(self) -> Array:
@@ -122,11 +122,11 @@ def root_of(parents: Array, node: int) -> int:
 
 
 def find_dead_ends(ways: Walkways) -> list[DeadEnd]:
-    """Branches with one narrow way in, which are twice as deep as that is wide and have no end in them."""
+    """Branches that are twice as deep as their one way in is wide, and hold nothing that the route needs."""
     space, distances, count = ways.space, ways.distances, len(ways.nodes)
     sizes = np.ones(count)
-    if space.is_finished:
-        sizes[ways.number_of(space.walk_end)] = count  # What holds the end counts as too large.
+    for stage in space.stages if space.is_finished else ():
+        sizes[ways.number_of(stage.goal)] = count  # What the route needs counts as too large.
     order, mouths, height = np.argsort(-distances, kind="stable"), np.full(count, NOWHERE), space.body.height
     graph, positions = (ways.graph.indptr, ways.graph.indices), ways.positions - ways.positions[ways.root]
     parts = _Parts(np.full(count, NOWHERE), sizes, np.zeros((count, 5)))
