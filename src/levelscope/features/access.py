@@ -312,8 +312,8 @@ def _map_picture(result: Access) -> bytes:
 def _draw_areas(axes: "Axes", storey: Storey, result: Access) -> None:
     from matplotlib.colors import to_rgba
 
-    states = result.field(storey.plan.pixel)
     band = result.grid.body.height / 3 if storey.plan.axes is LevelAxes.SIDE else 0
+    states = result.field(max(storey.plan.pixel, band / 2))
     for state, (name, colour) in _AREAS.items():
         places = Field(name, states.positions[states.values == state], states.values[states.values == state])
         held = ~np.isnan(field_raster(storey.part_of(places), storey, square=band))

@@ -1,9 +1,9 @@
 """What the lenses' answers come to, in a designer's words. Many findings of a kind are gathered into a few."""
 
-import math
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
+
+import numpy as np
 
 from levelscope.features.layout import Layout, words_for
 from levelscope.features.pack import Pack
@@ -13,13 +13,14 @@ from levelscope.lenses.explore.access import Access, Place
 from levelscope.lenses.puzzle.design import Mechanics, Trimming
 from levelscope.model.axes import LevelAxes
 from levelscope.model.finding import FACT, FAULT, UNKNOWN, WARNING, Finding
+from levelscope.model.level import Level
 from levelscope.model.objects import LANDMARK, PATH, type_of
-from levelscope.runtime.wording import counted, listed, place, readable
+from levelscope.runtime.wording import counted, listed, place, readable, tallied
 
 Thing = TypeVar("Thing")
 
 _MOST_OF_A_KIND = 3
-_SMALLEST_ROOM, _LARGEST_PICKUP = 1.5, 1.5  # body heights
+_SMALLEST_ROOM, _LARGEST_PICKUP = 1.5, 1.1  # body heights
 _SMALLEST_SHARE_BEYOND = 0.05
 
 
@@ -43,12 +44,28 @@ def access_findings(found: Access) -> Iterator[Finding]:
         yield Finding(UNKNOWN, "ground", f"Where a player can go is unknown, as {level.doubt}.", found.start)
         return
     yield from _finishing(found)
+    if (lost := _count_of_lost(found)) and space.end is None and _may_jump_farther(level):
+        body, first = level.body, (found.doors or found.objects or found.floors)[0]
+        jump = f"jumps {body.jump_height:g} up and {body.jump_distance:g} across" if body.jumps else "does not jump"
+        words = f"A body that {jump} cannot reach {lost}, such as the {_named(found, first)}."
+        yield Finding(WARNING, "jump", f"{words} Give your player's --jump-height and --jump-distance.", first.at)
+        return
     yield from _soft_locks(found)
     if space.end is None or found.end_is_reachable:
         yield from _out_of_reach(found, found.doors, _pickups(found), _rooms(found))
-    elif (lost := _count_of_lost(found)) and not space.why_unknown:
+    elif lost and not space.why_unknown:
         yield Finding(FACT, "out of reach", f"Out of reach, perhaps for the same reason: {lost}.")
         yield from _out_of_reach(found, found.doors, [], [])
+
+
+def _may_jump_farther(level: Level) -> bool:
+    """A platformer keeps its jump in a script, which is never run."""
+    return not level.knows_jump and (level.has_box_body or level.axes is LevelAxes.SIDE)
+
+
+def _named(found: Access, one: Place) -> str:
+    level = found.space.level
+    return f"{'floor ' if one.area else ''}{one.name} at {place(level.shown(level.axes.taken(one.at)))}"
 
 
 def _finishing(found: Access) -> Iterator[Finding]:
@@ -98,31 +115,39 @@ def _pickups(found: Access) -> list[Place]:
 
 
 def _rooms(found: Access) -> list[Place]:
-    """The floors that seem meant for a player. Games built in a shell keep scenery and monsters on the others."""
+    """The floors that seem meant for a player. Games with a body of their own keep scenery and monsters on others."""
     level = found.space.level
-    if level.is_sealed or level.has_box_body or level.axes is LevelAxes.SIDE:
+    if level.has_box_body or level.axes is LevelAxes.SIDE:
         return []
     least = (_SMALLEST_ROOM * level.body.height) ** 2
-    rooms = [floor for floor in found.floors if (floor.area or 0) >= least]
-    most_in_the_open = 0 if level.is_blocks else found.reachable_area * (math.inf if level.tile_size else 1)
-    return [room for room in rooms if room.name != "in the open" or (room.area or 0) <= most_in_the_open]
+    return [floor for floor in found.floors if (floor.area or 0) >= least and not _is_scenery(found, floor)]
+
+
+def _is_scenery(found: Access, floor: Place) -> bool:
+    """A roof, a hilltop of blocks, or the ground around the level's walls."""
+    grid, at = found.grid, found.grid.level.axes.taken(floor.at)
+    node = grid.nearest(at)
+    if np.isfinite(grid.headroom(np.array([node]))[0]):
+        return False
+    if grid.level.is_blocks or (floor.name == "in the open" and at[1] > found.space.bounds[1, 1] + grid.body.height):
+        return True
+    bounds = grid.bounds_of(np.arange(len(grid.areas)) == grid.surface.patch[node])
+    return bool(np.count_nonzero((bounds - found.space.bounds)[:, ::2] * [[-1], [1]] > grid.frame.cell) >= 3)
 
 
 def _count_of_lost(found: Access) -> str:
-    counts = {"floor": len(found.floors), "object": len(found.objects)}
-    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+    counts = {"door": len(found.doors), "object": len(found.objects), "floor": len(found.floors)}
+    return ", ".join(counted(count, noun) for noun, count in counts.items() if count)
 
 
 def _out_of_reach(found: Access, doors: list[Place], objects: list[Place], rooms: list[Place]) -> Iterator[Finding]:
     def told(one: Place) -> tuple[str, tuple[float, ...]]:
-        name = f"floor {one.name}" if one.area else one.name
         area = f" Its area is {readable(one.area)}." if one.area else ""
-        return f"The {name} at {place(one.at)} cannot be reached.{area}", one.at
+        return f"The {_named(found, one)} cannot be reached.{area}", one.at
 
     yield from _few(FAULT, "door", doors, told, "{} doors cannot be reached")
     if len(objects) > _MOST_OF_A_KIND:
-        kinds = Counter(type_of(thing.name) for thing in objects).most_common()
-        names = listed([f"{name} ({count})" if count > 1 else name for name, count in kinds], 4)
+        names = tallied((type_of(thing.name) for thing in objects), 4)
         words = f"{len(objects):,} objects cannot be reached: {names}. The first is at {place(objects[0].at)}."
         yield Finding(WARNING, "object", words, objects[0].at)
     else:
@@ -157,7 +182,7 @@ def layout_findings(found: Layout) -> Iterator[Finding]:
         yield Finding(FACT, "sightline", f"The longest sightline is {words_for(line)}.", line.at)
     for hub in found.hubs[:1]:
         yield Finding(FACT, "hub", f"The main hub is {words_for(hub)}.", hub.at)
-    for corner in found.hidden_corners[:1]:
+    for corner in [one for one in found.hidden_corners if one.sees][:1]:
         yield Finding(FACT, "hidden corner", f"The most hidden corner is {words_for(corner)}.", corner.at)
 
 
@@ -228,5 +253,5 @@ def pack_findings(found: Pack) -> Iterator[Finding]:
     if found.spikes:
         yield Finding(WARNING, "spike", f"The difficulty spikes at {listed(found.spikes)}.")
     if lengths := [level.length for level in found.levels if level.length is not None]:
-        words = f"{len(lengths):,} of its {len(found.levels):,} levels have a shortest solution that is known"
-        yield Finding(FACT, "solution", f"{words}, of {min(lengths):,} to {max(lengths):,} moves.")
+        words = f"The shortest solution is known for {len(lengths):,} of its {len(found.levels):,} levels"
+        yield Finding(FACT, "solution", f"{words}, and takes from {min(lengths):,} to {max(lengths):,} moves.")

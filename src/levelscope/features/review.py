@@ -135,6 +135,8 @@ def review_world(subject: Subject, jobs: Jobs = None) -> Review:
         else:
             found += told.playtest_findings(playtest(subject.dungeon))
 
+    notes = [note for note in space.notes if not (level.doubt and level.doubt in note)]
+
     def detail(report: Report) -> None:
         show_route(report, access)
         if end and access.play:
@@ -144,7 +146,7 @@ def review_world(subject: Subject, jobs: Jobs = None) -> Review:
             report.heading("The layout")
             show_layout(report, layout, [])
 
-    return _sorted(level.name, found, space.notes, _Pictures(lambda *given: _show_world(subject, *given), detail))
+    return _sorted(level.name, found, notes, _Pictures(lambda *given: _show_world(subject, *given), detail))
 
 
 def _landmarks(subject: Subject) -> list[Viewshed]:

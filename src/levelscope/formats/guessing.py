@@ -13,7 +13,7 @@ from levelscope.formats.nodes import Node, footprint, is_flat
 from levelscope.model.mesh import bounds_of, near_the_play
 from levelscope.model.objects import END, START, plain_tag, squashed, tags_in_name, type_of, words_of
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.wording import listed
+from levelscope.runtime.wording import tallied
 
 _SKIPPED = re.compile(r"(?:^| )(nav ?mesh|navigation ?(mesh|region)|sky ?(box|dome|sphere)|noimp|occonly)(?: |$)|^sky$")
 _COLLIDER = re.compile(
@@ -53,7 +53,7 @@ class Guesses:
     def note(self) -> list[str]:
         if not self.names:
             return []
-        guesses = "; ".join(f"{what.replace('_', ' ')}: {listed(names, 3)}" for what, names in self.names.items())
+        guesses = "; ".join(f"{what.replace('_', ' ')}: {tallied(names, 3)}" for what, names in self.names.items())
         return [f"Guessed from names and sizes, which a side file can correct. {guesses[0].upper()}{guesses[1:]}."]
 
     def find_helpers(self, node: Node) -> None:

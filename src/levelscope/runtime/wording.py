@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 
@@ -30,6 +31,11 @@ def listed(names: Sequence[str], most: int = 8) -> str:
     """The first few names, and how many more there are."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def tallied(names: Iterable[str], most: int = 8) -> str:
+    """As `listed`, with each name once: `Coin x 12, Key`."""
+    return listed([f"{name} x {count:,}" if count > 1 else name for name, count in Counter(names).items()], most)
 
 
 def gathered_notes(notes_by_level: Iterable[tuple[str, Sequence[str]]]) -> list[str]:

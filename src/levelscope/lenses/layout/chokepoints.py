@@ -100,10 +100,13 @@ def _shares_beyond(gates: Array, shares: Array, start: int) -> list[float]:
 
 
 def _width_at(ways: Walkways, node: int, clear_width: float) -> float:
-    """From wall to wall. Along an axis it is exact, and on a slant it is within a cell."""
+    """From wall to wall, to within a cell. A width that near to a whole number of tiles is that number."""
     grid, runs = ways.space.grid, [0, 0]
     for way in range(4):
         at = node
         while (at := ways.beside[at, way]) != NOWHERE and runs[way % 2] * grid.frame.cell <= clear_width:
             runs[way % 2] += 1
-    return round(float(min(min(runs) * grid.frame.cell + 2 * grid.inset, clear_width + grid.frame.cell)), 3)
+    width = min(min(runs) * grid.frame.cell + 2 * grid.inset, float(clear_width) + grid.frame.cell)
+    if (tile := grid.level.tile_size) and abs(round(width / tile) * tile - width) <= grid.frame.cell:
+        return round(width / tile) * tile
+    return round(width, 3)

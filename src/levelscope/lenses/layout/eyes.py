@@ -31,9 +31,16 @@ class Ground:
 
 
 def ground_of(space: PlayableSpace) -> Ground:
-    is_reached = space.grid.nodes_in(space.reached)
-    is_floor = is_reached & space.grid.is_floor
-    return Ground(space.grid, np.flatnonzero(is_floor if is_floor.any() else is_reached))
+    """Without the places where a player's eye is inside something that they can walk through."""
+    grid, (first, low, high, _) = space.grid, space.grid.occluders.columns
+    is_reached = grid.nodes_in(space.reached)
+    nodes = np.flatnonzero(is_reached & grid.is_floor if (is_reached & grid.is_floor).any() else is_reached)
+    columns, heights = grid.surface.cells[nodes] @ (grid.frame.depth, 1), grid.surface.y[nodes] + grid.body.eye
+    is_blind, spans, stops = np.zeros(len(nodes), np.bool_), first[columns], first[columns + 1]
+    while len(left := np.flatnonzero(spans < stops)):
+        is_blind[left] |= (low[spans[left]] < heights[left]) & (heights[left] < high[spans[left]])
+        spans += 1
+    return Ground(grid, nodes if is_blind.all() else nodes[~is_blind])
 
 
 def is_tiled(level: Level) -> bool:
@@ -91,7 +98,7 @@ class Eyes:
 
 
 def eyes_over(ground: Ground, stride: int) -> Eyes:
-    """Each stands in the middle of its square or, if a player cannot, as near to it as a player can."""
+    """Each stands as near to the middle of its square as a player can."""
     grid, surface = ground.grid, ground.grid.surface
     squares, within = np.divmod(surface.cells[ground.nodes] + _offset(grid, stride), stride)
     aside, heights = within - (stride - 1) / 2, surface.y[ground.nodes]
@@ -102,9 +109,9 @@ def eyes_over(ground: Ground, stride: int) -> Eyes:
     floors = np.append(0, is_new_floor.cumsum())
     nearest_first = np.lexsort(((aside[order] ** 2).sum(axis=1), floors))
     chosen = order[nearest_first[np.flatnonzero(np.append(True, is_new_floor))]]
-    feet, is_centred = surface.positions(ground.nodes[chosen]), (abs(aside[chosen]) <= 0.5).all(axis=1)
-    feet[is_centred, ::2] -= aside[chosen[is_centred]] * grid.frame.cell
-    return Eyes(grid, stride, squares[chosen], feet, bool(is_centred.all()))
+    feet, is_centred = surface.positions(ground.nodes[chosen]), bool((abs(aside[chosen]) <= 0.5).all())
+    feet[:, ::2] -= is_centred * aside[chosen] * grid.frame.cell
+    return Eyes(grid, stride, squares[chosen], feet, is_centred)
 
 
 def at_most(ground: Ground, stride: int, count: int) -> Eyes:

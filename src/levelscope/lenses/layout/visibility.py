@@ -57,13 +57,15 @@ class Visibility:
     rows: Array
     columns: dict[str, Array]  # By the names in MEANINGS, with NaN where a measure is undefined.
     farthest: Array  # The farthest eye that each sees.
+    joined: Array  # How many eyes each is joined to by lines of sight.
 
     @cached_property
     def hubs(self) -> list[Spot]:
-        """The best integrated cells, without those that a better one sees."""
-        values = np.nan_to_num(self.columns["integration_hh"] * (self.columns["connectivity"] > self._few))
+        """The best integrated cells of the largest part, without those that a better one sees."""
+        part = np.flatnonzero(self.joined == self.joined.max())
+        values = np.where(self.columns["mean_depth"] == 1, np.inf, self.columns["integration_hh"])[part]
         best = np.argsort(-values, kind="stable")[: math.ceil(_HUB_SHARE * len(values))]
-        return self._out_of_each_others_sight(best[values[best] > np.median(values)])
+        return self._out_of_each_others_sight(part[best[values[best] > values.min()]])
 
     @cached_property
     def hidden_corners(self) -> list[Spot]:
@@ -135,7 +137,7 @@ def measure_visibility(eyes: Eyes, threads: int) -> Visibility:
         "control": np.where(seen < 2, np.nan, local.control),
         "controllability": several / second_hand,
     }
-    return Visibility(eyes, rows, columns, farthest)
+    return Visibility(eyes, rows, columns, farthest, reached)
 
 
 @hot_kernel

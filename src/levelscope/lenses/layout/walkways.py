@@ -85,10 +85,15 @@ class Walkways:
 
     @cached_property
     def distances(self) -> Array:
-        """From the root. It is 0 for what only a fall to death, or the like, would join."""
+        """From the root. It is 0 for a node that no move joins to the others."""
         from scipy.sparse.csgraph import dijkstra
 
         return np.asarray(np.nan_to_num(dijkstra(self.graph, indices=self.root), posinf=0))
+
+    @cached_property
+    def loop_closings(self) -> list[tuple[float, int]]:
+        """The length of each loop, and a node at its far side."""
+        return _loop_closings(self)
 
 
 def walkways_of(space: PlayableSpace) -> Walkways:
@@ -122,11 +127,12 @@ def root_of(parents: Array, node: int) -> int:
 
 
 def find_dead_ends(ways: Walkways) -> list[DeadEnd]:
-    """Branches that are twice as deep as their one way in is wide, and hold nothing that the route needs."""
+    """Branches twice as deep as their one way in is wide, with no loop and nothing that the route needs."""
     space, distances, count = ways.space, ways.distances, len(ways.nodes)
     sizes = np.ones(count)
     for stage in space.stages if space.is_finished else ():
         sizes[ways.number_of(stage.goal)] = count  # What the route needs counts as too large.
+    sizes[[node for _, node in ways.loop_closings]] = count
     order, mouths, height = np.argsort(-distances, kind="stable"), np.full(count, NOWHERE), space.body.height
     graph, positions = (ways.graph.indptr, ways.graph.indices), ways.positions - ways.positions[ways.root]
     parts = _Parts(np.full(count, NOWHERE), sizes, np.zeros((count, 5)))
@@ -177,6 +183,10 @@ def _sweep_inward(
 
 
 def find_loops(ways: Walkways) -> list[Loop]:
+    return [Loop(length, ways.shown(node)) for length, node in ways.loop_closings]
+
+
+def _loop_closings(ways: Walkways) -> list[tuple[float, int]]:
     """Where two ways from the start meet again. The walk is cut into bands by distance, which hides small posts."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -195,7 +205,7 @@ def find_loops(ways: Walkways) -> list[Loop]:
     for (near, far), rise, node in zip(pieces[ends].tolist(), rises, ends[:, 1], strict=True):
         length = rise + _distance(joined, near, far) if joined[far] and joined[near] else 0
         if _SHORTEST_LOOP * space.body.height <= length < math.inf:
-            loops.append(Loop(length, ways.shown(node)))
+            loops.append((length, int(node)))
         joined[near][far] = joined[far][near] = rise
     return sorted(loops, reverse=True)
 
