@@ -186,7 +186,8 @@ def _stretch_lines(result: Viewshed) -> Iterator[str]:
     for shows_after, shows_at, lost_after, lost_at in result.stretches:
         is_last = result.route_length and np.isclose(lost_after, result.route_length)
         lost = "stays in view to the end" if is_last else f"is lost after {readable(lost_after)}, at {place(lost_at)}"
-        yield f"It shows after {readable(shows_after)}, at {place(shows_at)}, and {lost}."
+        shows = f"after {readable(shows_after)}, at {place(shows_at)}" if shows_after else "from the start"
+        yield f"It shows {shows}, and {lost}."
 
 
 def _text(result: Viewshed) -> Iterator[Line]:

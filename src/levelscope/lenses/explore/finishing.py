@@ -149,7 +149,7 @@ def step_for(plays: Plays, number: int) -> Step:
 
 
 def _named(plays: Plays, trigger: Trigger) -> str:
-    return f"the {trigger.name} at {plays.grid.level.axes.place(trigger.at)}"
+    return f"the {trigger.name} at {place(plays.grid.level.shown(trigger.at))}"
 
 
 def obstacle_of(space: PlayableSpace) -> str:
