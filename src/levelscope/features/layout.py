@@ -137,7 +137,9 @@ class Layout(Brief):
         return [*self.subject.space.notes, *self.own_notes]
 
     def to_json(self) -> dict[str, Any]:
-        lists = {kind: some and [one._asdict() for one in some] for kind, some in self.places().items()}
+        lists = {
+            kind: None if some is None else [one._asdict() for one in some] for kind, some in self.places().items()
+        }
         sizes = {"cells": len(self.visibility.eyes), "cell_size": self.cell_size}
         return sizes | {"mean": self.mean, **lists, "notes": self.notes, "report": self.report and str(self.report)}
 

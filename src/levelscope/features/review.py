@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
+from levelscope.examples import example_path
 from levelscope.features import findings as told
 from levelscope.features.access import access_of, show_route
 from levelscope.features.layout import show_layout, survey_layout
@@ -102,16 +103,17 @@ def review(
     Raises:
         InputError: The level cannot be read, or has no ground for the body to walk on.
     """
+    settings: dict[str, Any] = {"time_limit": time_limit}
     if isinstance(level, str | Path) and (files := files_of_pack(level, game)):
         report = open_report(out, files)
         found = pack(level, game=game, time_limit=time_limit, jobs=jobs)
         pictures = _Pictures(lambda report, _labels: show_pack(report, found), lambda _report: None)
-        result, settings = _sorted(name_of(Path(level)), told.pack_findings(found), found.notes, pictures), {}
+        result = _sorted(name_of(example_path(level)), told.pack_findings(found), found.notes, pictures)
     else:
         subject = open_subject(level, options, game=game)
         report = open_report(out, subject.files)
         result = _review_puzzle(subject, time_limit, jobs) if subject.puzzle else review_world(subject, jobs)
-        settings = {"time_limit": time_limit} if subject.puzzle else {"body": subject.level.body.to_json()}
+        settings = settings if subject.puzzle else {"body": subject.level.body.to_json()}
     return replace(result, report=_write_report(report, result, settings)) if report else result
 
 

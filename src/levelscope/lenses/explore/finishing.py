@@ -54,7 +54,7 @@ class Play(NamedTuple):
 
 def finishing_play(space: PlayableSpace) -> Play:
     """For a level that can be finished."""
-    plays, node, steps, walks = space.plays, space.start, list[Step](), []
+    plays, node, steps, walks = space.plays, space.start, list[Step](), list[Array]()
     needed, router = _needed_triggers(plays), space.grid.router()
     for leg in plays.legs:
         walk, made = _walk_along(plays, leg, router, node)

@@ -10,6 +10,7 @@ from levelscope.model.axes import LevelAxes
 from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
+from levelscope.space.raster import whole
 from levelscope.space.surface import NOWHERE
 
 # In body heights.
@@ -53,7 +54,7 @@ def _flood(graph: tuple[Array, Array], order: Array, widths: Array, height: floa
         least_room = max(2 * widths[node], _NARROWEST_SPACE * height)
         for other in targets[first[node] : first[node + 1]]:
             ours = root_of(rooms, node)
-            theirs = ours if rooms[other] == NOWHERE else root_of(rooms, np.int64(other))
+            theirs = ours if rooms[other] == NOWHERE else root_of(rooms, whole(other))
             wider, narrower = (theirs, ours) if widths[theirs] >= widths[ours] else (ours, theirs)
             if widths[narrower] < least_room or widths[node] > _WIDEST * height:
                 rooms[narrower] = wider

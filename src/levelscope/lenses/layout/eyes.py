@@ -35,7 +35,8 @@ def ground_of(space: PlayableSpace) -> Ground:
     grid, (first, low, high, _) = space.grid, space.grid.occluders.columns
     is_reached = grid.nodes_in(space.reached)
     nodes = np.flatnonzero(is_reached & grid.is_floor if (is_reached & grid.is_floor).any() else is_reached)
-    columns, heights = grid.surface.cells[nodes] @ (grid.frame.depth, 1), grid.surface.y[nodes] + grid.body.eye
+    x, z = grid.surface.cells[nodes].T
+    columns, heights = x * grid.frame.depth + z, grid.surface.y[nodes] + grid.body.eye
     is_blind, spans, stops = np.zeros(len(nodes), np.bool_), first[columns], first[columns + 1]
     while len(left := np.flatnonzero(spans < stops)):
         is_blind[left] |= (low[spans[left]] < heights[left]) & (heights[left] < high[spans[left]])

@@ -98,7 +98,7 @@ def _look_between(ahead: Array, row: Array, slopes: Array) -> None:
         now, then, kept = slopes[far & 1], slopes[~far & 1], 0
         for gap in range(count):
             low, high = now[gap, 0], now[gap, 1]
-            lit = np.float64(low)
+            lit = low
             for side in range(int(low * (far - 0.5)), min(int(high * (far + 0.5) + 1.5), far + 1, ahead.shape[1])):
                 other = ahead[far, side]
                 if other == OPAQUE:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -196,7 +197,7 @@ def _depths(rows: Array, leads: Array, threads: int) -> tuple[Array, Array]:
     """For each eye, the sum of its depths from all the eyes that it joins, and their number with itself."""
     first, led = np.append(0, np.bincount(leads[:, 0], minlength=len(rows)).cumsum()), np.empty(len(leads), np.int32)
     _group(leads, first.copy(), led)
-    depths, reached = sum(map_batches(_search_from, (rows, first, led), range(rows.shape[1]), threads))
+    depths, reached = reduce(np.add, map_batches(_search_from, (rows, first, led), range(rows.shape[1]), threads))
     return depths, reached
 
 

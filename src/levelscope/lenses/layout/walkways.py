@@ -14,6 +14,7 @@ from levelscope.runtime.caching import cached_property
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.jumps import CLIMB, TELEPORT
 from levelscope.space.playable import PlayableSpace
+from levelscope.space.raster import whole
 from levelscope.space.surface import NOWHERE, WAY_X, WAY_Z
 
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ class Walkways:
         """From the root. It is 0 for a node that no move joins to the others."""
         from scipy.sparse.csgraph import dijkstra
 
-        return np.asarray(np.nan_to_num(dijkstra(self.graph, indices=self.root), posinf=0))
+        return np.asarray(np.nan_to_num(dijkstra(self.graph, indices=[self.root], min_only=True), posinf=0))
 
     @cached_property
     def loop_closings(self) -> list[tuple[float, int]]:
@@ -139,7 +140,7 @@ def find_dead_ends(ways: Walkways) -> list[DeadEnd]:
     _sweep_inward(graph, order, distances, positions, height, parts, mouths)
     found = [
         DeadEnd(float(distances[tip] - distances[mouths[tip]]), ways.shown(tip), ways.shown(mouths[tip]))
-        for tip in np.flatnonzero(mouths >= 0)
+        for tip in np.flatnonzero(mouths >= 0).tolist()
     ]
     return sorted(found, reverse=True)
 
@@ -163,7 +164,7 @@ def _sweep_inward(
         for edge in range(first[node], first[node + 1]):
             other = targets[edge]
             sign, outer = (1, other) if parents[other] == NOWHERE else (-1, node)
-            part = tip if sign > 0 else root_of(parents, np.int64(other))
+            part = tip if sign > 0 else root_of(parents, whole(other))
             if part != tip:
                 tip, part = (part, tip) if distances[part] >= distances[tip] else (tip, part)
                 parents[part], sizes[tip] = tip, sizes[tip] + sizes[part]
