@@ -79,6 +79,12 @@ def test_check_and_diff_take_the_layouts_measures(cli, tmp_path):
     assert "dead_ends" in str(levelscope.diff(plain, blind, runs=1, radius=8).to_json()["changed"])
 
 
+def test_place_finds_where_a_screen_parts_the_view_most():
+    hall = as_scene(carved(32, 8, (1, 1, 30, 6)), Prop("Screen", (29, 0, 4), (1, 3, 4)), start=(2, 0, 2))
+    found = levelscope.place(hall, move="Screen", measure="mean_depth", grid=5, seeds=2)
+    assert 8 < found.to_json()["best"][0]["at"][0] < 24
+
+
 class TestViewshed:
     YARD = carved(32, 12, (1, 1, 30, 10))
     SCREEN = Prop("Screen", (16, 0, 4), (1, 3, 6))

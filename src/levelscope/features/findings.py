@@ -1,7 +1,6 @@
 """What the lenses' answers come to, in a designer's words. Many findings of a kind are gathered into a few."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -14,21 +13,17 @@ from levelscope.lenses.puzzle.design import Mechanics, Trimming
 from levelscope.model.axes import LevelAxes
 from levelscope.model.finding import FACT, FAULT, UNKNOWN, WARNING, Finding
 from levelscope.model.level import Level
-from levelscope.model.objects import LANDMARK, PATH, type_of
+from levelscope.model.objects import LANDMARK, PATH, Point, type_of
 from levelscope.runtime.wording import counted, listed, place, readable, tallied
-
-Thing = TypeVar("Thing")
 
 _MOST_OF_A_KIND = 3
 _SMALLEST_ROOM, _LARGEST_PICKUP = 1.5, 1.1  # body heights
 _SMALLEST_SHARE_BEYOND = 0.05
 
 
-def _few(
-    severity: str, kind: str, things: Sequence[Thing], told: Callable[[Thing], tuple[str, tuple[float, ...]]], rest: str
-) -> Iterator[Finding]:
-    """The first few by themselves, and the others as one. `rest` has a {} for their number."""
-    each = [Finding(severity, kind, *told(thing)) for thing in things]
+def _few(severity: str, kind: str, told: Iterable[tuple[str, Point]], rest: str) -> Iterator[Finding]:
+    """Of some messages and their places, the first few, and the others as one. `rest` has a {} for their number."""
+    each = [Finding(severity, kind, *one) for one in told]
     if len(each) <= _MOST_OF_A_KIND:
         yield from each
         return
@@ -90,17 +85,16 @@ def _finishing(found: Access) -> Iterator[Finding]:
 def _soft_locks(found: Access) -> Iterator[Finding]:
     if found.end_is_reachable is None and found.space.end is not None:
         return
-    locks = [lock for lock in found.soft_locks if not lock.is_pit]
-    yield from _few(
-        FAULT, "soft lock", locks, lambda lock: (f"Soft lock: {lock.words}", lock.at), "There are {} soft locks"
-    )
-    pits = [(lock.words, lock.at) for lock in found.soft_locks if lock.is_pit]
+    locks = [(f"Soft lock: {lock.words}", lock.at) for lock in found.soft_locks if not lock.is_pit]
+    pits = [(f"A player can get stuck. {lock.words}", lock.at) for lock in found.soft_locks if lock.is_pit]
     if not found.end_is_reachable:
-        pits = [(f"There is no way out of the pit at {place(pit.at)}.", pit.at) for pit in found.pits]
-    severity = WARNING if found.space.level.is_blocks else FAULT  # A player can dig or build their way out.
-    yield from _few(
-        severity, "pit", pits, lambda pit: (f"A player can get stuck. {pit[0]}", pit[1]), "There are {} pits"
-    )
+        pits = [(f"A player can get stuck in the pit at {place(pit.at)}.", pit.at) for pit in found.pits]
+    yield from _few(FAULT, "soft lock", locks, "There are {} soft locks")
+    if pits and found.space.level.is_blocks:
+        words = f"A player must dig or build a way out of {counted(len(pits), 'pit')}, such as the one at"
+        yield Finding(WARNING, "pit", f"{words} {place(pits[0][1])}.", pits[0][1])
+    else:
+        yield from _few(FAULT, "pit", pits, "There are {} pits")
 
 
 def _pickups(found: Access) -> list[Place]:
@@ -141,29 +135,29 @@ def _count_of_lost(found: Access) -> str:
 
 
 def _out_of_reach(found: Access, doors: list[Place], objects: list[Place], rooms: list[Place]) -> Iterator[Finding]:
-    def told(one: Place) -> tuple[str, tuple[float, ...]]:
+    def told(one: Place) -> tuple[str, Point]:
         area = f" Its area is {readable(one.area)}." if one.area else ""
         return f"The {_named(found, one)} cannot be reached.{area}", one.at
 
-    yield from _few(FAULT, "door", doors, told, "{} doors cannot be reached")
+    yield from _few(FAULT, "door", map(told, doors), "{} doors cannot be reached")
     if len(objects) > _MOST_OF_A_KIND:
         names = tallied((type_of(thing.name) for thing in objects), 4)
         words = f"{len(objects):,} objects cannot be reached: {names}. The first is at {place(objects[0].at)}."
         yield Finding(WARNING, "object", words, objects[0].at)
     else:
         yield from (Finding(WARNING, "object", *told(thing)) for thing in objects)
-    yield from _few(WARNING, "floor", rooms, told, "{} floors cannot be reached")
+    yield from _few(WARNING, "floor", map(told, rooms), "{} floors cannot be reached")
     if (others := len(found.floors) - len(rooms)) and found.end_is_reachable is not False:
         words = f"{counted(others, 'floor')} out of reach"
         yield Finding(FACT, "floor", f"Taken as scenery: {words}. `access` lists them.")
 
 
 def sight_findings(end: Viewshed | None, landmarks: Sequence[Viewshed]) -> Iterator[Finding]:
-    def told(found: Viewshed) -> tuple[str, tuple[float, ...]]:
+    def told(found: Viewshed) -> tuple[str, Point]:
         return summary_of(found), found.subject.level.shown(found.target.feet[0])
 
     hidden = [one for one in landmarks if not (one.stretches if one.route_length else one.seen.any())]
-    yield from _few(WARNING, "landmark", hidden, told, "{} landmarks are hidden")
+    yield from _few(WARNING, "landmark", map(told, hidden), "{} landmarks are hidden")
     seen = sorted((one for one in landmarks if one not in hidden), key=lambda one: -one.visible_share)
     yield from (Finding(FACT, "sight", *told(one)) for one in [*filter(None, [end]), *seen[:1]])
 

@@ -27,7 +27,7 @@ def find_chokepoints(ways: Walkways) -> list[Chokepoint]:
     """Those with the most beyond them are first, and then the narrowest. A level seen from the side has none."""
     if ways.space.level.axes is LevelAxes.SIDE:
         return []
-    widths, height = 2 * (ways.clearance + ways.space.grid.inset), ways.space.body.height
+    widths, height = 2 * (ways.clearance + ways.space.grid.inset), float(ways.space.body.height)
     rooms = np.full(len(widths), NOWHERE)
     _flood((ways.on_foot.indptr, ways.on_foot.indices), np.argsort(-widths, kind="stable"), widths, height, rooms)
     rooms = np.unique(rooms, return_inverse=True)[1]

@@ -134,7 +134,7 @@ def find_dead_ends(ways: Walkways) -> list[DeadEnd]:
     for stage in space.stages if space.is_finished else ():
         sizes[ways.number_of(stage.goal)] = count  # What the route needs counts as too large.
     sizes[[node for _, node in ways.loop_closings]] = count
-    order, mouths, height = np.argsort(-distances, kind="stable"), np.full(count, NOWHERE), space.body.height
+    order, mouths, height = np.argsort(-distances, kind="stable"), np.full(count, NOWHERE), float(space.body.height)
     graph, positions = (ways.graph.indptr, ways.graph.indices), ways.positions - ways.positions[ways.root]
     parts = _Parts(np.full(count, NOWHERE), sizes, np.zeros((count, 5)))
     _sweep_inward(graph, order, distances, positions, height, parts, mouths)
