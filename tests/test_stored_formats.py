@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 import levelscope
-from levelscope.server.workspace import Draft, Workspace
+from levelscope.server.drafts import Draft, read_draft
+from levelscope.server.workspace import Workspace
 from tests.shared import ROOT
 
 
@@ -33,7 +34,7 @@ def test_checks(samples):
 
 
 def test_a_draft(samples):
-    workspace = Workspace(samples)
-    workspace.keep_draft("a.snake", Draft("", None))
-    shutil.copy(samples / "draft-1.json", next(samples.glob(".levelscope/drafts/*")))
-    assert workspace.draft("a.snake") == ((samples / "picture-1.snake").read_text(), "abc")
+    (samples / ".levelscope/drafts").mkdir(parents=True)
+    shutil.copy(samples / "draft-1.json", samples / ".levelscope/drafts")
+    text = (samples / "picture-1.snake").read_text()
+    assert read_draft(Workspace(samples), "draft-1") == Draft(name="a.snake", text=text, base="abc")

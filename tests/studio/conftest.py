@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from benchmarks.browser import Studio, cell_on_screen, chromium
 
 PATIENCE = 120_000  # A first run compiles while the page waits.
+REFUSED = "ERR_CONNECTION_REFUSED"  # From a server of its own, which a test may kill.
+SHORT_HALL = "xxxxxxxxxx\nx........x\nx.p...0..x\nx........x\nx........x\nxxxxxxxxxx\n"
 expect.set_options(timeout=PATIENCE)
 
 
@@ -57,6 +59,25 @@ class Tab:
             self.hover(*cell)
         self.page.mouse.up(button=button)
 
+    def drop(self, *paths):
+        """Files from the disk, as a file manager drops them."""
+        data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+        browser = self.page.context.new_cdp_session(self.page)
+        for kind in ("dragEnter", "dragOver", "drop"):
+            browser.send("Input.dispatchDragEvent", {"type": kind, "x": 600, "y": 300, "data": data})
+
+    def win_the_hall(self):
+        self.press("p")
+        self.sees("#live", "Arrows walk")
+        self.page.keyboard.down("ArrowRight")
+        self.sees("#live", "You won")
+        self.page.keyboard.up("ArrowRight")
+
+    def save_as(self, name):
+        self.push("Save as…")
+        self.page.get_by_label("Save as").fill(name)
+        self.press("Enter")
+
     def saved(self, name):
         """Press Ctrl+S, and give the file's text."""
         self.press("Control+s")
@@ -76,7 +97,7 @@ def new_tab(browser, studio):
 
     yield opened
     context.close()
-    assert [error for tab in tabs for error in tab.errors] == []
+    assert [error for tab in tabs for error in tab.errors if not (tab.studio is not studio and REFUSED in error)] == []
 
 
 @pytest.fixture

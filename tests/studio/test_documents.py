@@ -1,35 +1,11 @@
-"""Nothing is lost, and the gallery."""
+"""Saving, files that change on disk, and the gallery."""
 
+import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browser import Studio
 from tests.levels import FLAT
 
 NEARER = FLAT.replace(".>R...E...", ".>R.E.....")
-
-
-def test_a_draft_survives_a_closed_tab_and_a_killed_server(new_tab, tmp_path):
-    with Studio(tmp_path) as studio:
-        tab = new_tab(studio).open("a.snake", FLAT)
-        tab.sees("#verdict", "Solvable in 4")
-        tab.press("5")
-        tab.stroke((5, 3))
-        tab.sees("#verdict", "Solvable in 3")
-        tab.page.close()
-        second = new_tab(studio).open()
-        second.sees(".card", "unsaved changes")
-        second.open("a.snake").sees("#verdict", "Solvable in 3")
-        studio.kill()
-        second.sees("#banners", "server has stopped")
-        studio.start()
-        expect(second.page.locator("#banner-offline")).to_have_count(0)
-        second.errors[:] = [error for error in second.errors if "ERR_CONNECTION_REFUSED" not in error]
-        second.page.reload()
-        second.sees("#verdict", "Solvable in 3")
-        assert (tmp_path / "a.snake").read_text() == FLAT
-        second.push("Discard them")
-        second.sees("#verdict", "Solvable in 4")
-        second.page.close()
 
 
 def test_a_file_changed_on_disk_reloads_but_is_never_overwritten_unasked(tab):
@@ -69,24 +45,58 @@ def test_a_level_of_a_collection_is_offered_a_name_with_its_number(tab):
     expect(tab.page.get_by_label("Save as")).to_have_value("many-3.xsb")
 
 
-def drop(tab, name, content):
-    script = """([name, content]) => {
-        const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File([typeof content === "number" ? new Uint8Array(content) : content], name));
-        dispatchEvent(new DragEvent("drop", { dataTransfer }));
-    }"""
-    tab.page.evaluate(script, [name, content])
+@pytest.mark.parametrize(
+    ("kind", "typed", "name"),
+    [
+        ("snakebird", "bridge", "bridge.snake"),
+        ("sokoban", "take 1.2", "take 1.2.xsb"),
+        ("dungeon", "pit.", "pit.txt"),
+    ],
+)
+def test_a_name_without_its_ending_gets_it(tab, kind, typed, name):
+    tab.open(f"new:{kind}").save_as(typed)
+    tab.sees("#toasts", f"Saved {name}")
+    tab.open().page.locator(".card", has_text=name).click()
+    expect(tab.page.locator("#board")).to_be_visible()
+    tab.save_as(".hidden")
+    tab.sees("#toasts", "would not be listed")
 
 
-def test_dropped_files_open_and_replace_nothing(tab):
-    (tab.studio.folder / "dropped.snake").write_text(FLAT)
-    tab.open().sees("h1", "Measure a level")
-    drop(tab, "dropped.snake", NEARER)
+def test_unsaved_means_that_the_file_differs(tab):
+    path, title = tab.studio.folder / "mine.snake", tab.page.locator("#title")
+    tab.open(path.name, FLAT).sees("#verdict", "Solvable in 4")
+    tab.stroke((3, 4), (5, 4), button="right")
+    tab.sees("#verdict", "Unsolvable")
+    path.write_text(NEARER)
+    tab.push("Keep mine")
+    tab.press("Control+z")
+    tab.sees("#verdict", "Solvable in 4")
+    expect(title).to_have_class("unsaved")
+    tab.page.reload()
+    tab.sees("#banners", "has changed on disk since")
+    tab.push("Discard them")
     tab.sees("#verdict", "Solvable in 2")
-    tab.sees("#title", "dropped-2.snake")
-    assert (tab.studio.folder / "dropped.snake").read_text() == FLAT
-    drop(tab, "huge.glb", 257 * 2**20)
-    tab.sees("#toasts", "huge.glb is past the limit of 256 MB")
+    expect(title).not_to_have_class("unsaved")
+    path.write_text(NEARER.replace("E", "?"))
+    tab.sees("#banners", "cannot be read")
+    path.unlink()
+    tab.sees("#banners", "moved or deleted")
+    expect(title).to_have_class("unsaved")
+    assert tab.saved(path.name) == NEARER
+
+
+def test_saving_over_a_collection_says_what_it_would_cost(tab):
+    path, collection = tab.studio.folder / "pack.xsb", "#####\n#@$.#\n#####\n\n" * 99
+    tab.open(path.name, collection).save_as("pack")
+    tab.sees("dialog", "a collection of 99 levels")
+    tab.push("Save as pack-2.xsb")
+    tab.sees("#toasts", "Saved pack-2.xsb")
+    assert path.read_text() == collection
+    tab.save_as("pack.xsb")
+    tab.push("Replace all 99")
+    tab.sees("#toasts", "Saved pack.xsb")
+    assert path.read_text().count("@") == 1
+    assert (tab.studio.folder / ".levelscope/replaced/pack.xsb").read_text() == collection
 
 
 def test_names_stay_text_and_errors_are_words(tab):

@@ -1,9 +1,12 @@
 import json
+import shutil
 
 from playwright.sync_api import expect
 
 import levelscope
 from tests.levels import HALL
+from tests.shared import ROOT
+from tests.studio.conftest import SHORT_HALL
 
 GOAL = "arousal rises for 3s"
 
@@ -55,19 +58,50 @@ def test_playing_and_rating_gives_a_recording(tab):
     assert levelscope.match("arousal rises and pleasure falls throughout", path).matched
 
 
-def test_an_evolution_is_stopped_resumed_and_opened(tab):
-    tab.open("example:cellar", goal=GOAL, population=6, generations=5000, evolution="bred")
-    tab.push("Evolve")
-    tab.sees("#evolution-status", "Generation")
-    tab.push("Stop")
-    tab.sees("#evolution-status", "Stopped after generation")
+def test_a_finished_play_is_not_dropped_unasked(tab):
+    tab.open("short.txt", SHORT_HALL).sees("#dungeon-status", "room")
+    tab.win_the_hall()
+    tab.press("p")
+    tab.sees("dialog", "Your last play is not saved")
+    tab.push("Cancel")
+    tab.sees("#live", "You won")
+    tab.open().push("Save it")
+    tab.sees("#toasts", "Saved recordings/short-player.json")
+    assert json.loads((tab.studio.folder / "recordings/short-player.json").read_text())["keys"]
+
+
+def evolution(tab, folder):
+    return tab.page.locator(".evolution", has=tab.page.get_by_text(folder, exact=True))
+
+
+def test_an_evolution_outlives_its_tab_and_is_resumed_from_the_list(new_tab):
+    first = new_tab().open("example:cellar", goal=GOAL, population=6, generations=5000, evolution="bred")
+    first.push("Evolve")
+    expect(evolution(first, "bred")).to_contain_text("Generation")
+    first.page.close()
+    tab = new_tab().open()
+    bred = evolution(tab, "bred")
+    expect(bred).to_contain_text(f"“{GOAL}” · population 6")
+    bred.get_by_role("button", name="Stop").click()
+    expect(bred).to_contain_text("Stopped after generation")
     reached = len(json.loads((tab.studio.folder / "bred/checkpoint.json").read_text())["history"])
-    tab.page.get_by_label("Generations").fill(str(reached + 2))
-    tab.push("Resume")
-    tab.sees("#evolution-status", f"Finished after generation {reached + 2}.")
-    tab.page.locator("#evolved a").first.click()
+    bred.get_by_label("Last generation").fill(str(reached + 2))
+    bred.get_by_role("button", name="Resume").click()
+    expect(bred).to_contain_text(f"Finished after generation {reached + 2}.")
+    bred.locator("a").first.click()
     tab.sees("#title", "bred/level-1")
     tab.sees("#pattern-verdict", "Matches for")
+
+
+def test_a_checkpoint_of_the_first_release_is_listed_and_resumed(tab):
+    (folder := tab.studio.folder / "old").mkdir()
+    shutil.copy(ROOT / "tests/dungeon/samples/evolution-by-fitness-1.json", folder / "checkpoint.json")
+    old = evolution(tab.open(), "old")
+    expect(old).to_contain_text("population 10 · seed 3")
+    old.get_by_label("Last generation").fill("3")
+    old.get_by_role("button", name="Resume").click()
+    expect(old).to_contain_text("Finished after generation 3.")
+    expect(old.locator(".note").first).to_contain_text("ranks by fitness")
 
 
 def test_an_evolution_can_keep_the_open_maps_walls(tab):
@@ -75,9 +109,10 @@ def test_an_evolution_can_keep_the_open_maps_walls(tab):
     tab.sees("#pattern-verdict", "by chance")
     tab.page.get_by_label("Keep this map's walls").check()
     tab.push("Evolve")
-    tab.sees("#evolution-status", "Finished after generation 2.")
+    expect(evolution(tab, "own")).to_contain_text("Finished after generation 2.")
     evolved, own = (levelscope.load_dungeon(tab.studio.folder / name) for name in ("own/level-1.txt", "hall.txt"))
     assert ((evolved.tiles == ord("x")) == (own.tiles == ord("x"))).all()
+    assert json.loads((tab.studio.folder / "own/evolution.json").read_text())["map"] == HALL
 
 
 def test_a_ghost_is_tried_everywhere(tab):

@@ -62,6 +62,9 @@ def test_playing_undoing_and_watching(tab):
     tab.open("play.snake", FLAT).sees("#verdict", "Solvable in 4")
     tab.press("ArrowRight", "ArrowRight", "ArrowDown")
     tab.sees("#play-status", "2 moves. That move is blocked")
+    tab.stroke((0, 0))
+    tab.sees("#toasts", "Press P to edit")
+    expect(tab.page.get_by_role("button", name="Undo", exact=True)).to_be_disabled()
     tab.press("z")
     tab.sees("#play-status", "1 move")
     tab.press("r")
@@ -174,9 +177,18 @@ def test_a_plugged_in_game_with_locked_gradients_and_a_log(new_tab, tmp_path):
         tab.sees("#verdict", "Solvable in 5")
         tab.press("n")
         tab.sees("#play-status", "Won in 5")
+        tab.press("z", "r", "Control+z")
+        tab.sees("#verdict", "Solvable in 3")
+        tab.press("Control+y")
+        tab.sees("#verdict", "Solvable in 5")
+        tab.saved("a.stroll")
+        tab.open().sees("h1", "Measure")  # Its drafts are listed after the log is written.
         tab.page.close()
     entries = [json.loads(line) for log in tmp_path.glob(".levelscope/log-*") for line in log.read_text().splitlines()]
-    assert [entry["action"] for entry in entries] == ["open", "solver", "paint", "solver", "watch solution"]
+    assert [entry["action"] for entry in entries] == [
+        *("open", "solver", "paint", "solver", "watch solution", "undo move", "reset"),
+        *("undo", "solver", "redo", "solver", "save"),
+    ]
     assert all(entry["time"] and entry["format_version"] == 1 for entry in entries)
 
 

@@ -112,6 +112,22 @@ def test_tags_and_ends_save_to_the_side_file(tab, yard):
     assert side_file.read_text().startswith("# My own note")
 
 
+def test_the_scale_is_saved_and_the_places_move_with_it(tab, yard):
+    side_file, scale = yard.with_suffix(".levelscope.toml"), tab.page.get_by_label("Scale")
+    side_file.write_text("scale = 2 # as exported\nstart = [6, 0, 40]\n")
+    expect(scale).to_have_value("2")
+    for typed, words in (("-1", "scale must be"), ("0.0001", "no ground"), ("4", "Saved to")):
+        scale.fill(typed)
+        scale.press("Enter")
+        tab.sees("#toasts", words)
+        expect(scale).to_have_value("4" if typed == "4" else "2")
+    tab.open().sees("h1", "Measure")
+    tab.open(yard.name).sees("#object", "5 objects")
+    expect(scale).to_have_value("4")
+    assert side_file.read_text().startswith("scale = 4.0 # as exported")
+    assert levelscope.load(yard).start == (12, 0, 80)
+
+
 def test_unreachable_places_have_their_own_colour(tab, yard):
     def magenta():
         red, green, blue = np.moveaxis(pixels(tab), 2, 0)

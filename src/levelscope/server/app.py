@@ -6,7 +6,7 @@ import socket
 import threading
 import webbrowser
 from collections.abc import Callable
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
@@ -19,9 +19,18 @@ from levelscope.features.subject import is_level
 from levelscope.lenses.puzzle.registry import as_game
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, naming, require_range, unknown
-from levelscope.runtime.files import PathLike, write_atomically
+from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import PYTHON_ONLY, Command, Option
-from levelscope.server import dungeon, files, puzzle, walks, world  # noqa: F401  They register their remote functions.
+from levelscope.server import (  # noqa: F401  They register their remote functions.
+    drafts,
+    drops,
+    dungeon,
+    evolutions,
+    files,
+    puzzle,
+    walks,
+    world,
+)
 from levelscope.server.calls import Options, Tab, converse
 from levelscope.server.guard import OwnPageOnly
 from levelscope.server.workspace import MAX_DOCUMENT_BYTES, Workspace
@@ -39,30 +48,20 @@ def create_app(workspace: Workspace, options: Options, port: int) -> FastAPI:
         await converse(connection, Tab(workspace, options))
 
     @app.put("/upload")
-    async def upload(request: Request, name: str) -> dict[str, str]:
+    async def upload(request: Request, name: str, folder: str = ".", replace: bool = False) -> dict[str, str]:
         try:
             content = bytearray()
-            files.require_upload_size(None, name, int(request.headers.get("content-length", 0)))
+            drops.require_size(None, name, int(request.headers.get("content-length", 0)))
             async for part in request.stream():
                 content += part
-                files.require_upload_size(None, name, len(content))
-            return {"name": _store(workspace, PureWindowsPath(name).name, bytes(content))}
+                drops.require_size(None, name, len(content))
+            return {"name": drops.store(workspace, folder, name, bytes(content), replace)}
         except InputError as error:
             return {"error": str(error)}
 
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may call it plain text, which browsers refuse.
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app
-
-
-def _store(workspace: Workspace, name: str, content: bytes) -> str:
-    """A dropped file that is in the folder already is just opened. No other file is replaced."""
-    if not name or name.startswith("."):
-        raise InputError(f"{name!r} is not a level's name")
-    path = workspace.writable(name)
-    if not (path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content):
-        write_atomically(path := workspace.unused(name), content)
-    return workspace.name_of(path)
 
 
 def listen(port: int | None) -> socket.socket:

@@ -54,7 +54,6 @@ class _Method(NamedTuple):
 
 
 _METHODS: dict[str, _Method] = {}
-_running = threading.local()
 
 
 def remote(*, in_order: bool = False) -> Callable[[Function], Function]:
@@ -85,9 +84,6 @@ class _Call(Listener):
             raise _CancelledError
         self._send({"id": self._number, **message})
 
-    def item(self, value: Any) -> None:
-        self.reply(item=value)
-
     def notify(self, message: str) -> None:
         self._send({"id": self._number, "progress": {"label": message}})
 
@@ -106,19 +102,18 @@ class _Call(Listener):
 
     def run(self, method: _Method, tab: Tab, params: dict[str, Any]) -> None:
         with suppress(_CancelledError), listening(self):
-            _running.call = self
             try:
                 result = method.function(tab, **params)
                 if inspect.isgenerator(result):
                     with closing(result):
                         for item in result:
-                            self.item(item)
+                            self.reply(item=item)
                     result = None
                 self.reply(result=result)
             except InputError as error:
                 self.reply(error=str(error), conflict=isinstance(error, ChangedOnDiskError))
             except pydantic.ValidationError as error:
-                self.reply(error="; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors()))
+                self.reply(error="; ".join(f"{_field_of(fault['loc'])}: {fault['msg']}" for fault in error.errors()))
             except _CancelledError:
                 raise
             except Exception as error:
@@ -126,9 +121,8 @@ class _Call(Listener):
                 self.reply(error=f"Something went wrong inside Levelscope: {error!r}")
 
 
-def send_item(value: Any) -> None:
-    """Stream something to the page from a remote function that cannot be a generator."""
-    _running.call.item(value)
+def _field_of(location: tuple[int | str, ...]) -> str:
+    return next((part for part in reversed(location) if isinstance(part, str)), "a value")
 
 
 def _plain(value: Any) -> Any:

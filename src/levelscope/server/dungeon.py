@@ -1,35 +1,29 @@
 """The dungeon view's calls. A map travels as its text."""
 
-import threading
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from levelscope.features.evolve import evolve
 from levelscope.features.place import place
 from levelscope.features.playtest import playtest, scorer_for
 from levelscope.formats.dungeon import MAX_SIDE, parse_dungeon, read_dungeon
 from levelscope.formats.recording import write_recording
 from levelscope.formats.text import plain_name, read_text
-from levelscope.lenses.dungeon.breeder import dungeon_of
 from levelscope.lenses.dungeon.footing import why_unplayable
-from levelscope.lenses.dungeon.objective import GAIN
 from levelscope.lenses.dungeon.rooms import find_rooms
 from levelscope.lenses.dungeon.session import Session, frames
 from levelscope.model.dungeon import FLOOR, OUTSIDE, TILE, TILES, WALL, Dungeon
 from levelscope.model.recording import FEELINGS, TICKS_A_SECOND
 from levelscope.runtime.errors import InputError, require_range, unknown
-from levelscope.search.generations import CHECKPOINT, Generation
 from levelscope.server import files
-from levelscope.server.calls import Tab, remote, send_item
+from levelscope.server.calls import Tab, remote
+from levelscope.server.drafts import DUNGEON
 from levelscope.server.workspace import NEW
 
 Step = Literal[-1, 0, 1]
 
 _BY_NAME = {tile.name: tile for tile in TILES}
-_evolving: set[Path] = set()
-_evolving_lock = threading.Lock()
 
 
 def _blank() -> Dungeon:
@@ -38,13 +32,14 @@ def _blank() -> Dungeon:
 
 
 @remote()
-def open(tab: Tab, name: str) -> dict[str, Any]:
-    version = tab.workspace.version(name)
-    path = None if name.startswith(NEW) else tab.workspace.readable(name)
-    text = (read_dungeon(path) if path else _blank()).text
-    document = files.opened(tab, name, text, version, ".txt", bool(path and files.same_lines(text, read_text(path))))
+def open(tab: Tab, name: str, game: str | None = None, text: str | None = None) -> dict[str, Any]:
+    """With a `game` and a `text`, it is a draft whose file is unusable."""
+    path = None if text or name.startswith(NEW) else tab.workspace.readable(name)
+    version = tab.workspace.version(name) if path else None
+    text = (read_dungeon(path) if path else parse_dungeon(text) if text else _blank()).text
+    document = files.opened(tab, name, text, version, [".txt"], bool(path and files.same_lines(text, read_text(path))))
     rules = {"tile_pixels": TILE, "ticks_a_second": TICKS_A_SECOND, "feelings": FEELINGS}
-    return document | rules | {"tiles": [tile._asdict() for tile in TILES]}
+    return document | rules | {"game": {"name": DUNGEON}, "tiles": [tile._asdict() for tile in TILES]}
 
 
 @remote()
@@ -99,81 +94,49 @@ def replay(tab: Tab, text: str, persona: str, seed: int) -> list[dict[str, Any]]
 
 
 @remote(in_order=True)
-def start(tab: Tab, text: str, name: str) -> dict[str, Any]:
-    tab.state["session"] = session = Session(parse_dungeon(text, Path(name.rpartition(":")[2]).stem))
-    tab.state.pop("recording", None)
+def start(tab: Tab, text: str) -> dict[str, Any]:
+    tab.state["session"] = session = Session(parse_dungeon(text))
     return session.frame()
-
-
-def _session(tab: Tab) -> Session:
-    if "session" not in tab.state:
-        raise InputError("that play ended when the server stopped; start it again")
-    session: Session = tab.state["session"]
-    return session
 
 
 @remote(in_order=True)
 def step(tab: Tab, keys: list[str]) -> dict[str, Any]:
-    return _session(tab).step(keys)
+    if "session" not in tab.state:
+        raise InputError("that play ended when the server stopped; start it again")
+    session: Session = tab.state["session"]
+    return session.step(keys)
 
 
 @remote(in_order=True)
-def record(tab: Tab, player: str, ratings: dict[str, list[float]]) -> str:
-    """Save the play. Rating another feeling adds to the same file, unless something else has changed it."""
-    recording = _session(tab).recording(player or "player", ratings)
-    name, version = tab.state.get("recording", (None, None))
-    if name is None or tab.workspace.version(name) != version:
+def record(
+    tab: Tab,
+    name: str,
+    text: str,
+    keys: list[list[str]],
+    player: str,
+    ratings: dict[str, list[float]],
+    saved: tuple[str, str | None] | None = None,
+) -> tuple[str, str | None]:
+    """Save a play from each tick's `keys`, which the page keeps, so that it outlives the server.
+
+    Gives the file's name and version. With those as `saved`, it writes the same file, unless something has changed it.
+    """
+    session = Session(parse_dungeon(text, Path(name.rpartition(":")[2]).stem))
+    for pressed in keys:
+        session.step(pressed)
+    recording = session.recording(player or "player", ratings)
+    if saved and tab.workspace.version(saved[0]) == saved[1]:
+        file = saved[0]
+    else:
         wanted = f"recordings/{plain_name(recording.dungeon.name)}-{plain_name(recording.player)}.json"
-        name = tab.workspace.name_of(tab.workspace.unused(wanted))
-    write_recording(recording, tab.workspace.writable(name))
-    tab.state["recording"] = name, tab.workspace.version(name)
-    return str(name)
-
-
-@remote()
-def can_resume(tab: Tab, folder: str) -> bool:
-    return tab.workspace.inside(f"{folder}/{CHECKPOINT}").is_file()
-
-
-@remote()
-def evolution(
-    tab: Tab, folder: str, goal: str, population: int, generations: int, seed: int, text: str | None = None
-) -> dict[str, Any]:
-    """Reports each generation. It starts from the map in `text`, and goes on from the folder's checkpoint, if any."""
-    out, own_map = tab.workspace.writable(folder), parse_dungeon(text) if text else None
-    tab.workspace.inside(out / CHECKPOINT)
-    stopping = tab.state["stop evolving"] = threading.Event()
-
-    def tell(generation: Generation[Any]) -> bool:
-        history = [(past.best[GAIN], past.mean[GAIN]) for past in generation.history]
-        send_item({"history": history, "text": dungeon_of(generation.best, own_map).text})
-        return stopping.is_set()
-
-    with _evolving_lock:
-        if out in _evolving:
-            raise InputError(f"an evolution is running in {folder} already")
-        _evolving.add(out)
-    try:
-        sizes: dict[str, Any] = {"population": population, "generations": generations, "seed": seed}
-        result = evolve([goal], out=out, start_from=own_map, on_generation=tell, **sizes)
-    finally:
-        _evolving.remove(out)
-    levels = [
-        level.to_json() | {"name": tab.workspace.name_of(level.path), "text": level.playtest.dungeon.text}
-        for level in result.levels
-        if level.path
-    ]
-    return {"levels": levels, "generations": result.generation.number, "notes": result.notes}
-
-
-@remote()
-def stop_evolving(tab: Tab) -> None:
-    if stopping := tab.state.get("stop evolving"):
-        stopping.set()
+        file = tab.workspace.name_of(tab.workspace.unused(wanted))
+    write_recording(recording, tab.workspace.writable(file))
+    return file, tab.workspace.version(file)
 
 
 @remote()
 def what_if(tab: Tab, text: str, what: Literal["ghost", "coin", "heart"], goal: str) -> dict[str, Any]:
     result = place(parse_dungeon(text), what, goal=goal)
     best = [edit.to_json() for edit in result.best]
-    return {"sites": result.sites[:, ::2].tolist(), "side": result.spacing, "effects": result.effects, "best": best}
+    sites = {"sites": result.sites[:, ::2].tolist(), "side": result.spacing}
+    return sites | {"effects": result.effects, "best": best, "notes": result.notes}

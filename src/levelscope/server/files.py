@@ -1,24 +1,23 @@
-"""The gallery, and saving, drafts and watching for any document."""
+"""The gallery, and saving and watching for any document."""
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from levelscope.examples import PREFIX, example_path, examples
-from levelscope.features.subject import kind_of
+from levelscope.features.subject import entries_of, kind_of
 from levelscope.formats.registry import KindOfLevel
 from levelscope.lenses.puzzle.registry import GAMES, as_game
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import write_atomically
 from levelscope.runtime.progress import task
 from levelscope.server.calls import Tab, remote
-from levelscope.server.workspace import NEW, Draft
+from levelscope.server.workspace import NEW, REPLACED
 
-MAX_UPLOAD_BYTES = 256 * 2**20
 MAX_LISTED, MAX_SEARCHED, MAX_DEPTH = 500, 20_000, 4
 _SECONDS_BETWEEN_LOOKS = 0.4
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__", "site-packages", "Library")
@@ -28,7 +27,12 @@ def _kind(tab: Tab, path: Path) -> KindOfLevel | None:
     return kind_of(path, tab.options.game)
 
 
-def _candidates(root: Path) -> Iterator[Path]:
+def candidates(root: Path) -> Iterator[Path]:
+    """The files and worlds under a folder, as far as the studio searches."""
+    return islice(_walk(root), MAX_SEARCHED)
+
+
+def _walk(root: Path) -> Iterator[Path]:
     for folder, folders, names in os.walk(root):
         here = Path(folder)
         shown = sorted(name for name in folders if name[0] != "." and name not in _SKIPPED_FOLDERS)
@@ -38,7 +42,7 @@ def _candidates(root: Path) -> Iterator[Path]:
 
 
 def _own_levels(tab: Tab) -> Iterator[dict[str, str]]:
-    for path in islice(_candidates(tab.workspace.root), MAX_SEARCHED):
+    for path in candidates(tab.workspace.root):
         with suppress(InputError, OSError):  # A link that leads out, or a file that cannot be read, is not listed.
             if kind := _kind(tab, tab.workspace.inside(path)):
                 yield {"name": tab.workspace.name_of(path), "kind": kind}
@@ -51,7 +55,6 @@ def gallery(tab: Tab) -> dict[str, Any]:
         "folder": str(tab.workspace.root),
         "own": list(islice(_own_levels(tab), MAX_LISTED)),
         "examples": [entry for entry in shipped if entry["kind"]],
-        "drafts": tab.workspace.drafted(),
         "games": [*GAMES.names(), *([as_game(tab.options.game).name] if tab.options.game else [])],
     }
 
@@ -74,20 +77,44 @@ def version(tab: Tab, name: str) -> str | None:
 
 
 @remote()
-def watch(tab: Tab, name: str) -> Iterator[dict[str, str | None]]:
-    """The file's version now, and after each change once it has settled."""
-    told = seen = tab.workspace.version(name)
+def at_stake(tab: Tab, name: str) -> dict[str, Any]:
+    """What a save over this file would replace, and a name that is free."""
+    version, path, levels = tab.workspace.version(name), tab.workspace.readable(name), 1
+    with suppress(InputError):
+        levels = len(entries_of(path))
+    free = tab.workspace.name_of(tab.workspace.unused(tab.workspace.file_of(name)))
+    return {"version": version, "levels": levels, "free_name": free, "copies": REPLACED}
+
+
+@remote()
+def name_to_save(tab: Tab, typed: str, endings: list[str]) -> str:
+    """The name that was typed, with the first of the `endings` unless it has one of them."""
+    name = typed.replace("\\", "/")
+    if name.endswith("/") or any(part.startswith(".") and part != ".." for part in Path(name).parts):
+        raise InputError(f"{typed!r} would not be listed as a level; type a name such as bridge")
+    name = name if name.lower().endswith(tuple(endings)) else name.rstrip(".") + endings[0]
+    return tab.workspace.name_of(tab.workspace.writable(name))
+
+
+def changes(look: Callable[[], str | None]) -> Iterator[dict[str, str | None]]:
+    """The version that `look` gives now, and after each change once it has settled."""
+    told = seen = look()
     yield {"version": told}
     with task("") as check_for_cancel:
         while True:
             time.sleep(_SECONDS_BETWEEN_LOOKS)
             check_for_cancel(0)
             try:
-                before, seen = seen, tab.workspace.version(name)
+                before, seen = seen, look()
             except InputError:  # Another program has it locked, or is replacing it.
                 continue
             if seen == before != told:
                 yield {"version": (told := seen)}
+
+
+@remote()
+def watch(tab: Tab, name: str) -> Iterator[dict[str, str | None]]:
+    return changes(lambda: tab.workspace.version(name))
 
 
 @remote(in_order=True)
@@ -96,8 +123,8 @@ def save(tab: Tab, name: str, text: str, base: str | None) -> str | None:
 
 
 @remote(in_order=True)
-def keep_draft(tab: Tab, name: str, draft: Draft | None) -> None:
-    tab.workspace.keep_draft(name, draft)
+def keep_copy(tab: Tab, name: str) -> None:
+    tab.workspace.keep_copy(name)
 
 
 @remote(in_order=True)
@@ -107,20 +134,16 @@ def copy_example(tab: Tab, name: str) -> str:
     return tab.workspace.name_of(target)
 
 
-@remote()
-def require_upload_size(tab: Tab | None, name: str, size: int) -> None:
-    if size > MAX_UPLOAD_BYTES:
-        raise InputError(f"{name} is past the limit of {MAX_UPLOAD_BYTES >> 20} MB for a dropped file; copy it in")
-
-
-def opened(tab: Tab, name: str, text: str, version: str | None, suffix: str, is_faithful: bool) -> dict[str, Any]:
+def opened(
+    tab: Tab, name: str, text: str, version: str | None, endings: Sequence[str], is_faithful: bool
+) -> dict[str, Any]:
     """What an editor starts from. Where `text` would not give back all that the file holds, it needs a new name."""
     save_as = None
     if name.startswith((NEW, PREFIX)) or not is_faithful:
         source, number = Path(name.removeprefix(NEW).removeprefix(PREFIX)), tab.workspace.part_of(name)
         stem = source.name.split(".")[0].partition("#")[0] + (f"-{number}" if number else "")
-        save_as = tab.workspace.name_of(tab.workspace.unused(str(source.with_name(stem + suffix))))
-    return {"text": text, "version": version, "draft": tab.workspace.draft(name), "save_as": save_as}
+        save_as = tab.workspace.name_of(tab.workspace.unused(str(source.with_name(stem + endings[0]))))
+    return {"text": text, "version": version, "save_as": save_as, "endings": endings}
 
 
 def same_lines(first: str, second: str) -> bool:

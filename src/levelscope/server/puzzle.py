@@ -58,26 +58,29 @@ def _picture(puzzle: Puzzle, old_text: str) -> dict[str, Any]:
 
 
 @remote()
-def open(tab: Tab, name: str) -> dict[str, Any]:
-    """`NAME#3` is the third level of a collection."""
-    version, source, count = tab.workspace.version(name), "", 1
-    if name.startswith(NEW):
-        game = _game(tab, name.removeprefix(NEW))
-        puzzle, is_faithful = Puzzle(game, game.blank(*_NEW_SIZE)), False
+def open(tab: Tab, name: str, game: str | None = None, text: str | None = None) -> dict[str, Any]:
+    """`NAME#3` is the third level of a collection. With a `game` and a `text`, it is a draft whose file is unusable."""
+    version, source, count = None, "", 1
+    if game and text:
+        puzzle, is_faithful = _puzzle(tab, game, text), False
+    elif name.startswith(NEW):
+        rules = _game(tab, name.removeprefix(NEW))
+        puzzle, is_faithful = Puzzle(rules, rules.blank(*_NEW_SIZE)), False
     else:
-        path, number = tab.workspace.readable(name), tab.workspace.part_of(name)
+        version, path, number = tab.workspace.version(name), tab.workspace.readable(name), tab.workspace.part_of(name)
         is_own = tab.options.game and ending_of(path) == as_game(tab.options.game).suffix
         is_own = is_own and not any(ending_of(path) in one.endings for one in known_formats(("puzzle",)))
-        puzzle = load_puzzle(path, game=tab.options.game if is_own else None, level=number, draft=True)
+        puzzle = load_puzzle(path, game=tab.options.game if is_own else None, level=number or 1, draft=True)
         source = read_text(path)
         count = len(puzzle.game.entries(source))
         source = source if count == 1 else ""
         is_faithful = puzzle.game.is_language or files.same_lines(_text(puzzle, source), source)
-    picture = _picture(puzzle, source)
-    document = files.opened(tab, name, picture["text"], version, puzzle.game.suffix, is_faithful)
-    settings: dict[str, Any] = {"gradients": tab.options.gradients, "log": tab.options.log}
-    settings |= {"saves_with": "puzzle.save" if puzzle.game.is_language else None}
-    return document | settings | {"game": puzzle.game.describe(), "scene": picture["scene"], "levels": count}
+    picture, rules = _picture(puzzle, source), puzzle.game
+    endings = [rules.suffix, *rules.endings]
+    document = files.opened(tab, name, picture["text"], version, endings, is_faithful)
+    settings: dict[str, Any] = {"gradients": tab.options.gradients, "log": tab.options.log, "notes": puzzle.notes}
+    settings |= {"saves_with": "puzzle.save" if rules.is_language else None}
+    return document | settings | {"game": rules.describe(), "scene": picture["scene"], "levels": count}
 
 
 @remote(in_order=True)

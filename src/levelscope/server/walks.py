@@ -76,7 +76,7 @@ def run(tab: Tab, agent: str, seed: int) -> dict[str, Any]:
             "length": min(rules.view_length, result.setup.space.side) / session.level.cell_size,
         },
         "never_seen": len(result.never_seen),
-        "notes": [note for note in result.notes if note not in session.setup.notes],
+        "notes": session.new_notes(result.notes),
     }
 
 
@@ -94,6 +94,7 @@ def unreachable(tab: Tab) -> dict[str, Any]:
         "side": side,
         "start": session.to_page(session.level.axes.taken(found.start)).tolist(),
         "counts": {name: len(places) for name, places in found.places().items()},
+        "notes": session.new_notes(found.space.notes),
     }
 
 
@@ -107,4 +108,5 @@ def what_if(tab: Tab, move: str | None, measure: Literal["coverage", "inspection
         edit.to_json() | {"spot": session.to_page(session.level.axes.taken(edit.at)).tolist(), "at": place(edit.at)}
         for edit in result.best
     ]
-    return {"corners": corners.astype(np.float32), "side": side, "effects": result.effects, "best": best}
+    sites = {"corners": corners.astype(np.float32), "side": side}
+    return sites | {"effects": result.effects, "best": best, "notes": session.new_notes(result.notes)}

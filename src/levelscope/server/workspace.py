@@ -1,25 +1,17 @@
 """The folder that the studio was opened on. Every read and write of the user's files goes through it."""
 
 import hashlib
-import json
 import re
 import threading
-from pathlib import Path
-from typing import NamedTuple
+from pathlib import Path, PurePosixPath
 
 from levelscope.examples import PREFIX, example_path
-from levelscope.formats.text import read_text
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import STATE_FOLDER, require_outside_worlds, write_atomically
 
 NEW = "new:"  # Starts the name of a document that has no file yet.
-DRAFT_VERSION = 1
+REPLACED = f"{STATE_FOLDER}/replaced"
 MAX_DOCUMENT_BYTES = 4 * 2**20
-
-
-class Draft(NamedTuple):
-    text: str
-    base: str | None  # The version of the file that it was made from.
 
 
 class ChangedOnDiskError(InputError):
@@ -34,7 +26,7 @@ class Workspace:
         self._saving = threading.RLock()  # Windows cannot replace a file while `version` is reading it.
 
     def readable(self, name: str) -> Path:
-        name = name.rpartition("#")[0] if self.part_of(name) else name
+        name = self.file_of(name)
         return example_path(name) if name.startswith(PREFIX) else self.inside(name)
 
     @staticmethod
@@ -42,6 +34,16 @@ class Workspace:
         """`NAME#3` is the third level in a file."""
         numbered = re.search(r"#(\d{1,6})$", name)
         return int(numbered[1]) if numbered else None
+
+    @classmethod
+    def file_of(cls, name: str) -> str:
+        return name.rpartition("#")[0] if cls.part_of(name) else name
+
+    @classmethod
+    def usual_name(cls, name: str) -> str:
+        """One spelling for each level: `./a.xsb#1` is `a.xsb`."""
+        number = cls.part_of(name) or 1
+        return PurePosixPath(cls.file_of(name)).as_posix() + (f"#{number}" if number > 1 else "")
 
     def inside(self, name: str | Path) -> Path:
         """The real path of `name`, with links followed, if that is under the folder."""
@@ -98,30 +100,8 @@ class Workspace:
     def state_file(self, name: str) -> Path:
         return self.writable(f"{STATE_FOLDER}/{name}")
 
-    def draft(self, name: str) -> Draft | None:
-        path = self._draft_file(name)
-        return self._read_draft(path)[1] if path.exists() else None
-
-    def drafted(self) -> list[str]:
-        """The names of the documents that have unsaved changes."""
-        return [self._read_draft(self.inside(path))[0] for path in self.inside(STATE_FOLDER).glob("drafts/*.json")]
-
-    def keep_draft(self, name: str, draft: Draft | None) -> None:
-        if draft is None:
-            self._draft_file(name).unlink(missing_ok=True)
-        else:
-            content = {"format_version": DRAFT_VERSION, "name": name, **draft._asdict()}
-            write_atomically(self.writable(self.name_of(self._draft_file(name))), json.dumps(content))
-
-    def _draft_file(self, name: str) -> Path:
-        return self.inside(f"{STATE_FOLDER}/drafts/{hashlib.sha256(name.encode()).hexdigest()[:24]}.json")
-
-    @staticmethod
-    def _read_draft(path: Path) -> tuple[str, Draft]:
-        try:
-            content = json.loads(read_text(path))
-            if content["format_version"] == DRAFT_VERSION:
-                return content["name"], Draft(content["text"], content["base"])
-        except (ValueError, KeyError, TypeError):
-            pass
-        raise InputError(f"{path}: this draft is damaged or is from a newer Levelscope; move it away to go on")
+    def keep_copy(self, name: str) -> None:
+        """Put a copy of a file aside, before the user has it replaced."""
+        if (path := self.inside(self.file_of(name))).is_file():
+            with naming(name):
+                write_atomically(self.unused(f"{REPLACED}/{self.name_of(path)}"), path.read_bytes())

@@ -1,6 +1,7 @@
 """The part of a level that a tab shows. The page works in that window's cells."""
 
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -61,6 +62,10 @@ class WorldSession:
     def tree(self) -> KDTree:
         """Of the middles of the floors."""
         return KDTree(self.floors(self.places.headspaces) + np.array([0.5, 0, 0.5]), balanced_tree=False)
+
+    def new_notes(self, notes: Iterable[str]) -> list[str]:
+        """Without those that the page has shown since the level was opened."""
+        return [note for note in notes if note not in self.setup.notes]
 
     def to_page(self, positions: ArrayLike) -> Array:
         return np.asarray(

@@ -9,6 +9,12 @@ export const recallNumbers = (key) => {
 };
 export const linkTo = (values) => `#${new URLSearchParams(values)}`;
 
+/** Open the view with these values, even if it is the present one. With none, open the present one again. */
+export function go(values) {
+  if (values && linkTo(values) !== (location.hash || "#")) location.hash = linkTo(values);
+  else dispatchEvent(new Event("hashchange"));
+}
+
 export function remember(values) {
   const all = parameters();
   for (const [key, value] of Object.entries(values)) {

@@ -21,6 +21,8 @@ export const button = (label, onclick, properties = {}) => h("button", { type: "
 export const section = (title, ...children) => h("section", {}, title && h("h2", {}, title), ...children);
 export const row = (...children) => h("div.row", {}, ...children);
 export const quiet = (text) => h("p.quiet", {}, text);
+/** The library's notes on an answer: what it guessed, left out or doubts. */
+export const notes = (texts) => [...new Set(texts)].map((text) => h("p.note", {}, text));
 export const press = (element, pressed) => element.setAttribute("aria-pressed", pressed);
 
 export function field(label, control) {

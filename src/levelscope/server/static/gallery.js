@@ -1,7 +1,9 @@
 // The first page: the levels in the folder, and the shipped examples.
 import { linkTo } from "./address.js";
 import { button, fill, h, quiet, row } from "./dom.js";
+import { draftsOf, unsavedWork } from "./drafts.js";
 import { drawSmall } from "./dungeon/draw.js";
+import { evolutionList } from "./dungeon/evolution.js";
 import { drawScene } from "./puzzle/draw.js";
 import { call } from "./server.js";
 
@@ -32,7 +34,7 @@ const THUMBNAILS = {
 };
 
 export async function show(root, _name, signal) {
-  const { folder, own, examples, drafts, games } = await call("files.gallery", {}, { signal });
+  const [{ folder, own, examples, games }, drafts] = await Promise.all([call("files.gallery", {}, { signal }), draftsOf(null, signal)]);
   // Pictures are made as cards come into view, one world at a time. A level that cannot be read says why when opened.
   const queues = {};
   const appearing = new IntersectionObserver((entries) => entries.filter((entry) => entry.isIntersecting).forEach(({ target }) => {
@@ -44,15 +46,18 @@ export async function show(root, _name, signal) {
     const canvas = h("canvas", { width: WIDTH, height: HEIGHT, level: { name, kind } });
     appearing.observe(canvas);
     return h("a.card", { href: linkTo({ open: name }), title: name }, canvas, h("b", {}, name.replace(/^example:|^.*\//, "")),
-      h("span", {}, kind, drafts.includes(name) && " · unsaved changes"));
+      h("span", {}, kind, drafts.some((draft) => draft.name.replace(/#\d+$/, "") === name && draft.state === "current") && " · unsaved changes"));
   }));
-  const create = (kind) => button(`${drafts.includes(`new:${kind}`) ? "Go on with" : "New"} ${kind}`, () => (location.hash = linkTo({ open: `new:${kind}` })));
+  const create = (kind) => button(`New ${kind}`, () => (location.hash = linkTo({ open: `new:${kind}` })));
   const inOrder = (levels) => KINDS.flatMap((kind) => levels.filter((level) => level.kind === kind));
   const [puzzles, others] = [true, false].map((wanted) => examples.filter(({ kind }) => (kind === "puzzle") === wanted));
+  const evolutions = h("div", { hidden: true }, h("h2", {}, "Evolutions"), evolutionList(signal, (answer) => (evolutions.hidden = !answer.evolutions.length)));
   fill(root, h("div.gallery", {},
     h("div.intro", {}, h("div", {}, h("h1", {}, "Measure a level before anyone plays it"), quiet("Open one below, or drop a file on this page.")),
       row([...games, "dungeon"].map(create))),
+    unsavedWork(drafts),
     h("h2", {}, "Your levels"), own.length ? cards(inOrder(own)) : quiet(`There are none in ${folder} yet.`),
+    evolutions,
     h("h2", {}, "Example worlds and dungeons"), cards(inOrder(others)),
     h("h2", {}, "Example puzzles"), cards(puzzles)));
 }

@@ -1,6 +1,7 @@
 // The keyboard. Each binding has a description, so that `?` can list them all.
 import { h, valueTable } from "./dom.js";
-import { ask } from "./messages.js";
+import { ask, toast } from "./messages.js";
+import { isOnline } from "./server.js";
 
 const bindings = new Set();
 export const held = new Set();
@@ -32,6 +33,10 @@ addEventListener("keydown", (event) => {
   if (isTyping(event) && name !== "Ctrl+S") return;
   held.add(event.code);
   for (const { keys, act } of bindings) {
+    if (keys.includes(name) && !isOnline()) {
+      if (name === "Ctrl+S") toast("Not saved: the studio's server has stopped.", true);
+      return event.preventDefault();
+    }
     if (keys.includes(name) && act(keys.indexOf(name)) !== false) return event.preventDefault();
   }
 });

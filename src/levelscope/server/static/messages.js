@@ -10,8 +10,8 @@ export function toast(text, isError = false) {
   setTimeout(() => element.remove(), isError ? 12000 : 3000);
 }
 
-/** A strip under the header that stays until it is removed. `actions` maps labels to functions. */
-export function banner(name, text, actions = {}) {
+/** A strip under the header. `actions` maps labels to functions. It goes with its view, unless it is `lasting`. */
+export function banner(name, text, actions = {}, { lasting = false } = {}) {
   byId(`banner-${name}`)?.remove();
   if (!text) return;
   const closing = (act) => () => {
@@ -19,7 +19,7 @@ export function banner(name, text, actions = {}) {
     return act();
   };
   const buttons = Object.entries(actions).map(([label, act]) => button(label, closing(act)));
-  byId("banners").append(h("div.banner", { id: `banner-${name}`, role: "status" }, text, buttons));
+  byId("banners").append(h(lasting ? "div.banner.lasting" : "div.banner", { id: `banner-${name}`, role: "status" }, text, buttons));
 }
 
 /** Resolves to the label of the chosen button, or null. The first is the default. */

@@ -1,5 +1,5 @@
 // Calls to the Python library. calls.py describes the messages.
-import { byId, readable } from "./dom.js";
+import { byId, fill, h, readable } from "./dom.js";
 import { banner } from "./messages.js";
 
 const ARRAYS = {
@@ -7,12 +7,20 @@ const ARRAYS = {
 };
 const waiting = new Map();
 let nextId = 0;
-let ready;
+let socket;
+let firstTry;
+const NOT_DONE = "The studio's server has stopped, so that was not done.";
 
 /** The rejection of a call that nobody wants any more. It is never shown. */
 export class Stale extends Error {}
 
+/** Sends `restored` when the server is back. */
 export const connection = new EventTarget();
+export const isOnline = () => socket?.readyState === WebSocket.OPEN;
+
+/** Whatever holds work that only this page has. Closing the tab asks first. */
+export const atRisk = new Set();
+addEventListener("beforeunload", (event) => atRisk.size && event.preventDefault());
 
 function decoded(_key, value) {
   if (!value?.$array) return value;
@@ -41,33 +49,44 @@ function showProgress() {
   byId("progress").textContent = done ? `${label}: ${readable(done)}${total ? ` of ${readable(total)}` : ""}` : label;
 }
 
+/** A call with a signal only fills a view, which asks again later. One with none is the user's act, so they are told. */
+const lost = (signal) => (signal ? new Stale() : new Error(NOT_DONE));
+
+/** While the server is away the page takes no input, as nothing could be kept. */
+function showConnection() {
+  for (const id of ["view", "actions"]) byId(id).inert = !isOnline();
+  const work = atRisk.size ? "Keep this tab open: your latest work is not on disk yet." : "Nothing can be changed or saved.";
+  banner("offline", !isOnline() && `The studio's server has stopped. ${work} Start it again, and this page carries on.`, {}, { lasting: true });
+}
+
 function connect(isRetry) {
-  const socket = new WebSocket(`ws://${location.host}/calls`);
+  socket = new WebSocket(`ws://${location.host}/calls`);
   socket.onmessage = receive;
-  return new Promise((resolve) => {
+  return new Promise((settled) => {
     socket.onopen = () => {
-      banner("offline");
-      resolve(socket);
+      showConnection();
+      settled();
       if (isRetry) connection.dispatchEvent(new Event("restored"));
     };
     socket.onclose = () => {
-      banner("offline", "The studio's server has stopped. Your drafts are safe; start it again and this page carries on.");
-      for (const call of waiting.values()) call.reject(new Stale());
+      for (const call of waiting.values()) call.reject(lost(call.signal));
       waiting.clear();
-      ready = new Promise((later) => setTimeout(() => later(connect(true)), 1000));
-      resolve(ready);
+      showProgress();
+      showConnection();
+      settled();
+      setTimeout(() => connect(true), 1000);
     };
   });
 }
 
 /** Resolves to the result. Once `signal` aborts, nothing more arrives from this call. */
 export async function call(method, params = {}, { signal, onItem } = {}) {
-  const socket = await (ready ??= connect(false));
-  if (signal?.aborted) throw new Stale();
+  await (firstTry ??= connect(false));
+  if (signal?.aborted || !isOnline()) throw lost(signal);
   const id = nextId++;
   socket.send(JSON.stringify({ id, method, params }));
   return new Promise((resolve, reject) => {
-    waiting.set(id, { resolve, reject, onItem });
+    waiting.set(id, { resolve, reject, onItem, signal });
     signal?.addEventListener("abort", () => {
       if (!waiting.delete(id)) return;
       socket.send(JSON.stringify({ cancel: id }));
@@ -76,6 +95,13 @@ export async function call(method, params = {}, { signal, onItem } = {}) {
     }, { once: true });
   });
 }
+
+/** For a call's `catch`: a panel that was waiting for the answer says why there is none. */
+export const showFailure = (panel) => (error) => {
+  if (error instanceof Stale) throw error;
+  fill(panel, h("p.bad", { role: "alert" }, error.message));
+  throw new Stale();
+};
 
 /** Makes calls of which only the newest counts: each cancels the one before, and leaving the view cancels all. */
 export class Newest {
@@ -96,12 +122,13 @@ export class Newest {
   }
 }
 
-/** Calls `onChange` with each new version of a file, until the view is left. */
-export function watch(name, signal, currentVersion, onChange) {
-  const start = () => call("files.watch", { name }, {
-    signal,
-    onItem: ({ version }) => version !== currentVersion() && onChange(version),
-  });
+/** Streams a call that never ends, until the view is left. It starts again when the server does. */
+export function follow(method, params, signal, onItem) {
+  const start = () => call(method, params, { signal, onItem });
   connection.addEventListener("restored", start, { signal });
   start();
 }
+
+/** Calls `onChange` with each new version of a file. */
+export const watch = (name, signal, currentVersion, onChange) =>
+  follow("files.watch", { name }, signal, ({ version }) => version !== currentVersion() && onChange(version));

@@ -1,76 +1,94 @@
-// Evolving dungeons for the pattern: start, watch, stop, resume, and open the levels.
-import { linkTo, recall, remember } from "../address.js";
-import { button, checkbox, field, fill, h, numberInput, quiet, section } from "../dom.js";
-import { call, Newest } from "../server.js";
+// Evolving dungeons for the pattern, and the list of evolutions, which the gallery shows too.
+import { linkTo, recall } from "../address.js";
+import { button, checkbox, counted, field, fill, h, notes, numberInput, row, section } from "../dom.js";
+import { call, follow } from "../server.js";
 import { drawSmall } from "./draw.js";
 import { finePercent } from "./personas.js";
 
-export class Evolution {
-  constructor(editor, signal) {
-    Object.assign(this, { editor, job: new Newest(signal), looking: new Newest(signal) });
-    this.folder = h("input", { value: recall("evolution") ?? "evolutions/first", oninput: () => this.#offer() });
-    this.population = numberInput(recall("population") ?? 100, 3, 10000);
-    this.generations = numberInput(recall("generations") ?? 30, 1, 100000);
-    this.ownMap = checkbox("Keep this map's walls", false, () => {});
-    this.action = button("Evolve", () => (this.running ? this.#stop() : this.#run()), { className: "primary" });
-    this.status = h("p", { id: "evolution-status", role: "status" });
-    this.results = h("div.list", { id: "evolved" });
-    this.element = section("Evolve for the pattern", field("Folder", this.folder), field("Population", this.population),
-      field("Generations", this.generations), this.ownMap, this.action, this.status, this.results);
-    this.#offer();
-  }
+const MOST_GENERATIONS = 100000;
+const MORE_GENERATIONS = 10; // What a finished evolution offers to add.
 
-  async #offer() {
-    const resumes = await this.looking.call("dungeon.can_resume", { folder: this.folder.value }).catch(() => false);
-    if (!this.running) Object.assign(this.action, { textContent: resumes ? "Resume" : "Evolve", disabled: false });
-  }
-
-  #stop() {
-    Object.assign(this.action, { textContent: "Stopping…", disabled: true });
-    call("dungeon.stop_evolving");
-  }
-
-  async #run() {
-    const goal = this.editor.personas.pattern, { tiles } = this.editor.rules;
+export function evolutionPanel(editor, signal) {
+  const folder = h("input", { value: recall("evolution") ?? "", spellcheck: false });
+  const population = numberInput(recall("population") ?? 100, 3, 10000);
+  const generations = numberInput(recall("generations") ?? 30, 1, MOST_GENERATIONS);
+  const ownMap = checkbox("Keep this map's walls", false, () => {});
+  const evolve = async () => {
+    const goal = editor.personas.pattern;
     if (!goal) throw new Error("Type the feeling that you want first, such as “arousal rises for 5s”.");
-    const sizes = { population: +this.population.value, generations: +this.generations.value };
-    remember({ evolution: this.folder.value, ...sizes });
-    const best = h("canvas", { width: 274, height: 150 }), chart = h("canvas", { width: 274, height: 50 });
-    this.running = true;
-    this.action.textContent = "Stop";
-    fill(this.status, "Starting…");
-    fill(this.results, chart, best);
-    try {
-      const order = { folder: this.folder.value, goal, seed: 0, text: this.ownMap.input.checked ? this.editor.text : null, ...sizes };
-      const result = await this.job.call("dungeon.evolution", order, ({ history, text }) => {
-        const [gain] = history.at(-1);
-        fill(this.status, `Generation ${history.length} of ${sizes.generations}: ${(100 * gain).toFixed(1)} points over chance`);
-        drawSmall(best, tiles, text);
-        drawHistory(chart, history, sizes.generations);
-      });
-      fill(this.status, `${result.generations < sizes.generations ? "Stopped" : "Finished"} after generation ${result.generations}.`, result.notes.map((note) => quiet(note)));
-      fill(this.results, chart, result.levels.map((level) => h("a.card", { href: linkTo({ open: level.name, goal, evolution: this.folder.value, ...sizes }) },
-        drawSmall(h("canvas", { width: 274, height: 104 }), tiles, level.text), h("b", {}, level.name),
-        h("span", {}, `${finePercent(level.expected_share)} of players, ${finePercent(level.chance)} by chance`),
-        h("span", {}, `${Math.round(level.game_seconds)} s, ${Math.round(level.damage)} damage`))));
-    } catch (error) {
-      [this.status, this.results].forEach((part) => fill(part));
-      throw error;
-    } finally {
-      this.running = false;
-      this.#offer();
-    }
+    const sizes = { population: +population.value, generations: +generations.value };
+    // With no signal, as it goes on when the view is left.
+    await call("evolutions.start", { folder: folder.value || folder.placeholder, goal, seed: 0, text: ownMap.input.checked ? editor.text : null, ...sizes });
+  };
+  const action = button("Evolve", evolve, { className: "primary", disabled: true });
+  const list = evolutionList(signal, ({ free_folder: free }) => {
+    folder.placeholder = free;
+    action.disabled = false;
+  });
+  return section("Evolve for the pattern", field("Folder", folder), field("Population", population), field("Generations", generations), ownMap, action, list);
+}
+
+/** Every evolution in the studio's folder, kept up to date. `onChange` gets each of the server's answers. */
+export function evolutionList(signal, onChange) {
+  const element = h("div.evolutions", { id: "evolutions" });
+  let items = new Map();
+  follow("evolutions.watch", {}, signal, (answer) => {
+    items = new Map(answer.evolutions.map(({ folder }) => [folder, items.get(folder) ?? new Item(folder, answer.tiles)]));
+    answer.evolutions.forEach((evolution) => items.get(evolution.folder).show(evolution));
+    const wanted = [...items.values()].map((item) => item.element);
+    // A button that is moved while it is pressed loses its click.
+    if (wanted.length !== element.children.length || wanted.some((each, index) => each !== element.children[index])) fill(element, wanted);
+    onChange(answer);
+  });
+  return element;
+}
+
+class Item {
+  constructor(folder, tiles) {
+    Object.assign(this, { folder, tiles, about: h("p.quiet"), status: h("p", { role: "status" }), controls: h("div"), results: h("div.list") });
+    this.element = h("div.evolution", {}, h("b", {}, folder), this.about, this.status, this.controls, this.results);
+  }
+
+  show(evolution) {
+    if (this.shown === (this.shown = JSON.stringify(evolution))) return;
+    const { order, reached, is_running: isRunning, is_stopping: isStopping, history = [], best, failure, levels = [] } = evolution;
+    if (!order) return fill(this.results, h("p.bad", {}, failure));
+    fill(this.about, `“${order.goals.join("”, “")}” · population ${order.population} · seed ${order.seed}${order.map ? " · on your own map" : ""}`);
+    const gain = history.length && `${(100 * history.at(-1)[0]).toFixed(1)} points over chance`;
+    fill(this.status, !isRunning ? `${reached < order.generations ? "Stopped" : "Finished"} after generation ${reached}.`
+      : gain ? `Generation ${reached} of ${order.generations}: ${gain}` : "Breeding…");
+    this.#showControls(isRunning ? (isStopping ? "stopping" : "running") : `at ${reached}`, reached < order.generations ? order.generations : reached + MORE_GENERATIONS);
+    fill(this.results, failure && h("p.bad", {}, failure), notes([...(evolution.warnings ?? []), ...(evolution.notes ?? [])]),
+      history.length > 1 && chartOf(history, isRunning ? order.generations : reached),
+      isRunning ? best && drawSmall(h("canvas", { width: 250, height: 150 }), this.tiles, best)
+        : levels.length > 0 && h("details", { open: history.length > 0 }, h("summary", {}, counted(levels.length, "level")),
+          h("div.cards", {}, levels.map((level) => this.#card(level, order.goals[0])))));
+  }
+
+  #showControls(state, aim) {
+    if (state === this.state) return;
+    const { folder } = this, generations = numberInput(aim, 1, MOST_GENERATIONS, { "aria-label": "Last generation" });
+    this.state = state;
+    fill(this.controls, state === "running" ? row(button("Stop", () => call("evolutions.stop", { folder })))
+      : state === "stopping" ? row(button("Stopping…", null, { disabled: true }))
+      : row(button("Resume", () => call("evolutions.resume", { folder, generations: +generations.value })), h("span.quiet", {}, "until"), generations));
+  }
+
+  #card({ name, text, expected_share: share, chance, game_seconds: seconds, damage }, goal) {
+    return h("a.card", { href: linkTo({ open: name, goal }), title: name }, drawSmall(h("canvas", { width: 250, height: 104 }), this.tiles, text), h("b", {}, name.split("/").at(-1)),
+      chance !== null && h("span", {}, `${finePercent(share)} of players, ${finePercent(chance)} by chance`),
+      damage !== null && h("span", {}, `${Math.round(seconds)} s, ${Math.round(damage)} damage`));
   }
 }
 
-function drawHistory(canvas, history, generations) {
-  const context = canvas.getContext("2d"), gains = history.flat();
+function chartOf(history, generations) {
+  const canvas = h("canvas", { width: 250, height: 50, title: "The best and the mean gain of each generation" }), context = canvas.getContext("2d"), gains = history.flat();
   const least = Math.min(...gains, 0), span = Math.max(...gains, 0.01) - least;
-  context.reset();
   ["#5fd4bf", "#98a2b8"].forEach((strokeStyle, part) => {
     Object.assign(context, { strokeStyle, lineWidth: 2 });
     context.beginPath();
     history.forEach((scores, at) => context.lineTo(((at + 1) * canvas.width) / generations, canvas.height * (0.96 - (0.9 * (scores[part] - least)) / span)));
     context.stroke();
   });
+  return canvas;
 }

@@ -1,6 +1,6 @@
 // The personas' plays: their outcomes, their feelings second by second, and what a pattern makes of them.
 import { recall, remember } from "../address.js";
-import { button, contextOf, fill, h, press, quiet, section, swatch } from "../dom.js";
+import { button, contextOf, fill, h, notes, press, quiet, section, swatch } from "../dom.js";
 import { Player } from "../player.js";
 import { Newest, Stale } from "../server.js";
 import { drawRoute, roomColour } from "./draw.js";
@@ -65,8 +65,8 @@ export class Personas {
     else if (result.goals) {
       const expected = `Expected for ${finePercent(result.expected_share)} of players, against ${finePercent(result.chance)} by chance.`;
       const matches = `Matches for ${result.fitness} of ${result.max_fitness} personas.`;
-      fill(this.verdict, h("b", {}, expected), [matches, ...result.notes].map((words) => quiet(words))).className = "";
-    }
+      fill(this.verdict, h("b", {}, expected), quiet(matches), notes(result.notes)).className = "";
+    } else fill(this.verdict, notes(result.notes));
     if (!this.frames) this.#choose(this.#play ? this.chosen : this.plays[0].persona);
     this.#show();
   }

@@ -5,19 +5,18 @@ import { Board } from "../grid/board.js";
 import { LevelDocument } from "../grid/document.js";
 import { palette, sizeControls } from "../grid/editor.js";
 import { bind } from "../keys.js";
-import { call, connection, Newest } from "../server.js";
+import { call, connection, Newest, showFailure } from "../server.js";
 import { whatIf } from "../whatif.js";
 import { describeFrame, drawFrame, drawIcon, drawLabel, drawMap, drawRooms, rowsOf } from "./draw.js";
-import { Evolution } from "./evolution.js";
+import { evolutionPanel } from "./evolution.js";
 import { Live } from "./live.js";
 import { Personas } from "./personas.js";
 
 const TILES_IN_VIEW = 30; // The game's own window.
 
 export async function show(root, name, signal) {
-  const open = (file) => call("dungeon.open", { name: file }, { signal });
-  const opened = await open(name);
-  await new Editor(root, new LevelDocument(name, opened, open, signal), opened, signal).refresh();
+  const document = await LevelDocument.open("dungeon.open", name, signal);
+  await new Editor(root, document, document.opened, signal).refresh();
 }
 
 class Editor {
@@ -44,7 +43,7 @@ class Editor {
       h("div.middle", {}, this.board.element, this.personas.dock),
       h("aside.right", {}, this.personas.elements, this.live.element,
         section("Where would it help the pattern?", row(what, button("Try everywhere", () => this.#tryEverywhere(what.value))), this.suggestions),
-        new Evolution(this, signal).element));
+        evolutionPanel(this, signal)));
     bind(signal, ["P"], "Flip between edit and play", () => void (this.live.frame ? this.live.stop() : this.live.play()));
     this.personas.goal.addEventListener("input", () => this.#forgetWhatIf());
     document.addEventListener("change", () => this.refresh());
@@ -61,7 +60,7 @@ class Editor {
     this.size.show((this.board.size = [this.rows[0].length, this.rows.length]));
     this.personas.clear();
     this.#forgetWhatIf();
-    if (this.live.frame) this.live.stop();
+    if (this.live.frame && this.live.text !== text) this.live.stop();
   }
 
   async refresh() {
@@ -76,7 +75,7 @@ class Editor {
   }
 
   async #paint(cells, { erase, done }) {
-    if (this.live.frame) return;
+    if (this.live.isBusy) return;
     const stroke = { brush: erase ? "floor" : this.palette.brush.name, cells };
     if (!done) return this.#showText(await this.drawing.call("dungeon.paint", { ...stroke, text: this.text }));
     this.drawing.cancel();
@@ -103,7 +102,7 @@ class Editor {
     if (!this.personas.pattern) throw new Error("Type the feeling that you want first, such as “arousal rises for 5s”.");
     this.#forgetWhatIf();
     fill(this.suggestions, quiet("Trying each place…"));
-    const result = await this.trying.call("dungeon.what_if", { text: this.text, what, goal: this.personas.pattern });
+    const result = await this.trying.call("dungeon.what_if", { text: this.text, what, goal: this.personas.pattern }).catch(showFailure(this.suggestions));
     this.tried = { ...result, ...whatIf(result, ({ at: [x, , y] }) => `at ${Math.floor(x)}, ${Math.floor(y)}`) };
     fill(this.suggestions, quiet("Change in the share of players expected to match, over chance:"), this.tried.parts);
     this.board.redraw();

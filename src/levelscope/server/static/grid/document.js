@@ -1,43 +1,82 @@
 // A level that is being edited, as text: its undo history, its draft, and its file on disk.
-import { remember } from "../address.js";
-import { button, byId, fill, h } from "../dom.js";
+import { recall, remember } from "../address.js";
+import { button, byId, fill, h, quiet } from "../dom.js";
+import { draftsOf, OwnDraft, reopenDraft } from "../drafts.js";
 import { bind } from "../keys.js";
 import { ask, askText, banner, toast } from "../messages.js";
-import { call, connection, watch } from "../server.js";
+import { call, Stale, watch } from "../server.js";
 
-/** Sends `change` whenever `text` has changed. */
+const unlessStale = (error) => {
+  if (error instanceof Stale) throw error;
+  return error;
+};
+
+/** Sends `change` whenever `text` has changed, and `action` with the name of each undo, redo, reload and save. */
 export class LevelDocument extends EventTarget {
   #past = [];
   #future = [];
   #edits = Promise.resolve();
+  #disk; // The file's text and version as they are now. The text is null if it is gone or cannot be read.
+  #base; // The version that the user has seen. A save over any other asks first.
+  #isEdited = false; // Until it is, the document follows its file.
+
+  /** Opens the draft that the URL names, or else the file, with any unsaved changes that were made to that very file. */
+  static async open(method, name, signal) {
+    const read = (file, more) => call(method, { name: file, ...more }, { signal });
+    const [drafts, file] = await Promise.all([draftsOf(name, signal), read(name).catch(unlessStale)]);
+    const free = drafts.filter(({ isOpen }) => !isOpen), fits = ({ game }) => game === file.game?.name;
+    const draft = drafts.find(({ id }) => id === recall("draft")) ?? free.find((each) => each.state === "current" && fits(each));
+    if (!draft && file instanceof Error) throw file;
+    const opened = !draft || fits(draft) ? file : { ...(await read(name, { game: draft.game, text: draft.text })), text: null };
+    const document = new LevelDocument(name, opened, draft, read, signal);
+    const others = drafts.filter((each) => each !== draft && each.state !== "new"), other = others.find(({ isOpen }) => !isOpen);
+    if (other) {
+      const words = other.state === "current" ? "There are other unsaved changes to this level." : "There are unsaved changes to an earlier file of this name.";
+      banner("others", words, { "Open them": () => reopenDraft(other), "Not now": () => {} });
+    } else if (others.length) banner("others", "Another tab has unsaved changes to this level.", { OK: () => {} });
+    return document;
+  }
 
   /**
-   * `opened` is the server's answer: the file's `text` and `version`, a `draft`, and `save_as` if it must be saved under
-   * a new name. `saves_with` names the call that saves it in place, if it is only part of a file.
-   * `reopen()` gives that answer again.
+   * `opened` is the server's answer: the file's `text` and `version`, its `endings`, and `save_as` if it must be saved
+   * under a new name. `saves_with` names the call that saves it in place, if it is only part of a file.
+   * `read(name)` gives that answer again.
    */
-  constructor(name, opened, reopen, signal) {
+  constructor(name, opened, draft, read, signal) {
     super();
-    Object.assign(this, { name, reopen, signal, saved: opened.text, saveAs: opened.save_as, savesWith: opened.saves_with });
-    [this.text, this.version] = opened.draft ?? [opened.text, opened.version];
+    Object.assign(this, { name, opened, read, signal, text: draft?.text ?? opened.text, draft: new OwnDraft(draft, signal) });
+    this.#know(opened);
+    this.#base = draft ? draft.base : opened.version;
     this.undoButton = button("Undo", () => this.undo(), { title: "Ctrl+Z" });
     this.redoButton = button("Redo", () => this.redo(), { title: "Ctrl+Y" });
     fill(byId("actions"), this.undoButton, this.redoButton,
       button("Save as…", () => this.save(true)), button("Save", () => this.save(), { className: "primary", title: "Ctrl+S" }));
-    if (this.unsaved) {
-      this.#past.push(opened.text);
-      banner("draft", "These are your unsaved changes from last time.", { Keep: () => {}, "Discard them": () => this.reload() });
-    }
+    this.#isEdited = this.unsaved;
+    if (draft) this.#announce(draft);
     bind(signal, ["Ctrl+S"], "Save", () => void this.save());
     bind(signal, ["Ctrl+Z"], "Undo an edit", () => void this.undo());
     bind(signal, ["Ctrl+Y", "Ctrl+Shift+Z"], "Redo", () => void this.redo());
-    connection.addEventListener("restored", () => this.#keepDraft(), { signal });
-    this.#watch();
+    if (opened.text !== null) this.#watch();
     this.#showState();
   }
 
   get unsaved() {
-    return this.text !== this.saved;
+    return this.text !== this.#disk.text;
+  }
+
+  #know({ text, version, save_as: saveAs }) {
+    this.#disk = { text, version };
+    this.saveAs = saveAs;
+  }
+
+  #announce(draft) {
+    if (!this.unsaved) return this.#keepDraft();
+    if (this.#disk.text === null) {
+      return banner("draft", `These are your unsaved changes. Their file ${draft.state === "gone" ? "is gone" : "can no longer be read as this level"}.`, { "Save as…": () => this.save() });
+    }
+    this.#past.push(this.#disk.text);
+    const since = draft.state === "changed" ? " The file has changed on disk since." : "";
+    banner("draft", `These are your unsaved changes from last time.${since}`, { Keep: () => {}, "Discard them": () => this.reload() });
   }
 
   /** Run `work` after the edits before it, so that quick strokes each start from the last one's result. */
@@ -47,75 +86,114 @@ export class LevelDocument extends EventTarget {
     return done.then(() => {});
   }
 
+  #did(action) {
+    this.dispatchEvent(new CustomEvent("action", { detail: action }));
+  }
+
   /** One step of undo. `change` gets the present text and resolves to the new one. */
   edit(change) {
-    return this.#inTurn(async () => {
-      const text = await change(this.text);
-      if (text !== this.text) {
-        this.#past.push(this.text);
-        this.#future = [];
-      }
-      this.#set(text);
+    return this.#inTurn(async () => this.#step(await change(this.text)));
+  }
+
+  #step(text) {
+    if (text !== this.text) {
+      this.#past.push(this.text);
+      this.#future = [];
+    }
+    this.#set(text);
+  }
+
+  #travel(from, to, action) {
+    return this.#inTurn(() => {
+      if (!from().length) return;
+      to().push(this.text);
+      this.#did(action);
+      this.#set(from().pop());
     });
   }
 
   undo() {
-    return this.#inTurn(() => this.#past.length && (this.#future.push(this.text), this.#set(this.#past.pop())));
+    return this.#travel(() => this.#past, () => this.#future, "undo");
   }
 
   redo() {
-    return this.#inTurn(() => this.#future.length && (this.#past.push(this.text), this.#set(this.#future.pop())));
+    return this.#travel(() => this.#future, () => this.#past, "redo");
   }
 
   reload() {
-    return this.edit(async () => {
-      const opened = await this.reopen(this.name);
-      Object.assign(this, { saved: opened.text, version: opened.version, saveAs: opened.save_as });
-      banner("disk");
-      return opened.text;
-    });
+    return this.#inTurn(async () => this.#load(await this.read(this.name)));
+  }
+
+  #load(opened) {
+    this.#know(opened);
+    banner("disk");
+    this.#did("reload");
+    this.#step(opened.text);
   }
 
   save(underNewName = false) {
     return this.#inTurn(async () => {
-      const name = underNewName || this.saveAs ? await askText("Save as", "Save", this.saveAs ?? this.name) : this.name;
-      if (!name) return;
-      const inPlace = name === this.name && !this.saveAs;
-      const write = (base) => call((inPlace && this.savesWith) || "files.save", { name, text: this.text, base });
+      let { name } = this;
+      if (underNewName || this.saveAs) {
+        const typed = await askText("Save as", "Save", this.saveAs ?? name);
+        if (!typed) return;
+        if (typed !== name || this.saveAs) name = await call("files.name_to_save", { typed, endings: this.opened.endings });
+      }
+      const inPlace = name === this.name && !this.saveAs, method = (inPlace && this.opened.saves_with) || "files.save";
+      const { text } = this;
       let version;
       try {
-        version = await write(inPlace ? this.version : null);
+        version = await call(method, { name, text, base: inPlace ? this.#base : null });
       } catch (error) {
         if (!error.conflict) throw error;
-        const seen = await call("files.version", { name });
-        const loss = inPlace && this.savesWith ? "Saving would replace this level in it, and keep the rest." : "Saving would replace what is in it now.";
-        if ((await ask(error.message, h("p", {}, loss), ["Cancel", "Replace it"])) !== "Replace it") return;
-        version = await write(seen);
-        if (inPlace && this.savesWith) this.reload();
+        const stake = await call("files.at_stake", { name });
+        const answer = await askToReplace(error.message, stake, method !== "files.save");
+        if (!answer) return;
+        if (answer === "apart") {
+          name = stake.free_name;
+          version = await call("files.save", { name, text, base: null });
+        } else {
+          await call("files.keep_copy", { name });
+          version = await call(method, { name, text, base: stake.version });
+          if (method !== "files.save") this.reload();
+        }
       }
-      Object.assign(this, { saved: this.text, version, saveAs: null });
+      this.#know({ text, version, save_as: null });
       this.#keepDraft();
-      if (name !== this.name) this.#rename(name);
+      this.#moveTo(name);
       for (const shown of ["disk", "draft"]) banner(shown);
       this.#showState();
+      this.#did("save");
       toast(`Saved ${name}`);
     });
   }
 
-  #rename(name) {
+  #moveTo(name) {
     this.name = name;
-    remember({ open: name, level: null });
+    if (this.signal.aborted) return;
+    remember({ open: name });
     fill(byId("title"), name);
+    document.title = `${name} · Levelscope`;
     this.#watch();
   }
 
   #watch() {
     this.watching?.abort();
     this.watching = new AbortController();
-    watch(this.name, AbortSignal.any([this.signal, this.watching.signal]), () => this.version, (version) => this.#inTurn(() => {
-      if (version === null || version === this.version) return;
-      if (!this.unsaved) return void this.reload();
-      banner("disk", "The file has changed on disk, and you have unsaved changes.", { "Load the file": () => this.reload(), "Keep mine": () => {} });
+    const signal = AbortSignal.any([this.signal, this.watching.signal]);
+    watch(this.name, signal, () => this.#disk.version, (version) => this.#inTurn(async () => {
+      if (signal.aborted || version === this.#disk.version) return;
+      const file = await this.read(this.name).catch(unlessStale);
+      if (file.game?.name !== this.opened.game.name) {
+        this.#know({ text: null, version, save_as: this.saveAs });
+        const fault = file instanceof Error ? `cannot be read: ${file.message}` : "now holds another kind of level";
+        banner("disk", `The file ${version === null ? "has been moved or deleted" : fault}. This is the level as you had it.`);
+      } else if (!this.#isEdited || file.text === this.text) this.#load(file);
+      else {
+        this.#know(file);
+        banner("disk", "The file has changed on disk, and you have unsaved changes.", { "Load the file": () => this.reload(), "Keep mine": () => {} });
+      }
+      this.#showState();
     }));
   }
 
@@ -127,7 +205,9 @@ export class LevelDocument extends EventTarget {
   }
 
   #keepDraft() {
-    call("files.keep_draft", { name: this.name, draft: this.unsaved ? [this.text, this.version] : null });
+    this.#isEdited = this.unsaved;
+    if (!this.unsaved) this.#base = this.#disk.version;
+    this.draft.keep(this.unsaved ? { name: this.name, text: this.text, base: this.#base, game: this.opened.game.name } : null);
   }
 
   #showState() {
@@ -136,4 +216,14 @@ export class LevelDocument extends EventTarget {
     this.undoButton.disabled = !this.#past.length;
     this.redoButton.disabled = !this.#future.length;
   }
+}
+
+/** Resolves to "replace", "apart" or null. With `isPart`, a save changes only one level of the file. */
+async function askToReplace(title, { levels, free_name: freeName, copies }, isPart) {
+  const losesMany = levels > 1 && !isPart;
+  const loss = losesMany ? `It is a collection of ${levels} levels. Saving would replace all of them with this one.`
+    : isPart ? "Saving would replace this level in it, and keep the rest." : "Saving would replace what is in it now.";
+  const apart = `Save as ${freeName.split("/").at(-1)}`, replace = losesMany ? `Replace all ${levels}` : "Replace it";
+  const answer = await ask(title, [h("p", {}, loss), quiet(`A copy of a replaced file is kept in ${copies}.`)], ["Cancel", apart, replace]);
+  return answer && (answer === apart ? "apart" : "replace");
 }

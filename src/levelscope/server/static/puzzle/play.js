@@ -65,10 +65,17 @@ export class Play {
 
   undo() {
     this.watching = null;
-    return this.scene && this.#go((moves) => moves.slice(0, -1));
+    if (!this.scene) return;
+    this.editor.log("undo move");
+    return this.#go((moves) => moves.slice(0, -1));
   }
 
   reset() {
+    this.editor.log("reset");
+    return this.start();
+  }
+
+  start() {
     this.watching = null;
     return this.#go(() => []);
   }

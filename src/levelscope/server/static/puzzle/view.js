@@ -1,23 +1,21 @@
 // The puzzle editor. It knows no game: brushes, moves and scenes all come from the game's own description.
 import { linkTo } from "../address.js";
-import { button, checkbox, choice, counted, field, fill, h, quiet, readable, row, section, select } from "../dom.js";
+import { button, checkbox, choice, counted, field, fill, h, notes, readable, row, section, select } from "../dom.js";
 import { Board } from "../grid/board.js";
 import { LevelDocument } from "../grid/document.js";
 import { palette, sizeControls } from "../grid/editor.js";
 import { bind } from "../keys.js";
-import { ask, askText } from "../messages.js";
+import { ask, askText, toast } from "../messages.js";
 import { call, connection, Newest } from "../server.js";
 import { drawScene, drawShape } from "./draw.js";
 import { Gradient } from "./gradient.js";
 import { Play } from "./play.js";
 
-const MOST_NOTES = 5;
 const FIRST_SECONDS = 2;
 
 export async function show(root, name, signal) {
-  const open = (file) => call("puzzle.open", { name: file }, { signal });
-  const opened = await open(name);
-  await new Editor(root, new LevelDocument(name, opened, open, signal), opened, signal).refresh();
+  const document = await LevelDocument.open("puzzle.open", name, signal);
+  await new Editor(root, document, document.opened, signal).refresh();
 }
 
 class Editor {
@@ -47,6 +45,7 @@ class Editor {
         section("Share", row(button("Import…", () => this.#import()), this.game.name === "snakebird" && button("Anhinga string", () => this.#share())), this.logging)));
     bind(signal, ["P"], "Flip between edit and play", () => void this.#setPlaying(!this.play.scene));
     document.addEventListener("change", () => this.refresh());
+    document.addEventListener("action", ({ detail }) => this.log(detail));
     connection.addEventListener("restored", () => this.refresh(), { signal });
     this.log("open");
   }
@@ -82,7 +81,7 @@ class Editor {
   }
 
   #setPlaying(playing) {
-    if (playing) return this.play.reset();
+    if (playing) return this.play.start();
     this.play.stop();
     this.showMode();
   }
@@ -105,7 +104,12 @@ class Editor {
   #say(verdict, detail, tone) {
     fill(this.verdict, verdict).className = `verdict ${tone}`;
     fill(this.detail, detail || "\u00a0");
-    fill(this.notes);
+    this.#showNotes([]);
+  }
+
+  /** After those from reading the file. */
+  #showNotes(more) {
+    fill(this.notes, notes([...this.document.opened.notes, ...more]));
   }
 
   #showPicture({ scene, flaw, moves, game }) {
@@ -140,14 +144,14 @@ class Editor {
   }
 
   #showVerdict(solution, limitWords) {
-    const { status, length, density, pushes, states, notes, lower_bound: least, upper_bound: most } = (this.solution = solution);
+    const { status, length, density, pushes, states, lower_bound: least, upper_bound: most } = (this.solution = solution);
     const searched = `${counted(states, "state")} searched`;
     const facts = [pushes && `Pushes ${pushes}`, density && `Density ${readable(density)}`, searched];
     if (status === "solved") this.#say(`Solvable in ${length}`, facts.filter(Boolean).join(" · "), "good");
     else if (status === "unsolvable") this.#say("Unsolvable", `Proved: ${searched}`, "bad");
     else if (most) this.#say(`Solvable in ${least < most ? `${least} to ${most}` : most}`, `${limitWords}, ${searched}`, "good");
     else this.#say(`Unknown: at least ${least}`, `${limitWords}, ${searched}`, "");
-    fill(this.notes, notes.slice(0, MOST_NOTES).map((note) => quiet(note)));
+    this.#showNotes(solution.notes);
   }
 
   async #edit(change) {
@@ -160,6 +164,7 @@ class Editor {
   }
 
   async #paint(cells, { erase, done }) {
+    if (this.play.scene) return done && toast("You are playing. Press P to edit.");
     const stroke = { game: this.game.name, brush: (erase ? this.game.brushes[0] : this.brush).name, cells };
     if (done) {
       this.log("paint", { brush: stroke.brush, cells });

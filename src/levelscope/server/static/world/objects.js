@@ -1,7 +1,7 @@
 // Tagging objects and setting the start and end, which save to the side file; and trying a landmark everywhere.
 import { button, checkbox, field, fill, h, numberInput, quiet, row, section, select } from "../dom.js";
 import { toast } from "../messages.js";
-import { call, Newest } from "../server.js";
+import { call, Newest, showFailure } from "../server.js";
 import { whatIf } from "../whatif.js";
 import { box, group, marker } from "./markers.js";
 
@@ -73,7 +73,7 @@ export class WhatIf {
     const { viewport, terrain } = this.world;
     this.clear();
     fill(this.results, quiet("Trying each place…"));
-    const result = await this.job.call("walks.what_if", { move, measure: this.measure.value, grid: +this.grid.value });
+    const result = await this.job.call("walks.what_if", { move, measure: this.measure.value, grid: +this.grid.value }).catch(showFailure(this.results));
     const { parts, colourOf } = whatIf(result, ({ at }) => at), tiles = terrain.tiles(result.corners, undefined, result.side);
     tiles.paint(colourOf);
     viewport.place("what if", group([tiles, ...result.best.map(({ spot }) => marker(spot, "#ffd166", viewport.span))]));

@@ -1,7 +1,8 @@
 // The world view: any Level in 3D, with its isovists, agents and objects.
-import { linkTo, recall, recallNumbers, remember } from "../address.js";
-import { button, byId, checkbox, choice, field, fill, h, onNextFrame, quiet, readable, section, select } from "../dom.js";
+import { go, linkTo, recall, recallNumbers, remember } from "../address.js";
+import { button, byId, checkbox, choice, field, fill, h, notes, onNextFrame, quiet, readable, section, select } from "../dom.js";
 import { bind } from "../keys.js";
+import { toast } from "../messages.js";
 import { call, connection, Newest, watch } from "../server.js";
 import { Heatmap, Viewpoint } from "./isovists.js";
 import { marker } from "./markers.js";
@@ -12,15 +13,12 @@ import { Unreachable, Walks } from "./walks.js";
 
 const TOOLS = [["see", "See"], ["tag", "Tag"], ["start", "Start"], ["end", "End"]];
 const END_COLOURS = { start: "#3ddc84", end: "#ff5252" };
-function reopen(changes = {}) {
-  remember(changes);
-  dispatchEvent(new Event("hashchange"));
-}
+const AFRESH = { camera: null, above: null, eye: null, slice: null };
+const recallReading = () => ({ dimension: recall("dimension"), floor: !!recall("floor"), up: recall("up"), scale: +recall("scale") || null });
 
 export async function show(root, name, signal) {
   fill(root, h("div.failure.quiet", {}, "Reading the level…"));
-  const reading = { dimension: recall("dimension") ?? "overworld", floor: !!recall("floor"), up: recall("up"), scale: +recall("scale") || null };
-  const opened = await call("world.open", { name, centre: recallNumbers("centre"), ...reading }, { signal });
+  const opened = await call("world.open", { name, centre: recallNumbers("centre"), reading: recallReading() }, { signal });
   const world = new World(root, name, opened, signal);
   await call("world.warm", {}, { signal });
   root.dataset.ready = name;
@@ -31,7 +29,7 @@ class World {
   tool = "see";
 
   constructor(root, name, opened, signal) {
-    Object.assign(this, { opened, signal, metrics: opened.metrics, sideFile: opened.side_file, hovering: new Newest(signal) });
+    Object.assign(this, { name, opened, signal, metrics: opened.metrics, sideFile: opened.side_file, hovering: new Newest(signal) });
     this.terrain = new Terrain(opened);
     this.viewport = new Viewport(opened.size, opened.focus, signal);
     this.viewport.place("terrain", this.terrain.group);
@@ -39,7 +37,8 @@ class World {
     this.heatmap = new Heatmap(this);
     this.viewpoint = new Viewpoint(this);
     this.readout = h("div.readout", { id: "readout" });
-    this.left = h("aside", {}, this.#viewControls(), this.heatmap.element);
+    this.reading = h("div.list", {}, this.#levelControls());
+    this.left = h("aside", {}, this.#viewControls(), this.heatmap.element, section("Level", this.reading, notes(opened.notes)));
     this.middle = h("div.middle", {}, h("div.stage", {}, this.viewport.canvas, this.readout));
     this.right = h("aside.right", {}, this.viewpoint.element);
     delete root.dataset.ready;
@@ -55,12 +54,14 @@ class World {
       hover();
     });
     for (const file of Object.keys(opened.versions)) {
-      watch(file, signal, () => opened.versions[file], async (version) => {
-        await this.lastSave;
-        if (version !== opened.versions[file]) reopen();
+      watch(file, signal, () => opened.versions[file], async () => {
+        await this.lastSave; // A refused one has put the file back.
+        if ((await call("files.version", { name: file }, { signal })) !== opened.versions[file]) go();
       });
     }
-    connection.addEventListener("restored", () => reopen(), { signal });
+    let parts;
+    call("world.watch_parts", {}, { signal, onItem: ({ version }) => (parts ??= version) !== version && go() });
+    connection.addEventListener("restored", () => go(), { signal });
   }
 
   /** These need the level's objects, which take a while to find in a world of blocks. */
@@ -70,7 +71,7 @@ class World {
     this.walks = new Walks(this, marks.agents);
     this.unreachable = new Unreachable(this);
     this.whatIf = !this.opened.is_blocks && new WhatIf(this);
-    this.left.append(this.unreachable.element, this.#levelControls());
+    this.heatmap.element.after(this.unreachable.element);
     this.middle.append(this.walks.dock);
     this.right.append(this.walks.element, this.objects.element, this.whatIf.element ?? "");
   }
@@ -108,16 +109,35 @@ class World {
 
   /** The options for reading this kind of level. Each opens it again. */
   #levelControls() {
-    const { format, is_blocks: isBlocks, is_whole: isWhole, notes } = this.opened;
-    const afresh = { camera: null, above: null, eye: null, slice: null };
-    const typed = (key, placeholder) => h("input", { value: recall(key) ?? "", placeholder, onchange: ({ target }) => reopen({ ...afresh, [key]: target.value.replaceAll(" ", "") }) });
-    const chosen = (key, values) => select(values.map((value) => [value, value]), recall(key), (value) => reopen({ ...afresh, [key]: value }));
-    return section("Level",
-      format === "anvil" && field("Dimension", chosen("dimension", ["overworld", "nether", "end"])),
-      isBlocks && format !== "anvil" && checkbox("Put a floor under it", !!recall("floor"), (floor) => reopen({ ...afresh, floor: floor ? 1 : null })),
-      !isBlocks && [field("Up axis", chosen("up", ["y", "z"])), field("Scale", typed("scale", "1"))],
-      !isWhole && [quiet("This is part of a larger level."), field("Middle x,z", typed("centre", "0,0"))],
-      notes.map(quiet));
+    const { format, is_blocks: isBlocks, is_whole: isWhole, scale, up } = this.opened;
+    const typed = (key, value, placeholder) => h("input", { value, placeholder, onchange: ({ target }) => this.#readAs(key, target.value.replaceAll(" ", "")) });
+    const chosen = (key, values, value) => select(values.map((each) => [each, each]), value, (picked) => this.#readAs(key, picked));
+    return [
+      format === "anvil" && field("Dimension", chosen("dimension", ["overworld", "nether", "end"], recall("dimension"))),
+      isBlocks && format !== "anvil" && checkbox("Put a floor under it", !!recall("floor"), (floor) => this.#readAs("floor", floor ? 1 : null)),
+      !isBlocks && [up && field("Up axis", chosen("up", ["y", "z"], up)), field("Scale", typed("scale", scale, "1"))],
+      !isWhole && [quiet("This is part of a larger level."), field("Middle x,z", typed("centre", recall("centre") ?? "", "0,0"))],
+    ];
+  }
+
+  /** A value that the level would not open with is refused, and the view stays. A scale or up axis goes to the side file. */
+  async #readAs(key, value) {
+    const inSideFile = this.sideFile && ["scale", "up"].includes(key);
+    const reading = { ...recallReading(), ...(this.sideFile && { scale: null, up: null }) };
+    let centre = recallNumbers("centre");
+    if (key === "centre") centre = value ? value.split(",") : undefined;
+    else if (key === "scale") reading.scale = value = value.replace(",", ".") || "1";
+    else reading[key] = value ?? false;
+    try {
+      await this.saving(call("world.read_as", { name: this.name, reading, centre }));
+    } catch (error) {
+      fill(this.reading, this.#levelControls());
+      throw error;
+    }
+    if (inSideFile) toast(`Saved to ${this.sideFile}`);
+    if (this.signal.aborted) return;
+    remember({ ...AFRESH, [key]: inSideFile ? null : value });
+    go();
   }
 
   showEnds(places) {

@@ -1,8 +1,8 @@
 // Agents' walks, and the places that cannot be reached.
 import { recall, remember } from "../address.js";
-import { button, checkbox, field, fill, h, numberInput, percent, quiet, readable, row, section, select, swatch, valueTable } from "../dom.js";
+import { button, checkbox, field, fill, h, notes, numberInput, percent, quiet, readable, row, section, select, swatch, valueTable } from "../dom.js";
 import { Player } from "../player.js";
-import { Newest } from "../server.js";
+import { Newest, showFailure } from "../server.js";
 import { box, fan, group, line, marker } from "./markers.js";
 
 const SPEED = 8;
@@ -34,10 +34,7 @@ export class Walks {
     this.clear();
     fill(this.results, quiet("Walking…"));
     const asked = { agent: this.agent.value, seed: +this.seed.value }, { viewport } = this.world;
-    const walk = await this.job.call("walks.run", asked).catch((error) => {
-      fill(this.results);
-      throw error;
-    });
+    const walk = await this.job.call("walks.run", asked).catch(showFailure(this.results));
     this.walk = walk;
     const { coverage, inspection, novelty_mean: novelty, path_length: length, game_seconds: seconds, reached_end: ended } = walk.measures;
     remember(asked);
@@ -48,7 +45,7 @@ export class Walks {
     fill(this.results, valueTable([
       ["Coverage", percent(coverage)], ["Inspection", percent(inspection)], ["Mean novelty", readable(novelty)],
       ["Path length", readable(length)], ["Objects never seen", readable(walk.never_seen)], ["Reached the end", ended ? "yes" : "no"],
-    ]), walk.notes.map(quiet));
+    ]), notes(walk.notes));
     this.dock.hidden = false;
     this.player.load(seconds);
   }
@@ -83,7 +80,7 @@ export class Unreachable {
     viewport.place("unreachable", null);
     fill(this.results, shown && quiet("Looking…"));
     if (!shown) return;
-    const { tiles, side, counts, start } = await this.job.call("walks.unreachable", {});
+    const { tiles, side, counts, start, notes: remarks } = await this.job.call("walks.unreachable", {}).catch(showFailure(this.results));
     viewport.place("unreachable", group(Object.entries(tiles).map(([state, corners]) =>
       Object.assign(terrain.tiles(corners, [...STATE_COLOURS[state], 235], side), { renderOrder: 1 }))));
     this.world.showEnds({ start });
@@ -91,6 +88,6 @@ export class Unreachable {
     fill(this.results, valueTable([
       [keyed("unreachable", "Floors"), readable(counts.floors)], [keyed("pit", "Pits"), readable(counts.pits)], [keyed("roof", "Roofs"), readable(counts.roofs)],
       ["Doors", readable(counts.doors)], ["Objects", readable(counts.objects)],
-    ]));
+    ]), notes(remarks));
   }
 }
