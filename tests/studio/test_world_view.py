@@ -1,6 +1,7 @@
 import io
 import re
 import tomllib
+from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import levelscope
+from levelscope.features.viewshed import summary_of
 
 MIDDLE = (595, 382)  # Of the 3D view, on screen.
 
@@ -88,6 +90,8 @@ def test_an_agent_is_scrubbed_through_with_its_reasons(tab, yard):
     tab.page.get_by_label("Time").press("End")
     tab.sees("#reason", "Going to the end")
     assert (pixels(tab) != at_start).any()
+    tab.page.reload()
+    tab.sees("#reason", "Going to the end")
 
 
 def test_tags_and_ends_save_to_the_side_file(tab, yard):
@@ -110,6 +114,61 @@ def test_tags_and_ends_save_to_the_side_file(tab, yard):
     assert level.start[0] < 10 < 30 < level.end[0]
     assert tomllib.loads(side_file.read_text())["start"][2] > 30
     assert side_file.read_text().startswith("# My own note")
+
+
+def pin_is_in_the_middle(tab, label):
+    pin = tab.page.locator(".pin", has_text=label)
+    expect(pin).to_be_visible()
+    pixels(tab)
+    box = pin.bounding_box()
+    is_on_or_over = -3 < MIDDLE[1] - (box["y"] + box["height"] + 5) < 23  # It may be stacked on another.
+    return is_on_or_over and abs(box["x"] + box["width"] / 2 - MIDDLE[0]) < 3
+
+
+def test_a_level_opens_on_its_review_and_each_answer_leads_to_its_place(tab, yard):
+    review = levelscope.review(yard)
+    tab.sees("#review .verdict", review.headline)
+    tab.page.get_by_role("button", name=review.findings[0].message).click()
+    assert pin_is_in_the_middle(tab, "▼ 1")
+    camera = parse_qs(urlsplit(tab.page.url).fragment)["camera"]
+    tab.page.get_by_label("Go to").fill(", ".join(map(str, review.findings[0].at)))
+    tab.press("Enter")
+    assert pin_is_in_the_middle(tab, ",")
+    assert parse_qs(urlsplit(tab.page.url).fragment)["camera"][0].split(",")[3:] == camera[0].split(",")[3:]
+
+    tab.page.get_by_label("Overlay").select_option("connectivity")
+    highest = f"{levelscope.layout(yard).field('connectivity').values.max():,.0f}"
+    tab.sees("#overlay .legend", "highest 1%")
+    tab.page.get_by_role("button", name=f"Highest {highest}").click()
+    assert pin_is_in_the_middle(tab, f"Highest: {highest}")
+
+    tab.page.get_by_label("Find an object").fill("wall 2")
+    tab.page.locator("#objects button").click()
+    tab.push("From where is it seen?")
+    tab.page.reload()
+    tab.sees("#overlay", summary_of(levelscope.viewshed(yard, "Wall 2")))
+
+
+def test_going_under_a_roof_slices_it_off_and_advice_names_the_controls(tab):
+    cells = np.zeros((12, 6, 12), np.uint8)
+    cells[:, 0] = cells[:, 5] = 1
+    np.save(tab.studio.folder / "roofed.npy", cells)
+    tab.open("roofed.npy").sees("#review", "Set it with the End tool.")
+    assert "--" not in tab.page.inner_text("#view")
+    tab.page.get_by_label("Go to").fill("6 1 6")
+    tab.press("Enter")
+    tab.sees("aside", "Slice: below y 3")
+    tab.page.get_by_label("Overlay").select_option("end")
+    tab.sees("#overlay", "the level states no end")
+
+
+def test_a_mesh_is_drawn_as_its_triangles_or_its_cells(tab, yard):
+    tab.sees("#review", "fact")
+    triangles = pixels(tab)
+    tab.page.get_by_label("Measuring cells").check()
+    cells = pixels(tab)
+    open_ground = np.s_[420:520, 450:550]  # Each cell has a shade of its own.
+    assert [len(np.unique(one[open_ground].reshape(-1, 3), axis=0)) > 3 for one in (triangles, cells)] == [False, True]
 
 
 def test_the_scale_is_saved_and_the_places_move_with_it(tab, yard):
@@ -144,3 +203,4 @@ def test_a_landmark_is_tried_everywhere(tab, yard):
     tab.push("A landmark")
     tab.sees("#what-if", "1. ")
     tab.sees("#what-if", "noise")
+    expect(tab.page.locator(".pin", has_text="Place 1")).to_be_visible()

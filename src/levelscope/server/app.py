@@ -22,6 +22,7 @@ from levelscope.runtime.errors import InputError, naming, require_range, unknown
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import PYTHON_ONLY, Command, Option
 from levelscope.server import (  # noqa: F401  They register their remote functions.
+    answers,
     drafts,
     drops,
     dungeon,

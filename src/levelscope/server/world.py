@@ -14,11 +14,13 @@ from levelscope.formats.registry import FORMATS
 from levelscope.formats.side_file_edits import write_scale_and_up
 from levelscope.lenses.isovist.measure import measure_in_batches, view_from
 from levelscope.lenses.isovist.metrics import METRICS
+from levelscope.model.axes import LevelAxes
 from levelscope.model.kinds import PASSABLE, TRANSPARENT
 from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import write_atomically
+from levelscope.runtime.wording import place
 from levelscope.server.calls import Tab, remote
 from levelscope.server.faces import faces_of
 from levelscope.server.files import changes
@@ -27,6 +29,7 @@ from levelscope.space.overhead import overhead
 from levelscope.space.raycast import look_around
 
 MAX_MEASURED = 150_000
+MAX_TRIANGLES_DRAWN = 500_000
 _FIRST_ROUND = 200
 _SECONDS_BETWEEN_UPDATES = 0.5
 _MAX_THUMBNAIL_BYTES = 2**20
@@ -61,6 +64,9 @@ def open(
     floors = session.floors(session.places.headspaces[outdoors if outdoors.any() else slice(None)])
     return {
         "faces": faces_of(cells, level.palette.flags()),
+        "mesh": triangles_of(session),
+        "body_height": session.sight.body.height,
+        "is_side_view": level.axes is LevelAxes.SIDE,
         "colours": level.palette.colours(),
         "size": cells.shape,
         "focus": np.median(floors, axis=0).tolist(),
@@ -76,6 +82,44 @@ def open(
         "scale": level.read_with.get("scale") or 1,
         "up": (level.read_with.get("up") or "y") if usual_up == "y" else None,
     }
+
+
+def triangles_of(session: WorldSession) -> dict[str, Array] | None:
+    """A mesh's own triangles that touch the window, each with red, green, blue and alpha. None if they are too many."""
+    mesh = session.level.mesh
+    if mesh is None:
+        return None
+    low, high = session.to_page(mesh.triangle_bounds)
+    is_drawn = np.array([not part.is_clip for part in mesh.parts])[mesh.part_of]
+    chosen = np.flatnonzero(is_drawn & ((high >= 0) & (low <= session.window.cells.shape)).all(axis=1))
+    if len(chosen) > MAX_TRIANGLES_DRAWN:
+        return None
+    colours = np.array([(*part.colour, 255 if part.opaque else 150) for part in mesh.parts], np.uint8)
+    positions = session.to_page(mesh.triangles[chosen]).astype(np.float32)
+    return {"positions": positions, "colours": colours[mesh.part_of[chosen]]}
+
+
+@remote()
+def spot(tab: Tab, position: Point) -> list[float]:
+    """Of a position as the level's editor shows it."""
+    session = session_in(tab)
+    found = session.spot_of(position)
+    if not (0 <= found[0] <= session.window.cells.shape[0] and 0 <= found[2] <= session.window.cells.shape[2]):
+        raise InputError(f"{place(position)} is outside what is shown")
+    return found
+
+
+@remote()
+def roof_over(tab: Tab, spot: Point) -> int | None:
+    """The height at which to slice the level so that a spot shows from above. None where it is under the sky."""
+    session = session_in(tab)
+    cells, height = session.window.cells, session.sight.body.height
+    x, y, z = np.clip(np.floor(spot), 0, np.subtract(cells.shape, 1)).astype(int).tolist()
+    return y + height if _drawn(session)[cells[x, y + height :, z]].any() else None
+
+
+def _drawn(session: WorldSession) -> Array:
+    return np.asarray(session.level.palette.flags() & (TRANSPARENT | PASSABLE) != TRANSPARENT | PASSABLE)
 
 
 @remote(in_order=True)
@@ -137,7 +181,6 @@ def thumbnail(tab: Tab, name: str) -> dict[str, Any] | None:
 
 def pointed_at(session: WorldSession, start: Point, direction: Point, slice_at: int) -> tuple[int, Array] | None:
     """The kind of the first drawn cell under the slice along a ray, and the place on its face."""
-    drawn = session.level.palette.flags() & (TRANSPARENT | PASSABLE) != TRANSPARENT | PASSABLE
     origin, way = np.clip(start, -1e5, 1e5).astype(float), np.array(direction, float)
     if not (length := np.linalg.norm(way)) > 0:
         return None
@@ -148,7 +191,7 @@ def pointed_at(session: WorldSession, start: Point, direction: Point, slice_at: 
         return None
     cells = session.window.cells
     reach = float(np.linalg.norm(origin) + np.linalg.norm(cells.shape))
-    kinds, distances, _ = look_around(cells, drawn, origin, way[None], reach)
+    kinds, distances, _ = look_around(cells, _drawn(session), origin, way[None], reach)
     return (int(kinds[0]), origin + way * (distances[0] - 1e-3)) if kinds[0] else None
 
 

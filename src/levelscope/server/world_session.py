@@ -72,6 +72,16 @@ class WorldSession:
             (np.asarray(positions, float) - self.level.origin) / self.level.cell_size - self.window.corner
         )
 
+    def spot_of(self, shown: Iterable[float]) -> list[float]:
+        """In the page's cells, a position as the level's editor shows it."""
+        return [float(part) for part in self.to_page(self.level.axes.taken(shown))]
+
+    def tiles_at(self, positions: Array, side: float) -> Array:
+        """The least corners of the page's tiles around these places on the ground."""
+        corners = (self.to_page(positions) - (side / 2, 0, side / 2)).astype(np.float32)
+        corners[:, 1] = np.ceil(corners[:, 1] - 0.01)  # A slab is drawn as a whole block.
+        return corners
+
     def from_page(self, places: ArrayLike) -> Array:
         return np.asarray((np.asarray(places, float) + self.window.corner) * self.level.cell_size + self.level.origin)
 
@@ -120,3 +130,17 @@ def session_in(tab: Tab) -> WorldSession:
         raise InputError("no level is open in this tab; reload the page")
     session: WorldSession = tab.state["world"]
     return session
+
+
+def subject_in(tab: Tab) -> Subject:
+    """The level as its side file now has it, cut to what is shown. It is prepared once for all the calls."""
+    session = session_in(tab)
+    side_file = side_file_name(tab, session.name)
+    version = side_file and tab.workspace.version(side_file)
+    if session.marked is None or session.marked[0] != version:
+        subject = load_within(tab, session.name, session.options)
+        if not session.is_whole:
+            (x0, _, z0), (x1, _, z1) = session.from_page(np.outer((0, 1), session.window.cells.shape)).tolist()
+            subject = open_subject(subject.level, {"area": session.level.axes.area((x0, z0, x1, z1))})
+        session.marked = version, subject
+    return session.marked[1]

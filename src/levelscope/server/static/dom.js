@@ -1,4 +1,5 @@
 // Building the page. Strings become text nodes, never markup, so names from files stay text.
+import { inStudioWords } from "./wording.js";
 
 export function h(tag, properties = {}, ...children) {
   const [name, ...classes] = tag.split(".");
@@ -22,7 +23,7 @@ export const section = (title, ...children) => h("section", {}, title && h("h2",
 export const row = (...children) => h("div.row", {}, ...children);
 export const quiet = (text) => h("p.quiet", {}, text);
 /** The library's notes on an answer: what it guessed, left out or doubts. */
-export const notes = (texts) => [...new Set(texts)].map((text) => h("p.note", {}, text));
+export const notes = (texts) => [...new Set(texts)].map((text) => h("p.note", {}, inStudioWords(text)));
 export const press = (element, pressed) => element.setAttribute("aria-pressed", pressed);
 
 export function field(label, control) {

@@ -1,4 +1,5 @@
 // A play button and a slider over some seconds.
+import { remember } from "./address.js";
 import { button, h, row } from "./dom.js";
 
 export class Player {
@@ -9,12 +10,13 @@ export class Player {
   /** `onTime` is called with each new time. */
   constructor(onTime, signal, speed = 1) {
     Object.assign(this, { onTime, speed });
-    this.toggle = button("Play", () => (this.playing ? this.pause() : this.play()));
+    this.toggle = button("Play", () => this.#toggle());
     this.slider = h("input", { type: "range", min: 0, step: "any", "aria-label": "Time" });
     this.slider.oninput = () => {
       this.pause();
       this.seek(+this.slider.value);
     };
+    this.slider.onchange = () => this.remember();
     this.clock = h("span.quiet");
     this.element = row(this.toggle, this.slider, this.clock);
     signal.addEventListener("abort", () => this.pause());
@@ -22,6 +24,17 @@ export class Player {
 
   get playing() {
     return this.#last !== null;
+  }
+
+  #toggle() {
+    if (!this.playing) return this.play();
+    this.pause();
+    this.remember();
+  }
+
+  /** Keep the time in the URL. */
+  remember() {
+    remember({ time: this.time ? [this.time] : null });
   }
 
   load(seconds, time = 0) {

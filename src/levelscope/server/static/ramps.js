@@ -1,5 +1,5 @@
 // Colour scales and their legend.
-import { h, readable } from "./dom.js";
+import { button, h, readable } from "./dom.js";
 
 function ramp(...stops) {
   const colours = stops.map((hex) => [0, 2, 4].map((at) => parseInt(hex.slice(at, at + 2), 16)));
@@ -16,8 +16,24 @@ export const SIGNED = ramp("2166ac", "92c5de", "f7f7f7", "f4a582", "b2182b");
 export const colourAt = (colours, value, low, high) =>
   colours[Math.min(Math.max(Math.round(((value - low) / (high - low || 1)) * 255), 0), 255)];
 
-export function legend(colours, low, high) {
+/** The 1st and the 99th percentile of the `values` at some indices, so that a few outliers don't flatten the colours. */
+export function usualRange(values, indices) {
+  const sorted = Float32Array.from(indices, (index) => values[index]).sort();
+  return [0.01, 0.99].map((share) => sorted[Math.round(share * (sorted.length - 1))]);
+}
+
+/** `words` say what each end is. */
+export function legend(colours, low, high, words) {
   const canvas = h("canvas", { width: 256, height: 1 });
   canvas.getContext("2d").putImageData(new ImageData(new Uint8ClampedArray(colours.flatMap((rgb) => [...rgb, 255])), 256), 0, 0);
-  return h("div.legend", {}, canvas, h("div", {}, h("span", {}, readable(low)), h("span", {}, readable(high))));
+  const ends = (texts) => h("div", {}, texts.map((text) => h("span", {}, text)));
+  return h("div.legend", {}, canvas, ends([low, high].map(readable)), ends(words));
+}
+
+/** Buttons for the lowest and the highest of the `values` at some indices. `goTo` gets the index and a label. */
+export function extremes(values, indices, goTo) {
+  return h("div.list", {}, [["Lowest", -1], ["Highest", 1]].map(([name, sign]) => {
+    const index = indices.reduce((best, next) => (sign * values[next] > sign * values[best] ? next : best));
+    return button([h("span", {}, name), readable(values[index])], () => goTo(index, `${name}: ${readable(values[index])}`), { title: "Go there" });
+  }));
 }

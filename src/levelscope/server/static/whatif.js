@@ -10,7 +10,7 @@ export function whatIf({ effects, best, notes: remarks }, where) {
   const lines = best.map((edit, index) => h("p", {}, h("b", {}, `${index + 1}. ${where(edit)}: `), `${signed(edit.effect)} ± ${readable(edit.margin)} `,
     h(edit.is_clear ? "span.good" : "span.quiet", {}, edit.is_clear ? "beyond noise" : "within noise")));
   return {
-    parts: [legend(SIGNED, -reach, reach), lines, quiet("The map is noisy. The best places were tried again with fresh seeds; ± is a 95% interval."), notes(remarks)],
+    parts: [legend(SIGNED, -reach, reach, ["hurts", "helps"]), lines, quiet("The map is noisy. The best places were tried again with fresh seeds; ± is a 95% interval."), notes(remarks)],
     colourOf: (site) => (Number.isNaN(effects[site]) ? [0, 0, 0, 0] : [...colourAt(SIGNED, effects[site], -reach, reach), 215]),
   };
 }

@@ -2,9 +2,9 @@
 import { recall, recallNumbers, remember } from "../address.js";
 import { button, field, fill, h, quiet, readable, row, section, select, swatch, valueTable } from "../dom.js";
 import { bind } from "../keys.js";
-import { colourAt, legend, VIRIDIS } from "../ramps.js";
+import { colourAt, extremes, legend, usualRange, VIRIDIS } from "../ramps.js";
 import { Newest } from "../server.js";
-import { group, marker } from "./markers.js";
+import { group } from "./markers.js";
 
 const UNMEASURED = [0, 0, 0, 0];
 
@@ -58,14 +58,15 @@ export class Heatmap {
     const values = this.values[this.metric];
     const known = this.measured.filter((tile) => !Number.isNaN(values[tile]));
     const shown = known.filter((tile) => this.floors[3 * tile + 1] <= this.world.slice);
-    const sorted = Float32Array.from(shown.length ? shown : known, (tile) => values[tile]).sort();
-    this.#range = [0.01, 0.99].map((share) => sorted[Math.round(share * (sorted.length - 1))]);
+    const scaled = shown.length ? shown : known;
+    this.#range = usualRange(values, scaled);
     this.tiles.paint((tile) => {
       const value = values[this.source[tile]];
       return Number.isNaN(value) ? UNMEASURED : colourAt(VIRIDIS, value, ...this.#range);
     });
     const count = `${readable(this.measured.length)} of ${readable(this.floors.length / 3)} places measured${this.complete ? "." : "…"}`;
-    fill(this.about, legend(VIRIDIS, ...this.#range), h("p", {}, this.world.metrics[this.metric].meaning), h("p.quiet", { id: "measured" }, count));
+    const goTo = (tile, label) => this.world.goTo([0.5, 0, 0.5].map((half, axis) => this.floors[3 * tile + axis] + half), label);
+    fill(this.about, scaled.length > 0 && [legend(VIRIDIS, ...this.#range, ["lowest 1%", "highest 1%"]), extremes(values, scaled, goTo)], h("p", {}, this.world.metrics[this.metric].meaning), h("p.quiet", { id: "measured" }, count));
   }
 
   rescale() {
@@ -102,7 +103,7 @@ export class Viewpoint {
     this.eye = view.cell.map((part) => part + 0.5);
     remember({ eye: view.cell });
     const reached = Object.assign(terrain.tiles(view.reached, [60, 150, 255, 200]), { renderOrder: 1 });
-    this.overlay = group([terrain.tiles(view.floors, [255, 214, 102, 110]), reached, marker(this.eye, "#ffffff", viewport.span)]);
+    this.overlay = group([terrain.tiles(view.floors, [255, 214, 102, 110]), reached]);
     viewport.place("isovist", this.overlay);
     this.#showOverlay((this.walls = view.walls));
     fill(this.details,
@@ -111,16 +112,19 @@ export class Viewpoint {
       h("p.quiet", {}, swatch("#f0a03c"), "blocks in view ", swatch("#ffd666"), "places in view"),
       h("p.quiet", {}, swatch("#3c96ff"), "a short walk away"),
       row(button("Look out", () => this.lookOut()), button("Clear", () => this.clear())));
+    this.element.scrollIntoView({ block: "nearest" });
   }
 
   /** With no walls, the level is shown as it is. */
   #showOverlay(walls) {
     this.world.terrain.highlight(walls);
     if (this.overlay) this.overlay.visible = !!walls;
+    this.world.viewport.pins.set("eye", walls ? [{ spot: this.eye, label: "Eye", colour: "#ffffff" }] : []);
   }
 
   lookOut() {
     if (!this.eye) return;
+    this.world.cut(Infinity);
     this.world.viewport.lookFrom(this.eye);
     this.#showOverlay(null); // From the eye itself, everything in sight would be lit.
   }
@@ -129,7 +133,7 @@ export class Viewpoint {
     this.job.cancel();
     this.eye = this.walls = null;
     remember({ eye: null });
-    this.world.terrain.highlight(null);
+    this.#showOverlay(null);
     this.world.viewport.place("isovist", null);
     fill(this.details, quiet("Click anywhere in the level to see what a player sees from there."));
   }

@@ -4,15 +4,6 @@ import * as THREE from "../vendor/three.js";
 const OVER = { depthTest: false, transparent: true };
 const over = (object, renderOrder = 2) => Object.assign(object, { renderOrder });
 
-/** A pin whose point is at `position`, sized for a level `span` cells across. */
-export function marker(position, color, span) {
-  const height = Math.max(span / 28, 2);
-  const pin = over(new THREE.Mesh(new THREE.ConeGeometry(height / 3, height, 16), new THREE.MeshBasicMaterial({ color, ...OVER })), 4);
-  pin.geometry.rotateX(Math.PI).translate(0, height / 2 + 0.6, 0);
-  pin.position.set(...position);
-  return pin;
-}
-
 export function line(positions, color, linewidth = 3, opacity = 1) {
   const geometry = new THREE.LineGeometry().setPositions(positions.length > 3 ? positions : [...positions, ...positions]);
   return over(new THREE.Line2(geometry, new THREE.LineMaterial({ color, linewidth, opacity, ...OVER })), 3);

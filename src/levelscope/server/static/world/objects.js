@@ -1,19 +1,23 @@
 // Tagging objects and setting the start and end, which save to the side file; and trying a landmark everywhere.
-import { button, checkbox, field, fill, h, numberInput, quiet, row, section, select } from "../dom.js";
+import { recall, remember } from "../address.js";
+import { button, checkbox, counted, field, fill, h, numberInput, press, quiet, row, section, select } from "../dom.js";
 import { toast } from "../messages.js";
 import { call, Newest, showFailure } from "../server.js";
 import { whatIf } from "../whatif.js";
-import { box, group, marker } from "./markers.js";
+import { box } from "./markers.js";
 
+const MOST_LISTED = 100;
 const volume = ({ box: [low, high] }) => low.reduce((product, part, axis) => product * (high[axis] - part + 1), 1);
 
 export class Objects {
-  chosen = null;
+  chosen = recall("object");
 
   constructor(world, marks) {
     this.world = world;
     this.details = h("div.list", { id: "object" });
-    this.element = section("Objects", this.details);
+    this.search = h("input", { type: "search", placeholder: "Find by name, type or tag", "aria-label": "Find an object", oninput: () => this.#list() });
+    this.list = h("div.list.scrolling", { id: "objects" });
+    this.element = section("Objects", this.details, marks.objects.length > 0 && [this.search, this.list]);
     this.#show(marks);
   }
 
@@ -25,7 +29,24 @@ export class Objects {
 
   choose(thing) {
     this.chosen = thing?.name ?? null;
+    remember({ object: this.chosen });
     this.#show(this.marks);
+    this.details.scrollIntoView({ block: "nearest" });
+    if (this.world.overlays.picker.value === "object") this.world.overlays.refresh();
+  }
+
+  #list() {
+    const wanted = this.search.value.trim().toLowerCase();
+    const found = this.marks.objects.filter(({ name, type, tags }) => `${name} ${type} ${tags.join(" ")}`.toLowerCase().includes(wanted));
+    fill(this.list, found.slice(0, MOST_LISTED).map((thing) => {
+      const [low, high] = thing.box, foot = [(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2];
+      const entry = button([h("span", {}, thing.name), h("small", {}, thing.tags.join(", ").replaceAll("_", " "))], () => {
+        this.choose(thing);
+        this.world.goTo(foot, null, thing.box);
+      });
+      press(entry, thing.name === this.chosen);
+      return entry;
+    }), found.length > MOST_LISTED && quiet(`And ${found.length - MOST_LISTED} more.`));
   }
 
   async save(change) {
@@ -39,8 +60,9 @@ export class Objects {
     const { viewport } = this.world, { objects, tags } = (this.marks = marks);
     const thing = objects.find(({ name }) => name === this.chosen);
     this.world.showEnds(marks);
+    this.#list();
     viewport.place("chosen", thing ? box(thing.box, "#ffffff") : null);
-    if (!thing) return fill(this.details, quiet(objects.length ? `${objects.length} objects. Use the Tag tool, and click one.` : "This level has no objects."));
+    if (!thing) return fill(this.details, quiet(objects.length ? `${counted(objects.length, "object")}. Choose one here, or with the Tag tool.` : "This level has no objects."));
     const boxes = tags.map((tag) => checkbox(tag.replace("_", " "), thing.tags.includes(tag), () => {
       const kept = thing.tags.filter((old) => !tags.includes(old));
       this.save({ tags: { [thing.name]: [...kept, ...tags.filter((_, index) => boxes[index].input.checked)] } }).catch((error) => {
@@ -48,7 +70,8 @@ export class Objects {
         throw error;
       });
     }));
-    fill(this.details, h("b", {}, thing.name), quiet(`Type: ${thing.type}`), boxes);
+    fill(this.details, h("b", {}, thing.name), quiet(`Type: ${thing.type}`), boxes,
+      button("From where is it seen?", () => this.world.overlays.show("object")));
   }
 }
 
@@ -58,7 +81,7 @@ export class WhatIf {
     this.measure = select([["coverage", "Coverage"], ["inspection", "Inspection"], ["novelty_mean", "Mean novelty"]]);
     this.grid = numberInput(10, 2, 40);
     this.results = h("div.list", { id: "what-if" });
-    const move = () => (world.objects.chosen ? this.#run(world.objects.chosen) : Promise.reject(new Error("Choose an object with the Tag tool first.")));
+    const move = () => (world.objects.chosen ? this.#run(world.objects.chosen) : Promise.reject(new Error("Choose an object first.")));
     this.element = section("Where would it help?", field("To raise", this.measure), field("Grid", this.grid),
       row(button("A landmark", () => this.#run(null)), button("This object", move)), this.results);
   }
@@ -67,6 +90,7 @@ export class WhatIf {
     this.job.cancel();
     fill(this.results);
     this.world.viewport.place("what if", null);
+    this.world.viewport.pins.set("what if", []);
   }
 
   async #run(move) {
@@ -76,7 +100,8 @@ export class WhatIf {
     const result = await this.job.call("walks.what_if", { move, measure: this.measure.value, grid: +this.grid.value }).catch(showFailure(this.results));
     const { parts, colourOf } = whatIf(result, ({ at }) => at), tiles = terrain.tiles(result.corners, undefined, result.side);
     tiles.paint(colourOf);
-    viewport.place("what if", group([tiles, ...result.best.map(({ spot }) => marker(spot, "#ffd166", viewport.span))]));
+    viewport.place("what if", tiles);
+    viewport.pins.set("what if", result.best.map(({ spot }, index) => ({ spot, label: `Place ${index + 1}`, colour: "#5fd4bf" })));
     fill(this.results, parts, button("Clear", () => this.clear()));
   }
 }

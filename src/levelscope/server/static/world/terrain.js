@@ -15,10 +15,20 @@ const VERTEX = `
     gl_Position = projectionMatrix * modelViewMatrix * vec4(position, 1.0);
   }`;
 
-// A block's fourth colour byte is the side that it faces. `seen` has a bit for each cell, packed along y.
-const BLOCKS = `
+// `seen` has a bit for each cell, packed along y.
+const SEEN = `
   uniform highp usampler3D seen;
-  uniform float slice, opacity, focus;
+  uniform float focus;
+  bool isSeen(ivec3 cell) {
+    return (texelFetch(seen, ivec3(cell.x, cell.y >> 3, cell.z), 0).r >> uint(cell.y & 7) & 1u) == 1u;
+  }
+  vec3 inFocus(vec3 lit, bool isLit) {
+    return isLit ? mix(lit, vec3(1.0, 0.62, 0.18), 0.6) : mix(lit, dot(lit, vec3(0.33)) * vec3(0.66, 0.72, 0.86), 0.7);
+  }`;
+
+// A block's fourth colour byte is the side that it faces.
+const BLOCKS = `${SEEN}
+  uniform float slice, opacity;
   varying vec3 place;
   flat varying vec4 colour;
   void main() {
@@ -29,12 +39,22 @@ const BLOCKS = `
     ivec3 cell = ivec3(floor(place - 0.5 * outward));
     float grain = fract(sin(dot(vec3(cell), vec3(12.99, 78.23, 37.72))) * 437.5);
     vec3 lit = colour.rgb * (0.74 + dot(outward, vec3(0.07, 0.26, 0.14)) + 0.05 * grain);
-    if (focus > 0.0) {
-      uint bits = texelFetch(seen, ivec3(cell.x, cell.y >> 3, cell.z), 0).r;
-      bool isSeen = (bits >> uint(cell.y & 7) & 1u) == 1u;
-      lit = isSeen ? mix(lit, vec3(1.0, 0.62, 0.18), 0.6) : mix(lit, dot(lit, vec3(0.33)) * vec3(0.66, 0.72, 0.86), 0.7);
-    }
+    if (focus > 0.0) lit = inFocus(lit, isSeen(cell));
     gl_FragColor = vec4(lit, opacity);
+  }`;
+
+// A mesh's own triangles, which may face either way. A cell that is seen lies just behind the surface, or around it.
+const TRIANGLES = `${SEEN}
+  uniform float slice;
+  uniform vec3 low, high;
+  varying vec3 place;
+  flat varying vec4 colour;
+  void main() {
+    vec3 outward = normalize(cross(dFdx(place), dFdy(place)));
+    if (place.y > slice + 0.01 || any(lessThan(place, low)) || any(greaterThan(place, high))) discard;
+    vec3 lit = colour.rgb * (0.68 + dot(outward, vec3(0.16, 0.3, 0.12)));
+    if (focus > 0.0) lit = inFocus(lit, isSeen(ivec3(floor(place - 0.5 * outward))) || isSeen(ivec3(floor(place + 0.1 * outward))));
+    gl_FragColor = vec4(lit, colour.a);
   }`;
 
 const TILES = `
@@ -68,7 +88,7 @@ function quads(indices, corner, tint) {
 export class Terrain {
   group = new THREE.Group();
 
-  constructor({ faces, colours, size }) {
+  constructor({ faces, colours, size, mesh, is_side_view: isSideView }) {
     this.size = size;
     this.rows = Math.ceil(size[1] / 8);
     this.seen = new THREE.Data3DTexture(new Uint8Array(size[0] * this.rows * size[2]), size[0], this.rows, size[2]);
@@ -90,7 +110,31 @@ export class Terrain {
       uniforms: { ...this.uniforms, opacity: { value: layer === CLEAR ? 0.6 : 1 } },
       vertexShader: VERTEX, fragmentShader: BLOCKS, side: layer === CLEAR ? 0 : THREE.DoubleSide, transparent: layer === CLEAR,
     })));
-    this.group.add(...this.layers);
+    this.cells = new THREE.Group().add(...this.layers);
+    this.triangles = mesh && this.#trianglesOf(mesh, isSideView ? 1e6 : 1);
+    this.group.add(...[this.cells, this.triangles].filter(Boolean));
+  }
+
+  /** They are cut off around the window, but for a `margin` in z, where a side view's fronts lie. */
+  #trianglesOf({ positions, colours }, margin) {
+    const tints = new Uint32Array(colours.buffer), ofCorners = Uint32Array.from({ length: 3 * tints.length }, (_, corner) => tints[Math.floor(corner / 3)]);
+    const geometry = new THREE.BufferGeometry()
+      .setAttribute("position", new THREE.BufferAttribute(positions, 3))
+      .setAttribute("tint", new THREE.BufferAttribute(new Uint8Array(ofCorners.buffer), 4, true));
+    const [width, height, depth] = this.size, corners = { low: { value: [-1, -1e6, -margin] }, high: { value: [width + 1, height + 1, depth + margin] } };
+    const corner = [...Array(ofCorners.length).keys()];
+    return new THREE.Group().add(...[false, true].map((transparent) => {
+      const own = geometry.clone().setIndex(corner.filter((index) => (ofCorners[index] >>> 24 < 255) === transparent));
+      return new THREE.Mesh(own, new THREE.ShaderMaterial({
+        uniforms: { ...this.uniforms, ...corners }, vertexShader: VERTEX, fragmentShader: TRIANGLES, side: THREE.DoubleSide, transparent, depthWrite: !transparent,
+      }));
+    }));
+  }
+
+  /** A mesh is drawn as its triangles, or as the cells that it is measured in. */
+  showCells(shown) {
+    this.cells.visible = shown || !this.triangles;
+    if (this.triangles) this.triangles.visible = !shown;
   }
 
   setSlice(height, showDeep) {

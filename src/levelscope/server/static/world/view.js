@@ -5,14 +5,16 @@ import { bind } from "../keys.js";
 import { toast } from "../messages.js";
 import { call, connection, Newest, watch } from "../server.js";
 import { Heatmap, Viewpoint } from "./isovists.js";
-import { marker } from "./markers.js";
 import { Objects, WhatIf } from "./objects.js";
+import { Overlays } from "./overlays.js";
+import { Review } from "./review.js";
 import { Terrain } from "./terrain.js";
 import { Viewport } from "./viewport.js";
 import { Unreachable, Walks } from "./walks.js";
 
 const TOOLS = [["see", "See"], ["tag", "Tag"], ["start", "Start"], ["end", "End"]];
-const END_COLOURS = { start: "#3ddc84", end: "#ff5252" };
+const ENDS = { start: { label: "Start", colour: "#3ddc84" }, end: { label: "End", colour: "#ff7b7b" } };
+const BODIES_IN_VIEW = 16; // Across, at a place that the user goes to.
 const AFRESH = { camera: null, above: null, eye: null, slice: null };
 const recallReading = () => ({ dimension: recall("dimension"), floor: !!recall("floor"), up: recall("up"), scale: +recall("scale") || null });
 
@@ -29,9 +31,9 @@ class World {
   tool = "see";
 
   constructor(root, name, opened, signal) {
-    Object.assign(this, { name, opened, signal, metrics: opened.metrics, sideFile: opened.side_file, hovering: new Newest(signal) });
+    Object.assign(this, { name, opened, signal, metrics: opened.metrics, sideFile: opened.side_file, hovering: new Newest(signal), going: new Newest(signal) });
     this.terrain = new Terrain(opened);
-    this.viewport = new Viewport(opened.size, opened.focus, signal);
+    this.viewport = new Viewport(opened, signal);
     this.viewport.place("terrain", this.terrain.group);
     this.slice = +(recall("slice") ?? opened.size[1]);
     this.heatmap = new Heatmap(this);
@@ -39,7 +41,7 @@ class World {
     this.readout = h("div.readout", { id: "readout" });
     this.reading = h("div.list", {}, this.#levelControls());
     this.left = h("aside", {}, this.#viewControls(), this.heatmap.element, section("Level", this.reading, notes(opened.notes)));
-    this.middle = h("div.middle", {}, h("div.stage", {}, this.viewport.canvas, this.readout));
+    this.middle = h("div.middle", {}, h("div.stage", {}, this.viewport.canvas, this.viewport.pins.element, this.readout));
     this.right = h("aside.right", {}, this.viewpoint.element);
     delete root.dataset.ready;
     fill(root, this.left, this.middle, this.right);
@@ -71,7 +73,10 @@ class World {
     this.walks = new Walks(this, marks.agents);
     this.unreachable = new Unreachable(this);
     this.whatIf = !this.opened.is_blocks && new WhatIf(this);
-    this.heatmap.element.after(this.unreachable.element);
+    this.overlays = new Overlays(this, marks.layout);
+    this.review = new Review(this);
+    this.heatmap.element.after(this.overlays.element, this.unreachable.element);
+    this.right.prepend(this.review.element);
     this.middle.append(this.walks.dock);
     this.right.append(this.walks.element, this.objects.element, this.whatIf.element ?? "");
   }
@@ -83,15 +88,15 @@ class World {
     const tools = choice(TOOLS, this.tool, pickTool);
     tools.classList.add("tight");
     const label = quiet(""), slider = h("input", { type: "range", min: 1, max: size[1], value: this.slice, "aria-label": "Height slice" });
-    const cut = (height = this.slice) => {
-      slider.value = height;
+    const cut = (this.cut = (height = this.slice) => {
+      slider.value = Math.min(height, size[1]);
       this.slice = +slider.value;
       const isWhole = this.slice === size[1];
       this.terrain.setSlice(isWhole ? size[1] + 1000 : this.slice, !isWhole || this.viewport.mode === "fly");
       label.textContent = isWhole ? "Slice: the whole height" : `Slice: below y ${readable(corner[1] + this.slice * cell)}`;
       remember({ slice: isWhole ? null : this.slice });
       this.viewport.redraw();
-    };
+    });
     slider.oninput = () => cut(slider.value);
     slider.onchange = () => this.heatmap.rescale();
     this.viewport.addEventListener("mode", () => {
@@ -104,7 +109,14 @@ class World {
       this.heatmap.rescale();
     });
     cut();
-    return [section("Camera", modes, label, slider), section("A click will", tools)];
+    const goTo = h("input", { placeholder: "x, y, z", onkeydown: ({ key }) => void (key === "Enter" && this.#goToTyped(goTo.value)) });
+    const cells = checkbox("Measuring cells", !!recall("cells"), (shown) => {
+      remember({ cells: shown ? 1 : null });
+      this.terrain.showCells(shown);
+      this.viewport.redraw();
+    });
+    this.terrain.showCells(cells.input.checked);
+    return [section("Camera", modes, label, slider, field("Go to", goTo), this.opened.mesh && cells), section("A click will", tools)];
   }
 
   /** The options for reading this kind of level. Each opens it again. */
@@ -141,9 +153,24 @@ class World {
   }
 
   showEnds(places) {
-    for (const [name, colour] of Object.entries(END_COLOURS)) {
-      if (places[name]) this.viewport.place(name, marker(places[name], colour, this.viewport.span));
+    for (const [name, look] of Object.entries(ENDS)) {
+      if (places[name]) this.viewport.pins.set(name, [{ spot: places[name], ...look }]);
     }
+  }
+
+  /** Frame a spot, or a `box` that stands on it, and take off any roof that would hide it. */
+  async goTo(spot, label, [low, high] = [spot, spot]) {
+    const size = Math.max(...high.map((part, axis) => part - low[axis]));
+    this.viewport.pins.set("here", label ? [{ spot, label: `▼ ${label}`, colour: "#ffffff" }] : []);
+    this.viewport.frame(spot, Math.max(BODIES_IN_VIEW * this.opened.body_height, 2 * size));
+    if (this.opened.is_side_view) return;
+    this.cut((await this.going.call("world.roof_over", { spot: [spot[0], high[1], spot[2]] })) ?? Infinity);
+  }
+
+  async #goToTyped(typed) {
+    const position = typed.split(/[\s,;()[\]]+/).filter(Boolean).map(Number);
+    if (position.length !== 3 || !position.every(Number.isFinite)) throw new Error("A position is three numbers: x, y, z.");
+    await this.goTo(await call("world.spot", { position }, { signal: this.signal }), `${position}`);
   }
 
   /** Note the side file's new version before the watcher can take our own save for someone else's. */
@@ -155,7 +182,7 @@ class World {
   marksChanged() {
     this.walks.clear();
     if (this.whatIf) this.whatIf.clear();
-    this.unreachable.refresh();
+    for (const part of [this.unreachable, this.overlays, this.review]) part.refresh();
   }
 
   async #pick(ray) {

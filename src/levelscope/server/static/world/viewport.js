@@ -3,6 +3,7 @@ import { recall, recallNumbers, remember } from "../address.js";
 import { clamp, h, onNextFrame } from "../dom.js";
 import { bind, describe, held } from "../keys.js";
 import * as THREE from "../vendor/three.js";
+import { Pins } from "./pins.js";
 
 const FLY_KEYS = { KeyW: [0, 0, -1], KeyS: [0, 0, 1], KeyA: [-1, 0, 0], KeyD: [1, 0, 0], KeyE: [0, 1, 0], KeyQ: [0, -1, 0] };
 const DRAG_PIXELS = 4;
@@ -12,7 +13,7 @@ export class Viewport extends EventTarget {
   scene = new THREE.Scene();
   #named = new Map();
 
-  constructor(size, focus, signal) {
+  constructor({ size, focus, is_side_view: isSideView }, signal) {
     super();
     this.canvas = h("canvas", { "aria-label": "The level in 3D" });
     try {
@@ -20,15 +21,17 @@ export class Viewport extends EventTarget {
     } catch {
       throw new Error("This browser has no WebGL 2, which the 3D view needs.");
     }
+    this.pins = new Pins(this.redraw);
     this.span = Math.max(...size);
     this.perspective = new THREE.PerspectiveCamera(50, 1, 0.3, 10 * this.span + 100);
     this.perspective.rotation.order = "YXZ";
     this.above = new THREE.OrthographicCamera(-1, 1, 1, -1, 0, size[1] + 20);
     this.above.up.set(0, 0, -1);
 
-    const middle = new THREE.Vector3(...focus);
+    const middle = new THREE.Vector3(...(isSideView ? size.map((length) => length / 2) : focus));
+    this.outward = isSideView ? new THREE.Vector3(0, 0.15, 1.3) : new THREE.Vector3(0.35, 0.95, 1.05);
     const [x, y, z, ...target] = recallNumbers("camera") ?? [];
-    this.perspective.position.copy(middle).add(new THREE.Vector3(0.35, 0.95, 1.05).multiplyScalar(this.span));
+    this.perspective.position.copy(middle).addScaledVector(this.outward, this.span);
     if (target.length === 3) this.perspective.position.set(x, y, z);
     this.orbit = this.#controls(this.perspective, target.length === 3 ? new THREE.Vector3(...target) : middle);
     const [panX, panZ, zoom] = recallNumbers("above") ?? [size[0] / 2, size[2] / 2, 1];
@@ -91,6 +94,21 @@ export class Viewport extends EventTarget {
     this.redraw();
   }
 
+  /** Put a spot in the middle, with about `across` cells in view. A camera that is too low to see over walls is raised. */
+  frame(spot, across) {
+    if (this.mode === "fly") this.setMode("orbit");
+    const way = this.perspective.position.clone().sub(this.orbit.target).normalize();
+    if (this.outward.y > 0.5) way.setY(Math.max(way.y, 1.2)).normalize();
+    this.orbit.target.set(...spot);
+    this.perspective.position.copy(this.orbit.target).addScaledVector(way, 1.1 * across);
+    this.pan.target.set(spot[0], 0, spot[2]);
+    this.above.position.setX(spot[0]).setZ(spot[2]);
+    this.above.zoom = (2 * this.halfDepth) / across;
+    [this.orbit, this.pan].forEach((controls) => controls.update());
+    this.#rememberCamera();
+    this.redraw();
+  }
+
   lookFrom(eye) {
     this.setMode("fly");
     this.perspective.position.set(...eye);
@@ -119,6 +137,7 @@ export class Viewport extends EventTarget {
     this.perspective.aspect = width / height;
     this.camera.updateProjectionMatrix();
     this.renderer.render(this.scene, this.camera);
+    this.pins.project(this.camera, width, height);
   });
 
   #sendRay(type, { offsetX, offsetY }) {

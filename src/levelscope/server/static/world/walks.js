@@ -3,7 +3,7 @@ import { recall, remember } from "../address.js";
 import { button, checkbox, field, fill, h, notes, numberInput, percent, quiet, readable, row, section, select, swatch, valueTable } from "../dom.js";
 import { Player } from "../player.js";
 import { Newest, showFailure } from "../server.js";
-import { box, fan, group, line, marker } from "./markers.js";
+import { box, fan, group, line } from "./markers.js";
 
 const SPEED = 8;
 const STATE_COLOURS = { unreachable: [255, 60, 200], pit: [255, 140, 0], roof: [130, 110, 220] };
@@ -19,7 +19,7 @@ export class Walks {
     this.reason = h("p", { id: "reason" });
     this.player = new Player((time) => this.#seek(time), world.signal, SPEED);
     this.dock = h("div.dock", { hidden: true }, this.reason, this.player.element);
-    if (recall("agent")) this.run();
+    if (recall("agent")) this.run(+recall("time") || 0);
   }
 
   clear() {
@@ -28,9 +28,10 @@ export class Walks {
     this.dock.hidden = true;
     fill(this.results);
     for (const name of ["path", "walked", "walker", "goal"]) this.world.viewport.place(name, null);
+    this.world.viewport.pins.set("walker", []);
   }
 
-  async run() {
+  async run(time = 0) {
     this.clear();
     fill(this.results, quiet("Walking…"));
     const asked = { agent: this.agent.value, seed: +this.seed.value }, { viewport } = this.world;
@@ -41,13 +42,13 @@ export class Walks {
     this.world.showEnds(walk);
     viewport.place("path", line([...walk.path], "#ffffff", 2, 0.75));
     this.cone = fan(walk.view.length, walk.view.degrees, "#ff9d2e");
-    viewport.place("walker", (this.walker = group([this.cone, marker([0, 0, 0], "#ff4d8d", viewport.span)])));
+    viewport.place("walker", this.cone);
     fill(this.results, valueTable([
       ["Coverage", percent(coverage)], ["Inspection", percent(inspection)], ["Mean novelty", readable(novelty)],
       ["Path length", readable(length)], ["Objects never seen", readable(walk.never_seen)], ["Reached the end", ended ? "yes" : "no"],
     ]), notes(walk.notes));
     this.dock.hidden = false;
-    this.player.load(seconds);
+    this.player.load(seconds, time);
   }
 
   #seek(time) {
@@ -55,7 +56,8 @@ export class Walks {
     const next = Math.max(times.findIndex((at) => at >= time), 1), share = (time - times[next - 1]) / (times[next] - times[next - 1]) || 0;
     const position = [0, 1, 2].map((axis) => path[3 * next - 3 + axis] * (1 - share) + (path[3 * next + axis] ?? 0) * share);
     const [heading, goal, words] = moments[Math.round(((moments.length - 1) * time) / measures.game_seconds) || 0];
-    this.walker.position.set(...position);
+    this.cone.position.set(...position);
+    viewport.pins.set("walker", [{ spot: position, label: "Agent", colour: "#ff4d8d" }]);
     this.cone.rotation.y = ((90 - heading) * Math.PI) / 180;
     const middle = goal !== null && boxes[goal][0].map((low, axis) => (low + boxes[goal][1][axis]) / 2);
     viewport.place("goal", middle ? group([box(boxes[goal], "#ffd166"), line([...position, ...middle], "#ffd166", 2)]) : null);
@@ -80,14 +82,16 @@ export class Unreachable {
     viewport.place("unreachable", null);
     fill(this.results, shown && quiet("Looking…"));
     if (!shown) return;
-    const { tiles, side, counts, start, notes: remarks } = await this.job.call("walks.unreachable", {}).catch(showFailure(this.results));
+    const { tiles, side, counts, places, start, notes: remarks } = await this.job.call("walks.unreachable", {}).catch(showFailure(this.results));
     viewport.place("unreachable", group(Object.entries(tiles).map(([state, corners]) =>
       Object.assign(terrain.tiles(corners, [...STATE_COLOURS[state], 235], side), { renderOrder: 1 }))));
     this.world.showEnds({ start });
-    const keyed = (state, words) => [swatch(`rgb(${STATE_COLOURS[state]})`), words];
-    fill(this.results, valueTable([
-      [keyed("unreachable", "Floors"), readable(counts.floors)], [keyed("pit", "Pits"), readable(counts.pits)], [keyed("roof", "Roofs"), readable(counts.roofs)],
-      ["Doors", readable(counts.doors)], ["Objects", readable(counts.objects)],
-    ]), notes(remarks));
+    const kinds = [["floors", "Floors", "unreachable"], ["pits", "Pits", "pit"], ["roofs", "Roofs", "roof"], ["doors", "Doors"], ["objects", "Objects"]];
+    fill(this.results, kinds.map(([kind, title, state]) => {
+      const heading = [h("span", {}, state && swatch(`rgb(${STATE_COLOURS[state]})`), title), h("span", {}, readable(counts[kind]))];
+      const entries = places[kind].map(({ name, at, spot }) => button(`${name} at ${at}`, () => this.world.goTo(spot, name), { title: "Go there" }));
+      const rest = counts[kind] - entries.length;
+      return h("details.counted", {}, h("summary", {}, heading), h("div.list", {}, entries, rest > 0 && quiet(`And ${readable(rest)} more.`)));
+    }), notes(remarks));
   }
 }

@@ -1,0 +1,55 @@
+// What is wrong with the level, and its route. A click on any of it goes there.
+import { recall, remember } from "../address.js";
+import { button, checkbox, counted, fill, h, notes, quiet, section } from "../dom.js";
+import { Newest, showFailure } from "../server.js";
+import { inStudioWords } from "../wording.js";
+import { group, line } from "./markers.js";
+
+const COLOURS = { fault: "#ff8a80", unknown: "#c9a2ff", warning: "#ffd166", fact: "#c5cddd", route: "#3ddc84" };
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
+export class Review {
+  constructor(world) {
+    Object.assign(this, { world, job: new Newest(world.signal), results: h("div.list.spaced", { id: "review" }) });
+    this.marked = checkbox("Mark them in the level", !recall("unmarked"), (shown) => {
+      remember({ unmarked: shown ? null : 1 });
+      this.#mark();
+    });
+    this.element = section("Review", this.results);
+    this.refresh();
+  }
+
+  async refresh() {
+    const { world } = this;
+    this.found = null;
+    this.#mark();
+    fill(this.results, quiet("Reviewing…"));
+    const found = (this.found = await this.job.call("answers.review", {}).catch(showFailure(this.results)));
+    const { headline, findings, facts, route } = found;
+    const list = (some, labelOf) => some.map((one, index) => this.#entry(Object.assign(one, { label: labelOf(index) })));
+    const folded = (title, entries, open = false) => entries.length > 0 && h("details", { open }, h("summary", {}, title), h("div.list", {}, entries));
+    const verdict = h("p.verdict", {}, capital(headline));
+    verdict.style.color = COLOURS[findings[0]?.severity ?? "route"];
+    fill(this.results, verdict,
+      !world.opened.is_whole && notes(["This is a review of the part that is shown. Ways that lead outside it are not known."]),
+      list(findings, (index) => `${index + 1}`),
+      folded(`The route, in ${counted(route.length, "step")}`, list(route.map((step) => ({ ...step, severity: "route" })), (index) => `${index + 1}`)),
+      folded(counted(facts.length, "fact"), list(facts, (index) => String.fromCharCode(97 + index)), !findings.length),
+      notes(found.notes), this.marked);
+    world.showEnds({ start: found.start });
+    this.#mark();
+  }
+
+  #entry({ words, spot, severity, label }) {
+    const badge = h("span.badge", { title: severity }, label), text = capital(inStudioWords(words));
+    badge.style.background = COLOURS[severity];
+    const parts = [badge, h("span", {}, !["fact", "route"].includes(severity) && h("b", {}, `${capital(severity)}. `), text)];
+    return spot ? button(parts, () => this.world.goTo(spot, label), { className: "finding", title: "Go there" }) : h("div.finding", {}, parts);
+  }
+
+  #mark() {
+    const { findings = [], legs = [] } = (this.marked.input.checked && this.found) || {}, { viewport } = this.world;
+    viewport.pins.set("findings", findings.filter(({ spot }) => spot).map(({ spot, label, severity }) => ({ spot, label, colour: COLOURS[severity] })));
+    viewport.place("route", group(legs.map((leg) => line([...leg], COLOURS.route, 2, 0.8))));
+  }
+}
