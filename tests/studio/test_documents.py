@@ -99,6 +99,13 @@ def test_saving_over_a_collection_says_what_it_would_cost(tab):
     assert (tab.studio.folder / ".levelscope/replaced/pack.xsb").read_text() == collection
 
 
+def test_the_gallery_has_folders_and_search(tab):
+    (tab.studio.folder / "act 2").mkdir()
+    (tab.studio.folder / "act 2/Ravine.snake").write_text(FLAT)
+    tab.open().page.get_by_label("Find a level").fill("ravine puzzle")
+    expect(tab.page.locator(".shelf:visible")).to_have_text("Your levels in act 2Ravine.snakepuzzle")
+
+
 def test_names_stay_text_and_errors_are_words(tab):
     name = "&lt;b&gt; 'wörld' &amp;.schem"
     (tab.studio.folder / name).write_text("not a schematic")

@@ -1,9 +1,13 @@
 import json
+import re
 import shutil
 
 from playwright.sync_api import expect
 
 import levelscope
+from levelscope.exprex.pattern import Pattern
+from levelscope.lenses.dungeon.scoring import VOCABULARY
+from levelscope.model.dungeon import TILES
 from tests.levels import HALL
 from tests.shared import ROOT
 from tests.studio.conftest import SHORT_HALL
@@ -37,6 +41,29 @@ def test_personas_play_and_a_pattern_lights_its_seconds(tab):
     assert int(tab.page.locator("#timeline").get_attribute("data-lit")) == expected.fitness > 0
     tab.page.locator("#personas button").last.click()
     tab.sees(".readout", "Health")
+    tab.sees("#persona", "The fighter is a simulated player")
+    tab.page.get_by_label("Time").press("End")
+    tab.page.reload()
+    last = {feeling: chr(letters[-1]) for feeling, letters in expected.plays[-1].sentence.letters.items()}
+    verbs = {"i": "rises", "d": "falls", "s": "is steady"}
+    tab.sees("#feeling", f"fighter's arousal {verbs[last['arousal']]} and pleasure {verbs[last['pleasure']]}")
+    tab.sees(".readout", "Health")
+
+
+def test_the_pattern_box_offers_only_words_that_it_knows(tab):
+    pattern = tab.open("example:cellar").page.get_by_label("Pattern")
+    tab.page.get_by_label("Ready arc").select_option(label="payoff")
+    tab.sees("#pattern-verdict", "Matches for")
+    pattern.fill("aro")
+    pattern.press("Tab")
+    tab.page.get_by_text("The words it knows").click()
+    tab.push("rises")
+    expect(pattern).to_have_value("arousal rises ")
+    forms = ["{} rises", "arousal {}", "{}", "{}", "joy {}", "joy {} calm"]
+    for form, chips in zip(forms, tab.page.locator("#words .chips").all(), strict=True):
+        for phrase in chips.get_by_role("button").all_inner_texts():
+            text = "at first joy" if phrase == "at first" else form.format(phrase)
+            assert Pattern.of(text, VOCABULARY).regex
 
 
 def test_playing_and_rating_gives_a_recording(tab):
@@ -118,3 +145,9 @@ def test_an_evolution_can_keep_the_open_maps_walls(tab):
 def test_a_ghost_is_tried_everywhere(tab):
     tab.open("try.txt", HALL, goal="arousal rises").push("Try everywhere")
     tab.sees("#what-if", "1. at")
+    x, y = map(int, re.findall(r"\d+", tab.page.locator("#what-if b").first.inner_text())[1:])
+    tab.page.get_by_role("button", name="Put it there").first.click()
+    expect(tab.page.locator("#title")).to_have_class("unsaved")
+    assert tab.saved("try.txt").splitlines()[y][x] == next(tile.letter for tile in TILES if tile.name == "ghost")
+    tab.press("Control+z")
+    expect(tab.page.locator("#title")).to_have_class("unsaved")

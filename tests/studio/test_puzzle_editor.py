@@ -58,6 +58,22 @@ def test_clicks_clear_their_own_kind_and_a_stroke_is_one_undo(tab):
     assert tab.saved("undo.snake") == FLAT.replace(".########.", ".#######..")
 
 
+def test_a_line_a_rectangle_and_a_fill_are_each_one_stroke(tab):
+    tab.open("tools.snake", FLAT).sees("#verdict", "Solvable in 4")
+    tab.press("u")
+    tab.stroke((8, 0), (5, 2), (9, 1))
+    tab.press("l")
+    tab.stroke((2, 0), (5, 2), (0, 2))
+    tab.press("4", "k")
+    tab.sees("#verdict", "Solvable")
+    tab.stroke((0, 0))
+    tab.stroke((0, 0), button="right")
+    tab.press("Control+z")
+    assert tab.saved("tools.snake").splitlines()[2:5] == ["F##.....##", "##......##", "#........."]
+    tab.press("8")
+    expect(tab.page.locator("#hint")).to_be_visible()
+
+
 def test_playing_undoing_and_watching(tab):
     tab.open("play.snake", FLAT).sees("#verdict", "Solvable in 4")
     tab.press("ArrowRight", "ArrowRight", "ArrowDown")
@@ -69,8 +85,12 @@ def test_playing_undoing_and_watching(tab):
     tab.sees("#play-status", "1 move")
     tab.press("r")
     tab.sees("#play-status", "0 moves")
+    tab.press(".", ".", ".", ",")
+    tab.sees("#play-status", "2 moves")
     tab.press("n")
     tab.sees("#play-status", "Won in 4 moves.")
+    tab.push("Back a step")
+    tab.sees("#play-status", "3 moves")
     tab.press("p")
     tab.sees("#play-status", "Press an arrow key")
 
@@ -162,6 +182,23 @@ def test_sokoban_gets_the_same_editor(tab):
     tab.press("Control+s")
     expect(tab.page.get_by_label("Save as")).not_to_have_value("set.xsb")
     assert (tab.studio.folder / "set.xsb").read_text() == collection
+
+
+def test_a_goal_shows_under_a_box(tab):
+    def colour_of_edge(x, y):
+        return tab.page.evaluate(
+            """([x, y]) => {
+                const board = document.querySelector("#board");
+                const [scale, left, top] = JSON.parse(`[${board.dataset.layout}]`);
+                const at = [left + (x + 0.5) * scale, top + (y + 0.08) * scale];
+                return [...board.getContext("2d").getImageData(...at, 1, 1).data];
+            }""",
+            [x, y],
+        )
+
+    tab.open("placed.xsb", "######\n#@$.*#\n######\n").sees("#verdict", "Solvable in 1")
+    tab.hover(0, 0)
+    assert colour_of_edge(4, 1) == [0x9B, 0x4D, 0xCA, 255] != colour_of_edge(2, 1)
 
 
 def test_a_plugged_in_game_with_locked_gradients_and_a_log(new_tab, tmp_path):

@@ -1,4 +1,5 @@
 import io
+import json
 import re
 import tomllib
 from urllib.parse import parse_qs, urlsplit
@@ -185,6 +186,34 @@ def test_the_scale_is_saved_and_the_places_move_with_it(tab, yard):
     expect(scale).to_have_value("4")
     assert side_file.read_text().startswith("scale = 4.0 # as exported")
     assert levelscope.load(yard).start == (12, 0, 80)
+
+
+def test_the_verdict_follows_a_maps_solid_layers_and_the_jump(tab):
+    def layer(name, gids):
+        return {"type": "tilelayer", "name": name, "width": 9, "height": 3, "data": gids * 3}
+
+    layers = [layer("Grass", [1] * 9), layer("Briar", [0, 0, 0, 0, 1, 0, 0, 0, 0])]
+    tiles = {"tilewidth": 8, "tileheight": 8, "tilesets": [{"firstgid": 1, "name": "all", "tilecount": 1}]}
+    side_file = tab.studio.folder / "field.levelscope.toml"
+    side_file.write_text("start = [1.5, 0, 1.5]\nend = [7.5, 0, 1.5]\n")
+    field = {"type": "map", "orientation": "orthogonal", "width": 9, "height": 3, "layers": layers, **tiles}
+    tab.open("field.tmj", json.dumps(field)).sees("#review", "nothing in the map is solid")
+    tab.page.get_by_label("Briar").click()
+    tab.sees("#review", "cannot be reached")
+    expect(tab.page.get_by_label("Briar")).to_be_checked()
+    expect(tab.page.get_by_label("Seen from")).to_have_value("above")
+    tab.page.get_by_label("Briar").click()
+    tab.sees("#review", "nothing in the map is solid")
+
+    cells = np.zeros((8, 8, 3), np.uint8)
+    cells[:, 0] = cells[4:, :3] = 1
+    np.save(tab.studio.folder / "ledge.npy", cells)
+    (tab.studio.folder / "ledge.levelscope.toml").write_text("start = [1, 1, 1]\nend = [6, 3, 1]\n")
+    tab.open("ledge.npy").sees("#review", "cannot be reached")
+    tab.page.get_by_label("Jump up").fill("2,5")
+    tab.press("Enter")
+    tab.sees("#review", "It can be finished")
+    assert levelscope.load(tab.studio.folder / "ledge.npy").body.jump_height == 2.5
 
 
 def test_unreachable_places_have_their_own_colour(tab, yard):

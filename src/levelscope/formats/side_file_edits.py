@@ -32,6 +32,19 @@ def _as_written(table: Mapping[str, Any], key: str) -> str:
     return next((written for written in table if plain_name(written) == key), key)
 
 
+def write_settings(level: Path, settings: Mapping[str, Any], body: Mapping[str, float]) -> None:
+    """Set keys of a level's side file, and of its `body` table. A setting of None is taken out."""
+    with _editing(level) as document:
+        for key, value in settings.items():
+            if value is None:
+                document.pop(_as_written(document, key), None)
+            else:
+                document[_as_written(document, key)] = value
+        for key, value in body.items():
+            table = document.setdefault(_as_written(document, "body"), {})
+            table[_as_written(table, key)] = value
+
+
 def write_scale_and_up(level: Path, scale: float | None, up: str | None) -> None:
     """Change either in a level's side file. Its places move with the level, unless they stand on its own terrain.
 
@@ -52,7 +65,9 @@ def write_scale_and_up(level: Path, scale: float | None, up: str | None) -> None
         for key, value in (("scale", scale), ("up", up)):
             if value is not None:
                 document[_as_written(document, key)] = value
+        if old.terrain or (factor == 1 and turn is None):
+            return
         lists = (document.get(_as_written(document, key), []) for key in ("links", "regions", "movers"))
-        for table in [] if old.terrain else [document, *(table for tables in lists for table in tables)]:
+        for table in [document, *(table for tables in lists for table in tables)]:
             for key in [key for key in table if plain_name(key) in ("start", "end", "area", "from", "to", "by")]:
                 table[key] = moved(table[key])

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from levelscope.exprex.lexicon import ARCS, PLAIN_WORDS
 from levelscope.features.place import place
 from levelscope.features.playtest import playtest, scorer_for
 from levelscope.formats.dungeon import MAX_SIDE, parse_dungeon, read_dungeon
@@ -39,6 +40,7 @@ def open(tab: Tab, name: str, game: str | None = None, text: str | None = None) 
     text = (read_dungeon(path) if path else parse_dungeon(text) if text else _blank()).text
     document = files.opened(tab, name, text, version, [".txt"], bool(path and files.same_lines(text, read_text(path))))
     rules = {"tile_pixels": TILE, "ticks_a_second": TICKS_A_SECOND, "feelings": FEELINGS}
+    rules |= {"arcs": ARCS, "plain_words": list(PLAIN_WORDS)}
     return document | rules | {"game": {"name": DUNGEON}, "tiles": [tile._asdict() for tile in TILES]}
 
 

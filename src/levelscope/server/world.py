@@ -3,15 +3,12 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-import pydantic
 from scipy.spatial import KDTree
 
 from levelscope.formats.markup import side_file_of
-from levelscope.formats.registry import FORMATS
-from levelscope.formats.side_file_edits import write_scale_and_up
 from levelscope.lenses.isovist.measure import measure_in_batches, view_from
 from levelscope.lenses.isovist.metrics import METRICS
 from levelscope.model.axes import LevelAxes
@@ -19,11 +16,11 @@ from levelscope.model.kinds import PASSABLE, TRANSPARENT
 from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, naming
-from levelscope.runtime.files import write_atomically
 from levelscope.runtime.wording import place
 from levelscope.server.calls import Tab, remote
 from levelscope.server.faces import faces_of
 from levelscope.server.files import changes
+from levelscope.server.reading import Reading, stated
 from levelscope.server.world_session import WorldSession, session_in, show, side_file_name
 from levelscope.space.overhead import overhead
 from levelscope.space.raycast import look_around
@@ -37,22 +34,12 @@ _THUMBNAIL_PIXELS = 200
 _HEIGHT_WEIGHT = np.array([1, 3, 1])  # A place takes its value from its own storey, if it can.
 
 
-class Reading(pydantic.BaseModel):
-    """The ways of reading a level that the page can choose."""
-
-    dimension: str | None = None
-    floor: bool = False
-    up: Literal["y", "z"] | None = None
-    scale: float | None = None
-
-
 @remote()
 def open(
     tab: Tab, name: str, centre: tuple[float, float] | None = None, reading: Reading | None = None
 ) -> dict[str, Any]:
-    """A level of the user's own takes its scale and up axis from its side file alone, as that file's places do."""
     side_file = side_file_name(tab, name)
-    options = reading.model_dump(exclude={"scale", "up"} if side_file else None) if reading else {}
+    options = reading.options(bool(side_file)) if reading else {}
     versions = {file: tab.workspace.version(file) for file in (name, side_file) if file}
     tab.state.clear()
     tab.state["opening"] = this_call = object()
@@ -60,7 +47,6 @@ def open(
     if tab.state.get("opening") is this_call:  # Or the tab has moved on to a level that opened sooner.
         tab.state["world"] = session
     level, cells, outdoors = session.level, session.window.cells, ~session.places.in_cave
-    usual_up = getattr(FORMATS.get(level.format), "up", None)
     floors = session.floors(session.places.headspaces[outdoors if outdoors.any() else slice(None)])
     return {
         "faces": faces_of(cells, level.palette.flags()),
@@ -79,8 +65,7 @@ def open(
         "metrics": {key: metric._asdict() for key, metric in METRICS.items()},
         "versions": versions,
         "side_file": side_file,
-        "scale": level.read_with.get("scale") or 1,
-        "up": (level.read_with.get("up") or "y") if usual_up == "y" else None,
+        "reading": stated(level),
     }
 
 
@@ -120,27 +105,6 @@ def roof_over(tab: Tab, spot: Point) -> int | None:
 
 def _drawn(session: WorldSession) -> Array:
     return np.asarray(session.level.palette.flags() & (TRANSPARENT | PASSABLE) != TRANSPARENT | PASSABLE)
-
-
-@remote(in_order=True)
-def read_as(tab: Tab, name: str, reading: Reading, centre: tuple[float, float] | None = None) -> str | None:
-    """Refuse a way of reading that would not open. A scale or up axis is saved; this gives the side file's version."""
-    side_file, options = side_file_name(tab, name), reading.model_dump()
-    if side_file is None or (reading.scale is None and reading.up is None):
-        show(tab, name, options, centre)
-        return side_file and tab.workspace.version(side_file)
-    path = tab.workspace.writable(side_file)
-    before = path.read_bytes() if path.exists() else None
-    write_scale_and_up(tab.workspace.readable(name), reading.scale, reading.up)
-    try:
-        show(tab, name, options, centre)
-    except InputError:
-        if before is None:
-            path.unlink()
-        else:
-            write_atomically(path, before)
-        raise
-    return tab.workspace.version(side_file)
 
 
 @remote()

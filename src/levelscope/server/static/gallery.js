@@ -1,6 +1,6 @@
 // The first page: the levels in the folder, and the shipped examples.
 import { linkTo } from "./address.js";
-import { button, fill, h, quiet, row } from "./dom.js";
+import { button, fill, h, quiet } from "./dom.js";
 import { draftsOf, unsavedWork } from "./drafts.js";
 import { drawSmall } from "./dungeon/draw.js";
 import { evolutionList } from "./dungeon/evolution.js";
@@ -45,19 +45,30 @@ export async function show(root, _name, signal) {
   const cards = (levels) => h("div.cards", {}, levels.map(({ name, kind }) => {
     const canvas = h("canvas", { width: WIDTH, height: HEIGHT, level: { name, kind } });
     appearing.observe(canvas);
-    return h("a.card", { href: linkTo({ open: name }), title: name }, canvas, h("b", {}, name.replace(/^example:|^.*\//, "")),
+    return h("a.card", { words: `${name} ${kind}`.toLowerCase(), href: linkTo({ open: name }), title: name }, canvas, h("b", {}, name.replace(/^example:|^.*\//, "")),
       h("span", {}, kind, drafts.some((draft) => draft.name.replace(/#\d+$/, "") === name && draft.state === "current") && " · unsaved changes"));
   }));
   const create = (kind) => button(`New ${kind}`, () => (location.hash = linkTo({ open: `new:${kind}` })));
   const inOrder = (levels) => KINDS.flatMap((kind) => levels.filter((level) => level.kind === kind));
   const [puzzles, others] = [true, false].map((wanted) => examples.filter(({ kind }) => (kind === "puzzle") === wanted));
+  const shelf = (title, levels) => h("div.shelf", {}, h("h2", {}, title), cards(levels));
+  const folders = [...Map.groupBy(own, ({ name }) => name.split("/").slice(0, -1).join("/"))];
+  const nothing = h("h2", { hidden: true }, "No level matches");
+  const search = h("input", { type: "search", placeholder: "Find a level by its name, folder or kind", "aria-label": "Find a level" });
+  search.oninput = () => {
+    const wanted = search.value.toLowerCase().split(/\s+/);
+    for (const card of root.querySelectorAll(".shelf .card")) card.hidden = !wanted.every((word) => card.words.includes(word));
+    for (const each of root.querySelectorAll(".shelf")) each.hidden = !each.querySelector(".card:not([hidden])");
+    nothing.hidden = !!root.querySelector(".shelf:not([hidden])");
+  };
   const evolutions = h("div", { hidden: true }, h("h2", {}, "Evolutions"), evolutionList(signal, (answer) => (evolutions.hidden = !answer.evolutions.length)));
   fill(root, h("div.gallery", {},
     h("div.intro", {}, h("div", {}, h("h1", {}, "Measure a level before anyone plays it"), quiet("Open one below, or drop a file on this page.")),
-      row([...games, "dungeon"].map(create))),
+      h("div.row.wrap", {}, [...games, "dungeon"].map(create))),
+    search,
     unsavedWork(drafts),
-    h("h2", {}, "Your levels"), own.length ? cards(inOrder(own)) : quiet(`There are none in ${folder} yet.`),
+    own.length ? folders.map(([name, levels]) => shelf(name ? `Your levels in ${name}` : "Your levels", inOrder(levels)))
+      : [h("h2", {}, "Your levels"), quiet(`There are none in ${folder} yet.`)],
     evolutions,
-    h("h2", {}, "Example worlds and dungeons"), cards(inOrder(others)),
-    h("h2", {}, "Example puzzles"), cards(puzzles)));
+    shelf("Example worlds and dungeons", inOrder(others)), shelf("Example puzzles", puzzles), nothing));
 }

@@ -4,16 +4,17 @@ const ADVICE = [
   [/See --(start|end)\./g, (_, name) => `Set it with the ${name === "end" ? "End" : "Start"} tool.`],
   [/give one with --end/g, "set one with the End tool"],
   [/ See --(time-limit|runs)\./g, ""],
-  [/See --view\./g, "The side file's “view” changes that."],
-  [/Give --view side or --view above/g, "Put view = \"side\" or view = \"above\" in the side file"],
+  [/See --view\./g, "“Seen from” changes that."],
+  [/Give --view side or --view above/g, "Choose one under “Seen from”"],
   [/--floor gives/g, "“Put a floor under it” gives"],
   [/(?<=\s)--scale\b/g, "Scale"],
   [/(?<=\s)--up ([yz])\b/g, "Up axis $1"],
   [/Only --area/g, "Only the area"],
   [/with --area/g, "with “area” in the side file"],
   [/ \(see --blocks\)/g, ""],
-  [/(?:--(?:height|body-radius|climb|jump-height|jump-distance) [\d.]*\d(?: (?=--))?)+/g, (flags) =>
-    `${flags.replace("body-radius", "radius").replace("climb", "step").slice(2).split(" --").map((flag) => flag.replace("-", "_").replace(" ", " = ")).join(", ")} under [body] in the side file`],
+  [/--jump-height (\S+) --jump-distance ([\d.]*\d)/g, "it Jump up $1 and Jump across $2"],
+  [/(?:--(?:height|body-radius|climb) [\d.]*\d(?: (?=--))?)+/g, (flags) =>
+    `${flags.replace("body-radius", "radius").replace("climb", "step").slice(2).split(" --").map((flag) => flag.replace(" ", " = ")).join(", ")} under [body] in the side file`],
 ];
 
 export const inStudioWords = (text) => ADVICE.reduce((words, [pattern, studio]) => words.replace(pattern, studio), text);

@@ -4,10 +4,16 @@ import { button, contextOf, fill, h, notes, press, quiet, section, swatch } from
 import { Player } from "../player.js";
 import { Newest, Stale } from "../server.js";
 import { drawRoute, roomColour } from "./draw.js";
+import { patternBox } from "./pattern.js";
 
 const LETTER_COLOURS = { i: "#ff8a5c", d: "#5aa9ff", s: "#323a4d" };
 const MATCHED = "#ffd166";
-const [LABEL, ROW] = [86, 26];
+const [LABEL, ROW, AXIS] = [86, 26, 16];
+const THUMB = 16; // The slider's, whose middle is on the playhead.
+const VERBS = { i: "rises", d: "falls", s: "is steady" };
+const HABITS = {
+  runner: "go straight for the goal", wanderer: "try side passages", ponderer: "often stand still", daredevil: "die early", fighter: "hunt ghosts, and take long",
+};
 
 export const finePercent = (share) => `${(100 * share).toFixed(share < 0.1 ? 1 : 0)}%`;
 
@@ -16,21 +22,26 @@ export class Personas {
   frame = null;
 
   constructor(editor, signal) {
-    Object.assign(this, { editor, job: new Newest(signal), replays: new Newest(signal), chosen: recall("persona") });
-    this.goal = h("textarea", { rows: 2, value: recall("goal") ?? "", placeholder: "arousal rises for 3s, later pleasure rises for 3s", spellcheck: false, "aria-label": "Pattern" });
+    Object.assign(this, { editor, job: new Newest(signal), replays: new Newest(signal), chosen: recall("persona"), firstTime: +recall("time") || 0 });
+    const box = patternBox(recall("goal") ?? "", editor.rules);
+    this.goal = box.input;
     this.goal.oninput = () => {
       remember({ goal: this.goal.value });
       this.restart();
     };
     this.verdict = h("p", { id: "pattern-verdict", role: "status" });
     this.list = h("div.list", { id: "personas" });
+    this.about = h("p.quiet", { id: "persona" });
     this.explanation = h("p.quiet");
-    this.elements = [section("The feeling you want", this.goal, this.verdict), section("Personas", this.list, this.explanation)];
+    this.now = h("span", { id: "feeling" });
+    this.elements = [section("The feeling you want", box.elements, this.verdict, box.help), section("Personas", this.list, this.about, this.explanation)];
     this.timeline = h("canvas", { id: "timeline", onclick: (event) => this.#clicked(event) });
     this.player = new Player((time) => this.#seek(time), signal);
     const key = [[LETTER_COLOURS.i, "rises"], [LETTER_COLOURS.d, "falls"], [MATCHED, "matches"]];
-    this.dock = h("div.dock", {}, this.timeline, this.player.element,
-      h("div.row.quiet", {}, "Each row: arousal, pleasure, room.", key.map(([colour, words]) => h("span", {}, swatch(colour), words))));
+    this.player.element.classList.add("aligned");
+    this.player.toggle.style.width = `${LABEL - THUMB / 2}px`;
+    this.dock = h("div.dock", {}, this.timeline, this.player.element, h("div.row.wrap", {}, this.player.clock, this.now),
+      h("div.row.wrap.quiet", {}, "Each persona has arousal on top, then pleasure, then the room.", key.map(([colour, words]) => h("span", {}, swatch(colour), words))));
     new ResizeObserver(() => this.#drawTimeline()).observe(this.timeline);
   }
 
@@ -76,7 +87,9 @@ export class Personas {
       this.replays.cancel();
       Object.assign(this, { chosen: persona, frames: null, frame: null, loading: false });
       remember({ persona });
-      this.player.load(this.#play.game_seconds);
+      this.player.load(this.#play.game_seconds, this.firstTime);
+      this.player.remember();
+      this.firstTime = 0;
     }
     this.#show();
   }
@@ -95,10 +108,14 @@ export class Personas {
   #show() {
     fill(this.list, this.plays.map(({ persona, outcome, game_seconds: seconds, goals }) => {
       const told = `${goals?.[0] ? (goals[0].matched ? "✓ " : "✗ ") : ""}${outcome}, ${seconds.toFixed(0)} s`;
-      const picker = button([h("span", {}, persona), h("span", {}, told)], () => (this.#choose(persona), this.player.play()));
+      const picker = button([h("span", {}, persona), h("span", {}, told)], () => {
+        this.#choose(persona);
+        this.player.play();
+      }, { title: HABITS[persona] ? `Fitted to people who ${HABITS[persona]}` : "" });
       press(picker, persona === this.chosen);
       return picker;
     }));
+    fill(this.about, this.#play && HABITS[this.chosen] && `The ${this.chosen} is a simulated player, fitted to people who ${HABITS[this.chosen]}.`);
     fill(this.explanation, this.#play?.goals?.[0]?.explanation);
     this.timeline.dataset.lit = this.plays.flatMap(({ goals }) => (goals?.[0]?.matched ? goals[0].spans : [])).length;
     this.#drawTimeline();
@@ -106,7 +123,7 @@ export class Personas {
   }
 
   get #pixelsASecond() {
-    return (this.timeline.clientWidth - LABEL) / Math.max(...this.plays.map(({ rooms }) => rooms.length), 1);
+    return (this.timeline.clientWidth - LABEL - THUMB / 2) / Math.max(...this.plays.map(({ rooms }) => rooms.length), 1);
   }
 
   #clicked({ offsetX, offsetY }) {
@@ -114,10 +131,11 @@ export class Personas {
     if (!play) return;
     this.#choose(play.persona);
     this.player.seek((offsetX - LABEL) / this.#pixelsASecond);
+    this.player.remember();
   }
 
   #drawTimeline() {
-    this.timeline.style.height = `${ROW * Math.max(this.plays.length, 5)}px`;
+    this.timeline.style.height = `${ROW * Math.max(this.plays.length, 5) + AXIS}px`;
     const context = contextOf(this.timeline), wide = this.#pixelsASecond;
     const bar = (colour, from, to, top, height) => {
       context.fillStyle = colour;
@@ -135,9 +153,27 @@ export class Personas {
       Object.assign(context, { globalAlpha: 1, strokeStyle: MATCHED, lineWidth: 2 });
       context.setLineDash(matched ? [] : [3, 3]);
       for (const [from, to] of spans) context.strokeRect(LABEL + from * wide - 1, top - 1, (to - from) * wide + 1, 21);
-      context.fillStyle = "#fff";
-      if (persona === this.chosen) context.fillRect(LABEL + this.player.time * wide - 1, top - 2, 2, 23);
     });
+    if (this.#play) this.#drawAxis(context, wide);
+    this.#nameFeeling();
+  }
+
+  #drawAxis(context, wide) {
+    const bottom = ROW * this.plays.length, every = [1, 2, 5, 10, 20, 30, 60].find((seconds) => seconds * wide >= 45) ?? 120;
+    Object.assign(context, { font: "11px system-ui", fillStyle: "#98a2b8", textAlign: "center" });
+    for (let second = 0; LABEL + second * wide < this.timeline.clientWidth - THUMB; second += every) {
+      context.fillRect(LABEL + second * wide - 0.5, bottom, 1, 4);
+      context.fillText(`${second} s`, LABEL + second * wide, bottom + AXIS - 1);
+    }
+    context.fillStyle = "#fff";
+    context.fillRect(LABEL + this.player.time * wide - 1, 0, 2, bottom + 4);
+    this.player.slider.style.width = `${this.#play.game_seconds * wide + THUMB}px`;
+  }
+
+  #nameFeeling() {
+    const { letters = {}, rooms = [] } = this.#play ?? {}, second = Math.min(Math.floor(this.player.time), rooms.length - 1);
+    const feelings = Object.entries(letters).map(([feeling, told]) => `${feeling} ${VERBS[told[second]]}`);
+    this.now.textContent = feelings.length ? `The ${this.chosen}'s ${feelings.join(" and ")}, in room ${rooms[second]}.` : "";
   }
 
   drawRoute(context) {

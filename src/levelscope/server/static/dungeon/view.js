@@ -22,7 +22,10 @@ export async function show(root, name, signal) {
 class Editor {
   constructor(root, document, rules, signal) {
     Object.assign(this, { document, rules, drawing: new Newest(signal), trying: new Newest(signal), rows: rowsOf(document.text) });
-    this.board = new Board({ signal, draw: (context) => this.#draw(context), onStroke: (cells, stroke) => this.#paint(cells, stroke), onHover: () => this.board.redraw() });
+    this.board = new Board({
+      signal, contents: () => this.rows, draw: (context) => this.#draw(context),
+      onStroke: (cells, stroke) => this.#paint(cells, stroke), onHover: () => this.board.redraw(),
+    });
     const floor = rules.tiles.find(({ name }) => name === "floor");
     this.palette = palette(rules.tiles, 0, (context, tile) => [floor, tile].forEach((layer) => drawIcon(context, layer)), () => {}, signal);
     this.size = sizeControls((change) => document.edit((text) => call("dungeon.resize", { text, change })));
@@ -39,7 +42,7 @@ class Editor {
     const in3d = h("a.good", { href: linkTo({ open: document.name, as: "world" }) }, "See the saved file in 3D");
     this.suggestions = h("div.list", { id: "what-if" });
     fill(root,
-      h("aside", {}, section(null, this.mode, this.showRooms, this.status, rules.version && in3d), this.palette.element, this.size.element),
+      h("aside", {}, section(null, this.mode, this.showRooms, this.status, rules.version && in3d), this.board.tools.element, this.palette.element, this.size.element),
       h("div.middle", {}, this.board.element, this.personas.dock),
       h("aside.right", {}, this.personas.elements, this.live.element,
         section("Where would it help the pattern?", row(what, button("Try everywhere", () => this.#tryEverywhere(what.value))), this.suggestions),
@@ -103,7 +106,9 @@ class Editor {
     this.#forgetWhatIf();
     fill(this.suggestions, quiet("Trying each place…"));
     const result = await this.trying.call("dungeon.what_if", { text: this.text, what, goal: this.personas.pattern }).catch(showFailure(this.suggestions));
-    this.tried = { ...result, ...whatIf(result, ({ at: [x, , y] }) => `at ${Math.floor(x)}, ${Math.floor(y)}`) };
+    const cellOf = ({ at: [x, , y] }) => [Math.floor(x), Math.floor(y)];
+    const put = (edit) => button("Put it there", () => this.document.edit((text) => call("dungeon.paint", { text, brush: what, cells: [cellOf(edit)] })));
+    this.tried = { ...result, ...whatIf(result, (edit) => `at ${cellOf(edit).join(", ")}`, put) };
     fill(this.suggestions, quiet("Change in the share of players expected to match, over chance:"), this.tried.parts);
     this.board.redraw();
   }

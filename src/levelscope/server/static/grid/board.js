@@ -2,28 +2,21 @@
 import { recallNumbers, remember } from "../address.js";
 import { clamp, contextOf, h, onNextFrame } from "../dom.js";
 import { bind, describe, held } from "../keys.js";
+import { cellsBetween, Tools } from "./tools.js";
 
 const MARGIN = 28;
-
-/** The cells from `from` to `to`, without the first. Each touches the last by a side, as a snake's segments must. */
-function cellsBetween([x, y], [toX, toY]) {
-  const cells = [];
-  while (x !== toX || y !== toY) {
-    if (Math.abs(toX - x) >= Math.abs(toY - y)) x += Math.sign(toX - x);
-    else y += Math.sign(toY - y);
-    cells.push([x, y]);
-  }
-  return cells;
-}
 
 export class Board {
   size = [1, 1];
   hovered = null;
   follow = null; // While set, {centre, cells}: the place in the middle and how many cells show across.
 
-  /** `draw(context)` works in cells. `onStroke(cells, {erase, done})` gets the whole stroke so far. */
-  constructor({ draw, onStroke, onHover = () => {}, signal }) {
-    Object.assign(this, { draw, onStroke, onHover });
+  /**
+   * `draw(context)` works in cells. `onStroke(cells, {erase, done})` gets the whole stroke so far.
+   * `contents()` gives rows of values that are equal where cells hold the same.
+   */
+  constructor({ draw, onStroke, contents, onHover = () => {}, signal }) {
+    Object.assign(this, { draw, onStroke, contents, onHover, tools: new Tools(signal) });
     this.canvas = h("canvas", { id: "board", "aria-label": "The level" });
     this.readout = h("div.readout");
     this.element = h("div.stage", {}, this.canvas, this.readout);
@@ -86,8 +79,9 @@ export class Board {
     let stroke = null, panning = false;
     const { canvas } = this;
     const send = (done) => {
-      const cells = stroke.cells.filter(this.#inside);
-      if (cells.length) this.onStroke(cells, { erase: stroke.erase, done });
+      const cells = this.tools.cells(stroke.cells, ([x, y]) => stroke.before[y]?.[x]).filter(this.#inside);
+      stroke.hasShown ||= cells.length > 0;
+      if (stroke.hasShown) this.onStroke(cells, { erase: stroke.erase, done });
     };
     canvas.oncontextmenu = (event) => event.preventDefault();
     canvas.onpointerdown = (event) => {
@@ -95,7 +89,7 @@ export class Board {
       canvas.setPointerCapture(event.pointerId);
       panning = held.has("Space") || event.button === 1;
       if (panning) return;
-      stroke = { cells: [this.#placeOf(event).map(Math.floor)], erase: event.button === 2 };
+      stroke = { cells: [this.#placeOf(event).map(Math.floor)], erase: event.button === 2, before: this.contents() };
       send(false);
     };
     canvas.onpointermove = (event) => {

@@ -112,4 +112,13 @@ export function drawScene(context, game, { layers, tiles, pieces }) {
     context.fillRect(x, y, 1, 1);
   }));
   for (const { brush, cells } of pieces) if (cells.length) drawPiece(context, brushes.get(brush), cells);
+  // A goal shows through whatever stands on it.
+  for (const [x, y] of pieces.flatMap(({ cells }) => cells)) {
+    const goal = layers.map((layer) => brushes.get(layer[y]?.[x])).find((brush) => brush?.shape === "dot" && !brush.sprite);
+    if (!goal) continue;
+    Object.assign(context, { strokeStyle: goal.colour, lineWidth: 0.1 });
+    context.beginPath();
+    context.roundRect(x + 0.06, y + 0.06, 0.88, 0.88, 0.12);
+    context.stroke();
+  }
 }

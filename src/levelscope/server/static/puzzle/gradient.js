@@ -8,6 +8,13 @@ import { drawLine, drawShape } from "./draw.js";
 // Longer and shorter differ in sign and in lightness too, so they can be told apart without colour.
 const LOOKS = { longer: ["#0b7a4b", "#fff"], shorter: ["#ffb3a7", "#8f1408"], unsolvable: ["#1d233099", "#fff"], limit: ["#ffd166", "#1d2330"] };
 
+/** The cells that hold more than plain ground or background. */
+function cellsWithThings({ looks }, { layers, pieces }) {
+  const shaped = new Set(looks.filter(({ shape, layer }) => shape !== "fill" || layer).map(({ name }) => name));
+  const inLayers = layers.flatMap((rows) => rows.flatMap((names, y) => names.flatMap((name, x) => (shaped.has(name) ? [[x, y]] : []))));
+  return new Set([...inLayers, ...pieces.flatMap(({ cells }) => cells)].map(String));
+}
+
 export class Gradient {
   #scores = new Map();
   #preview = null;
@@ -96,18 +103,20 @@ export class Gradient {
   }
 
   draw(context) {
-    const { marks } = this;
+    const { marks } = this, things = marks.length && cellsWithThings(this.editor.game, this.editor.scene);
     this.editor.board.canvas.dataset.marks = marks.map(([cell, [, label]]) => `${cell}:${label}`).join(" ");
     if (this.#preview) this.#drawPreview(context);
     Object.assign(context, { textAlign: "center", textBaseline: "middle", globalAlpha: this.#preview ? 0.3 : 1 });
     for (const [cell, [look, label]] of marks) {
       const [x, y] = cell.split(",").map(Number), inset = look === "unsolvable" ? 0.3 : 0.12;
+      context.save();
+      context.translate(x, y);
+      if (things.has(cell)) context.transform(0.55, 0, 0, 0.55, 0.48, -0.03); // Into a corner, so that the thing shows.
       context.fillStyle = LOOKS[look][0];
       context.beginPath();
-      context.roundRect(x + inset, y + inset, 1 - 2 * inset, 1 - 2 * inset, 0.16);
+      context.roundRect(inset, inset, 1 - 2 * inset, 1 - 2 * inset, 0.16);
       context.fill();
-      context.save();
-      context.translate(x + 0.5, y + 0.52);
+      context.translate(0.5, 0.52);
       context.scale(0.01, 0.01); // Browsers round tiny font sizes.
       Object.assign(context, { font: "700 38px system-ui", fillStyle: LOOKS[look][1] });
       context.fillText(label, 0, 0, 68);

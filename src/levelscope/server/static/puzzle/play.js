@@ -1,5 +1,5 @@
 // Playing the level by hand, and watching its solution. The rules stay on the server: this only keeps the moves.
-import { button, counted, fill, h, press, quiet, row, section } from "../dom.js";
+import { button, clamp, counted, fill, h, press, quiet, row, section } from "../dom.js";
 import { bind } from "../keys.js";
 import { call } from "../server.js";
 
@@ -16,14 +16,18 @@ export class Play {
     Object.assign(this, { editor, signal });
     this.status = h("p", { id: "play-status" });
     this.controls = h("div.list");
+    this.watchButton = button("Watch", () => this.watch());
+    const stepper = (name, label, by) => button(label, () => this.step(by), { "aria-label": name, title: name });
     this.element = section("Play", this.status, this.controls,
-      row(button("Undo move", () => this.undo()), button("Reset", () => this.reset()), button("Watch", () => this.watch())));
+      row(button("Undo move", () => this.undo()), button("Reset", () => this.reset())),
+      h("div.field", {}, h("span", {}, "Solution"), row(stepper("Back a step", "‹", -1), this.watchButton, stepper("On a step", "›", 1))));
     bind(signal, Object.keys(ARROWS), "Move", (index) => void this.move(Object.values(ARROWS)[index]), "← ↑ → ↓");
     bind(signal, ["Tab"], "Switch snake, while playing", () => !!this.scene && (this.#nextPiece(), true));
     bind(signal, ["X"], "Press the action key, in a game that has one", () => void this.move("action"));
     bind(signal, ["Z"], "Undo a move", () => void this.undo());
     bind(signal, ["R"], "Reset the play", () => void this.reset());
-    bind(signal, ["N"], "Watch the solution", () => void this.watch());
+    bind(signal, ["N"], "Watch the solution, or pause it", () => void this.watch());
+    bind(signal, [",", "."], "Step back or on through the solution", (index) => void this.step(2 * index - 1));
     signal.addEventListener("abort", () => this.#epoch++);
   }
 
@@ -87,15 +91,30 @@ export class Play {
     this.#show();
   }
 
-  async watch() {
+  /** The solution's moves, `by` further than `moves`. From a play that has left the solution, it begins again. */
+  #along(steps, moves, by) {
+    const count = moves.every((move, index) => `${move}` === `${steps[index]}`) ? clamp(moves.length + by, 0, steps.length) : 0;
+    this.piece = steps[count - 1]?.[1] ?? this.piece;
+    return steps.slice(0, count);
+  }
+
+  step(by) {
     const steps = this.editor.solution?.steps;
     if (!steps) return;
-    this.editor.log("watch solution", { length: steps.length });
-    const watching = (this.watching = {});
-    for (let count = 0; count <= steps.length && this.watching === watching && !this.signal.aborted; count++) {
-      this.piece = steps[count - 1]?.[1] ?? this.piece;
-      await Promise.all([this.#go(() => steps.slice(0, count)), new Promise((later) => setTimeout(later, MILLISECONDS_A_MOVE))]);
+    this.watching = null;
+    this.editor.log("step solution", { by });
+    return this.#go((moves) => this.#along(steps, moves, by));
+  }
+
+  async watch() {
+    const steps = this.editor.solution?.steps, watching = (this.watching = this.watching || !steps ? null : {});
+    if (watching) this.editor.log("watch solution", { length: steps.length });
+    for (let by = 0; watching && this.watching === watching && !this.signal.aborted; by = 1) {
+      const next = (moves) => (!by && this.won ? [] : this.#along(steps, moves, by));
+      await Promise.all([this.#go(next), new Promise((later) => setTimeout(later, MILLISECONDS_A_MOVE))]);
+      if (this.watching === watching && this.#moves.length === steps.length) this.watching = null;
     }
+    this.#show();
   }
 
   #show() {
@@ -105,6 +124,7 @@ export class Play {
       : this.won ? `Won in ${made}${best < this.#moves.length ? `; ${best} would do.` : "."}`
       : this.refused ? `${made}. That move is blocked, or loses.` : made;
     fill(this.status, words).className = this.won && this.scene ? "good" : this.scene ? "" : "quiet";
+    this.watchButton.textContent = this.watching ? "Pause" : "Watch";
     const pickers = pieces.filter(Boolean).map((piece) => {
       const picker = button(piece, () => {
         this.piece = piece;

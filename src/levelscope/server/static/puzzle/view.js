@@ -13,6 +13,12 @@ import { Play } from "./play.js";
 
 const FIRST_SECONDS = 2;
 
+function contentsOf({ tiles, layers, pieces }) {
+  const rows = tiles.map((names, y) => names.map((_, x) => `${layers.map((layer) => layer[y][x])}`));
+  for (const { brush, cells } of pieces) for (const [x, y] of cells) if (rows[y]?.[x]) rows[y][x] += `+${brush}`;
+  return rows;
+}
+
 export async function show(root, name, signal) {
   const document = await LevelDocument.open("puzzle.open", name, signal);
   await new Editor(root, document, document.opened, signal).refresh();
@@ -26,8 +32,11 @@ class Editor {
     Object.assign(this, { document, game: opened.game, scene: opened.scene, signal, drawing: new Newest(signal), solving: new Newest(signal) });
     this.board = new Board({
       signal, draw: (context, scale) => this.#draw(context, scale),
+      contents: () => contentsOf(this.scene),
       onStroke: (cells, stroke) => this.#paint(cells, stroke), onHover: (cell) => this.gradient.hover(this.play.scene ? null : cell),
     });
+    this.hint = h("div.readout.top", { id: "hint" }, "Draw a snake in one stroke, from its head to its tail. A cell beside either end makes it longer.");
+    this.board.element.append(this.hint);
     this.#makePalette();
     this.size = sizeControls((change) => this.#resize(change));
     this.gradient = new Gradient(this, opened.gradients, signal);
@@ -39,7 +48,7 @@ class Editor {
     this.logging = checkbox("Keep a local log of actions", opened.log, () => this.log("log on"));
     this.logging.input.disabled = opened.log;
     fill(root,
-      h("aside", {}, section(null, this.mode, opened.levels > 1 && this.#levelPicker(opened.levels)), this.palette.element),
+      h("aside", {}, section(null, this.mode, opened.levels > 1 && this.#levelPicker(opened.levels)), this.board.tools.element, this.palette.element),
       h("div.middle", {}, this.board.element),
       h("aside.right", {}, section(null, this.verdict, this.detail, this.notes), this.play.element, this.gradient.element, this.size.element,
         section("Share", row(button("Import…", () => this.#import()), this.game.name === "snakebird" && button("Anhinga string", () => this.#share())), this.logging)));
@@ -70,13 +79,16 @@ class Editor {
   #makePalette() {
     const { looks, brushes } = this.game, old = this.palette;
     const drawIcon = (context, brush) => [looks[0], brushes[0], brush].forEach((layer) => drawShape(context, layer, [0, 0]));
+    const showHint = () => (this.hint.hidden = this.brush.shape !== "snake");
     const chooseBrush = (brush) => {
       this.log("brush", { brush: brush.name });
+      showHint();
       this.gradient.restart();
     };
     this.paletteKeys?.abort();
     this.paletteKeys = new AbortController();
     this.palette = palette(brushes, Math.min(1, brushes.length - 1), drawIcon, chooseBrush, AbortSignal.any([this.signal, this.paletteKeys.signal]));
+    showHint();
     old?.element.replaceWith(this.palette.element);
   }
 

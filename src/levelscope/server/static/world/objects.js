@@ -98,7 +98,8 @@ export class WhatIf {
     this.clear();
     fill(this.results, quiet("Trying each place…"));
     const result = await this.job.call("walks.what_if", { move, measure: this.measure.value, grid: +this.grid.value }).catch(showFailure(this.results));
-    const { parts, colourOf } = whatIf(result, ({ at }) => at), tiles = terrain.tiles(result.corners, undefined, result.side);
+    const { parts, colourOf } = whatIf(result, ({ at }) => at, ({ spot }) => button("Go there", () => this.world.goTo(spot)));
+    const tiles = terrain.tiles(result.corners, undefined, result.side);
     tiles.paint(colourOf);
     viewport.place("what if", tiles);
     viewport.pins.set("what if", result.best.map(({ spot }, index) => ({ spot, label: `Place ${index + 1}`, colour: "#5fd4bf" })));

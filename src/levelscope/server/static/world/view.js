@@ -1,12 +1,12 @@
 // The world view: any Level in 3D, with its isovists, agents and objects.
 import { go, linkTo, recall, recallNumbers, remember } from "../address.js";
-import { button, byId, checkbox, choice, field, fill, h, notes, onNextFrame, quiet, readable, section, select } from "../dom.js";
+import { button, byId, checkbox, choice, field, fill, h, onNextFrame, quiet, readable, section } from "../dom.js";
 import { bind } from "../keys.js";
-import { toast } from "../messages.js";
 import { call, connection, Newest, watch } from "../server.js";
 import { Heatmap, Viewpoint } from "./isovists.js";
 import { Objects, WhatIf } from "./objects.js";
 import { Overlays } from "./overlays.js";
+import { Reading, recallReading } from "./reading.js";
 import { Review } from "./review.js";
 import { Terrain } from "./terrain.js";
 import { Viewport } from "./viewport.js";
@@ -15,8 +15,6 @@ import { Unreachable, Walks } from "./walks.js";
 const TOOLS = [["see", "See"], ["tag", "Tag"], ["start", "Start"], ["end", "End"]];
 const ENDS = { start: { label: "Start", colour: "#3ddc84" }, end: { label: "End", colour: "#ff7b7b" } };
 const BODIES_IN_VIEW = 16; // Across, at a place that the user goes to.
-const AFRESH = { camera: null, above: null, eye: null, slice: null };
-const recallReading = () => ({ dimension: recall("dimension"), floor: !!recall("floor"), up: recall("up"), scale: +recall("scale") || null });
 
 export async function show(root, name, signal) {
   fill(root, h("div.failure.quiet", {}, "Reading the level…"));
@@ -39,8 +37,7 @@ class World {
     this.heatmap = new Heatmap(this);
     this.viewpoint = new Viewpoint(this);
     this.readout = h("div.readout", { id: "readout" });
-    this.reading = h("div.list", {}, this.#levelControls());
-    this.left = h("aside", {}, this.#viewControls(), this.heatmap.element, section("Level", this.reading, notes(opened.notes)));
+    this.left = h("aside", {}, this.#viewControls(), this.heatmap.element, new Reading(this).element);
     this.middle = h("div.middle", {}, h("div.stage", {}, this.viewport.canvas, this.viewport.pins.element, this.readout));
     this.right = h("aside.right", {}, this.viewpoint.element);
     delete root.dataset.ready;
@@ -117,39 +114,6 @@ class World {
     });
     this.terrain.showCells(cells.input.checked);
     return [section("Camera", modes, label, slider, field("Go to", goTo), this.opened.mesh && cells), section("A click will", tools)];
-  }
-
-  /** The options for reading this kind of level. Each opens it again. */
-  #levelControls() {
-    const { format, is_blocks: isBlocks, is_whole: isWhole, scale, up } = this.opened;
-    const typed = (key, value, placeholder) => h("input", { value, placeholder, onchange: ({ target }) => this.#readAs(key, target.value.replaceAll(" ", "")) });
-    const chosen = (key, values, value) => select(values.map((each) => [each, each]), value, (picked) => this.#readAs(key, picked));
-    return [
-      format === "anvil" && field("Dimension", chosen("dimension", ["overworld", "nether", "end"], recall("dimension"))),
-      isBlocks && format !== "anvil" && checkbox("Put a floor under it", !!recall("floor"), (floor) => this.#readAs("floor", floor ? 1 : null)),
-      !isBlocks && [up && field("Up axis", chosen("up", ["y", "z"], up)), field("Scale", typed("scale", scale, "1"))],
-      !isWhole && [quiet("This is part of a larger level."), field("Middle x,z", typed("centre", recall("centre") ?? "", "0,0"))],
-    ];
-  }
-
-  /** A value that the level would not open with is refused, and the view stays. A scale or up axis goes to the side file. */
-  async #readAs(key, value) {
-    const inSideFile = this.sideFile && ["scale", "up"].includes(key);
-    const reading = { ...recallReading(), ...(this.sideFile && { scale: null, up: null }) };
-    let centre = recallNumbers("centre");
-    if (key === "centre") centre = value ? value.split(",") : undefined;
-    else if (key === "scale") reading.scale = value = value.replace(",", ".") || "1";
-    else reading[key] = value ?? false;
-    try {
-      await this.saving(call("world.read_as", { name: this.name, reading, centre }));
-    } catch (error) {
-      fill(this.reading, this.#levelControls());
-      throw error;
-    }
-    if (inSideFile) toast(`Saved to ${this.sideFile}`);
-    if (this.signal.aborted) return;
-    remember({ ...AFRESH, [key]: inSideFile ? null : value });
-    go();
   }
 
   showEnds(places) {
