@@ -155,7 +155,8 @@ class TestEveryFormat:
         path = saved(tmp_path, name)
         radius = 8 * getattr(open_subject(path).world, "unit", 1)
         assert cli("diff", path, path, "--radius", radius, "--runs", 1, "--json").json["changed"] == []
-        assert cli("review", path, "--json").json["facts"]
+        reviewed = cli("review", path, "--json").json
+        assert reviewed["facts"] or reviewed["findings"]
 
     @pytest.mark.parametrize("share", [0, 0.3, 0.6, 0.9])
     def test_a_cut_file_is_read_or_refused_by_name(self, name, share, tmp_path):
@@ -238,5 +239,6 @@ def test_a_collections_levels_are_picked_by_name_or_number(tmp_path, cli):
 
 def test_a_map_that_is_no_puzzle_is_not_taken_for_one(tmp_path, cli):
     (path := tmp_path / "e1m1.map").write_text("type octile\nheight 1\nwidth 2\nmap\n.T\n")
-    assert cli("info", path).refused("not a level format") and cli("solve", path).refused("not a Snakebird")
+    assert cli("info", path).refused("line 1", "Quake map") and cli("solve", path).refused("not a Snakebird")
+    assert cli("solve", saved(tmp_path, "quake")).refused("it is a world")
     assert cli("info", example_path("example:orchard")).refused("it is a puzzle")

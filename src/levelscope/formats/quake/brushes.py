@@ -86,7 +86,9 @@ def read_entities(text: str) -> list[Entity]:
                 f"line {line_of(token.end())}: {stray} belongs to Quake III and later, whose maps are not read"
             )
         elif texture or key is not None or brace or stray:
-            raise InputError(f"line {line_of(token.end())}: {token[0].strip()[:30]!r} does not belong there")
+            raise InputError(
+                f"line {line_of(token.end())}: {token[0].strip()[:30]!r} does not belong there in a Quake map"
+            )
     if depth:
         raise InputError(f"it is cut short, inside the entity that begins on line {entities[-1].line}")
     if len(counts) > MAX_BRUSHES or max(counts, default=0) > MAX_FACES:
