@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import levelscope
@@ -23,6 +23,8 @@ VERDICTS = (
     "unreachable_floors",
     "unreachable_objects",
     "pits",
+    "chokepoints",
+    "dead_ends",
 )
 # As shares of the value, with the power of length that each measure has.
 TOLERANCES = {"reachable_area": (0.1, 2), "path_length": (0.1, 1), "coverage": (0.25, 0)}
@@ -127,7 +129,7 @@ def test_adding_a_far_prop(plan, at, size, passable):
     assert_alike(plan, plan._replace(props=(*plan.props, prop)), exactly=True)
 
 
-@FEW
+@settings(FEW, phases=[Phase.generate])  # Each example is too slow to shrink.
 @given(plans(), st.integers(0, 9))
 def test_check_diff_and_each_lens_agree_on_every_measure(tmp_path_factory, plan, seed):
     folder = tmp_path_factory.mktemp("agree")
@@ -147,9 +149,14 @@ def test_check_diff_and_each_lens_agree_on_every_measure(tmp_path_factory, plan,
     found = levelscope.access(path)
     own = levelscope.isovist(path, radius=RADIUS, seed=seed).mean
     own |= {"end_reachable": found.end_is_reachable, "every_door_reachable": not found.doors, "pits": len(found.pits)}
-    own["soft_locks"] = len(found.soft_locks)
+    own["soft_locks"] = len(found.soft_locks) if plan.is_open else None
     own |= {f"unreachable_{kind}": len(found.places()[kind]) for kind in ("doors", "floors", "objects")}
     own["reachable_area"] = found.reachable_area
+    laid_out = levelscope.layout(path)
+    own |= laid_out.mean | {kind: len(some) for kind, some in laid_out.places().items()}
+    own["longest_sightline"] = laid_out.sightlines[0].length
+    own["deepest_dead_end"] = max((one.depth for one in laid_out.dead_ends), default=0)
+    own["visible_share"] = levelscope.viewshed(path, "end").visible_share
     if plan.is_open:
         own |= levelscope.explore(path, seed=seed).runs[0].measures()
         ((_, match),) = levelscope.pacing(path, pattern, seed=seed, radius=RADIUS).matches
