@@ -84,7 +84,7 @@ def live_play(page, studio):
     page.goto(f"{studio.address}#open=example:catacombs")
     page.wait_for_selector("#personas button")
     page.keyboard.press("p")
-    page.wait_for_selector("#board[data-tick='5']", state="attached")
+    page.wait_for_selector("#board[data-tick]:not([data-tick=''], [data-tick='0'])", state="attached")
     rate = page.evaluate("""async () => {
       const now = () => [+document.querySelector("#board").dataset.tick, performance.now()];
       const before = now();
