@@ -77,7 +77,7 @@ FEATURES = {
     "evolve": Feature(
         f"evolve({GOAL!r}, population={{n}}, generations=3)",
         f"evolve --goal '{GOAL}' --population {{n}} --generations 3 --out {{out}}",
-        (("dungeon.evolution", {"folder": "{out}", "goal": GOAL, "population": "{n}", "generations": 3, "seed": 0}),),
+        (("evolutions.start", {"folder": "{out}", "goal": GOAL, "population": "{n}", "generations": 3, "seed": 0}),),
         (10, 50, 500),
     ),
     "pacing": Feature(

@@ -240,7 +240,7 @@ def save_marks(
     end: Sequence[float] | None,
 ) -> Path:
     """`tags` go by the names that objects have in `shown`, which may be a part of the level."""
-    from levelscope.formats.side_file import write_marks
+    from levelscope.formats.side_file_edits import write_marks
     from levelscope.space.builds import anchor_of, anchors_of_numbers, with_builds
 
     if not (tags and shown and shown.is_blocks):

@@ -1,6 +1,5 @@
 """The side file: TOML beside a level, which the designer writes and the studio updates."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,7 +8,6 @@ from pydantic import BeforeValidator, Field
 
 from levelscope.formats.heightmap import read_heights
 from levelscope.formats.markup import (
-    EXACTLY,
     TRAITS,
     VOLUMES,
     Lock,
@@ -17,16 +15,14 @@ from levelscope.formats.markup import (
     Motion,
     Terrain,
     ordered_area,
-    side_file_of,
 )
 from levelscope.formats.references import referenced
-from levelscope.formats.settings import Settings, read_toml, validated
-from levelscope.formats.text import plain_name, read_text, require_version
+from levelscope.formats.settings import Settings, read_toml
+from levelscope.formats.text import require_version
 from levelscope.model.body import Body
 from levelscope.model.objects import LevelObject, Link
 from levelscope.model.props import MAX_COORDINATE
 from levelscope.runtime.errors import naming
-from levelscope.runtime.files import require_outside_worlds, write_atomically
 
 FORMAT_VERSION = 1
 
@@ -167,36 +163,3 @@ def read_side_file(path: Path) -> Markup:
         return content.markup(path).overlaid(
             Markup(files=(path,), numbered_in=content.area and ordered_area(content.area))
         )
-
-
-def write_marks(
-    level: Path,
-    tags: Mapping[str, Sequence[str]],
-    start: Sequence[float] | None,
-    end: Sequence[float] | None,
-    renamed: Mapping[str, str],
-) -> Path:
-    """Change a level's side file, and keep all else in it. Objects that it tags by exact name may be `renamed`."""
-    import tomlkit
-
-    path = side_file_of(level)
-    require_outside_worlds(path)
-    if path.exists():
-        read_toml(path, SideFile)
-    document = tomlkit.parse(read_text(path) if path.exists() else f"format_version = {FORMAT_VERSION}\n")
-
-    def as_written(key: str) -> str:
-        return next((written for written in document if plain_name(written) == key), key)
-
-    for key, position in (("start", start), ("end", end)):
-        if position is not None:
-            document[as_written(key)] = [round(float(part), 3) for part in position]
-    table: Any = document.setdefault(as_written("tags"), tomlkit.table()) if tags or renamed else {}
-    for name in (name for name in renamed if EXACTLY + name in table):
-        table.setdefault(EXACTLY + renamed[name], table.pop(EXACTLY + name))
-    for name, given in tags.items():
-        table.pop(EXACTLY + name, None)  # Later entries win.
-        table[EXACTLY + name] = [given] if isinstance(given, str) else list(given)
-    validated(document.unwrap(), SideFile)
-    write_atomically(path, document.as_string())
-    return path

@@ -1,13 +1,13 @@
 """Changes to a level's side file. Each keeps all else that is in it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
-from levelscope.formats.markup import Markup, side_file_of
+from levelscope.formats.markup import EXACTLY, Markup, side_file_of
 from levelscope.formats.settings import read_toml, validated
 from levelscope.formats.side_file import FORMAT_VERSION, SideFile
 from levelscope.formats.text import plain_name, read_text
@@ -30,6 +30,27 @@ def _editing(level: Path) -> Iterator[Any]:
 
 def _as_written(table: Mapping[str, Any], key: str) -> str:
     return next((written for written in table if plain_name(written) == key), key)
+
+
+def write_marks(
+    level: Path,
+    tags: Mapping[str, Sequence[str]],
+    start: Sequence[float] | None,
+    end: Sequence[float] | None,
+    renamed: Mapping[str, str],
+) -> Path:
+    """Change a level's side file, and keep all else in it. Objects that it tags by exact name may be `renamed`."""
+    with _editing(level) as document:
+        for key, position in (("start", start), ("end", end)):
+            if position is not None:
+                document[_as_written(document, key)] = [round(float(part), 3) for part in position]
+        table = document.setdefault(_as_written(document, "tags"), {}) if tags or renamed else {}
+        for name in (name for name in renamed if EXACTLY + name in table):
+            table.setdefault(EXACTLY + renamed[name], table.pop(EXACTLY + name))
+        for name, given in tags.items():
+            table.pop(EXACTLY + name, None)  # Later entries win.
+            table[EXACTLY + name] = [given] if isinstance(given, str) else list(given)
+    return side_file_of(level)
 
 
 def write_settings(level: Path, settings: Mapping[str, Any], body: Mapping[str, float]) -> None:
