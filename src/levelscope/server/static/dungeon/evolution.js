@@ -1,12 +1,17 @@
 // Evolving dungeons for the pattern, and the list of evolutions, which the gallery shows too.
 import { linkTo, recall } from "../address.js";
 import { button, checkbox, counted, field, fill, h, notes, numberInput, row, section } from "../dom.js";
-import { call, follow } from "../server.js";
+import { call, follow, isOnline } from "../server.js";
 import { drawSmall } from "./draw.js";
 import { finePercent } from "./personas.js";
 
 const MOST_GENERATIONS = 100000;
 const MORE_GENERATIONS = 10; // What a finished evolution offers to add.
+
+/** With no signal, as an evolution goes on when the view is left. */
+const run = (method, params) => call(method, params).catch((error) => {
+  throw isOnline() ? error : new Error(`The evolution in ${params.folder} stopped with the server. It can be resumed from its last generation.`);
+});
 
 export function evolutionPanel(editor, signal) {
   const folder = h("input", { value: recall("evolution") ?? "", spellcheck: false });
@@ -17,8 +22,7 @@ export function evolutionPanel(editor, signal) {
     const goal = editor.personas.pattern;
     if (!goal) throw new Error("Type the feeling that you want first, such as “arousal rises for 5s”.");
     const sizes = { population: +population.value, generations: +generations.value };
-    // With no signal, as it goes on when the view is left.
-    await call("evolutions.start", { folder: folder.value || folder.placeholder, goal, seed: 0, text: ownMap.input.checked ? editor.text : null, ...sizes });
+    await run("evolutions.start", { folder: folder.value || folder.placeholder, goal, seed: 0, text: ownMap.input.checked ? editor.text : null, ...sizes });
   };
   const action = button("Evolve", evolve, { className: "primary", disabled: true });
   const list = evolutionList(signal, ({ free_folder: free }) => {
@@ -71,7 +75,7 @@ class Item {
     this.state = state;
     fill(this.controls, state === "running" ? row(button("Stop", () => call("evolutions.stop", { folder })))
       : state === "stopping" ? row(button("Stopping…", null, { disabled: true }))
-      : row(button("Resume", () => call("evolutions.resume", { folder, generations: +generations.value })), h("span.quiet", {}, "until"), generations));
+      : row(button("Resume", () => run("evolutions.resume", { folder, generations: +generations.value })), h("span.quiet", {}, "until"), generations));
   }
 
   #card({ name, text, expected_share: share, chance, game_seconds: seconds, damage }, goal) {
