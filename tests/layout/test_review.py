@@ -3,7 +3,7 @@ import pytest
 import levelscope
 from levelscope import Prop
 from tests.finishing import corridors
-from tests.layout.plans import BLIND, HALLS, RING, as_scene, carved
+from tests.layout.plans import BLIND, HALLS, RING, as_blocks, as_scene, carved
 from tests.levels import FLAT
 
 ENDS = {"start": (2, 0, 2), "end": (26, 0, 11)}
@@ -42,6 +42,16 @@ def test_a_sealed_vault_gives_its_door_first_then_its_coin_and_its_floor():
         (23, 0, 20.5),
     )
     assert [(one.severity, one.kind) for one in (coin, floor)] == [("warning", "object"), ("warning", "floor")]
+
+
+def test_a_dungeons_narrow_passage_is_blamed_and_no_jump_is_offered():
+    (fault,) = levelscope.review(carved(29, 14, *HALLS[::2], (15, 6, 1, 1), p=(2, 2), **{"0": (25, 10)})).findings
+    assert "too tight" in fault.message and "jump" not in fault.message
+
+
+def test_in_blocks_a_walled_yard_is_a_room_and_the_walls_tops_are_scenery():
+    level = as_blocks(carved(29, 26, *HALLS, VAULT))
+    assert told(level, start=(2, 1, 2), end=(25, 1, 10)) == [("warning", "floor")]
 
 
 def test_many_of_a_kind_are_gathered():

@@ -60,7 +60,8 @@ def _may_jump_farther(level: Level) -> bool:
 
 def _named(found: Access, one: Place) -> str:
     level = found.space.level
-    return f"{'floor ' if one.area else ''}{one.name} at {place(level.shown(level.axes.taken(one.at)))}"
+    name = f"floor {one.name}".removesuffix(" in the open") if one.area else one.name
+    return f"{name} at {place(level.shown(level.axes.taken(one.at)))}"
 
 
 def _finishing(found: Access) -> Iterator[Finding]:
@@ -76,10 +77,9 @@ def _finishing(found: Access) -> Iterator[Finding]:
         words = f"The end at {place(end)} cannot be reached."
         if space.why_unknown:
             words = f"Whether the end at {place(end)} can be reached is unknown, as {space.why_unknown}."
-        if jump:
-            words += f" {jump.advice}"
+        words = " ".join(filter(None, (words, found.obstacle, jump.advice if jump else "")))
         at = space.gap.near_side if space.gap else end
-        yield Finding(UNKNOWN if space.why_unknown else FAULT, "end", f"{words} {found.obstacle}".strip(), at)
+        yield Finding(UNKNOWN if space.why_unknown else FAULT, "end", words, at)
 
 
 def _soft_locks(found: Access) -> Iterator[Finding]:
@@ -123,7 +123,8 @@ def _is_scenery(found: Access, floor: Place) -> bool:
     node = grid.nearest(at)
     if np.isfinite(grid.headroom(np.array([node]))[0]):
         return False
-    if grid.level.is_blocks or (floor.name == "in the open" and at[1] > found.space.bounds[1, 1] + grid.body.height):
+    is_top = floor.name == "in the open" and at[1] > found.space.bounds[1, 1] + grid.body.height
+    if is_top or (grid.level.is_blocks and at[1] > grid.surface.y[grid.nearest(at, found.space.reached)] + 0.5):
         return True
     bounds = grid.bounds_of(np.arange(len(grid.areas)) == grid.surface.patch[node])
     return bool(np.count_nonzero((bounds - found.space.bounds)[:, ::2] * [[-1], [1]] > grid.frame.cell) >= 3)
@@ -217,20 +218,21 @@ def _mechanics(found: Mechanics) -> Iterator[Finding]:
     length, idle = found.solution.length, []
     for name, without in found.without.items():
         if without.length is not None and without.length == length:
-            idle.append(_mechanic(found, name))
+            idle.append(name)
         elif without.is_solvable and length is not None:
-            words = f"Its shortest solution uses {_mechanic(found, name)}, but a player can do without"
+            words = f"Its shortest solution uses {_mechanics_named(found, [name])}, but a player can do without"
             yield Finding(WARNING, "mechanic", f"{words}: {without.summary()}, {without.notation}")
     if idle:
-        yield Finding(FACT, "mechanic", f"It is as short without {listed(idle, 4)}.")
-    if needed := [_mechanic(found, name) for name, is_needed in found.needed.items() if is_needed]:
-        yield Finding(FACT, "mechanic", f"It cannot be solved without {listed(needed, 4)}.")
-    if unused := [_mechanic(found, name) for name, is_proved in found.unused.items() if is_proved]:
-        yield Finding(WARNING, "rule", f"No level of the game can use {listed(unused, 4)}.")
+        yield Finding(FACT, "mechanic", f"It is as short without {_mechanics_named(found, idle)}.")
+    if needed := [name for name, is_needed in found.needed.items() if is_needed]:
+        yield Finding(FACT, "mechanic", f"It cannot be solved without {_mechanics_named(found, needed)}.")
+    if unused := [name for name, is_proved in found.unused.items() if is_proved]:
+        yield Finding(WARNING, "rule", f"No level of the game can use {_mechanics_named(found, unused)}.")
 
 
-def _mechanic(found: Mechanics, name: str) -> str:
-    return f"the rule at {name}" if found.text_of(name) else name.replace("-", " ")
+def _mechanics_named(found: Mechanics, names: list[str]) -> str:
+    lead = f"the rule{'s' * (len(names) > 1)} at " if found.text_of(names[0]) else ""
+    return lead + listed([name.replace("-", " ") for name in names], 6)
 
 
 def pack_findings(found: Pack) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ import numpy as np
 from levelscope.features.measures import ChangeMap, Contrast, Measured, MeasureGroup, Measurer, Value
 from levelscope.features.subject import WALKABLE, BodyOptions, Source, Subject, open_subject
 from levelscope.lenses.layout.chokepoints import Chokepoint, find_chokepoints
-from levelscope.lenses.layout.eyes import Ground, ground_of, is_tiled, tiled_ground
+from levelscope.lenses.layout.eyes import Ground, ground_of, tiled_ground
 from levelscope.lenses.layout.visibility import (
     MAX_CELLS,
     MAX_FLAT_CELLS,
@@ -187,7 +187,7 @@ def survey_layout(subject: Subject, threads: int = 1) -> Layout:
 def ground_for_eyes(subject: Subject) -> Ground:
     if subject.level.doubt:
         raise InputError(f"what can be seen in it is unknown, as {subject.level.doubt}")
-    return tiled_ground(subject.level) if is_tiled(subject.level) else ground_of(subject.space)
+    return tiled_ground(subject.level) if subject.level.is_tiled else ground_of(subject.space)
 
 
 def _layout(subject: Subject, cell: float | None, most_flat: int, threads: int) -> Layout:
@@ -207,7 +207,7 @@ def ways_of(subject: Subject) -> Ways:
     try:
         space = subject.space
     except InputError as error:
-        if not is_tiled(subject.level):
+        if not subject.level.is_tiled:
             raise
         return Ways(why_unknown=f"the body cannot walk it ({error})")
     if np.count_nonzero(space.grid.nodes_in(space.reached)) > MAX_NODES:
@@ -309,7 +309,7 @@ def _write_report(report: Report, result: Layout) -> Path:
 
 def show_layout(report: Report, result: Layout, measures: Sequence[str]) -> None:
     space = result.subject.space
-    is_all = is_tiled(result.level) and result.level.start is None
+    is_all = result.level.is_tiled and result.level.start is None
     storeys, rows = storeys_of(space, np.ones_like(space.reached) if is_all else None), []
     with styled():
         figure, panels = map_panels(storeys[0].plan, len(storeys))

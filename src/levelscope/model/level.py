@@ -126,6 +126,11 @@ class Level(Brief):
         """The length that the papers call 1: a block, or else half the body's height."""
         return 1.0 if self.is_blocks else self.body.height / 2
 
+    @property
+    def is_tiled(self) -> bool:
+        """Whether it is a map of tiles, seen from above."""
+        return self.tile_size is not None and self.axes is not LevelAxes.SIDE
+
     def shown(self, position: Iterable[float]) -> Point:
         """A place as the editor shows it, without the digits that are too fine to matter to the body."""
         return self.axes.shown(np.round(list(position), 1 - math.floor(math.log10(self.body.height))))

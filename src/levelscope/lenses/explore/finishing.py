@@ -255,6 +255,8 @@ def jump_needed(space: PlayableSpace) -> JumpNeeded | None:
     level, body = space.level, space.body
     if space.end is None or space.is_finished or level.knows_jump or level.is_blocks or level.doubt:
         return None
+    if level.is_tiled:  # Its walls have no real height.
+        return None
     trial, size = _JumpTrial(space), body.height
     while not trial.finishes(size / 2, size):
         size *= 2

@@ -44,11 +44,6 @@ def ground_of(space: PlayableSpace) -> Ground:
     return Ground(grid, nodes if is_blind.all() else nodes[~is_blind])
 
 
-def is_tiled(level: Level) -> bool:
-    """Whether it is a map of tiles, seen from above."""
-    return level.tile_size is not None and level.axes is not LevelAxes.SIDE
-
-
 def tiled_ground(level: Level) -> Ground:
     """Each floor tile that joins the start's, whether or not the body fits on it. With no start, each floor tile."""
     assert level.tile_size is not None
