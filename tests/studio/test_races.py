@@ -3,7 +3,7 @@
 import pytest
 
 import levelscope
-from levelscope.server import files, walks, world
+from levelscope.server import files, walks, world, world_session
 from levelscope.server.calls import Options, Tab
 from levelscope.server.workspace import Workspace
 from levelscope.server.world_session import session_in
@@ -35,7 +35,7 @@ def test_a_slow_opening_does_not_replace_the_next_level(state, monkeypatch):
 
 def test_agents_never_get_the_level_that_was_open_before(state, monkeypatch):
     world.open(state, "Slow.scene")
-    before_next_call(monkeypatch, walks, "load_within", lambda: world.open(state, "Quick.scene"))
+    before_next_call(monkeypatch, world_session, "load_within", lambda: world.open(state, "Quick.scene"))
     walks.marks(state)
     assert [thing["name"] for thing in walks.marks(state)["objects"]] == ["Quick"]
 
