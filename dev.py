@@ -39,15 +39,20 @@ def install() -> None:
     stamp.write_bytes(wanted)
 
 
-def install_browser() -> None:
-    """The studio's tests need Chromium: the system's, or else Playwright's own."""
-    if any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
-        return
-    if shutil.which("apt-get") and os.geteuid() == 0:
-        subprocess.call(["apt-get", "update", "-qq"])
-        if not subprocess.call(["apt-get", "install", "-qq", "--yes", "--no-install-recommends", "chromium"]):
-            return
-    python("-m", "playwright", "install", "chromium")
+def install_from_debian(package: str) -> bool:
+    if not shutil.which("apt-get") or os.geteuid() != 0:
+        return False
+    subprocess.call(["apt-get", "update", "-qq"])
+    return not subprocess.call(["apt-get", "install", "-qq", "--yes", "--no-install-recommends", package])
+
+
+def install_browsers() -> None:
+    """The studio's tests need Chromium: the system's, or else Playwright's own. Some also run in Firefox, if any."""
+    has_chromium = any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    if not has_chromium and not install_from_debian("chromium"):
+        python("-m", "playwright", "install", "chromium")
+    if not any(map(shutil.which, ("firefox-esr", "firefox"))):
+        install_from_debian("firefox-esr")
 
 
 def main() -> None:
@@ -70,7 +75,7 @@ def main() -> None:
             sys.exit(__doc__)
     install()
     if sys.argv[1] in ("test", "bench"):
-        install_browser()
+        install_browsers()
     for command in commands:
         # The user's own paths are relative to where they stand.
         python("-m", *command, cwd=None if command[0] == "levelscope" else ROOT)

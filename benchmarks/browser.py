@@ -1,24 +1,27 @@
-"""Starts the studio as its own process, and Chromium to drive it. The studio's tests use this too."""
+"""Starts the studio as its own process, and a browser to drive it. The studio's tests use this too."""
 
 import re
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
-
-from playwright.sync_api import sync_playwright
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
-@contextmanager
-def chromium():
+def _installed(*names):
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def chromium(playwright):
     """The system's Chromium or Chrome, or else Playwright's own."""
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=[*_QUIET, "--enable-unsafe-swiftshader"])
-        yield browser
-        browser.close()
+    path = _installed("chromium", "chromium-browser", "google-chrome")
+    return playwright.chromium.launch(executable_path=path, args=[*_QUIET, "--enable-unsafe-swiftshader"])
+
+
+def firefox(playwright):
+    """The system's Firefox, or None."""
+    path = _installed("firefox-esr", "firefox")
+    return path and playwright.firefox.launch(channel="moz-firefox", executable_path=path)
 
 
 class Studio:

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from playwright.sync_api import sync_playwright
 
 import levelscope
 from benchmarks.browser import Studio, cell_on_screen, chromium
@@ -114,7 +115,8 @@ def main():
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         Studio(Path(folder)) as studio,
-        chromium() as browser,
+        sync_playwright() as playwright,
+        chromium(playwright) as browser,
     ):
         page = browser.new_context(viewport={"width": 1280, "height": 720}).new_page()
         page.set_default_timeout(120_000)

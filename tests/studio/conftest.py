@@ -1,19 +1,28 @@
 from urllib.parse import urlencode
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.browser import Studio, cell_on_screen, chromium
 
 PATIENCE = 120_000  # A first run compiles while the page waits.
 REFUSED = "ERR_CONNECTION_REFUSED"  # From a server of its own, which a test may kill.
 SHORT_HALL = "xxxxxxxxxx\nx........x\nx.p...0..x\nx........x\nx........x\nxxxxxxxxxx\n"
+# Firefox's own "pageerror" also comes for the refusals that the page has dealt with.
+LOG_UNHANDLED = """for (const type of ["error", "unhandledrejection"]) addEventListener(type, (event) =>
+    setTimeout(() => event.defaultPrevented || console.error(`${event.message ?? event.reason}`)))"""
 expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture(scope="package")
-def browser():
-    with chromium() as running:
+def playwright():
+    with sync_playwright() as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def browser(playwright):
+    with chromium(playwright) as running:
         yield running
 
 
@@ -30,7 +39,7 @@ class Tab:
         self.page, self.studio, self.errors = page, studio, []
         page.set_default_timeout(PATIENCE)
         page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
-        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.add_init_script(LOG_UNHANDLED)
         page.on("request", lambda sent: sent.url.startswith(studio.address) or self.errors.append(sent.url))
 
     def open(self, name=None, content=None, **view):
@@ -61,10 +70,25 @@ class Tab:
 
     def drop(self, *paths):
         """Files from the disk, as a file manager drops them."""
+        if self.page.context.browser.browser_type.name != "chromium":
+            return self._drop_from_a_chooser(paths)
         data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
         browser = self.page.context.new_cdp_session(self.page)
         for kind in ("dragEnter", "dragOver", "drop"):
             browser.send("Input.dispatchDragEvent", {"type": kind, "x": 600, "y": 300, "data": data})
+
+    def _drop_from_a_chooser(self, paths):
+        """Firefox cannot be told to drag from outside. The files are real, and the page makes the event."""
+        chooser = self.page.evaluate_handle(
+            'document.body.appendChild(Object.assign(document.createElement("input"), {type: "file", multiple: true}))'
+        )
+        chooser.set_input_files(paths)
+        chooser.evaluate("""(chooser) => {
+            const dataTransfer = new DataTransfer();
+            for (const file of chooser.files) dataTransfer.items.add(file);
+            chooser.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+            chooser.remove();
+        }""")
 
     def win_the_hall(self):
         self.press("p")
