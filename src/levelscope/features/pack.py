@@ -27,6 +27,7 @@ from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
+from levelscope.runtime.pool import Jobs
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import counted, gathered_notes, listed, table_lines
 from levelscope.search.gradient import OneByOne, try_edits
@@ -86,7 +87,9 @@ class Pack(Brief):
         return {"levels": levels, **findings, "notes": self.notes}
 
 
-class _Entry(NamedTuple):
+class PackEntry(NamedTuple):
+    """A level that is yet to be rated. With no `puzzle`, `error` says why it cannot be played."""
+
     name: str
     title: str
     puzzle: Puzzle | None
@@ -123,24 +126,34 @@ def pack(
     """
     limits = Limits(max_states, max_memory, time_limit)
     sources = files if isinstance(files, Sequence) and not isinstance(files, str) else [files]
-    entries = _with_unique_names([entry for source in sources for entry in _entries_of(source, game)])
+    entries = _with_unique_names([entry for source in sources for entry in entries_of_pack(source, game)])
     if not entries:
         raise InputError("there is no puzzle to rate; give at least one file")
-    puzzles = [entry.puzzle for entry in entries]
-    report = open_report(out, dict.fromkeys(puzzle.path for puzzle in puzzles if puzzle and puzzle.path))
+    report = open_report(out, dict.fromkeys(one.puzzle.path for one in entries if one.puzzle and one.puzzle.path))
+    result = pack_of(entries, list(rate_levels(entries, limits, jobs)))
+    if all(level.status == "error" for level in result.levels):
+        raise InputError(f"{result.levels[0].name}: {result.levels[0].summary}")
+    settings = {"max_states": max_states, "max_memory": max_memory, "time_limit": time_limit}
+    return replace(result, report=_write_report(report, result, settings)) if report else result
+
+
+def rate_levels(
+    entries: Sequence[PackEntry], limits: Limits, jobs: Jobs = None
+) -> Iterator[tuple[PackLevel, tuple[str, ...]]]:
+    """Each level's row and its notes, in order, as they become known."""
     with closing(try_edits(OneByOne(_rate), limits, entries, jobs=jobs, label="Levels solved")) as batches:
-        rated = [one for _, batch in batches for one in batch]
+        for _, batch in batches:
+            yield from batch
+
+
+def pack_of(entries: Sequence[PackEntry], rated: Sequence[tuple[PackLevel, tuple[str, ...]]]) -> Pack:
     levels = [level for level, _ in rated]
-    if all(level.status == "error" for level in levels):
-        raise InputError(f"{levels[0].name}: {levels[0].summary}")
     spikes = [levels[index].name for index in packs.spikes([level.difficulty for level in levels])]
     duplicates = [
         Duplicate(levels[index].name, levels[like.earlier].name, like.different_cells)
-        for index, like in packs.near_duplicates(puzzles).items()
+        for index, like in packs.near_duplicates([entry.puzzle for entry in entries]).items()
     ]
-    result = Pack(levels, spikes, duplicates, gathered_notes((level.name, notes) for level, notes in rated))
-    settings = {"max_states": max_states, "max_memory": max_memory, "time_limit": time_limit}
-    return replace(result, report=_write_report(report, result, settings)) if report else result
+    return Pack(levels, spikes, duplicates, gathered_notes((level.name, notes) for level, notes in rated))
 
 
 def files_of_pack(source: PathLike, game: Any) -> list[Path]:
@@ -152,20 +165,20 @@ def files_of_pack(source: PathLike, game: Any) -> list[Path]:
     return [path] if is_puzzle and len(open_collection(path, game).titles) > 1 else []
 
 
-def _entries_of(source: PuzzleLike, game: Any) -> Iterator[_Entry]:
+def entries_of_pack(source: PuzzleLike, game: Any) -> Iterator[PackEntry]:
     if not isinstance(source, Puzzle) and os.path.isdir(source):  # noqa: PTH112 - it may be too long for Path
-        for file in sorted(Path(source).iterdir(), key=lambda file: _in_natural_order(file.name)):
-            yield from _entries_of(file, game) if kind_of(file, game) == "puzzle" else ()
+        for file in sorted(Path(source).iterdir(), key=lambda file: in_natural_order(file.name)):
+            yield from entries_of_pack(file, game) if kind_of(file, game) == "puzzle" else ()
     elif (collection := _collection_of(source, game)) and len(collection.titles) > 1:
         for number, title in enumerate(collection.titles, 1):
             try:
-                yield _Entry(f"{collection.name} {number}", title, collection.puzzle(number))
+                yield PackEntry(f"{collection.name} {number}", title, collection.puzzle(number))
             except InputError as error:
-                yield _Entry(f"{collection.name} {number}", title, None, str(error))
+                yield PackEntry(f"{collection.name} {number}", title, None, str(error))
     else:
         puzzle = load_puzzle(source, game=game, draft=True)
         flaw = puzzle.game.flaw(puzzle.level)
-        yield _Entry(puzzle.name, "", None, str(flaw)) if flaw else _Entry(puzzle.name, "", puzzle)
+        yield PackEntry(puzzle.name, "", None, str(flaw)) if flaw else PackEntry(puzzle.name, "", puzzle)
 
 
 def _collection_of(source: PuzzleLike, game: Any) -> Collection | None:
@@ -178,12 +191,12 @@ def _collection_of(source: PuzzleLike, game: Any) -> Collection | None:
     return open_collection(path, game) if os.path.isfile(path) else None  # noqa: PTH113
 
 
-def _in_natural_order(name: str) -> str:
+def in_natural_order(name: str) -> str:
     """With which level2 comes before level10."""
     return re.sub(r"\d+", lambda number: number[0].zfill(12), name.lower())
 
 
-def _with_unique_names(entries: Sequence[_Entry]) -> list[_Entry]:
+def _with_unique_names(entries: Sequence[PackEntry]) -> list[PackEntry]:
     named, times = [], Counter[str]()
     for entry in entries:
         times[entry.name] += 1
@@ -191,7 +204,7 @@ def _with_unique_names(entries: Sequence[_Entry]) -> list[_Entry]:
     return named
 
 
-def _rate(limits: Limits, entry: _Entry) -> tuple[PackLevel, tuple[str, ...]]:
+def _rate(limits: Limits, entry: PackEntry) -> tuple[PackLevel, tuple[str, ...]]:
     """A level's row, and its notes."""
     name, title, puzzle, error = entry
     if puzzle is None:

@@ -16,8 +16,9 @@ from levelscope.features.subject import LevelOptions, Source, Subject, open_subj
 from levelscope.features.viewshed import Viewshed, show_viewshed, viewshed_of
 from levelscope.lenses.dungeon.footing import why_unplayable
 from levelscope.lenses.layout.viewshed import target_named, target_of
-from levelscope.lenses.puzzle.design import trim_puzzle, try_mechanics
-from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES, MAX_STATES_PER_EDIT, Limits
+from levelscope.lenses.puzzle.design import Mechanics, Trimming, trim_puzzle, try_mechanics
+from levelscope.lenses.puzzle.game import Puzzle
+from levelscope.lenses.puzzle.outcome import MAX_STATES_PER_EDIT, Limits
 from levelscope.model.finding import FACT, FAULT, SEVERITIES, UNKNOWN, WARNING, Finding
 from levelscope.model.objects import END, LANDMARK
 from levelscope.report.figures import png, styled
@@ -179,13 +180,19 @@ def _show_world(subject: Subject, report: Report, labelled: Sequence[tuple[str, 
         )
 
 
+def examine_puzzle(puzzle: Puzzle, limits: Limits, jobs: Jobs = None) -> tuple[Mechanics, Trimming | None]:
+    """The searches behind a puzzle's review. Only a level that is quick to solve is trimmed."""
+    found = try_mechanics(puzzle, limits, worker_count(jobs))
+    if not found.solution.length or found.solution.states > _MOST_STATES_TRIMMED:
+        return found, None
+    return found, trim_puzzle(puzzle, replace(limits.share(0.1), states=MAX_STATES_PER_EDIT), jobs)
+
+
 def _review_puzzle(subject: Subject, seconds: float | None, jobs: Jobs) -> Review:
     assert subject.puzzle is not None
     puzzle = playable(subject.puzzle)
-    found = try_mechanics(puzzle, Limits(MAX_STATES, MAX_MEGABYTES, seconds), worker_count(jobs))
-    solution, trimming = found.solution, None
-    if solution.length and solution.states <= _MOST_STATES_TRIMMED:
-        trimming = trim_puzzle(puzzle, Limits(MAX_STATES_PER_EDIT, MAX_MEGABYTES, seconds and seconds / 10), jobs)
+    found, trimming = examine_puzzle(puzzle, Limits(seconds=seconds), jobs)
+    solution = found.solution
 
     def overview(report: Report, labelled: Sequence[tuple[str, Finding]]) -> None:
         marks = dict.fromkeys(trimming.together if trimming else (), Mark("-", "plain"))

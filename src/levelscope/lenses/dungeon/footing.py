@@ -1,8 +1,11 @@
 """Where the player fits, how far each place is from the start, and why a map cannot be played."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from levelscope.model.dungeon import GOAL, START, WALL, Dungeon
+from levelscope.model.puzzles import Cell, Flaw
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.kernels import hot_kernel
@@ -65,34 +68,42 @@ def _walk_back(steps: Array, width: int, route: Array) -> None:
                 route[step - 1] = beside
 
 
-def why_unplayable(dungeon: Dungeon) -> str | None:
-    """What to change, in words, or None. Rows and columns count from 1."""
+def _row_and_column(cell: Cell) -> str:
+    return f"row {cell[1] + 1}, column {cell[0] + 1}"
+
+
+def flaw_of(dungeon: Dungeon, place: Callable[[Cell], str] = _row_and_column) -> Flaw | None:
+    """What to change before the map can be played, and the tile to look at. `place` puts a tile into words."""
+    ends = []
     for letter, name in ((START, "start"), (GOAL, "goal")):
-        places = dungeon.places(letter)
-        if not len(places):
-            return f"it has no {name}; put one {chr(letter)} on the floor"
+        places = [(x, y) for x, y in dungeon.places(letter).tolist()]
+        if not places:
+            return Flaw(f"it has no {name}; put one {chr(letter)} on the floor")
         if len(places) > 1:
-            return f"it has {len(places)} {name}s, and needs one: see {_place(places[0])} and {_place(places[1])}"
+            both = f"{place(places[0])} and {place(places[1])}"
+            return Flaw(f"it has {len(places)} {name}s, and needs one: see {both}", places[1])
+        ends.append(places[0])
     if (things := int(np.bincount(dungeon.tiles.ravel(), minlength=128)[list(b"fmr")].sum())) > MAX_THINGS:
-        return f"it has {things:,} ghosts, coins and hearts, past the limit of {MAX_THINGS:,}"
-    start, goal = dungeon.places(START)[0], dungeon.places(GOAL)[0]
+        return Flaw(f"it has {things:,} ghosts, coins and hearts, past the limit of {MAX_THINGS:,}")
+    start, goal = ends
     if not footing(dungeon)[start[1] + 1, start[0] + 1]:
-        return f"the player does not fit at the start, {_place(start)}; it needs floor to its right, below, and between"
+        need = "it needs floor to its right, below, and between"
+        return Flaw(f"the player does not fit at the start, {place(start)}; {need}", start)
     steps = steps_from_start(dungeon)
     if steps[goal[1], goal[0]] == UNREACHED:
         reached = np.argwhere(steps != UNREACHED)[:, ::-1]
-        nearest = reached[((reached - goal) ** 2).sum(axis=1).argmin()]
-        return (
-            f"the goal at {_place(goal)} cannot be reached; the player gets no nearer than {_place(nearest)}."
-            " A passage must be at least 2 tiles wide"
-        )
+        x, y = reached[((reached - goal) ** 2).sum(axis=1).argmin()].tolist()
+        words = f"the goal at {place(goal)} cannot be reached; the player gets no nearer than {place((x, y))}"
+        return Flaw(f"{words}. A passage must be at least 2 tiles wide", (x, y))
     return None
+
+
+def why_unplayable(dungeon: Dungeon) -> str | None:
+    """What to change, in words, or None. Rows and columns count from 1."""
+    flaw = flaw_of(dungeon)
+    return flaw.reason if flaw else None
 
 
 def require_playable(dungeon: Dungeon) -> None:
     if reason := why_unplayable(dungeon):
         raise InputError(f"{dungeon.path or dungeon.name}: {reason}")
-
-
-def _place(place: Array) -> str:
-    return f"row {place[1] + 1}, column {place[0] + 1}"
