@@ -182,11 +182,12 @@ def open_subject(
     game: Any = None,
     entry: int | None = None,
     draft: bool = False,
+    appearance: bool = False,
 ) -> Subject:
     """Open `FILE` or `FILE#ENTRY`, a folder, `example:NAME`, an address, a puzzle's text, or something in memory.
 
     `options` are LevelOptions, and `kinds` the kinds of level that the caller can use. `game` says that it is a puzzle
-    of that game.
+    of that game. With `appearance`, its materials and tiles are read too.
     """
     options = {name: value for name, value in (options or {}).items() if value is not None}
     for name in options.keys() - LevelOptions.__annotations__.keys():
@@ -210,7 +211,7 @@ def open_subject(
         with naming(source):
             if named and entry is not None:
                 raise InputError("it names a level already, so leave out --level")
-            content = _read_file(path, named or entry, replace(reading, draft=draft), kinds, game)
+            content = _read_file(path, named or entry, replace(reading, draft=draft, appearance=appearance), kinds, game)
     subject = _subject_of(content, markup, options, is_new=content is not source)
     if subject.kind not in kinds:
         raise InputError(f"{path or subject.name}: it is a {subject.kind}, and this takes a {' or a '.join(kinds)}")

@@ -102,6 +102,7 @@ def _place(node: Node, scale: float | None, up: str | None) -> None:
     node.position, node.path = placed(node.position), None if node.path is None else placed(node.path)
     node.triangles = None if node.triangles is None or not len(node.triangles) else placed(node.triangles)
     node.collider = None if node.collider is None or not len(node.collider) else placed(node.collider)
+    node.surfaces = tuple(surface.moved(placed) for surface in node.surfaces)
 
 
 def _apply_markup(node: Node, markup: Markup, inherited: set[str]) -> None:
@@ -134,6 +135,8 @@ class _Builder:
         self._stated_places: dict[str, Point] = {}
         self._guessed_places: dict[str, Point] = {}
         self._names: Counter[str] = Counter()
+        # Where the file says how the level looks, its colliders and its hidden nodes are not drawn.
+        self._unseen = () if any(node.surfaces for node in root.walk() if node.triangles is not None) else None
 
     def place_of(self, tag: str) -> Point | None:
         return self._stated_places.get(tag) or self._guessed_places.get(tag)
@@ -220,15 +223,16 @@ class _Builder:
         traits = node.traits
         colour = colour_for(kind) if owner != NO_OBJECT else WALL_COLOUR if "wall" in traits else GROUND_COLOUR
         if node.collider is not None and ("passable" not in traits or "solid" in traits):
-            self.parts.append(Part(kind, node.collider, owner, opaque=False, colour=colour))
+            self.parts.append(Part(kind, node.collider, owner, opaque=False, colour=colour, surfaces=self._unseen))
         solid = "solid" in traits or not traits & {"passable", "twinned", "hidden"}
         if node.triangles is None or ("hidden" in traits and not solid):
             return
         opaque = not traits & {"see_through", "hidden"}
-        part = Part(kind, node.triangles, owner, solid, opaque, colour, "wall" not in traits)
+        surfaces = self._unseen if "hidden" in traits else node.surfaces or None
+        part = Part(kind, node.triangles, owner, solid, opaque, colour, "wall" not in traits, surfaces=surfaces)
         if not opaque or node.clear is None or not node.clear.any():
             self.parts.append(part)
             return
         self.parts.append(replace(part, opaque=False))  # It stays whole, so that it can be solid inside.
         if not node.clear.all():
-            self.parts.append(replace(part, triangles=node.triangles[~node.clear], solid=False))
+            self.parts.append(replace(part, triangles=node.triangles[~node.clear], solid=False, surfaces=self._unseen))

@@ -15,6 +15,7 @@ from levelscope.formats.markup import Markup
 from levelscope.formats.nodes import Node
 from levelscope.formats.registry import Format
 from levelscope.formats.roles import role_in
+from levelscope.model.appearance import Sprites
 from levelscope.model.body import Body
 from levelscope.model.level import Level
 from levelscope.model.mesh import bounds_of
@@ -119,7 +120,7 @@ class Signs:
         return markup.view == "side" if markup.view else len(self.side) > len(self.above)
 
 
-def flat_level(format: Format, roots: list[Node], markup: Markup, signs: Signs, side_body: Body | None = None) -> Level:
+def flat_level(format: Format, roots: list[Node], markup: Markup, signs: Signs, sprites: Iterable[Sprites], side_body: Body | None = None) -> Level:
     """The Level of a map's nodes. A floor among them, which is for the view from above, has the trait `floor`."""
     if signs.is_side(markup):
         roots = [node for node in roots if "floor" not in node.traits]
@@ -129,6 +130,7 @@ def flat_level(format: Format, roots: list[Node], markup: Markup, signs: Signs, 
         level = build_level(replace(format, body=side_body), roots, markup, "side")
     else:
         level = build_level(format, roots, markup, "above")
+    level.sprites = tuple(layer.scaled(markup.scale or 1) for layer in sprites)
     if markup.view:
         return level
     if signs.side and signs.above:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from levelscope.formats.flat import (
     named_solid,
     said_solid,
 )
+from levelscope.formats.ldtk_sprites import Entry, LdtkSprites
 from levelscope.formats.markup import VOLUMES, Markup
 from levelscope.formats.nodes import Node, tags_in
 from levelscope.formats.reading import ReadOptions
@@ -30,14 +31,13 @@ from levelscope.formats.registry import Format, first_bytes
 from levelscope.formats.roles import LIFT, role_in
 from levelscope.formats.text import read_text
 from levelscope.formats.tiled.files import require_tile_count
+from levelscope.model.appearance import Sprites
 from levelscope.model.level import Level
 from levelscope.model.objects import is_role
 from levelscope.model.shapes import boxes
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.wording import listed
-
-Entry: TypeAlias = dict[str, Any]
 
 _DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 _GAP = 4  # Cells between levels that the project gives no place of their own.
@@ -55,7 +55,7 @@ def read(path: Path, options: ReadOptions) -> Level:
     has_walls = any({"solid", "wall"} <= node.traits for node in roots) or "*" in options.markup.traits.get(
         "passable", ()
     )
-    level = flat_level(LDTK, roots, options.markup, world.signs)
+    level = flat_level(LDTK, roots, options.markup, world.signs, world.sprites() if options.appearance else ())
     remarks, doubt = list(level.remarks), ""
     if world.solid_names:
         remarks.append(f"These layers and values are taken as solid: {listed(list(world.solid_names), 20)}.")
@@ -104,6 +104,7 @@ class _World:
         if "defs" not in project:
             raise InputError("it is one level of a project; open the .ldtk file, as PROJECT.ldtk#LEVEL")
         self._cell = float(project["defaultGridSize"])
+        self._sprites = LdtkSprites(path, project["defs"])
         self._layers = {layer["uid"]: layer for layer in project["defs"]["layers"]}
         self._tilesets = {tileset["uid"]: tileset for tileset in project["defs"]["tilesets"]}
         chosen = _levels_of(project)[slice(entry - 1, entry) if entry else slice(None)]
@@ -164,6 +165,10 @@ class _World:
             require_triangle_count(sum(len(node.triangles) for node in ground if node.triangles is not None))
         mentions = [Node("", kind=name, traits={"ground"}) for name in self.names]  # So that a pattern counts as used.
         return [*ground, *things, *mentions]
+
+    def sprites(self) -> Iterator[Sprites]:
+        for level, corner in zip(self.levels, self._corners, strict=True):
+            yield from (layer.scaled(1 / self._cell) for layer in self._sprites.layers(level, corner * self._cell))
 
     def _read_signs(self, things: list[Node]) -> None:
         """The layout is judged in the level that has the most things."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from levelscope.formats.markup import TRAITS
+from levelscope.model.appearance import Surface
 from levelscope.model.mesh import bounds_of
 from levelscope.model.objects import DOOR, is_role, plain_tag, squashed
 from levelscope.runtime.arrays import Array
@@ -40,6 +41,7 @@ class Node:
     matrix: Array | None = None  # Its transform, for a model that a scene adds to.
     path: Array | None = None  # The [n, 3] offsets that it moves through.
     script: str = ""  # A script that may move it or send a player somewhere.
+    surfaces: tuple[Surface, ...] = ()  # Its triangles with their materials, if those were asked for.
 
     @property
     def all_tags(self) -> set[str]:

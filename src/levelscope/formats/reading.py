@@ -36,6 +36,7 @@ class ReadOptions:
     markup: Markup = field(default_factory=Markup)
     entry: int | None = None  # Which level of a file that holds several, from 1.
     draft: bool = False  # Whether a puzzle may be one that cannot be played yet.
+    appearance: bool = False  # Whether to read materials and tiles too, which only the studio draws.
 
     def palette(self) -> Palette:
         return Palette(self.overrides.apply)

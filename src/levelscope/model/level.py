@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from levelscope.model.appearance import Sprites
 from levelscope.model.axes import LevelAxes
 from levelscope.model.body import MINECRAFT_PLAYER, Body
 from levelscope.model.chunks import CHUNK, Cell, Chunk, ChunkKey, ChunkStore, copy_overlap, trimmed
@@ -115,6 +116,7 @@ class Level(Brief):
     knows_jump: bool = False  # The game fixes the body's jump, so there is no asking what jump would do.
     open_question: str = ""  # What the user must say before there can be a verdict.
     walk_cell: float | None = None  # The size of the cells that walking uses, if the user has chosen one.
+    sprites: tuple[Sprites, ...] = ()  # The layers of a map's picture, if it was read with its appearance.
 
     @classmethod
     def of_mesh(cls, format: str, mesh: Mesh, body: Body) -> "Level":

@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from levelscope.model.appearance import Surface
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 
@@ -30,6 +31,7 @@ class Part:
     standable: bool = True  # The top of a tile map's wall is no floor.
     is_clip: bool = False  # It blocks bodies, but not hands or shots.
     filled: bool | None = None  # Whether it is solid inside, where its format says.
+    surfaces: tuple[Surface, ...] | None = None  # What the studio draws in place of its triangles.
 
 
 @dataclass(frozen=True, eq=False)

@@ -72,7 +72,7 @@ class Document:
             raise InputError("its geometry is cut short; export it again, and keep the .bin that comes with it")
         return data
 
-    def _view(self, index: int) -> bytes:
+    def view(self, index: int) -> bytes:
         if index not in self._views:
             view = self.json["bufferViews"][index]
             extensions = view.get("extensions", {})
@@ -85,7 +85,7 @@ class Document:
         if "bufferView" not in source:
             return np.zeros((count, width), kind)
         stride = self.json["bufferViews"][source["bufferView"]].get("byteStride") or width * kind.itemsize
-        data = self._view(source["bufferView"])
+        data = self.view(source["bufferView"])
         return np.ndarray((count, width), kind, data, source.get("byteOffset", 0), (stride, kind.itemsize))
 
     def accessor(self, index: int) -> Array:
@@ -103,13 +103,21 @@ class Document:
 
     def draco(self, view: int, position: int) -> tuple[Array, Array]:
         """The points and the [n, 3] faces in a view. `position` is the accessor that describes the points."""
-        draco = import_extra("DracoPy", "draco", "a file compressed with Draco")
-        try:
-            mesh = draco.decode(self._view(view))
-        except Exception as error:  # It raises kinds of its own.
-            raise InputError(f"its Draco data is damaged ({error}); export it again") from error
+        mesh = _from_draco(self.view(view))
         points = _normalised(np.asarray(mesh.points, float), self.json["accessors"][position])
         return points, np.asarray(mesh.faces, np.int64).reshape(-1, 3)
+
+    def draco_attribute(self, view: int, unique_id: int, accessor: int) -> Array:
+        values = _from_draco(self.view(view)).get_attribute_by_unique_id(unique_id)["data"]
+        return _normalised(np.asarray(values, float), self.json["accessors"][accessor])
+
+
+def _from_draco(data: bytes) -> Any:
+    draco = import_extra("DracoPy", "draco", "a file compressed with Draco")
+    try:
+        return draco.decode(data)
+    except Exception as error:  # It raises kinds of its own.
+        raise InputError(f"its Draco data is damaged ({error}); export it again") from error
 
 
 def _normalised(values: Array, accessor: dict[str, Any]) -> Array:

@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from levelscope.formats.gltf.buffers import Document
+from levelscope.formats.gltf.materials import Materials, base_of, transmission_of
+from levelscope.formats.pictures import Pictures
+from levelscope.model.appearance import Surface
 from levelscope.runtime.arrays import Array
 
 _TRIANGLES, _STRIP = 4, 5  # The one mode after these is a fan.
@@ -14,13 +17,18 @@ _TRIANGLES, _STRIP = 4, 5  # The one mode after these is a fan.
 class Faces(NamedTuple):
     triangles: Array  # [n, corner, xyz]
     clear: Array  # A mask of those whose material can be seen through.
+    surfaces: tuple[Surface, ...]
 
 
 class Meshes:
-    """Reads each mesh of a document once for each pose. Points and lines are left out."""
+    """Reads each mesh of a document once for each pose. Points and lines are left out.
 
-    def __init__(self, document: Document) -> None:
+    Materials are read only if there are `pictures` to read their textures with.
+    """
+
+    def __init__(self, document: Document, pictures: Pictures | None) -> None:
         self._document, self._json = document, document.json
+        self._materials = pictures and Materials(document, pictures)
         self._read: dict[tuple[int, tuple[float, ...]], Faces] = {}
 
     def triangle_count(self, index: int) -> int:
@@ -36,11 +44,14 @@ class Meshes:
         key = index, tuple(weights or self._json["meshes"][index].get("weights", ()))
         if joints is None and key in self._read:
             return self._read[key]
-        triangles, clear = [np.empty((0, 3, 3))], [np.empty(0, np.bool_)]
+        triangles, clear, surfaces = [np.empty((0, 3, 3))], [np.empty(0, np.bool_)], []
         for primitive in self._primitives(index):
-            triangles.append(self._triangles(primitive, key[1], joints))
+            points, corners = self._posed(primitive, key[1], joints)
+            triangles.append(points[corners])
             clear.append(np.full(len(triangles[-1]), self._is_clear(primitive)))
-        faces = Faces(np.concatenate(triangles), np.concatenate(clear))
+            if self._materials:
+                surfaces.append(self._materials.surface(primitive, triangles[-1], corners))
+        faces = Faces(np.concatenate(triangles), np.concatenate(clear), tuple(surfaces))
         if joints is None:
             self._read[key] = faces
         return faces
@@ -51,7 +62,8 @@ class Meshes:
             one for one in primitives if one.get("mode", _TRIANGLES) >= _TRIANGLES and "POSITION" in one["attributes"]
         ]
 
-    def _triangles(self, primitive: dict[str, Any], weights: Sequence[float], joints: Array | None) -> Array:
+    def _posed(self, primitive: dict[str, Any], weights: Sequence[float], joints: Array | None) -> tuple[Array, Array]:
+        """Its points, and the three that each triangle joins."""
         attributes = primitive["attributes"]
         if draco := primitive.get("extensions", {}).get("KHR_draco_mesh_compression"):
             points, corners = self._document.draco(draco["bufferView"], attributes["POSITION"])
@@ -62,7 +74,7 @@ class Meshes:
         for weight, target in zip(weights, primitive.get("targets", []), strict=False):
             if weight and "POSITION" in target:
                 points = points + weight * self._document.accessor(target["POSITION"])
-        return np.asarray((points if joints is None else self._skinned(points, attributes, joints))[corners])
+        return points if joints is None else self._skinned(points, attributes, joints), corners
 
     def _corners(self, primitive: dict[str, Any], count: int) -> Array:
         order = self._document.accessor(primitive["indices"])[:, 0] if "indices" in primitive else np.arange(count)
@@ -86,13 +98,11 @@ class Meshes:
     def _is_clear(self, primitive: dict[str, Any]) -> bool:
         """Textures are not read. A blended one counts as glass, and a masked one, such as foliage, as opaque."""
         material = self._json["materials"][primitive["material"]] if "material" in primitive else {}
-        extensions = material.get("extensions", {})
-        if extensions.get("KHR_materials_transmission", {}).get("transmissionFactor", 0) >= 0.5:
+        if transmission_of(material) >= 0.5:
             return True
-        look = material.get("pbrMetallicRoughness", {}) | extensions.get("KHR_materials_pbrSpecularGlossiness", {})
-        alpha = float(look.get("diffuseFactor", look.get("baseColorFactor", (1, 1, 1, 1)))[3])
+        colour, texture = base_of(material)
+        alpha = float(colour[3])
         if material.get("alphaMode") == "MASK":
             return bool(alpha < material.get("alphaCutoff", 0.5))
-        has_own_alphas = not look.keys().isdisjoint(("baseColorTexture", "diffuseTexture"))
-        has_own_alphas |= "COLOR_0" in primitive["attributes"]
+        has_own_alphas = texture is not None or "COLOR_0" in primitive["attributes"]
         return material.get("alphaMode") == "BLEND" and (alpha < 1 or has_own_alphas)

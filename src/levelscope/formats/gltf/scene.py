@@ -13,8 +13,10 @@ from levelscope.formats.building import build_level, require_triangle_count
 from levelscope.formats.gltf.buffers import Document
 from levelscope.formats.gltf.meshes import Meshes
 from levelscope.formats.nodes import Node, tags_in
+from levelscope.formats.pictures import Pictures
 from levelscope.formats.reading import ReadOptions
 from levelscope.formats.registry import Format, first_bytes
+from levelscope.model.appearance import placed_surfaces
 from levelscope.model.level import Level
 from levelscope.model.shapes import convex_hull, placed, placed_shape, terrain
 from levelscope.runtime.arrays import Array
@@ -36,22 +38,22 @@ _DAMAGE = (
 
 
 def read(path: Path, options: ReadOptions) -> Level:
-    roots, document = _read(path)
+    roots, document = _read(path, Pictures() if options.appearance else None)
     level = build_level(GLTF, roots, options.markup)
     return replace(level, files=tuple(document.files), remarks=(*level.remarks, *_remarks(document.json)))
 
 
-def read_nodes(path: Path) -> tuple[list[Node], list[Path]]:
+def read_nodes(path: Path, pictures: Pictures | None) -> tuple[list[Node], list[Path]]:
     """For a model in another format's level: its nodes, and the files that they were read from."""
-    roots, document = _read(path)
+    roots, document = _read(path, pictures)
     return roots, list(document.files)
 
 
-def _read(path: Path) -> tuple[list[Node], Document]:
+def _read(path: Path, pictures: Pictures | None) -> tuple[list[Node], Document]:
     try:
         document = Document(path)
         with np.errstate(all="ignore"):
-            roots = _Tree(document).roots()
+            roots = _Tree(document, pictures).roots()
     except InputError:
         raise
     except json.JSONDecodeError as error:
@@ -62,8 +64,8 @@ def _read(path: Path) -> tuple[list[Node], Document]:
 
 
 class _Tree:
-    def __init__(self, document: Document) -> None:
-        self._document, self._json, self._meshes = document, document.json, Meshes(document)
+    def __init__(self, document: Document, pictures: Pictures | None) -> None:
+        self._document, self._json, self._meshes = document, document.json, Meshes(document, pictures)
         self._entries: list[dict[str, Any]] = self._json.get("nodes", [])
         self._parents = {child: at for at, entry in enumerate(self._entries) for child in entry.get("children", [])}
         self._sizes: dict[int, tuple[int, int]] = {}
@@ -120,14 +122,17 @@ class _Tree:
 
     def _draw(self, node: Node, entry: dict[str, Any], world: Array) -> None:
         joints = self._joints(self._json["skins"][entry["skin"]]) if "skin" in entry else None
-        triangles, clear = self._meshes.faces(entry["mesh"], entry.get("weights"), joints)
+        triangles, clear, surfaces = self._meshes.faces(entry["mesh"], entry.get("weights"), joints)
         columns = {key.lower(): self._document.accessor(at) for key, at in _instancing(entry).items()}
         if not columns:  # A skin's joints place its mesh, and the node's own transform does not.
-            node.triangles, node.clear = placed(triangles, world if joints is None else np.eye(4)), clear
+            world = world if joints is None else np.eye(4)
+            node.triangles, node.clear = placed(triangles, world), clear
+            node.surfaces = placed_surfaces(surfaces, world)
             return
         for row in zip(*columns.values(), strict=True):
             copy = world @ _matrix(dict(zip(columns, row, strict=True)))
             node.children.append(Node(node.name, placed(triangles, copy), clear=clear, tags=list(node.tags)))
+            node.children[-1].surfaces = placed_surfaces(surfaces, copy)
         node.name, node.tags = "", []
 
     def _joints(self, skin: dict[str, Any]) -> Array:

@@ -3,15 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from levelscope.formats.building import require_triangle_count
+from levelscope.formats.godot.appearance import mesh_surfaces, picture_of
 from levelscope.formats.godot.project import Project, SceneNode
 from levelscope.formats.godot.resources import External, Resource
 from levelscope.formats.godot.solids import NOTHING, matrix_of, mesh_triangles, outline_of, shape_triangles
 from levelscope.formats.roles import role_in
+from levelscope.model.appearance import Cutout, Sprites, Surface, placed_surfaces
 from levelscope.model.shapes import placed
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
@@ -31,6 +34,7 @@ class Items(NamedTuple):
     name: str
     drawn: Array
     solid: Array
+    surfaces: tuple[Surface, ...]
 
 
 class Tiles(NamedTuple):
@@ -54,7 +58,8 @@ def grid_items(node: SceneNode, project: Project) -> Iterator[Items]:
     for item in np.unique(cells[:, 4]).tolist() if library else ():
         assert library is not None
         mesh, shapes = project.mesh(library.get(f"item/{item}/mesh")), library.get(f"item/{item}/shapes", [])
-        drawn = placed(mesh_triangles(mesh), matrix_of(library.get(f"item/{item}/mesh_transform"))) if mesh else NOTHING
+        matrix = matrix_of(library.get(f"item/{item}/mesh_transform"))
+        drawn = placed(mesh_triangles(mesh), matrix) if mesh else NOTHING
         solids = [
             placed(shape_triangles(found), matrix_of(transform))
             for shape, transform in zip(shapes[::2], shapes[1::2], strict=False)
@@ -63,8 +68,14 @@ def grid_items(node: SceneNode, project: Project) -> Iterator[Items]:
         chosen, solid = cells[:, 4] == item, np.concatenate([NOTHING, *solids])
         count += int(chosen.sum()) * (len(drawn) + len(solid))
         require_triangle_count(count)
-        copies = (np.einsum("cij,tkj->ctki", turns[chosen], one) + places[chosen, None, None] for one in (drawn, solid))
-        yield Items(str(library.get(f"item/{item}/name", "")), *(one.reshape(-1, 3, 3) for one in copies))
+        copy = partial(_in_cells, turns[chosen], places[chosen])
+        surfaces = placed_surfaces(mesh_surfaces(mesh, project), matrix) if mesh and project.appearance else ()
+        surfaces = tuple(surface.copied(copy, int(chosen.sum())) for surface in surfaces)
+        yield Items(str(library.get(f"item/{item}/name", "")), copy(drawn), copy(solid), surfaces)
+
+
+def _in_cells(turns: Array, places: Array, triangles: Array) -> Array:
+    return np.reshape(np.einsum("cij,tkj->ctki", turns, triangles) + places[:, None, None], (-1, 3, 3))
 
 
 class TileMap:
@@ -93,6 +104,22 @@ class TileMap:
         for source, _, alternative, middles in self._kinds():
             if isinstance(scene := source.get(f"scenes/{alternative}/scene"), External):
                 yield from ((scene, middle) for middle in middles)
+
+    def sprites(self) -> Iterator[Sprites]:
+        for source, (x, y), alternative, middles in self._kinds():
+            if (picture := picture_of(source.get("texture"), self._project)) is None:
+                continue
+            tile = f"{x}:{y}/{alternative % _FLIP_X}"
+            cell, gap = source.get("texture_region_size", np.full(2, 16)), source.get("separation", 0)
+            size = (cell + gap) * source.get(f"{x}:{y}/size_in_atlas", 1) - gap
+            cutout = Cutout(picture, [*(source.get("margins", 0) + (cell + gap) * (x, y)), *size])
+            flips = {"flip_h": _FLIP_X, "flip_v": _FLIP_Y, "transpose": _TRANSPOSE}
+            *is_flipped, is_transposed = (
+                bool(alternative & bit) != source.get(f"{tile}/{name}", False) for name, bit in flips.items()
+            )
+            corners = (_SQUARE[[0, 1, 3]] * size)[:, :: -1 if is_transposed else 1] * np.where(is_flipped, -1, 1)
+            corners = corners + middles[:, None] - source.get(f"{tile}/texture_origin", 0)
+            yield Sprites([cutout], np.zeros(len(middles), np.int64), corners)
 
     def tiles(self, blocks: Callable[[int], bool]) -> Iterator[Tiles]:
         """`blocks` says whether the bits of some collision layers stop the player."""

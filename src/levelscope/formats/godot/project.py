@@ -16,15 +16,18 @@ from levelscope.formats.godot.resources import MAX_DEPTH, External, Resource
 from levelscope.formats.godot.text import read_settings, read_text_resource
 from levelscope.formats.nodes import Node
 from levelscope.formats.obj import read_triangles
+from levelscope.formats.pictures import Pictures
 from levelscope.formats.registry import first_bytes
 from levelscope.formats.text import read_text
+from levelscope.model.appearance import placed_surfaces
 from levelscope.model.shapes import convex_hull, placed
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import is_permitted
 
 SETTINGS = "project.godot"
-TRIANGLES = "triangles"  # The type of a mesh or a shape that is in a model's file, and the name of its one property.
+TRIANGLES = "triangles"  # The type of a mesh or a shape that is in a model's file, and the name of its geometry.
+SURFACES = "surfaces"  # The name of such a mesh's materials.
 _DAMAGE = (
     LookupError,
     TypeError,
@@ -52,6 +55,10 @@ class SceneNode:
 
     def get(self, name: str, default: Any = None) -> Any:
         return self.properties.get(name, default)
+
+    @property
+    def is_visible(self) -> bool:
+        return bool(self.get("visible", True)) and (self.parent is None or self.parent.is_visible)
 
     def add(self, child: "SceneNode") -> None:
         child.parent = self
@@ -88,7 +95,8 @@ def damage_named() -> Iterator[None]:
 class Project:
     """It is the nearest folder above with a project.godot, or else the scene's own. Nothing outside it is read."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, appearance: bool = False) -> None:
+        self.appearance, self.pictures = appearance, Pictures()
         folder = path.resolve() if path.is_dir() else path.resolve().parent
         marked = (one for one in (folder, *folder.parents) if is_permitted(one) and (one / SETTINGS).is_file())
         self.root = next(marked, folder)
@@ -152,7 +160,7 @@ class Project:
 
     def _read(self, path: Path) -> Resource | list[Node]:
         if path.suffix.lower() in (".glb", ".gltf"):
-            nodes, files = read_nodes(path)
+            nodes, files = read_nodes(path, self.pictures if self.appearance else None)
             if outside := [file for file in files if not file.resolve().is_relative_to(self.root)]:
                 raise InputError(f"it names {outside[0]}, which lies outside the project")
             self.files += files[1:]
@@ -248,6 +256,8 @@ class Project:
         solid = node.triangles if use or asked.get("generate/physics") else node.collider
         if node.triangles is not None and not use.endswith("only"):
             made.type, made.properties["mesh"] = "MeshInstance3D", resource(node.triangles)
+            if node.surfaces:
+                made.properties["mesh"].properties[SURFACES] = placed_surfaces(node.surfaces, np.linalg.inv(world))
         if solid is not None:
             made.add(SceneNode("StaticBody3D", "StaticBody3D", {"collision_layer": asked.get("physics/layer", 1)}))
             shape = resource(convex_hull(solid) if use.startswith("conv") else solid)

@@ -10,6 +10,7 @@ import numpy as np
 
 from levelscope.formats.building import build_level, require_triangle_count
 from levelscope.formats.flat import Signs, flat_level, prisms
+from levelscope.formats.godot.appearance import mesh_surfaces, overridden, sprites_of
 from levelscope.formats.godot.binary import COMPRESSED, PLAIN
 from levelscope.formats.godot.grids import TileMap, grid_items
 from levelscope.formats.godot.project import SETTINGS, Project, SceneNode, damage_named
@@ -28,9 +29,11 @@ from levelscope.formats.godot.solids import (
 )
 from levelscope.formats.markup import Markup
 from levelscope.formats.nodes import Node, tags_in
+from levelscope.formats.pictures import ignoring_damage
 from levelscope.formats.reading import ReadOptions
 from levelscope.formats.registry import FOLDER, Format, first_bytes
 from levelscope.formats.roles import role_in
+from levelscope.model.appearance import Sprites, Surface, placed_surfaces
 from levelscope.model.body import Body
 from levelscope.model.level import Level
 from levelscope.model.mesh import bounds_of
@@ -48,7 +51,7 @@ _USUAL_PIXELS = 32
 
 
 def read(path: Path, options: ReadOptions) -> Level:
-    project = Project(path)
+    project = Project(path, options.appearance)
     with damage_named():
         is_project = path.is_dir() or path.name == SETTINGS
         scene = _Scene(project, project.tree(project.main_scene() if is_project else path.resolve()))
@@ -95,13 +98,23 @@ class _Scene:
         if self._is_flat:
             side = self._body(markup)
             above = Body(4 * side.radius, side.radius, step=side.radius, speed=side.speed)
-            return flat_level(replace(GODOT, body=above), [*roots, self._floor(root)], markup, self._signs(root), side)
+            nodes, sprites = [*roots, self._floor(root)], self._sprites() if self._project.appearance else ()
+            return flat_level(replace(GODOT, body=above), nodes, markup, self._signs(root), sprites, side)
         if self.has_colliders:
             for top in roots:
                 top.traits.add("twinned")
         else:
             self.remarks.append("The scene has no colliders, so its visible meshes are walked on.")
         return build_level(replace(GODOT, body=self._body(markup)), roots, markup)
+
+    def _sprites(self) -> Iterator[Sprites]:
+        for node in sorted(self.nodes, key=lambda node: node.get("z_index", 0)):
+            if not node.is_visible or not (node in self._maps or node.type == "Sprite2D"):
+                continue
+            with ignoring_damage():
+                world = self._world(node)
+                for layer in self._maps[node].sprites() if node in self._maps else sprites_of(node, self._project):
+                    yield layer._replace(corners=layer.corners @ world[::2, ::2].T + world[::2, 3])
 
     def _floor(self, root: Node) -> Node:
         """For a view from above: one slab under all the tiles and shapes."""
@@ -333,17 +346,23 @@ class _Scene:
                 self._meshes[mesh] = mesh_triangles(mesh)
             node.triangles = self._counted(placed(self._meshes[mesh], world))
             node.clear = np.full(len(self._meshes[mesh]), _is_clear(source, mesh))
+            if self._project.appearance:
+                surfaces = overridden(mesh_surfaces(mesh, self._project), source, self._project)
+                node.surfaces = placed_surfaces(surfaces, world)
         elif kind.startswith("CSG"):
             solid = self._counted(placed(csg_triangles(source, self._project, self._world), world))
             node.triangles = None if is_hidden else solid
+            if self._project.appearance and solid is not None:
+                node.surfaces = tuple(overridden((Surface(solid),), source, self._project))
             self._set_collider(
                 node, solid, source.get("use_collision") and self._blocks(source.get("collision_layer", 1))
             )
         elif kind == "GridMap":
-            for name, drawn, solid in grid_items(source, self._project):
+            for name, drawn, solid, surfaces in grid_items(source, self._project):
                 node.children.append(
                     Node(name, None if is_hidden else self._counted(placed(drawn, world)), traits={"ground"})
                 )
+                node.children[-1].surfaces = placed_surfaces(surfaces, world)
                 self._set_collider(
                     node.children[-1],
                     self._counted(placed(solid, world)),

@@ -16,6 +16,7 @@ from levelscope.runtime.errors import InputError
 NOTHING = np.empty((0, 3, 3))
 _ENDLESS = 1000  # The side of a plane that has no size.
 _MOST_SIDES, _MOST_RINGS = 64, 2000
+_HAS_COLOUR, _HAS_UV = 1 << 3, 1 << 4
 _IS_2D, _IS_COMPRESSED, _POSITIONS_FIRST = 1 << 25, 1 << 29, 1 << 35
 _TRIANGLE_LIST, _TRIANGLE_STRIP = 3, 4
 _UNION, _INTERSECTION = 0, 1
@@ -131,7 +132,7 @@ def mesh_triangles(mesh: Resource) -> Array:
     get, radius = mesh.get, mesh.get("radius", 0.5)
     match mesh.type:
         case "ArrayMesh":
-            return np.concatenate([NOTHING, *map(_surface, get("_surfaces", []))])
+            return np.concatenate([NOTHING, *map(surface_triangles, get("_surfaces", []))])
         case "BoxMesh":
             return _centred("box", *get("size", (1, 1, 1)))
         case "PrismMesh":
@@ -157,8 +158,7 @@ def mesh_triangles(mesh: Resource) -> Array:
     return np.asarray(get(TRIANGLES, NOTHING))
 
 
-def _surface(surface: dict[str, Any]) -> Array:
-    """Godot's faces run clockwise."""
+def surface_triangles(surface: dict[str, Any]) -> Array:
     layout, count, data = surface["format"], surface["vertex_count"], surface["vertex_data"]
     if surface["primitive"] not in (_TRIANGLE_LIST, _TRIANGLE_STRIP) or layout & _IS_2D or not count:
         return NOTHING
@@ -168,11 +168,29 @@ def _surface(surface: dict[str, Any]) -> Array:
     else:
         stride = 3 if layout & _POSITIONS_FIRST else len(data) // count // 4
         points = np.frombuffer(data, "<f4", stride * count).reshape(count, stride)[:, :3].astype(float)
-    indices = surface.get("index_data")
+    return np.asarray(points[_corners(surface)])
+
+
+def surface_uvs(surface: dict[str, Any]) -> Array | None:
+    """[triangle, corner, uv]. Each vertex's attributes begin with its colour, if it has one, and then its UV."""
+    layout = surface["format"]
+    if not layout & _HAS_UV or not len(surface_triangles(surface)):
+        return None
+    rows = np.frombuffer(surface["attribute_data"], np.uint8).reshape(surface["vertex_count"], -1)
+    rows = rows[:, 4 if layout & _HAS_COLOUR else 0 :]
+    if not layout & _IS_COMPRESSED:
+        return np.asarray(rows[:, :8].copy().view("<f4")[_corners(surface)])
+    shares, scale = rows[:, :4].copy().view("<u2") / 65535, surface.get("uv_scale", np.zeros(4))[:2]
+    return np.asarray(((shares - 0.5) * scale if scale.any() else shares)[_corners(surface)])
+
+
+def _corners(surface: dict[str, Any]) -> Array:
+    """The three vertices of each triangle. Godot's faces run clockwise."""
+    indices, count = surface.get("index_data"), surface["vertex_count"]
     corners = np.frombuffer(indices, f"<u{len(indices) // surface['index_count']}") if indices else np.arange(count)
     if surface["primitive"] == _TRIANGLE_STRIP:
         corners = np.stack([corners[:-2], corners[1:-1], corners[2:]], axis=1)
-    return np.asarray(points[corners.reshape(-1, 3)[:, ::-1]])
+    return corners.reshape(-1, 3)[:, ::-1]
 
 
 def curve_points(curve: Resource, dimensions: int = 3) -> Array:

@@ -64,6 +64,11 @@ class Files:
             return thing, [(int(entry["firstgid"]), self.tileset(path, entry)) for entry in tilesets]
 
 
+def properties_of(entry: Entry) -> dict[str, Any]:
+    given = entry.get("properties", [])
+    return given if isinstance(given, dict) else {item["name"]: item.get("value") for item in given}
+
+
 def project_patterns(source: Path) -> list[Path]:
     return [folder / "*.tiled-project" for folder in project_folders(source)]
 

@@ -30,8 +30,10 @@ from levelscope.formats.reading import ReadOptions
 from levelscope.formats.registry import Format, first_bytes
 from levelscope.formats.roles import is_true, role_in
 from levelscope.formats.text import read_text
-from levelscope.formats.tiled.files import Entry, Files, project_patterns, require_tile_count, tile_blocks
-from levelscope.formats.tiled.outlines import TILE_BITS, Tile, Tilesets, fills_cell, outlines_of
+from levelscope.formats.tiled.files import Entry, Files, project_patterns, properties_of, require_tile_count, tile_blocks
+from levelscope.formats.tiled.outlines import TILE_BITS, Tile, Tilesets, fills_cell, outlines_of, with_template
+from levelscope.formats.tiled.sprites import TiledSprites
+from levelscope.model.appearance import Sprites
 from levelscope.model.level import Level
 from levelscope.model.objects import is_role, squashed
 from levelscope.model.shapes import boxes
@@ -52,7 +54,7 @@ def read(path: Path, options: ReadOptions) -> Level:
         raise
     except _DAMAGE as error:
         raise InputError(f"it is not a valid Tiled map ({type(error).__name__}: {error}); save it again") from error
-    level = flat_level(TILED, roots, markup, tiled.signs)
+    level = flat_level(TILED, roots, markup, tiled.signs, tiled.sprites() if options.appearance else ())
     guesses, remarks = dict(level.facts["guesses"]), list(level.remarks)
     if named := list(tiled.solid_by_name):
         guesses["solid"] = named
@@ -68,11 +70,6 @@ def read(path: Path, options: ReadOptions) -> Level:
         remarks=(*remarks, f"Where a player can go is unknown, as {doubt}.") if doubt else tuple(remarks),
         doubt=doubt,
     )
-
-
-def _properties(entry: Entry) -> dict[str, Any]:
-    given = entry.get("properties", [])
-    return given if isinstance(given, dict) else {item["name"]: item.get("value") for item in given}
 
 
 def _class_of(entry: Entry) -> str:
@@ -108,7 +105,7 @@ class _Map:
         self.signs.read_names(
             [
                 *names,
-                *_properties(self._map),
+                *properties_of(self._map),
                 *(node.kind for node in nodes),
                 *(tag for node in things for tag in node.tags),
             ]
@@ -126,6 +123,9 @@ class _Map:
         self._layers = list(self._flattened(self._map, None, np.zeros(2)))
         return [*self._tile_nodes(), *self._object_nodes()]
 
+    def sprites(self) -> Iterator[Sprites]:
+        return TiledSprites(self._path, self.files, self._tiles, self._tile).layers()
+
     def advice_on_walls(self) -> str:
         names = listed([repr(layer["name"]) for layer, _, _ in self._layers if layer.get("name")])
         return (
@@ -136,7 +136,7 @@ class _Map:
 
     def _own_properties(self, entry: Entry, kind: str) -> dict[str, Any]:
         """Tiled saves only the values that differ from those of the class."""
-        return self._defaults.get(kind, {}) | _properties(entry)
+        return self._defaults.get(kind, {}) | properties_of(entry)
 
     def _solidity(self, properties: dict[str, Any], names: list[str], otherwise: bool | None) -> bool | None:
         """The side file has the first word, then a property, then the names."""
@@ -248,7 +248,7 @@ class _Map:
         """The ladders, water and the like among a layer's tiles. From above, only the side file can say so."""
 
         def role_of(entry: Entry, *names: str) -> str:
-            flags = [name for name, value in _properties(entry).items() if is_true(value)]
+            flags = [name for name, value in properties_of(entry).items() if is_true(value)]
             stated = [trait for name in names for trait in VOLUMES if trait in self._markup.traits_of(name)]
             guessed = filter(VOLUMES.__contains__, map(role_in, [*flags, *names] if self._is_side else []))
             return next(iter([*stated, *guessed]), "")
@@ -281,15 +281,11 @@ class _Map:
             yield _mention(layer.get("name", ""))
 
     def _object_node(self, entry: Entry, layer: Entry, layer_is_solid: bool | None, offset: Array) -> Node:
-        tiles = self._tiles
-        if "template" in entry:
-            template, tilesets = self.files.template(self._path, entry["template"])
-            tiles = tiles if "gid" in entry else Tilesets(tilesets)
-            entry = template | entry | {"properties": _properties(template) | _properties(entry)}
+        entry, tiles = with_template(entry, self._tiles, self.files, self._path)
         number = int(entry.get("gid", 0)) & TILE_BITS
         tile, name = tiles[number], str(entry.get("name", ""))
         kind = _class_of(entry) or _class_of(tile.entry)
-        properties = self._own_properties(tile.entry, kind) | _properties(entry)
+        properties = self._own_properties(tile.entry, kind) | properties_of(entry)
         tags = [*([kind] if kind else []), *tags_in(properties)]
         tags += [
             text

@@ -2,12 +2,13 @@
 
 from bisect import bisect_right
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from levelscope.formats.flat import strip
-from levelscope.formats.tiled.files import Entry
+from levelscope.formats.tiled.files import Entry, Files, properties_of
 from levelscope.model.shapes import MAX_CORNERS
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
@@ -24,6 +25,7 @@ class Tile(NamedTuple):
 
     entry: Entry
     tileset: Entry
+    id: int  # Its number in its tileset.
 
     @property
     def shapes(self) -> list[Entry]:
@@ -80,7 +82,17 @@ class Tilesets:
 
     def __getitem__(self, number: int) -> Tile:
         place = bisect_right(self._tilesets, number & TILE_BITS, key=lambda pair: pair[0])
-        return Tile(self._entries.get(number & TILE_BITS, {}), self._tilesets[place - 1][1] if place else {})
+        first, tileset = self._tilesets[place - 1] if place else (0, {})
+        return Tile(self._entries.get(number & TILE_BITS, {}), tileset, (number & TILE_BITS) - first)
+
+
+def with_template(entry: Entry, tiles: Tilesets, files: Files, source: Path) -> tuple[Entry, Tilesets]:
+    """An object with what its template says, and the tilesets that its tile is in."""
+    if "template" not in entry:
+        return entry, tiles
+    template, tilesets = files.template(source, entry["template"])
+    whole = template | entry | {"properties": properties_of(template) | properties_of(entry)}
+    return whole, tiles if "gid" in entry else Tilesets(tilesets)
 
 
 def outlines_of(entry: Entry) -> list[Array]:
