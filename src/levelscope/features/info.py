@@ -8,7 +8,15 @@ from typing import Annotated, Any, Unpack
 
 import numpy as np
 
-from levelscope.features.subject import WALKABLE, LevelOptions, ReadingOptions, Source, open_subject
+from levelscope.features.subject import (
+    WALKABLE,
+    LevelOptions,
+    ReadingOptions,
+    Source,
+    level_name,
+    open_subject,
+    split_entry,
+)
 from levelscope.formats.registry import FORMATS, format_by_name
 from levelscope.model.level import UNFINISHED, Level
 from levelscope.model.mesh import Mesh
@@ -215,7 +223,7 @@ def update_side_file(
     """Save tags, a start or an end in a level's side file. Its comments and all else in it stay.
 
     Args:
-        level: The level's file or folder.
+        level: The level's file or folder, or `FILE#ENTRY` for only one of the levels in a file.
         tags: The whole list of tags for each of some objects, by their exact names. In a level of blocks, each is
             saved by its place, so that it stays on its building.
         start: The x, y, z of the start, in the level's units.
@@ -227,9 +235,10 @@ def update_side_file(
     Raises:
         InputError: The side file is faulty, cannot be written, or would lie inside a world.
     """
-    path = Path(level)
+    path, entry = split_entry(level)
     found = format_by_name(path, FORMATS) if tags else None
-    return save_marks(path, load(path) if found and found.units == "blocks" else None, tags or {}, start, end)
+    shown = load(path) if found and found.units == "blocks" else None
+    return save_marks(path, shown, tags or {}, start, end, level_name(path, entry) if entry else "")
 
 
 def save_marks(
@@ -238,13 +247,14 @@ def save_marks(
     tags: Mapping[str, Sequence[str]],
     start: Sequence[float] | None,
     end: Sequence[float] | None,
+    section: str = "",
 ) -> Path:
     """`tags` go by the names that objects have in `shown`, which may be a part of the level."""
     from levelscope.formats.side_file_edits import write_marks
     from levelscope.space.builds import anchor_of, anchors_of_numbers, with_builds
 
     if not (tags and shown and shown.is_blocks):
-        return write_marks(path, tags, start, end, {})
+        return write_marks(path, tags, start, end, {}, section)
     shown = with_builds(shown)
     anchors = {thing.name: anchor_of(thing) for thing in shown.objects}
     for name in tags.keys() - anchors.keys():

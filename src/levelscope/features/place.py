@@ -15,10 +15,9 @@ from levelscope.features.subject import LevelOptions, Source, Subject, open_subj
 from levelscope.formats.text import plain_name
 from levelscope.lenses.dungeon.footing import UNREACHED, require_playable, steps_from_start
 from levelscope.lenses.explore.setup import with_landmarks
-from levelscope.model.chunks import paste, require_dense_size
+from levelscope.model.chunks import require_dense_size
 from levelscope.model.dungeon import FLOOR, TILES
 from levelscope.model.field import Field
-from levelscope.model.kinds import Kind
 from levelscope.model.objects import SPECIAL_TAGS, Point, plain_tag, point
 from levelscope.model.props import Prop
 from levelscope.report.folder import Report, open_report, preview
@@ -32,13 +31,12 @@ from levelscope.runtime.pool import Jobs
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import readable, table_lines
 from levelscope.search.gradient import OneByOne, try_edits
-from levelscope.space.edits import with_moved, with_prop
+from levelscope.space.edits import with_blocks, with_moved, with_prop
 from levelscope.space.storeys import storeys_of
 
 FINALISTS, FRESH_SEEDS = 5, 20
 CONFIDENCE = 0.95
 DUNGEON_THINGS = {tile.name: tile.letter for tile in TILES if tile.name in ("ghost", "coin", "heart")}
-_PILLAR = Kind("levelscope:pillar")
 
 
 @dataclass(frozen=True)
@@ -69,6 +67,7 @@ class Placing(Brief):
     scores: Array  # [site, seed]
     best: list[BestPlace]
     notes: list[str]
+    size: Sequence[float] | None = None  # of the object that was added
     report: Path | None = None
 
     @property
@@ -108,6 +107,7 @@ class _Trial:
     middles: Array
     spacing: float
     notes: Sequence[str] = ()
+    size: Sequence[float] | None = None
 
 
 @public
@@ -194,11 +194,8 @@ def _put_prop(tag: str, size: Sequence[float], subject: Subject, at: Point) -> S
     level, prop = subject.space.level, Prop(f"New {tag}", at, size, tags=[tag])
     if not level.is_blocks:
         return subject.with_space(subject.space.edited(with_prop(level, prop)))
-    thing, chunks = prop.built(len(level.objects))[0], dict(level.chunks)  # type: ignore[call-overload]
-    low, shape = np.rint(thing.low).astype(int), np.rint(size).astype(int).clip(1)
-    require_dense_size(shape)
-    paste(chunks, np.full(shape, level.palette.number(_PILLAR), np.uint16), tuple(low.tolist()))
-    return subject.with_space(subject.space.edited(replace(level, chunks=chunks, objects=(*level.objects, thing))))
+    objects = (*level.objects, prop.built(len(level.objects))[0])
+    return subject.with_space(subject.space.edited(replace(with_blocks(level, prop), objects=objects)))
 
 
 def _move(index: int, subject: Subject, at: Point) -> Subject:
@@ -244,7 +241,7 @@ def _object_trial(subject: Subject, what: str, move: str | None, size: Sequence[
         if level.is_blocks:
             require_dense_size(np.rint(size).astype(int))
     sites, middles = _one_for_each_square(places, navgrid.frame.cell, side / grid)
-    return _Trial(subject, edit, words, sites, middles, side / grid, notes)
+    return _Trial(subject, edit, words, sites, middles, side / grid, notes, size)
 
 
 def _one_for_each_square(places: Array, cell: float, spacing: float) -> tuple[Array, Array]:
@@ -314,7 +311,17 @@ def _try_everywhere(trial: _Trial, measurer: Measurer, seeds: int, lower: bool, 
             0, f"At {broken} sites the level could not be finished, or would have no value; they are left blank."
         )
     return Placing(
-        trial.subject, trial.what, measure, trial.sites, trial.middles, trial.spacing, baseline, scores, best, notes
+        trial.subject,
+        trial.what,
+        measure,
+        trial.sites,
+        trial.middles,
+        trial.spacing,
+        baseline,
+        scores,
+        best,
+        notes,
+        trial.size,
     )
 
 

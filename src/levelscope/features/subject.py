@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from levelscope.examples import example_path
-from levelscope.formats.markup import Markup, marked_up, ordered_area, side_file_of
+from levelscope.formats.markup import WHOLE_WORLD, Markup, marked_up, ordered_area, side_file_of
 from levelscope.formats.reading import BlockOverrides, ReadOptions, read_overrides, with_floor
 from levelscope.formats.registry import FORMATS, Format, KindOfLevel, ending_of, format_by_name, formats_by_content
 from levelscope.formats.scene import Scene
@@ -194,7 +194,7 @@ def open_subject(
         raise unknown("option", name, LevelOptions.__annotations__)
     if isinstance(source, Subject):
         return source
-    path = None
+    path, named = None, None
     if isinstance(source, str) and "puzzle" in kinds and _is_puzzle_text(source):
         source = read_puzzle(source.replace("\r\n", "\n"), game, entry, draft)
     elif isinstance(source, Dungeon):
@@ -203,7 +203,7 @@ def open_subject(
         path, named = split_entry(source)
         with naming(source):
             path.stat()
-    markup = _markup(path, options)
+    markup = _markup(path, named or entry, options)
     reading = _read_options(markup, options)
     if path is None or isinstance(source, Dungeon):
         content = _from_memory(source, reading, options)
@@ -211,7 +211,9 @@ def open_subject(
         with naming(source):
             if named and entry is not None:
                 raise InputError("it names a level already, so leave out --level")
-            content = _read_file(path, named or entry, replace(reading, draft=draft, appearance=appearance), kinds, game)
+            content = _read_file(
+                path, named or entry, replace(reading, draft=draft, appearance=appearance), kinds, game
+            )
     subject = _subject_of(content, markup, options, is_new=content is not source)
     if subject.kind not in kinds:
         raise InputError(f"{path or subject.name}: it is a {subject.kind}, and this takes a {' or a '.join(kinds)}")
@@ -250,6 +252,12 @@ def entries_of(path: Path, game: Any = None) -> list[str]:
     """The names of the levels in a file, which are empty where they have none."""
     found = format_of(as_game(game)) if game else format_by_name(path, known_formats())
     return found.entries(path) if found and found.entries else [""]
+
+
+def level_name(path: Path, entry: str | int | None) -> str:
+    """What the side file calls one of the levels in a file. It is empty for a format that holds only one."""
+    found = format_by_name(path, known_formats(WALKABLE))
+    return found.level_name(path, entry) if found else ""
 
 
 def share_scale(subjects: Sequence[Subject], jobs: Jobs = 1) -> Scale:
@@ -292,7 +300,7 @@ def _is_puzzle_text(source: str) -> bool:
     return not os.path.exists(source) and any(game.is_share_string(source) for game in GAMES)  # noqa: PTH110 - it may be too long for Path
 
 
-def _markup(path: Path | None, options: Mapping[str, Any]) -> Markup:
+def _markup(path: Path | None, entry: str | int | None, options: Mapping[str, Any]) -> Markup:
     """What the side file says, with the options over it."""
     body = options.get("body", {})
     body = dict(asdict(body) if isinstance(body, Body) else body)
@@ -313,11 +321,15 @@ def _markup(path: Path | None, options: Mapping[str, Any]) -> Markup:
     side_file = options.get("side_file")
     if side_file is None and path and side_file_of(path).is_file():
         side_file = side_file_of(path)
-    if side_file is None:
+    if not side_file:
         return given
     from levelscope.formats.side_file import read_side_file  # Pydantic is slow to load.
 
-    return read_side_file(Path(side_file)).overlaid(given)
+    stated = read_side_file(Path(side_file))
+    if stated.levels and path:
+        with naming(path):
+            stated = stated.for_level(level_name(path, entry), [*entries_of(path), WHOLE_WORLD])
+    return stated.overlaid(given)
 
 
 def _read_options(markup: Markup, options: Mapping[str, Any]) -> ReadOptions:

@@ -120,7 +120,14 @@ class Signs:
         return markup.view == "side" if markup.view else len(self.side) > len(self.above)
 
 
-def flat_level(format: Format, roots: list[Node], markup: Markup, signs: Signs, sprites: Iterable[Sprites], side_body: Body | None = None) -> Level:
+def flat_level(
+    format: Format,
+    roots: list[Node],
+    markup: Markup,
+    signs: Signs,
+    sprites: Iterable[Sprites],
+    side_body: Body | None = None,
+) -> Level:
     """The Level of a map's nodes. A floor among them, which is for the view from above, has the trait `floor`."""
     if signs.is_side(markup):
         roots = [node for node in roots if "floor" not in node.traits]

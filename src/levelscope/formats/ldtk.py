@@ -65,12 +65,13 @@ def read(path: Path, options: ReadOptions) -> Level:
             f' solid = ["NAME"]; its layers and values are {listed(list(world.names), 20) or "none"}'
         )
         remarks.append(f"Where a player can go is unknown, as {doubt}.")
+    layers = [{"name": name, "solid": name in world.solid_names} for name in world.grid_names]
     return replace(
         level,
         files=tuple(world.files),
         entry=world.levels[0]["identifier"] if options.entry else "",
         workings=replace(level.workings, unknowns=(*level.workings.unknowns, *world.unknowns)),
-        facts=level.facts | {"levels": [one["identifier"] for one in world.levels]},
+        facts=level.facts | {"levels": [one["identifier"] for one in world.levels], "layers": layers},
         remarks=tuple(remarks),
         doubt=doubt,
     )
@@ -115,6 +116,7 @@ class _World:
         self._corners = self._laid_out([world for _, world in chosen])
         self.solid_names: dict[str, None] = {}
         self.names: dict[str, None] = {}
+        self.grid_names: dict[str, None] = {}  # Of the values that are in use, or of their layers if they have none.
         self.signs = Signs()
         self.signs.read_names([path.stem, *(level["identifier"] for level in self.levels)])
 
@@ -197,6 +199,7 @@ class _World:
             offset = np.array([layer["__pxTotalOffsetX"], layer["__pxTotalOffsetY"]]) / self._cell
             for names, chosen in self._values(layer, definition, shape):
                 self.names |= dict.fromkeys([*names, name])
+                self.grid_names |= {(*names, name)[0]: None} if chosen.any() else {}
                 if (role := self._role_of([*names, name], is_side)) and chosen.any():
                     yield role, (*names, name)[0], chosen, side, offset
 
@@ -282,5 +285,6 @@ LDTK = Format(
     up=None,
     body=tile_body(1),
     has_players=True,
+    joins_entries=True,
 )
 FORMATS = [LDTK]

@@ -34,14 +34,18 @@ class LdtkSprites:
         for layer in reversed(level["layerInstances"]):
             with ignoring_damage():
                 if layer.get("visible", True):
-                    yield from self._layer(layer, corner + np.array([layer["__pxTotalOffsetX"], layer["__pxTotalOffsetY"]]))
+                    yield from self._layer(
+                        layer, corner + np.array([layer["__pxTotalOffsetX"], layer["__pxTotalOffsetY"]])
+                    )
 
     def _layer(self, layer: Entry, origin: Array) -> Iterator[Sprites]:
         side, opacity = layer["__gridSize"], layer.get("__opacity", 1)
         if tiles := [*layer["autoLayerTiles"], *layer["gridTiles"]]:
             picture = self._sheet(layer["__tilesetDefUid"])
             looks, cutout_of = np.unique([(*one["src"], one.get("a", 1)) for one in tiles], axis=0, return_inverse=True)
-            cutouts = [Cutout(picture, (x, y, side, side), (1, 1, 1, opacity * alpha)) for x, y, alpha in looks.tolist()]
+            cutouts = [
+                Cutout(picture, (x, y, side, side), (1, 1, 1, opacity * alpha)) for x, y, alpha in looks.tolist()
+            ]
             is_flipped = np.array([one["f"] for one in tiles])[:, None, None] & np.array([1, 2]) > 0
             places = np.array([one["px"] for one in tiles])[:, None] + origin
             yield Sprites(cutouts, cutout_of.ravel(), places + side * np.where(is_flipped, 1 - _CORNERS, _CORNERS))

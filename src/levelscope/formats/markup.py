@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from levelscope.formats.text import plain_name
 from levelscope.model.level import Level
 from levelscope.model.objects import LevelObject, Link, Point, block_pattern, point, squashed, type_of
+from levelscope.model.props import Prop
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
 
@@ -19,6 +21,7 @@ SIDE_FILE_ENDING = ".levelscope.toml"
 TRAITS = ("ignore", "passable", "see_through", "solid", "ground")
 VOLUMES = ("water", "ladder", "one_way", "deadly")
 EXACTLY = "="
+WHOLE_WORLD = "whole world"  # What the side file calls all the levels of a project, when they are opened as one.
 
 
 class Terrain(NamedTuple):
@@ -71,6 +74,10 @@ class Markup:
     movers: tuple[Motion, ...] = ()
     regions: tuple[LevelObject, ...] = ()
     terrain: Terrain | None = None
+    props: tuple[Prop, ...] = ()  # Objects to add.
+    moved: dict[str, Point] = field(default_factory=dict)  # Where the middle of an object's base goes, by its name.
+    levels: dict[str, "Markup"] = field(default_factory=dict)  # For one level of a file that holds several.
+    remarks: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
     numbered_in: tuple[float, float, float, float] | None = None  # The side file's own area, whatever overlays it.
 
@@ -84,11 +91,22 @@ class Markup:
     def overlaid(self, other: "Markup") -> "Markup":
         """Both, with `other` winning."""
         changes: dict[str, Any] = {name: value for name, value in vars(other).items() if value is not None}
-        for name in ("links", "locks", "movers", "regions", "files"):
+        for name in ("links", "locks", "movers", "regions", "props", "remarks", "files"):
             changes[name] = getattr(self, name) + getattr(other, name)
         traits = {trait: self.traits.get(trait, ()) + other.traits.get(trait, ()) for trait in TRAITS + VOLUMES}
         changes |= {"body": self.body | other.body, "tags": self.tags | other.tags, "traits": traits}
+        changes["moved"] = self.moved | other.moved
         return replace(self, **changes)
+
+    def for_level(self, name: str, names: Iterable[str]) -> "Markup":
+        """With what it says of the level of this name, which is one of a file's `names`."""
+        known, markup = set(map(plain_name, names)), self
+        for written, own in self.levels.items():
+            if plain_name(written) not in known:
+                markup = markup.overlaid(Markup(remarks=(f"In the side file, no level is named {written!r}.",)))
+            elif plain_name(written) == plain_name(name):
+                markup = markup.overlaid(own)
+        return markup
 
     def tags_of(self, name: str, kind: str = "") -> list[str]:
         return [tag for pattern, tags in self.tags.items() if matches(pattern, name, kind) for tag in tags]
@@ -137,6 +155,7 @@ def side_file_of(level: Path) -> Path:
 
 def marked_up(level: Level, markup: Markup) -> Level:
     """The level with what the markup says of any format."""
+    level = _edited(level, markup) if markup.props or markup.moved else level
     objects = tuple(_retagged(thing, markup) for thing in level.objects) if markup.tags else level.objects
     axes = level.axes
     links = (replace(link, start=axes.taken(link.start), end=axes.taken(link.end)) for link in markup.links)
@@ -156,8 +175,24 @@ def marked_up(level: Level, markup: Markup) -> Level:
         links=level.links + tuple(links),
         regions=level.regions + tuple(regions),
         files=level.files + markup.files,
+        remarks=level.remarks + markup.remarks,
         block_tags=level.block_tags | markup.tags if level.is_blocks else {},
     )
+
+
+def _edited(level: Level, markup: Markup) -> Level:
+    from levelscope.space.edits import with_blocks, with_moved, with_prop  # Reading a file needs no Numba.
+
+    for prop in markup.props:
+        prop = replace(prop, at=level.axes.taken(prop.at))
+        level = with_blocks(level, prop) if level.is_blocks else with_prop(level, prop)
+    names = [thing.name for thing in level.objects]
+    for name, to in markup.moved.items():
+        if name in names:
+            level = with_moved(level, names.index(name), level.axes.taken(to))
+        else:
+            level = replace(level, remarks=(*level.remarks, f"In the side file, there is no {name!r} to move."))
+    return level
 
 
 def _retagged(thing: LevelObject, markup: Markup) -> LevelObject:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+from levelscope.formats.markup import WHOLE_WORLD
 from levelscope.formats.reading import ReadOptions
 from levelscope.formats.text import plain_name
 from levelscope.model.body import MINECRAFT_PLAYER, Body
@@ -33,6 +34,7 @@ class Format:
         body: The usual player, in those units.
         has_box_body: Whether the body stands on all that it touches, as in a game's physics, and not as on a navmesh.
         has_players: Whether its files hold the player and the exit, under names such as Player and Flag.
+        joins_entries: Whether a file without an entry is read as all its levels together, and not as the first.
     """
 
     name: str
@@ -47,12 +49,20 @@ class Format:
     body: Body = field(default_factory=Body)
     has_box_body: bool = False
     has_players: bool = False
+    joins_entries: bool = False
 
     def holds(self, path: Path) -> bool:
         try:
             return self.recognises(path)
         except (InputError, OSError):
             return False
+
+    def level_name(self, path: Path, entry: str | int | None) -> str:
+        """What the side file calls one of the levels in a file."""
+        names, number = self.entries(path) if self.entries else [], self.entry_number(path, entry)
+        if number is None and self.joins_entries and len(names) > 1:
+            return WHOLE_WORLD
+        return names[(number or 1) - 1] if names else ""
 
     def entry_number(self, path: Path, entry: str | int | None) -> int | None:
         """The place, from 1, of the entry with this number or name. None if no entry was asked for."""

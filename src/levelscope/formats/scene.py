@@ -118,9 +118,8 @@ def read(path: Path, options: ReadOptions) -> Level:
     if not (content.objects or content.terrain or all(content.size)):
         raise InputError("it is empty: a scene needs a size, terrain or objects")
     own = content.markup(path)
-    props = [Prop(**entry.model_dump()) for entry in content.objects]
-    scene = Scene(*content.size, content.start, content.end, props=props)
-    return marked_up(scene.built(own.overlaid(options.markup)), replace(own, start=None, end=None))
+    scene = Scene(*content.size, content.start, content.end, props=list(own.props))
+    return marked_up(scene.built(own.overlaid(options.markup)), replace(own, start=None, end=None, props=()))
 
 
 def _is_scene(path: Path) -> bool:

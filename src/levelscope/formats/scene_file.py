@@ -4,24 +4,16 @@ from typing import Annotated
 
 from pydantic import Field
 
-from levelscope.formats.settings import Settings
-from levelscope.formats.side_file import Names, Number, Place, SideFile, lower_case
+from levelscope.formats.side_file import LevelSettings, Number, PropSettings
 
 _Spot = Annotated[tuple[Number, ...], Field(min_length=2, max_length=3)]
 
 
-class _Object(Settings):
-    name: str
-    at: _Spot
-    size: Place = (1, 1, 1)
-    shape: Annotated[str, lower_case] = "box"
-    tags: Names = ()
-    turn: Number = 0
-    passable: bool = False
-    see_through: bool = False
+class _Object(PropSettings):
+    at: _Spot  # type: ignore[assignment]
 
 
-class SceneFile(SideFile):
+class SceneFile(LevelSettings):
     size: tuple[Number, Number] = (0, 0)
     start: _Spot | None = None  # type: ignore[assignment]
     end: _Spot | None = None  # type: ignore[assignment]

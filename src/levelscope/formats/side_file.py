@@ -1,5 +1,6 @@
 """The side file: TOML beside a level, which the designer writes and the studio updates."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -21,7 +22,7 @@ from levelscope.formats.settings import Settings, read_toml
 from levelscope.formats.text import require_version
 from levelscope.model.body import Body
 from levelscope.model.objects import LevelObject, Link
-from levelscope.model.props import MAX_COORDINATE
+from levelscope.model.props import MAX_COORDINATE, Prop
 from levelscope.runtime.errors import naming
 
 FORMAT_VERSION = 1
@@ -92,7 +93,18 @@ class _Terrain(Settings):
     byte_order: Annotated[Literal["windows", "mac"], lower_case] = "windows"
 
 
-class SideFile(Settings):
+class PropSettings(Settings):
+    name: str
+    at: Place
+    size: Place = (1, 1, 1)
+    shape: Annotated[str, lower_case] = "box"
+    tags: Names = ()
+    turn: Number = 0
+    passable: bool = False
+    see_through: bool = False
+
+
+class LevelSettings(Settings):
     format_version: int = FORMAT_VERSION
     scale: float | None = None
     up: Annotated[str | None, lower_case] = None
@@ -116,6 +128,8 @@ class SideFile(Settings):
     movers: tuple[_Mover, ...] = ()
     regions: tuple[_Region, ...] = ()
     terrain: _Terrain | None = None
+    objects: tuple[PropSettings, ...] = ()
+    moved: dict[str, Place] = {}  # noqa: RUF012
 
     @pydantic.field_validator("format_version")
     @classmethod
@@ -153,13 +167,20 @@ class SideFile(Settings):
             movers=tuple(Motion(one.name, one.by, one.switch, one.stays) for one in self.movers),
             regions=regions,
             terrain=terrain,
+            props=tuple(Prop(**one.model_dump()) for one in self.objects),
+            moved=self.moved,
             files=tuple(files),
         )
+
+
+class SideFile(LevelSettings):
+    levels: dict[str, LevelSettings] = {}  # noqa: RUF012 - what holds for only one of the levels in a file
 
 
 def read_side_file(path: Path) -> Markup:
     content = read_toml(path, SideFile)
     with naming(path):
-        return content.markup(path).overlaid(
+        markup = content.markup(path).overlaid(
             Markup(files=(path,), numbered_in=content.area and ordered_area(content.area))
         )
+        return replace(markup, levels={name: own.markup(path) for name, own in content.levels.items()})

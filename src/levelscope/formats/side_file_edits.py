@@ -12,24 +12,35 @@ from levelscope.formats.settings import read_toml, validated
 from levelscope.formats.side_file import FORMAT_VERSION, SideFile
 from levelscope.formats.text import plain_name, read_text
 from levelscope.model.axes import LevelAxes
+from levelscope.model.props import Prop
 from levelscope.runtime.files import require_outside_worlds, write_atomically
+
+_PLACE_KEYS = ("start", "end", "area", "from", "to", "by", "at")
 
 
 @contextmanager
-def _editing(level: Path) -> Iterator[Any]:
-    """A level's side file as a TOML document, which is written back with its comments and its spelling."""
+def _editing(level: Path, section: str = "") -> Iterator[Any]:
+    """A level's side file as a TOML document, which is written back with its comments and its spelling.
+
+    With a `section`, it is only the table for the level of that name.
+    """
     path = side_file_of(level)
     require_outside_worlds(path)
     if path.exists():
         read_toml(path, SideFile)
     document = tomlkit.parse(read_text(path) if path.exists() else f"format_version = {FORMAT_VERSION}\n")
-    yield document
+    table: Any = document
+    if section:
+        levels = document.setdefault(_as_written(document, "levels"), tomlkit.table(is_super_table=True))
+        levels.setdefault(name := _as_written(levels, section), tomlkit.table())
+        table = levels[name]
+    yield table
     validated(document.unwrap(), SideFile)
     write_atomically(path, document.as_string())
 
 
 def _as_written(table: Mapping[str, Any], key: str) -> str:
-    return next((written for written in table if plain_name(written) == key), key)
+    return next((written for written in table if plain_name(written) == plain_name(key)), key)
 
 
 def write_marks(
@@ -38,12 +49,13 @@ def write_marks(
     start: Sequence[float] | None,
     end: Sequence[float] | None,
     renamed: Mapping[str, str],
+    section: str = "",
 ) -> Path:
     """Change a level's side file, and keep all else in it. Objects that it tags by exact name may be `renamed`."""
-    with _editing(level) as document:
+    with _editing(level, section) as document:
         for key, position in (("start", start), ("end", end)):
             if position is not None:
-                document[_as_written(document, key)] = [round(float(part), 3) for part in position]
+                document[_as_written(document, key)] = _rounded(position)
         table = document.setdefault(_as_written(document, "tags"), {}) if tags or renamed else {}
         for name in (name for name in renamed if EXACTLY + name in table):
             table.setdefault(EXACTLY + renamed[name], table.pop(EXACTLY + name))
@@ -51,6 +63,24 @@ def write_marks(
             table.pop(EXACTLY + name, None)  # Later entries win.
             table[EXACTLY + name] = [given] if isinstance(given, str) else list(given)
     return side_file_of(level)
+
+
+def write_object(level: Path, section: str, prop: Prop) -> None:
+    """Add an upright box to a level's side file."""
+    with _editing(level, section) as document:
+        entry = {"name": prop.name, "at": _rounded(prop.at), "size": _rounded(prop.size), "tags": list(prop.tags)}
+        document.setdefault(key := _as_written(document, "objects"), tomlkit.aot())
+        document[key].append(entry)
+
+
+def write_move(level: Path, section: str, name: str, to: Sequence[float]) -> None:
+    """Say in a level's side file where the middle of an object's base goes."""
+    with _editing(level, section) as document:
+        document.setdefault(_as_written(document, "moved"), {})[name] = _rounded(to)
+
+
+def _rounded(numbers: Sequence[float]) -> list[float]:
+    return [round(float(part), 3) for part in numbers]
 
 
 def write_settings(level: Path, settings: Mapping[str, Any], body: Mapping[str, float]) -> None:
@@ -74,7 +104,7 @@ def write_scale_and_up(level: Path, scale: float | None, up: str | None) -> None
     Markup(scale=scale, up=up)
     with _editing(level) as document:
         old = validated(document.unwrap(), SideFile)
-        factor = 1 if scale is None else scale / (old.scale or 1)
+        factor = 1 if scale is None else scale / abs(old.scale or 1)
         turn = None if up in (None, old.up or "y") else LevelAxes.Z_UP.inward if up == "z" else LevelAxes.Z_UP.outward
 
         def moved(value: Any) -> Any:
@@ -88,7 +118,16 @@ def write_scale_and_up(level: Path, scale: float | None, up: str | None) -> None
                 document[_as_written(document, key)] = value
         if old.terrain or (factor == 1 and turn is None):
             return
-        lists = (document.get(_as_written(document, key), []) for key in ("links", "regions", "movers"))
-        for table in [document, *(table for tables in lists for table in tables)]:
-            for key in [key for key in table if plain_name(key) in ("start", "end", "area", "from", "to", "by")]:
-                table[key] = moved(table[key])
+        for table, key in list(_places_in(document)):
+            table[key] = moved(table[key])
+
+
+def _places_in(document: Any) -> Iterator[tuple[Any, str]]:
+    """The table and the key of each place, or list of places, in a side file."""
+    lists = (document.get(_as_written(document, key), []) for key in ("links", "regions", "movers", "objects"))
+    for table in [document, *(table for tables in lists for table in tables)]:
+        yield from ((table, key) for key in table if plain_name(key) in _PLACE_KEYS)
+    moved = document.get(_as_written(document, "moved"), {})
+    yield from ((moved, name) for name in moved)
+    for own in document.get(_as_written(document, "levels"), {}).values():
+        yield from _places_in(own)

@@ -34,6 +34,20 @@ class ChunkStore(Protocol):
     def get(self, key: ChunkKey, /) -> Chunk | None: ...
 
 
+class Overlaid:
+    """A ChunkStore with some cells over those of another."""
+
+    def __init__(self, under: ChunkStore, over: dict[ChunkKey, Chunk]) -> None:
+        self._under, self._over = under, over
+
+    def keys(self) -> Collection[ChunkKey]:
+        return {*self._under.keys(), *self._over}
+
+    def get(self, key: ChunkKey, /) -> Chunk | None:
+        under, over = self._under.get(key), self._over.get(key)
+        return overlaid(under, over) if under and over else under or over
+
+
 def trimmed(bottom: int, cells: Array) -> Chunk | None:
     """A chunk without the layers of air under and over it, or None if it is all air."""
     layers = np.flatnonzero(cells.max(axis=0, initial=0).any(axis=1))

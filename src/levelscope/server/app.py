@@ -28,7 +28,9 @@ from levelscope.server import (  # noqa: F401  They register their remote functi
     dungeon,
     evolutions,
     files,
+    marking,
     puzzle,
+    scenery,
     walks,
     world,
 )

@@ -1,18 +1,20 @@
 """The choices in how a level is read and played. Those that a side file has keys for are saved to it."""
 
+from contextlib import suppress
 from typing import Any, Literal
 
 import pydantic
 
 from levelscope.formats.markup import EXACTLY, Markup, side_file_of
-from levelscope.formats.registry import FORMATS
+from levelscope.formats.registry import FORMATS, format_by_name
 from levelscope.formats.side_file import read_side_file
 from levelscope.formats.side_file_edits import write_scale_and_up, write_settings
 from levelscope.model.axes import LevelAxes
 from levelscope.model.level import Level
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.files import confined_to, write_atomically
+from levelscope.runtime.files import confined_to
 from levelscope.server.calls import Tab, remote
+from levelscope.server.marking import Saved, saved
 from levelscope.server.world_session import show, side_file_name
 
 _JUMP = {"jump_height", "jump_distance"}
@@ -35,17 +37,46 @@ class Reading(pydantic.BaseModel):
         return self.model_dump(exclude=_IN_SIDE_FILE if has_side_file else None)
 
 
+@remote()
+def choices(tab: Tab, name: str) -> dict[str, Any]:
+    """What the controls need, as far as it is known without opening the level."""
+    path, side_file = tab.workspace.readable(name), side_file_name(tab, name)
+    versions = {file: tab.workspace.version(file) for file in (name, side_file) if file}
+    format, values, entries = format_by_name(path, FORMATS), dict[str, Any](), list[str]()
+    if format and format.units != "blocks" and format.name != "doom":
+        values["scale"] = 1
+        values |= {"up": "y"} if format.up == "y" else {}
+    with suppress(InputError), confined_to(tab.workspace.root):
+        entries = format.entries(path) if format and format.entries else []
+        markup = read_side_file(side_file_of(path)) if side_file and versions[side_file] else Markup()
+        values = {key: getattr(markup, key) or usual for key, usual in values.items()}
+    return {
+        "versions": versions,
+        "side_file": side_file,
+        "format": format and format.name,
+        "is_blocks": bool(format and format.units == "blocks"),
+        "is_whole": True,
+        "entries": entries if len(entries) > 1 else [],
+        "joins_entries": bool(format and format.joins_entries),
+        "reading": values,
+    }
+
+
+def is_map(level: Level) -> bool:
+    return bool(level.tile_size or level.sprites or level.axes is LevelAxes.SIDE or level.read_with.get("view"))
+
+
 def stated(level: Level) -> dict[str, Any]:
     """The values that a level was read with, of the choices that its format has."""
     format = FORMATS.get(level.format)
     values: dict[str, Any] = {name: getattr(level.body, name) for name in _JUMP}
-    if not level.is_blocks:
+    if not level.is_blocks and level.format != "doom":
         values["scale"] = level.read_with.get("scale") or 1
     if not level.is_blocks and format and format.up == "y":
         values["up"] = level.read_with.get("up") or "y"
-    if format and format.units == "tiles" and format.kind == "world":
+    if is_map(level) and format and format.kind == "world":
         values["view"] = "side" if level.axes is LevelAxes.SIDE else "above"
-    layers = {layer["name"]: layer["solid"] for layer in level.facts.get("tile_layers", ())}
+    layers = {one["name"]: one["solid"] for key in ("tile_layers", "layers") for one in level.facts.get(key, ())}
     return values | {"layers": list(layers.items())}
 
 
@@ -65,8 +96,8 @@ def change(
     reading: Reading,
     centre: tuple[float, float] | None = None,
     layer: tuple[str, bool] | None = None,
-) -> str | None:
-    """Refuse a choice that the level would not open with, or else save it, and give the side file's version.
+) -> Saved | None:
+    """Refuse a choice that the level would not open with, or else save it if the side file has a key for it.
 
     `layer` is a map's layer, and whether it is to be solid.
     """
@@ -74,20 +105,16 @@ def change(
     given = reading.model_dump(include=_IN_SIDE_FILE, exclude_none=True)
     if side_file is None or not (given or layer):
         show(tab, name, reading.options(bool(side_file)), centre)
-        return side_file and tab.workspace.version(side_file)
-    path = tab.workspace.writable(side_file)
-    before = path.read_bytes() if path.exists() else None
-    with confined_to(tab.workspace.root):
-        markup = Markup() if before is None else read_side_file(side_file_of(level))
-    settings = ({"view": reading.view} if reading.view else {}) | (_with_layer(markup, *layer) if layer else {})
-    try:
+        return None
+
+    def write() -> None:
+        settings: dict[str, Any] = {"view": reading.view} if reading.view else {}
+        if layer:
+            with confined_to(tab.workspace.root):
+                markup = read_side_file(side_file_of(level)) if side_file_of(level).exists() else Markup()
+            settings |= _with_layer(markup, *layer)
         write_scale_and_up(level, reading.scale, reading.up)
         write_settings(level, settings, {key: given[key] for key in given.keys() & _JUMP})
         show(tab, name, reading.options(True), centre)
-    except InputError:
-        if before is None:
-            path.unlink(missing_ok=True)
-        else:
-            write_atomically(path, before)
-        raise
-    return tab.workspace.version(side_file)
+
+    return saved(tab, name, write)

@@ -6,42 +6,32 @@ import numpy as np
 
 from levelscope.features.access import access
 from levelscope.features.explore import explore
-from levelscope.features.info import save_marks
 from levelscope.features.place import place as try_placing
+from levelscope.features.subject import open_subject
 from levelscope.lenses.explore.access import REACHABLE, STATES, Place
 from levelscope.lenses.explore.rules import AGENTS
 from levelscope.lenses.layout.visibility import MEANINGS
-from levelscope.model.objects import SPECIAL_TAGS, Point
+from levelscope.model.objects import LANDMARK, SPECIAL_TAGS, Point
+from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.wording import place
 from levelscope.server.calls import Tab, remote
-from levelscope.server.world_session import session_in, side_file_name, subject_in
+from levelscope.server.world_session import session_in, subject_in
 from levelscope.space.builds import with_builds
+from levelscope.space.sight import can_see
 
 _MOMENTS = 3000
+_CONE_RAYS, _CONE_HALVINGS = 49, 10
 _MOST_LISTED = 30
 
 
 @remote()
 def marks(tab: Tab) -> dict[str, Any]:
-    session, level = session_in(tab), with_builds(subject_in(tab).level)
+    session = session_in(tab)
+    level = with_builds(session.level if session.lacks_side_file else subject_in(tab).level)
     objects = [thing.to_json() | {"box": session.to_page([thing.low, thing.high]).tolist()} for thing in level.objects]
     places = {name: at and session.to_page(at).tolist() for name, at in (("start", level.start), ("end", level.end))}
     return {"objects": objects, "tags": SPECIAL_TAGS, "agents": AGENTS, "layout": MEANINGS, **places}
-
-
-@remote(in_order=True)
-def mark(
-    tab: Tab, tags: dict[str, list[str]] | None = None, start: Point | None = None, end: Point | None = None
-) -> str | None:
-    """Save to the side file, and give its new version."""
-    session = session_in(tab)
-    if (side_file := side_file_name(tab, session.name)) is None:
-        raise InputError("a shipped example cannot be changed; use “Copy to my folder” first")
-    tab.workspace.writable(side_file)
-    first, last = (at and session.level.axes.shown(session.from_page(at)) for at in (start, end))
-    save_marks(tab.workspace.readable(session.name), subject_in(tab).level if tags else None, tags or {}, first, last)
-    return tab.workspace.version(side_file)
 
 
 @remote()
@@ -58,13 +48,31 @@ def run(tab: Tab, agent: str, seed: int) -> dict[str, Any]:
         "boxes": [session.to_page([thing.low, thing.high]).tolist() for thing in walk.objects],
         "start": session.spot_of(result.start),
         "end": session.spot_of(result.end),
-        "view": {
-            "degrees": rules.field_of_view,
-            "length": min(rules.view_length, result.setup.space.side) / session.level.cell_size,
-        },
+        "view": {"degrees": rules.field_of_view, "length": min(rules.view_length, result.setup.space.side)},
         "never_seen": len(result.never_seen),
         "notes": session.new_notes(result.notes),
     }
+
+
+@remote()
+def cone(tab: Tab, spot: Point, heading: float, degrees: float, length: float) -> Array:
+    """The rim of what an agent sees on the level of its eye, among the walls that its own sight meets."""
+    session, grid = session_in(tab), subject_in(tab).space.grid
+    foot = session.from_page(spot)
+    eye, angles = (
+        foot + np.array([0, grid.body.eye, 0]),
+        np.radians(heading + degrees * np.linspace(-0.5, 0.5, _CONE_RAYS)),
+    )
+    ways = np.stack([np.sin(angles), 0 * angles, -np.cos(angles)], axis=1)
+
+    def reach(way: Array) -> float:
+        seen, hidden = 0.0, length
+        for _ in range(_CONE_HALVINGS):
+            middle = (seen + hidden) / 2
+            seen, hidden = (middle, hidden) if can_see(grid.occluders, eye, eye + middle * way) else (seen, middle)
+        return hidden
+
+    return session.to_page([foot + reach(way) * way for way in ways]).astype(np.float32)
 
 
 @remote()
@@ -91,10 +99,20 @@ def unreachable(tab: Tab) -> dict[str, Any]:
 
 @remote()
 def what_if(tab: Tab, move: str | None, measure: Literal["coverage", "inspection", "novelty_mean"], grid: int) -> Any:
-    session = session_in(tab)
-    result = try_placing(subject_in(tab), None if move else "landmark", move=move, measure=measure, grid=grid)
+    """`taken_as_landmarks` are those that the trials took for landmarks in a level that has no tags."""
+    session, subject = session_in(tab), subject_in(tab)
+    subject = open_subject(subject.level) if subject.offers("dungeon") else subject
+    result = try_placing(subject, None if move else LANDMARK, move=move, measure=measure, grid=grid)
     side = result.spacing / session.level.cell_size
     corners = session.to_page(result.sites) - (side / 2, -0.5, side / 2)
-    best = [edit.to_json() | {"spot": session.spot_of(edit.at), "at": place(edit.at)} for edit in result.best]
-    sites = {"corners": corners.astype(np.float32), "side": side}
-    return sites | {"effects": result.effects, "best": best, "notes": session.new_notes(result.notes)}
+    best = [edit.to_json() | {"spot": session.spot_of(edit.at), "words": place(edit.at)} for edit in result.best]
+    pairs = zip(subject.space.level.objects, result.subject.level.objects, strict=True)
+    return {
+        "corners": corners.astype(np.float32),
+        "side": side,
+        "effects": result.effects,
+        "best": best,
+        "size": result.size,
+        "taken_as_landmarks": {new.name: sorted(new.tags) for old, new in pairs if new.tags != old.tags},
+        "notes": session.new_notes(result.notes),
+    }

@@ -3,30 +3,33 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import product
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from levelscope.formats.markup import side_file_of
 from levelscope.lenses.isovist.measure import measure_in_batches, view_from
 from levelscope.lenses.isovist.metrics import METRICS
 from levelscope.model.axes import LevelAxes
-from levelscope.model.kinds import PASSABLE, TRANSPARENT
 from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.wording import place
 from levelscope.server.calls import Tab, remote
-from levelscope.server.faces import faces_of
+from levelscope.server.faces import is_drawn
 from levelscope.server.files import changes
-from levelscope.server.reading import Reading, stated
-from levelscope.server.world_session import WorldSession, session_in, show, side_file_name
+from levelscope.server.picking import ground_under, pointed_at
+from levelscope.server.reading import Reading, choices, is_map, stated
+from levelscope.server.scenery import has_appearance, notes_on_appearance, pictures_in, scenery_of
+from levelscope.server.world_session import WorldSession, session_in, show
 from levelscope.space.overhead import overhead
-from levelscope.space.raycast import look_around
 
 MAX_MEASURED = 150_000
-MAX_TRIANGLES_DRAWN = 500_000
+_OUTLINE_SAMPLES = 100_000
+_ROOF_SAMPLES, _MOSTLY = 200, 0.6
 _FIRST_ROUND = 200
 _SECONDS_BETWEEN_UPDATES = 0.5
 _MAX_THUMBNAIL_BYTES = 2**20
@@ -36,52 +39,71 @@ _HEIGHT_WEIGHT = np.array([1, 3, 1])  # A place takes its value from its own sto
 
 @remote()
 def open(
-    tab: Tab, name: str, centre: tuple[float, float] | None = None, reading: Reading | None = None
+    tab: Tab,
+    name: str,
+    centre: tuple[float, float] | None = None,
+    reading: Reading | None = None,
+    without_side_file: bool = False,
 ) -> dict[str, Any]:
-    side_file = side_file_name(tab, name)
-    options = reading.options(bool(side_file)) if reading else {}
-    versions = {file: tab.workspace.version(file) for file in (name, side_file) if file}
-    tab.state.clear()
+    """If the level cannot be opened, the tab keeps the one that it has."""
+    about = choices(tab, name)
+    options = reading.options(bool(about["side_file"])) if reading else {}
     tab.state["opening"] = this_call = object()
-    session = show(tab, name, options, centre)
+    session = show(tab, name, options | ({"side_file": ""} if without_side_file else {}), centre, appearance=True)
+    session.options, session.lacks_side_file = options, without_side_file
+    level, outdoors = session.level, ~session.places.in_cave
+    floors = session.floors(session.places.headspaces[outdoors if outdoors.any() else slice(None)])
+    scenery = scenery_of(session, is_plain=False)
     if tab.state.get("opening") is this_call:  # Or the tab has moved on to a level that opened sooner.
         tab.state["world"] = session
-    level, cells, outdoors = session.level, session.window.cells, ~session.places.in_cave
-    floors = session.floors(session.places.headspaces[outdoors if outdoors.any() else slice(None)])
-    return {
-        "faces": faces_of(cells, level.palette.flags()),
-        "mesh": triangles_of(session),
+    return about | {
+        "scenery": scenery,
+        "has_appearance": has_appearance(level),
         "body_height": session.sight.body.height,
         "is_side_view": level.axes is LevelAxes.SIDE,
+        "is_map": is_map(level),
+        "up": "z" if level.axes is LevelAxes.Z_UP else "y",
         "colours": level.palette.colours(),
-        "size": cells.shape,
-        "focus": np.median(floors, axis=0).tolist(),
+        "size": session.window.cells.shape,
+        "outline": _outline(session, floors).tolist(),
+        "first_slice": _first_slice(session, floors),
         "corner": session.from_page((0, 0, 0)).tolist(),
         "cell_size": level.cell_size,
-        "format": level.format,
         "is_blocks": level.is_blocks,
         "is_whole": session.is_whole,
-        "notes": session.setup.notes,
+        "notes": [*session.setup.notes, *notes_on_appearance(session)],
         "metrics": {key: metric._asdict() for key, metric in METRICS.items()},
-        "versions": versions,
-        "side_file": side_file,
-        "reading": stated(level),
+        "reading": about["reading"] | stated(level),
     }
 
 
-def triangles_of(session: WorldSession) -> dict[str, Array] | None:
-    """A mesh's own triangles that touch the window, each with red, green, blue and alpha. None if they are too many."""
-    mesh = session.level.mesh
-    if mesh is None:
+def _outline(session: WorldSession, floors: Array) -> Array:
+    """Points for the camera to keep in view: the furthest each way of what is drawn, but not the depths of a world."""
+    shape = session.window.cells.shape
+    if session.drawn:
+        points = session.drawn.triangles.reshape(-1, 3)
+        points = np.clip(points[:: len(points) // _OUTLINE_SAMPLES + 1], 0, shape)
+    else:
+        points = np.concatenate([floors, floors + np.array([1, session.sight.body.height, 1])])
+    ways = np.array(list(product((-1, -0.4, 0, 0.4, 1), repeat=3)), np.float32)
+    return np.unique([points[(points @ way).argmax()] for way in ways], axis=0)
+
+
+def _first_slice(session: WorldSession, floors: Array) -> int | None:
+    """A level that is mostly indoors opens with its roof off, unless its ceilings are not drawn from above."""
+    if session.level.axes is LevelAxes.SIDE or (session.drawn and session.drawn.is_one_sided.mean() > 0.5):
         return None
-    low, high = session.to_page(mesh.triangle_bounds)
-    is_drawn = np.array([not part.is_clip for part in mesh.parts])[mesh.part_of]
-    chosen = np.flatnonzero(is_drawn & ((high >= 0) & (low <= session.window.cells.shape)).all(axis=1))
-    if len(chosen) > MAX_TRIANGLES_DRAWN:
+    some = floors[:: len(floors) // _ROOF_SAMPLES + 1].tolist()
+    if np.mean([_slice_over(session, floor) is not None for floor in some]) < _MOSTLY:
         return None
-    colours = np.array([(*part.colour, 255 if part.opaque else 150) for part in mesh.parts], np.uint8)
-    positions = session.to_page(mesh.triangles[chosen]).astype(np.float32)
-    return {"positions": positions, "colours": colours[mesh.part_of[chosen]]}
+    start = session.level.start
+    return _slice_over(session, session.to_page(start) if start else np.median(floors, axis=0), always=True)
+
+
+def _slice_over(session: WorldSession, spot: ArrayLike, always: bool = False) -> int | None:
+    cells, height = session.window.cells, session.sight.body.height
+    x, y, z = np.clip(np.floor(spot), 0, np.subtract(cells.shape, 1)).astype(int).tolist()
+    return y + height if always or is_drawn(session.level.palette.flags())[cells[x, y + height :, z]].any() else None
 
 
 @remote()
@@ -97,22 +119,16 @@ def spot(tab: Tab, position: Point) -> list[float]:
 @remote()
 def roof_over(tab: Tab, spot: Point) -> int | None:
     """The height at which to slice the level so that a spot shows from above. None where it is under the sky."""
-    session = session_in(tab)
-    cells, height = session.window.cells, session.sight.body.height
-    x, y, z = np.clip(np.floor(spot), 0, np.subtract(cells.shape, 1)).astype(int).tolist()
-    return y + height if _drawn(session)[cells[x, y + height :, z]].any() else None
-
-
-def _drawn(session: WorldSession) -> Array:
-    return np.asarray(session.level.palette.flags() & (TRANSPARENT | PASSABLE) != TRANSPARENT | PASSABLE)
+    return _slice_over(session_in(tab), spot)
 
 
 @remote()
 def watch_parts(tab: Tab) -> Iterator[dict[str, str | None]]:
-    """Tells of changes to the other files that a mesh or a map was read from, such as a .bin or a tileset."""
+    """Tells of changes to the other files that a mesh or a map was read from, such as a .bin or a texture."""
     session = session_in(tab)
     level, path = session.level, tab.workspace.readable(session.name)
     parts = [part for part in level.files if level.mesh and part not in (path, side_file_of(path))]
+    parts += [picture.path for picture in pictures_in(level) if picture.path]
 
     def look() -> str:
         with naming(session.name):
@@ -143,22 +159,6 @@ def thumbnail(tab: Tab, name: str) -> dict[str, Any] | None:
     return {"pixels": (255 * pixels).astype(np.uint8), "width": pixels.shape[1]}
 
 
-def pointed_at(session: WorldSession, start: Point, direction: Point, slice_at: int) -> tuple[int, Array] | None:
-    """The kind of the first drawn cell under the slice along a ray, and the place on its face."""
-    origin, way = np.clip(start, -1e5, 1e5).astype(float), np.array(direction, float)
-    if not (length := np.linalg.norm(way)) > 0:
-        return None
-    way /= length
-    if origin[1] > slice_at and way[1] < 0:
-        origin += way * min((origin[1] - slice_at) / -way[1], 1e5) - 1e-3 * way
-    elif origin[1] > slice_at:
-        return None
-    cells = session.window.cells
-    reach = float(np.linalg.norm(origin) + np.linalg.norm(cells.shape))
-    kinds, distances, _ = look_around(cells, _drawn(session), origin, way[None], reach)
-    return (int(kinds[0]), origin + way * (distances[0] - 1e-3)) if kinds[0] else None
-
-
 def nearest_place(session: WorldSession, spot: Array) -> int:
     """The index of the headspace whose floor is nearest to a place in the page's cells."""
     return int(session.tree.query(spot)[1])
@@ -169,17 +169,31 @@ def hover(tab: Tab, start: Point, direction: Point, slice: int) -> dict[str, Any
     session = session_in(tab)
     if not (hit := pointed_at(session, start, direction, slice)):
         return None
-    kind, spot = hit
-    tile = nearest_place(session, spot)
+    level, tile = session.level, nearest_place(session, hit.spot)
     floor = session.floors(session.places.headspaces[tile]) + np.array([0.5, 0, 0.5])
-    inside = session.from_page(spot + 2e-3 * np.array(direction))
+    inside = hit.spot + 2e-3 * np.array(direction)
+    at = np.floor(session.from_page(inside)) if level.is_blocks else session.from_page(hit.spot).round(1) + 0.0
+    is_near = np.linalg.norm((floor - hit.spot)[: 2 if level.axes is LevelAxes.SIDE else 3]) < 1.5
     return {
-        "kind": session.level.palette.kinds[kind].name.removeprefix("minecraft:"),
-        "at": session.level.axes.place(np.floor(inside) if session.level.is_blocks else inside.round(1)),
-        "spot": spot.tolist(),
-        "floor": floor.tolist(),
-        "tile": tile if np.linalg.norm(floor - spot) < 1.5 else None,
+        "kind": hit.kind.removeprefix("minecraft:"),
+        "object": hit.object,
+        "block": (np.floor(inside) + 0.5).tolist() if hit.may_be_built else None,
+        "at": level.axes.place(at),
+        "spot": hit.spot.tolist(),
+        "tile": tile if is_near else None,
     }
+
+
+@remote()
+def ground(tab: Tab, start: Point, direction: Point, slice: int) -> list[float] | None:
+    """The place to stand that a ray points at, whether or not a player can get there."""
+    session = session_in(tab)
+    if not (hit := pointed_at(session, start, direction, slice)):
+        return None
+    if session.level.is_blocks:
+        floor = session.floors(session.places.headspaces[nearest_place(session, hit.spot)])
+        return list(map(float, floor + np.array([0.5, 0, 0.5])))
+    return list(map(float, ground_under(session, hit.spot, direction)))
 
 
 @remote()
@@ -191,7 +205,7 @@ def view(
     hit = pointed_at(session, start, direction, slice) if start and direction else None
     if cell is None and hit is None:
         return None
-    spot = hit[1] if hit else np.add(cell or 0, (0.5, 1 - session.sight.body.height, 0.5))
+    spot = hit.spot if hit else np.add(cell or 0, (0.5, 1 - session.sight.body.height, 0.5))
     eye = session.places.headspaces[nearest_place(session, spot)]
     level, found = session.level, view_from(session.level, session.scene, eye, session.sight)
     heads = level.to_cells(found.headspaces)

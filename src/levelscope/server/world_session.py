@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,7 @@ from levelscope.lenses.isovist.packing import PackedWindow
 from levelscope.lenses.isovist.viewpoints import IsovistSetup
 from levelscope.model.chunks import CHUNK
 from levelscope.model.level import Area, Level, Window
+from levelscope.model.mesh import Part
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
@@ -30,6 +31,15 @@ from levelscope.space.voxels import focus_area
 MAX_BLOCKS_ACROSS, MAX_CELLS_ACROSS = 512, 1024  # For a world of blocks, and for a mesh.
 
 
+class Drawn(NamedTuple):
+    """The triangles that the page draws, for picking."""
+
+    triangles: Array  # [n, corner, xyz] float32, in the page's cells
+    part_of: Array  # [n] places among the `parts`
+    is_one_sided: Array  # [n]
+    parts: list[Part]
+
+
 @dataclass(eq=False)
 class WorldSession:
     name: str
@@ -39,6 +49,8 @@ class WorldSession:
     is_whole: bool
     window: Window
     places: Survey
+    lacks_side_file: bool = False  # The side file is faulty, so the level is shown without it.
+    drawn: Drawn | None = None  # The triangles that the page has, unless it draws cells.
     marked: tuple[str | None, Subject] | None = None  # For agents, with the version of the side file that it has.
     _scene: PackedWindow | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
@@ -79,7 +91,8 @@ class WorldSession:
     def tiles_at(self, positions: Array, side: float) -> Array:
         """The least corners of the page's tiles around these places on the ground."""
         corners = (self.to_page(positions) - (side / 2, 0, side / 2)).astype(np.float32)
-        corners[:, 1] = np.ceil(corners[:, 1] - 0.01)  # A slab is drawn as a whole block.
+        if not self.level.is_blocks:  # On a slope, a tile at the ground's own height would be half buried.
+            corners[:, 1] = np.ceil(corners[:, 1] - 0.01)
         return corners
 
     def from_page(self, places: ArrayLike) -> Array:
@@ -93,12 +106,12 @@ class WorldSession:
         return self.page_cells(headspaces - (0, self.sight.body.height - 1, 0))
 
 
-def load_within(tab: Tab, name: str, options: dict[str, Any]) -> Subject:
+def load_within(tab: Tab, name: str, options: dict[str, Any], appearance: bool = False) -> Subject:
     """Load a level, reading nothing outside the studio's folder, or outside a shipped example's."""
     path = tab.workspace.readable(name)
     root = tab.workspace.root if path.is_relative_to(tab.workspace.root) else path.parent
     with confined_to(root):
-        return open_subject(path, options, kinds=WALKABLE)
+        return open_subject(path, options, kinds=WALKABLE, entry=tab.workspace.part_of(name), appearance=appearance)
 
 
 def side_file_name(tab: Tab, name: str) -> str | None:
@@ -106,8 +119,10 @@ def side_file_name(tab: Tab, name: str) -> str | None:
     return tab.workspace.name_of(side_file_of(path)) if path.is_relative_to(tab.workspace.root) else None
 
 
-def show(tab: Tab, name: str, options: dict[str, Any], centre: tuple[float, float] | None) -> WorldSession:
-    setup = sight_of(load_within(tab, name, options))
+def show(
+    tab: Tab, name: str, options: dict[str, Any], centre: tuple[float, float] | None, appearance: bool = False
+) -> WorldSession:
+    setup = sight_of(load_within(tab, name, options, appearance))
     level = setup.level
     keys = np.array(level.chunk_keys())
     if not len(keys):

@@ -30,7 +30,14 @@ from levelscope.formats.reading import ReadOptions
 from levelscope.formats.registry import Format, first_bytes
 from levelscope.formats.roles import is_true, role_in
 from levelscope.formats.text import read_text
-from levelscope.formats.tiled.files import Entry, Files, project_patterns, properties_of, require_tile_count, tile_blocks
+from levelscope.formats.tiled.files import (
+    Entry,
+    Files,
+    project_patterns,
+    properties_of,
+    require_tile_count,
+    tile_blocks,
+)
 from levelscope.formats.tiled.outlines import TILE_BITS, Tile, Tilesets, fills_cell, outlines_of, with_template
 from levelscope.formats.tiled.sprites import TiledSprites
 from levelscope.model.appearance import Sprites

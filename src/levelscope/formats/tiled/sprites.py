@@ -61,7 +61,9 @@ class TiledSprites:
             if tiles:
                 shapes = np.array([tile.in_cell(at, self._grid, whole=True)[0][_CORNERS] for at, tile in tiles.items()])
                 cells = (np.argwhere(numbers)[:, None, ::-1] + np.array([x, y])) * self._grid + offset
-                yield Sprites([self._cutout(tile, opacity) for tile in tiles.values()], cutout_of, shapes[cutout_of] + cells)
+                yield Sprites(
+                    [self._cutout(tile, opacity) for tile in tiles.values()], cutout_of, shapes[cutout_of] + cells
+                )
 
     def _object_layer(self, layer: Entry, offset: Array, opacity: float) -> Iterator[Sprites]:
         things = [with_template(entry, self._tiles, self._files, self._path) for entry in layer.get("objects", [])]

@@ -3,7 +3,7 @@ import { recall, recallNumbers, remember } from "../address.js";
 import { button, field, fill, h, quiet, readable, row, section, select, swatch, valueTable } from "../dom.js";
 import { bind } from "../keys.js";
 import { colourAt, extremes, legend, usualRange, VIRIDIS } from "../ramps.js";
-import { Newest } from "../server.js";
+import { Newest, showFailure } from "../server.js";
 import { group } from "./markers.js";
 
 const UNMEASURED = [0, 0, 0, 0];
@@ -24,7 +24,10 @@ export class Heatmap {
     this.metric = metric;
     remember({ metric });
     if (metric && !this.started) this.#measure();
-    if (!metric && !this.complete) (this.job.cancel(), (this.started = false));
+    if (!metric && !this.complete) {
+      this.job.cancel();
+      this.started = false;
+    }
     this.#paint();
   }
 
@@ -45,7 +48,7 @@ export class Heatmap {
         this.measured.push(tile);
       });
       this.#paint();
-    });
+    }).catch(showFailure(this.about));
     this.complete = true;
     this.#paint();
   }

@@ -15,11 +15,11 @@ export function box([low, high], color) {
   return helper;
 }
 
-/** A flat fan that opens along x. Turn it about y to aim it. */
-export function fan(radius, degrees, color) {
-  const angle = (degrees * Math.PI) / 180;
-  const geometry = new THREE.CircleGeometry(radius, 48, -angle / 2, angle).rotateX(-Math.PI / 2);
-  return over(new THREE.Mesh(geometry, new THREE.MeshBasicMaterial({ color, opacity: 0.28, side: THREE.DoubleSide, ...OVER })));
+/** A flat fan from a point to the x, y, z of a rim. */
+export function fan(middle, rim, color) {
+  const corners = Array.from({ length: rim.length / 3 - 1 }, (_, index) => [0, index + 1, index + 2]).flat();
+  const geometry = new THREE.BufferGeometry().setAttribute("position", new THREE.BufferAttribute(Float32Array.of(...middle, ...rim), 3)).setIndex(corners);
+  return over(new THREE.Mesh(geometry, new THREE.MeshBasicMaterial({ color, opacity: 0.34, side: THREE.DoubleSide, ...OVER })));
 }
 
 export const group = (objects) => (objects.length ? new THREE.Group().add(...objects) : null);

@@ -1,12 +1,10 @@
-// Tagging objects and setting the start and end, which save to the side file; and trying a landmark everywhere.
+// The list of objects and their labels. Tags, the start and the end save to the side file.
 import { recall, remember } from "../address.js";
-import { button, checkbox, counted, field, fill, h, numberInput, press, quiet, row, section, select } from "../dom.js";
-import { toast } from "../messages.js";
-import { call, Newest, showFailure } from "../server.js";
-import { whatIf } from "../whatif.js";
+import { button, checkbox, counted, fill, h, press, quiet, section } from "../dom.js";
+import { call } from "../server.js";
 import { box } from "./markers.js";
 
-const MOST_LISTED = 100;
+const [MOST_LISTED, MOST_LABELLED, FEW] = [100, 40, 2];
 const volume = ({ box: [low, high] }) => low.reduce((product, part, axis) => product * (high[axis] - part + 1), 1);
 
 export class Objects {
@@ -17,13 +15,18 @@ export class Objects {
     this.details = h("div.list", { id: "object" });
     this.search = h("input", { type: "search", placeholder: "Find by name, type or tag", "aria-label": "Find an object", oninput: () => this.#list() });
     this.list = h("div.list.scrolling", { id: "objects" });
-    this.element = section("Objects", this.details, marks.objects.length > 0 && [this.search, this.list]);
+    this.labelled = checkbox("Label them in the level", !recall("unlabelled"), (shown) => {
+      remember({ unlabelled: shown ? null : 1 });
+      this.#list();
+    });
+    this.element = section("Objects", this.details, marks.objects.length > 0 && [this.search, this.list, this.labelled]);
     this.#show(marks);
   }
 
-  /** The smallest object whose bounds hold this place. */
-  at(spot) {
-    const holds = ({ box: [low, high] }) => spot.every((part, axis) => part >= low[axis] - 1 && part <= high[axis] + 1);
+  /** The object whose surface the pointer is on. For a block, that is the smallest whose bounds hold it. */
+  at(hit) {
+    if (!hit?.block) return this.marks.objects.find(({ name }) => name === hit?.object);
+    const holds = ({ box: [low, high] }) => hit.block.every((part, axis) => part >= low[axis] && part <= high[axis]);
     return this.marks.objects.filter(holds).sort((one, other) => volume(one) - volume(other))[0];
   }
 
@@ -47,11 +50,29 @@ export class Objects {
       press(entry, thing.name === this.chosen);
       return entry;
     }), found.length > MOST_LISTED && quiet(`And ${found.length - MOST_LISTED} more.`));
+    this.#label(wanted ? found : this.#notable());
+  }
+
+  /** Those that are tagged, and then those of which there are few. */
+  #notable() {
+    const { objects, tags } = this.marks, byType = Map.groupBy(objects, ({ type }) => type);
+    const isTagged = (thing) => thing.tags.some((tag) => tags.includes(tag));
+    return [...objects.filter(isTagged), ...objects.filter((thing) => !isTagged(thing) && byType.get(thing.type).length <= FEW)];
+  }
+
+  #label(things) {
+    const chosen = this.marks.objects.filter(({ name }) => name === this.chosen);
+    const shown = new Set([...chosen, ...(this.labelled.input.checked ? things.slice(0, MOST_LABELLED) : [])]);
+    this.world.viewport.pins.set("objects", [...shown].map(({ name, box: [low, high] }) => {
+      const spot = [(low[0] + high[0]) / 2, high[1], (low[2] + high[2]) / 2];
+      return { spot, label: name, isMinor: name !== this.chosen, colour: name === this.chosen ? "#ffffff" : "" };
+    }));
   }
 
   async save(change) {
-    await this.world.saving(call("walks.mark", change));
-    toast(`Saved to ${this.world.sideFile}`);
+    const { level, opened } = this.world;
+    await level.history.save("marking.mark", change);
+    if (change.start && !opened.is_blocks) return level.open(); // On a mesh, the viewpoints are those that the start leads to.
     this.world.marksChanged();
     this.#show(await call("walks.marks", {}, { signal: this.world.signal }));
   }
@@ -72,37 +93,5 @@ export class Objects {
     }));
     fill(this.details, h("b", {}, thing.name), quiet(`Type: ${thing.type}`), boxes,
       button("From where is it seen?", () => this.world.overlays.show("object")));
-  }
-}
-
-export class WhatIf {
-  constructor(world) {
-    Object.assign(this, { world, job: new Newest(world.signal) });
-    this.measure = select([["coverage", "Coverage"], ["inspection", "Inspection"], ["novelty_mean", "Mean novelty"]]);
-    this.grid = numberInput(10, 2, 40);
-    this.results = h("div.list", { id: "what-if" });
-    const move = () => (world.objects.chosen ? this.#run(world.objects.chosen) : Promise.reject(new Error("Choose an object first.")));
-    this.element = section("Where would it help?", field("To raise", this.measure), field("Grid", this.grid),
-      row(button("A landmark", () => this.#run(null)), button("This object", move)), this.results);
-  }
-
-  clear() {
-    this.job.cancel();
-    fill(this.results);
-    this.world.viewport.place("what if", null);
-    this.world.viewport.pins.set("what if", []);
-  }
-
-  async #run(move) {
-    const { viewport, terrain } = this.world;
-    this.clear();
-    fill(this.results, quiet("Trying each place…"));
-    const result = await this.job.call("walks.what_if", { move, measure: this.measure.value, grid: +this.grid.value }).catch(showFailure(this.results));
-    const { parts, colourOf } = whatIf(result, ({ at }) => at, ({ spot }) => button("Go there", () => this.world.goTo(spot)));
-    const tiles = terrain.tiles(result.corners, undefined, result.side);
-    tiles.paint(colourOf);
-    viewport.place("what if", tiles);
-    viewport.pins.set("what if", result.best.map(({ spot }, index) => ({ spot, label: `Place ${index + 1}`, colour: "#5fd4bf" })));
-    fill(this.results, parts, button("Clear", () => this.clear()));
   }
 }

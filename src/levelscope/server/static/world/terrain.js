@@ -1,165 +1,83 @@
-// The level's blocks and the tiles that lie on its floors, in the window's cell coordinates.
+// The level as it is drawn, its measuring cells, and the tiles that lie on its floors, in the window's cells.
+import { recall, remember } from "../address.js";
+import { checkbox, fill, h, notes } from "../dom.js";
+import { call, Newest } from "../server.js";
 import * as THREE from "../vendor/three.js";
-
-const [SOLID, CLEAR, DEEP] = [0, 1, 2];
-const FACE_WORDS = 8;
-const CORNERS = [[0, 0], [1, 0], [1, 1], [0, 1]];
-
-const VERTEX = `
-  attribute vec4 tint;
-  varying vec3 place;
-  flat varying vec4 colour;
-  void main() {
-    place = position;
-    colour = tint;
-    gl_Position = projectionMatrix * modelViewMatrix * vec4(position, 1.0);
-  }`;
-
-// `seen` has a bit for each cell, packed along y.
-const SEEN = `
-  uniform highp usampler3D seen;
-  uniform float focus;
-  bool isSeen(ivec3 cell) {
-    return (texelFetch(seen, ivec3(cell.x, cell.y >> 3, cell.z), 0).r >> uint(cell.y & 7) & 1u) == 1u;
-  }
-  vec3 inFocus(vec3 lit, bool isLit) {
-    return isLit ? mix(lit, vec3(1.0, 0.62, 0.18), 0.6) : mix(lit, dot(lit, vec3(0.33)) * vec3(0.66, 0.72, 0.86), 0.7);
-  }`;
-
-// A block's fourth colour byte is the side that it faces.
-const BLOCKS = `${SEEN}
-  uniform float slice, opacity;
-  varying vec3 place;
-  flat varying vec4 colour;
-  void main() {
-    if (place.y > slice + 0.01) discard;
-    if (!gl_FrontFacing && opacity == 1.0) { gl_FragColor = vec4(0.16, 0.17, 0.21, 1.0); return; }
-    int side = int(colour.a * 255.0 + 0.5), axis = side / 2;
-    vec3 outward = vec3(axis == 0, axis == 1, axis == 2) * float(2 * (side & 1) - 1);
-    ivec3 cell = ivec3(floor(place - 0.5 * outward));
-    float grain = fract(sin(dot(vec3(cell), vec3(12.99, 78.23, 37.72))) * 437.5);
-    vec3 lit = colour.rgb * (0.74 + dot(outward, vec3(0.07, 0.26, 0.14)) + 0.05 * grain);
-    if (focus > 0.0) lit = inFocus(lit, isSeen(cell));
-    gl_FragColor = vec4(lit, opacity);
-  }`;
-
-// A mesh's own triangles, which may face either way. A cell that is seen lies just behind the surface, or around it.
-const TRIANGLES = `${SEEN}
-  uniform float slice;
-  uniform vec3 low, high;
-  varying vec3 place;
-  flat varying vec4 colour;
-  void main() {
-    vec3 outward = normalize(cross(dFdx(place), dFdy(place)));
-    if (place.y > slice + 0.01 || any(lessThan(place, low)) || any(greaterThan(place, high))) discard;
-    vec3 lit = colour.rgb * (0.68 + dot(outward, vec3(0.16, 0.3, 0.12)));
-    if (focus > 0.0) lit = inFocus(lit, isSeen(ivec3(floor(place - 0.5 * outward))) || isSeen(ivec3(floor(place + 0.1 * outward))));
-    gl_FragColor = vec4(lit, colour.a);
-  }`;
-
-const TILES = `
-  uniform float slice;
-  varying vec3 place;
-  flat varying vec4 colour;
-  void main() {
-    if (place.y > slice + 0.5) discard;
-    gl_FragColor = colour;
-  }`;
-
-/** `corner(quad, u, v)` gives a position, and `tint(quad)` four bytes. */
-function quads(indices, corner, tint) {
-  const positions = new Float32Array(12 * indices.length);
-  const tints = new Uint8Array(16 * indices.length);
-  const triangles = new Uint32Array(6 * indices.length);
-  indices.forEach((quad, at) => {
-    const bytes = tint(quad);
-    CORNERS.forEach(([u, v], index) => {
-      positions.set(corner(quad, u, v), 12 * at + 3 * index);
-      tints.set(bytes, 16 * at + 4 * index);
-    });
-    [0, 1, 2, 0, 2, 3].forEach((index, turn) => (triangles[6 * at + turn] = 4 * at + index));
-  });
-  return new THREE.BufferGeometry()
-    .setAttribute("position", new THREE.BufferAttribute(positions, 3))
-    .setAttribute("tint", new THREE.BufferAttribute(tints, 4, true))
-    .setIndex(new THREE.BufferAttribute(triangles, 1));
-}
+import { blocksOf, cellsOf, IN_FRONT, quads, Volume } from "./blocks.js";
+import { TILES, VERTEX } from "./shaders.js";
+import { Triangles } from "./triangles.js";
 
 export class Terrain {
-  group = new THREE.Group();
+  #images = new Map();
 
-  constructor({ faces, colours, size, mesh, is_side_view: isSideView }) {
-    this.size = size;
-    this.rows = Math.ceil(size[1] / 8);
-    this.seen = new THREE.Data3DTexture(new Uint8Array(size[0] * this.rows * size[2]), size[0], this.rows, size[2]);
-    Object.assign(this.seen, { format: THREE.RedIntegerFormat, internalFormat: "R8UI", needsUpdate: true });
-    this.uniforms = { seen: { value: this.seen }, slice: { value: size[1] }, focus: { value: 0 } };
-
-    const starts = [[], [], []];
-    for (let at = 0; at < faces.length; at += FACE_WORDS) starts[faces[at + 7]].push(at);
-    const corner = (at, u, v) => {
-      const side = faces[at + 5], axis = side >> 1, position = [faces[at], faces[at + 1], faces[at + 2]];
-      if (!(side & 1)) [u, v] = [v, u]; // Keeps the winding outward.
-      position[axis] += side & 1;
-      position[(axis + 1) % 3] += u * faces[at + 3];
-      position[(axis + 2) % 3] += v * faces[at + 4];
-      return position;
-    };
-    const tint = (at) => [...colours.subarray(3 * faces[at + 6], 3 * faces[at + 6] + 3), faces[at + 5]];
-    this.layers = [SOLID, CLEAR, DEEP].map((layer) => new THREE.Mesh(quads(starts[layer], corner, tint), new THREE.ShaderMaterial({
-      uniforms: { ...this.uniforms, opacity: { value: layer === CLEAR ? 0.6 : 1 } },
-      vertexShader: VERTEX, fragmentShader: BLOCKS, side: layer === CLEAR ? 0 : THREE.DoubleSide, transparent: layer === CLEAR,
-    })));
-    this.cells = new THREE.Group().add(...this.layers);
-    this.triangles = mesh && this.#trianglesOf(mesh, isSideView ? 1e6 : 1);
-    this.group.add(...[this.cells, this.triangles].filter(Boolean));
+  constructor(opened, viewport, signal) {
+    Object.assign(this, { opened, viewport, signal, shapesJob: new Newest(signal), cellsJob: new Newest(signal) });
+    this.seen = new Volume(opened.size);
+    this.uniforms = { seen: { value: this.seen.texture }, slice: { value: opened.size[1] }, focus: { value: 0 } };
+    this.unread = h("div.list");
+    this.controls = [
+      opened.has_appearance && checkbox("Plain shapes", !!recall("plain"), (isPlain) => this.#showPlain(isPlain)),
+      checkbox("Measuring cells", !!recall("cells"), (shown) => this.#showCells(shown)),
+      this.unread,
+    ];
+    this.#draw(opened.scenery);
   }
 
-  /** They are cut off around the window, but for a `margin` in z, where a side view's fronts lie. */
-  #trianglesOf({ positions, colours }, margin) {
-    const tints = new Uint32Array(colours.buffer), ofCorners = Uint32Array.from({ length: 3 * tints.length }, (_, corner) => tints[Math.floor(corner / 3)]);
-    const geometry = new THREE.BufferGeometry()
-      .setAttribute("position", new THREE.BufferAttribute(positions, 3))
-      .setAttribute("tint", new THREE.BufferAttribute(new Uint8Array(ofCorners.buffer), 4, true));
-    const [width, height, depth] = this.size, corners = { low: { value: [-1, -1e6, -margin] }, high: { value: [width + 1, height + 1, depth + margin] } };
-    const corner = [...Array(ofCorners.length).keys()];
-    return new THREE.Group().add(...[false, true].map((transparent) => {
-      const own = geometry.clone().setIndex(corner.filter((index) => (ofCorners[index] >>> 24 < 255) === transparent));
-      return new THREE.Mesh(own, new THREE.ShaderMaterial({
-        uniforms: { ...this.uniforms, ...corners }, vertexShader: VERTEX, fragmentShader: TRIANGLES, side: THREE.DoubleSide, transparent, depthWrite: !transparent,
-      }));
-    }));
+  /** Fetch the pictures, and all else that the URL asks for. */
+  async complete() {
+    const decoding = [], unread = [];
+    const decode = ({ number, name, content }) => createImageBitmap(new Blob([content]), { premultiplyAlpha: "none" })
+      .then((image) => this.#images.set(number, image), () => unread.push(name));
+    if (this.opened.has_appearance) await call("scenery.pictures", {}, { signal: this.signal, onItem: (item) => decoding.push(decode(item)) });
+    await Promise.all(decoding);
+    if (unread.length) fill(this.unread, notes([`These pictures cannot be read: ${unread.join(", ")}.`]));
+    this.triangles?.showPictures(this.#images);
+    this.viewport.redraw();
+    if (recall("plain") && this.opened.has_appearance) await this.#showPlain(true);
+    if (recall("cells")) await this.#showCells(true);
   }
 
-  /** A mesh is drawn as its triangles, or as the cells that it is measured in. */
-  showCells(shown) {
-    this.cells.visible = shown || !this.triangles;
-    if (this.triangles) this.triangles.visible = !shown;
+  #draw(scenery) {
+    const { colours, size } = this.opened;
+    this.triangles = scenery.batches && new Triangles(scenery, this.opened, this.uniforms);
+    this.blocks = scenery.faces && blocksOf(scenery, colours, size, this.uniforms);
+    this.viewport.place("terrain", this.triangles?.group ?? this.blocks);
+  }
+
+  async #showPlain(isPlain) {
+    this.#draw(await this.shapesJob.call("scenery.shapes", { is_plain: isPlain }));
+    this.triangles?.showPictures(this.#images);
+    remember({ plain: isPlain ? 1 : null });
+  }
+
+  async #showCells(shown) {
+    this.cellsJob.cancel();
+    this.viewport.place("cells", shown ? cellsOf(await this.cellsJob.call("scenery.cells", {}), this.uniforms) : null);
+    remember({ cells: shown ? 1 : null });
   }
 
   setSlice(height, showDeep) {
     this.uniforms.slice.value = height;
-    this.layers[DEEP].visible = showDeep;
+    if (this.blocks) this.blocks.deep.visible = showDeep;
   }
 
   /** Light up these x, y, z cells and dim the rest. With none, all is as usual. */
   highlight(cells) {
-    const [width, height, depth] = this.size, bits = this.seen.image.data.fill(0);
-    for (let at = 0; at < cells?.length; at += 3) {
-      const x = cells[at], y = cells[at + 1], z = cells[at + 2];
-      if (x >= 0 && x < width && y >= 0 && y < height && z >= 0 && z < depth) bits[(z * this.rows + (y >> 3)) * width + x] |= 1 << (y & 7);
-    }
-    this.seen.needsUpdate = true;
     this.uniforms.focus.value = cells ? 1 : 0;
+    if (!cells) return;
+    this.seen.clear();
+    for (let at = 0; at < cells.length; at += 3) this.seen.set(cells[at], cells[at + 1], cells[at + 2]);
   }
 
   /** Squares whose least corners are the x, y, z of `places`. `paint(colourOf)` colours them anew. */
   tiles(places, colour = [0, 0, 0, 0], side = 1) {
+    const { is_side_view: isSideView, is_blocks: isBlocks, size } = this.opened, lift = isBlocks ? 0.14 : 0.04; // Over snow and carpets.
+    const lying = (at, u, v) => [places[at] + v * side, places[at + 1] + lift, places[at + 2] + u * side];
+    const upright = (at, u, v) => [places[at] + u * side, places[at + 1] + v * Math.min(side, 2 * this.opened.body_height), size[2] / 2 + this.opened.body_height];
     const indices = Array.from({ length: places.length / 3 }, (_, index) => 3 * index);
-    const geometry = quads(indices, (at, u, v) => [places[at] + v * side, places[at + 1] + 0.04, places[at + 2] + u * side], () => colour);
+    const geometry = quads(indices, isSideView ? upright : lying, () => colour);
     const mesh = new THREE.Mesh(geometry, new THREE.ShaderMaterial({
-      uniforms: this.uniforms, vertexShader: VERTEX, fragmentShader: TILES,
-      transparent: true, depthWrite: false, polygonOffset: true, polygonOffsetFactor: -1, polygonOffsetUnits: -4,
+      uniforms: this.uniforms, vertexShader: VERTEX, fragmentShader: TILES, transparent: true, depthWrite: false, ...IN_FRONT,
     }));
     mesh.paint = (colourOf) => {
       const tint = geometry.getAttribute("tint"), words = new Uint32Array(tint.array.buffer);

@@ -1,164 +1,99 @@
-// The world view: any Level in 3D, with its isovists, agents and objects.
-import { go, linkTo, recall, recallNumbers, remember } from "../address.js";
-import { button, byId, checkbox, choice, field, fill, h, onNextFrame, quiet, readable, section } from "../dom.js";
-import { bind } from "../keys.js";
-import { call, connection, Newest, watch } from "../server.js";
-import { Heatmap, Viewpoint } from "./isovists.js";
-import { Objects, WhatIf } from "./objects.js";
-import { Overlays } from "./overlays.js";
+// Opens a level in the world view, and again whenever its files change. A fault in them never leaves a dead end.
+import { recallNumbers, remember } from "../address.js";
+import { fill, h, quiet } from "../dom.js";
+import { banner } from "../messages.js";
+import { call, connection, follow, Newest, Stale } from "../server.js";
+import { History } from "./history.js";
 import { Reading, recallReading } from "./reading.js";
-import { Review } from "./review.js";
-import { Terrain } from "./terrain.js";
-import { Viewport } from "./viewport.js";
-import { Unreachable, Walks } from "./walks.js";
-
-const TOOLS = [["see", "See"], ["tag", "Tag"], ["start", "Start"], ["end", "End"]];
-const ENDS = { start: { label: "Start", colour: "#3ddc84" }, end: { label: "End", colour: "#ff7b7b" } };
-const BODIES_IN_VIEW = 16; // Across, at a place that the user goes to.
+import { World } from "./world.js";
 
 export async function show(root, name, signal) {
   fill(root, h("div.failure.quiet", {}, "Reading the level…"));
-  const opened = await call("world.open", { name, centre: recallNumbers("centre"), reading: recallReading() }, { signal });
-  const world = new World(root, name, opened, signal);
-  await call("world.warm", {}, { signal });
-  root.dataset.ready = name;
-  await world.addWalking();
+  await new OpenLevel(root, name, signal).open();
 }
 
-class World {
-  tool = "see";
+/** It outlasts each World, which shows the level as it was read once. */
+class OpenLevel {
+  #shown;
+  #world = null;
+  #watched = false;
 
-  constructor(root, name, opened, signal) {
-    Object.assign(this, { name, opened, signal, metrics: opened.metrics, sideFile: opened.side_file, hovering: new Newest(signal), going: new Newest(signal) });
-    this.terrain = new Terrain(opened);
-    this.viewport = new Viewport(opened, signal);
-    this.viewport.place("terrain", this.terrain.group);
-    this.slice = +(recall("slice") ?? opened.size[1]);
-    this.heatmap = new Heatmap(this);
-    this.viewpoint = new Viewpoint(this);
-    this.readout = h("div.readout", { id: "readout" });
-    this.left = h("aside", {}, this.#viewControls(), this.heatmap.element, new Reading(this).element);
-    this.middle = h("div.middle", {}, h("div.stage", {}, this.viewport.canvas, this.viewport.pins.element, this.readout));
-    this.right = h("aside.right", {}, this.viewpoint.element);
-    delete root.dataset.ready;
-    fill(root, this.left, this.middle, this.right);
-    if (!this.sideFile) {
-      const copy = async () => (location.hash = linkTo({ open: await call("files.copy_example", { name }) }));
-      fill(byId("actions"), button("Copy to my folder", copy));
+  constructor(root, name, signal) {
+    Object.assign(this, { root, name, signal, job: new Newest(signal) });
+    this.history = new History(this);
+    connection.addEventListener("restored", () => this.open({ isAfresh: true }), { signal });
+  }
+
+  /** If it fails, the level stays as it was last shown, unless the server has forgotten that. */
+  async open({ isAfresh = false } = {}) {
+    if (isAfresh) this.#world = null;
+    const asked = { name: this.name, centre: recallNumbers("centre"), reading: recallReading() };
+    const { opened, problem } = await this.#attempt(asked);
+    if (opened) return this.#showWorld(opened);
+    const choices = await this.job.call("reading.choices", { name: this.name });
+    this.#watch(choices);
+    if (this.#world) return banner("level", `${problem}. This is the level as it last opened.`);
+    if (Object.keys(asked.reading).length || asked.centre) {
+      const usual = await this.#attempt({ name: this.name });
+      if (usual.opened) {
+        remember(Object.fromEntries([...Object.keys(asked.reading), "centre"].map((key) => [key, null])));
+        return this.#showWorld(usual.opened, `${problem}. The level is shown with its usual settings.`);
+      }
     }
-    this.viewport.addEventListener("pick", ({ detail }) => this.#pick(detail));
-    const hover = onNextFrame(() => this.#hover());
-    this.viewport.addEventListener("hover", ({ detail }) => {
-      this.ray = detail;
-      hover();
-    });
-    for (const file of Object.keys(opened.versions)) {
-      watch(file, signal, () => opened.versions[file], async () => {
-        await this.lastSave; // A refused one has put the file back.
-        if ((await call("files.version", { name: file }, { signal })) !== opened.versions[file]) go();
+    const bare = choices.versions[choices.side_file] && (await this.#attempt({ ...asked, without_side_file: true }));
+    if (bare?.opened) return this.#showWorld(bare.opened, `${problem}. The level is shown without its side file, until that is mended.`);
+    this.#showFailure(choices, problem);
+  }
+
+  async #attempt(asked) {
+    try {
+      return { opened: await this.job.call("world.open", asked) };
+    } catch (error) {
+      if (error instanceof Stale) throw error;
+      return { problem: error.message.replace(/\.$/, "") };
+    }
+  }
+
+  /** Ends what was shown before, and gives the signal that will end what comes next. */
+  #replace() {
+    this.#shown?.abort();
+    this.#shown = new AbortController();
+    delete this.root.dataset.ready;
+    return AbortSignal.any([this.signal, this.#shown.signal]);
+  }
+
+  async #showWorld(opened, warning) {
+    const scrolls = [...this.root.querySelectorAll("aside")].map((aside) => aside.scrollTop), signal = this.#replace();
+    const scrollBack = () => this.root.querySelectorAll("aside").forEach((aside, index) => (aside.scrollTop = scrolls[index] ?? 0));
+    banner("level", warning);
+    this.#watch(opened);
+    const world = (this.#world = new World(this, opened, signal));
+    scrollBack();
+    let parts;
+    call("world.watch_parts", {}, { signal, onItem: ({ version }) => (parts ??= version) !== version && this.open() });
+    await Promise.all([world.terrain.complete(), call("world.warm", {}, { signal })]);
+    this.root.dataset.ready = this.name;
+    await world.addWalking();
+    if (scrolls.some(Boolean)) scrollBack();
+  }
+
+  #showFailure(choices, problem) {
+    this.#replace();
+    banner("level");
+    const failure = h("div.failure", { role: "alert" }, h("b", {}, "This cannot be opened"), `${problem}.`,
+      quiet("It opens by itself once its file is mended."), h("a.good", { href: "#" }, "Back to all levels"));
+    fill(this.root, h("aside", {}, new Reading(this, choices).element), h("div.middle", {}, failure));
+  }
+
+  #watch({ versions, side_file: sideFile }) {
+    Object.assign(this, { versions, sideFile });
+    for (const name of this.#watched ? [] : Object.keys(versions)) {
+      follow("files.watch", { name }, this.signal, async ({ version }) => {
+        if (version === this.versions[name]) return;
+        await this.history.settled; // A save of our own is no news, and a refused one has put the file back.
+        if ((await call("files.version", { name }, { signal: this.signal })) !== this.versions[name]) await this.open();
       });
     }
-    let parts;
-    call("world.watch_parts", {}, { signal, onItem: ({ version }) => (parts ??= version) !== version && go() });
-    connection.addEventListener("restored", () => go(), { signal });
-  }
-
-  /** These need the level's objects, which take a while to find in a world of blocks. */
-  async addWalking() {
-    const marks = await call("walks.marks", {}, { signal: this.signal });
-    this.objects = new Objects(this, marks);
-    this.walks = new Walks(this, marks.agents);
-    this.unreachable = new Unreachable(this);
-    this.whatIf = !this.opened.is_blocks && new WhatIf(this);
-    this.overlays = new Overlays(this, marks.layout);
-    this.review = new Review(this);
-    this.heatmap.element.after(this.overlays.element, this.unreachable.element);
-    this.right.prepend(this.review.element);
-    this.middle.append(this.walks.dock);
-    this.right.append(this.walks.element, this.objects.element, this.whatIf.element ?? "");
-  }
-
-  #viewControls() {
-    const { size, corner, cell_size: cell } = this.opened;
-    const modes = choice([["orbit", "Orbit"], ["fly", "Fly"], ["top", "Top"]], this.viewport.mode, (mode) => this.viewport.setMode(mode));
-    const pickTool = (tool) => tools.show((this.tool = tool));
-    const tools = choice(TOOLS, this.tool, pickTool);
-    tools.classList.add("tight");
-    const label = quiet(""), slider = h("input", { type: "range", min: 1, max: size[1], value: this.slice, "aria-label": "Height slice" });
-    const cut = (this.cut = (height = this.slice) => {
-      slider.value = Math.min(height, size[1]);
-      this.slice = +slider.value;
-      const isWhole = this.slice === size[1];
-      this.terrain.setSlice(isWhole ? size[1] + 1000 : this.slice, !isWhole || this.viewport.mode === "fly");
-      label.textContent = isWhole ? "Slice: the whole height" : `Slice: below y ${readable(corner[1] + this.slice * cell)}`;
-      remember({ slice: isWhole ? null : this.slice });
-      this.viewport.redraw();
-    });
-    slider.oninput = () => cut(slider.value);
-    slider.onchange = () => this.heatmap.rescale();
-    this.viewport.addEventListener("mode", () => {
-      modes.show(this.viewport.mode);
-      cut();
-    });
-    bind(this.signal, ["1", "2", "3", "4"], "Tool: see, tag, set the start, set the end", (index) => pickTool(TOOLS[index][0]));
-    bind(this.signal, ["[", "]"], "Lower or raise the slice", (index) => {
-      cut(this.slice + 2 * index - 1);
-      this.heatmap.rescale();
-    });
-    cut();
-    const goTo = h("input", { placeholder: "x, y, z", onkeydown: ({ key }) => void (key === "Enter" && this.#goToTyped(goTo.value)) });
-    const cells = checkbox("Measuring cells", !!recall("cells"), (shown) => {
-      remember({ cells: shown ? 1 : null });
-      this.terrain.showCells(shown);
-      this.viewport.redraw();
-    });
-    this.terrain.showCells(cells.input.checked);
-    return [section("Camera", modes, label, slider, field("Go to", goTo), this.opened.mesh && cells), section("A click will", tools)];
-  }
-
-  showEnds(places) {
-    for (const [name, look] of Object.entries(ENDS)) {
-      if (places[name]) this.viewport.pins.set(name, [{ spot: places[name], ...look }]);
-    }
-  }
-
-  /** Frame a spot, or a `box` that stands on it, and take off any roof that would hide it. */
-  async goTo(spot, label, [low, high] = [spot, spot]) {
-    const size = Math.max(...high.map((part, axis) => part - low[axis]));
-    this.viewport.pins.set("here", label ? [{ spot, label: `▼ ${label}`, colour: "#ffffff" }] : []);
-    this.viewport.frame(spot, Math.max(BODIES_IN_VIEW * this.opened.body_height, 2 * size));
-    if (this.opened.is_side_view) return;
-    this.cut((await this.going.call("world.roof_over", { spot: [spot[0], high[1], spot[2]] })) ?? Infinity);
-  }
-
-  async #goToTyped(typed) {
-    const position = typed.split(/[\s,;()[\]]+/).filter(Boolean).map(Number);
-    if (position.length !== 3 || !position.every(Number.isFinite)) throw new Error("A position is three numbers: x, y, z.");
-    await this.goTo(await call("world.spot", { position }, { signal: this.signal }), `${position}`);
-  }
-
-  /** Note the side file's new version before the watcher can take our own save for someone else's. */
-  saving(save) {
-    this.lastSave = save.then((version) => (this.opened.versions[this.sideFile] = version), () => {});
-    return save;
-  }
-
-  marksChanged() {
-    this.walks.clear();
-    if (this.whatIf) this.whatIf.clear();
-    for (const part of [this.unreachable, this.overlays, this.review]) part.refresh();
-  }
-
-  async #pick(ray) {
-    if (this.tool === "see") return this.viewpoint.show(ray);
-    const hit = await call("world.hover", { ...ray, slice: this.slice }, { signal: this.signal });
-    if (this.tool === "tag") this.objects?.choose(hit && this.objects.at(hit.spot));
-    else if (hit) await this.objects?.save({ [this.tool]: hit.floor });
-  }
-
-  async #hover() {
-    const hit = await this.hovering.call("world.hover", { ...this.ray, slice: this.slice });
-    const parts = hit ? [this.heatmap.describe(hit.tile), this.objects?.at(hit.spot)?.name ?? hit.kind, hit.at] : [];
-    this.readout.textContent = parts.filter(Boolean).join(" · ");
+    this.#watched = true;
   }
 }

@@ -1,4 +1,4 @@
-// The 3D canvas and its three cameras: orbit, fly and from above. It draws only when something has changed.
+// The 3D canvas and its three cameras: orbit, fly, and flat from above or from the side. It draws only when something has changed.
 import { recall, recallNumbers, remember } from "../address.js";
 import { clamp, h, onNextFrame } from "../dom.js";
 import { bind, describe, held } from "../keys.js";
@@ -7,14 +7,22 @@ import { Pins } from "./pins.js";
 
 const FLY_KEYS = { KeyW: [0, 0, -1], KeyS: [0, 0, 1], KeyA: [-1, 0, 0], KeyD: [1, 0, 0], KeyE: [0, 1, 0], KeyQ: [0, -1, 0] };
 const DRAG_PIXELS = 4;
+const PIXELS_PER_RADIAN = 200;
+const [ORBIT_DEGREES, FLY_DEGREES] = [50, 70];
+const MARGIN = 1.08;
+const FLAT_DISTANCE = 100; // From the flat camera to the level.
+const UP = new THREE.Vector3(0, 1, 0);
 
 /** Sends `mode`, and `hover` and `pick` with the pointer's ray. */
 export class Viewport extends EventTarget {
   scene = new THREE.Scene();
+  pivot = null; // The spot under the pointer.
+  #turningAbout = null;
   #named = new Map();
 
-  constructor({ size, focus, is_side_view: isSideView }, signal) {
+  constructor({ size, outline, is_side_view: isSideView, is_map: isMap }, signal) {
     super();
+    Object.assign(this, { size, outline, isSideView });
     this.canvas = h("canvas", { "aria-label": "The level in 3D" });
     try {
       this.renderer = new THREE.WebGLRenderer({ canvas: this.canvas, context: this.#context() });
@@ -23,26 +31,19 @@ export class Viewport extends EventTarget {
     }
     this.pins = new Pins(this.redraw);
     this.span = Math.max(...size);
-    this.perspective = new THREE.PerspectiveCamera(50, 1, 0.3, 10 * this.span + 100);
+    this.perspective = new THREE.PerspectiveCamera(ORBIT_DEGREES, 1, 0.3, 10 * this.span + 100);
     this.perspective.rotation.order = "YXZ";
-    this.above = new THREE.OrthographicCamera(-1, 1, 1, -1, 0, size[1] + 20);
-    this.above.up.set(0, 0, -1);
-
-    const middle = new THREE.Vector3(...(isSideView ? size.map((length) => length / 2) : focus));
-    this.outward = isSideView ? new THREE.Vector3(0, 0.15, 1.3) : new THREE.Vector3(0.35, 0.95, 1.05);
-    const [x, y, z, ...target] = recallNumbers("camera") ?? [];
-    this.perspective.position.copy(middle).addScaledVector(this.outward, this.span);
-    if (target.length === 3) this.perspective.position.set(x, y, z);
-    this.orbit = this.#controls(this.perspective, target.length === 3 ? new THREE.Vector3(...target) : middle);
-    const [panX, panZ, zoom] = recallNumbers("above") ?? [size[0] / 2, size[2] / 2, 1];
-    this.above.position.set(panX, size[1] + 10, panZ);
-    this.above.zoom = zoom;
-    this.halfDepth = 0.54 * Math.max(size[2], size[0] / 1.1);
-    this.pan = Object.assign(this.#controls(this.above, new THREE.Vector3(panX, 0, panZ)), { enableRotate: false });
+    // The flat camera looks along one axis, and pans along x and the `downAxis`.
+    this.flat = new THREE.OrthographicCamera(-1, 1, 1, -1, 0, size[isSideView ? 2 : 1] + 2 * FLAT_DISTANCE);
+    this.downAxis = isSideView ? 1 : 2;
+    if (!isSideView) this.flat.up.set(0, 0, -1);
+    this.halfDepth = this.span / 2;
+    this.orbit = this.#controls(this.perspective);
+    this.pan = this.#controls(this.flat);
     this.pan.mouseButtons.LEFT = THREE.MOUSE.PAN;
 
     this.#listen(signal);
-    this.setMode(recall("mode") ?? "orbit");
+    this.setMode(recall("mode") ?? (isMap ? "top" : "orbit"));
     const resizing = new ResizeObserver(() => this.redraw());
     resizing.observe(this.canvas);
     signal.addEventListener("abort", () => {
@@ -60,23 +61,24 @@ export class Viewport extends EventTarget {
     return this.canvas.getContext("webgl2", { antialias: !/swiftshader|llvmpipe|basic render/i.test(driver) });
   }
 
-  #controls(camera, target) {
-    const controls = Object.assign(new THREE.OrbitControls(camera, this.canvas), { zoomToCursor: true });
-    controls.target.copy(target);
-    controls.update();
+  /** They pan and zoom. Turning is our own, as theirs is always about the middle of the view. */
+  #controls(camera) {
+    const controls = Object.assign(new THREE.OrbitControls(camera, this.canvas), { zoomToCursor: true, enableRotate: false });
     controls.addEventListener("change", this.redraw);
     controls.addEventListener("end", () => this.#rememberCamera());
     return controls;
   }
 
   get camera() {
-    return this.mode === "top" ? this.above : this.perspective;
+    return this.mode === "top" ? this.flat : this.perspective;
   }
 
   /** Put `object` in the scene in place of the last one with this name. */
   place(name, object) {
     const old = this.#named.get(name);
-    old?.removeFromParent().traverse((part) => (part.geometry?.dispose(), part.material?.dispose()));
+    old?.removeFromParent().traverse(({ geometry, material }) => {
+      for (const part of [geometry, material, material?.uniforms?.picture?.value]) part?.dispose();
+    });
     this.#named.set(name, object);
     if (object) this.scene.add(object);
     this.redraw();
@@ -87,10 +89,60 @@ export class Viewport extends EventTarget {
     this.mode = ["fly", "top"].includes(mode) ? mode : "orbit";
     this.orbit.enabled = this.mode === "orbit";
     this.pan.enabled = this.mode === "top";
-    this.perspective.fov = this.mode === "fly" ? 70 : 50;
+    this.perspective.fov = this.mode === "fly" ? FLY_DEGREES : ORBIT_DEGREES;
     this.scene.background = new THREE.Color(this.mode === "fly" ? "#a9cdf0" : "#10131a");
     remember({ mode: this.mode });
     this.dispatchEvent(new Event("mode"));
+    this.redraw();
+  }
+
+  /** As the URL has it, or else the whole level. The canvas must be on the page. */
+  frameAtFirst() {
+    const [camera, flat] = [recallNumbers("camera"), recallNumbers("above")];
+    this.#fit();
+    if (camera?.length === 6) this.#aimPerspective(camera.slice(0, 3), camera.slice(3));
+    if (flat?.length === 3) this.#aimFlat(flat[0], flat[1], flat[2]);
+  }
+
+  frameAll() {
+    if (this.mode === "fly") this.setMode("orbit");
+    this.#fit();
+    this.#rememberCamera();
+  }
+
+  #fit() {
+    const points = this.outline.map((point) => new THREE.Vector3(...point)), box = new THREE.Box3().setFromPoints(points);
+    const [middle, size] = [box.getCenter(new THREE.Vector3()), box.getSize(new THREE.Vector3())];
+    const aspect = this.canvas.clientWidth / this.canvas.clientHeight || 1, { downAxis } = this;
+    const halfHeight = (MARGIN * Math.max(size.getComponent(downAxis), size.x / aspect, 1)) / 2;
+    this.#aimFlat(middle.x, middle.getComponent(downAxis), this.halfDepth / halfHeight);
+
+    // Each two opposite sides of the view close in until they touch a point. The pair that is further back wins.
+    const back = new THREE.Vector3(...(this.isSideView ? [0, 0.15, 1.3] : [0.35, 1.1, 1.05])).normalize();
+    const right = UP.clone().cross(back).normalize(), rise = Math.tan((ORBIT_DEGREES * Math.PI) / 360) / MARGIN;
+    const target = middle.clone(), offsets = points.map((point) => point.sub(middle));
+    let distance = 4;
+    for (const [way, slope] of [[right, rise * aspect], [back.clone().cross(right), rise]]) {
+      const [one, other] = [1, -1].map((sign) => Math.max(...offsets.map((point) => sign * point.dot(way) + slope * point.dot(back))));
+      target.addScaledVector(way, (one - other) / 2);
+      distance = Math.max(distance, (one + other) / (2 * slope));
+    }
+    this.#aimPerspective([...target.clone().addScaledVector(back, distance)], [...target]);
+  }
+
+  #aimPerspective(position, target) {
+    this.perspective.position.set(...position);
+    this.orbit.target.set(...target);
+    this.orbit.update();
+    this.redraw();
+  }
+
+  #aimFlat(x, down, zoom) {
+    const depthAxis = 3 - this.downAxis;
+    this.pan.target.set(x, 0, 0).setComponent(this.downAxis, down);
+    this.flat.position.copy(this.pan.target).setComponent(depthAxis, this.size[depthAxis] + FLAT_DISTANCE);
+    this.flat.zoom = zoom;
+    this.pan.update();
     this.redraw();
   }
 
@@ -98,15 +150,27 @@ export class Viewport extends EventTarget {
   frame(spot, across) {
     if (this.mode === "fly") this.setMode("orbit");
     const way = this.perspective.position.clone().sub(this.orbit.target).normalize();
-    if (this.outward.y > 0.5) way.setY(Math.max(way.y, 1.2)).normalize();
-    this.orbit.target.set(...spot);
-    this.perspective.position.copy(this.orbit.target).addScaledVector(way, 1.1 * across);
-    this.pan.target.set(spot[0], 0, spot[2]);
-    this.above.position.setX(spot[0]).setZ(spot[2]);
-    this.above.zoom = (2 * this.halfDepth) / across;
-    [this.orbit, this.pan].forEach((controls) => controls.update());
+    if (!this.isSideView) way.setY(Math.max(way.y, 1.2)).normalize();
+    this.#aimPerspective([...new THREE.Vector3(...spot).addScaledVector(way, 1.1 * across)], spot);
+    this.#aimFlat(spot[0], spot[this.downAxis], (2 * this.halfDepth) / across);
     this.#rememberCamera();
-    this.redraw();
+  }
+
+  /** Turn about the pivot, which keeps its place on the screen. */
+  #turn(yaw, pitch) {
+    const { position, quaternion } = this.perspective, { target } = this.orbit;
+    const pivot = this.#turningAbout ? new THREE.Vector3(...this.#turningAbout) : target.clone();
+    const fromTop = position.clone().sub(target).angleTo(UP), right = new THREE.Vector3(1, 0, 0).applyQuaternion(quaternion);
+    const tilt = new THREE.Quaternion().setFromAxisAngle(right, clamp(fromTop + pitch, 0.02, Math.PI - 0.02) - fromTop);
+    const turn = new THREE.Quaternion().setFromAxisAngle(UP, yaw).multiply(tilt);
+    this.#aimPerspective(...[position, target].map((point) => [...point.clone().sub(pivot).applyQuaternion(turn).add(pivot)]));
+  }
+
+  /** Move the target, unseen, to the pivot's depth. Panning then keeps pace with the pointer, and zooming nears the surface. */
+  #focusOnPivot() {
+    if (!this.pivot || this.mode !== "orbit") return;
+    const { position } = this.perspective, ahead = this.perspective.getWorldDirection(new THREE.Vector3());
+    this.orbit.target.copy(position).addScaledVector(ahead, Math.max(new THREE.Vector3(...this.pivot).sub(position).dot(ahead), 1));
   }
 
   lookFrom(eye) {
@@ -122,8 +186,8 @@ export class Viewport extends EventTarget {
   }
 
   #rememberCamera() {
-    const { x, z } = this.above.position;
-    remember({ camera: [...this.perspective.position, ...this.orbit.target], above: [x, z, this.above.zoom] });
+    const { position, zoom } = this.flat;
+    remember({ camera: [...this.perspective.position, ...this.orbit.target], above: [position.x, position.getComponent(this.downAxis), zoom] });
   }
 
   redraw = onNextFrame(() => {
@@ -133,7 +197,7 @@ export class Viewport extends EventTarget {
       this.renderer.setDrawingBufferSize(width, height, devicePixelRatio);
     }
     const halfWidth = (this.halfDepth * width) / height;
-    Object.assign(this.above, { left: -halfWidth, right: halfWidth, top: this.halfDepth, bottom: -this.halfDepth });
+    Object.assign(this.flat, { left: -halfWidth, right: halfWidth, top: this.halfDepth, bottom: -this.halfDepth });
     this.perspective.aspect = width / height;
     this.camera.updateProjectionMatrix();
     this.renderer.render(this.scene, this.camera);
@@ -148,28 +212,40 @@ export class Viewport extends EventTarget {
   }
 
   #listen(signal) {
-    let down;
+    let down, last;
     const on = (type, listener, capture) => this.canvas.addEventListener(type, listener, { capture });
     on("pointerdown", (event) => {
-      down = event;
+      down = last = event;
+      this.canvas.setPointerCapture(event.pointerId);
+      this.#turningAbout = this.pivot;
+      this.#focusOnPivot();
       this.orbit.mouseButtons.LEFT = held.has("Space") ? THREE.MOUSE.PAN : THREE.MOUSE.ROTATE;
     }, true);
     on("pointermove", (event) => {
       if (!event.buttons) return this.#sendRay("hover", event);
-      if (this.mode !== "fly") return;
-      const { rotation } = this.perspective;
-      rotation.set(clamp(rotation.x - event.movementY / 250, -1.5, 1.5), rotation.y - event.movementX / 250, 0);
+      if (!down) return;
+      const [yaw, pitch] = [last.x - event.x, last.y - event.y].map((pixels) => pixels / PIXELS_PER_RADIAN), { rotation } = this.perspective;
+      const isPanning = down.button !== 0 || down.shiftKey || down.ctrlKey || down.metaKey || this.orbit.mouseButtons.LEFT === THREE.MOUSE.PAN;
+      last = event;
+      if (this.mode === "orbit" && !isPanning) this.#turn(yaw, pitch);
+      if (this.mode === "fly") rotation.set(clamp(rotation.x + pitch, -1.5, 1.5), rotation.y + yaw, 0);
       this.redraw();
     });
     on("pointerup", (event) => {
-      if (this.mode === "fly") this.#aimOrbit();
-      if (down?.button === 0 && Math.hypot(event.x - down.x, event.y - down.y) < DRAG_PIXELS) this.#sendRay("pick", event);
+      if (!down) return;
+      if (Math.hypot(event.x - down.x, event.y - down.y) >= DRAG_PIXELS) {
+        if (this.mode === "fly") this.#aimOrbit();
+        this.#rememberCamera();
+      } else if (down.button === 0) this.#sendRay("pick", event);
+      down = null;
     });
     on("wheel", (event) => {
+      this.#focusOnPivot();
       if (this.mode !== "fly") return;
       this.perspective.translateZ(event.deltaY / 30);
       this.redraw();
-    });
+    }, true);
+    bind(signal, ["Home"], "Frame the whole level", () => !document.activeElement.matches("input") && this.frameAll());
     bind(signal, ["O", "F", "T"], "Orbit, fly, or look from above", (index) => this.setMode(["orbit", "fly", "top"][index]));
     bind(signal, ["W", "A", "S", "D", "Q", "E"], "Fly; Shift is faster, and dragging turns", () => this.#fly());
     bind(signal, ["Space"], "Hold and drag to pan", () => {});

@@ -41,8 +41,6 @@ export class Walks {
     remember(asked);
     this.world.showEnds(walk);
     viewport.place("path", line([...walk.path], "#ffffff", 2, 0.75));
-    this.cone = fan(walk.view.length, walk.view.degrees, "#ff9d2e");
-    viewport.place("walker", this.cone);
     fill(this.results, valueTable([
       ["Coverage", percent(coverage)], ["Inspection", percent(inspection)], ["Mean novelty", readable(novelty)],
       ["Path length", readable(length)], ["Objects never seen", readable(walk.never_seen)], ["Reached the end", ended ? "yes" : "no"],
@@ -56,13 +54,27 @@ export class Walks {
     const next = Math.max(times.findIndex((at) => at >= time), 1), share = (time - times[next - 1]) / (times[next] - times[next - 1]) || 0;
     const position = [0, 1, 2].map((axis) => path[3 * next - 3 + axis] * (1 - share) + (path[3 * next + axis] ?? 0) * share);
     const [heading, goal, words] = moments[Math.round(((moments.length - 1) * time) / measures.game_seconds) || 0];
-    this.cone.position.set(...position);
     viewport.pins.set("walker", [{ spot: position, label: "Agent", colour: "#ff4d8d" }]);
-    this.cone.rotation.y = ((90 - heading) * Math.PI) / 180;
+    this.#showCone({ spot: position, heading, ...this.walk.view });
     const middle = goal !== null && boxes[goal][0].map((low, axis) => (low + boxes[goal][1][axis]) / 2);
     viewport.place("goal", middle ? group([box(boxes[goal], "#ffd166"), line([...position, ...middle], "#ffd166", 2)]) : null);
     viewport.place("walked", line([...path.subarray(0, 3 * next), ...position], "#ff4d8d", 4));
     this.reason.textContent = words;
+  }
+
+  /** One cone is asked for at a time, so that a walk that is playing still gets some. */
+  async #showCone(view) {
+    const wasAsking = !!this.nextView;
+    this.nextView = view;
+    if (wasAsking) return;
+    try {
+      for (let shown = null; shown !== this.nextView; ) {
+        shown = this.nextView;
+        this.world.viewport.place("walker", fan(shown.spot, await this.job.call("walks.cone", shown), "#ff9d2e"));
+      }
+    } finally {
+      this.nextView = null;
+    }
   }
 }
 
