@@ -19,10 +19,10 @@ def state(tmp_path):
 
 
 def before_next_call(monkeypatch, owner, name, interruption):
-    def interrupted(*arguments):
+    def interrupted(*arguments, **options):
         monkeypatch.undo()
         interruption()
-        return getattr(owner, name)(*arguments)
+        return getattr(owner, name)(*arguments, **options)
 
     monkeypatch.setattr(owner, name, interrupted)
 

@@ -8,7 +8,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from levelscope.server.faces import faces_of
+from levelscope.server.faces import cell_faces
 from tests.formats import builders
 from tests.levels import FLAT
 
@@ -77,7 +77,7 @@ def test_the_page_cannot_choose_code_to_run(studio, call):
 
 def test_faces_cover_exactly_the_exposed_sides():
     cells = np.random.default_rng(0).integers(0, 3, (7, 6, 5)).astype(np.uint16)
-    faces = faces_of(cells, np.array([3, 4, 4], np.uint8)).astype(int)
+    faces = cell_faces(cells, np.array([3, 4, 4], np.uint8)).astype(int)
     solid = np.pad(cells > 0, 1)
     assert (faces[:, 3] * faces[:, 4]).sum() == sum(np.diff(solid, axis=axis).sum() for axis in range(3))
     assert (cells[tuple(faces[:, :3].T)] == faces[:, 6]).all()

@@ -163,13 +163,14 @@ def test_going_under_a_roof_slices_it_off_and_advice_names_the_controls(tab):
     tab.sees("#overlay", "the level states no end")
 
 
-def test_a_mesh_is_drawn_as_its_triangles_or_its_cells(tab, yard):
+def test_the_measuring_cells_are_an_overlay(tab, yard):
     tab.sees("#review", "fact")
     triangles = pixels(tab)
     tab.page.get_by_label("Measuring cells").check()
+    expect(tab.page).to_have_url(re.compile("cells=1"))
     cells = pixels(tab)
-    open_ground = np.s_[420:520, 450:550]  # Each cell has a shade of its own.
-    assert [len(np.unique(one[open_ground].reshape(-1, 3), axis=0)) > 3 for one in (triangles, cells)] == [False, True]
+    open_ground = np.s_[420:520, 450:550]  # The cells have lines between them.
+    assert [np.ptp(one[open_ground][..., 1]) > 40 for one in (triangles, cells)] == [False, True]
 
 
 def test_the_scale_is_saved_and_the_places_move_with_it(tab, yard):

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from levelscope.model.appearance import Material, Picture, Surface
 from levelscope.model.axes import LevelAxes
@@ -122,12 +121,12 @@ def _coloured(surface: Surface, part: Part, numbers: dict[Picture, int], shows_m
     return style, replace(surface, tints=tints)
 
 
-def _plain_colour(part: Part) -> ArrayLike:
+def _plain_colour(part: Part) -> Array:
     """Doom's and Quake's textures are not in their maps. Their names give a colour, or else a muted one of their own."""
     if part.owner != NO_OBJECT or part.filled is None or not part.solid:
-        return part.colour
+        return np.array(part.colour)
     named = next((rgb for words, rgb in _TEXTURE_COLOURS.items() if re.search(words, part.kind.lower())), "a8a49c")
-    return 0.75 * np.array(list(bytes.fromhex(named))) + 0.25 * np.array(part.colour)
+    return np.asarray(0.75 * np.array(list(bytes.fromhex(named))) + 0.25 * np.array(part.colour))
 
 
 def _joined(session: WorldSession, style: _Style, some: list[tuple[int, Surface]]) -> tuple[dict[str, Any], Array]:

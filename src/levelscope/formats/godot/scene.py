@@ -347,8 +347,8 @@ class _Scene:
             node.triangles = self._counted(placed(self._meshes[mesh], world))
             node.clear = np.full(len(self._meshes[mesh]), _is_clear(source, mesh))
             if self._project.appearance:
-                surfaces = overridden(mesh_surfaces(mesh, self._project), source, self._project)
-                node.surfaces = placed_surfaces(surfaces, world)
+                own = overridden(mesh_surfaces(mesh, self._project), source, self._project)
+                node.surfaces = placed_surfaces(own, world)
         elif kind.startswith("CSG"):
             solid = self._counted(placed(csg_triangles(source, self._project, self._world), world))
             node.triangles = None if is_hidden else solid
