@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from levelscope.lenses.puzzle.engine.compiled import CompiledGame
+from levelscope.lenses.puzzle.engine.expanding import searchable
 from levelscope.lenses.puzzle.engine.keys import new_record
-from levelscope.lenses.puzzle.engine.stepping import searchable
 from levelscope.lenses.puzzle.game import Brush, Drawing, Move, Piece, Sprite
 from levelscope.model.puzzles import DIRECTIONS, MAX_SIDE, Flaw, Grid
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.kernels import hot_kernel, inline_kernel
+from levelscope.runtime.kernels import hot_kernel
 
 HEADER = "maze\n"
 
 
-@inline_kernel
+@hot_kernel
 def add_children(board, key, is_start, rows, count):
     for move in range(4):
         cell = key[0] + board.steps[move]
@@ -31,9 +31,8 @@ def play(board, key, move, result):
     return board.is_open[result[0, 0]] != 0
 
 
-NUMBERS = [(name, "i8") for name in ("words", "move_count", "start_bound", "goal")]
-FIELDS = np.dtype([*NUMBERS, ("start", "i8", 2), ("steps", "i8", 4), ("is_open", "u1", (MAX_SIDE + 2) ** 2 + 4)])
-BOARD = searchable(FIELDS, add_children)
+FIELDS = np.dtype([("goal", "i8"), ("steps", "i8", 4), ("is_open", "u1", (MAX_SIDE + 2) ** 2 + 4)])
+BOARD = searchable(FIELDS, 1, add_children)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from levelscope.lenses.puzzle.games.puzzlescript.sections import split_sections
 from levelscope.lenses.puzzle.games.puzzlescript.slots import restore
 from levelscope.lenses.puzzle.games.puzzlescript.source import read_source
 from levelscope.lenses.puzzle.games.puzzlescript.turns import NO_INPUT, START, turn
+from levelscope.runtime.kernels import hot_kernel
 
 MOTIONS = dict(enumerate((UP, LEFT, DOWN, RIGHT, ACTION))) | {"tick": NO_INPUT, "restart": START}
 
@@ -39,6 +40,11 @@ def screens(text):
     firsts = {rows[0].number: rows for rows in read_source(text).maps}
     lines = split_sections(text)["levels"]
     return [firsts.get(one.number) for one in lines if one.number in firsts or one.text.lower().startswith("message")]
+
+
+@hot_kernel
+def one_turn(record, motion):
+    return turn(record, motion)
 
 
 class Replay:
@@ -82,7 +88,7 @@ class Replay:
         restore(record, np.array(self.key), 0)
         for _ in range(1000 if motion != START and self.can_restart else 0):
             before, record["work_left"] = tuple(key.tolist()), 10**8
-            commands, motion = turn(record, motion), NO_INPUT
+            commands, motion = one_turn(record, motion), NO_INPUT
             if commands & RESTART:
                 return [before]
             if not (commands & AGAIN and commands & CHANGED):

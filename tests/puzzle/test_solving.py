@@ -1,4 +1,6 @@
 import json
+import math
+import random
 from contextlib import contextmanager
 from typing import ClassVar
 
@@ -176,3 +178,30 @@ def test_a_gradient_moves_the_nearest_box_or_goal():
         assert (lengths.tools[place][y][x], pushes.tools[place][y][x]) == (alone.length, alone.pushes)
     assert lengths.tools["box"][1][1:4:2] == ["illegal", "same"]
     assert list(levelscope.gradient(level).tools) == ["floor", "wall"]
+
+
+def test_every_shortest_way_across_a_room_is_counted():
+    """Hundreds of states lie on them, so their parents' numbers share the bits of a note."""
+    room = ["#" * 42, "#@" + " " * 39 + "#", *["#" + " " * 40 + "#"] * 29, "#" * 40 + "$#", "#" * 40 + ".#", "#" * 42]
+    solution = levelscope.solve("\n".join(room), count=True)
+    assert (solution.length, solution.count) == (39 + 29 + 1, math.comb(39 + 29, 29))
+
+
+def test_a_solution_longer_than_the_depth_that_a_note_holds():
+    lanes = ["#" + " " * 60 + "#", "#" * 60 + " #", "#" + " " * 60 + "#", "# " + "#" * 60] * 3
+    level = "\n".join(["#" * 62, "#@" + lanes[0][2:], *lanes[1:-1], "#$" + "#" * 60, "#." + "#" * 60, "#" * 62])
+    solution = levelscope.solve(level, count=True)
+    assert (solution.length, solution.count) == (6 * 59 + 5 * 2 + 1, 1)
+
+
+def test_long_snakes_keep_their_shapes():
+    puzzle = drawn("." * 50 + "\n" + "." * 48 + "F.\n" + ">" * 23 + "G" + ">" * 22 + "R.FE\n" + "#" * 50)
+    rules = twin.Snakebird(puzzle.level)
+    ours, theirs, chance = puzzle.game.start(puzzle.level), rules.start, random.Random(0)
+    for _ in range(400):
+        move, their_move = chance.choice(list(zip(puzzle.game.moves(puzzle.level), rules.moves, strict=True)))
+        if their_next := rules.step(theirs, their_move):
+            ours, theirs = puzzle.game.step(puzzle.level, ours, move), their_next
+            shapes = {cells for _, cells in puzzle.game.scene(puzzle.level, ours).pieces}
+            assert shapes == {cells for _, cells in theirs[0]}
+    assert theirs != rules.start

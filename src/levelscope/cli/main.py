@@ -109,6 +109,7 @@ def app() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(200_000)  # Importing and compiling make many objects and little garbage.
     atexit.register(gc.freeze)  # Python would spend 0.1 s on its way out, collecting what Numba imported.
     try:
         with listening(Terminal()):

@@ -5,7 +5,6 @@ Ctrl-C and cancelling wait for it.
 """
 
 import hashlib
-import inspect
 import os
 import re
 from collections.abc import Callable
@@ -14,11 +13,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 import platformdirs
 from numba import types
-from numba.core import caching
+from numba.core import caching, codegen, compiler
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
@@ -26,6 +26,7 @@ from levelscope.runtime.progress import notify
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^from levelscope\.([\w.]+) import (\w*)", re.MULTILINE)
 
@@ -40,18 +41,62 @@ def hot_kernel(function: Function) -> Function:
     return _compile(function, _nrt=False)
 
 
+def scalar_kernel(function: Function) -> Function:
+    """A hot kernel whose loops are short. It compiles sooner, and runs faster, with none unrolled or vectorised."""
+    return _compile(function, _nrt=False, pipeline_class=_ScalarCompiler)
+
+
+def inner_kernel(function: Function, is_inline: bool = False) -> Function:
+    """A hot kernel that only other kernels call. It becomes machine code just once, within its outermost caller."""
+    options = {"_nrt": False, "forceinline": is_inline, "no_cpython_wrapper": True, "pipeline_class": _InnerCompiler}
+    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+
+
 def inline_kernel(function: Function) -> Function:
-    """A hot kernel that is merged into each kernel that calls it. Python cannot call it."""
-    return _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+    """An inner kernel that is merged into each kernel that calls it."""
+    return inner_kernel(function, is_inline=True)
 
 
-def _compile(function: Function, **options: bool) -> Function:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+def _compile(function: Function, **options: Any) -> Function:
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
     if not numba.config.DISABLE_JIT:
         dispatcher._cache = _NoCache()
         with suppress(RuntimeError):  # There is no writable cache folder.
             dispatcher._cache = (_Cache if options.get("_nrt", True) else _HotCache)(function)
     return cast(Function, dispatcher)
+
+
+class _ScalarLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+        tuning.loop_unrolling = tuning.loop_vectorization = tuning.loop_interleaving = tuning.slp_vectorization = False
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
+class _ScalarCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _ScalarLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class _UnfinishedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _InnerCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _UnfinishedLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.flags.no_compile = True
+        # Numba knows each compiled function by a built-in one of its own, and any will do.
+        compiled = super().compile_extra(function)._replace(entry_point=[].copy)
+        compiled.target_context.insert_user_function(compiled.entry_point, compiled.fndesc, [compiled.library])
+        return compiled
 
 
 @cache
@@ -72,12 +117,6 @@ def _source_stamp(file: Path) -> str:
     for known in files:
         files += [path for path in _source(known)[1] if path not in files]
     return hashlib.sha256(b"".join(_source(path)[0] for path in files)).hexdigest()
-
-
-def stamp_of(compiled: Callable[..., Any]) -> str:
-    """A word that tells a kernel from all others, and from itself before its source changed."""
-    function = inspect.unwrap(compiled)
-    return f"{function.__name__}_{_source_stamp(Path(inspect.getfile(function)))[:12]}"
 
 
 @cache

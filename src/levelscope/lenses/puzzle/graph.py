@@ -44,7 +44,7 @@ class StateGraph(ABC):
         """`expand`'s rows, a few at a time."""
 
     def expand(self, numbers: Array, advance: Advance) -> Array:
-        """A row of parent and child for each move from these states, in order. If the start is there, it is first."""
+        """A row of parent and child for each move from these states, in order."""
         parts, known = [np.empty((0, 2), np.int32)], len(self)
         for part in self._edges(numbers):
             parts.append(part)

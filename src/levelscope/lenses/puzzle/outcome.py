@@ -10,7 +10,7 @@ from levelscope.runtime.errors import require_range
 
 Status: TypeAlias = Literal["solved", "unsolvable", "limit"]
 
-MAX_STATES = 50_000_000
+MAX_STATES = 200_000_000
 MAX_STATES_PER_EDIT = 5_000_000
 MAX_MEGABYTES = 2048
 MIN_SECONDS = 0.001

@@ -10,9 +10,15 @@ from levelscope.runtime import kernels
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_addresses: dict[Any, int] = {}
+
 
 def hot_kernel(function: Function) -> Function:
-    return _widening(kernels.hot_kernel(function))
+    return _widening(kernels.scalar_kernel(function))
+
+
+def inner_kernel(function: Function) -> Function:
+    return _widening(kernels.inner_kernel(function))
 
 
 def inline_kernel(function: Function) -> Function:
@@ -31,11 +37,13 @@ def _widened(kind: Any) -> Any:
 
 
 def address_of(kernel: Any, *examples: Any) -> int:
-    """Where the kernel's code for such arguments is, in this process."""
-    kinds = tuple(map(typeof, examples))
-    kernel.compile(kinds)
-    compiled = kernel.overloads[kinds]
-    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+    """Where the kernel's code is, in this process. It must always be called with arguments of these types."""
+    if kernel not in _addresses:
+        kinds = tuple(map(typeof, examples))
+        kernel.compile(kinds)
+        compiled = kernel.overloads[kinds]
+        _addresses[kernel] = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+    return _addresses[kernel]
 
 
 def _call_at(_context: Any, address: Any, arguments: Any) -> Any:

@@ -40,7 +40,7 @@ class CompiledGame(Game):
     def step(self, level: Any, state: Keys, move: Move) -> Keys | None:
         board, numbers = _table(self, level, threading.get_ident())
         result = np.empty((2, len(state.plain) + 1), np.int64)
-        if move not in numbers or not self._play(board, np.array(state.plain, np.int64), numbers[move], result):
+        if move not in numbers or not self._play(board, np.array((*state.plain, 0), np.int64), numbers[move], result):
             return None
         return Keys(*map(tuple, result[:, :-1].tolist()))
 

@@ -4,20 +4,22 @@ from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.keys import Record, copy_words, hash_of, same_key
-from levelscope.lenses.puzzle.engine.search import Pace, new_rows
-from levelscope.lenses.puzzle.engine.stepping import GUIDING, MAPPING, expand
+from levelscope.lenses.puzzle.engine.addresses import row_address
+from levelscope.lenses.puzzle.engine.calling import hot_kernel
+from levelscope.lenses.puzzle.engine.expanding import GUIDING, MAPPING, expand, header_of, new_rows
+from levelscope.lenses.puzzle.engine.keys import Record, copy_words, hash_at, same_key
+from levelscope.lenses.puzzle.engine.search import Pace
 from levelscope.lenses.puzzle.graph import StateGraph
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
-from levelscope.runtime.kernels import hot_kernel, unsigned
+from levelscope.runtime.kernels import unsigned
 
 
 class CompiledGraph(StateGraph):
     """A state's row is its key and then its estimate."""
 
     def __init__(self, board: Record, is_guided: bool) -> None:
-        self._board, self._pace, words = board, Pace(), int(board["words"])
+        self._board, self._pace, words = header_of(board), Pace(), int(board["words"])
         board["purpose"] = GUIDING if is_guided else MAPPING
         self.bytes_per_state = 16 * words + 64  # With room to grow, and what a search keeps beside it.
         self._states, self._table, self._count = np.empty((0, words + 1), np.int64), np.empty(0, np.int32), 0
@@ -46,13 +48,11 @@ class CompiledGraph(StateGraph):
     def _edges(self, numbers: Array) -> Iterator[Array]:
         while len(numbers):
             with self._pace.timing() as count:
-                # A kernel takes its first row for the start.
-                first = int(numbers[0] != 0)
-                some, numbers = np.concatenate([np.zeros(first, np.int32), numbers[:count]]), numbers[count:]
+                some, numbers = numbers[:count], numbers[count:]
                 parents, rows = self._states[some], new_rows(self._board, len(some))
-                parents[:, -1] = 0
-                rows = rows[: expand(self._board, parents, first, len(some), rows)]
-            yield np.stack([some[rows[:, -2] & 0xFFFFFFFF], self._numbered(rows)], axis=1, dtype=np.int32)
+                parents[:, -1] = some
+                rows = rows[: expand(self._board, parents, len(some), rows)]
+            yield np.stack([rows[:, -2] & 0xFFFFFFFF, self._numbered(rows)], axis=1, dtype=np.int32)
 
     def _numbered(self, rows: Array) -> Array:
         if self._count + len(rows) > len(self._states):
@@ -71,7 +71,7 @@ def _number(table: Array, states: Array, count: int, rows: Array, depth: int, nu
     words, mask = states.shape[1] - 1, len(table) - 1
     for index in range(len(rows)):
         row = rows[unsigned(index)]
-        slot = hash_of(row, words) >> 32 & mask
+        slot = hash_at(row_address(rows, index), 8 * words) >> 32 & mask
         while table[unsigned(slot)] and not same_key(states[unsigned(table[unsigned(slot)] - 1)], row, words):
             slot = (slot + 1) & mask
         if not table[unsigned(slot)]:

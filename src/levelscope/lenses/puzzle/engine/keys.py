@@ -1,16 +1,13 @@
 """A key is a state packed into a row of 64-bit words. These read, write and compare keys."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
+from levelscope.lenses.puzzle.engine.addresses import set_word, word_at
+from levelscope.lenses.puzzle.engine.calling import inline_kernel
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import inline_kernel, unsigned
+from levelscope.runtime.kernels import unsigned
 
 # A NumPy record. Kernels pass it as one pointer, where a tuple of arrays would be copied at each call.
 Record: TypeAlias = Any
@@ -49,15 +46,6 @@ def get_bits(key: Array, position: int, width: int) -> int:
 
 
 @inline_kernel
-def hash_of(key: Array, words: int) -> int:
-    mixed = 0
-    for word in range(words):
-        mixed = (mixed ^ key[unsigned(word)]) * _MIXER
-        mixed ^= (mixed >> 32) & 0xFFFFFFFF
-    return mixed * _MIXER
-
-
-@inline_kernel
 def same_key(one: Array, other: Array, words: int) -> bool:
     difference = 0
     for word in range(words):
@@ -75,17 +63,38 @@ def copy_words(source: Array, target: Array, words: int) -> None:
             target[unsigned(word)] = source[unsigned(word)]
 
 
-def _prefetch(_context: Any, array: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        instruction = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(instruction, [address, *map(cgutils.int32_t, (0, 3, 1))])
-        return context.get_dummy_value()
-
-    return types.void(array, index), generate
+# These take the address of a key that has `size` bytes. The rest of its last word may belong to something else.
 
 
-# Start loading array[index] from memory, without waiting for it.
-prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetch))
+@inline_kernel
+def _last_word(key: int, size: int) -> int:
+    return word_at(key + (size - 1 & ~7)) & (256 << 8 * (size - 1 & 7)) - 1
+
+
+@inline_kernel
+def hash_at(key: int, size: int) -> int:
+    mixed, word = _last_word(key, size) * _MIXER, 8
+    while word < size:
+        mixed = (mixed ^ mixed >> 32 & 0xFFFFFFFF ^ word_at(key + word - 8)) * _MIXER
+        word += 8
+    return (mixed ^ mixed >> 32 & 0xFFFFFFFF) * _MIXER
+
+
+@inline_kernel
+def is_same_at(one: int, other: int, size: int) -> bool:
+    word = 8
+    while word < size:
+        if word_at(one + word - 8) != word_at(other + word - 8):
+            return False
+        word += 8
+    return _last_word(one, size) == _last_word(other, size)
+
+
+@inline_kernel
+def copy_at(source: int, target: int, size: int) -> None:
+    """The rest of the target's last word is cleared."""
+    word = 8
+    while word < size:
+        set_word(target + word - 8, word_at(source + word - 8))
+        word += 8
+    set_word(target + word - 8, _last_word(source, size))

@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 
 from levelscope.lenses.puzzle.engine import stepping
+from levelscope.lenses.puzzle.engine.expanding import expand, header_of, new_batch, new_rows
 from levelscope.lenses.puzzle.engine.keys import Record, copy_record, new_record
-from levelscope.lenses.puzzle.engine.store import LAYERS, PAGE, TALLY, Store, admit, file_rows, find_shortest_paths
+from levelscope.lenses.puzzle.engine.store import LAYERS, NOTE_BYTES, PAGE, PARTS, STORE, admit, file_rows, make_room
+from levelscope.lenses.puzzle.engine.tracing import TRAIL, UNMARKED, trace
 from levelscope.lenses.puzzle.outcome import Limits, Outcome, Status
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.pool import map_batches
@@ -20,9 +22,10 @@ from levelscope.runtime.progress import Advance, task
 
 STATES_PER_CALL = 30_000  # At most. Between calls, a search can be cancelled.
 _SECONDS_PER_CALL = 0.02
-_STATES_PER_SHARE = 4096
-_WORTH_SHARING = 3 * _STATES_PER_SHARE
+_ROWS_PER_SHARE = 16384
+_WORTH_SHARING = 4096
 _FIRST_SLOTS = 1 << 15
+_GROWTH = 8  # Memory that is not yet written takes no room, so parts grow in large steps and are seldom copied.
 
 
 class _LimitError(Exception):
@@ -43,39 +46,29 @@ class Pace:
         self.states = max(1, min(round(self.states * growth), STATES_PER_CALL))
 
 
-def _new_store(words: int, max_states: int, all_paths: bool) -> Store:
-    tally = new_record(TALLY)
-    tally["max_states"], tally["all_paths"] = max_states, all_paths
-    pages = 2 * LAYERS
-    return Store(
-        tally,
-        states=np.empty((_FIRST_SLOTS * 3 // 4, words + 1), np.int64),
-        slots=np.empty(_FIRST_SLOTS, np.int64),
-        links=np.empty((_FIRST_SLOTS, 2), np.uint32),
-        pages=np.empty((pages * PAGE, words + 1), np.int64),
-        page_notes=np.empty((pages, 2), np.int64),
-    )
-
-
-def new_rows(board: Record, states: int = stepping.STATES_AT_ONCE) -> Array:
-    """Room for the children of this many states."""
-    return np.empty((states * board["move_count"], board["words"] + 2), np.int64)
-
-
 class Search:
     """Finds the least length, and with `all_paths` also every state that lies on a shortest solution."""
 
     def __init__(self, board: Record, limits: Limits, all_paths: bool = False, threads: int = 1) -> None:
         self.board, self.limits, self.threads = board, limits, threads
-        self.store = _new_store(board["words"], limits.states, all_paths)
-        self.tally = self.store.tally
-        self.rows = new_rows(board)
+        self.header, self.store = header_of(board), new_record(STORE)
+        key_bytes = 8 * int(board["words"]) - int(board["spare_bytes"])
+        row_bytes = key_bytes + NOTE_BYTES
+        page_bytes = 8 + PAGE * row_bytes + 8  # Writing the last row spills a little.
+        self.store["key_bytes"], self.store["row_bytes"], self.store["page_bytes"] = key_bytes, row_bytes, page_bytes
+        self.store["max_states"], self.store["all_paths"] = limits.states, all_paths
+        self.store["max_bytes"] = min(limits.megabytes, 2**30) << 20
+        self.parts: dict[str, Array] = {}
+        sizes = _FIRST_SLOTS * row_bytes, _FIRST_SLOTS * 4, 2 * LAYERS * page_bytes, 4 * LAYERS * 8
+        for name, size in zip(PARTS, sizes, strict=True):
+            self._provide(name, np.empty(size, np.uint8))
+        self.batch, self.rows = new_batch(board, stepping.ROWS_AT_ONCE), new_rows(board, stepping.ROWS_AT_ONCE)
         self.boards = [board]  # With those of the threads.
-        self.idle_boards: SimpleQueue[Record] = SimpleQueue()
+        self.idle_headers: SimpleQueue[Record] = SimpleQueue()
         self.reported, self.pace, self.deadline = 0, Pace(), 0.0
 
     def solve(self) -> Outcome:
-        stepping.begin(self.board, self.store, self.rows)
+        self.store["layer"] = stepping.NOT_BEGUN
         return self.finish(self._run())
 
     def finish(self, status: int) -> Outcome:
@@ -88,20 +81,35 @@ class Search:
         if status == stepping.AT_LIMIT:
             return self._outcome("limit", "states")._replace(states=self.limits.states)
         if status == stepping.EXHAUSTED:
-            return Outcome("unsolvable", 0, int(self.tally["admitted"]))
+            return Outcome("unsolvable", 0, int(self.store["admitted"]))
         return self._outcome("limit", "rules") if status == stepping.UNDECIDED else self._outcome("solved")
 
     def _outcome(self, status: Status, stopped_by: Any = None) -> Outcome:
-        on_path: dict[Hashable, int] | None = None
-        if self.tally["all_paths"] and self.tally["goal"] >= 0:
-            rows = self.store.states[self.store.slots[: find_shortest_paths(self.store)]].tolist()
-            on_path = {tuple(row[:-1]): row[-1] for row in rows}
-        return Outcome(status, int(self.tally["layer"]), int(self.tally["admitted"]), stopped_by, on_path)
+        on_path = self._shortest_paths() if self.store["all_paths"] and self.store["goal"] >= 0 else None
+        return Outcome(status, int(self.store["layer"]), int(self.store["admitted"]), stopped_by, on_path)
+
+    def _shortest_paths(self) -> dict[Hashable, int]:
+        del self.parts["pages"]
+        trail = new_record(TRAIL)
+        if not trace(self.store, trail, self.header, self.batch, self.rows, self.pace.states):
+            with task("States traced back from the goal") as advance:
+                is_done = False
+                while not is_done:
+                    with self.pace.timing() as states:
+                        is_done = trace(self.store, trail, self.header, self.batch, self.rows, states)
+                    advance(states)
+        key_bytes, row_bytes = int(self.store["key_bytes"]), int(self.store["row_bytes"])
+        rows = self.parts["states"][: self.store["admitted"] * row_bytes].reshape(-1, row_bytes)
+        notes = rows[:, key_bytes:].view(np.uint32)[:, 0]
+        marked = np.flatnonzero(notes < UNMARKED)
+        keys = np.zeros((len(marked), self.board["words"]), np.int64)
+        keys.view(np.uint8)[:, :key_bytes] = rows[marked, :key_bytes]
+        return dict(zip(map(tuple, keys.tolist()), notes[marked].tolist(), strict=True))
 
     def _run(self) -> int:
         worth_sharing = _WORTH_SHARING if self.threads > 1 else sys.maxsize
         with self.pace.timing() as states:
-            return stepping.run(self.board, self.store, self.rows, states, worth_sharing)
+            return stepping.run(self.store, self.header, self.batch, self.rows, states, worth_sharing)
 
     def _run_long(self, status: int) -> int:
         with task("States searched") as advance, ThreadPoolExecutor(self.threads, "levelscope") as pool:
@@ -115,7 +123,7 @@ class Search:
         return status
 
     def _report(self, advance: Advance) -> None:
-        admitted = int(self.tally["admitted"])
+        admitted = int(self.store["admitted"])
         advance(admitted - self.reported)
         self.reported = admitted
         if time.monotonic() > self.deadline:
@@ -125,51 +133,48 @@ class Search:
         """Threads expand states while this one admits and files them. A layer's result is the same in any order."""
         while len(self.boards) <= self.threads:
             self.boards.append(copy_record(self.board))
-            self.idle_boards.put(self.boards[-1])
-        with closing(map_batches(_expand_share, self.idle_boards, self._shares(), pool)) as expanded:
+            self.idle_headers.put(header_of(self.boards[-1]))
+        with closing(map_batches(_expand_share, self.idle_headers, self._shares(), pool)) as expanded:
             for rows in expanded:
-                while not file_rows(self.store, rows, len(rows)):
+                while not make_room(self.store, 0, len(rows)):
                     self._grow()
+                file_rows(self.store, rows, len(rows))
                 self._report(advance)
         self.board["undecided"] = max(board["undecided"] for board in self.boards)
 
-    def _shares(self) -> Iterator[tuple[Array, int, int]]:
-        while True:
-            while not admit(self.store, min(self.pace.states, _STATES_PER_SHARE)):
+    def _shares(self) -> Iterator[Array]:
+        waiting, ring = self.store["waiting"], self.store["layer"] % LAYERS
+        share = max(int(waiting[ring]) // (4 * self.threads), _WORTH_SHARING // 4)
+        share = min(share, _ROWS_PER_SHARE, self.pace.states)
+        while waiting[ring] and self.store["admitted"] <= self.limits.states:
+            while not make_room(self.store, share, 0):
                 self._grow()
-            first, last = int(self.tally["expanded"]), int(self.tally["admitted"])
-            if first == last:
-                return
-            self.tally["expanded"] = last
-            yield self.store.states, first, last
+            batch = new_batch(self.board, share)
+            yield batch[: admit(self.store, batch, share)]
 
     def _grow(self) -> None:
-        """Enlarge whichever part is full."""
-        store, tally = self.store, self.tally
-        if tally["admitted"] + PAGE > len(store.states):
-            slots = self._larger(store.slots, 2, used=tally["slots"])
-            self.store = store._replace(slots=slots)
-            self.store = self.store._replace(states=self._larger(store.states, 2))
-        elif tally["links"] + PAGE > len(store.links):
-            self.store = store._replace(links=self._larger(store.links, 1.5))
-        else:
-            pages, notes = self._larger(store.pages, 2), self._larger(store.page_notes, 2)
-            self.store = store._replace(pages=pages, page_notes=notes)
-
-    def _larger(self, array: Array, factor: float, used: int | None = None) -> Array:
-        held = sum(part.nbytes for part in self.store[1:])
-        if held + array.nbytes * max(factor - 1, 1) > self.limits.megabytes * 2**20:
+        """Enlarge whichever parts are too small. Each size is the limit over a power of `_GROWTH`."""
+        limit = int(self.store["max_bytes"])
+        if self.store["used_bytes"] > limit:
             raise _LimitError("memory")
-        larger = np.empty((int(len(array) * factor), *array.shape[1:]), array.dtype)
-        larger[: len(array[:used])] = array[:used]
-        return larger
+        for name, need in zip(PARTS, self.store["needs"].tolist(), strict=True):
+            if need > len(self.parts[name]):
+                size = limit if need <= limit else 2 * need
+                while size // _GROWTH >= need:
+                    size //= _GROWTH
+                larger = np.empty(size, np.uint8)
+                larger[: len(self.parts[name])] = self.parts[name]
+                self._provide(name, larger)
+
+    def _provide(self, name: str, memory: Array) -> None:
+        self.parts[name], self.store[name] = memory, memory.ctypes.data
+        self.store["sizes"][PARTS.index(name)] = len(memory)
 
 
-def _expand_share(idle_boards: SimpleQueue[Record], share: tuple[Array, int, int]) -> Array:
-    states, first, last = share
-    board = idle_boards.get()
+def _expand_share(idle_headers: SimpleQueue[Record], batch: Array) -> Array:
+    header = idle_headers.get()
     try:
-        rows = new_rows(board, last - first)
-        return rows[: stepping.expand(board, states, first, last, rows)]
+        rows = new_rows(header, len(batch))
+        return rows[: expand(header, batch, len(batch), rows)]
     finally:
-        idle_boards.put(board)
+        idle_headers.put(header)

@@ -4,195 +4,201 @@ A layer holds the states with the same moves made plus moves still needed at lea
 can be taken in any order, and a state is first admitted at its least depth. Duplicates are only looked for on
 admission, so the layers past the answer are never hashed.
 
-A row is a key and then its origin: the depth in the high half of the word, and the parent's index in the low half.
+Memory decides which levels can be solved, so a stored row is just the bytes of its key and a note of four more. The
+note's first byte is the low byte of the depth. The other three stand in for links to the parents: they have a bit each
+for the last three octal digits of each parent's number, which is enough for `tracing.py` to find those parents again.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.keys import Record, copy_words, hash_of, prefetch, same_key
+from levelscope.lenses.puzzle.engine.addresses import (
+    half_word_at,
+    prefetch,
+    row_address,
+    set_half_word,
+    set_word,
+    word_at,
+)
+from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel
+from levelscope.lenses.puzzle.engine.expanding import MAX_BOUND
+from levelscope.lenses.puzzle.engine.keys import Record, copy_at, hash_at, is_same_at
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel, inline_kernel, unsigned
 
-PAGE = 128  # Waiting rows are kept in linked pages of this many.
-LAYERS = 256  # Layers ahead of the current one, as a ring. Bounds are capped to fit.
+PAGE = 128  # Waiting rows are kept in pages of this many. A page begins with the offset of the next in its list.
+LAYERS = MAX_BOUND + 2  # The current layer and those ahead of it, as a ring.
+NOTE_BYTES = 4
 NO_PAGE = -1
-
-_LOW = 0xFFFFFFFF
-_LINKED = 1 << 31  # The low half of this origin is an index into `links`, as the state has several parents.
-_MARKED = 1 << 62
 _FIRST_SLOTS = 512
+_MANY_SLOTS = 1 << 20  # The table grows fourfold up to here, and then doubles.
 
-TALLY = np.dtype(
+# Each of these fields is the address of some memory that Python provides.
+PARTS = (
+    "states",  # The admitted rows.
+    "slots",  # An open hash table of half words: a state's number plus one, and above it some bits of its hash.
+    "pages",
+    "layer_starts",  # For each layer, a word with the number of its first state.
+)
+STORE = np.dtype(
     [
-        *[(name, "i8") for name in ("layer", "admitted", "expanded", "goal", "links", "slots", "max_states")],
-        *[(name, "i8") for name in ("pages_made", "pages_held", "free_page", "all_paths")],
-        ("top_page", "i8", LAYERS),
-        ("waiting", "i8", LAYERS),
-        ("hashes", "i8", PAGE),
+        *[(name, "i8") for name in (*PARTS, "key_bytes", "row_bytes", "page_bytes", "max_states", "max_bytes")],
+        *[(name, "i8") for name in ("all_paths", "layer", "admitted", "goal", "slot_count", "used_bytes")],
+        *[(name, "i8") for name in ("pages_made", "pages_held", "free_page")],
+        *[(name, "i8", len(PARTS)) for name in ("sizes", "needs")],  # In bytes.
+        *[(name, "i8", LAYERS) for name in ("top_page", "waiting")],
+        *[(name, "i8", PAGE) for name in ("hashes", "probes")],
     ]
 )
 
 
-class Store(NamedTuple):
-    tally: Record
-    states: Array  # [n, words + 1] admitted rows
-    slots: Array  # [power of two] open hash table: half of the hash, and the state's index plus one
-    links: Array  # [n, 2] uint32: a further parent, and the low half that the origin had before
-    pages: Array  # [n * PAGE, words + 1] waiting rows
-    page_notes: Array  # [n, 2] the next page of the same list, and the rows in this one
-
-
 @inline_kernel
-def depth_of(origin: int) -> int:
-    return origin >> 32
-
-
-@inline_kernel
-def child_origin(origin: int, parent: int) -> int:
-    return (depth_of(origin) + 1) << 32 | parent
-
-
-@hot_kernel
-def clear(store: Store, layer: int) -> None:
-    tally = store.tally
-    tally.layer, tally.goal, tally.free_page = layer, -1, NO_PAGE
-    tally.admitted = tally.expanded = tally.links = tally.pages_made = tally.pages_held = 0
+def clear(store: Record, layer: int) -> None:
+    store.layer, store.goal, store.free_page = layer, -1, NO_PAGE
+    store.admitted = store.slot_count = store.pages_made = store.pages_held = 0
     for ring in range(LAYERS):
-        tally.top_page[ring], tally.waiting[ring] = NO_PAGE, 0
-    rehash(store, _FIRST_SLOTS)
+        store.waiting[ring] = 0
+        set_word(store.layer_starts + 8 * ring, 0)
 
 
 @hot_kernel
-def rehash(store: Store, size: int) -> None:
-    """Use the first `size` slots. A small search never touches, or has to clear, the rest."""
-    slots, words = store.slots, store.states.shape[1] - 1
-    store.tally.slots = size
-    for slot in range(size):
-        slots[unsigned(slot)] = 0
-    for index in range(store.tally.admitted):
-        tag = hash_of(store.states[unsigned(index)], words) & ~_LOW
-        slot = tag >> 32 & (size - 1)
-        while slots[unsigned(slot)]:
-            slot = (slot + 1) & (size - 1)
-        slots[unsigned(slot)] = tag | (index + 1)
-
-
-@inline_kernel
-def has_room_to_file(store: Store, rows: int) -> bool:
-    return bool(store.tally.pages_held + rows // PAGE + min(rows, LAYERS) <= len(store.page_notes))
-
-
-@hot_kernel
-def file_rows(store: Store, rows: Array, count: int) -> bool:
-    """Make each row wait in the layer that its last word names. Returns False, with nothing done, if out of pages."""
-    if not has_room_to_file(store, count):
-        return False
-    tally, notes, width = store.tally, store.page_notes, store.pages.shape[1]
-    for index in range(count):
-        row = rows[unsigned(index)]
-        ring = unsigned(row[unsigned(width)] & (LAYERS - 1))
-        page = tally.top_page[ring]
-        if page == NO_PAGE or notes[unsigned(page), 1] == PAGE:
-            page = tally.top_page[ring] = _new_page(store, page)
-        copy_words(row, store.pages[unsigned(page * PAGE + notes[unsigned(page), 1])], width)
-        notes[unsigned(page), 1] += 1
-        tally.waiting[ring] += 1
-    return True
-
-
-@inline_kernel
-def _new_page(store: Store, following: int) -> int:
-    tally = store.tally
-    page: int = tally.free_page
-    if page == NO_PAGE:
-        page = tally.pages_made
-        tally.pages_made += 1
-    else:
-        tally.free_page = store.page_notes[page, 0]
-    tally.pages_held += 1
-    store.page_notes[page, 0], store.page_notes[page, 1] = following, 0
-    return page
-
-
-@hot_kernel
-def admit(store: Store, wanted: int) -> bool:
-    """Admit the current layer's rows until `wanted` states await expanding. Returns False if it ran out of room."""
-    tally, notes = store.tally, store.page_notes
-    ring = tally.layer & (LAYERS - 1)
-    while tally.waiting[ring] and tally.admitted - tally.expanded < wanted and tally.admitted <= tally.max_states:
-        if tally.admitted + PAGE > len(store.states) or tally.links + PAGE > len(store.links):
+def make_room(store: Record, to_admit: int, to_file: int) -> bool:
+    """Returns False if the search is past its limit on memory, or if a part needs more than its size."""
+    states, slots = store.admitted + to_admit, store.slot_count or _FIRST_SLOTS
+    # A table that takes much of the memory is filled further, though that slows it.
+    while 8 * states > (7 if 32 * slots >= store.max_bytes else 6) * slots:
+        slots *= 4 if slots < _MANY_SLOTS else 2
+    store.used_bytes = states * store.row_bytes + 4 * slots + store.pages_made * store.page_bytes
+    store.needs[0], store.needs[1] = states * store.row_bytes + 8, 4 * slots
+    store.needs[2] = (store.pages_held + to_file // PAGE + LAYERS) * store.page_bytes
+    store.needs[3] = 8 * (store.layer + LAYERS + 1)
+    for part in range(len(PARTS)):
+        if store.needs[part] > store.sizes[part] or store.used_bytes > store.max_bytes:
             return False
-        if 4 * (tally.admitted + PAGE) > 3 * tally.slots:
-            rehash(store, min(4 * tally.slots, len(store.slots)))
-        page = tally.top_page[ring]
-        _admit_rows(store, page * PAGE, notes[page, 1])
-        tally.waiting[ring] -= notes[page, 1]
-        tally.top_page[ring] = notes[page, 0]
-        notes[page, 0], tally.free_page = tally.free_page, page
-        tally.pages_held -= 1
+    if slots > store.slot_count:
+        _rehash(store, slots)
     return True
 
 
 @inline_kernel
-def _admit_rows(store: Store, first: int, count: int) -> None:
-    tally, states, slots = store.tally, store.states, store.slots
-    words, mask = states.shape[1] - 1, tally.slots - 1
-    for index in range(count):
-        tag = tally.hashes[unsigned(index)] = hash_of(store.pages[unsigned(first + index)], words) & ~_LOW
-        prefetch(slots, tag >> 32 & mask)
-    for index in range(count):  # A duplicate takes two trips to memory, and each pass makes one for all rows at once.
-        tag = tally.hashes[unsigned(index)]
-        entry = slots[unsigned(tag >> 32 & mask)]
-        prefetch(states, ((entry & _LOW) - 1) * (words + 1) * (entry & ~_LOW == tag))
-    for index in range(count):
-        row, tag = store.pages[unsigned(first + index)], tally.hashes[unsigned(index)]
-        slot = tag >> 32 & mask
-        entry = slots[unsigned(slot)]
-        while entry and not (entry & ~_LOW == tag and same_key(states[unsigned((entry & _LOW) - 1)], row, words)):
-            slot = (slot + 1) & mask
-            entry = slots[unsigned(slot)]
-        if not entry:
-            if depth_of(row[unsigned(words)]) == tally.layer:
-                tally.goal = tally.admitted  # Only the goal needs no more moves, and all won states share one key.
-            copy_words(row, states[unsigned(tally.admitted)], words + 1)
-            tally.admitted += 1
-            slots[unsigned(slot)] = tag | tally.admitted
-        elif tally.all_paths:
-            _link(store, states[unsigned((entry & _LOW) - 1)], words, row[unsigned(words)])
+def _rehash(store: Record, slot_count: int) -> None:
+    """Use the first slots. A small search never touches, or has to clear, the rest."""
+    store.slot_count, slots, mask, ahead = slot_count, store.slots, slot_count - 1, 32
+    for slot in range(slot_count):
+        set_half_word(slots + 4 * slot, 0)
+    for number in range(-ahead, store.admitted):
+        mixed = store.hashes[number & (ahead - 1)]
+        if number + ahead < store.admitted:
+            later = store.hashes[number & (ahead - 1)] = hash_at(state_at(store, number + ahead), store.key_bytes)
+            prefetch(slots + 4 * (later >> 32 & mask))
+        if number >= 0:
+            slot = mixed >> 32 & mask
+            while half_word_at(slots + 4 * slot):
+                slot = (slot + 1) & mask
+            set_half_word(slots + 4 * slot, mixed & ~mask | number + 1)
 
 
 @inline_kernel
-def _link(store: Store, state: Array, words: int, origin: int) -> None:
-    """Note another parent, if it is as short a way to the state."""
-    known, link = state[unsigned(words)], store.tally.links
-    if depth_of(known) == depth_of(origin):
-        store.links[unsigned(link), 0], store.links[unsigned(link), 1] = origin & _LOW, known & _LOW
-        state[unsigned(words)] = known & ~_LOW | _LINKED | link
-        store.tally.links += 1
+def state_at(store: Record, number: int) -> int:
+    return store.states + number * store.row_bytes  # type: ignore[no-any-return]
+
+
+@inline_kernel
+def _likely_slot(store: Record, mixed: int, slot: int) -> int:
+    """From this slot on, the first that is empty or that agrees with the hash."""
+    mask = store.slot_count - 1
+    while True:
+        entry = half_word_at(store.slots + 4 * (slot & mask))
+        if (entry == 0) | ((entry ^ mixed) & 0xFFFFFFFF <= mask):
+            return slot & mask  # type: ignore[no-any-return]
+        slot += 1
+
+
+@inline_kernel
+def number_in(store: Record, slot: int) -> int:
+    """-1 for an empty slot."""
+    return (half_word_at(store.slots + 4 * slot) & store.slot_count - 1) - 1  # type: ignore[no-any-return]
+
+
+@inline_kernel
+def find_slot(store: Record, key: int, mixed: int, slot: int) -> int:
+    """From this slot on, the one that holds the key, or else the empty one where it belongs."""
+    while True:
+        slot = _likely_slot(store, mixed, slot)
+        number = number_in(store, slot)
+        if number < 0 or is_same_at(state_at(store, number), key, store.key_bytes):
+            return slot
+        slot += 1
 
 
 @hot_kernel
-def find_shortest_paths(store: Store) -> int:
-    """Put the indices of the goal and all its ancestors first in `slots`, and return how many.
+def file_rows(store: Record, rows: Array, count: int) -> None:
+    """Make each child wait in its layer. Once the goal is known, only the current layer matters."""
+    key_bytes, row_bytes, pages = store.key_bytes, store.row_bytes, store.pages
+    last_layer = store.layer + (LAYERS if store.goal < 0 else 0)
+    for index in range(count):
+        origin, layer = word_at(row_address(rows, index + 1) - 16), word_at(row_address(rows, index + 1) - 8)
+        if layer > last_layer:
+            continue
+        ring = layer & (LAYERS - 1)
+        place = store.waiting[ring] & (PAGE - 1)
+        if not place:
+            page = store.free_page
+            if page == NO_PAGE:
+                page = store.pages_made * store.page_bytes
+                store.pages_made += 1
+            else:
+                store.free_page = word_at(pages + page)
+            set_word(pages + page, store.top_page[ring])
+            store.top_page[ring] = page
+            store.pages_held += 1
+        row = pages + store.top_page[ring] + 8 + place * row_bytes
+        copy_at(row_address(rows, index), row, key_bytes)
+        parent_bits = 1 << 8 + (origin & 7) | 1 << 16 + (origin >> 3 & 7) | 1 << 24 + (origin >> 6 & 7)
+        set_half_word(row + key_bytes, parent_bits | origin >> 32 & 255)
+        store.waiting[ring] += 1
 
-    Each of their origins becomes just its depth. No search can follow.
-    """
-    states, links, found = store.states, store.links, store.slots
-    found[0], done, count = store.tally.goal, 0, 1
-    while done < count:
-        rest = states[found[done], -1] & _LOW
-        while True:
-            parent = links[rest ^ _LINKED, 0] & _LOW if rest & _LINKED else rest
-            if not states[parent, -1] & _MARKED:
-                states[parent, -1] |= _MARKED
-                found[count] = parent
-                count += 1
-            if not rest & _LINKED:
-                break
-            rest = links[rest ^ _LINKED, 1] & _LOW
-        done += 1
-    for index in found[:count]:
-        states[index, -1] = depth_of(states[index, -1] & ~_MARKED)
-    return count
+
+@hot_kernel
+def admit(store: Record, batch: Array, most: int) -> int:
+    """Take up to `most` rows from the current layer. Those that are new go into the batch too. Returns how many."""
+    ring, first = store.layer & (LAYERS - 1), store.admitted
+    while most and store.waiting[ring]:
+        page, held = store.top_page[ring], (store.waiting[ring] - 1 & PAGE - 1) + 1
+        taken = held if held < most else most
+        _admit_rows(store, store.pages + page + 8 + (held - taken) * store.row_bytes, taken, batch, first)
+        store.waiting[ring] -= taken
+        most -= taken
+        if taken == held:
+            store.top_page[ring] = word_at(store.pages + page)
+            set_word(store.pages + page, store.free_page)
+            store.free_page = page
+            store.pages_held -= 1
+    return store.admitted - first  # type: ignore[no-any-return]
+
+
+@inline_kernel
+def _admit_rows(store: Record, rows: int, count: int, batch: Array, first_in_batch: int) -> None:
+    """A duplicate takes two trips to memory, and each of the first two passes makes one for all rows at once."""
+    key_bytes, row_bytes, mask = store.key_bytes, store.row_bytes, store.slot_count - 1
+    for index in range(count):
+        mixed = store.hashes[index] = hash_at(rows + index * row_bytes, key_bytes)
+        prefetch(store.slots + 4 * (mixed >> 32 & mask))
+    for index in range(count):
+        slot = store.probes[index] = _likely_slot(store, store.hashes[index], store.hashes[index] >> 32)
+        prefetch(state_at(store, number_in(store, slot)))
+    for index in range(count):
+        row, mixed = rows + index * row_bytes, store.hashes[index]
+        slot = find_slot(store, row, mixed, store.probes[index])
+        number, note = number_in(store, slot), half_word_at(row + key_bytes)
+        if number >= 0:
+            known = half_word_at(state_at(store, number) + key_bytes)
+            set_half_word(state_at(store, number) + key_bytes, known | note * ((known ^ note) & 255 == 0))
+            continue
+        number, bound = store.admitted, store.layer - note & 255
+        if not bound:
+            store.goal = number
+        store.admitted += 1
+        set_half_word(store.slots + 4 * slot, mixed & ~mask | number + 1)
+        copy_at(row, state_at(store, number), key_bytes)
+        set_half_word(state_at(store, number) + key_bytes, note)
+        copy_at(row, row_address(batch, number - first_in_batch), key_bytes)
+        set_word(row_address(batch, number - first_in_batch + 1) - 8, store.layer - bound << 32 | number)

@@ -8,7 +8,7 @@ import numpy as np
 
 from levelscope.lenses.puzzle.engine.appendix import appended, with_appendix
 from levelscope.lenses.puzzle.engine.calling import address_of
-from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record, new_record
+from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record
 from levelscope.lenses.puzzle.games.puzzlescript import turns
 from levelscope.lenses.puzzle.games.puzzlescript.layout import (
     ARRAYS,
@@ -88,7 +88,7 @@ class Board:
         if not self.fits_a_search:
             raise InputError(f"the level is too large to solve: a state is past the limit of {8 * MAX_KEY_WORDS} bytes")
         start = self.play(self.as_drawn, turns.START)
-        self.record["play_address"] = _play_address()
+        self.record["play_address"] = address_of(turns.play, self.record, self._key, turns.START)
         self.record["start_bound"] = HOPELESS if start is None else 0 if start[0] & WON else 1
         self.record["start"][: len(self._key)] = as_searched(start or self.as_drawn)
         return self.record
@@ -182,11 +182,6 @@ def _keep_only_rules(arrays: dict[str, Array], tables: Tables, kept: Sequence[in
 def _rolls(program: Program, number: int) -> bool:
     rule = program.rules[number]
     return rule.is_random or any(edit.puts.bit_count() > 1 or edit.starts == RANDOM_MOTION for edit in rule.edits)
-
-
-@cache
-def _play_address() -> int:
-    return address_of(turns.play, new_record(turns.BOARD), np.zeros(1, np.int64), turns.START)
 
 
 @cache

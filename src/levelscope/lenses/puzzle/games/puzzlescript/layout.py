@@ -82,16 +82,13 @@ ARRAYS: dict[str, np.dtype[Any]] = {
     "marked": np.dtype("i4"),  # The slots with a rigid group.
 }
 _NUMBERS = (
-    *("words", "move_count", "start_bound", "play_address"),
-    *("half", "width", "height", "stride", "cells", "span", "pitch"),
+    *("play_address", "half", "width", "height", "stride", "cells", "span", "pitch"),
     *("rule_words", "layer_count", "moving_count", "first_late_block", "block_count", "selector_count", "max_matches"),
     *("runs_at_start", "needs_movement", "has_rigid", "keeps_checkpoint", "hides_changes", "has_dice", "rolled"),
     *("commands", "banned", "marked_count", "work_left", "last_line", "again_line", "endless_again", "endless_rule"),
 )
 MAX_KEY_WORDS = 512  # For a search. Play has no limit.
-FIELDS = np.dtype(
-    [*((name, "i8") for name in _NUMBERS), *appendix_fields(TABLES | ARRAYS), ("start", "i8", MAX_KEY_WORDS)]
-)
+FIELDS = np.dtype([*((name, "i8") for name in _NUMBERS), *appendix_fields(TABLES | ARRAYS)])
 
 
 def _reader(name: str) -> Callable[[Record], Array]:

@@ -1,8 +1,8 @@
 """Kernels that play: a turn is rules, movement and late rules, and a move is a turn and all that `again` adds."""
 
-from levelscope.lenses.puzzle.engine.calling import call_at, hot_kernel, inline_kernel
+from levelscope.lenses.puzzle.engine.calling import call_at, hot_kernel, inline_kernel, inner_kernel
+from levelscope.lenses.puzzle.engine.expanding import GUIDING, searchable
 from levelscope.lenses.puzzle.engine.keys import Record, copy_words, same_key
-from levelscope.lenses.puzzle.engine.stepping import GUIDING, searchable
 from levelscope.lenses.puzzle.games.puzzlescript.applying import apply_blocks
 from levelscope.lenses.puzzle.games.puzzlescript.layout import (
     AGAIN,
@@ -13,6 +13,7 @@ from levelscope.lenses.puzzle.games.puzzlescript.layout import (
     FORBIDDEN,
     HIDDEN_CHANGE,
     INSIDE,
+    MAX_KEY_WORDS,
     RESTART,
     UNDECIDED,
     UNSETTLED,
@@ -46,7 +47,7 @@ _WORK_PER_MOVE = 100_000_000  # In matches tried and words scanned, which is a s
 _WORK_PER_TURN = 100
 
 
-@inline_kernel
+@hot_kernel
 def add_puzzlescript_children(board: Record, key: Array, is_start: bool, rows: Array, count: int) -> int:
     for move in range(0 if key[0] & WON else board.move_count):
         if board.undecided & UNSETTLED:  # Each further move might take as long, and the answer is lost already.
@@ -113,7 +114,7 @@ def _take_back(board: Record, commands: int) -> bool:
     return bool(commands & (CHANGED | WIN | RESTART | UNDECIDED))
 
 
-@hot_kernel
+@inner_kernel
 def turn(board: Record, motion: int) -> int:
     """Returns its commands. A cancelled turn is taken back."""
     before, undecided = key_before_of(board), 0
@@ -203,7 +204,7 @@ def _move_layer(board: Record, layer: int, plane: int) -> bool:
     return has_moved
 
 
-@hot_kernel
+@inner_kernel
 def _ban_stuck_groups(board: Record) -> None:
     """In each cell, the lowest layer that a rigid rule could not move gets that rule's group banned."""
     slots, marked = slots_of(board), marked_of(board)
@@ -217,7 +218,7 @@ def _ban_stuck_groups(board: Record) -> None:
     board.marked_count = 0
 
 
-@hot_kernel
+@inner_kernel
 def _stop_all(board: Record) -> None:
     for index in range(board.moving_count):
         layer = moving_layers_of(board)[index]
@@ -229,4 +230,4 @@ def _stop_all(board: Record) -> None:
                 cells &= cells - 1
 
 
-BOARD = searchable(FIELDS, add_puzzlescript_children)
+BOARD = searchable(FIELDS, MAX_KEY_WORDS, add_puzzlescript_children)

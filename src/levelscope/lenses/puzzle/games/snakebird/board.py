@@ -3,47 +3,55 @@
 Cell (x, y) is `(y + 1) * stride + x`, with walls above and beside the level. Each cell of `grid` has a bit for each
 body and each kind of terrain, so that one OR over a body's cells tells all that it touches. Cell 0 is wall, and stands
 for "nowhere". Snakes are the first bodies, in reading order of their heads.
+
+A key has a bit for each fruit that is eaten, and then each body's place, which is 0 once it is gone. After a snake's
+place come its size and its links. A link is the direction from a segment to the one before it.
 """
 
 import numpy as np
 
+from levelscope.lenses.puzzle.engine.calling import inline_kernel
 from levelscope.lenses.puzzle.engine.keys import Record, get_bits, put_bits
 from levelscope.lenses.puzzle.games.snakebird.level import MAX_BLOCKS, MAX_BODY_CELLS, MAX_FRUIT, MAX_SNAKES
 from levelscope.model.puzzles import MAX_SIDE
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import inline_kernel, trailing_zeros, unsigned
+from levelscope.runtime.kernels import trailing_zeros, unsigned
 
 MAX_BODIES = MAX_SNAKES + MAX_BLOCKS
 BODIES = (1 << MAX_BODIES) - 1
 GROUND, SPIKE, FRUIT, WATER, EXIT, TELEPORTER = (1 << bit for bit in range(MAX_BODIES, MAX_BODIES + 6))
 SOLID = GROUND | SPIKE | FRUIT | WATER
 NO_PUSHING, NO_TELEPORTING, NO_STANDING_ON_FRUIT = 1, 2, 4
+ALL_MOVES = -1
 
 TOURED_FRUIT = 10  # The bounds plan a tour of at most this many.
 MAX_WORDS = 34
+_CHUNK = 38  # The bits of links that fit in a word beside a place, a size and one more link.
 _CELLS = (MAX_SIDE + 2) ** 2
 
-BOARD = np.dtype(
+FIELDS = np.dtype(
     [
-        *[(name, "i8") for name in ("words", "move_count", "start_bound", "cell_bits", "size_bits", "fruit_bits")],
+        *[(name, "i8") for name in ("cell_bits", "size_bits", "fruit_bits", "shortest", "longest")],
         *[(name, "i8") for name in ("stride", "area", "snakes", "bodies", "exit", "forbidden", "fruit_count")],
-        *[(name, "i8") for name in ("fruit", "alive", "moved")],  # Sets of bits.
+        *[(name, "i8") for name in ("all_fruit", "fruit", "alive", "moved", "standing")],  # Sets of bits.
+        *[(name, "i8") for name in ("landed", "landed_by")],  # A body that is still drawn where its last fall began.
+        ("moves", "i8"),  # Those to try, with bit `4 * snake + direction` for each.
         *[(name, "i8") for name in ("edited_cell", "edited_terrain")],  # What the last edit replaced.
         ("teleporters", "i8", 2),
+        ("steps", "i8", 4),  # From a cell to the next one down, up, left and right.
+        ("links_at", "i8", MAX_SNAKES),  # Where each snake's links are in the key that was last unpacked.
         # A body is at `shift + cells[first : first + size]`. A snake's step adds a cell in front and moves `first`.
-        *[(name, "i8", MAX_BODIES) for name in ("shift", "first", "size", "shape")],
-        *[(name, "i8", MAX_BODIES) for name in ("shift_before", "rests_on", "order", "lap")],
+        *[(name, "i8", MAX_BODIES) for name in ("shift", "first", "size")],
+        ("first_alike", "i8", MAX_BODIES),  # The first snake, or the first block of the same shape.
+        *[(name, "i8", MAX_BODIES) for name in ("shift_before", "rests_on", "firm", "order", "lap")],
         ("fruit_cells", "i8", MAX_FRUIT + 1),
-        ("start", "i8", MAX_WORDS),
         ("cells", "i4", (MAX_BODIES, MAX_BODY_CELLS + 4)),
         ("grid", "i4", _CELLS),
         ("seen", "u1", _CELLS),  # The cells whose terrain the rules have read.
         ("queue", "i2", _CELLS),
-        ("to_exit", "i2", _CELLS),
-        ("to_fruit", "i2", (TOURED_FRUIT, _CELLS)),
+        ("distances", "i2", (TOURED_FRUIT + 1, _CELLS)),  # To each fruit, and last to the exit.
         ("tours", "i2", (1 << TOURED_FRUIT, TOURED_FRUIT)),
-    ],
-    align=True,
+    ]
 )
 
 
@@ -85,47 +93,41 @@ def snakes_in_play(board: Record) -> int:
 
 
 @inline_kernel
-def pack(board: Record, key: Array, merge: bool) -> None:
-    """With `merge`, snakes, and blocks of one shape, go in order of place, and all won states are the key of zeros."""
+def pack(board: Record, parent: Array, move: int, merges: bool, key: Array) -> None:
+    """Pack the state that this move from `parent` has led to.
+
+    In a merged key, snakes, and blocks of one shape, go in order of place, and all won states are the key of zeros.
+    """
     key[0] = key[1] = 0
     for word in range(2, board.words):
         key[unsigned(word)] = 0
-    if merge and not snakes_in_play(board):
+    if merges and not snakes_in_play(board):
         return
-    order = board.order
     for body in range(board.bodies):
-        place = cell_of(board, body, 0) if board.alive >> body & 1 else 0
-        entry, slot = board.shape[unsigned(body)] << 24 | place << 8 | body, body
-        while merge and slot and order[unsigned(slot - 1)] > entry:
-            order[unsigned(slot)] = order[unsigned(slot - 1)]
-            slot -= 1
-        order[unsigned(slot)] = entry
-    position = put_bits(key, 0, board.fruit, board.fruit_bits)
+        entry = cell_of(board, body, 0) * (board.alive >> body & 1) << 8 | body
+        for slot in range(board.first_alike[unsigned(body)] if merges else body, body):
+            other = board.order[unsigned(slot)]
+            board.order[unsigned(slot)], entry = min(other, entry), max(other, entry)
+        board.order[unsigned(body)] = entry
+    key[0], position = board.all_fruit ^ board.fruit, board.fruit_bits
     for slot in range(board.bodies):
-        body, place = order[unsigned(slot)] & 0xFF, order[unsigned(slot)] >> 8 & 0xFFFF
-        if place and body < board.snakes:
-            position = _pack_snake(board, body, place, key, position)
-        else:
-            position = put_bits(key, position, place, board.cell_bits)
-
-
-@inline_kernel
-def _pack_snake(board: Record, snake: int, head: int, key: Array, position: int) -> int:
-    slot = unsigned(snake)
-    first, size = board.first[slot], board.size[slot]
-    value, width = head | size << board.cell_bits, board.cell_bits + board.size_bits
-    for index in range(first + 1, first + size):
-        if width > 60:
-            position, value, width = put_bits(key, position, value, width), 0, 0
-        step = np.int64(board.cells[slot, unsigned(index)]) - board.cells[slot, unsigned(index - 1)]
-        value |= (step & 1 | step >> 62 & 2) << width  # The stride is even, so these are "sideways" and "negative".
-        width += 2
-    return put_bits(key, position, value, width)
+        body, value, width = board.order[unsigned(slot)] & 0xFF, board.order[unsigned(slot)] >> 8, board.cell_bits
+        if value and slot < board.snakes:
+            # A snake's links are those that it had, after a new one if it is the snake that stepped.
+            size, source = board.size[unsigned(body)], board.links_at[unsigned(body)]
+            has_new_link = (body == move >> 2) & (size > 1)
+            value |= (size - board.shortest | (move & 3) * has_new_link << board.size_bits) << width
+            width, left = width + board.size_bits + 2 * has_new_link, 2 * (size - 1 - has_new_link)
+            while left > _CHUNK:
+                position = put_bits(key, position, value | get_bits(parent, source, _CHUNK) << width, width + _CHUNK)
+                value, width, source, left = 0, 0, source + _CHUNK, left - _CHUNK
+            value, width = value | get_bits(parent, source, left) << width, width + left
+        position = put_bits(key, position, value, width)
 
 
 @inline_kernel
 def unpack(board: Record, key: Array) -> None:
-    fruit, position = get_bits(key, 0, board.fruit_bits), board.fruit_bits
+    fruit, position = board.all_fruit & ~key[0], board.fruit_bits
     changed, board.fruit = fruit ^ board.fruit, fruit
     while changed:
         board.grid[board.fruit_cells[trailing_zeros(changed)]] ^= FRUIT
@@ -150,11 +152,11 @@ def unpack(board: Record, key: Array) -> None:
 
 @inline_kernel
 def _unpack_snake(board: Record, snake: int, key: Array, position: int) -> int:
-    slot, size = unsigned(snake), get_bits(key, position, board.size_bits)
-    board.size[slot], position, offset = size, position + board.size_bits, 0
+    slot, size, offset = unsigned(snake), board.shortest + get_bits(key, position, board.size_bits), 0
+    position = board.links_at[slot] = position + board.size_bits
+    board.size[slot] = size
     for index in range(2, size + 1):
-        link = get_bits(key, position, 2)
-        offset += (1 if link & 1 else board.stride) * (1 - (link & 2))
+        offset -= board.steps[unsigned(get_bits(key, position, 2))]
         board.cells[slot, unsigned(index)] = offset
         position += 2
     return position  # type: ignore[no-any-return]

@@ -5,21 +5,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from levelscope.lenses.puzzle.engine.calling import address_of, call_at, hot_kernel
 from levelscope.lenses.puzzle.engine.keys import Record
 from levelscope.lenses.puzzle.engine.search import STATES_PER_CALL, Search
-from levelscope.lenses.puzzle.engine.stepping import AT_LIMIT, EXHAUSTED, SOLVED, begin, run
-from levelscope.lenses.puzzle.engine.store import Store
+from levelscope.lenses.puzzle.engine.stepping import AT_LIMIT, EXHAUSTED, NOT_BEGUN, SOLVED, run
 from levelscope.lenses.puzzle.game import Brush
+from levelscope.lenses.puzzle.games.snakebird.board import BODIES, FRUIT
 from levelscope.lenses.puzzle.games.snakebird.bounds import survey
 from levelscope.lenses.puzzle.games.snakebird.level import SnakeLevel
 from levelscope.lenses.puzzle.games.snakebird.loading import TERRAIN, level_part
-from levelscope.lenses.puzzle.games.snakebird.moves import lay_out
 from levelscope.lenses.puzzle.outcome import LIMIT, PENDING, UNSOLVABLE, Limits, Outcome
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
 from levelscope.runtime.progress import task
 
 _NEVER = sys.maxsize
+_CELL, _TERRAIN, _SCORE = range(3)
 
 
 def settle_edits(board: Record, level: SnakeLevel, brushes: Sequence[Brush], scores: Array, limits: Limits) -> Outcome:
@@ -40,7 +40,7 @@ def settle_edits(board: Record, level: SnakeLevel, brushes: Sequence[Brush], sco
 
 def _out_of_reach(search: Search, seen: Array) -> Array:
     """New fruit must be eaten. Until it is, the exit is shut, so one search with no exit finds all it could meet."""
-    search.board["exit"], search.board["start_bound"] = 0, 1
+    search.board["exit"] = 0
     return (seen == 0) if search.solve().status == "unsolvable" else np.zeros(seen.shape, bool)
 
 
@@ -52,36 +52,40 @@ def _is_dead_end(level: SnakeLevel) -> Array:
 
 
 def edit_lengths(board: Record, brushes: Sequence[Brush], edits: Array, limits: Limits) -> Array:
-    cells = (edits[:, 1] + 1) * board["stride"] + edits[:, 2]
-    terrain = TERRAIN[[ord(brush.glyph) for brush in brushes]][edits[:, 0]]
-    search, scores, done = Search(board, limits), np.empty(len(edits), np.int64), 0
+    search, done, table = Search(board, limits), 0, np.empty((len(edits), 3), np.int64)
+    table[:, _CELL] = (edits[:, 1] + 1) * board["stride"] + edits[:, 2]
+    table[:, _TERRAIN] = TERRAIN[[ord(brush.glyph) for brush in brushes]][edits[:, 0]]
+    searching = search.store, search.header, search.batch, search.rows
+    addresses = address_of(survey, board), address_of(run, *searching, 0, 0)
     with task("Edits tried", len(edits)) as advance:
         while done < len(edits):
-            count, status = _try_edits(board, search.store, search.rows, cells[done:], terrain[done:], scores[done:])
+            count, status = _try_edits(board, table[done:], *addresses, *searching)
             if status > AT_LIMIT:
-                scores[done + count] = search.finish(status).score
+                table[done + count, _SCORE] = search.finish(status).score
                 count += 1
             done += count
             advance(count)
-    return scores
+    return table[:, _SCORE]
 
 
 @hot_kernel
 def _try_edits(
-    board: Record, store: Store, rows: Array, cells: Array, terrain: Array, scores: Array
+    board: Record, edits: Array, survey_at: int, run_at: int, store: Record, header: Record, batch: Array, rows: Array
 ) -> tuple[int, int]:
     """Score edits until one search needs more time or room than this call has. Returns how many, and that status."""
     budget = STATES_PER_CALL
-    for index in range(len(cells)):
-        lay_out(board, board.start)
-        board.grid[board.edited_cell] = board.edited_terrain
-        board.edited_cell, board.edited_terrain = cells[index], board.grid[cells[index]]
-        board.grid[cells[index]] = terrain[index]
-        survey(board)
-        begin(board, store, rows)
-        status = run(board, store, rows, budget, np.int64(_NEVER))  # type: ignore[arg-type]
+    for index in range(len(edits)):
+        for fruit in range(board.fruit_count):
+            board.grid[board.fruit_cells[fruit]] |= FRUIT
+        cell = edits[index, _CELL]
+        board.grid[board.edited_cell] = board.grid[board.edited_cell] & BODIES | board.edited_terrain
+        board.edited_cell, board.edited_terrain = cell, board.grid[cell] & ~BODIES
+        board.grid[cell] = board.grid[cell] & BODIES | edits[index, _TERRAIN]
+        call_at(survey_at, (board,))
+        store.layer = NOT_BEGUN
+        status = call_at(run_at, (store, header, batch, rows, budget, _NEVER))
         if status > AT_LIMIT:
             return index, status
-        scores[index] = store.tally.layer if status == SOLVED else UNSOLVABLE if status == EXHAUSTED else LIMIT
-        budget -= store.tally.expanded
-    return len(cells), SOLVED
+        edits[index, _SCORE] = store.layer if status == SOLVED else UNSOLVABLE if status == EXHAUSTED else LIMIT
+        budget -= store.admitted
+    return len(edits), SOLVED

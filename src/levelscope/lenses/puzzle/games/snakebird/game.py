@@ -10,7 +10,7 @@ from levelscope.lenses.puzzle.engine.keys import Record
 from levelscope.lenses.puzzle.game import Brush, Drawing, Layer, Move, Piece
 from levelscope.lenses.puzzle.games.snakebird import edits, formats, loading
 from levelscope.lenses.puzzle.games.snakebird.level import BLOCK_LABELS, SNAKE_NAMES, SnakeLevel, paint, resize
-from levelscope.lenses.puzzle.games.snakebird.moves import lay_out, play
+from levelscope.lenses.puzzle.games.snakebird.moves import add_snakebird_children
 from levelscope.lenses.puzzle.outcome import Limits, Outcome
 from levelscope.model.puzzles import DIRECTIONS, Cell, Flaw
 from levelscope.runtime.arrays import Array
@@ -91,7 +91,7 @@ class Snakebird(CompiledGame):
 
     def _read_board(self, level: SnakeLevel, state: Keys) -> tuple[dict[str, tuple[Cell, ...]], list[Cell]]:
         board = self._board(level)
-        lay_out(board, np.array(state.plain, np.int64))
+        _try_moves(board, np.array((*state.plain, 0), np.int64), 0, np.empty((0, 0), np.int64))
         stride, bodies = int(board["stride"]), {}
         for body, (label, _) in enumerate(loading.bodies_in_order(level)):
             if board["alive"] >> body & 1:
@@ -115,7 +115,7 @@ class Snakebird(CompiledGame):
         return loading.load_board(level, self.forbidden)
 
     def _play(self, board: Record, key: Array, move: int, result: Array) -> bool:
-        return play(board, key, move, result)
+        return _try_moves(board, key, 1 << move, result) > 0
 
     def plan_edits(self, level: SnakeLevel, brushes: Sequence[Brush], limits: Limits) -> tuple[Outcome, Array]:
         codes = level.codes().copy()
@@ -126,7 +126,13 @@ class Snakebird(CompiledGame):
         return edits.settle_edits(self.load_board(level), level, brushes, scores, limits), scores
 
     def edit_lengths(self, level: SnakeLevel, brushes: Sequence[Brush], batch: Array, limits: Limits) -> Array:
-        return edits.edit_lengths(self.load_board(level), brushes, batch, limits)
+        return edits.edit_lengths(loading.load_board(level, self.forbidden, spare_fruit=1), brushes, batch, limits)
+
+
+def _try_moves(board: Record, key: Array, moves: int, rows: Array) -> int:
+    """Lay the state out on the board, and put the results of these moves in `rows`. Returns how many rows that took."""
+    board["moves"] = moves
+    return add_snakebird_children(board, key, 1, rows, 0)  # type: ignore[arg-type]
 
 
 GAMES = [Snakebird()]

@@ -1,11 +1,12 @@
 """Lays a level out on a board."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 import numpy as np
 
+from levelscope.lenses.puzzle.engine.expanding import searchable
 from levelscope.lenses.puzzle.engine.keys import Record, new_record
-from levelscope.lenses.puzzle.engine.stepping import searchable
 from levelscope.lenses.puzzle.games.snakebird import board as bits
 from levelscope.lenses.puzzle.games.snakebird.bounds import survey
 from levelscope.lenses.puzzle.games.snakebird.level import SnakeLevel
@@ -18,7 +19,7 @@ MECHANICS = {
     "teleporters": bits.NO_TELEPORTING,
     "standing-on-fruit": bits.NO_STANDING_ON_FRUIT,
 }
-_BOARD = searchable(bits.BOARD, add_snakebird_children)
+_BOARD = searchable(bits.FIELDS, bits.MAX_WORDS, add_snakebird_children)
 TERRAIN = np.zeros(128, np.int32)  # By the tile's character.
 TERRAIN[list(b"#XF~EO")] = bits.GROUND, bits.SPIKE, bits.FRUIT, bits.WATER, bits.EXIT, bits.TELEPORTER
 
@@ -40,11 +41,12 @@ def level_part(board: Record, name: str, level: SnakeLevel) -> Array:
     return cells[1 : level.height + 1, : level.width]
 
 
-def load_board(level: SnakeLevel, forbidden: Collection[str] = ()) -> Record:
-    """The level at its start. Keys leave room for one more fruit, so that edits can reuse the board."""
+def load_board(level: SnakeLevel, forbidden: Collection[str] = (), spare_fruit: int = 0) -> Record:
+    """The level's terrain, and its start as a key. Keys leave room for `spare_fruit`, which an edit may add."""
     board = new_record(_BOARD)
-    stride = board["stride"] = level.width + 2 & ~1
+    stride = board["stride"] = level.width + 1
     area = board["area"] = stride * (level.height + 2)
+    board["steps"], board["moves"], board["start_bound"] = (stride, -stride, -1, 1), bits.ALL_MOVES, 1
     board["forbidden"] = sum(MECHANICS[name] for name in set(forbidden))
     grid = board["grid"][:area]
     grid[:] = board["edited_terrain"] = bits.GROUND
@@ -52,23 +54,37 @@ def load_board(level: SnakeLevel, forbidden: Collection[str] = ()) -> Record:
     board["exit"] = (grid == bits.EXIT).argmax()
     board["teleporters"] = np.flatnonzero(grid == bits.TELEPORTER).tolist() or 0
 
-    bodies, snakes, shapes = bodies_in_order(level), len(level.snakes), []
-    board["snakes"], board["bodies"], board["move_count"] = snakes, len(bodies), 4 * snakes
-    board["alive"], board["first"] = (1 << len(bodies)) - 1, 1
-    for body, (_, cells) in enumerate(bodies):
-        places = np.array([(y + 1) * stride + x for x, y in cells])
-        grid[places] |= 1 << body
-        board["cells"][body, 1 : len(cells) + 1] = places - places[0]
-        board["shift"][body] = board["shift_before"][body] = places[0]
-        board["size"][body] = len(cells)
-        if body >= snakes:
-            shapes.append(_shape(cells))
-            board["shape"][body] = 1 + shapes.index(shapes[-1])
-
-    fruit, sizes = level.count("F") + 1, [len(cells) for cells in level.snakes.values()]
-    cell_bits, size_bits = (area - 2 * stride).bit_length(), (max(sizes, default=0) + fruit).bit_length()
-    board["fruit_bits"], board["cell_bits"], board["size_bits"] = fruit, cell_bits, size_bits
-    key_bits = 3 * fruit + cell_bits * len(bodies) + size_bits * snakes + 2 * (sum(sizes) - snakes)
-    board["words"] = -(-key_bits // 64)
-    survey(board)
+    bodies, snakes = (
+        [[(y + 1) * stride + x for x, y in cells] for _, cells in bodies_in_order(level)],
+        len(level.snakes),
+    )
+    board["snakes"], board["bodies"], board["move_count"], board["first"] = snakes, len(bodies), 4 * snakes, 1
+    shapes = [_shape(cells) for _, cells in bodies_in_order(level)]
+    for block, cells in enumerate(bodies[snakes:], snakes):
+        board["cells"][block, 1 : len(cells) + 1] = [cell - cells[0] for cell in cells]
+        board["size"][block], board["first_alike"][block] = len(cells), shapes.index(shapes[block], snakes)
+    sizes = [len(cells) for cells in bodies[:snakes]]
+    board["shortest"], board["longest"] = min(sizes, default=0), max(sizes, default=0)
+    _pack_start(board, bodies, survey(board) + spare_fruit)
     return board
+
+
+def _pack_start(board: Record, bodies: Sequence[Sequence[int]], fruit: int) -> None:
+    """Also choose how wide each part of a key is."""
+    shortest, steps = int(board["shortest"]), board["steps"].tolist()
+    cell_bits = int(board["area"] - 2 * board["stride"]).bit_length()
+    size_bits = (int(board["longest"]) + fruit - shortest).bit_length()
+    board["fruit_bits"], board["cell_bits"], board["size_bits"] = fruit, cell_bits, size_bits
+    parts = []
+    for body, cells in enumerate(bodies):
+        parts.append((cells[0], cell_bits))
+        if body < board["snakes"]:
+            parts.append((len(cells) - shortest, size_bits))
+            parts += [(steps.index(before - cell), 2) for before, cell in pairwise(cells)]
+    key, position = 0, fruit
+    for value, width in parts:
+        key, position = key | value << position, position + width
+    key_bits = position + 2 * fruit  # Each fruit adds a link.
+    words = board["words"] = -(-key_bits // 64)
+    board["spare_bytes"] = (64 * words - key_bits) // 8
+    board["start"][:words] = np.frombuffer(key.to_bytes(8 * words, "little"), "<i8")

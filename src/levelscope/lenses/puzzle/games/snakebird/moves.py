@@ -1,8 +1,10 @@
 """A snake's move: stepping, eating and pushing. Each move is made on the board and then taken back."""
 
+from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel
+from levelscope.lenses.puzzle.engine.expanding import MAPPING
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record
-from levelscope.lenses.puzzle.engine.stepping import MAPPING
 from levelscope.lenses.puzzle.games.snakebird.board import (
+    ALL_MOVES,
     BODIES,
     EXIT,
     FRUIT,
@@ -16,7 +18,6 @@ from levelscope.lenses.puzzle.games.snakebird.board import (
     cell_of,
     look,
     pack,
-    snakes_in_play,
     toggle,
     touched,
     unpack,
@@ -24,70 +25,76 @@ from levelscope.lenses.puzzle.games.snakebird.board import (
 from levelscope.lenses.puzzle.games.snakebird.bounds import moves_needed
 from levelscope.lenses.puzzle.games.snakebird.settling import body_at, footing, settle, shift_body, touched_by_all
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel, inline_kernel, trailing_zeros, unsigned
+from levelscope.runtime.kernels import trailing_zeros, unsigned
 
 _REFUSED, _LOST, _MADE = range(3)
 
 
-@inline_kernel
+@hot_kernel
 def add_snakebird_children(board: Record, key: Array, is_start: bool, rows: Array, count: int) -> int:
+    """Leaves the board in the state of `key`.
+
+    If the board names the `moves` to try, they are played: each gives its plain key, and then its merged one.
+    """
+    is_played = board.moves != ALL_MOVES
     unpack(board, key)
-    alive, fruit = board.alive, board.fruit
-    firm = 0 if is_start else _firm_footing(board)  # Nothing has fallen yet at the start.
-    for snake in range(board.snakes):
-        for direction in range(4 * (alive >> snake & 1)):
-            result = _move(board, snake, direction, firm)
-            if result == _REFUSED:
-                continue
-            needed = moves_needed(board) if result == _MADE else HOPELESS
-            if needed < HOPELESS or (result == _MADE and board.purpose == MAPPING):
+    alive, fruit, moves = board.alive, board.fruit, board.moves & _open_moves(board)
+    _find_firm_footing(board, is_start)
+    while moves:
+        move = trailing_zeros(moves)
+        moves &= moves - 1
+        result = _move(board, move >> 2, board.steps[move & 3])
+        if result == _REFUSED:
+            continue
+        needed = moves_needed(board) if result == _MADE else HOPELESS
+        if needed < HOPELESS or (result == _MADE and (is_played or board.purpose == MAPPING)):
+            for merges in range(0 if is_played else 1, 2):
                 row = rows[unsigned(count)]
-                pack(board, row, True)
+                pack(board, key, move, merges == 1, row)
                 row[-1] = needed
                 count += 1
-            _take_back(board, snake, alive, fruit)
+        _take_back(board, move >> 2, alive, fruit)
     return count
 
 
-@hot_kernel
-def play(board: Record, key: Array, move: int, result: Array) -> bool:
-    """Make move `4 * snake + direction`, if it can be made. The two rows of `result` get the plain and merged keys."""
-    unpack(board, key)
-    alive, fruit, snake = board.alive, board.fruit, move >> 2
-    outcome = _move(board, snake, move & 3, 0) if alive >> snake & 1 else _REFUSED
-    for row in range(2 * (outcome == _MADE)):
-        pack(board, result[row], row == 1)
-    if outcome != _REFUSED:
-        _take_back(board, snake, alive, fruit)
-    return outcome == _MADE
-
-
-@hot_kernel
-def lay_out(board: Record, key: Array) -> int:
-    """Put a state on the board, and return its snakes in play."""
-    unpack(board, key)
-    return snakes_in_play(board)
+@inline_kernel
+def _open_moves(board: Record) -> int:
+    """The moves that neither terrain nor the snake's own body refuses."""
+    moves = 0
+    for snake in range(board.snakes):
+        if board.alive >> snake & 1:
+            for direction in range(4):
+                met = look(board, board.shift[unsigned(snake)] + board.steps[direction])
+                moves |= (met & (GROUND | SPIKE | WATER | 1 << snake) == 0) << 4 * snake + direction
+    return moves
 
 
 @inline_kernel
-def _firm_footing(board: Record) -> int:
-    """The terrain that holds a snake, and the bodies that stand directly on it."""
-    terrain = firm = GROUND if board.forbidden & NO_STANDING_ON_FRUIT else GROUND | FRUIT
+def _find_firm_footing(board: Record, is_start: bool) -> None:
+    """Note the bodies that stand on terrain, and for each snake some that are held without its help."""
+    terrain = GROUND if board.forbidden & NO_STANDING_ON_FRUIT else GROUND | FRUIT
+    held = 0 if is_start else terrain  # Nothing has fallen yet at the start.
     for body in range(board.bodies if board.bodies > 1 else 0):
-        if board.alive >> body & 1 and footing(board, body) & terrain:
-            firm |= 1 << body
-    return firm
+        if board.alive >> body & 1:
+            under = board.rests_on[unsigned(body)] = footing(board, body)
+            held |= (under & held & terrain != 0) << body
+    board.standing, before = held & BODIES, 0
+    for snake in range(board.snakes):
+        board.firm[snake] = held & ~(1 << snake)
+    while held != before:
+        before, bodies = held, board.alive & ~held
+        while bodies:
+            body = trailing_zeros(bodies)
+            bodies &= bodies - 1
+            board.firm[unsigned(body)] = held
+            held |= (board.rests_on[unsigned(body)] & held != 0) << body
 
 
 @inline_kernel
-def _move(board: Record, snake: int, direction: int, firm: int) -> int:
-    """Directions are down, up, left, right."""
-    step = board.stride * (1 - 2 * direction) if direction < 2 else 2 * direction - 5
+def _move(board: Record, snake: int, step: int) -> int:
     slot, own = unsigned(snake), 1 << snake
     target = board.shift[slot] + step
-    met = look(board, target)
-    if met & (GROUND | SPIKE | WATER | own):
-        return _REFUSED
+    met = board.grid[unsigned(target)]
     on_first, on_second = body_at(board, board.teleporters[0]), body_at(board, board.teleporters[1])
     tail = cell_of(board, snake, board.size[slot] - 1)
     if met & FRUIT:
@@ -100,11 +107,11 @@ def _move(board: Record, snake: int, direction: int, firm: int) -> int:
     board.grid[unsigned(target)] ^= own
     board.first[slot], board.cells[slot, 0] = 0, step
     # Most moves are a plain step that leaves everything standing.
-    plain = not (met & (FRUIT | BODIES | EXIT | TELEPORTER) or body_at(board, tail - board.stride) & ~(firm | own))
-    if plain and touched(board, snake, board.stride) & firm & ~own:
+    firm = 0 if met & FRUIT else board.firm[slot]
+    doubts = met & (BODIES | EXIT | TELEPORTER) | body_at(board, tail - board.stride) & ~(firm | own)
+    if not doubts and touched(board, snake, board.stride) & firm:
         return _MADE
-    grounded = 0 if met & FRUIT else firm & BODIES & ~own
-    return _MADE if settle(board, on_first, on_second, grounded) else _LOST
+    return _MADE if settle(board, on_first, on_second, firm & BODIES) else _LOST
 
 
 @inline_kernel
@@ -136,7 +143,8 @@ def _push(board: Record, pushed: int, step: int, pusher: int) -> bool:
 
 @inline_kernel
 def _take_back(board: Record, snake: int, alive: int, fruit: int) -> None:
-    moved = board.moved
+    board.shift[unsigned(board.landed)] -= board.landed_by
+    moved, board.landed_by = board.moved, 0
     while moved:
         body = trailing_zeros(moved)
         moved &= moved - 1

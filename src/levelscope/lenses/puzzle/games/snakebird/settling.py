@@ -1,5 +1,6 @@
 """What follows a step: leaving by the exit, teleporting and falling."""
 
+from levelscope.lenses.puzzle.engine.calling import inline_kernel
 from levelscope.lenses.puzzle.engine.keys import Record
 from levelscope.lenses.puzzle.games.snakebird.board import (
     BODIES,
@@ -16,14 +17,14 @@ from levelscope.lenses.puzzle.games.snakebird.board import (
     toggle,
     touched,
 )
-from levelscope.runtime.kernels import hot_kernel, inline_kernel, trailing_zeros, unsigned
+from levelscope.runtime.kernels import trailing_zeros, unsigned
 
 
-@hot_kernel
-def settle(board: Record, on_first: int, on_second: int, grounded: int) -> bool:
+@inline_kernel
+def settle(board: Record, on_first: int, on_second: int, firm: int) -> bool:
     """Returns False if the level is lost.
 
-    `on_first` and `on_second` were on the teleporters before the step. The `grounded` bodies are held unless moved.
+    `on_first` and `on_second` were on the teleporters before the step. `firm` bodies are held, unless one moves.
     """
     first, second = board.teleporters[0], board.teleporters[1]
     jumps = 0
@@ -46,13 +47,24 @@ def settle(board: Record, on_first: int, on_second: int, grounded: int) -> bool:
                 if board.forbidden & NO_TELEPORTING or _is_looping(board, jumps):
                     return False
                 continue
-        falling = _unsupported(board, grounded & ~board.moved)
+        falling = _unsupported(board, firm & board.standing & ~board.moved if firm & board.moved else firm)
         if falling < 0:
             return False
         if not falling:
             return True
-        rows = _drop(board, falling)
-        if not rows:
+        rows, met = 0, 0
+        while not met:
+            rows += 1
+            met = touched_by_all(board, falling, rows * board.stride) & ~falling
+        if rows > 1 and met & (GROUND | FRUIT | BODIES | (SPIKE if falling >> board.snakes else 0)):
+            if not (falling & falling - 1 or board.forbidden):  # One body has landed, and nothing more can happen.
+                board.landed, board.landed_by = trailing_zeros(falling), (rows - 1) * board.stride
+                board.shift[unsigned(board.landed)] += board.landed_by
+                return True
+            rows, met = rows - 1, 0
+        if met & (SPIKE | WATER) and not falling >> board.snakes:
+            return False
+        if not _drop(board, falling, rows * board.stride, met):
             return False
         if rows > 1:
             on_first, on_second = on_first & ~falling, on_second & ~falling
@@ -98,27 +110,21 @@ def _not_held_by(board: Record, held: int) -> int:
 
 
 @inline_kernel
-def _drop(board: Record, falling: int) -> int:
-    """Drop bodies together through empty sky, up to the next event. Returns the rows fallen, or 0 if a snake died."""
+def _drop(board: Record, falling: int, offset: int, met: int) -> bool:
+    """Move bodies down together, into cells that hold `met`. Returns False if a snake dies."""
     toggle_all(board, falling)
     board.alive ^= falling
     board.moved |= falling
-    rows, met = 0, 0
-    while not met:
-        rows += 1
-        met = touched_by_all(board, falling, rows * board.stride)
-    if rows > 1 and met & (GROUND | FRUIT | BODIES | (SPIKE if falling >> board.snakes else 0)):
-        rows, met = rows - 1, 0
     while falling:
         body = trailing_zeros(falling)
         falling &= falling - 1
-        board.shift[unsigned(body)] += rows * board.stride
+        board.shift[unsigned(body)] += offset
         if not (met & (SPIKE | WATER) and touched(board, body, 0) & (SPIKE | WATER)):
             toggle(board, body)
             board.alive |= 1 << body
         elif body < board.snakes:
-            return 0
-    return rows
+            return False
+    return True
 
 
 @inline_kernel

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel
+from levelscope.lenses.puzzle.engine.expanding import MAPPING, searchable
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record, copy_words, new_record
-from levelscope.lenses.puzzle.engine.stepping import MAPPING, searchable
 from levelscope.model.puzzles import MAX_SIDE, Grid
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel, inline_kernel, trailing_zeros, unsigned
+from levelscope.runtime.kernels import trailing_zeros, unsigned
 
 PLAYER_BITS = 13
 PLAYER = (1 << PLAYER_BITS) - 1
@@ -15,8 +16,7 @@ _WALL = 0
 
 _FIELDS = np.dtype(
     [
-        *[(name, "i8") for name in ("words", "move_count", "start_bound", "stride")],
-        ("start", "i8", _CELLS // 64 + 2),
+        ("stride", "i8"),
         ("bit_of_cell", "i2", _CELLS),  # Its place in a key, or _WALL.
         ("cell_of_bit", "i2", _CELLS),
         ("pushes", "i2", _CELLS),  # The fewest that bring a box from this cell to a goal, were it the only box.
@@ -29,7 +29,8 @@ def load_board(level: Grid) -> Record:
     tiles = np.pad(level.codes(), 1, constant_values=ord("#")).ravel()
     floor = np.flatnonzero(tiles != ord("#"))
     player, boxes, goals = (np.flatnonzero(np.isin(tiles, list(kinds))) for kinds in (b"@+", b"$*", b".*+"))
-    words = board["words"] = (PLAYER_BITS + len(floor)) // 64 + 1
+    words = board["words"] = -(-(PLAYER_BITS + len(floor)) // 64)
+    board["spare_bytes"] = (64 * words - PLAYER_BITS - len(floor)) // 8
     board["move_count"], board["stride"] = 4, level.width + 2
     board["bit_of_cell"][floor] = PLAYER_BITS + np.arange(len(floor))
     board["cell_of_bit"][PLAYER_BITS : PLAYER_BITS + len(floor)] = floor
@@ -48,7 +49,7 @@ def load_board(level: Grid) -> Record:
     return board
 
 
-@inline_kernel
+@hot_kernel
 def add_sokoban_children(board: Record, key: Array, is_start: bool, rows: Array, count: int) -> int:
     before = _pushes_needed(board, key)
     for direction in range(4 if before else 0):
@@ -136,4 +137,4 @@ def _pushes_needed(board: Record, key: Array) -> int:
     return needed
 
 
-BOARD = searchable(_FIELDS, add_sokoban_children)
+BOARD = searchable(_FIELDS, _CELLS // 64 + 2, add_sokoban_children)
