@@ -25,8 +25,9 @@ def firefox(playwright):
 
 
 class Studio:
-    def __init__(self, folder, *options):
-        self.folder, self._options, self.port = folder, options, 0
+    def __init__(self, folder, *options, precompile=False):
+        self.folder, self.port = folder, 0
+        self._options = options if precompile else (*options, "--no-precompile")
         self.start()
 
     def start(self):
@@ -38,7 +39,8 @@ class Studio:
 
     def kill(self):
         self._process.kill()
-        self._process.communicate()
+        self._process.wait()
+        self._process.stdout.close()
 
     def __enter__(self):
         return self

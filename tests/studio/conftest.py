@@ -44,7 +44,7 @@ class Tab:
 
     def open(self, name=None, content=None, **view):
         if content is not None:
-            (self.studio.folder / name).write_text(content, encoding="utf-8")
+            (self.studio.folder / name.partition("#")[0]).write_text(content, encoding="utf-8")
         self.page.goto(f"{self.studio.address}#{urlencode({'open': name, **view}) if name else ''}")
         return self
 
@@ -67,6 +67,11 @@ class Tab:
         for cell in cells[1:]:
             self.hover(*cell)
         self.page.mouse.up(button=button)
+
+    def drawn(self, what):
+        """What the board says that it has drawn, such as its marks."""
+        self.page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
+        return self.page.locator("#board").get_attribute(f"data-{what}")
 
     def drop(self, *paths):
         """Files from the disk, as a file manager drops them."""

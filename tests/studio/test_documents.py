@@ -1,4 +1,4 @@
-"""Saving, files that change on disk, and the gallery."""
+"""Saving, and files that change on disk."""
 
 import pytest
 from playwright.sync_api import expect
@@ -87,7 +87,7 @@ def test_unsaved_means_that_the_file_differs(tab):
 
 def test_saving_over_a_collection_says_what_it_would_cost(tab):
     path, collection = tab.studio.folder / "pack.xsb", "#####\n#@$.#\n#####\n\n" * 99
-    tab.open(path.name, collection).save_as("pack")
+    tab.open("pack.xsb#1", collection).save_as("pack")
     tab.sees("dialog", "a collection of 99 levels")
     tab.push("Save as pack-2.xsb")
     tab.sees("#toasts", "Saved pack-2.xsb")
@@ -97,13 +97,6 @@ def test_saving_over_a_collection_says_what_it_would_cost(tab):
     tab.sees("#toasts", "Saved pack.xsb")
     assert path.read_text().count("@") == 1
     assert (tab.studio.folder / ".levelscope/replaced/pack.xsb").read_text() == collection
-
-
-def test_the_gallery_has_folders_and_search(tab):
-    (tab.studio.folder / "act 2").mkdir()
-    (tab.studio.folder / "act 2/Ravine.snake").write_text(FLAT)
-    tab.open().page.get_by_label("Find a level").fill("ravine puzzle")
-    expect(tab.page.locator(".shelf:visible")).to_have_text("Your levels in act 2Ravine.snakepuzzle")
 
 
 def test_names_stay_text_and_errors_are_words(tab):

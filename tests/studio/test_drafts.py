@@ -129,11 +129,13 @@ def test_a_draft_outlives_whatever_happens_to_its_file(tab):
 
 
 def test_the_first_level_of_a_collection_has_one_draft_by_either_name(tab):
-    tab.open("two.xsb", f"{BOXES}\n{BOXES}").sees("#verdict", "Solvable in 2")
+    tab.open("./two.xsb#1", f"{BOXES}\n{BOXES}").sees("#verdict", "Solvable in 2")
     tab.stroke((3, 1))
     tab.sees("#verdict", "Unsolvable")
     tab.open("two.xsb#2").sees("#verdict", "Solvable in 2")
-    tab.open("two.xsb#1").sees("#verdict", "Unsolvable")
+    tab.open("two.xsb").sees(".card", "unsaved changes")
+    tab.page.locator(".card").first.click()
+    tab.sees("#verdict", "Unsolvable")
 
 
 def test_drafts_of_the_first_release_open_beside_a_damaged_one(tab):

@@ -3,8 +3,10 @@ import re
 import shutil
 
 from playwright.sync_api import expect
+from pytest import approx
 
 import levelscope
+from benchmarks.browser import Studio, cell_on_screen
 from levelscope.exprex.pattern import Pattern
 from levelscope.lenses.dungeon.scoring import VOCABULARY
 from levelscope.model.dungeon import TILES
@@ -20,6 +22,7 @@ def test_painting_finds_rooms_and_says_what_is_missing(tab):
     tab.sees("#dungeon-status", "1 room")
     tab.stroke((20, 1), (20, 22))
     expect(tab.page.locator("#dungeon-status")).to_have_class("bad")
+    tab.sees("#review", "The goal at 36, 11 cannot be reached; the player gets no nearer than 19, 11.")
     tab.stroke((20, 10), (20, 12), button="right")
     tab.sees("#dungeon-status", "2 rooms")
     tab.press("6")
@@ -151,3 +154,30 @@ def test_a_ghost_is_tried_everywhere(tab):
     assert tab.saved("try.txt").splitlines()[y][x] == next(tile.letter for tile in TILES if tile.name == "ghost")
     tab.press("Control+z")
     expect(tab.page.locator("#title")).to_have_class("unsaved")
+
+
+def test_a_dungeon_opens_on_its_review_and_a_click_goes_there(tab):
+    x, _, y = map(int, levelscope.review("example:cellar").findings[0].at)
+    tab.open("example:cellar").sees("#review", f"die, the runner at {x}, {y}.")
+    tab.page.locator("#review button").first.click()
+    assert tab.drawn("found") == f"{x},{y}"
+    board = tab.page.locator("#board").bounding_box()
+    middle = (board["x"] + board["width"] / 2, board["y"] + board["height"] / 2)
+    assert cell_on_screen(tab.page, x, y) == approx(middle, abs=2)
+
+
+def test_an_evolution_is_resumed_after_the_server_is_killed(new_tab, tmp_path):
+    with Studio(tmp_path) as studio:
+        tab = new_tab(studio).open("example:cellar", goal=GOAL, population=6, generations=5000, evolution="cut")
+        tab.push("Evolve")
+        cut = evolution(tab, "cut")
+        expect(cut).to_contain_text(re.compile(r"Generation (?!1 )\d+ of"))
+        studio.kill()
+        tab.sees("#toasts", "It can be resumed")
+        reached = len(json.loads((tmp_path / "cut/checkpoint.json").read_text())["history"])
+        studio.start()
+        expect(cut).to_contain_text(f"Stopped after generation {reached}.")
+        cut.get_by_label("Last generation").fill(str(reached + 1))
+        cut.get_by_role("button", name="Resume").click()
+        expect(cut).to_contain_text(f"Finished after generation {reached + 1}.")
+        expect(cut).to_contain_text(GOAL)

@@ -2,6 +2,7 @@ import json
 import re
 
 from playwright.sync_api import expect
+from pytest import approx
 
 import levelscope
 from benchmarks.browser import Studio, cell_on_screen
@@ -16,6 +17,7 @@ def marks(tab):
 def test_a_level_is_painted_from_nothing_and_saved(tab):
     tab.open().push("New snakebird")
     tab.sees("#verdict", "Not playable yet")
+    tab.sees("#hint", "Pick the red brush, and draw a snake in one stroke")
     strokes = {
         "2": [(1, 8), (12, 8)],
         "8": [(3, 7), (2, 7)],
@@ -71,7 +73,7 @@ def test_a_line_a_rectangle_and_a_fill_are_each_one_stroke(tab):
     tab.press("Control+z")
     assert tab.saved("tools.snake").splitlines()[2:5] == ["F##.....##", "##......##", "#........."]
     tab.press("8")
-    expect(tab.page.locator("#hint")).to_be_visible()
+    tab.sees("#hint", "Draw a snake")
 
 
 def test_playing_undoing_and_watching(tab):
@@ -101,7 +103,7 @@ def test_switching_snakes(tab):
     tab.press("p")
     for made, move in enumerate(solution.moves):
         tab.sees("#play-status", f"{made} move")
-        if tab.page.locator("aside.right").get_by_role("button", name=move.piece, pressed=False).count():
+        if tab.page.locator("#play").get_by_role("button", name=move.piece, pressed=False).count():
             tab.press("Tab")
         tab.press(f"Arrow{move.action.title()}")
     tab.sees("#play-status", f"Won in {solution.length} moves.")
@@ -173,7 +175,7 @@ def test_panning_zooming_and_the_keys_list(tab):
 
 def test_sokoban_gets_the_same_editor(tab):
     collection = "#####\n#@$.#\n#####\n\n#######\n#     #\n#@ $ .#\n#######\n"
-    tab.open("set.xsb", collection).sees("#verdict", "Solvable in 1")
+    tab.open("set.xsb#1", collection).sees("#verdict", "Solvable in 1")
     tab.page.get_by_label("Level", exact=True).select_option("2")
     tab.sees("#verdict", "Solvable in 3")
     tab.press("g")
@@ -263,3 +265,78 @@ def test_a_change_to_a_games_rules_and_legend_shows_at_once(tab):
     tab.page.get_by_label("Level to import").fill("p.c.t")
     tab.push("Import")
     tab.sees("#verdict", "Solvable in 3")
+
+
+def test_the_rules_follow_the_file_under_an_unsaved_level(tab):
+    path = tab.studio.folder / "ruled.txt"
+    tab.open(path.name, game("[ Krate ] -> [ ]", "PC.T")).sees(".failure", "line")
+    path.write_text(game(PUSH, "PC.T"))
+    tab.sees("#verdict", "Solvable in 2")
+    tab.push("Grow left")
+    tab.sees("aside.right", "5 × 1")  # noqa: RUF001
+    path.write_text(game("", "PC.T"))
+    tab.sees("#verdict", "Unsolvable")
+    tab.press("Control+z")
+    expect(tab.page.locator("#title")).not_to_have_class("unsaved")
+    tab.press("Control+y")
+    tab.sees("aside.right", "5 × 1")  # noqa: RUF001
+    path.write_text(game(PUSH, "PC.T"))
+    tab.sees("#verdict", "Solvable in 2")
+    assert tab.saved(path.name) == game(PUSH, ".PC.T")
+
+
+def test_a_legend_that_loses_a_painted_tile_is_no_dead_end(tab):
+    text = game(PUSH, "PC.T.").replace("D =", "Q = Ball and Glow\nD =")
+    tab.open("legend.txt", text).push("Ball and Glow")
+    tab.stroke((4, 0))
+    expect(tab.page.locator("#title")).to_have_class("unsaved")
+    (tab.studio.folder / "legend.txt").write_text(game(PUSH, "PC.T."))
+    tab.sees("#verdict", "Cannot be read")
+    tab.sees("aside.right", "'Q' is not in the legend")
+    tab.press("Control+z")
+    tab.sees("#verdict", "Solvable in 2")
+
+
+def test_a_puzzle_opens_on_its_review_and_a_click_goes_there(tab):
+    idle = levelscope.trim("example:crate").together
+    tab.open("example:crate").sees("#review", "It cannot be solved without pushing")
+    tab.page.locator("#review button", has_text="tiles can go").click()
+    assert tab.drawn("found").split() == [f"{x},{y}" for x, y in idle]
+    tab.push("teleporter")
+    tab.stroke((3, 1))
+    assert tab.drawn("found") == ""
+    tab.page.locator("#review button", has_text="no partner").click()
+    assert tab.drawn("found") == "3,1"
+
+
+def test_a_rule_that_another_level_uses_is_not_called_unused(tab):
+    rules = f"{PUSH}\n[ Ball | Ball ] -> [ | ]"
+    tab.open("used.txt#1", game(rules, "PC.T")).sees("#review", "No level of the game can use the rule")
+    (tab.studio.folder / "used.txt").write_text(game(rules, "PC.T\n\nPCTBB"))
+    tab.sees("#review", "No fault was found")
+
+
+def test_a_move_is_a_step_and_then_a_fall_and_the_url_keeps_the_step(tab):
+    def middle_after(milliseconds):
+        """The middle of the red that the board shows, in cells."""
+        tab.page.evaluate("(time) => void (window.now = time)", milliseconds)
+        tab.drawn("layout")
+        return tab.page.evaluate("""() => {
+            const board = document.querySelector("#board"), red = [];
+            const [scale, left, top] = JSON.parse(`[${board.dataset.layout}]`);
+            const { data } = board.getContext("2d").getImageData(0, 0, board.width, board.height);
+            for (let at = 0; at < data.length; at += 4) if (data[at] === 229 && data[at + 1] === 72) red.push(at / 4);
+            const mean = (part) => red.reduce((sum, at) => sum + part(at), 0) / red.length;
+            return [(mean((at) => at % board.width) - left) / scale, (mean((at) => at / board.width) - top) / scale];
+        }""")
+
+    ledge = "snakebird format 1\n>R....\n.#....\n......\n......\n.....E\n######\n"
+    tab.open("ledge.snake", ledge, step=1).sees("#play-status", "1 move")
+    tab.page.evaluate("() => { window.now = 1e6; performance.now = () => window.now; }")
+    tab.press(".")
+    tab.sees("#play-status", "2 moves")
+    middles = [middle_after(1e6 + time) for time in (0, 55, 110, 220, 1000)]
+    assert middles == [approx(one, abs=0.2) for one in ([2, 0.5], [2.5, 0.5], [3, 0.5], [3, 1.5], [3, 4.5])]
+    expect(tab.page).to_have_url(re.compile("step=2"))
+    tab.page.get_by_label("Step of the solution").press("End")
+    tab.sees("#play-status", "Won in 4 moves")

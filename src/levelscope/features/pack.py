@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -139,7 +139,7 @@ def pack(
 
 def rate_levels(
     entries: Sequence[PackEntry], limits: Limits, jobs: Jobs = None
-) -> Iterator[tuple[PackLevel, tuple[str, ...]]]:
+) -> Generator[tuple[PackLevel, tuple[str, ...]], None, None]:
     """Each level's row and its notes, in order, as they become known."""
     with closing(try_edits(OneByOne(_rate), limits, entries, jobs=jobs, label="Levels solved")) as batches:
         for _, batch in batches:

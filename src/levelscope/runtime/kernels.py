@@ -124,10 +124,13 @@ def _announce(message: str) -> None:
     notify(message)
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("LEVELSCOPE_CACHE") or platformdirs.user_cache_dir("levelscope"), "kernels")
+
+
 class _Locator(caching.UserWideCacheLocator):  # type: ignore[misc]
     def get_cache_path(self) -> str:
-        root = os.environ.get("LEVELSCOPE_CACHE") or platformdirs.user_cache_dir("levelscope")
-        return str(Path(root, "kernels", self.get_suitable_cache_subpath(self._py_file)))
+        return str(cache_folder() / self.get_suitable_cache_subpath(self._py_file))
 
     def get_source_stamp(self) -> str:
         return _source_stamp(Path(self._py_file))

@@ -6,6 +6,7 @@ import socket
 import threading
 import webbrowser
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlencode
@@ -29,8 +30,10 @@ from levelscope.server import (  # noqa: F401  They register their remote functi
     evolutions,
     files,
     marking,
+    precompile,
     puzzle,
     scenery,
+    verdicts,
     walks,
     world,
 )
@@ -84,8 +87,10 @@ def listen(port: int | None) -> socket.socket:
         return listener
 
 
-def serve(root: Path, opens: str | None, port: int | None, announce: Callable[[str], None], **options: Any) -> None:
-    with listen(port) as listener:
+def serve(
+    root: Path, opens: str | None, port: int | None, announce: Callable[[str], None], compiles: bool, **options: Any
+) -> None:
+    with listen(port) as listener, precompile.in_background() if compiles else nullcontext():
         port = listener.getsockname()[1]
         config = uvicorn.Config(
             create_app(Workspace(root), Options(**options), port),
@@ -108,6 +113,7 @@ def studio(
     game: Annotated[str | None, Option(metavar="FILE.py")] = None,
     gradients: Annotated[str, Option(metavar="ask|on|off")] = "ask",
     log: bool = False,
+    precompile: bool = True,
     on_ready: Annotated[Callable[[str], None], PYTHON_ONLY] = print,
 ) -> None:
     """Serve the studio on this machine, until interrupted.
@@ -119,6 +125,7 @@ def studio(
         game: Your own puzzle game.
         gradients: Lock the puzzle editor's gradients on or off.
         log: Keep a local log of the puzzle editor's use.
+        precompile: On a first run, compile for this machine in the background.
         on_ready: Is called with the studio's address.
 
     Raises:
@@ -142,7 +149,7 @@ def studio(
         if browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
-    serve(root, opens, port, announce, game=game, gradients=gradients, log=log)
+    serve(root, opens, port, announce, precompile, game=game, gradients=gradients, log=log)
 
 
 def _say_address(address: str) -> None:

@@ -1,5 +1,6 @@
 """The dungeon view's calls. A map travels as its text."""
 
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,23 +9,26 @@ import numpy as np
 from levelscope.exprex.lexicon import ARCS, PLAIN_WORDS
 from levelscope.features.place import place
 from levelscope.features.playtest import playtest, scorer_for
+from levelscope.features.review import review_world
+from levelscope.features.subject import open_subject
 from levelscope.formats.dungeon import MAX_SIDE, parse_dungeon, read_dungeon
 from levelscope.formats.recording import write_recording
 from levelscope.formats.text import plain_name, read_text
-from levelscope.lenses.dungeon.footing import why_unplayable
+from levelscope.lenses.dungeon.footing import flaw_of
 from levelscope.lenses.dungeon.rooms import find_rooms
 from levelscope.lenses.dungeon.session import Session, frames
 from levelscope.model.dungeon import FLOOR, OUTSIDE, TILE, TILES, WALL, Dungeon
+from levelscope.model.puzzles import Cell
 from levelscope.model.recording import FEELINGS, TICKS_A_SECOND
 from levelscope.runtime.errors import InputError, require_range, unknown
 from levelscope.server import files
 from levelscope.server.calls import Tab, remote
 from levelscope.server.drafts import DUNGEON
+from levelscope.server.stamps import Box, stamp_dungeon
 from levelscope.server.workspace import NEW
 
-Step = Literal[-1, 0, 1]
-
 _BY_NAME = {tile.name: tile for tile in TILES}
+_PLACE_IN_3D = re.compile(r"(\d+)(?:\.\d+)?,0,(\d+)(?:\.\d+)?")
 
 
 def _blank() -> Dungeon:
@@ -61,22 +65,41 @@ def paint(tab: Tab, text: str, brush: str, cells: list[tuple[int, int]]) -> str:
 
 
 @remote()
-def resize(tab: Tab, text: str, change: tuple[Step, Step, Step, Step]) -> str:
+def stamp(tab: Tab, text: str, box: Box, to: Cell | None, source: str | None = None) -> str:
+    """Move or clear a box of tiles, or copy it from the map in `source`."""
+    return stamp_dungeon(parse_dungeon(text), box, to, parse_dungeon(source) if source else None).text
+
+
+@remote()
+def resize(tab: Tab, text: str, change: tuple[int, int, int, int]) -> str:
     """`change` is to the width and the height, and then how far the tiles move right and down."""
     tiles, (left, top) = parse_dungeon(text).tiles, change[2:]
     width, height = tiles.shape[1] + change[0], len(tiles) + change[1]
     for name, length in (("the width", width), ("the height", height)):
         require_range(name, length, 1, MAX_SIDE)
-    return Dungeon(np.pad(tiles, 2, constant_values=OUTSIDE)[2 - top :, 2 - left :][:height, :width]).text
+    blank = Dungeon(np.full((height, width), OUTSIDE, np.uint8))
+    return stamp_dungeon(blank, (0, 0, tiles.shape[1], len(tiles)), (left, top), Dungeon(tiles)).text
 
 
 @remote()
 def rooms(tab: Tab, text: str) -> dict[str, Any]:
     dungeon = parse_dungeon(text)
-    if flaw := why_unplayable(dungeon):
-        return {"flaw": flaw}
+    if flaw := flaw_of(dungeon, place=lambda cell: f"{cell[0]}, {cell[1]}"):
+        return {"flaw": {"reason": re.sub("put one . on", "paint one on", flaw.reason), "cell": flaw.cell}}
     found = find_rooms(dungeon)
     return {"flaw": None, "numbers": found.numbers.astype(np.int32), "rooms": found.listed()}
+
+
+@remote()
+def review(tab: Tab, text: str) -> list[dict[str, Any]]:
+    """The findings and the facts, worst first. Their places are tiles, as the editor shows them."""
+    found = review_world(open_subject(parse_dungeon(text)))
+    return [
+        one.to_json()
+        | {"message": _PLACE_IN_3D.sub(r"\1, \2", one.message)}
+        | {"cells": [(int(one.at[0]), int(one.at[2]))] if one.at else []}
+        for one in (*found.findings, *found.facts)
+    ]
 
 
 @remote()

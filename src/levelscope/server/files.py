@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from levelscope.examples import PREFIX, example_path, examples
+from levelscope.features.pack import in_natural_order
 from levelscope.features.subject import entries_of, kind_of
 from levelscope.formats.registry import KindOfLevel
 from levelscope.lenses.puzzle.registry import GAMES, as_game
@@ -51,23 +52,26 @@ def _own_levels(tab: Tab) -> Iterator[dict[str, str]]:
 @remote()
 def gallery(tab: Tab) -> dict[str, Any]:
     shipped = [{"name": PREFIX + name, "kind": kind_of(path)} for name, path in examples().items()]
+    own = list(islice(_own_levels(tab), MAX_LISTED + 1))
     return {
         "folder": str(tab.workspace.root),
-        "own": list(islice(_own_levels(tab), MAX_LISTED)),
+        "own": sorted(own[:MAX_LISTED], key=lambda level: in_natural_order(level["name"])),
+        "is_cut_short": len(own) > MAX_LISTED,
         "examples": [entry for entry in shipped if entry["kind"]],
         "games": [*GAMES.names(), *([as_game(tab.options.game).name] if tab.options.game else [])],
     }
 
 
 @remote()
-def kind(tab: Tab, name: str) -> KindOfLevel:
+def kind(tab: Tab, name: str) -> KindOfLevel | Literal["pack"]:
     if name.startswith(NEW):
         return "dungeon" if name == f"{NEW}dungeon" else "puzzle"
     path = tab.workspace.readable(name)
     with naming(name):
         path.stat()
         if found := _kind(tab, path):
-            return found
+            is_pack = found == "puzzle" and not tab.workspace.part_of(name) and len(entries_of(path)) > 1
+            return "pack" if is_pack else found
         raise InputError("it is not a level, a puzzle or a dungeon that Levelscope can read")
 
 

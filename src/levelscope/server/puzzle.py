@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
+from levelscope.features.findings import puzzle_findings
 from levelscope.features.gradient import stream_gradient
+from levelscope.features.review import examine_puzzle
 from levelscope.features.solve import export, load_puzzle, solve
 from levelscope.features.subject import known_formats
 from levelscope.formats.registry import ending_of
@@ -17,10 +20,12 @@ from levelscope.lenses.puzzle.game import Game, Move, Puzzle
 from levelscope.lenses.puzzle.outcome import Limits
 from levelscope.lenses.puzzle.registry import GAMES, as_game, open_collection, read_puzzle
 from levelscope.lenses.puzzle.solving import replay
+from levelscope.model.finding import SEVERITIES
 from levelscope.model.puzzles import Cell
 from levelscope.runtime.errors import InputError, naming, require_range
 from levelscope.server import files
 from levelscope.server.calls import Tab, remote
+from levelscope.server.stamps import Box, stamp_puzzle
 from levelscope.server.workspace import NEW
 
 LOG_VERSION = 1
@@ -32,6 +37,13 @@ _COMMENT = ";"
 def _game(tab: Tab, name: str) -> Game:
     """Only the game that the user named on the command line is ever loaded from a file."""
     return GAMES.get(name) or as_game(tab.options.game or next(one for one in GAMES if not one.is_language))
+
+
+def own_game_of(tab: Tab, path: Path) -> str | None:
+    """The user's own game, if the file has its ending and no built-in game claims that."""
+    is_own = tab.options.game and ending_of(path) == as_game(tab.options.game).suffix
+    is_claimed = any(ending_of(path) in one.endings for one in known_formats(("puzzle",)))
+    return tab.options.game if is_own and not is_claimed else None
 
 
 def _puzzle(tab: Tab, game: str, text: str) -> Puzzle:
@@ -68,9 +80,7 @@ def open(tab: Tab, name: str, game: str | None = None, text: str | None = None) 
         puzzle, is_faithful = Puzzle(rules, rules.blank(*_NEW_SIZE)), False
     else:
         version, path, number = tab.workspace.version(name), tab.workspace.readable(name), tab.workspace.part_of(name)
-        is_own = tab.options.game and ending_of(path) == as_game(tab.options.game).suffix
-        is_own = is_own and not any(ending_of(path) in one.endings for one in known_formats(("puzzle",)))
-        puzzle = load_puzzle(path, game=tab.options.game if is_own else None, level=number or 1, draft=True)
+        puzzle = load_puzzle(path, game=own_game_of(tab, path), level=number or 1, draft=True)
         source = read_text(path)
         count = len(puzzle.game.entries(source))
         source = source if count == 1 else ""
@@ -79,7 +89,7 @@ def open(tab: Tab, name: str, game: str | None = None, text: str | None = None) 
     endings = [rules.suffix, *rules.endings]
     document = files.opened(tab, name, picture["text"], version, endings, is_faithful)
     settings: dict[str, Any] = {"gradients": tab.options.gradients, "log": tab.options.log, "notes": puzzle.notes}
-    settings |= {"saves_with": "puzzle.save" if rules.is_language else None}
+    settings |= {"saves_with": "puzzle.save" if rules.is_language else None, "has_rules": rules.is_language}
     return document | settings | {"game": rules.describe(), "scene": picture["scene"], "levels": count}
 
 
@@ -89,12 +99,16 @@ def save(tab: Tab, name: str, text: str, base: str | None) -> str | None:
     path, number = tab.workspace.readable(name), tab.workspace.part_of(name) or 1
     if not path.exists():
         return tab.workspace.save(tab.workspace.name_of(path), text, base)
-    edited, stored = read_puzzle(text, draft=True), open_collection(path)
     with naming(name):
-        require_range("the level's number", number, 1, len(stored.titles))
-        level = stored.game.read(edited.game.sketch(edited.level), draft=True)
-        content = rewritten(path.read_bytes(), stored.game.write_entry(level, number))
+        content = rewritten(path.read_bytes(), _game_with(read_puzzle(text, draft=True), path, number))
     return tab.workspace.save(tab.workspace.name_of(path), content, base)
+
+
+def _game_with(edited: Puzzle, path: Path, number: int) -> str:
+    """The text of a game's file, with an edited level in its place."""
+    stored = open_collection(path)
+    require_range("the level's number", number, 1, len(stored.titles))
+    return stored.game.write_entry(stored.game.read(edited.game.sketch(edited.level), draft=True), number)
 
 
 @remote()
@@ -113,6 +127,14 @@ def paint(tab: Tab, game: str, text: str, brush: str, cells: list[Cell]) -> dict
         brush = rules.brushes[0].name
     for cell in cells:
         level = rules.paint(level, cell, brush)
+    return _picture(replace(puzzle, level=level), text)
+
+
+@remote()
+def stamp(tab: Tab, game: str, text: str, box: Box, to: Cell | None, source: str | None = None) -> dict[str, Any]:
+    """Move or clear a box of cells, or copy it from the level in `source`."""
+    puzzle = _puzzle(tab, game, text)
+    level = stamp_puzzle(puzzle, box, to, _puzzle(tab, game, source) if source else None)
     return _picture(replace(puzzle, level=level), text)
 
 
@@ -151,6 +173,34 @@ def solution(
     states = replay(puzzle, found.winning_moves) if found.winning_moves else []
     heads = [puzzle.game.heads(puzzle.level, state) for state in states]
     return found.to_json() | {"steps": found.winning_moves, "notation": found.lurd or found.notation, "heads": heads}
+
+
+@remote()
+def review(tab: Tab, name: str, game: str, text: str, time_limit: float) -> list[dict[str, Any]]:
+    """The findings and the facts, worst first, each with the `cells` that it is about."""
+    puzzle = _puzzle(tab, game, text)
+    whole_game = _in_whole_game(tab, name, puzzle)
+    found, trimming = examine_puzzle(whole_game or puzzle, Limits(megabytes=MAX_MEGABYTES, seconds=time_limit))
+    if not whole_game:
+        found = replace(found, unused={})
+    if tab.options.gradients == "off":  # The idle tiles are a gradient too.
+        trimming = None
+    findings = sorted(puzzle_findings(found, trimming), key=lambda one: SEVERITIES.index(one.severity))
+    idle_tiles = trimming.together if trimming else ()
+    return [
+        one.to_json() | {"cells": idle_tiles if one.kind == "idle tiles" else [one.at] if one.at else []}
+        for one in findings
+    ]
+
+
+def _in_whole_game(tab: Tab, name: str, puzzle: Puzzle) -> Puzzle | None:
+    """The editor's text has one level. Only the game's file can tell whether another level uses a rule."""
+    if puzzle.game.is_language and not name.startswith(NEW):
+        number = tab.workspace.part_of(name) or 1
+        with suppress(InputError):
+            whole = read_puzzle(_game_with(puzzle, tab.workspace.readable(name), number), number=number)
+            return whole if whole.text() == puzzle.text() else None
+    return None
 
 
 @remote()

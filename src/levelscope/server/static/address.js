@@ -21,5 +21,6 @@ export function remember(values) {
     if (value === null || value === "") all.delete(key);
     else all.set(key, Array.isArray(value) ? value.map((part) => +part.toFixed(2)).join(",") : value);
   }
-  history.replaceState(null, "", `#${all.toString().replaceAll("%2C", ",")}`);
+  const link = `#${all.toString().replaceAll("%2C", ",")}`;
+  if (link !== location.hash) history.replaceState(null, "", link); // It takes long enough to delay a stroke's verdict.
 }

@@ -73,6 +73,7 @@ export function readable(value) {
 }
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export const percent = (share) => (share === null ? "–" : `${Math.round(100 * share)}%`);
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
@@ -97,4 +98,14 @@ export function contextOf(canvas) {
   context.reset();
   context.scale(scale, scale);
   return context;
+}
+
+/** Bold text around a place on a canvas. `size` is in the context's own units. */
+export function drawLabel(context, text, [x, y], size, colour) {
+  context.save();
+  context.translate(x, y);
+  context.scale(size / 40, size / 40); // Browsers round tiny font sizes.
+  Object.assign(context, { font: "700 40px system-ui", textAlign: "center", textBaseline: "middle", fillStyle: colour });
+  context.fillText(text, 0, 0);
+  context.restore();
 }

@@ -1,5 +1,5 @@
 // Unsaved work: an editor's own draft, and the gallery's list of them all.
-import { go, linkTo, recall, remember } from "./address.js";
+import { go, linkTo, remember } from "./address.js";
 import { button, fill, h } from "./dom.js";
 import { ask } from "./messages.js";
 import { atRisk, call, connection, isOnline } from "./server.js";
@@ -36,8 +36,7 @@ export class OwnDraft {
   /** With null there is nothing unsaved. It tries again when the server is back, even if the view has been left. */
   keep(content) {
     this.#content = content;
-    // Only once, as a change to the URL would delay each stroke's verdict.
-    if (content && !this.signal.aborted && recall("draft") !== this.#id) remember({ draft: this.#id });
+    if (content && !this.signal.aborted) remember({ draft: this.#id });
     this.#send();
   }
 

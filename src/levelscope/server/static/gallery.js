@@ -1,74 +1,71 @@
 // The first page: the levels in the folder, and the shipped examples.
-import { linkTo } from "./address.js";
-import { button, fill, h, quiet } from "./dom.js";
+import { go, linkTo, recall, remember } from "./address.js";
+import { Cards } from "./cards.js";
+import { button, choice, fill, h, notes, quiet } from "./dom.js";
 import { draftsOf, unsavedWork } from "./drafts.js";
-import { drawSmall } from "./dungeon/draw.js";
 import { evolutionList } from "./dungeon/evolution.js";
-import { drawScene } from "./puzzle/draw.js";
-import { call } from "./server.js";
+import { call, connection } from "./server.js";
 
 const KINDS = ["world", "puzzle", "dungeon"];
-const [WIDTH, HEIGHT] = [360, 208];
+const [TOP, EXAMPLES] = [".", "example:"]; // As folders.
 
-const THUMBNAILS = {
-  async world(canvas, name, signal) {
-    const picture = await call("world.thumbnail", { name }, { signal });
-    if (!picture) return;
-    const image = new ImageData(new Uint8ClampedArray(picture.pixels.buffer), picture.width);
-    Object.assign(canvas, { width: image.width, height: image.height }).getContext("2d").putImageData(image, 0, 0);
-  },
-  async puzzle(canvas, name, signal) {
-    const { game, scene } = await call("puzzle.open", { name }, { signal });
-    const [width, height] = [scene.tiles[0].length, scene.tiles.length], context = canvas.getContext("2d");
-    const scale = Math.max(Math.floor(Math.min(WIDTH / width, HEIGHT / height)), 1);
-    context.fillStyle = game.brushes[0].colour;
-    context.fillRect(0, 0, WIDTH, HEIGHT);
-    context.translate(Math.round((WIDTH - scale * width) / 2), HEIGHT - scale * height);
-    context.scale(scale, scale);
-    drawScene(context, game, scene);
-  },
-  async dungeon(canvas, name, signal) {
-    const { tiles, text } = await call("dungeon.open", { name }, { signal });
-    drawSmall(canvas, tiles, text);
-  },
-};
+const inOrder = (levels) => KINDS.flatMap((kind) => levels.filter((level) => level.kind === kind));
 
 export async function show(root, _name, signal) {
-  const [{ folder, own, examples, games }, drafts] = await Promise.all([call("files.gallery", {}, { signal }), draftsOf(null, signal)]);
-  // Pictures are made as cards come into view, one world at a time. A level that cannot be read says why when opened.
-  const queues = {};
-  const appearing = new IntersectionObserver((entries) => entries.filter((entry) => entry.isIntersecting).forEach(({ target }) => {
-    const { kind, name } = target.level;
-    appearing.unobserve(target);
-    queues[kind] = (queues[kind] ?? Promise.resolve()).then(() => THUMBNAILS[kind](target, name, signal)).catch(() => {});
-  }));
-  const cards = (levels) => h("div.cards", {}, levels.map(({ name, kind }) => {
-    const canvas = h("canvas", { width: WIDTH, height: HEIGHT, level: { name, kind } });
-    appearing.observe(canvas);
-    return h("a.card", { words: `${name} ${kind}`.toLowerCase(), href: linkTo({ open: name }), title: name }, canvas, h("b", {}, name.replace(/^example:|^.*\//, "")),
-      h("span", {}, kind, drafts.some((draft) => draft.name.replace(/#\d+$/, "") === name && draft.state === "current") && " · unsaved changes"));
-  }));
-  const create = (kind) => button(`New ${kind}`, () => (location.hash = linkTo({ open: `new:${kind}` })));
-  const inOrder = (levels) => KINDS.flatMap((kind) => levels.filter((level) => level.kind === kind));
-  const [puzzles, others] = [true, false].map((wanted) => examples.filter(({ kind }) => (kind === "puzzle") === wanted));
-  const shelf = (title, levels) => h("div.shelf", {}, h("h2", {}, title), cards(levels));
-  const folders = [...Map.groupBy(own, ({ name }) => name.split("/").slice(0, -1).join("/"))];
-  const nothing = h("h2", { hidden: true }, "No level matches");
-  const search = h("input", { type: "search", placeholder: "Find a level by its name, folder or kind", "aria-label": "Find a level" });
-  search.oninput = () => {
-    const wanted = search.value.toLowerCase().split(/\s+/);
-    for (const card of root.querySelectorAll(".shelf .card")) card.hidden = !wanted.every((word) => card.words.includes(word));
-    for (const each of root.querySelectorAll(".shelf")) each.hidden = !each.querySelector(".card:not([hidden])");
-    nothing.hidden = !!root.querySelector(".shelf:not([hidden])");
+  const [listed, drafts] = await Promise.all([call("files.gallery", {}, { signal }), draftsOf(null, signal)]);
+  const { own, examples, games } = listed, cards = new Cards(drafts, signal, { asksVerdicts: true });
+  const cardOf = (level) => {
+    const card = cards.make(level, level.name.replace(/^example:|^.*\//, ""), level.kind, (drafted) => drafted.replace(/#\d+$/, "") === level.name);
+    return Object.assign(card, { words: `${level.name} ${level.kind}`.toLowerCase() });
   };
+  const shelf = (folder, title, levels) => {
+    const isPack = folder !== EXAMPLES && levels.filter(({ kind }) => kind === "puzzle").length > 1;
+    const asPack = isPack && h("a.good", { href: linkTo({ open: folder, as: "pack" }) }, "See its puzzles as a pack");
+    return h("div.shelf", { folder }, h("div.heading", {}, h("h2", {}, title), asPack), h("div.cards", {}, inOrder(levels).map(cardOf)));
+  };
+  const byFolder = Map.groupBy(own, ({ name }) => name.split("/").slice(0, -1).join("/") || TOP);
+  const folders = [...byFolder.keys()].sort((one, other) => (other === TOP) - (one === TOP));
+  const ownShelves = folders.map((folder) => shelf(folder, folder === TOP ? "Your levels" : `Your levels in ${folder}`, byFolder.get(folder)));
+  const exampleShelves = [
+    shelf(EXAMPLES, "Example worlds and dungeons", examples.filter(({ kind }) => kind !== "puzzle")),
+    shelf(EXAMPLES, "Example puzzles", examples.filter(({ kind }) => kind === "puzzle")),
+  ];
+  const { controls, nothing } = finder([...ownShelves, ...exampleShelves], folders);
+  const create = (kind) => button(`New ${kind}`, () => (location.hash = linkTo({ open: `new:${kind}` })));
   const evolutions = h("div", { hidden: true }, h("h2", {}, "Evolutions"), evolutionList(signal, (answer) => (evolutions.hidden = !answer.evolutions.length)));
+  connection.addEventListener("restored", () => go(), { signal });
   fill(root, h("div.gallery", {},
     h("div.intro", {}, h("div", {}, h("h1", {}, "Measure a level before anyone plays it"), quiet("Open one below, or drop a file on this page.")),
       h("div.row.wrap", {}, [...games, "dungeon"].map(create))),
-    search,
+    controls,
+    listed.is_cut_short && notes([`Only ${own.length} of your levels are listed. To see the others, start the studio in a folder that holds fewer.`]),
     unsavedWork(drafts),
-    own.length ? folders.map(([name, levels]) => shelf(name ? `Your levels in ${name}` : "Your levels", inOrder(levels)))
-      : [h("h2", {}, "Your levels"), quiet(`There are none in ${folder} yet.`)],
-    evolutions,
-    shelf("Example worlds and dungeons", inOrder(others)), shelf("Example puzzles", puzzles), nothing));
+    own.length ? ownShelves : [h("h2", {}, "Your levels"), quiet(`There are none in ${listed.folder} yet.`)],
+    evolutions, exampleShelves, nothing));
+}
+
+/** The search box and the folders' buttons, which hide the cards that they don't match. */
+function finder(shelves, folders) {
+  let chosen = [...folders, EXAMPLES].includes(recall("folder")) ? recall("folder") : "";
+  const nothing = h("h2", {}, "No level matches");
+  const search = h("input", { type: "search", value: recall("find") ?? "", placeholder: "Find a level by its name, folder or kind", "aria-label": "Find a level" });
+  const apply = () => {
+    const wanted = search.value.toLowerCase().split(/\s+/);
+    for (const shelf of shelves) {
+      const cards = [...shelf.querySelectorAll(".card")];
+      for (const card of cards) card.hidden = !wanted.every((word) => card.words.includes(word));
+      shelf.hidden = (chosen && shelf.folder !== chosen) || cards.every((card) => card.hidden);
+    }
+    nothing.hidden = shelves.some((shelf) => !shelf.hidden);
+    remember({ find: search.value, folder: chosen });
+  };
+  const named = folders.map((folder) => [folder, folder === TOP ? "Top folder" : folder]);
+  const buttons = choice([["", "All"], ...named, [EXAMPLES, "Examples"]], chosen, (folder) => {
+    buttons.show((chosen = folder));
+    apply();
+  });
+  buttons.className = "chips folders";
+  search.oninput = apply;
+  apply();
+  return { controls: [search, folders.length > 0 && buttons], nothing };
 }

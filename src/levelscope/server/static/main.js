@@ -1,13 +1,13 @@
 // Opens the view that the URL names. A view is a module with `show(root, name, signal)`; the signal ends it.
-import { recall } from "./address.js";
+import { go, recall } from "./address.js";
 import { byId, fill, h } from "./dom.js";
 import { draftsOf, unsavedWork } from "./drafts.js";
 import { openDropped } from "./drops.js";
 import { showKeys } from "./keys.js";
-import { toast } from "./messages.js";
-import { call, connection, isOnline, Stale } from "./server.js";
+import { banner, toast } from "./messages.js";
+import { call, connection, follow, isOnline, Stale } from "./server.js";
 
-const VIEWS = { gallery: "./gallery.js", puzzle: "./puzzle/view.js", world: "./world/view.js", dungeon: "./dungeon/view.js" };
+const VIEWS = { gallery: "./gallery.js", pack: "./pack.js", puzzle: "./puzzle/view.js", world: "./world/view.js", dungeon: "./dungeon/view.js" };
 let current;
 
 /** A draft says which editor it needs, as its file may be gone. */
@@ -35,7 +35,21 @@ async function open() {
     if (error instanceof Stale || !isOnline()) return connection.addEventListener("restored", open, { signal });
     const drafts = name ? await draftsOf(name, signal) : [];
     fill(root, h("div.failure", { role: "alert" }, h("b", {}, "This cannot be opened"), error.message, unsavedWork(drafts), h("a.good", { href: "#" }, "Back to all levels")));
+    if (name) reopenWhenMended(name, signal);
   }
+}
+
+function reopenWhenMended(name, signal) {
+  const versions = new Set();
+  call("files.watch", { name }, { signal, onItem: ({ version }) => versions.add(version).size > 1 && go() }).catch(() => {});
+  connection.addEventListener("restored", () => go(), { signal });
+}
+
+function showCompiling(step) {
+  const words = `This is the first run, so Levelscope is compiling for this machine in the background (${step}). You can start now, but answers are slow until it is done.`;
+  const shown = byId("banner-compiling");
+  if (shown && step) shown.textContent = words;
+  else banner("compiling", step && words, {}, { lasting: true });
 }
 
 addEventListener("unhandledrejection", (event) => {
@@ -53,3 +67,4 @@ addEventListener("drop", (event) => {
 addEventListener("hashchange", open);
 byId("help").onclick = showKeys;
 open();
+follow("precompile.watch", {}, new AbortController().signal, showCompiling);

@@ -1,7 +1,10 @@
 // Draws a dungeon's map, its rooms, and one moment of play. One tile is one unit.
+import { drawLabel } from "../dom.js";
 
 const TURN = 2 * Math.PI;
 const THINGS = ["start", "goal", "ghost", "coin", "heart"];
+
+const ON_DARK = { wall: "#56608a", outside: "#161a24" }; // The tiles' own colours are for paper.
 
 // Each fills a box of side 1.
 const ICONS = {
@@ -16,7 +19,7 @@ export function drawIcon(context, { name, colour }, [x, y, width, height] = [0, 
   context.save();
   context.translate(x, y);
   context.scale(width, height);
-  context.fillStyle = colour;
+  context.fillStyle = ON_DARK[name] ?? colour;
   if (ICONS[name]) context.fill(ICONS[name], "evenodd");
   else context.fillRect(0, 0, 1, 1);
   context.restore();
@@ -28,27 +31,18 @@ export const rowsOf = (text) => text.trimEnd().split("\n");
 export function drawMap(context, tiles, rows, { moving = false, underThings = () => {} } = {}) {
   const byLetter = Object.fromEntries(tiles.map((tile) => [tile.letter, tile]));
   const floor = tiles.find(({ name }) => name === "floor"), things = [];
-  context.fillStyle = "#161a24";
+  context.fillStyle = ON_DARK.outside;
   context.fillRect(0, 0, rows[0].length, rows.length);
   rows.forEach((letters, y) => {
     for (const { 0: run, index: x } of letters.matchAll(/(.)\1*/g)) {
       const tile = byLetter[run[0]], isThing = THINGS.includes(tile.name);
-      context.fillStyle = tile.name === "wall" ? "#56608a" : (isThing ? floor : tile).colour;
+      context.fillStyle = ON_DARK[tile.name] ?? (isThing ? floor : tile).colour;
       if (tile.name !== "outside") context.fillRect(x, y, run.length + 0.02, 1.02);
       if (isThing && (!moving || tile.name === "goal")) things.push(...[...run].map((_, at) => [tile, x + at, y]));
     }
   });
   underThings();
   for (const [tile, x, y] of things) drawIcon(context, tile, [x - 0.15, y - 0.15, 1.3, 1.3]);
-}
-
-export function drawLabel(context, text, [x, y], size, colour) {
-  context.save();
-  context.translate(x, y);
-  context.scale(size / 40, size / 40); // Browsers round tiny font sizes.
-  Object.assign(context, { font: "700 40px system-ui", textAlign: "center", textBaseline: "middle", fillStyle: colour });
-  context.fillText(text, 0, 0);
-  context.restore();
 }
 
 export const roomColour = (number, lightness = 84) => `hsl(${(number * 137.5) % 360} 48% ${lightness}%)`;
@@ -96,7 +90,7 @@ export function drawSmall(canvas, tiles, text) {
   const rows = rowsOf(text), context = canvas.getContext("2d");
   const scale = 0.94 * Math.min(canvas.width / rows[0].length, canvas.height / rows.length);
   context.reset();
-  context.fillStyle = "#161a24";
+  context.fillStyle = ON_DARK.outside;
   context.fillRect(0, 0, canvas.width, canvas.height);
   context.translate((canvas.width - scale * rows[0].length) / 2, (canvas.height - scale * rows.length) / 2);
   context.scale(scale, scale);

@@ -2,7 +2,7 @@
 import { recall, remember } from "../address.js";
 import { button, contextOf, fill, h, notes, press, quiet, section, swatch } from "../dom.js";
 import { Player } from "../player.js";
-import { Newest, Stale } from "../server.js";
+import { Newest, showFailure, Stale } from "../server.js";
 import { drawRoute, roomColour } from "./draw.js";
 import { patternBox } from "./pattern.js";
 
@@ -69,7 +69,7 @@ export class Personas {
     const result = await ask(this.pattern).catch((error) => {
       if (error instanceof Stale) throw error;
       fault = error;
-      return ask("");
+      return ask("").catch(showFailure(this.verdict));
     });
     this.plays = result.plays;
     if (fault) fill(this.verdict, fault.message).className = "bad";

@@ -1,13 +1,14 @@
 // The dungeon editor.
 import { linkTo, recall, remember } from "../address.js";
-import { button, checkbox, choice, counted, fill, h, quiet, row, section, select } from "../dom.js";
+import { button, checkbox, choice, counted, drawLabel, fill, h, quiet, row, section, select } from "../dom.js";
 import { Board } from "../grid/board.js";
 import { LevelDocument } from "../grid/document.js";
 import { palette, sizeControls } from "../grid/editor.js";
+import { Review } from "../grid/review.js";
 import { bind } from "../keys.js";
 import { call, connection, Newest, showFailure } from "../server.js";
 import { whatIf } from "../whatif.js";
-import { describeFrame, drawFrame, drawIcon, drawLabel, drawMap, drawRooms, rowsOf } from "./draw.js";
+import { describeFrame, drawFrame, drawIcon, drawMap, drawRooms, rowsOf } from "./draw.js";
 import { evolutionPanel } from "./evolution.js";
 import { Live } from "./live.js";
 import { Personas } from "./personas.js";
@@ -16,19 +17,18 @@ const TILES_IN_VIEW = 30; // The game's own window.
 
 export async function show(root, name, signal) {
   const document = await LevelDocument.open("dungeon.open", name, signal);
-  await new Editor(root, document, document.opened, signal).refresh();
+  new Editor(root, document, document.opened, signal).refresh();
 }
 
 class Editor {
   constructor(root, document, rules, signal) {
     Object.assign(this, { document, rules, drawing: new Newest(signal), trying: new Newest(signal), rows: rowsOf(document.text) });
-    this.board = new Board({
-      signal, contents: () => this.rows, draw: (context) => this.#draw(context),
-      onStroke: (cells, stroke) => this.#paint(cells, stroke), onHover: () => this.board.redraw(),
-    });
-    const floor = rules.tiles.find(({ name }) => name === "floor");
-    this.palette = palette(rules.tiles, 0, (context, tile) => [floor, tile].forEach((layer) => drawIcon(context, layer)), () => {}, signal);
-    this.size = sizeControls((change) => document.edit((text) => call("dungeon.resize", { text, change })));
+    this.board = new Board(this, signal);
+    this.eraser = rules.tiles.find(({ name }) => name === "floor");
+    const drawTile = (context, tile) => [this.eraser, tile].forEach((layer) => drawIcon(context, layer));
+    this.palette = palette(rules.tiles, 0, drawTile, () => this.board.tools.pickOneThatDraws(), signal);
+    this.size = sizeControls((change) => this.change("resize", { change }));
+    this.review = new Review(this.board, signal, { showsFacts: false });
     this.personas = new Personas(this, signal);
     this.live = new Live(this, signal);
     this.mode = choice([["edit", "Edit"], ["play", "Play"]], "edit", (mode) => (mode === "play" ? this.live.play() : this.live.stop()));
@@ -44,7 +44,7 @@ class Editor {
     fill(root,
       h("aside", {}, section(null, this.mode, this.showRooms, this.status, rules.version && in3d), this.board.tools.element, this.palette.element, this.size.element),
       h("div.middle", {}, this.board.element, this.personas.dock),
-      h("aside.right", {}, this.personas.elements, this.live.element,
+      h("aside.right", {}, section("Review", this.review.element), this.personas.elements, this.live.element,
         section("Where would it help the pattern?", row(what, button("Try everywhere", () => this.#tryEverywhere(what.value))), this.suggestions),
         evolutionPanel(this, signal)));
     bind(signal, ["P"], "Flip between edit and play", () => void (this.live.frame ? this.live.stop() : this.live.play()));
@@ -57,32 +57,55 @@ class Editor {
     return this.document.text;
   }
 
+  get level() {
+    return { game: this.rules.game.name, text: this.text };
+  }
+
+  get brush() {
+    return this.palette.brush;
+  }
+
+  get isPlaying() {
+    return this.live.isBusy;
+  }
+
+  contents() {
+    return this.rows;
+  }
+
+  hover() {
+    this.board.redraw();
+  }
+
   #showText(text) {
     this.rows = rowsOf(text);
     this.rooms = null;
     this.size.show((this.board.size = [this.rows[0].length, this.rows.length]));
     this.personas.clear();
+    this.review.clear();
     this.#forgetWhatIf();
     if (this.live.frame && this.live.text !== text) this.live.stop();
   }
 
   async refresh() {
     this.#showText(this.text);
-    const found = await this.drawing.call("dungeon.rooms", { text: this.text });
+    const found = await this.drawing.call("dungeon.rooms", { text: this.text }).catch(showFailure(this.status));
     this.flaw = found.flaw;
     this.rooms = found.flaw ? null : found;
     const count = (kind) => counted(found.rooms.filter((room) => room.kind === kind).length, kind);
-    fill(this.status, found.flaw ?? `${count("room")}, ${count("corridor")}`).className = found.flaw ? "bad" : "quiet";
+    fill(this.status, found.flaw ? "Not playable yet" : `${count("room")}, ${count("corridor")}`).className = found.flaw ? "bad" : "quiet";
     this.board.redraw();
-    this.personas.restart();
+    if (found.flaw) return this.review.showFlaw(found.flaw);
+    await this.personas.restart().finally(() => this.rooms === found && this.review.ask("dungeon.review", { text: this.text }));
   }
 
-  async #paint(cells, { erase, done }) {
-    if (this.live.isBusy) return;
-    const stroke = { brush: erase ? "floor" : this.palette.brush.name, cells };
-    if (!done) return this.#showText(await this.drawing.call("dungeon.paint", { ...stroke, text: this.text }));
+  async change(action, params, done = true) {
+    if (!done) return this.#showText(await this.drawing.call(`dungeon.${action}`, { ...params, text: this.text }));
     this.drawing.cancel();
-    await this.document.edit((text) => call("dungeon.paint", { ...stroke, text }));
+    await this.document.edit((text) => call(`dungeon.${action}`, { ...params, text })).catch((error) => {
+      this.refresh();
+      throw error;
+    });
   }
 
   showLive() {
@@ -107,7 +130,7 @@ class Editor {
     fill(this.suggestions, quiet("Trying each place…"));
     const result = await this.trying.call("dungeon.what_if", { text: this.text, what, goal: this.personas.pattern }).catch(showFailure(this.suggestions));
     const cellOf = ({ at: [x, , y] }) => [Math.floor(x), Math.floor(y)];
-    const put = (edit) => button("Put it there", () => this.document.edit((text) => call("dungeon.paint", { text, brush: what, cells: [cellOf(edit)] })));
+    const put = (edit) => button("Put it there", () => this.change("paint", { brush: what, cells: [cellOf(edit)] }));
     this.tried = { ...result, ...whatIf(result, (edit) => `at ${cellOf(edit).join(", ")}`, put) };
     fill(this.suggestions, quiet("Change in the share of players expected to match, over chance:"), this.tried.parts);
     this.board.redraw();
@@ -123,7 +146,7 @@ class Editor {
     best.forEach(({ at: [x, , y] }, index) => drawLabel(context, index + 1, [x, y], 2, "#10131a"));
   }
 
-  #draw(context) {
+  draw(context, scale) {
     const playing = this.live.frame, frame = playing ?? this.personas.frame, { tiles, tile_pixels: tilePixels } = this.rules;
     drawMap(context, tiles, this.rows, {
       moving: !!frame,
@@ -135,6 +158,7 @@ class Editor {
       },
     });
     if (frame) drawFrame(context, tiles, frame, tilePixels);
+    if (!playing) this.review.draw(context, scale);
     const [x, y] = this.board.hovered ?? [], room = this.rooms?.numbers[y * this.rows[0].length + x];
     this.board.readout.textContent = frame ? describeFrame(frame) : this.board.hovered ? `${x}, ${y}${room ? ` · room ${room}` : ""}` : "";
   }

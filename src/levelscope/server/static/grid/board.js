@@ -1,10 +1,14 @@
-// A canvas that shows a grid, with panning, zooming and strokes. The puzzle and dungeon editors both draw on it.
+// A canvas that shows a grid, with panning, zooming and the editing gestures. The puzzle and dungeon editors both draw on it.
 import { recallNumbers, remember } from "../address.js";
 import { clamp, contextOf, h, onNextFrame } from "../dom.js";
 import { bind, describe, held } from "../keys.js";
+import { toast } from "../messages.js";
+import { Edges } from "./edges.js";
+import { Selection } from "./selection.js";
 import { cellsBetween, Tools } from "./tools.js";
 
 const MARGIN = 28;
+const LEAST_SCALE_OF_A_VISIT = 14; // Pixels to a cell.
 
 export class Board {
   size = [1, 1];
@@ -12,14 +16,18 @@ export class Board {
   follow = null; // While set, {centre, cells}: the place in the middle and how many cells show across.
 
   /**
-   * `draw(context)` works in cells. `onStroke(cells, {erase, done})` gets the whole stroke so far.
-   * `contents()` gives rows of values that are equal where cells hold the same.
+   * The `editor` has the `level`, as its game and text, its `brush` and `eraser`, and whether it `isPlaying`.
+   * Its `draw(context, scale)` works in cells, and `contents()` gives rows of values that are equal where cells hold
+   * the same. `change(action, params, done)` makes an edit, or only shows it until it is done.
    */
-  constructor({ draw, onStroke, contents, onHover = () => {}, signal }) {
-    Object.assign(this, { draw, onStroke, contents, onHover, tools: new Tools(signal) });
+  constructor(editor, signal) {
+    this.editor = editor;
     this.canvas = h("canvas", { id: "board", "aria-label": "The level" });
     this.readout = h("div.readout");
     this.element = h("div.stage", {}, this.canvas, this.readout);
+    this.tools = new Tools(signal, (name) => name !== "select" && this.selection.drop());
+    this.selection = new Selection(this, signal);
+    this.edges = new Edges(this);
     [this.zoom, this.panX, this.panY] = recallNumbers("camera") ?? [1, 0, 0];
     const resizing = new ResizeObserver(this.redraw);
     resizing.observe(this.canvas);
@@ -29,6 +37,7 @@ export class Board {
     bind(signal, ["F"], "Fit the level in the window", () => this.#move(1, 0, 0));
     describe(signal, "Wheel", "Zoom");
     describe(signal, "Right button", "Erase");
+    describe(signal, "Drag an edge", "Resize the level");
   }
 
   /** Pixels to a cell, and where cell 0, 0 starts. */
@@ -47,7 +56,8 @@ export class Board {
     this.canvas.dataset.layout = [scale, left, top];
     context.translate(left, top);
     context.scale(scale, scale);
-    this.draw(context, scale);
+    this.editor.draw(context, scale);
+    if (!this.editor.isPlaying) for (const part of [this.edges, this.selection]) part.draw(context, scale);
     if (this.hovered && !this.follow) {
       Object.assign(context, { strokeStyle: "#fff", lineWidth: 2 / scale });
       context.strokeRect(...this.hovered, 1, 1);
@@ -61,6 +71,19 @@ export class Board {
     this.redraw();
   }
 
+  /** Bring a cell into view, near enough to be seen. */
+  goTo([x, y]) {
+    const { scale, left, top } = this.layout, { clientWidth: width, clientHeight: height } = this.canvas;
+    const isInView = [[left + x * scale, width], [top + y * scale, height]].every(([at, length]) => at >= MARGIN && at + scale <= length);
+    if (isInView && scale >= LEAST_SCALE_OF_A_VISIT) return this.redraw();
+    this.#move(this.zoom * Math.max(LEAST_SCALE_OF_A_VISIT / scale, 1), x + 0.5 - this.size[0] / 2, y + 0.5 - this.size[1] / 2);
+  }
+
+  mayEdit() {
+    if (this.editor.isPlaying) toast("You are playing. Press P to edit.");
+    return !this.editor.isPlaying;
+  }
+
   #placeOf({ offsetX, offsetY }) {
     const { scale, left, top } = this.layout;
     return [(offsetX - left) / scale, (offsetY - top) / scale];
@@ -71,40 +94,68 @@ export class Board {
   #hover(cell) {
     if (`${cell}` === `${this.hovered}`) return;
     this.hovered = cell;
-    this.onHover(cell);
+    this.editor.hover(cell);
     this.redraw();
   }
 
-  #listen() {
-    let stroke = null, panning = false;
-    const { canvas } = this;
+  #stroke(first, erases) {
+    const path = [first], before = this.editor.contents(), brush = (erases ? this.editor.eraser : this.editor.brush).name;
+    let hasShown = false;
     const send = (done) => {
-      const cells = this.tools.cells(stroke.cells, ([x, y]) => stroke.before[y]?.[x]).filter(this.#inside);
-      stroke.hasShown ||= cells.length > 0;
-      if (stroke.hasShown) this.onStroke(cells, { erase: stroke.erase, done });
+      const cells = this.tools.cells(path, ([x, y]) => before[y]?.[x]).filter(this.#inside);
+      hasShown ||= cells.length > 0;
+      if (hasShown) this.editor.change("paint", { brush, cells }, done);
     };
+    const move = (cell) => {
+      path.push(...cellsBetween(path.at(-1), cell));
+      send(false);
+    };
+    send(false);
+    return { move, end: () => send(true) };
+  }
+
+  /** A gesture may have `drag(place, event)` for each motion of the pointer, `move(cell)` for each new cell, and `end()`. */
+  #gestureFor(event) {
+    const place = this.#placeOf(event), cell = place.map(Math.floor);
+    if (held.has("Space") || event.button === 1) {
+      const drag = (_, { movementX, movementY }) => this.#move(this.zoom, this.panX - movementX / this.layout.scale, this.panY - movementY / this.layout.scale);
+      return { drag };
+    }
+    if (!this.mayEdit()) return null;
+    if (event.button === 2) return this.#stroke(cell, true);
+    const copies = event.ctrlKey || event.metaKey || event.altKey;
+    return this.edges.grab(place) ?? (this.tools.name === "select" ? this.selection.grab(cell, copies) : this.#stroke(cell, false));
+  }
+
+  #cursorAt(place) {
+    if (this.editor.isPlaying) return "";
+    return this.edges.cursorAt(place) ?? (this.selection.holds(place) ? "move" : "");
+  }
+
+  #listen() {
+    let gesture = null, lastCell;
+    const { canvas } = this;
     canvas.oncontextmenu = (event) => event.preventDefault();
     canvas.onpointerdown = (event) => {
       document.activeElement?.blur();
+      getSelection().removeAllRanges();
       canvas.setPointerCapture(event.pointerId);
-      panning = held.has("Space") || event.button === 1;
-      if (panning) return;
-      stroke = { cells: [this.#placeOf(event).map(Math.floor)], erase: event.button === 2, before: this.contents() };
-      send(false);
+      lastCell = this.#placeOf(event).map(Math.floor);
+      gesture = this.#gestureFor(event);
+      this.redraw();
     };
     canvas.onpointermove = (event) => {
-      const { scale } = this.layout, cell = this.#placeOf(event).map(Math.floor);
-      if (panning) return this.#move(this.zoom, this.panX - event.movementX / scale, this.panY - event.movementY / scale);
+      const place = this.#placeOf(event), cell = place.map(Math.floor);
       this.#hover(this.#inside(cell) ? cell : null);
-      const more = stroke ? cellsBetween(stroke.cells.at(-1), cell) : [];
-      if (more.length) {
-        stroke.cells.push(...more);
-        send(false);
-      }
+      if (!gesture) return void (canvas.style.cursor = this.#cursorAt(place));
+      gesture.drag?.(place, event);
+      if (`${cell}` !== `${lastCell}`) gesture.move?.((lastCell = cell));
+      this.redraw();
     };
     canvas.onpointerup = canvas.onpointercancel = () => {
-      if (stroke) send(true);
-      [stroke, panning] = [null, false];
+      gesture?.end?.();
+      gesture = null;
+      this.redraw();
     };
     canvas.onpointerleave = () => this.#hover(null);
     canvas.addEventListener("wheel", (event) => {

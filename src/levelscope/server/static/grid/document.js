@@ -11,6 +11,12 @@ const unlessStale = (error) => {
   return error;
 };
 
+/** In a file that `has_rules`, the level is the last paragraph of the text. This puts a level under that file's rules. */
+function underRulesOf(file, text) {
+  const split = (whole) => whole.lastIndexOf("\n\n");
+  return file.has_rules && text ? file.text.slice(0, split(file.text)) + text.slice(split(text)) : text;
+}
+
 /** Sends `change` whenever `text` has changed, and `action` with the name of each undo, redo, reload and save. */
 export class LevelDocument extends EventTarget {
   #past = [];
@@ -18,6 +24,7 @@ export class LevelDocument extends EventTarget {
   #edits = Promise.resolve();
   #disk; // The file's text and version as they are now. The text is null if it is gone or cannot be read.
   #base; // The version that the user has seen. A save over any other asks first.
+  #baseText; // The level as that version has it, if that is known.
   #isEdited = false; // Until it is, the document follows its file.
 
   /** Opens the draft that the URL names, or else the file, with any unsaved changes that were made to that very file. */
@@ -28,6 +35,10 @@ export class LevelDocument extends EventTarget {
     const draft = drafts.find(({ id }) => id === recall("draft")) ?? free.find((each) => each.state === "current" && fits(each));
     if (!draft && file instanceof Error) throw file;
     const opened = !draft || fits(draft) ? file : { ...(await read(name, { game: draft.game, text: draft.text })), text: null };
+    if (draft && opened === file && file.has_rules) {
+      const text = underRulesOf(file, draft.text);
+      if (!((await read(name, { game: draft.game, text }).catch(unlessStale)) instanceof Error)) draft.text = text;
+    }
     const document = new LevelDocument(name, opened, draft, read, signal);
     const others = drafts.filter((each) => each !== draft && each.state !== "new"), other = others.find(({ isOpen }) => !isOpen);
     if (other) {
@@ -47,6 +58,7 @@ export class LevelDocument extends EventTarget {
     Object.assign(this, { name, opened, read, signal, text: draft?.text ?? opened.text, draft: new OwnDraft(draft, signal) });
     this.#know(opened);
     this.#base = draft ? draft.base : opened.version;
+    this.#baseText = this.#base === opened.version ? opened.text : null;
     this.undoButton = button("Undo", () => this.undo(), { title: "Ctrl+Z" });
     this.redoButton = button("Redo", () => this.redo(), { title: "Ctrl+Y" });
     fill(byId("actions"), this.undoButton, this.redoButton,
@@ -124,7 +136,18 @@ export class LevelDocument extends EventTarget {
     return this.#inTurn(async () => this.#load(await this.read(this.name)));
   }
 
+  /** The rules are edited elsewhere, so they always follow the file, and no undo brings old ones back. */
+  #takeRules(file) {
+    const moved = (text) => underRulesOf(file, text);
+    this.opened = file;
+    this.text = moved(this.text);
+    this.#baseText = moved(this.#baseText);
+    this.#past = this.#past.map(moved);
+    this.#future = this.#future.map(moved);
+  }
+
   #load(opened) {
+    this.#takeRules(opened);
     this.#know(opened);
     banner("disk");
     this.#did("reload");
@@ -188,13 +211,21 @@ export class LevelDocument extends EventTarget {
         this.#know({ text: null, version, save_as: this.saveAs });
         const fault = file instanceof Error ? `cannot be read: ${file.message}` : "now holds another kind of level";
         banner("disk", `The file ${version === null ? "has been moved or deleted" : fault}. This is the level as you had it.`);
-      } else if (!this.#isEdited || file.text === this.text) this.#load(file);
-      else {
-        this.#know(file);
-        banner("disk", "The file has changed on disk, and you have unsaved changes.", { "Load the file": () => this.reload(), "Keep mine": () => {} });
-      }
+      } else if (!this.#isEdited || file.text === underRulesOf(file, this.text)) this.#load(file);
+      else this.#keepEditsOver(file);
       this.#showState();
     }));
+  }
+
+  /** There is a conflict only if this very level has changed in the file, and not its rules or another level. */
+  #keepEditsOver(file) {
+    this.#takeRules(file);
+    this.#know(file);
+    const conflicts = file.text !== this.#baseText;
+    if (!conflicts) this.#base = file.version;
+    banner("disk", conflicts && "The file has changed on disk, and you have unsaved changes.", { "Load the file": () => this.reload(), "Keep mine": () => {} });
+    this.#did("reload");
+    this.#set(this.text);
   }
 
   #set(text) {
@@ -206,7 +237,7 @@ export class LevelDocument extends EventTarget {
 
   #keepDraft() {
     this.#isEdited = this.unsaved;
-    if (!this.unsaved) this.#base = this.#disk.version;
+    if (!this.unsaved) [this.#base, this.#baseText] = [this.#disk.version, this.#disk.text];
     this.draft.keep(this.unsaved ? { name: this.name, text: this.text, base: this.#base, game: this.opened.game.name } : null);
   }
 

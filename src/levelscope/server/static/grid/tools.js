@@ -1,5 +1,5 @@
-// The drawing tools. Each turns the pointer's path into the cells that it paints.
-import { choice, section } from "../dom.js";
+// The tools. Each that draws turns the pointer's path into the cells that it paints.
+import { choice, quiet, section } from "../dom.js";
 import { bind } from "../keys.js";
 
 /** The cells after `from`, up to `to`. Each touches the last by a side, as a snake's segments must. */
@@ -32,18 +32,34 @@ const TOOLS = {
   line: { label: "Line", key: "L", cells: (path) => [path[0], ...cellsBetween(path[0], path.at(-1))] },
   rectangle: { label: "Rect", key: "U", cells: (path) => rectangle(path[0], path.at(-1)) },
   fill: { label: "Fill", key: "K", cells: (path, contentOf) => flood(path[0], contentOf) },
+  select: { label: "Select", key: "S" },
 };
 
 export class Tools {
   name = "pen";
 
-  constructor(signal) {
-    const names = Object.keys(TOOLS), pick = (name) => buttons.show((this.name = name));
-    const buttons = choice(names.map((name) => [name, TOOLS[name].label]), this.name, pick);
-    buttons.classList.add("tight");
-    names.forEach((name, index) => (buttons.children[index].title = `${name} (${TOOLS[name].key})`));
-    bind(signal, names.map((name) => TOOLS[name].key), "Tool: pen, line, rectangle, fill", (index) => pick(names[index]));
-    this.element = section("Tool", buttons);
+  constructor(signal, onPick) {
+    const names = Object.keys(TOOLS);
+    this.onPick = onPick;
+    this.buttons = choice(names.map((name) => [name, TOOLS[name].label]), this.name, (name) => this.pick(name));
+    this.buttons.classList.add("tight", "fitted");
+    names.forEach((name, index) => (this.buttons.children[index].title = `${name} (${TOOLS[name].key})`));
+    bind(signal, names.map((name) => TOOLS[name].key), "Tool: pen, line, rectangle, fill, select", (index) => this.pick(names[index]));
+    this.advice = quiet("Drag a box around some cells. Drag the box to move them, or hold Ctrl to copy them. Ctrl+C and Ctrl+V also work between levels.");
+    this.advice.hidden = true;
+    this.element = section("Tool", this.buttons, this.advice);
+  }
+
+  pick(name) {
+    this.name = name;
+    this.buttons.show(name);
+    this.advice.hidden = name !== "select";
+    this.onPick(name);
+  }
+
+  /** Whoever picks a brush means to paint. */
+  pickOneThatDraws() {
+    if (!TOOLS[this.name].cells) this.pick("pen");
   }
 
   cells(path, contentOf) {

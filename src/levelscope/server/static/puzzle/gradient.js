@@ -2,7 +2,7 @@
 import { recall, remember } from "../address.js";
 import { checkbox, field, h, numberInput, quiet, section, select, swatch } from "../dom.js";
 import { bind } from "../keys.js";
-import { Newest } from "../server.js";
+import { Newest, showFailure } from "../server.js";
 import { drawLine, drawShape } from "./draw.js";
 
 // Longer and shorter differ in sign and in lightness too, so they can be told apart without colour.
@@ -63,11 +63,11 @@ export class Gradient {
       return void (this.status.textContent = `Gradients are for ${editable.join(", ")}.`);
     }
     this.status.textContent = "Trying each cell…";
-    this.base = this.measure.value === "difficulty" ? await this.job.call("puzzle.rating", level) : solution[this.measure.value];
+    this.base = this.measure.value === "difficulty" ? await this.job.call("puzzle.rating", level).catch(showFailure(this.status)) : solution[this.measure.value];
     await this.job.call("puzzle.gradient", { ...level, brush: brush.name, measure: this.measure.value }, (edits) => {
       for (const [, x, y, score] of edits) this.#scores.set(`${x},${y}`, score);
       board.redraw();
-    });
+    }).catch(showFailure(this.status));
     this.status.textContent = brush.relocates ? `Tried moving the nearest ${brush.name} to every cell.` : `Tried ${brush.name} in every cell.`;
     this.hover(board.hovered);
   }

@@ -4,14 +4,16 @@ import { button, checkbox, choice, counted, field, fill, h, notes, readable, row
 import { Board } from "../grid/board.js";
 import { LevelDocument } from "../grid/document.js";
 import { palette, sizeControls } from "../grid/editor.js";
+import { Review } from "../grid/review.js";
 import { bind } from "../keys.js";
-import { ask, askText, toast } from "../messages.js";
-import { call, connection, Newest } from "../server.js";
+import { ask, askText } from "../messages.js";
+import { call, connection, Newest, Stale } from "../server.js";
 import { drawScene, drawShape } from "./draw.js";
 import { Gradient } from "./gradient.js";
 import { Play } from "./play.js";
 
 const FIRST_SECONDS = 2;
+const LEAST_REVIEW_SECONDS = 10; // For each of its searches.
 
 function contentsOf({ tiles, layers, pieces }) {
   const rows = tiles.map((names, y) => names.map((_, x) => `${layers.map((layer) => layer[y][x])}`));
@@ -21,7 +23,7 @@ function contentsOf({ tiles, layers, pieces }) {
 
 export async function show(root, name, signal) {
   const document = await LevelDocument.open("puzzle.open", name, signal);
-  await new Editor(root, document, document.opened, signal).refresh();
+  new Editor(root, document, document.opened, signal).refresh();
 }
 
 class Editor {
@@ -30,31 +32,34 @@ class Editor {
 
   constructor(root, document, opened, signal) {
     Object.assign(this, { document, game: opened.game, scene: opened.scene, signal, drawing: new Newest(signal), solving: new Newest(signal) });
-    this.board = new Board({
-      signal, draw: (context, scale) => this.#draw(context, scale),
-      contents: () => contentsOf(this.scene),
-      onStroke: (cells, stroke) => this.#paint(cells, stroke), onHover: (cell) => this.gradient.hover(this.play.scene ? null : cell),
-    });
-    this.hint = h("div.readout.top", { id: "hint" }, "Draw a snake in one stroke, from its head to its tail. A cell beside either end makes it longer.");
+    this.board = new Board(this, signal);
+    this.hint = h("div.readout.top", { id: "hint" });
     this.board.element.append(this.hint);
     this.#makePalette();
-    this.size = sizeControls((change) => this.#resize(change));
+    this.size = sizeControls((change) => this.change("resize", { change }));
     this.gradient = new Gradient(this, opened.gradients, signal);
     this.play = new Play(this, signal);
     this.mode = choice([["edit", "Edit"], ["play", "Play"]], "edit", (mode) => this.#setPlaying(mode === "play"));
     this.verdict = h("p.verdict", { id: "verdict", role: "status" });
     this.detail = h("p.quiet");
+    const actionFor = ({ kind }) => (kind === "solution" ? [() => this.play.watch(), "Watch the solution"] : []);
+    this.review = new Review(this.board, signal, { showsFacts: true, actionFor });
+    this.levelPicker = h("div.list.spaced");
     this.notes = h("div.list", { id: "notes" });
     this.logging = checkbox("Keep a local log of actions", opened.log, () => this.log("log on"));
     this.logging.input.disabled = opened.log;
     fill(root,
-      h("aside", {}, section(null, this.mode, opened.levels > 1 && this.#levelPicker(opened.levels)), this.board.tools.element, this.palette.element),
-      h("div.middle", {}, this.board.element),
-      h("aside.right", {}, section(null, this.verdict, this.detail, this.notes), this.play.element, this.gradient.element, this.size.element,
+      h("aside", {}, section(null, this.mode, this.levelPicker), this.board.tools.element, this.palette.element),
+      h("div.middle", {}, this.board.element, this.play.element),
+      h("aside.right", {}, section("Review", this.verdict, this.detail, this.review.element, this.notes), this.gradient.element, this.size.element,
         section("Share", row(button("Import…", () => this.#import()), this.game.name === "snakebird" && button("Anhinga string", () => this.#share())), this.logging)));
     bind(signal, ["P"], "Flip between edit and play", () => void this.#setPlaying(!this.play.scene));
     document.addEventListener("change", () => this.refresh());
-    document.addEventListener("action", ({ detail }) => this.log(detail));
+    document.addEventListener("action", ({ detail }) => {
+      this.log(detail);
+      if (detail === "save" || detail === "reload") this.#showLevelPicker();
+    });
+    this.#showLevelPicker();
     connection.addEventListener("restored", () => this.refresh(), { signal });
     this.log("open");
   }
@@ -67,29 +72,53 @@ class Editor {
     return this.palette.brush;
   }
 
+  get eraser() {
+    return this.game.brushes[0];
+  }
+
+  get isPlaying() {
+    return !!this.play.scene;
+  }
+
+  contents() {
+    return contentsOf(this.scene);
+  }
+
+  hover(cell) {
+    this.gradient.hover(this.isPlaying ? null : cell);
+  }
+
   log(action, details = {}) {
     if (this.logging.input.checked) call("puzzle.log", { name: this.document.name, action, details });
   }
 
   showMode() {
-    this.mode.show(this.play.scene ? "play" : "edit");
+    this.mode.show(this.isPlaying ? "play" : "edit");
+    this.#showHint();
   }
 
   /** A game's own file can change its brushes while it is open. */
   #makePalette() {
     const { looks, brushes } = this.game, old = this.palette;
     const drawIcon = (context, brush) => [looks[0], brushes[0], brush].forEach((layer) => drawShape(context, layer, [0, 0]));
-    const showHint = () => (this.hint.hidden = this.brush.shape !== "snake");
     const chooseBrush = (brush) => {
       this.log("brush", { brush: brush.name });
-      showHint();
+      this.board.tools.pickOneThatDraws();
+      this.#showHint();
       this.gradient.restart();
     };
     this.paletteKeys?.abort();
     this.paletteKeys = new AbortController();
     this.palette = palette(brushes, Math.min(1, brushes.length - 1), drawIcon, chooseBrush, AbortSignal.any([this.signal, this.paletteKeys.signal]));
-    showHint();
     old?.element.replaceWith(this.palette.element);
+  }
+
+  #showHint() {
+    const snakes = this.game.brushes.filter(({ shape }) => shape === "snake").map(({ name }) => name);
+    const needsOne = snakes.length > 0 && !this.scene.pieces.some(({ brush }) => snakes.includes(brush));
+    const how = "in one stroke, from its head to its tail. A cell beside either end makes it longer.";
+    const words = snakes.includes(this.brush.name) ? `Draw a snake ${how}` : needsOne && `Pick the ${snakes[0]} brush, and draw a snake ${how}`;
+    fill(this.hint, !this.isPlaying && words);
   }
 
   #setPlaying(playing) {
@@ -98,10 +127,13 @@ class Editor {
     this.showMode();
   }
 
-  #levelPicker(count) {
-    const [, file, number = 1] = this.document.name.match(/^(.*?)(?:#(\d+))?$/);
+  /** A level that is saved under a new name has left its collection. */
+  #showLevelPicker() {
+    const [, file, number = 1] = this.document.name.match(/^(.*?)(?:#(\d+))?$/), count = this.document.opened.levels;
     const levels = Array.from({ length: count }, (_, index) => [index + 1, `${index + 1} of ${count}`]);
-    return field("Level", select(levels, number, (chosen) => (location.hash = linkTo({ open: `${file}#${chosen}` }))));
+    const picker = select(levels, number, (chosen) => (location.hash = linkTo({ open: `${file}#${chosen}` })));
+    this.levelPicker.hidden = count < 2 || file !== (this.collection ??= file);
+    fill(this.levelPicker, field("Level", picker), h("a.good", { href: linkTo({ open: file }) }, "See the whole pack"));
   }
 
   /** Take down every number that an edit has made stale, and stop the work on them. */
@@ -109,6 +141,7 @@ class Editor {
     this.solution = null;
     this.solving.cancel();
     this.gradient.clear();
+    this.review.clear();
     this.#setPlaying(false);
     this.#say("Solving…", "", "quiet");
   }
@@ -132,27 +165,44 @@ class Editor {
     Object.assign(this, { scene, flaw, moves });
     this.size.show((this.board.size = [scene.tiles[0].length, scene.tiles.length]));
     this.play.stop();
+    this.#showHint();
   }
 
   async refresh() {
     this.#outdate();
     this.drawing.cancel();
-    this.#showPicture(this.painted?.text === this.level.text ? this.painted : await this.drawing.call("puzzle.picture", this.level));
-    if (this.flaw) return this.#say("Not playable yet", this.flaw.reason, "bad");
-    this.#solve();
+    const drawn = this.painted?.text === this.level.text ? this.painted : this.drawing.call("puzzle.picture", this.level).catch(this.#failing("Cannot be read"));
+    this.#showPicture(await drawn);
+    if (!this.flaw) return this.#solve();
+    this.#say("Not playable yet", "", "bad");
+    this.review.showFlaw(this.flaw);
   }
 
-  /** A hard level shows its bounds after a first, short search. Gradients wait for the end, which they would only slow down. */
+  /** For a call's `catch`, so that the verdict never stays on "Solving…". */
+  #failing(verdict) {
+    return (error) => {
+      if (!(error instanceof Stale)) this.#say(verdict, error.message, "bad");
+      throw new Stale();
+    };
+  }
+
+  /** A hard level shows its bounds after a first, short search. Gradients and the review would only slow it down, so they wait. */
   async #solve() {
-    let solution = await this.solving.call("puzzle.solution", { ...this.level, time_limit: FIRST_SECONDS });
+    const search = (limit) => this.solving.call("puzzle.solution", { ...this.level, time_limit: limit }).catch(this.#failing("Cannot be solved here"));
+    const began = performance.now();
+    let solution = await search(FIRST_SECONDS);
     if (solution.stopped_by === "time") {
       this.#showVerdict(solution, "Still searching");
-      solution = await this.solving.call("puzzle.solution", this.level);
+      solution = await search(null);
     }
     if (solution.status === "refused") return this.#say("Cannot be solved here", solution.reason, "");
     this.#showVerdict(solution, "Stopped at the limit");
     this.log("solver", { status: solution.status, length: solution.length });
-    this.gradient.restart();
+    // The review solves it again, and must not give up where the verdict did not.
+    const seconds = Math.max(LEAST_REVIEW_SECONDS, (4 * (performance.now() - began)) / 1000);
+    await this.gradient.restart().finally(() => {
+      if (this.solution === solution && solution.status === "solved") this.review.ask("puzzle.review", { ...this.level, name: this.document.name, time_limit: seconds });
+    });
   }
 
   #showVerdict(solution, limitWords) {
@@ -164,6 +214,7 @@ class Editor {
     else if (most) this.#say(`Solvable in ${least < most ? `${least} to ${most}` : most}`, `${limitWords}, ${searched}`, "good");
     else this.#say(`Unknown: at least ${least}`, `${limitWords}, ${searched}`, "");
     this.#showNotes(solution.notes);
+    this.play.solutionChanged();
   }
 
   async #edit(change) {
@@ -175,20 +226,14 @@ class Editor {
     });
   }
 
-  async #paint(cells, { erase, done }) {
-    if (this.play.scene) return done && toast("You are playing. Press P to edit.");
-    const stroke = { game: this.game.name, brush: (erase ? this.game.brushes[0] : this.brush).name, cells };
+  async change(action, params, done = true) {
+    const method = `puzzle.${action}`, edit = { ...params, game: this.game.name };
     if (done) {
-      this.log("paint", { brush: stroke.brush, cells });
-      return this.#edit(async (text) => (this.painted = await call("puzzle.paint", { ...stroke, text })).text);
+      this.log(action, { ...params, source: undefined });
+      return this.#edit(async (text) => (this.painted = await call(method, { ...edit, text })).text);
     }
     this.#outdate();
-    this.#showPicture(await this.drawing.call("puzzle.paint", { ...stroke, text: this.document.text }));
-  }
-
-  #resize(change) {
-    this.log("resize", { change });
-    return this.#edit(async (text) => (await call("puzzle.resize", { game: this.game.name, text, change })).text);
+    this.#showPicture(await this.drawing.call(method, { ...edit, text: this.document.text }));
   }
 
   async #import() {
@@ -203,12 +248,13 @@ class Editor {
     if (await askText("Anhinga string", "Copy", text)) await navigator.clipboard.writeText(text);
   }
 
-  #draw(context, scale) {
-    drawScene(context, this.game, this.play.scene ?? this.scene);
-    const active = this.play.scene?.pieces.find(({ brush }) => brush === this.play.piece)?.cells[0];
-    const outlined = this.play.scene ? active : this.flaw?.cell;
-    Object.assign(context, { strokeStyle: this.play.scene ? "#1d2330" : "#e5484d", lineWidth: 3 / scale });
+  draw(context, scale) {
+    const scene = this.play.sceneNow() ?? this.scene;
+    drawScene(context, this.game, scene);
+    const outlined = this.isPlaying ? scene.pieces.find(({ brush }) => brush === this.play.piece)?.cells[0] : this.flaw?.cell;
+    Object.assign(context, { strokeStyle: this.isPlaying ? "#1d2330" : "#e5484d", lineWidth: 3 / scale });
     if (outlined) context.strokeRect(...outlined, 1, 1);
-    if (!this.play.scene) this.gradient.draw(context);
+    if (!this.isPlaying) this.gradient.draw(context);
+    this.review.draw(context, scale);
   }
 }

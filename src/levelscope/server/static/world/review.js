@@ -1,12 +1,9 @@
 // What is wrong with the level, and its route. A click on any of it goes there.
 import { recall, remember } from "../address.js";
-import { button, checkbox, counted, fill, h, notes, quiet, section } from "../dom.js";
+import { capital, checkbox, counted, fill, h, notes, quiet, section } from "../dom.js";
+import { COLOURS, findingEntry } from "../findings.js";
 import { Newest, showFailure } from "../server.js";
-import { inStudioWords } from "../wording.js";
 import { group, line } from "./markers.js";
-
-const COLOURS = { fault: "#ff8a80", unknown: "#c9a2ff", warning: "#ffd166", fact: "#c5cddd", route: "#3ddc84" };
-const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
 export class Review {
   constructor(world) {
@@ -41,10 +38,7 @@ export class Review {
   }
 
   #entry({ words, spot, severity, label }) {
-    const badge = h("span.badge", { title: severity }, label), text = capital(inStudioWords(words));
-    badge.style.background = COLOURS[severity];
-    const parts = [badge, h("span", {}, !["fact", "route"].includes(severity) && h("b", {}, `${capital(severity)}. `), text)];
-    return spot ? button(parts, () => this.world.goTo(spot, label), { className: "finding", title: "Go there" }) : h("div.finding", {}, parts);
+    return findingEntry({ message: words, severity, label }, spot && (() => this.world.goTo(spot, label)));
   }
 
   #mark() {
