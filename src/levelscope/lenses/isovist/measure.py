@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from levelscope.lenses.isovist import tally
-from levelscope.lenses.isovist.cellset import CellSet
 from levelscope.lenses.isovist.metrics import metrics_of
 from levelscope.lenses.isovist.packing import PackedWindow, pack_window
 from levelscope.lenses.isovist.rays import MAX_RADIUS, last_cells, ray_count, rays_of
 from levelscope.model.axes import LevelAxes
 from levelscope.model.body import Body
+from levelscope.model.chunks import CHUNK
+from levelscope.model.kinds import TRANSPARENT
 from levelscope.model.level import Area, Level
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
@@ -24,7 +25,8 @@ from levelscope.space.headspaces import GridBody
 
 TILE = 256
 MAX_STEPS = 512
-_EYES_PER_BATCH = 128
+_EYES_PER_BATCH = 64  # At a radius of 256 or less. Past that there are fewer, which take the same memory.
+_ROOM = 8  # The cells that an eye is expected to meet, over its squared radius. On an open plain it meets half as many.
 
 
 class Sight(NamedTuple):
@@ -33,6 +35,10 @@ class Sight(NamedTuple):
     radius: int
     steps: int
     body: GridBody
+
+    @property
+    def reach(self) -> int:
+        return max(self.radius, self.steps)
 
     @classmethod
     def of(cls, level: Level, radius: float, steps: int, body: Body) -> "Sight":
@@ -68,7 +74,7 @@ class View(Brief):
 
 def window_around(level: Level, eyes: Array, sight: Sight) -> PackedWindow:
     """All of the level that these eyes can see or walk to, so that a tile gives what the whole level would."""
-    return pack_window(level, Area.around(eyes).grown(max(sight.radius, sight.steps)), sight.body)
+    return pack_window(level, Area.around(eyes).grown(sight.reach), sight.body)
 
 
 def measure(level: Level, eyes: Array, sight: Sight, jobs: Jobs = None) -> dict[str, Array]:
@@ -88,8 +94,9 @@ def measure_in_batches(
 ) -> Generator[tuple[Array, dict[str, Array]], None, None]:
     """Yield the indices of some eyes and their metrics, until all are done."""
     count = ray_count(rays_of(sight.radius))
-    for in_tile in _tiles(eyes):
-        size = min(_EYES_PER_BATCH, -(-len(in_tile) // (8 * worker_count(jobs))))
+    most = _EYES_PER_BATCH * 256**2 // max(sight.radius, 256) ** 2
+    for in_tile in _tiles(level, eyes, sight):
+        size = min(most, -(-len(in_tile) // (8 * worker_count(jobs))))
         batches = [in_tile[start : start + size] for start in range(0, len(in_tile), size)]
         shared = (window_around(level, eyes[in_tile], sight), sight)
         results = map_batches(_tally_batch, shared, (eyes[batch] for batch in batches), jobs)
@@ -98,12 +105,14 @@ def measure_in_batches(
             yield batch, metrics_of(tallies, count, level)
 
 
-def _tiles(eyes: Array) -> Iterator[Array]:
+def _tiles(level: Level, eyes: Array, sight: Sight) -> Iterator[Array]:
     """The indices of each tile's eyes, with neighbours together so that they share the processor's cache."""
     x, z = (eyes[:, ::2] - eyes[:, ::2].min(axis=0)).T
-    order = np.lexsort((z // 16, x // 16, z // TILE, x // TILE))
-    tiles = np.stack([x[order] // TILE, z[order] // TILE])
-    yield from np.split(order, np.flatnonzero(np.diff(tiles).any(axis=0)) + 1)
+    # Where the whole level is no wider than one tile's window, cutting it up would save no memory.
+    widths = (np.ptp(level.chunk_keys(), axis=0) + 1) * CHUNK
+    tiles = np.stack([x, z]) // TILE * (widths > TILE + 2 * sight.reach)[:, None]
+    order = np.lexsort((z // 16, x // 16, z // 64, x // 64, *tiles))
+    yield from np.split(order, np.flatnonzero(np.diff(tiles[:, order]).any(axis=0)) + 1)
 
 
 def _tally_batch(shared: tuple[PackedWindow, Sight], eyes: Array) -> Array:
@@ -112,10 +121,15 @@ def _tally_batch(shared: tuple[PackedWindow, Sight], eyes: Array) -> Array:
 
 def _tally(window: PackedWindow, sight: Sight, eyes: Array) -> tuple[Array, tally.Scratch]:
     rays = rays_of(sight.radius)
-    scratch, tallies = tally.scratch_for(window, rays), np.zeros((len(eyes), tally.COLUMNS), np.int64)
     inside = np.ascontiguousarray(eyes - np.array(window.corner), np.int64)
-    tally.tally_eyes(window, rays, sight.steps, inside, scratch, tallies)
-    return tallies, scratch
+    room = _ROOM * sight.radius**2
+    while True:
+        scratch = tally.scratch_for(window, rays, len(eyes), room)
+        tallies = np.zeros((len(eyes), tally.COLUMNS), np.int64)
+        if tally.sweep_eyes(window, rays, inside, scratch, tallies):
+            tally.count_sets(window, sight.steps, inside, scratch, tallies)
+            return tallies, scratch
+        room *= 4
 
 
 def view_from(level: Level, window: PackedWindow, eye: Array, sight: Sight) -> View:
@@ -123,16 +137,18 @@ def view_from(level: Level, window: PackedWindow, eye: Array, sight: Sight) -> V
     tallies, scratch = _tally(window, sight, eye[None])
     rays = rays_of(sight.radius)
 
-    def listed(cells: CellSet, size: int) -> Array:
-        places = np.unravel_index(cells.members[: tallies[0, size]], window.grid.cells.shape)
+    def listed(cells: Array) -> Array:
+        places = np.unravel_index(cells, window.grid.cells.shape)
         return level.to_positions(np.stack(places, axis=1) + window.corner)
 
+    ends = scratch.ends.members[: tallies[0, tally.ENDS]]
+    walls = ends[window.grid.flags[window.grid.cells.take(ends)] & TRANSPARENT == 0]
     values, alive = metrics_of(tallies, ray_count(rays), level), scratch.alive
     return View(
         eye=level.to_positions(eye),
-        headspaces=listed(scratch.heads, tally.HEADS),
-        real_perimeter=listed(scratch.walls, tally.WALLS),
-        reachable=listed(scratch.reached, tally.REACHED),
+        headspaces=listed(scratch.heads.members[: tallies[0, tally.HEADS]]),
+        real_perimeter=listed(walls),
+        reachable=listed(scratch.reached.members[: tallies[0, tally.REACHED]]),
         metrics={key: None if np.isnan(column[0]) else column[0].item() for key, column in values.items()},
         _unstopped_ends=lambda: level.to_positions(last_cells(rays, alive) + eye),
     )

@@ -20,11 +20,18 @@ BORDER = BLOCK + WEDGE_WIDTH + 2
 
 
 class Planes(NamedTuple):
-    """The window as the rays of one axis meet it. Each array is [row // 64, step, column], with a bit for each row."""
+    """The window as the rays of one axis meet it, with a bit for each row.
 
-    marked: Array  # headspaces, and opaque cells that touch a transparent one
-    opaque: Array  # the opaque ones among them
-    coarse: Array  # `marked`, merged over blocks of steps and columns
+    Marked cells are the headspaces, and the opaque cells that touch a transparent one. `pairs` has two words for each
+    step and column: its marked cells, and the opaque ones among them. The x and z axes share one such array.
+    """
+
+    pairs: Array  # [row // 64, step * per_step + column * per_column + (0 or 1)]
+    coarse: Array  # [row // 64, step // BLOCK, column // BLOCK] the marked cells of a block of steps and columns
+    steps: int
+    columns: int
+    per_step: int
+    per_column: int
 
 
 class PackedWindow(NamedTuple):
@@ -41,9 +48,11 @@ def pack_window(level: Level, area: Area, body: GridBody) -> PackedWindow:
     corner, cells = level.window(area, border=BORDER, headroom=body.height)
     grid = Grid(cells, level.palette.flags())
     width, height, depth = cells.shape
-    planes = (_empty(width, depth, height), _empty(height, width, depth), _empty(depth, width, height))
-    opaque, blocking = np.zeros_like(planes[0].opaque), np.zeros_like(planes[0].opaque)
-    clear_top = np.full(planes[0].coarse.shape[1:], -1, np.int32)
+    along_x, along_y = _empty(width, depth, height), _empty(height, width, depth)
+    along_z = Planes(along_x.pairs, along_x.coarse.swapaxes(1, 2).copy(), depth, width, 2, along_x.per_step)
+    planes = (along_x, along_y, along_z)
+    opaque, blocking = np.zeros((2, len(along_x.pairs), width, depth), np.int64)
+    clear_top = np.full(along_x.coarse.shape[1:], -1, np.int32)
     _pack(grid, opaque, blocking, clear_top)
     heads = find_headspaces(grid, body.height)
     _mark_all(planes, opaque & ~_buried(blocking), heads.astype(np.int64))
@@ -52,8 +61,9 @@ def pack_window(level: Level, area: Area, body: GridBody) -> PackedWindow:
 
 def _empty(steps: int, columns: int, rows: int) -> Planes:
     words = -(-rows // 64)
-    fine, coarse = (words, steps, columns), (words, -(-steps // BLOCK), -(-columns // BLOCK))
-    return Planes(np.zeros(fine, np.int64), np.zeros(fine, np.int64), np.zeros(coarse, np.int64))
+    pairs = np.zeros((words, 2 * steps * columns), np.int64)
+    coarse = np.zeros((words, -(-steps // BLOCK), -(-columns // BLOCK)), np.int64)
+    return Planes(pairs, coarse, steps, columns, per_step=2 * columns, per_column=2)
 
 
 @kernel
@@ -99,6 +109,7 @@ def _mark_all(planes: tuple[Planes, Planes, Planes], surface: Array, heads: Arra
 def _mark(planes: tuple[Planes, Planes, Planes], x: int, y: int, z: int, opaque: int) -> None:
     for axis, step, column, row in ((0, x, z, y), (1, y, x, z), (2, z, x, y)):
         plane, word, bit = planes[axis], row >> 6, row & 63
-        plane.marked[word, step, column] |= 1 << bit
-        plane.opaque[word, step, column] |= opaque << bit
+        pair = step * plane.per_step + column * plane.per_column
+        plane.pairs[word, pair] |= 1 << bit
+        plane.pairs[word, pair + 1] |= opaque << bit
         plane.coarse[word, step >> BLOCK_BITS, column >> BLOCK_BITS] |= 1 << bit

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from levelscope.lenses.isovist.packing import BLOCK, BLOCK_BITS, Planes
 from levelscope.lenses.isovist.rays import SLOPE_BITS, Rays, unpack_slot
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import count_ones, hot_kernel, inline_kernel, leading_zeros, trailing_zeros, unsigned
+from levelscope.runtime.kernels import count_ones, inline_kernel, leading_zeros, prefetch, trailing_zeros, unsigned
 
 _HALF = 1 << (SLOPE_BITS - 1)
 
@@ -35,10 +35,10 @@ class Hits(NamedTuple):
     walls: Array  # opaque cells, likewise
 
 
-@hot_kernel
+@inline_kernel
 def sweep(planes: Planes, rays: Rays, wedge: int, eye: Heading, alive: Array, hits: Hits) -> tuple[int, int]:
     """Clear the rays that hit something from `alive`. Return how many heads and walls were written to `hits`."""
-    words, steps, columns = planes.marked.shape
+    words, steps, columns = len(planes.pairs), planes.steps, planes.columns
     last_step = min(rays.radius, steps - 1 - eye.step if eye.ahead > 0 else eye.step)
     found = (0, 0)
     low_word, high_word = 0, len(alive) - 1
@@ -100,13 +100,16 @@ def _merged(coarse: Array, low: int, high: int) -> int:
 @inline_kernel
 def _gather(planes: Planes, word: int, slots: Array, eye: Heading, first: int, last: int, rows: int, hits: Hits) -> int:
     """List the slots that have marked cells in `rows`."""
-    count, marked, opaque = 0, planes.marked[word], planes.opaque[word]
+    count, pairs = 0, planes.pairs[word]
+    per_step, per_column = eye.ahead * planes.per_step, eye.aside * planes.per_column
+    at_eye = eye.step * planes.per_step + eye.column * planes.per_column
     for slot in range(first, last + 1):
         step, column = unpack_slot(slots[unsigned(slot)])
-        place = unsigned(eye.step + eye.ahead * step), unsigned(eye.column + eye.aside * column)
-        bits = marked[place] & rows
+        pair = at_eye + step * per_step + column * per_column
+        prefetch(pairs, pair + BLOCK * per_step)
+        bits = pairs[unsigned(pair)] & rows
         at = unsigned(count)
-        hits.slots[at], hits.marked[at], hits.opaque[at] = slot, bits, opaque[place]
+        hits.slots[at], hits.marked[at], hits.opaque[at] = slot, bits, pairs[unsigned(pair + 1)]
         count += bits != 0
     return count
 

@@ -1,4 +1,4 @@
-"""One eye's sets and sums, from the sweeps of all its wedges."""
+"""Each eye's sets and sums, from the sweeps of all its wedges."""
 
 import math
 from typing import NamedTuple
@@ -9,32 +9,34 @@ from levelscope.lenses.isovist.cellset import CellSet, add, add_all, cell_set, c
 from levelscope.lenses.isovist.packing import BLOCK_BITS, PackedWindow
 from levelscope.lenses.isovist.rays import FACES, RADIAL_UNITS, Rays
 from levelscope.lenses.isovist.sweep import Heading, Hits, sweep, unpack_hit
-from levelscope.model.kinds import PASSABLE
+from levelscope.model.kinds import PASSABLE, TRANSPARENT
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel, inline_kernel, trailing_zeros, unsigned
 from levelscope.space.headspaces import NO_MOVE, is_headspace, move
 
-# The columns of a tally. Walls are opaque ends; unstopped rays ran their whole length.
+# The columns of a tally. Ends are those that are not air, and walls the opaque ones. Unstopped rays ran to the radius.
 END_X, END_Y, END_Z, RADIALS, SQUARED_RADIALS, LONGEST_SQUARED = range(6)
-HEADS, WALLS, UNSTOPPED, CLEAR_ENDS, REACHED, REACHED_AND_SEEN, SUPPORT_SEEN, NAMES = range(6, 14)
+HEADS, WALLS, UNSTOPPED, ENDS, REACHED, REACHED_AND_SEEN, SUPPORT_SEEN, NAMES = range(6, 14)
 COLUMNS = 14
 
 
 class Scratch(NamedTuple):
-    """One worker's memory. After a tally it still lists that eye's sets."""
+    """One worker's memory. After a tally it still lists the last eye's sets."""
 
     alive: Array  # [wedge, face, word]
     hits: Hits
+    met: Array  # the cells that each sweep met, one sweep after another
+    spans: Array  # [eye, sweep, 3] where in `met` a sweep's heads begin, where its ends begin, and where they stop
     heads: CellSet
-    walls: CellSet
-    clear_ends: CellSet  # Last cells of unstopped rays that are not air: glass, water, plants.
+    ends: CellSet  # Walls, and the last cells of unstopped rays that are not air: glass, water, plants.
     reached: CellSet
     names_seen: Array
 
 
-def scratch_for(window: PackedWindow, rays: Rays) -> Scratch:
+def scratch_for(window: PackedWindow, rays: Rays, eyes: int, room: int) -> Scratch:
+    """For `eyes` at a time, which may meet `room` cells each."""
     slots, ranks, cells = rays.slots.shape[1], rays.ends.shape[1], window.grid.cells.size
-    ray_count = len(FACES) * len(rays.ends) * ranks
+    sweeps = len(FACES) * len(rays.ends)
     return Scratch(
         alive=np.empty_like(rays.owned),
         hits=Hits(
@@ -44,24 +46,54 @@ def scratch_for(window: PackedWindow, rays: Rays) -> Scratch:
             heads=np.empty(slots * (2 * rays.radius + 1), np.int64),
             walls=np.empty(ranks + 1, np.int64),
         ),
+        met=np.empty(eyes * room, np.int32 if cells < 2**31 else np.int64),
+        spans=np.empty((eyes, sweeps, 3), np.int64),
         heads=cell_set(cells, window.headspaces),
-        walls=cell_set(cells, ray_count),
-        clear_ends=cell_set(cells, ray_count),
+        ends=cell_set(cells, sweeps * ranks),
         reached=cell_set(cells, window.headspaces),
         names_seen=np.zeros(len(window.names), np.bool_),
     )
 
 
 @hot_kernel
-def tally_eyes(window: PackedWindow, rays: Rays, steps: int, eyes: Array, scratch: Scratch, tallies: Array) -> None:
-    """Fill a zeroed row of `tallies` for each of the [n, 3] eyes, which are headspaces of the window's window."""
+def sweep_eyes(window: PackedWindow, rays: Rays, eyes: Array, scratch: Scratch, tallies: Array) -> bool:
+    """Add up the radials of the [n, 3] eyes in zeroed `tallies`, and list what they meet. False if there is no room.
+
+    The tables of all wedges are larger than a core's cache. So each wedge is swept for every eye before the next.
+    """
+    listed = 0
+    for wedge in range(len(rays.ends)):
+        for face in range(len(FACES)):
+            alive = scratch.alive[wedge, face]
+            axis, column_axis, row_axis, ahead, aside = FACES[face]
+            for index in range(len(eyes)):
+                eye, tally, span = eyes[index], tallies[index], scratch.spans[index, wedge * len(FACES) + face]
+                for word in range(len(alive)):
+                    alive[word] = rays.owned[wedge, face, word]
+                heading = Heading(eye[axis], eye[column_axis], eye[row_axis], ahead, aside)
+                heads, walls = sweep(window.planes[axis], rays, wedge, heading, alive, scratch.hits)
+                if listed + heads + rays.ends.shape[1] > len(scratch.met):
+                    return False
+                span[0], span[1] = listed, listed + heads
+                _list_hits(window, rays.radius, face, eye, scratch.hits.heads[:heads], scratch.met[span[0] :])
+                _list_hits(window, rays.radius, face, eye, scratch.hits.walls[:walls], scratch.met[span[1] :])
+                _sum_walls(scratch.hits.walls[:walls], rays.radius, face, tally)
+                listed += heads + walls
+                if _sum_unstopped(rays.sums[wedge], face, alive, tally):
+                    listed += _inspect_unstopped(window, rays, wedge, face, eye, alive, scratch.met[listed:], tally)
+                span[2] = listed
+    return True
+
+
+@hot_kernel
+def count_sets(window: PackedWindow, steps: int, eyes: Array, scratch: Scratch, tallies: Array) -> None:
+    """Complete the tallies that `sweep_eyes` began, with the sizes of each eye's sets."""
     for index in range(len(eyes)):
         eye, tally = eyes[index], tallies[index]
         tally[HEADS] = add(scratch.heads, 0, _flat(window, eye[0], eye[1], eye[2]))
-        # Wedges are the outer loop, so that a wedge's tables stay in the cache for all twelve half faces.
-        for wedge in range(len(rays.ends)):
-            for face in range(len(FACES)):
-                _look(window, rays, wedge, face, eye, scratch, tally)
+        for span in scratch.spans[index]:
+            tally[HEADS] = add_all(scratch.heads, tally[HEADS], scratch.met[span[0] : span[1]])
+            tally[ENDS] = add_all(scratch.ends, tally[ENDS], scratch.met[span[1] : span[2]])
         tally[REACHED] = _walk(window, eye, steps, scratch.reached)
         _compare_sets(window, scratch, tally)
 
@@ -98,44 +130,34 @@ def _add_ends(tally: Array, face: int, step: int, column: int, row: int, radials
 
 
 @inline_kernel
-def _look(window: PackedWindow, rays: Rays, wedge: int, face: int, eye: Array, scratch: Scratch, tally: Array) -> None:
-    alive = scratch.alive[wedge, face]
-    for word in range(len(alive)):
-        alive[word] = rays.owned[wedge, face, word]
-    axis, column_axis, row_axis, ahead, aside = FACES[face]
-    heading = Heading(eye[axis], eye[column_axis], eye[row_axis], ahead, aside)
-    heads, walls = sweep(window.planes[axis], rays, wedge, heading, alive, scratch.hits)
-
-    hits = scratch.hits
+def _list_hits(window: PackedWindow, radius: int, face: int, eye: Array, hits: Array, cells: Array) -> None:
     at = _flat(window, eye[0], eye[1], eye[2])
     per_step = _flat(window, *_oriented(face, 1, 0, 0))
     per_column = _flat(window, *_oriented(face, 0, 1, 0))
     per_row = _flat(window, *_oriented(face, 0, 0, 1))
-    for hit in range(heads):
-        step, column, row, _ = unpack_hit(hits.heads[hit], rays.radius)
-        hits.heads[hit] = at + step * per_step + column * per_column + row * per_row
-    tally[HEADS] = add_all(scratch.heads, tally[HEADS], hits.heads, heads)
+    for hit in range(len(hits)):
+        step, column, row, _ = unpack_hit(hits[hit], radius)
+        cells[hit] = at + step * per_step + column * per_column + row * per_row
 
+
+@inline_kernel
+def _sum_walls(walls: Array, radius: int, face: int, tally: Array) -> None:
     longest = tally[LONGEST_SQUARED]
     steps = columns = rows = radials = squares = 0
-    for hit in range(walls):
-        step, column, row, count = unpack_hit(hits.walls[hit], rays.radius)
-        hits.walls[hit] = at + step * per_step + column * per_column + row * per_row
+    for hit in range(len(walls)):
+        step, column, row, count = unpack_hit(walls[hit], radius)
         squared = step * step + column * column + row * row
         steps, columns, rows = steps + count * step, columns + count * column, rows + count * row
         radials += count * int(math.sqrt(squared) * RADIAL_UNITS + 0.5)
         squares += count * squared
         longest = max(longest, squared)
-    tally[WALLS], tally[LONGEST_SQUARED] = add_all(scratch.walls, tally[WALLS], hits.walls, walls), longest
+    tally[LONGEST_SQUARED] = longest
     _add_ends(tally, face, steps, columns, rows, radials, squares)
-
-    _sum_unstopped(rays.sums[wedge], face, alive, tally)
-    _inspect_unstopped(window, rays, wedge, face, eye, scratch, tally)
 
 
 @inline_kernel
-def _sum_unstopped(sums: Array, face: int, alive: Array, tally: Array) -> None:
-    """Add each unbroken range of live rays from the running sums at its two ends."""
+def _sum_unstopped(sums: Array, face: int, alive: Array, tally: Array) -> int:
+    """Add each unbroken range of live rays from the running sums at its two ends. Return how many rays they hold."""
     count = steps = columns = rows = radials = squares = 0
     before, sign = 0, -1
     for word in range(len(alive)):
@@ -148,15 +170,19 @@ def _sum_unstopped(sums: Array, face: int, alive: Array, tally: Array) -> None:
             edges, sign = edges & edges - 1, -sign
     tally[UNSTOPPED] += count
     _add_ends(tally, face, steps, columns, rows, radials, squares)
+    return count
 
 
 @inline_kernel
 def _inspect_unstopped(
-    window: PackedWindow, rays: Rays, wedge: int, face: int, eye: Array, scratch: Scratch, tally: Array
-) -> None:
-    """Visit single live rays, only where one may be the longest yet or may end in something other than air."""
+    window: PackedWindow, rays: Rays, wedge: int, face: int, eye: Array, alive: Array, ends: Array, tally: Array
+) -> int:
+    """List the `ends` of live rays that are not air, and return how many.
+
+    Single rays are visited only where one may be the longest yet or may have such an end.
+    """
     width, height, depth = window.grid.cells.shape
-    alive = scratch.alive[wedge, face]
+    listed = 0
     for word in range(len(alive)):
         bits = alive[word]
         if not bits:
@@ -172,7 +198,9 @@ def _inspect_unstopped(
             x, y, z = _oriented(face, int(step), int(column), int(row))
             x, y, z = eye[0] + x, eye[1] + y, eye[2] + z
             if 0 <= x < width and 0 <= y < height and 0 <= z < depth and window.grid.cells[x, y, z]:
-                tally[CLEAR_ENDS] = add(scratch.clear_ends, tally[CLEAR_ENDS], _flat(window, x, y, z))
+                ends[listed] = _flat(window, x, y, z)
+                listed += 1
+    return listed
 
 
 @inline_kernel
@@ -211,30 +239,31 @@ def _walk(window: PackedWindow, eye: Array, steps: int, reached: CellSet) -> int
 def _compare_sets(window: PackedWindow, scratch: Scratch, tally: Array) -> None:
     """Count what the sets have in common and the names among the ends, then empty the sets."""
     kinds, names_seen = window.grid.cells.flat, scratch.names_seen
-    for index in range(tally[WALLS]):
-        cell = scratch.walls.members[index]
-        names_seen[window.names[kinds[cell]]] = True
+    walls = 0
+    for index in range(tally[ENDS]):
+        cell = scratch.ends.members[index]
+        kind = kinds[unsigned(cell)]
+        names_seen[unsigned(window.names[kind])] = True
+        flags = window.grid.flags[kind]
+        walls += not flags & TRANSPARENT
         # A wall that a body can enter, such as a curtain, may be a headspace too.
-        if window.grid.flags[kinds[cell]] & PASSABLE:
+        if flags & (PASSABLE | TRANSPARENT) == PASSABLE:
             x, y, z = _unflat(window, cell)
             if is_headspace(window.grid, x, y, z, window.body.height):
                 tally[HEADS] = add(scratch.heads, tally[HEADS], cell)
-    for index in range(tally[CLEAR_ENDS]):
-        names_seen[window.names[kinds[scratch.clear_ends.members[index]]]] = True
-    names_seen[window.names[0]] |= tally[UNSTOPPED] > tally[CLEAR_ENDS]
+    tally[WALLS] = walls
+    names_seen[window.names[0]] |= tally[UNSTOPPED] > tally[ENDS] - walls
     for name in range(len(names_seen)):
         tally[NAMES] += names_seen[name]
         names_seen[name] = False
 
     to_support, supports = _flat(window, 0, window.body.height, 0), 0
     for index in range(tally[HEADS]):
-        support = scratch.heads.members[index] - to_support
-        supports += holds(scratch.walls, support) | (tally[CLEAR_ENDS] and holds(scratch.clear_ends, support))
+        supports += holds(scratch.ends, scratch.heads.members[index] - to_support)
     tally[SUPPORT_SEEN] = supports
     for index in range(tally[REACHED]):
         tally[REACHED_AND_SEEN] += holds(scratch.heads, scratch.reached.members[index])
 
     clear(scratch.heads, tally[HEADS])
-    clear(scratch.walls, tally[WALLS])
-    clear(scratch.clear_ends, tally[CLEAR_ENDS])
+    clear(scratch.ends, tally[ENDS])
     clear(scratch.reached, tally[REACHED])
