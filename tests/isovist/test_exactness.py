@@ -67,14 +67,15 @@ def test_the_sweep_equals_the_plain_twin(seed, shape, fill, radius, body, steps)
         assert point == {"at": list(eye), **view.metrics}
 
 
-def test_tiles_workers_and_a_small_cache_change_nothing(tmp_path, monkeypatch):
+def test_tiles_workers_and_little_memory_change_nothing(tmp_path, monkeypatch):
     random = np.random.default_rng(0)
     shape = (16, 16, 16)
     chunks = [
-        builders.chunk(x, z, random.choice(3, shape, p=[0.94, 0.04, 0.02])) for x in range(-3, 3) for z in range(4)
+        builders.chunk(x, z, random.choice(3, shape, p=[0.94, 0.04, 0.02])) for x in range(-3, 3) for z in range(5)
     ]
     builders.world(tmp_path, chunks)
     whole = levelscope.isovist(tmp_path, radius=20, steps=25, jobs=1)
     monkeypatch.setattr(measure, "TILE", 16)
+    monkeypatch.setattr(measure, "_ROOM", 1)
     monkeypatch.setattr(world, "CACHE_BYTES", 30_000)
     assert levelscope.isovist(tmp_path, radius=20, steps=25, jobs=3).table.equals(whole.table)

@@ -203,12 +203,6 @@ def nearest_headspaces(level: Level, cells: Array, height: int) -> Survey:
         chunk = level.chunks.get(key)
         return survey_chunk(level, key, chunk, height) if chunk else Survey(np.empty((0, 3), np.int32), np.empty(0))
 
-    def straight_above(cell: Array) -> tuple[Survey, int] | None:
-        here = surveyed((int(cell[0]) // CHUNK, int(cell[2]) // CHUNK))
-        x, rise, z = (here.headspaces - cell).T
-        above = np.flatnonzero((x == 0) & (z == 0) & (rise >= 0) & (rise <= height))
-        return (here, int(above[0])) if len(above) else None
-
     def nearest(cell: Array) -> tuple[Survey, int]:
         gaps = np.maximum(keys * CHUNK - cell[::2], cell[::2] - (keys * CHUNK + CHUNK - 1)).clip(0)
         least_squared = (gaps**2).sum(axis=1)
@@ -224,8 +218,28 @@ def nearest_headspaces(level: Level, cells: Array, height: int) -> Survey:
             raise nowhere_to_stand(level)
         return best
 
-    found = [straight_above(cell) or nearest(cell) for cell in cells]
-    return Survey(
-        np.array([here.headspaces[index] for here, index in found]),
-        np.array([here.in_cave[index] for here, index in found]),
-    )
+    found = Survey(np.empty((len(cells), 3), np.int32), np.empty(len(cells), np.bool_))
+    chunks = cells[:, ::2].astype(np.int64) // CHUNK
+    order = np.lexsort(chunks.T)
+    for in_chunk in np.split(order, np.flatnonzero(np.diff(chunks[order], axis=0).any(axis=1)) + 1):
+        here = surveyed(tuple(chunks[in_chunk[0]].tolist()))
+        above = _straight_above(here.headspaces, cells[in_chunk], height)
+        for asked, index in zip(in_chunk.tolist(), above.tolist(), strict=True):
+            source, index = (here, index) if index >= 0 else nearest(cells[asked])
+            found.headspaces[asked], found.in_cave[asked] = source.headspaces[index], source.in_cave[index]
+    return found
+
+
+def _straight_above(headspaces: Array, cells: Array, height: int) -> Array:
+    """For each cell of a chunk, the index of the chunk's lowest headspace from 0 to `height` above it, or -1."""
+    if not len(headspaces):
+        return np.full(len(cells), -1)
+
+    def ranks(places: Array) -> Array:
+        x, y, z = places.astype(np.int64).T
+        return np.asarray((x % CHUNK * CHUNK + z % CHUNK << 48) + y.clip(-(2**40), 2**40))
+
+    order = np.argsort(ranks(headspaces))
+    first = order[np.searchsorted(ranks(headspaces)[order], ranks(cells)).clip(max=len(order) - 1)]
+    rise = ranks(headspaces[first]) - ranks(cells)
+    return np.where((rise >= 0) & (rise <= height), first, -1)

@@ -38,16 +38,3 @@ def clear(cells: CellSet, size: int) -> None:
     """Empty the set. Its members stay listed until the next `add`."""
     for index in range(size):
         cells.bits[unsigned(cells.members[index] >> 6)] = 0
-
-
-@inline_kernel
-def add_all(cells: CellSet, size: int, added: Array) -> int:
-    """Add the cells in `added`, which is overwritten. Two loops, so that no read waits on a write's address."""
-    for index in range(len(added)):
-        cell = added[index]
-        added[index] = cell | -holds(cells, cell)
-        cells.bits[unsigned(cell >> 6)] |= 1 << (cell & 63)
-    for index in range(len(added)):
-        cells.members[unsigned(size)] = added[index]
-        size += added[index] >= 0
-    return size

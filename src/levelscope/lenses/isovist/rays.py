@@ -41,7 +41,7 @@ class Rays(NamedTuple):
     owned: Array  # [wedge, face, word] the rays of each half face; one on a seam belongs to only one
     first_slot: Array  # [wedge, step]
     slots: Array  # [wedge, slot] as `unpack_slot` reads them
-    in_column: Array  # [wedge, word, slot] the rays that visit that slot
+    in_column: Array  # [wedge, slot, word] the rays that visit that slot
     first_rank: Array  # [wedge, row + radius, step] the lowest rank in that row or above
 
 
@@ -68,7 +68,7 @@ def rays_of(radius: int) -> Rays:
         owned=_owned(step, column, row),
         first_slot=first_slot,
         slots=slots,
-        in_column=np.zeros((wedges, ranks // 64, slots.shape[1]), np.int64),
+        in_column=np.zeros((wedges, slots.shape[1], ranks // 64), np.int64),
         first_rank=np.zeros((wedges, 2 * radius + 2, radius + 1), np.int16),
     )
     _trace(rays, counts)
@@ -141,7 +141,7 @@ def _trace(rays: Rays, counts: Array) -> None:
             for rank in range(counts[wedge]):
                 length, column, row = rays.ends[wedge, rank]
                 if step <= length:
-                    rays.in_column[wedge, rank >> 6, column_zero + _offset(step, column, length)] |= 1 << (rank & 63)
+                    rays.in_column[wedge, column_zero + _offset(step, column, length), rank >> 6] |= 1 << (rank & 63)
                 row_after = _offset(step, row, length) + rays.radius + 1
                 while next_row < row_after:
                     rays.first_rank[wedge, next_row, step] = rank

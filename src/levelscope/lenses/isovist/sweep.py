@@ -99,15 +99,26 @@ def _merged(coarse: Array, low: int, high: int) -> int:
 
 @inline_kernel
 def _gather(planes: Planes, word: int, slots: Array, eye: Heading, first: int, last: int, rows: int, hits: Hits) -> int:
-    """List the slots that have marked cells in `rows`."""
+    """List the slots that have marked cells in `rows`, but for cells that are hidden by the step before.
+
+    A ray enters a cell from one of four: in the same column or the last, and in the same row or the next toward the
+    eye's. If all four are opaque, no ray is left.
+    """
     count, pairs = 0, planes.pairs[word]
     per_step, per_column = eye.ahead * planes.per_step, eye.aside * planes.per_column
     at_eye = eye.step * planes.per_step + eye.column * planes.per_column
+    eye_row = eye.row - word * 64
+    rising = -1 << max(eye_row, 0) if eye_row < 64 else 0
+    falling = ~rising & _bits_between(0, 62)
+    if unpack_slot(slots[first])[0] == 1:  # The eye's own cell hides nothing.
+        rising = falling = 0
     for slot in range(first, last + 1):
         step, column = unpack_slot(slots[unsigned(slot)])
         pair = at_eye + step * per_step + column * per_column
         prefetch(pairs, pair + BLOCK * per_step)
-        bits = pairs[unsigned(pair)] & rows
+        before = pairs[unsigned(pair - per_step + 1)] & pairs[unsigned(pair - per_step - per_column + 1)]
+        hidden = before & (before << 1 & rising | before >> 1 & falling)
+        bits = pairs[unsigned(pair)] & rows & ~hidden
         at = unsigned(count)
         hits.slots[at], hits.marked[at], hits.opaque[at] = slot, bits, pairs[unsigned(pair + 1)]
         count += bits != 0
@@ -135,12 +146,12 @@ def _test(
         start, stop = first_rank[unsigned(row), step], first_rank[unsigned(row + 1), step]
         first_word, last_word = unsigned(start >> 6), unsigned(stop >> 6)
         from_start, to_stop, one_word = -1 << (start & 63), ~(-1 << (stop & 63)), -(first_word == last_word)
-        low = alive[first_word] & in_column[first_word, slot] & from_start & (to_stop | ~one_word)
-        high = alive[last_word] & in_column[last_word, slot] & to_stop & ~one_word
+        low = alive[first_word] & in_column[slot, first_word] & from_start & (to_stop | ~one_word)
+        high = alive[last_word] & in_column[slot, last_word] & to_stop & ~one_word
         met, any_met = 0, (low | high) != 0
         if (stop >> 6) - (start >> 6) > 1:
             for word in range((start >> 6) + 1, stop >> 6):
-                middle = alive[unsigned(word)] & in_column[unsigned(word), slot]
+                middle = alive[unsigned(word)] & in_column[slot, unsigned(word)]
                 alive[unsigned(word)] ^= middle & -is_opaque
                 met, any_met = met + count_ones(middle), any_met | (middle != 0)
         if is_opaque:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levelscope.lenses.isovist.cellset import CellSet, add, add_all, cell_set, clear, holds
+from levelscope.lenses.isovist.cellset import CellSet, add, cell_set, clear, holds
 from levelscope.lenses.isovist.packing import BLOCK_BITS, PackedWindow
 from levelscope.lenses.isovist.rays import FACES, RADIAL_UNITS, Rays
 from levelscope.lenses.isovist.sweep import Heading, Hits, sweep, unpack_hit
@@ -90,10 +90,13 @@ def count_sets(window: PackedWindow, steps: int, eyes: Array, scratch: Scratch, 
     """Complete the tallies that `sweep_eyes` began, with the sizes of each eye's sets."""
     for index in range(len(eyes)):
         eye, tally = eyes[index], tallies[index]
-        tally[HEADS] = add(scratch.heads, 0, _flat(window, eye[0], eye[1], eye[2]))
+        heads, ends = add(scratch.heads, 0, _flat(window, eye[0], eye[1], eye[2])), 0
         for span in scratch.spans[index]:
-            tally[HEADS] = add_all(scratch.heads, tally[HEADS], scratch.met[span[0] : span[1]])
-            tally[ENDS] = add_all(scratch.ends, tally[ENDS], scratch.met[span[1] : span[2]])
+            for listed in range(span[0], span[1]):
+                heads = add(scratch.heads, heads, scratch.met[unsigned(listed)])
+            for listed in range(span[1], span[2]):
+                ends = add(scratch.ends, ends, scratch.met[unsigned(listed)])
+        tally[HEADS], tally[ENDS] = heads, ends
         tally[REACHED] = _walk(window, eye, steps, scratch.reached)
         _compare_sets(window, scratch, tally)
 
