@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from levelscope.lenses.isovist.packing import BLOCK, BLOCK_BITS, Planes
 from levelscope.lenses.isovist.rays import SLOPE_BITS, Rays, unpack_slot
+from levelscope.runtime.addresses import prefetch, row_address
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import count_ones, inline_kernel, leading_zeros, prefetch, trailing_zeros, unsigned
+from levelscope.runtime.kernels import count_ones, inline_kernel, leading_zeros, trailing_zeros, unsigned
 
 _HALF = 1 << (SLOPE_BITS - 1)
 
@@ -115,7 +116,7 @@ def _gather(planes: Planes, word: int, slots: Array, eye: Heading, first: int, l
     for slot in range(first, last + 1):
         step, column = unpack_slot(slots[unsigned(slot)])
         pair = at_eye + step * per_step + column * per_column
-        prefetch(pairs, pair + BLOCK * per_step)
+        prefetch(row_address(pairs, pair + BLOCK * per_step))
         before = pairs[unsigned(pair - per_step + 1)] & pairs[unsigned(pair - per_step - per_column + 1)]
         hidden = before & (before << 1 & rising | before >> 1 & falling)
         bits = pairs[unsigned(pair)] & rows & ~hidden

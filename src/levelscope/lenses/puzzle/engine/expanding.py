@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.addresses import row_address, set_word, word_at
 from levelscope.lenses.puzzle.engine.calling import address_of, call_at, hot_kernel
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record
+from levelscope.runtime.addresses import row_address, set_word, word_at
 from levelscope.runtime.arrays import Array
 
 SHORTEST = 0  # The purpose that needs consistent bounds.

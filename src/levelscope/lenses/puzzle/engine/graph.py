@@ -4,12 +4,12 @@ from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.addresses import row_address
 from levelscope.lenses.puzzle.engine.calling import hot_kernel
 from levelscope.lenses.puzzle.engine.expanding import GUIDING, MAPPING, expand, header_of, new_rows
 from levelscope.lenses.puzzle.engine.keys import Record, copy_words, hash_at, same_key
 from levelscope.lenses.puzzle.engine.search import Pace
 from levelscope.lenses.puzzle.graph import StateGraph
+from levelscope.runtime.addresses import row_address
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.kernels import unsigned

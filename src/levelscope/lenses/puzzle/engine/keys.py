@@ -4,8 +4,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.addresses import set_word, word_at
 from levelscope.lenses.puzzle.engine.calling import inline_kernel
+from levelscope.runtime.addresses import set_word, word_at
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import unsigned
 

@@ -1,10 +1,10 @@
 """The search loop."""
 
-from levelscope.lenses.puzzle.engine.addresses import row_address, set_word
 from levelscope.lenses.puzzle.engine.calling import hot_kernel
 from levelscope.lenses.puzzle.engine.expanding import MAX_BOUND, expand
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record, copy_at
 from levelscope.lenses.puzzle.engine.store import LAYERS, PAGE, admit, clear, file_rows, make_room
+from levelscope.runtime.addresses import row_address, set_word
 from levelscope.runtime.arrays import Array
 
 SOLVED, EXHAUSTED, UNDECIDED, AT_LIMIT, OUT_OF_ROOM, PAUSED, WORTH_SHARING = range(7)

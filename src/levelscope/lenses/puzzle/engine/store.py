@@ -11,7 +11,10 @@ for the last three octal digits of each parent's number, which is enough for `tr
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.addresses import (
+from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel
+from levelscope.lenses.puzzle.engine.expanding import MAX_BOUND
+from levelscope.lenses.puzzle.engine.keys import Record, copy_at, hash_at, is_same_at
+from levelscope.runtime.addresses import (
     half_word_at,
     prefetch,
     row_address,
@@ -19,9 +22,6 @@ from levelscope.lenses.puzzle.engine.addresses import (
     set_word,
     word_at,
 )
-from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel
-from levelscope.lenses.puzzle.engine.expanding import MAX_BOUND
-from levelscope.lenses.puzzle.engine.keys import Record, copy_at, hash_at, is_same_at
 from levelscope.runtime.arrays import Array
 
 PAGE = 128  # Waiting rows are kept in pages of this many. A page begins with the offset of the next in its list.

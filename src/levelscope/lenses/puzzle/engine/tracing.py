@@ -6,11 +6,11 @@ such a number are expanded again, and each that has a marked child is marked. A 
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.addresses import half_word_at, row_address, set_half_word, set_word, word_at
 from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel
 from levelscope.lenses.puzzle.engine.expanding import expand
 from levelscope.lenses.puzzle.engine.keys import Record, copy_at, hash_at
 from levelscope.lenses.puzzle.engine.store import find_slot, number_in, state_at
+from levelscope.runtime.addresses import half_word_at, row_address, set_half_word, set_word, word_at
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import trailing_zeros
 

@@ -1,4 +1,4 @@
-"""Memory by its address, for rows that are packed too tightly for an array of words to hold them."""
+"""Memory by its address: to fetch it early, and for rows that are packed too tightly for an array of words."""
 
 from collections.abc import Callable
 from typing import Any, cast
