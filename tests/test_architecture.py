@@ -83,6 +83,11 @@ def test_the_command_line_starts_without_the_heavy_libraries():
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"set()"
 
 
+def test_a_review_loads_no_lens_before_it_knows_the_kind_of_level():
+    script = "import sys, levelscope; levelscope.review; print({'numba', 'pydantic', 'PIL'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"set()"
+
+
 @pytest.mark.parametrize("name", ["solve", "info", "match", "access", "explore", "playtest"])
 def test_a_call_loads_no_library_that_only_its_report_needs(name):
     script = f"import sys, levelscope; levelscope.{name}; print({{'matplotlib', 'pandas', 'PIL'}} & set(sys.modules))"

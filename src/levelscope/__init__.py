@@ -32,7 +32,7 @@ _HOMES = {
     "evolve": "features.evolve",
     "experiment": "features.experiment",
     "explore": "features.explore",
-    "export": "features.solve",
+    "export": "features.puzzles",
     "generate": "features.evolve",
     "generate_pairs": "features.experiment",
     "gradient": "features.gradient",
@@ -41,9 +41,9 @@ _HOMES = {
     "layout": "features.layout",
     "load": "features.info",
     "load_dungeon": "features.playtest",
-    "load_puzzle": "features.solve",
+    "load_puzzle": "features.puzzles",
     "match": "features.match",
-    "mechanics": "features.solve",
+    "mechanics": "features.mechanics",
     "pack": "features.pack",
     "pacing": "features.pacing",
     "place": "features.place",
@@ -92,15 +92,15 @@ if TYPE_CHECKING:
     from levelscope.features.isovist import view as view
     from levelscope.features.layout import layout as layout
     from levelscope.features.match import match as match
+    from levelscope.features.mechanics import mechanics as mechanics
     from levelscope.features.pacing import pacing as pacing
     from levelscope.features.pack import pack as pack
     from levelscope.features.place import place as place
     from levelscope.features.playtest import load_dungeon as load_dungeon
     from levelscope.features.playtest import playtest as playtest
+    from levelscope.features.puzzles import export as export
+    from levelscope.features.puzzles import load_puzzle as load_puzzle
     from levelscope.features.review import review as review
-    from levelscope.features.solve import export as export
-    from levelscope.features.solve import load_puzzle as load_puzzle
-    from levelscope.features.solve import mechanics as mechanics
     from levelscope.features.solve import solve as solve
     from levelscope.features.subject import BodyOptions as BodyOptions
     from levelscope.features.subject import LevelOptions as LevelOptions

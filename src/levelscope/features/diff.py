@@ -20,7 +20,7 @@ from levelscope.features.measures import (
     Value,
     distinct,
 )
-from levelscope.features.solve import GameName
+from levelscope.features.puzzles import GameName
 from levelscope.features.subject import LevelOptions, Source, Subject, open_subject, share_scale
 from levelscope.formats.text import plain_name
 from levelscope.lenses.isovist.viewpoints import sight_cell, usual_floor

@@ -1,20 +1,25 @@
 """What the lenses' answers come to, in a designer's words. Many findings of a kind are gathered into a few."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from levelscope.features.layout import Layout, words_for
-from levelscope.features.pack import Pack
-from levelscope.features.viewshed import Viewshed, summary_of
-from levelscope.lenses.dungeon.scoring import Playtest
-from levelscope.lenses.explore.access import Access, Place
-from levelscope.lenses.puzzle.design import Mechanics, Trimming
 from levelscope.model.axes import LevelAxes
 from levelscope.model.finding import FACT, FAULT, UNKNOWN, WARNING, Finding
 from levelscope.model.level import Level
 from levelscope.model.objects import LANDMARK, PATH, Point, type_of
 from levelscope.runtime.wording import counted, listed, place, readable, tallied
+
+if TYPE_CHECKING:  # A review loads only the lenses for its kind of level.
+    from levelscope.features.layout import Layout
+    from levelscope.features.pack import Pack
+    from levelscope.features.viewshed import Viewshed
+    from levelscope.lenses.dungeon.scoring import Playtest
+    from levelscope.lenses.explore.access import Access, Place
+    from levelscope.lenses.puzzle.design import Mechanics, Trimming
 
 _MOST_OF_A_KIND = 3
 _SMALLEST_ROOM, _LARGEST_PICKUP = 1.5, 1.1  # body heights
@@ -154,6 +159,8 @@ def _out_of_reach(found: Access, doors: list[Place], objects: list[Place], rooms
 
 
 def sight_findings(end: Viewshed | None, landmarks: Sequence[Viewshed]) -> Iterator[Finding]:
+    from levelscope.features.viewshed import summary_of
+
     def told(found: Viewshed) -> tuple[str, Point]:
         return summary_of(found), found.subject.level.shown(found.target.feet[0])
 
@@ -164,6 +171,8 @@ def sight_findings(end: Viewshed | None, landmarks: Sequence[Viewshed]) -> Itera
 
 
 def layout_findings(found: Layout) -> Iterator[Finding]:
+    from levelscope.features.layout import words_for
+
     if why := found.ways.why_unknown:
         yield Finding(FACT, "layout", f"Chokepoints, dead ends and loops are unknown, as {why}.")
     if main := [one for one in found.chokepoints if one.beyond >= _SMALLEST_SHARE_BEYOND]:

@@ -7,24 +7,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
-from levelscope.features.solve import (
+from levelscope.features.puzzles import (
     Forbidden,
     GameName,
     Megabytes,
     Names,
     PuzzleLike,
-    PuzzleReport,
     Seconds,
     as_list,
     has_own_game,
     playable,
-    puzzle_report,
 )
 from levelscope.lenses.puzzle import design, gradients
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES_PER_EDIT, Limits
 from levelscope.report.folder import Report, preview
 from levelscope.report.puzzle_marks import Mark, edit_words, gradient_text, headline, legend
+from levelscope.report.puzzle_report import PuzzleReport, puzzle_report
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import require_range
 from levelscope.runtime.options import Command, Line, Option, Out, Workers

@@ -13,7 +13,8 @@ import numpy as np
 
 from levelscope.examples import example_path
 from levelscope.features.measures import Measured, MeasureGroup, Measurer
-from levelscope.features.solve import GameName, Megabytes, PuzzleLike, Seconds, has_own_game, load_puzzle, solution_of
+from levelscope.features.puzzles import GameName, Megabytes, PuzzleLike, Seconds, has_own_game, load_puzzle
+from levelscope.features.solve import solution_of
 from levelscope.features.subject import is_level, kind_of
 from levelscope.lenses.puzzle import packs
 from levelscope.lenses.puzzle.difficulty import difficulty

@@ -1,31 +1,26 @@
-"""Review: what is wrong with a level of any kind, and where."""
+"""Review: what is wrong with a level of any kind, and where.
+
+The lenses take long to import, so each is imported only for the kinds of level that use it.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from levelscope.examples import example_path
 from levelscope.features import findings as told
-from levelscope.features.access import access_of, show_route
-from levelscope.features.layout import show_layout, survey_layout
 from levelscope.features.pack import files_of_pack, pack, show_pack
-from levelscope.features.playtest import playtest
-from levelscope.features.solve import GameName, Seconds, has_own_game, playable, show_solution
+from levelscope.features.puzzles import GameName, Seconds, has_own_game, playable
 from levelscope.features.subject import LevelOptions, Source, Subject, open_subject
-from levelscope.features.viewshed import Viewshed, show_viewshed, viewshed_of
-from levelscope.lenses.dungeon.footing import why_unplayable
-from levelscope.lenses.layout.viewshed import target_named, target_of
 from levelscope.lenses.puzzle.design import Mechanics, Trimming, trim_puzzle, try_mechanics
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.outcome import MAX_STATES_PER_EDIT, Limits
 from levelscope.model.finding import FACT, FAULT, SEVERITIES, UNKNOWN, WARNING, Finding
 from levelscope.model.objects import END, LANDMARK
-from levelscope.report.figures import png, styled
 from levelscope.report.folder import Report, open_report, preview
-from levelscope.report.maps import add_legend, draw_badges, draw_ends, draw_route, draw_storey, map_panels
 from levelscope.report.puzzle_marks import Mark
-from levelscope.report.puzzle_pictures import level_png
+from levelscope.report.puzzle_report import show_solution
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import naming
 from levelscope.runtime.files import name_of
@@ -33,7 +28,9 @@ from levelscope.runtime.options import Command, Line, Out, Workers
 from levelscope.runtime.pool import Jobs, worker_count
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import counted
-from levelscope.space.storeys import storeys_of
+
+if TYPE_CHECKING:
+    from levelscope.features.viewshed import Viewshed
 
 _SECONDS = 10.0  # for each search
 _MOST_LANDMARKS = 12
@@ -125,6 +122,11 @@ def _sorted(name: str, found: Iterable[Finding], notes: Iterable[str], pictures:
 
 
 def review_world(subject: Subject, jobs: Jobs = None) -> Review:
+    from levelscope.features.access import access_of, show_route
+    from levelscope.features.layout import show_layout, survey_layout
+    from levelscope.features.viewshed import show_viewshed, viewshed_of
+    from levelscope.lenses.layout.viewshed import target_named
+
     with naming(subject.level.path or subject.name):
         access, space, level = subject.once(access_of), subject.space, subject.level
         found, layout, end = list(told.access_findings(access)), None, None
@@ -133,6 +135,9 @@ def review_world(subject: Subject, jobs: Jobs = None) -> Review:
             end = None if space.end is None else viewshed_of(subject, target_named(space, END))
             found += [*told.sight_findings(end, _landmarks(subject)), *told.layout_findings(layout)]
     if subject.dungeon and access.end_is_reachable:
+        from levelscope.features.playtest import playtest
+        from levelscope.lenses.dungeon.footing import why_unplayable
+
         if why := why_unplayable(subject.dungeon):
             found.append(Finding(FAULT, "play", f"It cannot be played: {why}.", access.start))
         else:
@@ -152,8 +157,11 @@ def review_world(subject: Subject, jobs: Jobs = None) -> Review:
     return _sorted(level.name, found, notes, _Pictures(lambda *given: _show_world(subject, *given), detail))
 
 
-def _landmarks(subject: Subject) -> list[Viewshed]:
+def _landmarks(subject: Subject) -> list["Viewshed"]:
     """The viewsheds of the tallest."""
+    from levelscope.features.viewshed import viewshed_of
+    from levelscope.lenses.layout.viewshed import target_of
+
     things, space = subject.level.objects, subject.space
     numbers = [number for number, thing in enumerate(things) if LANDMARK in thing.tags]
     numbers = sorted(numbers, key=lambda number: -things[number].size[1])[:_MOST_LANDMARKS]
@@ -161,6 +169,11 @@ def _landmarks(subject: Subject) -> list[Viewshed]:
 
 
 def _show_world(subject: Subject, report: Report, labelled: Sequence[tuple[str, Finding]]) -> None:
+    from levelscope.features.access import access_of
+    from levelscope.report.figures import png, styled
+    from levelscope.report.maps import add_legend, draw_badges, draw_ends, draw_route, draw_storey, map_panels
+    from levelscope.space.storeys import storeys_of
+
     space, play = subject.space, subject.once(access_of).play
     badges = [(text, subject.level.axes.taken(one.at), _COLOURS[one.severity]) for text, one in labelled if one.at]
     storeys = storeys_of(space, subject.once(access_of).states >= 0 if subject.level.tile_size else None)
@@ -195,6 +208,8 @@ def _review_puzzle(subject: Subject, seconds: float | None, jobs: Jobs) -> Revie
     solution = found.solution
 
     def overview(report: Report, labelled: Sequence[tuple[str, Finding]]) -> None:
+        from levelscope.report.puzzle_pictures import level_png
+
         marks = dict.fromkeys(trimming.together if trimming else (), Mark("-", "plain"))
         marks |= {(int(one.at[0]), int(one.at[1])): Mark(text, "longer") for text, one in labelled if one.at}
         key = [(Mark("-", "plain"), "can go")] if marks else []

@@ -297,7 +297,8 @@ def _is_address(source: object) -> bool:
 def _is_puzzle_text(source: str) -> bool:
     if "\n" in source:
         return True
-    return not os.path.exists(source) and any(game.is_share_string(source) for game in GAMES)  # noqa: PTH110 - it may be too long for Path
+    is_named = source.startswith("example:") or os.path.exists(source)  # noqa: PTH110 - it may be too long for Path
+    return not is_named and any(game.is_share_string(source) for game in GAMES)
 
 
 def _markup(path: Path | None, entry: str | int | None, options: Mapping[str, Any]) -> Markup:

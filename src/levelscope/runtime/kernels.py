@@ -19,7 +19,7 @@ import numpy as np
 import platformdirs
 from numba import types
 from numba.core import caching, codegen, compiler
-from numba.core.runtime import rtsys
+from numba.core.runtime import _nrt_python
 from numba.extending import intrinsic
 
 from levelscope.runtime.progress import notify
@@ -167,10 +167,17 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
+@cache
+def _link_runtime() -> None:
+    """Name Numba's own C functions for the loader. Numba does that only as it compiles its reference counting."""
+    for name, address in _nrt_python.c_helpers.items():
+        llvm.add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
+
+
 class _HotCache(_Cache):
     def _load(self, signature: Any, context: Any) -> Any:
         """Numba would first import all that it can compile, SciPy included. That takes 0.3 s, and these need none."""
-        rtsys.initialize(context)
+        _link_runtime()
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
 

@@ -10,8 +10,9 @@ from typing import Any
 
 from levelscope.features.findings import puzzle_findings
 from levelscope.features.gradient import stream_gradient
+from levelscope.features.puzzles import export, load_puzzle
 from levelscope.features.review import examine_puzzle
-from levelscope.features.solve import export, load_puzzle, solve
+from levelscope.features.solve import solve
 from levelscope.features.subject import known_formats
 from levelscope.formats.registry import ending_of
 from levelscope.formats.text import read_text, rewritten

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from levelscope.features.findings import pack_findings
 from levelscope.features.pack import Pack, PackEntry, PackLevel, entries_of_pack, in_natural_order, pack_of, rate_levels
+from levelscope.features.puzzles import load_puzzle
 from levelscope.features.review import review_world
-from levelscope.features.solve import load_puzzle, solve
+from levelscope.features.solve import solve
 from levelscope.features.subject import entries_of, kind_of
 from levelscope.formats.markup import side_file_of
 from levelscope.lenses.puzzle.outcome import MAX_STATES_PER_EDIT, Limits

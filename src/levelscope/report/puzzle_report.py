@@ -1,0 +1,44 @@
+"""What the reports of the puzzle commands share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from levelscope.lenses.puzzle.game import Move, Puzzle
+from levelscope.lenses.puzzle.notation import write_moves
+from levelscope.lenses.puzzle.outcome import Limits
+from levelscope.lenses.puzzle.solving import Solution
+from levelscope.report.folder import Report
+from levelscope.runtime.files import PathLike
+
+
+class PuzzleReport(Report):
+    """The output folder of a puzzle command. Its pictures' library is loaded only when one is drawn."""
+
+    def __init__(self, folder: PathLike, puzzle: Puzzle, settings: dict[str, Any]) -> None:
+        super().__init__(folder, [puzzle.path] if puzzle.path else [])
+        self._puzzle, self._settings = puzzle, {"game": puzzle.game.name} | settings
+
+    def close(self, command: str, title: str, answer: dict[str, Any]) -> Path:
+        self.notes(answer["notes"])
+        self.json(f"{command}.json", {"puzzle": self._puzzle.text()} | answer)
+        return self.finish(command, f"{title} {self._puzzle.name}", self._settings)
+
+
+def show_solution(report: Report, solution: Solution, name: str) -> None:
+    from levelscope.report.puzzle_pictures import level_png, solution_gif
+
+    if solution.winning_moves is not None:
+        report.picture(f"{name}.gif", solution_gif(solution), written_moves(solution, solution.winning_moves))
+    else:
+        report.picture("level.png", level_png(solution.puzzle, solution.status, {}), solution.summary())
+
+
+def puzzle_report(out: PathLike | None, puzzle: Puzzle, limits: Limits, **settings: Any) -> PuzzleReport | None:
+    settings |= {"max_states": limits.states, "max_memory": limits.megabytes, "time_limit": limits.seconds}
+    return None if out is None else PuzzleReport(out, puzzle, settings)
+
+
+def written_moves(solution: Solution, moves: Sequence[Move]) -> str:
+    game, level = solution.puzzle.game, solution.puzzle.level
+    return game.lurd(level, moves) or write_moves(moves, game.moves(level))
