@@ -1,10 +1,16 @@
+from dataclasses import replace
+
 import pytest
 
 import levelscope
 from levelscope import Prop
+from levelscope.features.findings import puzzle_findings
+from levelscope.features.review import examine_puzzle
+from levelscope.lenses.puzzle.outcome import Limits
 from tests.finishing import corridors
 from tests.layout.plans import BLIND, HALLS, RING, as_blocks, as_scene, carved
 from tests.levels import FLAT
+from tests.puzzle.sources import game
 
 ENDS = {"start": (2, 0, 2), "end": (26, 0, 11)}
 VAULT = (20, 15, 6, 6)
@@ -96,6 +102,20 @@ def test_puzzles(tmp_path):
     assert told("example:three-friends", time_limit=0.001) == [("unknown", "solution")]
     kinds = [fact.kind for fact in levelscope.review("example:orchard", out=tmp_path).facts]
     assert kinds == ["solution", "mechanic", "idle tiles"]
+
+
+def test_many_ways_around_rules_are_gathered_and_an_undecided_one_is_told():
+    cleared = ("Crate Target", "Crate", "Ball", "Wall")
+    rules = "\n".join(f"[ > Player | {name} ] -> [ > Player | ]" for name in cleared)
+    text = game(rules, "PDCBWG\n......", win="all Player on Glow")
+    findings = levelscope.review(text).findings
+    assert [finding.message.endswith(("U", "R")) for finding in findings] == [True, True, False]
+    assert "any one of the rules at" in findings[-1].message
+
+    found, _ = examine_puzzle(levelscope.load_puzzle(text), Limits())
+    stopped = {name: replace(one, status="limit", length=None, moves=None) for name, one in found.without.items()}
+    *_, last = puzzle_findings(replace(found, without=stopped), None)
+    assert last.message.endswith("is unknown, as the search reached its limit.")
 
 
 @pytest.mark.parametrize("is_folder", [False, True])

@@ -166,8 +166,11 @@ def test_a_dungeon_opens_on_its_review_and_a_click_goes_there(tab):
     assert cell_on_screen(tab.page, x, y) == approx(middle, abs=2)
 
 
-def test_an_evolution_is_resumed_after_the_server_is_killed(new_tab, tmp_path):
+def test_a_killed_server_takes_no_tag_and_its_evolution_is_resumed(new_tab, tmp_path):
     with Studio(tmp_path) as studio:
+        tagger = new_tab(studio).open("hall.txt", SHORT_HALL.replace("p..", "p.m"), object="coin 1", **{"as": "world"})
+        landmark = tagger.page.get_by_label("landmark", exact=True)
+        landmark.scroll_into_view_if_needed()
         tab = new_tab(studio).open("example:cellar", goal=GOAL, population=6, generations=5000, evolution="cut")
         tab.push("Evolve")
         cut = evolution(tab, "cut")
@@ -175,9 +178,17 @@ def test_an_evolution_is_resumed_after_the_server_is_killed(new_tab, tmp_path):
         studio.kill()
         tab.sees("#toasts", "It can be resumed")
         reached = len(json.loads((tmp_path / "cut/checkpoint.json").read_text())["history"])
+        tagger.sees("#banners", "Nothing can be changed or saved")
+        landmark.click(force=True)
+        expect(landmark).not_to_be_checked()
+
         studio.start()
         expect(cut).to_contain_text(f"Stopped after generation {reached}.")
         cut.get_by_label("Last generation").fill(str(reached + 1))
         cut.get_by_role("button", name="Resume").click()
         expect(cut).to_contain_text(f"Finished after generation {reached + 1}.")
         expect(cut).to_contain_text(GOAL)
+        expect(tagger.page.locator("#banner-offline")).to_have_count(0)
+        assert not (tmp_path / "hall.levelscope.toml").exists()
+        landmark.click()
+        tagger.sees("#toasts", "Saved to hall.levelscope.toml")

@@ -309,6 +309,12 @@ def test_a_puzzle_opens_on_its_review_and_a_click_goes_there(tab):
     assert tab.drawn("found") == "3,1"
 
 
+def test_a_click_on_a_way_around_a_mechanic_plays_it(tab):
+    tab.open("around.txt", game(PUSH, "PC.T.\n.....", win="all Target on Player"))
+    tab.page.locator("#review button", has_text="a player can do without").click()
+    tab.sees("#play-status", "Won in 5 moves; 3 would do")
+
+
 def test_a_rule_that_another_level_uses_is_not_called_unused(tab):
     rules = f"{PUSH}\n[ Ball | Ball ] -> [ | ]"
     tab.open("used.txt#1", game(rules, "PC.T")).sees("#review", "No level of the game can use the rule")

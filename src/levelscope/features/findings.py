@@ -224,17 +224,28 @@ def puzzle_findings(found: Mechanics, trimming: Trimming | None) -> Iterator[Fin
 
 
 def _mechanics(found: Mechanics) -> Iterator[Finding]:
-    length, idle = found.solution.length, []
+    length, idle, bypassed = found.solution.length, [], []
     for name, without in found.without.items():
         if without.length is not None and without.length == length:
             idle.append(name)
         elif without.is_solvable and length is not None:
-            words = f"Its shortest solution uses {_mechanics_named(found, [name])}, but a player can do without"
-            yield Finding(WARNING, "mechanic", f"{words}: {without.summary()}, {without.notation}")
+            bypassed.append(name)
+    each = bypassed if len(bypassed) <= _MOST_OF_A_KIND else bypassed[: _MOST_OF_A_KIND - 1]
+    for name in each:
+        way = ", ".join(filter(None, (found.without[name].summary(), found.without[name].notation)))
+        words = f"Its shortest solution uses {_mechanics_named(found, [name])}, but a player can do without"
+        yield Finding(WARNING, "mechanic", f"{words}: {way}")
+    if others := bypassed[len(each) :]:
+        yield Finding(
+            WARNING, "mechanic", f"A player can also do without any one of {_mechanics_named(found, others)}."
+        )
     if idle:
         yield Finding(FACT, "mechanic", f"It is as short without {_mechanics_named(found, idle)}.")
     if needed := [name for name, is_needed in found.needed.items() if is_needed]:
         yield Finding(FACT, "mechanic", f"It cannot be solved without {_mechanics_named(found, needed)}.")
+    if undecided := [name for name, is_needed in found.needed.items() if is_needed is None]:
+        words = f"Whether it can be solved without {_mechanics_named(found, undecided)} is unknown"
+        yield Finding(FACT, "mechanic", f"{words}, as the search reached its limit.")
     if unused := [name for name, is_proved in found.unused.items() if is_proved]:
         yield Finding(WARNING, "rule", f"No level of the game can use {_mechanics_named(found, unused)}.")
 

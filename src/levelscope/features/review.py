@@ -22,7 +22,7 @@ from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.puzzle_marks import Mark
 from levelscope.report.puzzle_report import show_solution
 from levelscope.runtime.arguments import public
-from levelscope.runtime.errors import naming
+from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import name_of
 from levelscope.runtime.options import Command, Line, Out, Workers
 from levelscope.runtime.pool import Jobs, worker_count
@@ -198,7 +198,10 @@ def examine_puzzle(puzzle: Puzzle, limits: Limits, jobs: Jobs = None) -> tuple[M
     found = try_mechanics(puzzle, limits, worker_count(jobs))
     if not found.solution.length or found.solution.states > _MOST_STATES_TRIMMED:
         return found, None
-    return found, trim_puzzle(puzzle, replace(limits.share(0.1), states=MAX_STATES_PER_EDIT), jobs)
+    try:
+        return found, trim_puzzle(puzzle, replace(limits.share(0.1), states=MAX_STATES_PER_EDIT), jobs)
+    except InputError:  # It could not be solved again in a tenth of the time.
+        return found, None
 
 
 def _review_puzzle(subject: Subject, seconds: float | None, jobs: Jobs) -> Review:

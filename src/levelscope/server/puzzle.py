@@ -16,12 +16,13 @@ from levelscope.features.solve import solve
 from levelscope.features.subject import known_formats
 from levelscope.formats.registry import ending_of
 from levelscope.formats.text import read_text, rewritten
+from levelscope.lenses.puzzle.design import Mechanics, Trimming
 from levelscope.lenses.puzzle.difficulty import difficulty
 from levelscope.lenses.puzzle.game import Game, Move, Puzzle
 from levelscope.lenses.puzzle.outcome import Limits
 from levelscope.lenses.puzzle.registry import GAMES, as_game, open_collection, read_puzzle
 from levelscope.lenses.puzzle.solving import replay
-from levelscope.model.finding import SEVERITIES
+from levelscope.model.finding import SEVERITIES, Finding
 from levelscope.model.puzzles import Cell
 from levelscope.runtime.errors import InputError, naming, require_range
 from levelscope.server import files
@@ -178,7 +179,7 @@ def solution(
 
 @remote()
 def review(tab: Tab, name: str, game: str, text: str, time_limit: float) -> list[dict[str, Any]]:
-    """The findings and the facts, worst first, each with the `cells` that it is about."""
+    """The findings and the facts, worst first."""
     puzzle = _puzzle(tab, game, text)
     whole_game = _in_whole_game(tab, name, puzzle)
     found, trimming = examine_puzzle(whole_game or puzzle, Limits(megabytes=MAX_MEGABYTES, seconds=time_limit))
@@ -187,11 +188,18 @@ def review(tab: Tab, name: str, game: str, text: str, time_limit: float) -> list
     if tab.options.gradients == "off":  # The idle tiles are a gradient too.
         trimming = None
     findings = sorted(puzzle_findings(found, trimming), key=lambda one: SEVERITIES.index(one.severity))
-    idle_tiles = trimming.together if trimming else ()
-    return [
-        one.to_json() | {"cells": idle_tiles if one.kind == "idle tiles" else [one.at] if one.at else []}
-        for one in findings
-    ]
+    return [one.to_json() | _evidence(one, found, trimming) for one in findings]
+
+
+def _evidence(finding: Finding, found: Mechanics, trimming: Trimming | None) -> dict[str, Any]:
+    """The `cells` that a finding is about, and the `steps` of any solution that it quotes."""
+    solutions = (found.solution, *found.without.values())
+    quoted = (one.moves for one in solutions if finding.message.endswith((f": {one.notation}", f", {one.notation}")))
+    cells = [finding.at] if finding.at else []
+    return {
+        "cells": trimming.together if trimming and finding.kind == "idle tiles" else cells,
+        "steps": next(quoted, None),
+    }
 
 
 def _in_whole_game(tab: Tab, name: str, puzzle: Puzzle) -> Puzzle | None:

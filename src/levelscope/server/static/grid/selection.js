@@ -95,7 +95,7 @@ export class Selection {
 
   draw(context, scale) {
     if (!this.box) return;
-    Object.assign(context, { fillStyle: "#5fd4bf30", strokeStyle: "#10131a", lineWidth: 2 / scale });
+    Object.assign(context, { fillStyle: "#5fd4bf30", strokeStyle: "#10131a", lineWidth: 2 / scale, lineCap: "butt" });
     context.fillRect(...this.box);
     context.strokeRect(...this.box);
     context.strokeStyle = "#fff";

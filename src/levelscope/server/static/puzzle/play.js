@@ -17,6 +17,7 @@ export class Play {
   #turn = Promise.resolve();
   #epoch = 0;
   #motion = null;
+  #quoted = null; // A solution from the review, while that is shown in place of the shortest.
   #recalledStep = +recall("step") || 0;
 
   constructor(editor, signal) {
@@ -44,6 +45,10 @@ export class Play {
     bind(signal, ["N"], "Watch the solution, or pause it", () => void this.watch());
     bind(signal, [",", "."], "Step back or on through the solution", (index) => void this.step(2 * index - 1));
     signal.addEventListener("abort", () => this.#epoch++);
+  }
+
+  get #steps() {
+    return this.#quoted ?? this.editor.solution?.steps;
   }
 
   get #pieces() {
@@ -130,7 +135,7 @@ export class Play {
   stop() {
     this.#epoch++;
     this.#moves = [];
-    this.scene = this.watching = this.#motion = null;
+    this.scene = this.watching = this.#motion = this.#quoted = null;
     this.#show();
   }
 
@@ -147,21 +152,27 @@ export class Play {
 
   /** `countOf` is asked only when its turn comes, so a dragged slider does not lag. */
   #seek(countOf) {
-    const { steps } = this.editor.solution;
+    const steps = this.#steps;
     this.watching = null;
     return this.#go(() => this.#first(steps, countOf()));
   }
 
   step(by) {
-    const steps = this.editor.solution?.steps;
+    const steps = this.#steps;
     if (!steps) return;
     this.watching = null;
     this.editor.log("step solution", { by });
     return this.#go((moves) => this.#along(steps, moves, by));
   }
 
+  watchFromStart(steps) {
+    this.stop();
+    this.#quoted = steps;
+    return this.watch();
+  }
+
   async watch() {
-    const steps = this.editor.solution?.steps, watching = (this.watching = this.watching || !steps ? null : {});
+    const steps = this.#steps, watching = (this.watching = this.watching || !steps ? null : {});
     if (watching) this.editor.log("watch solution", { length: steps.length });
     for (let by = 0; watching && this.watching === watching && !this.signal.aborted; by = 1) {
       const next = (moves) => (!by && this.won ? [] : this.#along(steps, moves, by));
@@ -194,12 +205,12 @@ export class Play {
   }
 
   #showSolution() {
-    const steps = this.editor.solution?.steps, step = steps && follows(this.#moves, steps) ? this.#moves.length : 0;
+    const steps = this.#steps, step = steps && follows(this.#moves, steps) ? this.#moves.length : 0;
     this.watchButton.textContent = this.watching ? "Pause" : "Watch";
     for (const control of this.solutionControls) control.disabled = !steps;
     this.slider.max = steps?.length ?? 0;
     if (!this.slider.matches(":active")) this.slider.value = step;
     this.count.textContent = steps ? `${step} / ${steps.length}` : "";
-    if (!this.watching && !this.#recalledStep && !this.signal.aborted) remember({ step: step || null });
+    if (!this.watching && !this.#recalledStep && !this.signal.aborted) remember({ step: (!this.#quoted && step) || null });
   }
 }

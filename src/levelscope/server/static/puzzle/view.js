@@ -13,7 +13,7 @@ import { Gradient } from "./gradient.js";
 import { Play } from "./play.js";
 
 const FIRST_SECONDS = 2;
-const LEAST_REVIEW_SECONDS = 10; // For each of its searches.
+const LEAST_REVIEW_SECONDS = 3; // For each of its searches.
 
 function contentsOf({ tiles, layers, pieces }) {
   const rows = tiles.map((names, y) => names.map((_, x) => `${layers.map((layer) => layer[y][x])}`));
@@ -42,7 +42,7 @@ class Editor {
     this.mode = choice([["edit", "Edit"], ["play", "Play"]], "edit", (mode) => this.#setPlaying(mode === "play"));
     this.verdict = h("p.verdict", { id: "verdict", role: "status" });
     this.detail = h("p.quiet");
-    const actionFor = ({ kind }) => (kind === "solution" ? [() => this.play.watch(), "Watch the solution"] : []);
+    const actionFor = ({ steps }) => (steps ? [() => this.play.watchFromStart(steps), "Watch this solution"] : []);
     this.review = new Review(this.board, signal, { showsFacts: true, actionFor });
     this.levelPicker = h("div.list.spaced");
     this.notes = h("div.list", { id: "notes" });
