@@ -122,7 +122,7 @@ def _coloured(surface: Surface, part: Part, numbers: dict[Picture, int], shows_m
 
 
 def _plain_colour(part: Part) -> Array:
-    """Doom's and Quake's textures are not in their maps. Their names give a colour, or else a muted one of their own."""
+    """Doom's and Quake's textures are not in their maps. Their names suggest a colour, or else they are grey."""
     if part.owner != NO_OBJECT or part.filled is None or not part.solid:
         return np.array(part.colour)
     named = next((rgb for words, rgb in _TEXTURE_COLOURS.items() if re.search(words, part.kind.lower())), "a8a49c")
