@@ -5,11 +5,13 @@ import json
 import struct
 
 import numpy as np
+from PIL import Image
 
 from levelscope.model.shapes import placed_shape
 
 CUBE = placed_shape("box", (0, 0, 0), (1, 1, 1))
 SHEET = np.array([[[-1, 0, -1], [-1, 0, 1], [1, 0, 1]], [[-1, 0, -1], [1, 0, 1], [1, 0, -1]]]) / 2
+QUARTERS = np.array([[(255, 0, 0), (0, 255, 0)], [(0, 0, 255), (255, 255, 0)]], np.uint8).repeat(16, 0).repeat(16, 1)
 
 
 def box(name, at, size, **more):
@@ -51,6 +53,21 @@ def gltf(path, roots, *, external=False, **more):
         path.with_suffix(".bin").write_bytes(data)
     embedded = "data:application/octet-stream;base64," + base64.b64encode(data).decode()
     document["buffers"][0]["uri"] = path.with_suffix(".bin").name if external else embedded
+    path.write_text(json.dumps(document))
+    return path
+
+
+def textured_gltf(path, scale):
+    """A sheet that shows quarters.png, with its top to the north."""
+    Image.fromarray(QUARTERS).save(path.with_name("quarters.png"))
+    document = json.loads(gltf(path, [ground() | {"scale": scale}], images=[{"uri": "quarters.png"}]).read_text())
+    uvs = (SHEET[..., ::2] + 0.5).astype("<f4").tobytes()
+    document["buffers"].append({"uri": "data:;base64," + base64.b64encode(uvs).decode(), "byteLength": len(uvs)})
+    document["bufferViews"].append({"buffer": 1, "byteLength": len(uvs)})
+    document["accessors"].append({"bufferView": 1, "componentType": 5126, "type": "VEC2", "count": 6})
+    document["meshes"][1]["primitives"] = [{"attributes": {"POSITION": 1, "TEXCOORD_0": 2}, "material": 0}]
+    document["materials"] = [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}]
+    document |= {"textures": [{"source": 0, "sampler": 0}], "samplers": [{"magFilter": 9728}]}
     path.write_text(json.dumps(document))
     return path
 

@@ -12,6 +12,8 @@ import levelscope
 from levelscope import InputError, Scene
 from levelscope.examples import example_path
 from levelscope.space.navgrid import build_navgrid
+from tests.finishing.corridors import corridor, doom, saved
+from tests.formats.builders import chunk, world
 from tests.scenes.builders import CUBE, SHEET, box, gltf, ground, obj, tile_layer, tmx
 
 # A side file of format version 1. It must keep opening.
@@ -180,3 +182,29 @@ def test_damaged_files_are_read_or_refused(samples, name, at, length, junk):
             assert np.isfinite(build_navgrid(replace(level, walk_cell=2)).surface.y).all()
     except InputError as error:
         assert len(str(error)) > 20
+
+
+def test_added_and_moved_objects_are_written_as_the_editor_shows_places(tmp_path):
+    path = saved(tmp_path, "a.wad", doom(corridor("start", "blue key", "end")))
+    tower = '[[objects]]\nname = "Tower"\nat = [60, 120, 0]\nsize = [8, 90, 4]\ntags = "landmark"\n'
+    path.with_suffix(".levelscope.toml").write_text(f"{tower}[moved]\nGone = [0, 0, 0]\n")
+    level = levelscope.load(path)
+    assert level.axes.bounds([level.objects[-1].low, level.objects[-1].high]) == [[56, 118, 0], [64, 122, 90]]
+    assert "In the side file, there is no 'Gone' to move." in level.notes()
+
+
+def test_a_levels_own_table_holds_however_the_level_is_named(tmp_path):
+    path = saved(tmp_path, "a.wad", doom(corridor("start", "end")))
+    path.with_suffix(".levelscope.toml").write_text("start = [30, 30, 0]\n[levels.E9M9]\nstart = [1, 1, 1]\n")
+    levelscope.update_side_file(f"{path}#1", start=(60, 60, 0))
+    for level in (levelscope.load(f"{path}{entry}") for entry in ("", "#1", "#map01")):
+        assert level.axes.shown(level.start) == (60, 60, 0)
+        assert "In the side file, no level is named 'E9M9'." in level.notes()
+
+
+def test_an_added_object_stands_in_a_world_that_is_read_on_demand(tmp_path):
+    world(tmp_path / "town", [chunk()])
+    (tmp_path / "town.levelscope.toml").write_text('[[objects]]\nname = "Mast"\nat = [8, 40, 8]\nsize = [2, 5, 2]\n')
+    level = levelscope.load(tmp_path / "town")
+    assert [level.kind_at(8, y, 8).name for y in (44, 45)] == ["levelscope:mast", "minecraft:air"]
+    assert level.window().cells[:, :16].any()

@@ -1,39 +1,17 @@
-import io
 import json
 import re
 import tomllib
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
-import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
 import levelscope
 from levelscope.features.viewshed import summary_of
+from tests.studio import worlds
+from tests.studio.worlds import MIDDLE, pin_is_in_the_middle, pixels
 
-MIDDLE = (595, 382)  # Of the 3D view, on screen.
-
-
-@pytest.fixture
-def yard(tab, request):
-    """A tower in the middle, and a walled garden that cannot be entered."""
-    scene = levelscope.Scene(40, 40, start=(3, 20), end=(37, 20))
-    scene.add("<img src=x onerror=alert(1)>", (20, 20), (4, 9, 4), tags="landmark")
-    for number, (at, size) in enumerate(
-        {(8, 3): (11, 4, 1), (8, 13): (11, 4, 1), (3, 8): (1, 4, 11), (13, 8): (1, 4, 11)}.items()
-    ):
-        scene.add(f"Wall {number}", at, size)
-    path = tab.studio.folder / f"{request.node.name}.scene"
-    scene.save(path)
-    tab.open(path.name).sees("#object", "5 objects")
-    tab.press("t")
-    return path
-
-
-def pixels(tab):
-    tab.page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
-    return np.asarray(Image.open(io.BytesIO(tab.page.locator(".stage canvas").screenshot())).convert("RGB"), int)
+yard = worlds.yard
 
 
 def test_a_click_shows_the_isovist_and_looks_out_from_it(tab):
@@ -115,15 +93,6 @@ def test_tags_and_ends_save_to_the_side_file(tab, yard):
     assert level.start[0] < 10 < 30 < level.end[0]
     assert tomllib.loads(side_file.read_text())["start"][2] > 30
     assert side_file.read_text().startswith("# My own note")
-
-
-def pin_is_in_the_middle(tab, label):
-    pin = tab.page.locator(".pin", has_text=label)
-    expect(pin).to_be_visible()
-    pixels(tab)
-    box = pin.bounding_box()
-    is_on_or_over = -3 < MIDDLE[1] - (box["y"] + box["height"] + 5) < 23  # It may be stacked on another.
-    return is_on_or_over and abs(box["x"] + box["width"] / 2 - MIDDLE[0]) < 3
 
 
 def test_a_level_opens_on_its_review_and_each_answer_leads_to_its_place(tab, yard):
@@ -226,11 +195,3 @@ def test_unreachable_places_have_their_own_colour(tab, yard):
     tab.page.get_by_label("Unreachable places").check()
     tab.sees("#access", f"Floors{len(levelscope.access(yard).floors)}")
     assert magenta() > 5000
-
-
-def test_a_landmark_is_tried_everywhere(tab, yard):
-    tab.page.get_by_label("Grid").fill("3")
-    tab.push("A landmark")
-    tab.sees("#what-if", "1. ")
-    tab.sees("#what-if", "noise")
-    expect(tab.page.locator(".pin", has_text="Place 1")).to_be_visible()

@@ -3,6 +3,7 @@
 import mimetypes
 import os
 import socket
+import sys
 import threading
 import webbrowser
 from collections.abc import Callable
@@ -42,6 +43,8 @@ from levelscope.server.guard import OwnPageOnly
 from levelscope.server.workspace import MAX_DOCUMENT_BYTES, Workspace
 
 DEFAULT_PORT = 8765
+# After each NumPy call, a click waits this long for the GIL while a review runs. Python's usual 5 ms adds up.
+_SECONDS_IN_A_TURN = 0.0003
 GRADIENT_SETTINGS = ("ask", "on", "off")
 
 
@@ -90,6 +93,7 @@ def listen(port: int | None) -> socket.socket:
 def serve(
     root: Path, opens: str | None, port: int | None, announce: Callable[[str], None], compiles: bool, **options: Any
 ) -> None:
+    sys.setswitchinterval(_SECONDS_IN_A_TURN)
     with listen(port) as listener, precompile.in_background() if compiles else nullcontext():
         port = listener.getsockname()[1]
         config = uvicorn.Config(

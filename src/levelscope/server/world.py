@@ -1,5 +1,6 @@
 """The world view's calls: a level's shape, and its isovists."""
 
+import gc
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -144,6 +145,8 @@ def warm(tab: Tab) -> None:
     view_from(session.level, session.scene, session.places.headspaces[0], session.sight)
     pointed_at(session, (0, 0, 0), (0, 1, 0), 1)
     nearest_place(session, np.zeros(3))
+    if not gc.get_freeze_count():  # Or each full collection would stop every call, to go through all that Numba loaded.
+        gc.freeze()
 
 
 @remote()

@@ -9,8 +9,8 @@ export class Pins {
   #named = new Map();
   #all = [];
 
-  constructor(redraw) {
-    this.redraw = redraw;
+  constructor(onChange) {
+    this.onChange = onChange;
   }
 
   /** Put `pins`, each `{spot, label, colour, isMinor}`, in place of the last ones with this name. */
@@ -22,7 +22,7 @@ export class Pins {
     }));
     this.#all = [...this.#named.values()].flat().sort((one, other) => one.isMinor - other.isMinor);
     fill(this.element, this.#all.map(({ element }) => element));
-    this.redraw();
+    this.onChange();
   }
 
   /** Pins on one spot are stacked, so that each can be read. A minor one gives way to any that it would cover. */

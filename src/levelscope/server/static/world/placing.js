@@ -34,6 +34,7 @@ export class Placing {
     viewport.place("what if", tiles);
     viewport.pins.set("what if", result.best.map(({ spot }, index) => ({ spot, label: `Place ${index + 1}`, colour: "#5fd4bf" })));
     fill(this.results, parts, button("Clear", () => this.clear()));
+    viewport.frameAll();
     this.element.scrollIntoView({ block: "nearest" });
   }
 

@@ -29,7 +29,7 @@ export class Viewport extends EventTarget {
     } catch {
       throw new Error("This browser has no WebGL 2, which the 3D view needs.");
     }
-    this.pins = new Pins(this.redraw);
+    this.pins = new Pins(onNextFrame(() => this.#projectPins()));
     this.span = Math.max(...size);
     this.perspective = new THREE.PerspectiveCamera(ORBIT_DEGREES, 1, 0.3, 10 * this.span + 100);
     this.perspective.rotation.order = "YXZ";
@@ -81,7 +81,7 @@ export class Viewport extends EventTarget {
     });
     this.#named.set(name, object);
     if (object) this.scene.add(object);
-    this.redraw();
+    if (old || object) this.redraw();
   }
 
   setMode(mode) {
@@ -201,8 +201,13 @@ export class Viewport extends EventTarget {
     this.perspective.aspect = width / height;
     this.camera.updateProjectionMatrix();
     this.renderer.render(this.scene, this.camera);
-    this.pins.project(this.camera, width, height);
+    this.#projectPins();
   });
+
+  /** Pins move without the level being drawn again, which takes long where there is no graphics card. */
+  #projectPins() {
+    if (!this.closed) this.pins.project(this.camera, this.canvas.clientWidth, this.canvas.clientHeight);
+  }
 
   #sendRay(type, { offsetX, offsetY }) {
     const caster = new THREE.Raycaster();
