@@ -58,6 +58,7 @@ def test_a_landmark_is_put_among_blocks(tab):
     tab.open(path.name).sees("#object", "no objects")
     x, y, z = put_at_the_best_place(tab, "A landmark")
     tab.sees("#objects", "New landmark 1")
+    assert levelscope.load(path).start  # The one that the trial chose.
     assert "landmark" in objects_in(path)["New landmark 1"].tags
     assert not levelscope.load(path).kind_at(int(x), int(y) + 3, int(z)).passable
 
@@ -102,6 +103,7 @@ def test_a_level_that_stands_on_edge_opens_once_its_up_axis_is_set(tab):
     on_edge = placed_shape("box", (0, 0, 0), (30, 30, 0.1))
     path = obj(tab.studio.folder / "edge.obj", Ground=on_edge)
     tab.open(path.name).sees("[role=alert]", "Up axis z")
+    assert str(tab.studio.folder) not in tab.page.inner_text("#view")
     tab.page.get_by_label("Up axis").select_option("z")
     tab.sees("#review .verdict", "No fault")
     assert levelscope.load(path).read_with["up"] == "z"

@@ -129,12 +129,20 @@ def test_a_view_cone_stops_at_a_wall(tab):
     assert east[:, 60:].sum() == 0
 
 
-def test_an_indoor_level_opens_with_its_roof_off_and_looking_out_puts_it_back(tab):
+def test_an_indoor_level_opens_with_its_roofs_off_and_looking_out_puts_all_back(tab):
     scene = levelscope.Scene(20, 20, start=(3, 3))
     scene.add("Roof", (10, 4, 10), (20, 1, 20))
     scene.save(tab.studio.folder / "indoors.scene")
-    opened(tab, "indoors.scene")
-    tab.sees("aside", "Slice: below y 2")
+    opened(tab, "indoors.scene", mode="top")
+    without = pixels(tab)
+    tab.page.mouse.move(*MIDDLE)
+    tab.sees("#readout", "Ground")
+    tab.page.get_by_label("Roofs off").uncheck()
+    tab.page.mouse.move(*MIDDLE)
+    tab.sees("#readout", "Roof")
+    assert (pixels(tab) != without).any(axis=2).mean() > 0.5
+    tab.press("[", "[", "[")
+    tab.sees("aside", "Slice: below y")
     tab.page.mouse.click(*MIDDLE)
     tab.push("Look out")
     tab.sees("aside", "Slice: the whole height")

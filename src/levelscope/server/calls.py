@@ -8,6 +8,7 @@ import asyncio
 import base64
 import inspect
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -111,7 +112,8 @@ class _Call(Listener):
                     result = None
                 self.reply(result=result)
             except InputError as error:
-                self.reply(error=str(error), conflict=isinstance(error, ChangedOnDiskError))
+                message = str(error).replace(f"{tab.workspace.root}{os.sep}", "")  # The page names files from there.
+                self.reply(error=message, conflict=isinstance(error, ChangedOnDiskError))
             except pydantic.ValidationError as error:
                 self.reply(error="; ".join(f"{_field_of(fault['loc'])}: {fault['msg']}" for fault in error.errors()))
             except _CancelledError:

@@ -15,7 +15,6 @@ from levelscope.runtime.files import write_atomically
 from levelscope.server.calls import Tab, remote
 from levelscope.server.workspace import ChangedOnDiskError
 from levelscope.server.world_session import session_in, side_file_name, subject_in
-from levelscope.space.builds import with_builds
 
 
 class Saved(TypedDict):
@@ -79,13 +78,19 @@ def mark(
 
 @remote(in_order=True)
 def put(tab: Tab, at: Point, move: str | None, size: Point | None, tags: dict[str, list[str]]) -> Saved:
-    """Move an object, or else add a landmark of this `size`. The `tags` that the trial assumed are saved with it."""
-    (path, section), level = _open_file(tab), with_builds(subject_in(tab).level)
+    """Move an object, or else add a landmark of this `size`.
+
+    What the trial assumed is saved with it, or the level would not be the one that was tried: the `tags`, and the start
+    if that had to be chosen.
+    """
+    (path, section), space = _open_file(tab), subject_in(tab).space
+    level = space.level
+    start = None if subject_in(tab).level.start else level.axes.shown(space.position(space.start))
     taken = {thing.name for thing in level.objects}
     name = next(name for number in count(1) if (name := f"New {LANDMARK} {number}") not in taken)
 
     def write() -> None:
-        save_marks(path, level, tags, None, None, section)
+        save_marks(path, level, tags, start, None, section)
         if move is None:
             write_object(path, section, Prop(name, at, size or (1, 1, 1), tags=[LANDMARK]))
         else:

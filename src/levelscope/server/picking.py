@@ -15,6 +15,7 @@ from levelscope.server.world_session import Drawn, WorldSession
 from levelscope.space.raycast import look_around
 
 _BACK_OFF = 1e-3  # So that a hit lies just in front of its surface.
+_ROOF_SLACK = 0.01  # As in the shader: a ceiling at just the height of the cut is gone too.
 _DOWN = np.array([0.0, -1, 0])
 
 
@@ -25,8 +26,8 @@ class Hit(NamedTuple):
     may_be_built: bool = False  # It is a block that may be part of an object, as terrain is not.
 
 
-def pointed_at(session: WorldSession, start: Point, direction: Point, slice_at: int) -> Hit | None:
-    """What lies above the slice is not drawn, and so is not hit."""
+def pointed_at(session: WorldSession, start: Point, direction: Point, slice_at: int, roofs_off: bool) -> Hit | None:
+    """What lies above the slice, or is a roof that is off, is not drawn, and so is not hit."""
     origin, way = np.clip(start, -1e5, 1e5).astype(float), np.array(direction, float)
     if not (length := np.linalg.norm(way)) > 0:
         return None
@@ -35,7 +36,9 @@ def pointed_at(session: WorldSession, start: Point, direction: Point, slice_at: 
         if way[1] >= 0:
             return None
         origin += way * (min((origin[1] - slice_at) / -way[1], 1e5) - _BACK_OFF)
-    return _triangle_hit(session, session.drawn, origin, way) if session.drawn else _cell_hit(session, origin, way)
+    if session.drawn:
+        return _triangle_hit(session, session.drawn, origin, way, roofs_off)
+    return _cell_hit(session, origin, way)
 
 
 def _cell_hit(session: WorldSession, origin: Array, way: Array) -> Hit | None:
@@ -46,13 +49,17 @@ def _cell_hit(session: WorldSession, origin: Array, way: Array) -> Hit | None:
     return Hit(origin + way * (distances[0] - _BACK_OFF), kind.name, None, not kind.natural) if numbers[0] else None
 
 
-def _triangle_hit(session: WorldSession, drawn: Drawn, origin: Array, way: Array) -> Hit | None:
+def _triangle_hit(session: WorldSession, drawn: Drawn, origin: Array, way: Array, roofs_off: bool) -> Hit | None:
     """The place is on the first surface that is solid or opaque. The object may be one to see through before it."""
     distances = _distances(drawn.triangles, drawn.is_one_sided, origin, way)
     met = np.flatnonzero(np.isfinite(distances))
     spots, (width, _, depth) = origin + distances[met, None] * way, session.window.cells.shape
     is_side = session.level.axes is LevelAxes.SIDE
-    met = met[is_side | (abs(spots[:, ::2] - (width / 2, depth / 2)) <= (width / 2 + 1, depth / 2 + 1)).all(axis=1)]
+    is_shown = is_side | (abs(spots[:, ::2] - (width / 2, depth / 2)) <= (width / 2 + 1, depth / 2 + 1)).all(axis=1)
+    if roofs_off:
+        x, z = spots[:, ::2].clip(0, (width - 1, depth - 1)).astype(int).T
+        is_shown &= spots[:, 1] < session.cutaway[x, z] - _ROOF_SLACK
+    met = met[is_shown]
     met = met[np.argsort(distances[met], kind="stable")]
     parts = [drawn.parts[number] for number in drawn.part_of[met]]
     if not parts:

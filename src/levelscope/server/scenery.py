@@ -25,6 +25,7 @@ MAX_TEXTURE_SIDE = 2048
 _BROWSER_FORMATS = ("PNG", "JPEG", "WEBP", "GIF")
 _CLEAR, _FAINT = 0.6, 0.12  # The alpha of what is seen through, and of such a thing over a map's picture.
 _BACKDROP = "background"
+_WATER = (74, 127, 208)
 _TEXTURE_COLOURS = {
     "lava|blood|fire|red|flesh|skin": "b8402c",
     "nukage|slime|grass|green|grn|moss": "5a9440",
@@ -94,9 +95,12 @@ def scenery_of(session: WorldSession, is_plain: bool) -> dict[str, Any]:
 
 
 def _parts(level: Level) -> Iterator[Part]:
-    """Its own, and a box for each object that has none, such as a key in a Doom map."""
+    """Its own, its water, and a box for each object that has none, such as a key in a Doom map."""
     assert level.mesh is not None
     yield from (part for part in level.mesh.parts if not part.is_clip or part.opaque)
+    for volume in level.workings.volumes if level.is_sealed else ():  # Quake's liquids are no parts.
+        if volume.kind == "water":
+            yield Part("water", volume.triangles, solid=False, opaque=False, colour=_WATER)
     owners, least = {part.owner for part in level.mesh.parts}, level.body.height / 4
     for number, thing in enumerate(level.objects):
         if number not in owners:

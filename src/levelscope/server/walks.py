@@ -11,6 +11,7 @@ from levelscope.features.subject import open_subject
 from levelscope.lenses.explore.access import REACHABLE, STATES, Place
 from levelscope.lenses.explore.rules import AGENTS
 from levelscope.lenses.layout.visibility import MEANINGS
+from levelscope.model.axes import LevelAxes
 from levelscope.model.objects import LANDMARK, SPECIAL_TAGS, Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
@@ -56,14 +57,17 @@ def run(tab: Tab, agent: str, seed: int) -> dict[str, Any]:
 
 @remote()
 def cone(tab: Tab, spot: Point, heading: float, degrees: float, length: float) -> Array:
-    """The rim of what an agent sees on the level of its eye, among the walls that its own sight meets."""
+    """An agent's eye, and then the rim of what it sees, among the walls that its own sight meets.
+
+    The cone lies level, but stands upright in a level that is seen from the side.
+    """
     session, grid = session_in(tab), subject_in(tab).space.grid
-    foot = session.from_page(spot)
-    eye, angles = (
-        foot + np.array([0, grid.body.eye, 0]),
-        np.radians(heading + degrees * np.linspace(-0.5, 0.5, _CONE_RAYS)),
-    )
-    ways = np.stack([np.sin(angles), 0 * angles, -np.cos(angles)], axis=1)
+    eye = session.from_page(spot) + np.array([0, grid.body.eye, 0])
+    spread, ahead = np.radians(degrees * np.linspace(-0.5, 0.5, _CONE_RAYS)), np.radians(heading)
+    if session.level.axes is LevelAxes.SIDE:
+        ways = np.stack([np.copysign(1, np.sin(ahead)) * np.cos(spread), np.sin(spread), 0 * spread], axis=1)
+    else:
+        ways = np.stack([np.sin(ahead + spread), 0 * spread, -np.cos(ahead + spread)], axis=1)
 
     def reach(way: Array) -> float:
         seen, hidden = 0.0, length
@@ -72,7 +76,7 @@ def cone(tab: Tab, spot: Point, heading: float, degrees: float, length: float) -
             seen, hidden = (middle, hidden) if can_see(grid.occluders, eye, eye + middle * way) else (seen, middle)
         return hidden
 
-    return session.to_page([foot + reach(way) * way for way in ways]).astype(np.float32)
+    return session.to_page([eye, *(eye + reach(way) * way for way in ways)]).astype(np.float32)
 
 
 @remote()

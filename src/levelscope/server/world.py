@@ -4,11 +4,9 @@ import gc
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import product
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from levelscope.formats.markup import side_file_of
@@ -20,8 +18,8 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.wording import place
 from levelscope.server.calls import Tab, remote
-from levelscope.server.faces import is_drawn
 from levelscope.server.files import changes
+from levelscope.server.framing import first_cut, outline_of, slice_over
 from levelscope.server.picking import ground_under, pointed_at
 from levelscope.server.reading import Reading, choices, is_map, stated
 from levelscope.server.scenery import has_appearance, notes_on_appearance, pictures_in, scenery_of
@@ -29,8 +27,6 @@ from levelscope.server.world_session import WorldSession, session_in, show
 from levelscope.space.overhead import overhead
 
 MAX_MEASURED = 150_000
-_OUTLINE_SAMPLES = 100_000
-_ROOF_SAMPLES, _MOSTLY = 200, 0.6
 _FIRST_ROUND = 200
 _SECONDS_BETWEEN_UPDATES = 0.5
 _MAX_THUMBNAIL_BYTES = 2**20
@@ -66,8 +62,8 @@ def open(
         "up": "z" if level.axes is LevelAxes.Z_UP else "y",
         "colours": level.palette.colours(),
         "size": session.window.cells.shape,
-        "outline": _outline(session, floors).tolist(),
-        "first_slice": _first_slice(session, floors),
+        "outline": outline_of(session, floors).tolist(),
+        **first_cut(session, floors),
         "corner": session.from_page((0, 0, 0)).tolist(),
         "cell_size": level.cell_size,
         "is_blocks": level.is_blocks,
@@ -76,35 +72,6 @@ def open(
         "metrics": {key: metric._asdict() for key, metric in METRICS.items()},
         "reading": about["reading"] | stated(level),
     }
-
-
-def _outline(session: WorldSession, floors: Array) -> Array:
-    """Points for the camera to keep in view: the furthest each way of what is drawn, but not the depths of a world."""
-    shape = session.window.cells.shape
-    if session.drawn:
-        points = session.drawn.triangles.reshape(-1, 3)
-        points = np.clip(points[:: len(points) // _OUTLINE_SAMPLES + 1], 0, shape)
-    else:
-        points = np.concatenate([floors, floors + np.array([1, session.sight.body.height, 1])])
-    ways = np.array(list(product((-1, -0.4, 0, 0.4, 1), repeat=3)), np.float32)
-    return np.unique([points[(points @ way).argmax()] for way in ways], axis=0)
-
-
-def _first_slice(session: WorldSession, floors: Array) -> int | None:
-    """A level that is mostly indoors opens with its roof off, unless its ceilings are not drawn from above."""
-    if session.level.axes is LevelAxes.SIDE or (session.drawn and session.drawn.is_one_sided.mean() > 0.5):
-        return None
-    some = floors[:: len(floors) // _ROOF_SAMPLES + 1].tolist()
-    if np.mean([_slice_over(session, floor) is not None for floor in some]) < _MOSTLY:
-        return None
-    start = session.level.start
-    return _slice_over(session, session.to_page(start) if start else np.median(floors, axis=0), always=True)
-
-
-def _slice_over(session: WorldSession, spot: ArrayLike, always: bool = False) -> int | None:
-    cells, height = session.window.cells, session.sight.body.height
-    x, y, z = np.clip(np.floor(spot), 0, np.subtract(cells.shape, 1)).astype(int).tolist()
-    return y + height if always or is_drawn(session.level.palette.flags())[cells[x, y + height :, z]].any() else None
 
 
 @remote()
@@ -118,9 +85,9 @@ def spot(tab: Tab, position: Point) -> list[float]:
 
 
 @remote()
-def roof_over(tab: Tab, spot: Point) -> int | None:
-    """The height at which to slice the level so that a spot shows from above. None where it is under the sky."""
-    return _slice_over(session_in(tab), spot)
+def roof_over(tab: Tab, spot: Point, roofs_off: bool = False) -> int | None:
+    """The height at which to slice the level so that a spot shows from above. None where nothing hides it."""
+    return slice_over(session_in(tab), spot, roofs_off)
 
 
 @remote()
@@ -143,7 +110,7 @@ def warm(tab: Tab) -> None:
     """Does what a first click would otherwise wait for."""
     session = session_in(tab)
     view_from(session.level, session.scene, session.places.headspaces[0], session.sight)
-    pointed_at(session, (0, 0, 0), (0, 1, 0), 1)
+    pointed_at(session, (0, 0, 0), (0, 1, 0), 1, roofs_off=False)
     nearest_place(session, np.zeros(3))
     if not gc.get_freeze_count():  # Or each full collection would stop every call, to go through all that Numba loaded.
         gc.freeze()
@@ -168,9 +135,9 @@ def nearest_place(session: WorldSession, spot: Array) -> int:
 
 
 @remote()
-def hover(tab: Tab, start: Point, direction: Point, slice: int) -> dict[str, Any] | None:
+def hover(tab: Tab, start: Point, direction: Point, slice: int, roofs_off: bool = False) -> dict[str, Any] | None:
     session = session_in(tab)
-    if not (hit := pointed_at(session, start, direction, slice)):
+    if not (hit := pointed_at(session, start, direction, slice, roofs_off)):
         return None
     level, tile = session.level, nearest_place(session, hit.spot)
     floor = session.floors(session.places.headspaces[tile]) + np.array([0.5, 0, 0.5])
@@ -188,10 +155,10 @@ def hover(tab: Tab, start: Point, direction: Point, slice: int) -> dict[str, Any
 
 
 @remote()
-def ground(tab: Tab, start: Point, direction: Point, slice: int) -> list[float] | None:
+def ground(tab: Tab, start: Point, direction: Point, slice: int, roofs_off: bool = False) -> list[float] | None:
     """The place to stand that a ray points at, whether or not a player can get there."""
     session = session_in(tab)
-    if not (hit := pointed_at(session, start, direction, slice)):
+    if not (hit := pointed_at(session, start, direction, slice, roofs_off)):
         return None
     if session.level.is_blocks:
         floor = session.floors(session.places.headspaces[nearest_place(session, hit.spot)])
@@ -201,11 +168,16 @@ def ground(tab: Tab, start: Point, direction: Point, slice: int) -> list[float] 
 
 @remote()
 def view(
-    tab: Tab, slice: int, start: Point | None = None, direction: Point | None = None, cell: Point | None = None
+    tab: Tab,
+    slice: int,
+    start: Point | None = None,
+    direction: Point | None = None,
+    cell: Point | None = None,
+    roofs_off: bool = False,
 ) -> dict[str, Any] | None:
     """The isovist of the place that a ray points at, or of an eye's `cell`."""
     session = session_in(tab)
-    hit = pointed_at(session, start, direction, slice) if start and direction else None
+    hit = pointed_at(session, start, direction, slice, roofs_off) if start and direction else None
     if cell is None and hit is None:
         return None
     spot = hit.spot if hit else np.add(cell or 0, (0.5, 1 - session.sight.body.height, 0.5))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.ndimage import distance_transform_cdt, maximum_filter
 from scipy.spatial import KDTree
 
 from levelscope.features.isovist import sight_of
@@ -75,6 +76,15 @@ class WorldSession:
         """Of the middles of the floors."""
         return KDTree(self.floors(self.places.headspaces) + np.array([0.5, 0, 0.5]), balanced_tree=False)
 
+    @cached_property
+    def cutaway(self) -> Array:
+        """[x, z] uint16 heights, over which all is roof: a body's height over the top floor of the nearest column."""
+        floors, tops = self.floors(self.places.headspaces), np.zeros(self.window.cells.shape[::2], np.uint16)
+        x, z = floors[:, ::2].clip(0, np.subtract(tops.shape, 1)).T
+        np.maximum.at(tops, (x, z), (floors[:, 1] + self.sight.body.height).astype(np.uint16))
+        tops = maximum_filter(tops, 3)  # A floor reaches to its walls, which is further than a body can stand.
+        return np.asarray(tops[*distance_transform_cdt(tops == 0, return_distances=False, return_indices=True)])
+
     def new_notes(self, notes: Iterable[str]) -> list[str]:
         """Without those that the page has shown since the level was opened."""
         return [note for note in notes if note not in self.setup.notes]
@@ -134,7 +144,9 @@ def show(
     area = whole
     if max(whole.x1 - whole.x0, whole.z1 - whole.z0) >= 2 * half:
         busiest = (focus or main_area(corners)).holds(corners)
-        middle = level.to_cells((centre[0], 0, centre[1])) if centre else np.median(corners[busiest], axis=0)
+        middle = np.median(corners[busiest], axis=0)
+        if centre:
+            middle = level.to_cells(np.insert(level.axes.area(centre * 2)[:2], 1, 0))
         x, z = int(middle[0]), int(middle[2])
         area = Area(x - half, z - half, x + half - 1, z + half - 1).clipped(whole)
     return WorldSession(name, options, setup, area, area == whole, level.window(area), setup.places(area))

@@ -136,6 +136,7 @@ def _parts(entities: list[Entity], wires: Wires, markup: Markup) -> tuple[list[P
             standable=content != "lava",
             is_clip=content != "solid",
             filled=True,
+            surfaces=() if texture.startswith(_UNSEEN) and not texture.startswith("{") else None,  # That is a grille.
         )
         for (texture, content, solid, opaque), some in groups.items()
         if some and (solid or opaque)

@@ -39,7 +39,7 @@ from levelscope.formats.tiled.files import (
     tile_blocks,
 )
 from levelscope.formats.tiled.outlines import TILE_BITS, Tile, Tilesets, fills_cell, outlines_of, with_template
-from levelscope.formats.tiled.sprites import TiledSprites
+from levelscope.formats.tiled.sprites import MAX_SPRITES, TiledSprites
 from levelscope.model.appearance import Sprites
 from levelscope.model.level import Level
 from levelscope.model.objects import is_role, squashed
@@ -61,8 +61,11 @@ def read(path: Path, options: ReadOptions) -> Level:
         raise
     except _DAMAGE as error:
         raise InputError(f"it is not a valid Tiled map ({type(error).__name__}: {error}); save it again") from error
-    level = flat_level(TILED, roots, markup, tiled.signs, tiled.sprites() if options.appearance else ())
+    is_drawn = options.appearance and sum(layer["nonempty"] for layer in tiled.facts["tile_layers"]) <= MAX_SPRITES
+    level = flat_level(TILED, roots, markup, tiled.signs, tiled.sprites() if is_drawn else ())
     guesses, remarks = dict(level.facts["guesses"]), list(level.remarks)
+    if options.appearance and not is_drawn:
+        remarks.append(f"It has over {MAX_SPRITES:,} tiles, so it is drawn in plain colours.")
     if named := list(tiled.solid_by_name):
         guesses["solid"] = named
         remarks.append(f"These layers and classes are taken as solid because of their names: {listed(named, 20)}.")

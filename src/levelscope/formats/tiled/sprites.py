@@ -11,6 +11,7 @@ from levelscope.formats.tiled.outlines import Tile, Tilesets, with_template
 from levelscope.model.appearance import Cutout, Picture, Sprites
 from levelscope.runtime.arrays import Array
 
+MAX_SPRITES = 1_000_000
 _CORNERS = [0, 1, 3]  # Of a tile's outline: its picture's top left, top right and bottom left.
 
 

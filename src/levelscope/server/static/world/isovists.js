@@ -100,8 +100,8 @@ export class Viewpoint {
 
   /** `where` is a ray from the camera, or a cell. */
   async show(where) {
-    const { viewport, terrain, metrics, slice } = this.world;
-    const view = await this.job.call("world.view", { ...where, slice });
+    const { viewport, terrain, metrics, cuts } = this.world;
+    const view = await this.job.call("world.view", { ...where, ...cuts });
     if (!view) return this.clear();
     this.eye = view.cell.map((part) => part + 0.5);
     remember({ eye: view.cell });

@@ -15,10 +15,10 @@ export function box([low, high], color) {
   return helper;
 }
 
-/** A flat fan from a point to the x, y, z of a rim. */
-export function fan(middle, rim, color) {
-  const corners = Array.from({ length: rim.length / 3 - 1 }, (_, index) => [0, index + 1, index + 2]).flat();
-  const geometry = new THREE.BufferGeometry().setAttribute("position", new THREE.BufferAttribute(Float32Array.of(...middle, ...rim), 3)).setIndex(corners);
+/** A flat fan from the first of some x, y, z to all the rest. */
+export function fan(points, color) {
+  const corners = Array.from({ length: points.length / 3 - 2 }, (_, index) => [0, index + 1, index + 2]).flat();
+  const geometry = new THREE.BufferGeometry().setAttribute("position", new THREE.BufferAttribute(points, 3)).setIndex(corners);
   return over(new THREE.Mesh(geometry, new THREE.MeshBasicMaterial({ color, opacity: 0.34, side: THREE.DoubleSide, ...OVER })));
 }
 

@@ -13,7 +13,9 @@ export function levelPicker(name, { entries, joins_entries: joinsEntries }) {
   if (!entries.length) return null;
   const [, file, number] = name.match(/^(.*?)(?:#(\d+))?$/s);
   const options = [...(joinsEntries ? [["", "The whole world"]] : []), ...entries.map((entry, index) => [index + 1, entry])];
-  return field("Map", select(options, number, (picked) => go({ open: picked ? `${file}#${picked}` : file })));
+  const picker = select(options, number, (picked) => go({ open: picked ? `${file}#${picked}` : file }));
+  picker.setAttribute("aria-label", "Map");
+  return picker;
 }
 
 export class Reading {

@@ -23,6 +23,12 @@ const COMMON = `
     ivec3 cell = ivec3(floor(at));
     return (texelFetch(volume, ivec3(cell.x, cell.y >> 3, cell.z), 0).r >> uint(cell.y & 7) & 1u) == 1u;
   }
+  uniform highp usampler2D cutaway;
+  uniform bool areRoofsOff;
+  bool isCutAway() {
+    ivec2 column = clamp(ivec2(place.zx), ivec2(0), textureSize(cutaway, 0) - 1);
+    return areRoofsOff && place.y > float(texelFetch(cutaway, column, 0).r) - 0.01;
+  }
   vec3 inFocus(vec3 lit, bool isLit) {
     return isLit ? mix(lit, vec3(1.0, 0.62, 0.18), 0.6) : mix(lit, dot(lit, vec3(0.33)) * vec3(0.66, 0.72, 0.86), 0.7);
   }`;
@@ -73,7 +79,7 @@ export const CELLS = `${FACE}
   void main() {
     Face face = faceHere();
     vec2 pixel = vec2(fwidth(dot(place, face.across)), fwidth(dot(place, face.along)));
-    if (place.y > slice + 0.01) discard;
+    if (place.y > slice + 0.01 || isCutAway()) discard;
     vec2 edge = 1.0 - clamp(min(face.within, 1.0 - face.within) / pixel, 0.0, 1.0);
     float line = max(edge.x, edge.y) * clamp(0.2 / max(pixel.x, pixel.y), 0.0, 1.0);
     gl_FragColor = mix(vec4(vec3(0.37, 0.83, 0.9) * (0.7 + dot(face.outward, vec3(0.1, 0.3, 0.18))), 0.4), vec4(0.03, 0.13, 0.2, 0.85), line);
@@ -102,7 +108,7 @@ export const TRIANGLES = `${COMMON}
       if (base.a < cutoff) discard;
       light *= 0.84 + 0.26 * clamp(place.y / height, 0.0, 1.0); // So that floors of one colour show their heights.
     #endif
-    if (place.y > slice + 0.01 || any(lessThan(place, low)) || any(greaterThan(place, high))) discard;
+    if (place.y > slice + 0.01 || any(lessThan(place, low)) || any(greaterThan(place, high)) || isCutAway()) discard;
     vec3 lit = base.rgb * light;
     if (focus > 0.0) lit = inFocus(lit, isSet(seen, place - 0.5 * outward) || isSet(seen, place + 0.1 * outward));
     #if !defined(BLENDED)

@@ -7,15 +7,28 @@ import { blocksOf, cellsOf, IN_FRONT, quads, Volume } from "./blocks.js";
 import { TILES, VERTEX } from "./shaders.js";
 import { Triangles } from "./triangles.js";
 
+function heightsOf({ cutaway, size }) {
+  const texture = cutaway ? new THREE.DataTexture(cutaway, size[2], size[0]) : new THREE.DataTexture(new Uint16Array(1), 1, 1);
+  return Object.assign(texture, { format: THREE.RedIntegerFormat, type: THREE.UnsignedShortType, internalFormat: "R16UI", needsUpdate: true });
+}
+
 export class Terrain {
   #images = new Map();
 
   constructor(opened, viewport, signal) {
     Object.assign(this, { opened, viewport, signal, shapesJob: new Newest(signal), cellsJob: new Newest(signal) });
     this.seen = new Volume(opened.size);
-    this.uniforms = { seen: { value: this.seen.texture }, slice: { value: opened.size[1] }, focus: { value: 0 } };
+    this.uniforms = { seen: { value: this.seen.texture }, slice: { value: opened.size[1] }, focus: { value: 0 }, areRoofsOff: { value: false } };
+    this.uniforms.cutaway = { value: heightsOf(opened) };
+    this.roofs = opened.cutaway && checkbox("Roofs off", !!+(recall("roofs_off") ?? opened.is_indoors), (areOff) => {
+      remember({ roofs_off: +areOff });
+      this.#cutRoofs();
+    });
+    viewport.addEventListener("mode", () => this.#cutRoofs());
+    this.#cutRoofs();
     this.unread = h("div.list");
     this.controls = [
+      this.roofs,
       opened.has_appearance && checkbox("Plain shapes", !!recall("plain"), (isPlain) => this.#showPlain(isPlain)),
       checkbox("Measuring cells", !!recall("cells"), (shown) => this.#showCells(shown)),
       this.unread,
@@ -54,6 +67,16 @@ export class Terrain {
     this.cellsJob.cancel();
     this.viewport.place("cells", shown ? cellsOf(await this.cellsJob.call("scenery.cells", {}), this.uniforms) : null);
     remember({ cells: shown ? 1 : null });
+  }
+
+  /** From within, the level is seen whole. */
+  get areRoofsOff() {
+    return !!this.roofs?.input.checked && this.viewport.mode !== "fly";
+  }
+
+  #cutRoofs() {
+    this.uniforms.areRoofsOff.value = this.areRoofsOff;
+    this.viewport.redraw();
   }
 
   setSlice(height, showDeep) {

@@ -14,6 +14,7 @@ export async function show(root, name, signal) {
 
 /** It outlasts each World, which shows the level as it was read once. */
 class OpenLevel {
+  tool = "see";
   #shown;
   #world = null;
   #watched = false;

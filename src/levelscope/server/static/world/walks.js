@@ -70,7 +70,7 @@ export class Walks {
     try {
       for (let shown = null; shown !== this.nextView; ) {
         shown = this.nextView;
-        this.world.viewport.place("walker", fan(shown.spot, await this.job.call("walks.cone", shown), "#ff9d2e"));
+        this.world.viewport.place("walker", fan(await this.job.call("walks.cone", shown), "#ff9d2e"));
       }
     } finally {
       this.nextView = null;

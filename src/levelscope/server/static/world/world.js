@@ -18,8 +18,6 @@ const ENDS = { start: { label: "Start", colour: "#3ddc84" }, end: { label: "End"
 const BODIES_IN_VIEW = 16; // Across, at a place that the user goes to.
 
 export class World {
-  tool = "see";
-
   /** `level` is the OpenLevel that shows it. */
   constructor(level, opened, signal) {
     Object.assign(this, { level, opened, signal, metrics: opened.metrics, hovering: new Newest(signal), going: new Newest(signal) });
@@ -62,8 +60,8 @@ export class World {
   #viewControls() {
     const { size, corner, up, cell_size: cell, first_slice: firstSlice } = this.opened;
     const modes = choice([["orbit", "Orbit"], ["fly", "Fly"], ["top", this.opened.is_side_view ? "Side" : "Top"]], this.viewport.mode, (mode) => this.viewport.setMode(mode));
-    const pickTool = (tool) => tools.show((this.tool = tool));
-    const tools = choice(TOOLS, this.tool, pickTool);
+    const pickTool = (tool) => tools.show((this.level.tool = tool));
+    const tools = choice(TOOLS, this.level.tool, pickTool);
     tools.classList.add("tight");
     const label = quiet(""), slider = h("input", { type: "range", min: 1, max: size[1], value: this.slice, "aria-label": "Height slice" });
     const cut = (this.cut = (height = this.slice) => {
@@ -93,6 +91,11 @@ export class World {
     return [picker && section("", picker), section("Camera", modes, frame, label, slider, field("Go to", goTo), this.terrain.controls), section("A click will", tools)];
   }
 
+  /** What is cut away from the level, and so cannot be pointed at. */
+  get cuts() {
+    return { slice: this.slice, roofs_off: this.terrain.areRoofsOff };
+  }
+
   showEnds(places) {
     for (const [name, look] of Object.entries(ENDS)) {
       if (places[name]) this.viewport.pins.set(name, [{ spot: places[name], ...look }]);
@@ -105,7 +108,7 @@ export class World {
     this.viewport.pins.set("here", label ? [{ spot, label: `▼ ${label}`, colour: "#ffffff" }] : []);
     this.viewport.frame(spot, Math.max(BODIES_IN_VIEW * this.opened.body_height, 2 * size));
     if (this.opened.is_side_view) return;
-    this.cut((await this.going.call("world.roof_over", { spot: [spot[0], high[1], spot[2]] })) ?? Infinity);
+    this.cut((await this.going.call("world.roof_over", { spot: [spot[0], high[1], spot[2]], roofs_off: this.terrain.areRoofsOff })) ?? Infinity);
   }
 
   async #goToTyped(typed) {
@@ -121,7 +124,7 @@ export class World {
   }
 
   async #pick(ray) {
-    const asked = [{ ...ray, slice: this.slice }, { signal: this.signal }], { tool } = this;
+    const asked = [{ ...ray, ...this.cuts }, { signal: this.signal }], { tool } = this.level;
     if (tool === "see") return this.viewpoint.show(ray);
     if (tool === "tag") return this.objects?.choose(this.objects.at(await call("world.hover", ...asked)));
     const ground = await call("world.ground", ...asked);
@@ -129,7 +132,7 @@ export class World {
   }
 
   async #hover() {
-    const hit = await this.hovering.call("world.hover", { ...this.ray, slice: this.slice });
+    const hit = await this.hovering.call("world.hover", { ...this.ray, ...this.cuts });
     this.viewport.pivot = hit?.spot;
     const parts = hit ? [this.heatmap.describe(hit.tile), this.objects?.at(hit)?.name ?? hit.kind, hit.at] : [];
     this.readout.textContent = parts.filter(Boolean).join(" · ");
