@@ -119,7 +119,7 @@ def test_a_view_cone_stops_at_a_wall(tab):
     scene = levelscope.Scene(40, 40, start=(3, 20), end=(17, 20))
     scene.add("Wall", (20, 20), (1, 6, 40))
     scene.save(tab.studio.folder / "walled.scene")
-    tab.open("walled.scene", mode="top", agent="random").sees("#reason", "the end")
+    tab.open("walled.scene", mode="top", agent="random", unmarked=1).sees("#reason", "the end")
     for _ in range(100):  # The cone comes a moment after the walk.
         red, green, blue = np.moveaxis(pixels(tab), 2, 0)
         west, east = np.array_split((red > green + 5) & (green > blue + 40), 2, axis=1)

@@ -68,9 +68,11 @@ def cone(tab: Tab, spot: Point, heading: float, degrees: float, length: float) -
         ways = np.stack([np.copysign(1, np.sin(ahead)) * np.cos(spread), np.sin(spread), 0 * spread], axis=1)
     else:
         ways = np.stack([np.sin(ahead + spread), 0 * spread, -np.cos(ahead + spread)], axis=1)
+    low, high = session.from_page([(0, -1e9, 0), np.add(session.window.cells.shape, (0, 1e9, 0))])
 
     def reach(way: Array) -> float:
-        seen, hidden = 0.0, length
+        to_edges = abs(np.where(way > 0, high, low) - eye) / abs(way).clip(1e-12)
+        seen, hidden = 0.0, min(length, to_edges.min())
         for _ in range(_CONE_HALVINGS):
             middle = (seen + hidden) / 2
             seen, hidden = (middle, hidden) if can_see(grid.occluders, eye, eye + middle * way) else (seen, middle)
