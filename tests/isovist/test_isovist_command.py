@@ -6,6 +6,7 @@ import pytest
 
 import levelscope
 from levelscope.lenses.isovist.metrics import METRICS
+from levelscope.lenses.isovist import viewpoints
 from levelscope.lenses.isovist.viewpoints import sample_by_height
 from tests.formats import builders
 
@@ -44,6 +45,22 @@ def test_the_sample_takes_its_share_of_each_height():
     assert np.allclose(np.bincount(heights[chosen])[[3, 9, 4]], [100, 20.5, 3], atol=1)
     assert np.array_equal(chosen, sample_by_height(places, 0.1, seed=1))
     assert not np.array_equal(chosen, sample_by_height(places, 0.1, seed=2))
+
+
+def test_the_sample_is_spread_more_evenly_than_a_random_one():
+    x, z = np.mgrid[:200, :200].reshape(2, -1)
+    places, slope = np.stack([x, 0 * x, z], axis=1), x + 2 * z
+    means = [slope[sample_by_height(places, 0.02, seed)].mean() for seed in range(20)]
+    error_at_random = slope.std() / np.sqrt(0.02 * len(slope))
+    assert np.sqrt(np.mean((np.array(means) - slope.mean()) ** 2)) < error_at_random / 3
+
+
+def test_the_usual_sample_is_a_tenth_up_to_a_limit(yard, monkeypatch):
+    assert levelscope.isovist(yard, radius=4).viewpoints == 40
+    monkeypatch.setattr(viewpoints, "MOST_IN_BLOCKS", 25)
+    assert levelscope.isovist(yard, radius=4).viewpoints == 25
+    assert levelscope.isovist(yard, radius=4, sample=0.1).viewpoints == 40
+    assert levelscope.isovist("example:valley", radius=4).viewpoints == viewpoints.MOST_ON_MESH
 
 
 def test_caves_are_under_terrain_and_not_under_roofs(tmp_path):

@@ -67,7 +67,7 @@ def correlate(
     worlds: TableSource | Mapping[str, Source | Sequence[Source]],
     scores: PathLike | pd.DataFrame,
     *,
-    sample: Annotated[float, Option(metavar="SHARE")] = 0.1,
+    sample: Annotated[float | None, Option(metavar="SHARE")] = None,
     area: Annotated[Sequence[float] | None, Option(metavar=AREA)] = None,
     radius: Length = None,
     steps: int = 10,
@@ -82,7 +82,7 @@ def correlate(
         worlds: Each generator's levels: a folder with an entry for each generator, a table with the columns generator
             and level, or a mapping.
         scores: A table with a row for each generator and a column for each criterion.
-        sample: The share of the places at each height to measure; 1 takes all.
+        sample: The share of the places at each height to measure, as in `isovist`; 1 takes all.
         area: Take viewpoints only here. The rest of each level is still seen.
         radius: How far the eye sees. By default it is 256 for a body 2 high.
         steps: The length of the walk that gives reachability, in blocks.
@@ -108,15 +108,17 @@ def correlate(
     means = {}
     with task("Measuring generators", sum(map(len, groups.values()))) as advance:
         for generator, levels in groups.items():
-            viewpoints = []
+            sums, counts = 0, 0
             for level in levels:
                 result = isovist(level, jobs=jobs, **settings, **options)
-                viewpoints.append(result.table[list(METRICS)])
+                # A large level gives a smaller share of its places, so each of its viewpoints stands for more.
+                table, share = result.table[list(METRICS)], result.settings["sample"]
+                sums, counts = sums + table.sum() / share, counts + table.count() / share
                 notes += [f"{generator}, {result.level.name}: {note}" for note in result.notes]
                 if report:
                     report.add_inputs(result.level.files)
                 advance(1)
-            means[generator] = pd.concat(viewpoints).mean()
+            means[generator] = sums / counts
     found = correlations(pd.DataFrame(means).T, judged.loc[rows].set_axis(list(groups)).astype(float), notes)
     return replace(found, report=_write_report(report, found, settings)) if report else found
 

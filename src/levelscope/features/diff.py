@@ -106,7 +106,7 @@ def diff(
     *,
     goal: Annotated[str | None, Option(metavar="PATTERN")] = None,
     game: GameName = None,
-    sample: Annotated[float, Option(metavar="SHARE")] = 0.1,
+    sample: Annotated[float | None, Option(metavar="SHARE")] = None,
     radius: Length = None,
     runs: int = 5,
     seed: int = 0,
@@ -121,7 +121,7 @@ def diff(
         new: The later version, of the same kind.
         goal: A pattern, whose matches are compared too.
         game: Your own puzzle game, as FILE.py.
-        sample: The share of the places at each height that isovists are measured from.
+        sample: The share of the places at each height that isovists are measured from, as in `isovist`.
         radius: How far isovists reach. By default it is 256 for a body 2 high.
         runs: How many times an agent walks each version. Their spread tells a change from noise.
         seed: The same seed gives the same result.
@@ -135,7 +135,8 @@ def diff(
     Raises:
         InputError: A version cannot be read, or the two are of different kinds.
     """
-    require_range("sample", sample, 1e-6, 1)
+    if sample is not None:
+        require_range("sample", sample, 1e-6, 1)
     settings = MeasureSettings(goal, seed, runs=runs, sample=sample, radius=radius)
     before, after = (open_subject(source, options, game=game) for source in (old, new))
     if before.kind != after.kind:

@@ -128,7 +128,7 @@ def isovist(
     *,
     at: Annotated[Any, Option(metavar=POINT, many=True)] = None,
     points: Annotated[TableSource | None, Option(metavar="FILE")] = None,
-    sample: Annotated[float, Option(metavar="SHARE")] = 0.1,
+    sample: Annotated[float | None, Option(metavar="SHARE")] = None,
     area: Annotated[Sequence[float] | None, Option(metavar=AREA)] = None,
     radius: Length = None,
     steps: int = DEFAULT_STEPS,
@@ -148,7 +148,8 @@ def isovist(
         level: A level file or world folder, `example:NAME`, or a Level, Scene or array.
         at: The x, y, z of an eye, or of several. One that is not a standing player's moves to the nearest that is.
         points: A table of eyes, with the columns x, y and z.
-        sample: The share of the places at each height to measure; 1 takes all.
+        sample: The share of the places at each height to measure; 1 takes all. By default it is 0.1, but at most
+            20,000 places of a level of blocks, or 2,000 of a mesh or a map.
         area: Take viewpoints only here. The rest of the level is still seen.
         radius: How far the eye sees. By default it is 256 for a body 2 high, and at most 512 cells.
         steps: The length of the walk that gives reachability, in blocks or in halves of the body's height.
@@ -177,8 +178,9 @@ def isovist(
     settings = level.read_with | {"radius": sight.radius * level.cell_size, "steps": steps, "height": level.body.height}
     settings |= {"climb": level.body.step, "drop": level.body.drop if math.isfinite(level.body.drop) else "any"}
     if asked is None:
-        eyes = setup.sample(sample, seed, None if area is None else level.to_area(level.axes.area(ordered_area(area))))
-        settings |= {"sample": sample, "seed": seed, "area": None if area is None else list(area)}
+        within = None if area is None else level.to_area(level.axes.area(ordered_area(area)))
+        eyes, share = setup.sample(sample, seed, within)
+        settings |= {"sample": share, "seed": seed, "area": None if area is None else list(area)}
     else:
         eyes = nearest_headspaces(level, level.to_cells(level.axes.inward(asked)), sight.body.height)
     result = Isovists(setup, _columns(setup, eyes, jobs), settings, asked)
@@ -271,8 +273,8 @@ def _on_the_ground(result: Isovists, positions: Array) -> Array:
 def _measure(measurer: Measurer) -> Measured:
     settings = measurer.settings
     setup = measurer.subject.once(sight_of, settings.radius)
-    columns = _columns(setup, setup.sample(settings.sample, settings.seed), measurer.jobs)
-    result = Isovists(setup, columns, {"sample": settings.sample})
+    eyes, share = setup.sample(settings.sample, settings.seed)
+    result = Isovists(setup, _columns(setup, eyes, measurer.jobs), {"sample": share})
     return Measured(result.mean, result.notes, detail=result)
 
 

@@ -26,7 +26,7 @@ class MeasureSettings:
     seed: int = 0
     agent: str = "utility"
     runs: int = 1
-    sample: float = 0.1
+    sample: float | None = None
     radius: float | None = None
     max_states: int = 50_000_000
     is_quick: bool = False  # For a search over many levels: simulate fewer raters.

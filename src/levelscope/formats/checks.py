@@ -60,7 +60,7 @@ class Rule(Settings):
     agent: str = "utility"
     runs: pydantic.PositiveInt = 1
     seed: pydantic.NonNegativeInt = 0
-    sample: Annotated[float, pydantic.Field(gt=0, le=1)] = 0.1
+    sample: Annotated[float, pydantic.Field(gt=0, le=1)] | None = None
     radius: pydantic.PositiveFloat | None = None
     max_states: pydantic.PositiveInt = 50_000_000
 

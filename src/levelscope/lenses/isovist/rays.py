@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import inline_kernel, kernel
+from levelscope.runtime.kernels import hot_kernel, inline_kernel, unsigned
 
 MAX_RADIUS = 512
 WEDGE_WIDTH = 16  # In cells, at the full radius.
@@ -71,7 +71,14 @@ def rays_of(radius: int) -> Rays:
         in_column=np.zeros((wedges, slots.shape[1], ranks // 64), np.int64),
         first_rank=np.zeros((wedges, 2 * radius + 2, radius + 1), np.int16),
     )
-    _trace(rays, counts)
+    for wedge, count in enumerate(counts):
+        in_column, in_row = (
+            np.zeros_like(rays.in_column[wedge].T, order="C"),
+            np.zeros((radius + 1, 2 * radius + 1), np.int16),
+        )
+        column_zero = first_slot[wedge, :-1] - (slots[wedge, first_slot[wedge, :-1]] & 0xFFFF)
+        _trace(ends[wedge, :count], column_zero, in_column, in_row)
+        rays.in_column[wedge], rays.first_rank[wedge, 1:] = in_column.T, in_row.cumsum(axis=1, dtype=np.int16).T
     return rays
 
 
@@ -104,7 +111,9 @@ def _slots(ends: Array, counts: Array, radius: int) -> tuple[Array, Array]:
     for wedge, count in enumerate(counts):
         length, column, _ = ends[wedge, :count].T
         edges = (np.argmin(column / length), np.argmax(column / length))
-        left, right = (_offsets(steps, column[ray], length[ray]) for ray in edges)
+        left, right = np.empty((2, radius + 1), np.int64)
+        _offsets(column[edges[0]], length[edges[0]], left)
+        _offsets(column[edges[1]], length[edges[1]], right)
         widths = right - left + 1
         first_slot[wedge, 1:] = np.cumsum(widths)
         step = np.repeat(steps, widths)
@@ -121,33 +130,28 @@ def unpack_slot(slot: int) -> tuple[int, int]:
 @inline_kernel
 def _offset(step: int, end: int, length: int) -> int:
     """3D Bresenham: where a ray that ends at `end` on some axis is on that axis after `step` of `length` steps."""
-    distance = (2 * step * abs(end) + length) // (2 * length)
+    reciprocal = (1 << 40) // (2 * length) + 1  # Exact for these small numbers, and worked out only once for a ray.
+    distance = (2 * step * abs(end) + length) * reciprocal >> 40
     return distance if end >= 0 else -distance
 
 
-@kernel
-def _offsets(steps: Array, end: int, length: int) -> Array:
-    return np.array([_offset(step, end, length) for step in steps])
+@hot_kernel
+def _offsets(end: int, length: int, offsets: Array) -> None:
+    for step in range(len(offsets)):
+        offsets[step] = _offset(step, end, length)
 
 
-@kernel
-def _trace(rays: Rays, counts: Array) -> None:
-    """Fill `in_column` and `first_rank` by walking each ray."""
-    for wedge in range(len(counts)):
-        for step in range(1, rays.radius + 1):
-            first = rays.first_slot[wedge, step]
-            column_zero = first - unpack_slot(rays.slots[wedge, first])[1]
-            next_row = 0
-            for rank in range(counts[wedge]):
-                length, column, row = rays.ends[wedge, rank]
-                if step <= length:
-                    rays.in_column[wedge, column_zero + _offset(step, column, length), rank >> 6] |= 1 << (rank & 63)
-                row_after = _offset(step, row, length) + rays.radius + 1
-                while next_row < row_after:
-                    rays.first_rank[wedge, next_row, step] = rank
-                    next_row += 1
-            for above in range(next_row, rays.first_rank.shape[1]):
-                rays.first_rank[wedge, above, step] = counts[wedge]
+@hot_kernel
+def _trace(ends: Array, column_zero: Array, in_column: Array, in_row: Array) -> None:
+    """Walk a wedge's rays. Mark the slots that each visits, and count the rays at each [step, row + radius]."""
+    radius = len(in_row) - 1
+    for rank in range(len(ends)):
+        length, column, row = ends[rank, 0], ends[rank, 1], ends[rank, 2]
+        for step in range(1, length + 1):
+            slot = column_zero[step] + _offset(step, column, length)
+            in_column[rank >> 6, unsigned(slot)] |= 1 << (rank & 63)
+        for step in range(1, radius + 1):
+            in_row[step, unsigned(radius + _offset(step, row, length))] += 1
 
 
 def ray_count(rays: Rays) -> int:

@@ -20,6 +20,10 @@ from levelscope.space.surface import NOWHERE, Surface
 from levelscope.space.voxels import play_bounds, usual_cell, with_cells
 
 DEFAULT_RADIUS, DEFAULT_STEPS = 256, 10  # in the level's `unit`s
+USUAL_SHARE = 0.1  # The paper's.
+# The most viewpoints that are taken by default. A mesh's cells are smaller than blocks, and their views more alike.
+MOST_IN_BLOCKS, MOST_ON_MESH = 20_000, 2_000
+_PLASTIC = 1.324717957244746  # Its powers give the most even of the simple two-dimensional sequences.
 _COARSEST = 8  # Body heights to a cell. Past this, isovists say nothing of what a player sees.
 
 
@@ -58,10 +62,14 @@ class IsovistSetup:
             raise nowhere_to_stand(self.level, area, " that can be reached from the start")
         return Survey(found.headspaces[is_reached], found.in_cave[is_reached])
 
-    def sample(self, share: float, seed: int, area: Area | None = None) -> Survey:
+    def sample(self, share: float | None, seed: int, area: Area | None = None) -> tuple[Survey, float]:
+        """The viewpoints, and their share of the places. By default it is a tenth, or less on a large level."""
         places = self.places(area)
+        if share is None:
+            most = MOST_IN_BLOCKS if self.space is None else MOST_ON_MESH
+            share = min(USUAL_SHARE, most / len(places.headspaces))
         chosen = sample_by_height(places.headspaces, share, seed)
-        return Survey(places.headspaces[chosen], places.in_cave[chosen])
+        return Survey(places.headspaces[chosen], places.in_cave[chosen]), share
 
     def feet(self, headspaces: Array) -> Array:
         """The middle of the floor under each of these heads, in the level's units."""
@@ -148,17 +156,15 @@ def _find_reached(surface: Surface, reached: Array, feet: Array, cell: float, st
 def sample_by_height(headspaces: Array, share: float, seed: int) -> Array:
     """Sorted indices of the paper's sample: a share of the [n, 3] headspaces at each height.
 
-    Each height's share is rounded up or down at random, so that no headspace is likelier than another. The seed draws a
-    lot for each column, so two versions of a level are sampled in nearly the same columns.
+    Each height's share is rounded up or down at random, so that no headspace is likelier than another. Each column has
+    a lot, so two versions of a level are sampled in nearly the same columns. The lots are a low-discrepancy sequence:
+    the lowest are spread evenly over the map, and give a far steadier mean than as many random places.
     """
     if not 0 < share <= 1:
         raise InputError(f"sample must be above 0 and at most 1, not {share:g}")
     require_range("seed", seed, 0)
     random = np.random.default_rng(seed)
-    x, z = headspaces[:, ::2].astype(np.uint64).T
-    lots = x * 0x9E3779B97F4A7C15 ^ z * 0xC2B2AE3D27D4EB4F ^ random.integers(2**63, dtype=np.uint64)
-    for shift in (31, 29):
-        lots = (lots ^ lots >> shift) * 0xBF58476D1CE4E5B9
+    lots = (headspaces[:, 0] / _PLASTIC + headspaces[:, 2] / _PLASTIC**2 + random.random()) % 1
     order = np.lexsort((lots, headspaces[:, 1]))
     heights, picks = headspaces[order, 1], np.arange(max(1, round(len(headspaces) * share)))
     picked = heights[((picks + random.random()) * (len(heights) / len(picks))).astype(np.int64)]
