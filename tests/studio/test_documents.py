@@ -43,6 +43,7 @@ def test_a_level_of_a_collection_is_offered_a_name_with_its_number(tab):
     tab.open("many.xsb#3").sees("#verdict", "Solvable in 1")
     tab.press("Control+s")
     expect(tab.page.get_by_label("Save as")).to_have_value("many-3.xsb")
+    tab.sees("dialog", "could not write this file back")
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def test_painting_finds_rooms_and_says_what_is_missing(tab):
     tab.sees("#dungeon-status", "1 room")
     tab.stroke((20, 1), (20, 22))
     expect(tab.page.locator("#dungeon-status")).to_have_class("bad")
-    tab.sees("#review", "The goal at 36, 11 cannot be reached; the player gets no nearer than 19, 11.")
+    tab.sees("#review", "The goal at 36,11 cannot be reached; the player gets no nearer than 19,11.")
     tab.stroke((20, 10), (20, 12), button="right")
     tab.sees("#dungeon-status", "2 rooms")
     tab.press("6")
@@ -158,7 +158,7 @@ def test_a_ghost_is_tried_everywhere(tab):
 
 def test_a_dungeon_opens_on_its_review_and_a_click_goes_there(tab):
     x, _, y = map(int, levelscope.review("example:cellar").findings[0].at)
-    tab.open("example:cellar").sees("#review", f"die, the runner at {x}, {y}.")
+    tab.open("example:cellar").sees("#review", f"die, the runner at {x},{y}.")
     tab.page.locator("#review button").first.click()
     assert tab.drawn("found") == f"{x},{y}"
     board = tab.page.locator("#board").bounding_box()

@@ -86,3 +86,9 @@ def test_each_games_own_rules_of_editing_hold():
     assert stamped(room, (1, 1, 2, 1), (4, 1), room)[1] == "#.$*+$#"
     assert stamped(game(PUSH, "PC.T\n...."), (0, 0, 2, 1), (3, 1)) == ["...T", "...P"]
     assert stamp_dungeon(hall := parse_dungeon(SHORT_HALL), (50, 50, 2, 2), (0, 0)).text == hall.text
+
+
+def test_a_moved_room_leaves_the_outside_behind():
+    room = parse_dungeon("xxx__\nxmx__\nxxx__\n")
+    assert stamp_dungeon(room, (0, 0, 3, 3), (2, 0)).text == "__xxx\n__xmx\n__xxx\n"
+    assert stamp_dungeon(room, (1, 1, 1, 1), None).text == room.text.replace("m", ".")

@@ -20,6 +20,7 @@ from levelscope.lenses.dungeon.session import Session, frames
 from levelscope.model.dungeon import FLOOR, OUTSIDE, TILE, TILES, WALL, Dungeon
 from levelscope.model.puzzles import Cell
 from levelscope.model.recording import FEELINGS, TICKS_A_SECOND
+from levelscope.runtime import wording
 from levelscope.runtime.errors import InputError, require_range, unknown
 from levelscope.server import files
 from levelscope.server.calls import Tab, remote
@@ -84,7 +85,7 @@ def resize(tab: Tab, text: str, change: tuple[int, int, int, int]) -> str:
 @remote()
 def rooms(tab: Tab, text: str) -> dict[str, Any]:
     dungeon = parse_dungeon(text)
-    if flaw := flaw_of(dungeon, place=lambda cell: f"{cell[0]}, {cell[1]}"):
+    if flaw := flaw_of(dungeon, wording.place):
         return {"flaw": {"reason": re.sub("put one . on", "paint one on", flaw.reason), "cell": flaw.cell}}
     found = find_rooms(dungeon)
     return {"flaw": None, "numbers": found.numbers.astype(np.int32), "rooms": found.listed()}
@@ -96,7 +97,7 @@ def review(tab: Tab, text: str) -> list[dict[str, Any]]:
     found = review_world(open_subject(parse_dungeon(text)))
     return [
         one.to_json()
-        | {"message": _PLACE_IN_3D.sub(r"\1, \2", one.message)}
+        | {"message": _PLACE_IN_3D.sub(r"\1,\2", one.message)}
         | {"cells": [(int(one.at[0]), int(one.at[2]))] if one.at else []}
         for one in (*found.findings, *found.facts)
     ]

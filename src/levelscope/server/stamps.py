@@ -6,8 +6,9 @@ from typing import TypeAlias
 import numpy as np
 
 from levelscope.lenses.puzzle.game import Game, Piece, Puzzle
-from levelscope.model.dungeon import FLOOR, TILES, Dungeon
+from levelscope.model.dungeon import FLOOR, OUTSIDE, TILES, WALL, Dungeon
 from levelscope.model.puzzles import Cell, Grid
+from levelscope.runtime.arrays import Array
 
 Box: TypeAlias = tuple[int, int, int, int]  # Its left column, top row, width and height.
 
@@ -68,13 +69,13 @@ def _free_brush(game: Game, level: Grid, piece: Piece) -> str | None:
 
 
 def stamp_dungeon(dungeon: Dungeon, box: Box, to: Cell | None, source: Dungeon | None = None) -> Dungeon:
-    """As `stamp_puzzle`. Floor is left behind, and a copy of the start or the goal moves it."""
+    """As `stamp_puzzle`. A copy of the start or the goal moves it."""
     tiles, origin = dungeon.tiles.copy(), (source or dungeon).tiles
     spans = _span(box[1], box[3], origin.shape[0]), _span(box[0], box[2], origin.shape[1])
     rows, columns = np.meshgrid(*(np.array(span, int) for span in spans), indexing="ij")
     carried = origin[rows, columns]
     if not source:
-        tiles[rows, columns] = FLOOR
+        tiles[rows, columns] = _left_behind(tiles, *spans)
     if to is not None:
         rows, columns = rows + to[1] - box[1], columns + to[0] - box[0]
         fits = (rows >= 0) & (rows < tiles.shape[0]) & (columns >= 0) & (columns < tiles.shape[1])
@@ -83,3 +84,10 @@ def stamp_dungeon(dungeon: Dungeon, box: Box, to: Cell | None, source: Dungeon |
                 tiles[tiles == ord(tile.letter)] = FLOOR
         tiles[rows[fits], columns[fits]] = carried[fits]
     return Dungeon(tiles)
+
+
+def _left_behind(tiles: Array, rows: range, columns: range) -> int:
+    """Floor where things are taken from a room, and the outside where a room is taken from that."""
+    around = np.pad(tiles, 1, constant_values=OUTSIDE)[rows.start : rows.stop + 2, columns.start : columns.stop + 2]
+    around[1:-1, 1:-1] = WALL
+    return OUTSIDE if 2 * (around == OUTSIDE).sum() > (around != WALL).sum() else FLOOR

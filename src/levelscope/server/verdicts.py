@@ -55,7 +55,7 @@ def card(tab: Tab, name: str) -> dict[str, str]:
         try:
             kept = _kept[path] = _judge(tab, name, path)
         except InputError as error:
-            return Verdict(f"Cannot be opened: {str(error).removeprefix(f'{path}: ')}", FAULT)._asdict()
+            return Verdict(f"Cannot be measured: {str(error).removeprefix(f'{path}: ')}", FAULT)._asdict()
     return kept.verdict._asdict()
 
 

@@ -1,5 +1,5 @@
 // Telling and asking the user.
-import { button, byId, h, row } from "./dom.js";
+import { button, byId, h, quiet, row } from "./dom.js";
 
 export function toast(text, isError = false) {
   const toasts = byId("toasts");
@@ -36,9 +36,9 @@ export function ask(title, content, labels) {
   });
 }
 
-export async function askText(title, label, value = "") {
+export async function askText(title, label, value = "", why = "") {
   const input = h("input", { value, "aria-label": title, spellcheck: false });
-  const answer = ask(title, input, [label, "Cancel"]);
+  const answer = ask(title, [why && quiet(why), input], [label, "Cancel"]);
   input.select();
   return (await answer) && input.value.trim();
 }

@@ -1,10 +1,10 @@
 // The dungeon editor.
 import { linkTo, recall, remember } from "../address.js";
-import { button, checkbox, choice, counted, drawLabel, fill, h, quiet, row, section, select } from "../dom.js";
+import { button, checkbox, choice, counted, fill, h, quiet, row, section, select } from "../dom.js";
 import { Board } from "../grid/board.js";
 import { LevelDocument } from "../grid/document.js";
 import { palette, sizeControls } from "../grid/editor.js";
-import { Review } from "../grid/review.js";
+import { drawPin, Review } from "../grid/review.js";
 import { bind } from "../keys.js";
 import { call, connection, Newest, showFailure } from "../server.js";
 import { whatIf } from "../whatif.js";
@@ -14,6 +14,7 @@ import { Live } from "./live.js";
 import { Personas } from "./personas.js";
 
 const TILES_IN_VIEW = 30; // The game's own window.
+const cellOf = ({ at: [x, , y] }) => [Math.floor(x), Math.floor(y)];
 
 export async function show(root, name, signal) {
   const document = await LevelDocument.open("dungeon.open", name, signal);
@@ -129,7 +130,6 @@ class Editor {
     this.#forgetWhatIf();
     fill(this.suggestions, quiet("Trying each place…"));
     const result = await this.trying.call("dungeon.what_if", { text: this.text, what, goal: this.personas.pattern }).catch(showFailure(this.suggestions));
-    const cellOf = ({ at: [x, , y] }) => [Math.floor(x), Math.floor(y)];
     const put = (edit) => button("Put it there", () => this.change("paint", { brush: what, cells: [cellOf(edit)] }));
     this.tried = { ...result, ...whatIf(result, (edit) => `at ${cellOf(edit).join(", ")}`, put) };
     fill(this.suggestions, quiet("Change in the share of players expected to match, over chance:"), this.tried.parts);
@@ -137,13 +137,12 @@ class Editor {
   }
 
   #drawWhatIf(context) {
-    const { sites, side, colourOf, best } = this.tried;
+    const { sites, side, colourOf } = this.tried;
     sites.forEach(([x, y], site) => {
       const [red, green, blue, alpha] = colourOf(site);
       context.fillStyle = `rgb(${red} ${green} ${blue} / ${alpha / 255})`;
       context.fillRect(x - side / 2, y - side / 2, side, side);
     });
-    best.forEach(({ at: [x, , y] }, index) => drawLabel(context, index + 1, [x, y], 2, "#10131a"));
   }
 
   draw(context, scale) {
@@ -158,6 +157,7 @@ class Editor {
       },
     });
     if (frame) drawFrame(context, tiles, frame, tilePixels);
+    if (!playing && this.tried) this.tried.best.forEach((edit, index) => drawPin(context, scale, cellOf(edit), index + 1, "#5fd4bf"));
     if (!playing) this.review.draw(context, scale);
     const [x, y] = this.board.hovered ?? [], room = this.rooms?.numbers[y * this.rows[0].length + x];
     this.board.readout.textContent = frame ? describeFrame(frame) : this.board.hovered ? `${x}, ${y}${room ? ` · room ${room}` : ""}` : "";

@@ -158,7 +158,9 @@ export class LevelDocument extends EventTarget {
     return this.#inTurn(async () => {
       let { name } = this;
       if (underNewName || this.saveAs) {
-        const typed = await askText("Save as", "Save", this.saveAs ?? name);
+        const isOwnFile = this.saveAs && this.#disk.text !== null && !/^(new|example):/.test(name);
+        const why = isOwnFile && "The editor could not write this file back as it is, so it leaves that alone and makes a new one.";
+        const typed = await askText("Save as", "Save", this.saveAs ?? name, why);
         if (!typed) return;
         if (typed !== name || this.saveAs) name = await call("files.name_to_save", { typed, endings: this.opened.endings });
       }

@@ -6,6 +6,17 @@ import { Newest, showFailure } from "../server.js";
 const MILLISECONDS_OF_REST = 400; // After an edit, so that a review does not slow the next stroke.
 const PIN_PIXELS = 9;
 
+/** A label over a cell, which keeps its size on screen. */
+export function drawPin(context, scale, [x, y], label, colour) {
+  const radius = PIN_PIXELS / scale, middle = [x + 0.5, y - radius];
+  Object.assign(context, { fillStyle: colour, strokeStyle: "#10131a", lineWidth: 1.5 / scale });
+  context.beginPath();
+  context.arc(...middle, radius, 0, 2 * Math.PI);
+  context.fill();
+  context.stroke();
+  drawLabel(context, label, middle, 1.3 * radius, "#10131a");
+}
+
 export class Review {
   #findings = [];
   #chosen = null;
@@ -66,13 +77,7 @@ export class Review {
       }
     }
     for (const { cells: [cell], label, severity } of [...this.#findings, chosen].filter((one) => one?.cells.length)) {
-      const radius = PIN_PIXELS / scale, middle = [cell[0] + 0.5, cell[1] - radius];
-      Object.assign(context, { fillStyle: COLOURS[severity], strokeStyle: "#10131a", lineWidth: 1.5 / scale });
-      context.beginPath();
-      context.arc(...middle, radius, 0, 2 * Math.PI);
-      context.fill();
-      context.stroke();
-      drawLabel(context, label, middle, 1.3 * radius, "#10131a");
+      drawPin(context, scale, cell, label, COLOURS[severity]);
     }
   }
 }
