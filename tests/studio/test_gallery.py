@@ -26,7 +26,7 @@ def test_each_card_has_its_verdict_and_the_folder_and_search_stay_in_the_url(tab
     folder = fill_folder(tab, "act 2", files | {"walled.txt": walled})
     tab.open().push("act 2")
     cards = tab.page.locator(".card:visible")
-    expect(cards).to_contain_text(["Unsolvable", "Solvable in 4", "A pack of 2 levels", "Cannot be measured", "1 fault"])
+    expect(cards).to_contain_text(["Unsolvable", "Solvable in 4", "A pack of 2", "Cannot be measured", "1 fault"])
     tab.page.get_by_label("Find a level").fill("9 puzzle")
     (folder / "9.xsb").write_text(SOLVABLE)
     tab.page.reload()

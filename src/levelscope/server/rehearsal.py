@@ -5,10 +5,12 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from pathlib import Path
 
 import levelscope
-
-_PATTERN = "arousal rises"
+from levelscope.server import world
+from levelscope.server.calls import Options, Tab
+from levelscope.server.workspace import Workspace
 
 
 def _puzzle(name: str) -> None:
@@ -17,11 +19,15 @@ def _puzzle(name: str) -> None:
 
 
 def _dungeons() -> None:
-    levelscope.playtest("example:cellar", _PATTERN)
+    levelscope.playtest("example:cellar", "arousal rises")
+    levelscope.review("example:cellar", jobs=1)
 
 
 def _worlds() -> None:
     for name in ("example:keep", "example:village"):
+        tab = Tab(Workspace(Path.cwd()), Options())
+        world.open(tab, name)
+        world.warm(tab)
         levelscope.review(name, jobs=1)
     levelscope.isovist("example:village", jobs=1)
     levelscope.explore("example:keep", runs=1, jobs=1)
