@@ -68,7 +68,8 @@ def cone(tab: Tab, spot: Point, heading: float, degrees: float, length: float) -
         ways = np.stack([np.copysign(1, np.sin(ahead)) * np.cos(spread), np.sin(spread), 0 * spread], axis=1)
     else:
         ways = np.stack([np.sin(ahead + spread), 0 * spread, -np.cos(ahead + spread)], axis=1)
-    low, high = session.from_page([(0, -1e9, 0), np.add(session.window.cells.shape, (0, 1e9, 0))])
+    width, _, depth = session.window.cells.shape
+    low, high = session.from_page([(0, -np.inf, 0), (width, np.inf, depth)])
 
     def reach(way: Array) -> float:
         to_edges = abs(np.where(way > 0, high, low) - eye) / abs(way).clip(1e-12)

@@ -11,7 +11,7 @@ const ADVICE = [
   [/(?<=\s)--up ([yz])\b/g, "Up axis $1"],
   [/Only --area/g, "Only the area"],
   [/with --area/g, "with “area” in the side file"],
-  [/ \(see --blocks\)| `layout --cell` takes finer ones\.| Pick another as \S.*$/g, ""],
+  [/ \(see --blocks\)| `layout --cell` takes finer ones\.|; `levelscope info` gives the level's bounds| Pick another as \S.*$/g, ""],
   [/\. To go on without such chunks, use --skip-damaged/g, ". Only the command line can go on without such chunks"],
   [/Give your player's --jump-height and --jump-distance/g, "Set your player's “Jump up” and “Jump across”"],
   [/, add a link in the side file, or use --partial to explore the reachable part/g, ", or add a link in the side file"],

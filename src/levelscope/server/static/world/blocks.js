@@ -4,27 +4,44 @@ import { BLOCKS, CELLS, VERTEX } from "./shaders.js";
 
 const [SOLID, CLEAR, DEEP, PLANT] = [0, 1, 2, 3];
 const FACE_WORDS = 8;
-const CORNERS = [[0, 0], [1, 0], [1, 1], [0, 1]];
+const TWO_TRIANGLES = [0, 1, 2, 0, 2, 3];
 export const IN_FRONT = { polygonOffset: true, polygonOffsetFactor: -1, polygonOffsetUnits: -4 };
 
-/** `corner(quad, u, v)` gives a position, and `tint(quad)` four bytes. */
-export function quads(indices, corner, tint) {
-  const positions = new Float32Array(12 * indices.length);
-  const tints = new Uint8Array(16 * indices.length);
-  const triangles = new Uint32Array(6 * indices.length);
-  indices.forEach((quad, at) => {
-    const bytes = tint(quad);
-    CORNERS.forEach(([u, v], index) => {
-      positions.set(corner(quad, u, v), 12 * at + 3 * index);
-      tints.set(bytes, 16 * at + 4 * index);
-    });
-    [0, 1, 2, 0, 2, 3].forEach((index, turn) => (triangles[6 * at + turn] = 4 * at + index));
-  });
-  return new THREE.BufferGeometry()
-    .setAttribute("position", new THREE.BufferAttribute(positions, 3))
-    .setAttribute("tint", new THREE.BufferAttribute(tints, 4, true))
-    .setIndex(new THREE.BufferAttribute(triangles, 1));
+/** Many rectangles along the axes. It makes no small arrays, as a click may add tens of thousands. */
+export class Rectangles {
+  #count = 0;
+
+  constructor(count) {
+    this.positions = new Float32Array(12 * count);
+    this.tints = new Uint32Array(4 * count);
+    this.corners = new Uint32Array(6 * count);
+  }
+
+  /** From x, y, z it goes `across` on one axis and `along` on another, which turn anticlockwise seen from its front. */
+  add(x, y, z, acrossAxis, across, alongAxis, along, tint) {
+    const { positions } = this, index = this.#count++, at = 12 * index;
+    for (let corner = at; corner < at + 12; corner += 3) {
+      positions[corner] = x;
+      positions[corner + 1] = y;
+      positions[corner + 2] = z;
+    }
+    positions[at + 3 + acrossAxis] += across;
+    positions[at + 6 + acrossAxis] += across;
+    positions[at + 6 + alongAxis] += along;
+    positions[at + 9 + alongAxis] += along;
+    for (let corner = 0; corner < 4; corner++) this.tints[4 * index + corner] = tint;
+    for (let turn = 0; turn < 6; turn++) this.corners[6 * index + turn] = 4 * index + TWO_TRIANGLES[turn];
+  }
+
+  geometry() {
+    return new THREE.BufferGeometry()
+      .setAttribute("position", new THREE.BufferAttribute(this.positions, 3))
+      .setAttribute("tint", new THREE.BufferAttribute(new Uint8Array(this.tints.buffer), 4, true))
+      .setIndex(new THREE.BufferAttribute(this.corners, 1));
+  }
 }
+
+export const tintOf = (red, green, blue, alpha = 240) => red | (green << 8) | (blue << 16) | (alpha << 24);
 
 /** A bit for each cell, for shaders to read. */
 export class Volume {
@@ -55,16 +72,15 @@ function startsOf(faces, isWanted) {
 }
 
 function geometryOf(faces, colours, isWanted) {
-  const corner = (at, u, v) => {
-    const side = faces[at + 5], axis = side >> 1, position = [faces[at], faces[at + 1], faces[at + 2]];
-    if (!(side & 1)) [u, v] = [v, u]; // Keeps the winding outward.
-    position[axis] += side & 1;
-    position[(axis + 1) % 3] += u * faces[at + 3];
-    position[(axis + 2) % 3] += v * faces[at + 4];
-    return position;
-  };
-  const tint = (at) => [colours[3 * faces[at + 6]], colours[3 * faces[at + 6] + 1], colours[3 * faces[at + 6] + 2], faces[at + 5]];
-  return quads(startsOf(faces, isWanted), corner, tint);
+  const starts = startsOf(faces, isWanted), rectangles = new Rectangles(starts.length);
+  for (const at of starts) {
+    const side = faces[at + 5], axis = side >> 1, isFar = side & 1, kind = 3 * faces[at + 6];
+    const x = faces[at] + (axis === 0) * isFar, y = faces[at + 1] + (axis === 1) * isFar, z = faces[at + 2] + (axis === 2) * isFar;
+    const first = isFar ? 1 : 2, second = 3 - first; // Of the next two axes. This keeps the winding outward.
+    const tint = tintOf(colours[kind], colours[kind + 1], colours[kind + 2], side);
+    rectangles.add(x, y, z, (axis + first) % 3, faces[at + 2 + first], (axis + second) % 3, faces[at + 2 + second], tint);
+  }
+  return rectangles.geometry();
 }
 
 /** The opaque cubes that have a face, which are all that can shade another. */

@@ -3,9 +3,11 @@ import { recall, remember } from "../address.js";
 import { checkbox, fill, h, notes } from "../dom.js";
 import { call, Newest } from "../server.js";
 import * as THREE from "../vendor/three.js";
-import { blocksOf, cellsOf, IN_FRONT, quads, Volume } from "./blocks.js";
+import { blocksOf, cellsOf, IN_FRONT, Rectangles, tintOf, Volume } from "./blocks.js";
 import { TILES, VERTEX } from "./shaders.js";
 import { Triangles } from "./triangles.js";
+
+const [X, Y, Z] = [0, 1, 2];
 
 function heightsOf({ cutaway, size }) {
   const texture = cutaway ? new THREE.DataTexture(cutaway, size[2], size[0]) : new THREE.DataTexture(new Uint16Array(1), 1, 1);
@@ -94,21 +96,20 @@ export class Terrain {
 
   /** Squares whose least corners are the x, y, z of `places`. `paint(colourOf)` colours them anew. */
   tiles(places, colour = [0, 0, 0, 0], side = 1) {
-    const { is_side_view: isSideView, is_blocks: isBlocks, size } = this.opened, lift = isBlocks ? 0.14 : 0.04; // Over snow and carpets.
-    const lying = (at, u, v) => [places[at] + v * side, places[at + 1] + lift, places[at + 2] + u * side];
-    const upright = (at, u, v) => [places[at] + u * side, places[at + 1] + v * Math.min(side, 2 * this.opened.body_height), size[2] / 2 + this.opened.body_height];
-    const indices = Array.from({ length: places.length / 3 }, (_, index) => 3 * index);
-    const geometry = quads(indices, isSideView ? upright : lying, () => colour);
+    const { is_side_view: isSideView, is_blocks: isBlocks, body_height: bodyHeight, size } = this.opened;
+    const lift = isBlocks ? 0.14 : 0.04; // Over snow and carpets.
+    const front = size[2] / 2 + bodyHeight, count = places.length / 3, rectangles = new Rectangles(count), tint = tintOf(...colour);
+    for (let at = 0; at < places.length; at += 3) {
+      if (isSideView) rectangles.add(places[at], places[at + 1], front, X, side, Y, Math.min(side, 2 * bodyHeight), tint);
+      else rectangles.add(places[at], places[at + 1] + lift, places[at + 2], Z, side, X, side, tint);
+    }
+    const geometry = rectangles.geometry();
     const mesh = new THREE.Mesh(geometry, new THREE.ShaderMaterial({
       uniforms: this.uniforms, vertexShader: VERTEX, fragmentShader: TILES, transparent: true, depthWrite: false, ...IN_FRONT,
     }));
     mesh.paint = (colourOf) => {
-      const tint = geometry.getAttribute("tint"), words = new Uint32Array(tint.array.buffer);
-      for (let tile = 0; tile < indices.length; tile++) {
-        const [red, green, blue, alpha = 240] = colourOf(tile);
-        words.fill(red | (green << 8) | (blue << 16) | (alpha << 24), 4 * tile, 4 * tile + 4);
-      }
-      tint.needsUpdate = true;
+      for (let tile = 0; tile < count; tile++) rectangles.tints.fill(tintOf(...colourOf(tile)), 4 * tile, 4 * tile + 4);
+      geometry.getAttribute("tint").needsUpdate = true;
     };
     return mesh;
   }
