@@ -115,7 +115,7 @@ export class Viewpoint {
       h("p.quiet", {}, swatch("#f0a03c"), "blocks in view ", swatch("#ffd666"), "places in view"),
       h("p.quiet", {}, swatch("#3c96ff"), "a short walk away"),
       row(button("Look out", () => this.lookOut()), button("Clear", () => this.clear())));
-    this.element.scrollIntoView({ block: "nearest" });
+    requestAnimationFrame(() => this.element.scrollIntoView({ block: "nearest" })); // It needs the page's layout.
   }
 
   /** With no walls, the level is shown as it is. */

@@ -19,6 +19,7 @@ export class Viewport extends EventTarget {
   pivot = null; // The spot under the pointer.
   #turningAbout = null;
   #named = new Map();
+  #discarded = [];
 
   constructor({ size, outline, is_side_view: isSideView, is_map: isMap }, signal) {
     super();
@@ -64,8 +65,13 @@ export class Viewport extends EventTarget {
   /** They pan and zoom. Turning is our own, as theirs is always about the middle of the view. */
   #controls(camera) {
     const controls = Object.assign(new THREE.OrbitControls(camera, this.canvas), { zoomToCursor: true, enableRotate: false });
-    controls.addEventListener("change", this.redraw);
-    controls.addEventListener("end", () => this.#rememberCamera());
+    let hasMoved = false; // Writing the URL is slow enough to hold up a click.
+    controls.addEventListener("start", () => (hasMoved = false));
+    controls.addEventListener("change", () => {
+      hasMoved = true;
+      this.redraw();
+    });
+    controls.addEventListener("end", () => hasMoved && this.#rememberCamera());
     return controls;
   }
 
@@ -76,9 +82,7 @@ export class Viewport extends EventTarget {
   /** Put `object` in the scene in place of the last one with this name. */
   place(name, object) {
     const old = this.#named.get(name);
-    old?.removeFromParent().traverse(({ geometry, material }) => {
-      for (const part of [geometry, material, material?.uniforms?.picture?.value]) part?.dispose();
-    });
+    if (old) this.#discarded.push(old.removeFromParent());
     this.#named.set(name, object);
     if (object) this.scene.add(object);
     if (old || object) this.redraw();
@@ -202,6 +206,10 @@ export class Viewport extends EventTarget {
     this.camera.updateProjectionMatrix();
     this.renderer.render(this.scene, this.camera);
     this.#projectPins();
+    // Only now, or a shader that the new objects share would be dropped and compiled again.
+    for (const old of this.#discarded.splice(0)) {
+      old.traverse(({ geometry, material }) => [geometry, material, material?.uniforms?.picture?.value].forEach((part) => part?.dispose()));
+    }
   });
 
   /** Pins move without the level being drawn again, which takes long where there is no graphics card. */
