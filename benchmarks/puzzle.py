@@ -7,10 +7,14 @@ when it is compiled. --hog2 is a program over github.com/nathansttt/hog2's Snake
 `gradient STRING`, which tries sky, ground, spike and fruit in every cell. Each program ends by printing `length N`, or
 for a gradient `sum N` (of the lengths that exist) and `seconds S`.
 
+The sides of a comparison take turns, and each runs the same number of times. A time is the median of its runs, with
+their range in brackets. The peers have one thread. Levelscope is timed on all cores and on one.
+
 --microban is the folder levels/microban1 of github.com/martin-t/sokoban-solver.
 """
 
 import argparse
+import compileall
 import csv
 import json
 import re
@@ -25,13 +29,17 @@ import numpy as np
 from scipy.stats import spearmanr
 
 import levelscope
-from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, run_program, timed
+from benchmarks.timing import DATA, Timed, print_header, print_machine, print_row, run_levelscope, run_program, timed
 from levelscope.lenses.puzzle.difficulty import RISK_WEIGHT, risk
+from levelscope.lenses.puzzle.game import Move
 from levelscope.lenses.puzzle.outcome import Limits
+from levelscope.runtime.pool import worker_count
 from tests.puzzle import twin
 
 SLOW_SECONDS = 1
-PAST_THE_LIMITS = ("primer-69", "primer-star4", "sb-star1", "sb-star3", "sb-star6")
+LONG_SECONDS = 20  # A comparison that has taken this long is not repeated again.
+ALL_CORES = f"{worker_count(None)} cores against 1"
+PAST_THE_LIMITS = ("primer-69", "primer-star4", "sb-star1", "sb-star6")
 SLOW_MICROBAN = (93, 139, 144, 145, 146, 153)
 
 
@@ -45,16 +53,39 @@ def printed(finished, name):
     return float(found[-1]) if found else None
 
 
+def in_turns(sides, rounds):
+    """Call each side once in each round. Returns each side's results."""
+    results, began = [], time.perf_counter()
+    while len(results) < rounds and time.perf_counter() - began < LONG_SECONDS:
+        results.append([side() for side in sides])
+    return list(zip(*results, strict=True))
+
+
+def median(runs, field):
+    return statistics.median(getattr(run, field) for run in runs)
+
+
+def spread(runs, field, form=".2f", unit=1):
+    values = [unit * getattr(run, field) for run in runs]
+    brackets = f" ({min(values):{form}} to {max(values):{form}})" if len(values) > 1 else ""
+    return f"{statistics.median(values):{form}}{brackets}"
+
+
 def print_means(names, ratios):
-    print()
+    print_header(f"{len(ratios)} levels", "geometric mean", "range")
     for name, column in zip(names, zip(*ratios, strict=True), strict=False):
-        print(f"{name}: geometric mean {statistics.geometric_mean(column):.1f}x, least {min(column):.1f}x")
+        print_row(name, f"{statistics.geometric_mean(column):.1f}x", f"{min(column):.1f}x to {max(column):.1f}x")
+
+
+def write_bytecode():
+    """An installed package has it. A checkout may not, and each command would then spend 0.1 s on making it."""
+    compileall.compile_dir(Path(levelscope.__file__).parent, quiet=1)
 
 
 def solve(options):
     """Whole programs, on the box that jsnell's was built for. The Python call is also timed alone, warm."""
-    names = ("command, wall", "command, CPU", "call, wall", "call, CPU")
-    print_header("level", "jsnell s", "hog2 s", "command s", "CPU s", "MB", "call s", *names)
+    names = (f"command, {ALL_CORES}", "command, 1 core", "command, CPU", f"call, {ALL_CORES}")
+    print_header("level", "jsnell s", "MB", "hog2 s", "command s", "MB", "on 1 core s", "call s", *names)
     run_levelscope("solve", "example:leg-up")
     levelscope.solve("example:leg-up")
     ratios = []
@@ -62,22 +93,32 @@ def solve(options):
         program, encoded = options.jsnell / row["level"], row["jsnell_encoded"] or row["encoded"]
         if not program.exists():
             continue
-        jsnell = run_program(program)
-        patience = min(jsnell.wall, options.patience)
-        hog2 = run_program("timeout", patience, options.hog2, "solve", encoded)
-        peer = min([jsnell] if hog2.status else [jsnell, hog2], key=lambda run: run.wall)
-        command, call = run_levelscope("solve", encoded, "--json"), timed(partial(levelscope.solve, encoded))
-        assert json.loads(command.output)["length"] == call.result.length == printed(jsnell, "length"), row["level"]
-        gains = (peer.wall / command.wall, peer.cpu / command.cpu, peer.wall / call.wall, peer.cpu / call.cpu)
-        ratios += [gains] * (peer.wall > SLOW_SECONDS)
+        ours = partial(run_levelscope, "solve", encoded, "--json")
+        call = partial(timed, partial(levelscope.solve, encoded))
+        sides = partial(run_program, program), ours, partial(ours, "--jobs", 1), call
+        jsnell, command, alone, calls = in_turns(sides, options.runs)
+        lengths = json.loads(command[0].output)["length"], calls[0].result.length, printed(jsnell[0], "length")
+        assert len(set(lengths)) == 1, row["level"]
+        theirs = median(jsnell, "wall")
+        gains = theirs / median(command, "wall"), theirs / median(alone, "wall")
+        gains += median(jsnell, "cpu") / median(command, "cpu"), theirs / median(calls, "wall")
+        ratios += [gains] * (theirs > SLOW_SECONDS)
         print_row(
-            row["level"] + " (not counted)" * (peer.wall <= SLOW_SECONDS),
-            f"{jsnell.wall:.2f}",
-            f"> {patience:.2f}" if hog2.status else f"{hog2.wall:.2f}",
-            *(f"{command.wall:.2f}", f"{command.cpu:.2f}", f"{command.peak_mb:.0f}", f"{call.wall:.3f}"),
-            *(f"{gain:.1f}x" for gain in gains),
+            row["level"] + " (not counted)" * (theirs <= SLOW_SECONDS),
+            *(spread(jsnell, "wall"), f"{median(jsnell, 'peak_mb'):.0f}", hog2_seconds(options, encoded, theirs)),
+            *(spread(command, "wall"), f"{median(command, 'peak_mb'):.0f}"),
+            *(spread(alone, "wall"), spread(calls, "wall", ".3f"), *(f"{gain:.1f}x" for gain in gains)),
         )
     print_means(names, ratios)
+
+
+def hog2_seconds(options, encoded, jsnell_seconds):
+    """One run, which only checks that jsnell's is the peer to beat."""
+    if not options.hog2:
+        return ""
+    patience = min(jsnell_seconds, options.patience)
+    run = run_program("timeout", patience, options.hog2, "solve", encoded)
+    return f"> {patience:.2f}" if run.status else f"{run.wall:.2f}"
 
 
 def gradient_levels():
@@ -90,38 +131,46 @@ def all_tools(encoded, jobs):
     return levelscope.gradient(encoded, jobs=jobs).tools
 
 
+def hog2_gradient(program, encoded):
+    run = run_program(program, "gradient", encoded)
+    return Timed(printed(run, "seconds"), run.cpu, printed(run, "sum"))
+
+
 def gradient(options):
-    """All four tools, warm, best of three. hog2 times itself, so its start-up is left out too."""
-    print_header("level", "hog2 ms", "ms", "one thread ms", "ratio", "one thread", "same lengths")
+    """All four tools, warm. hog2 times itself, so its start-up is left out too."""
+    names = (ALL_CORES, "1 core")
+    print_header("level", "hog2 ms", "ms", "on 1 core ms", *names, "same lengths")
     levelscope.gradient("example:first-bite")
     ratios = []
     for name, encoded in gradient_levels().items():
-        runs = [run_program(options.hog2, "gradient", encoded)]
-        runs += [run_program(options.hog2, "gradient", encoded) for _ in range(2 * (runs[0].wall < 2))]
-        theirs = min(printed(run, "seconds") for run in runs)
-        ours, alone = (timed(partial(all_tools, encoded, jobs), repeats=3) for jobs in (None, 1))
-        total = sum(cell for rows in ours.result.values() for row in rows for cell in row if isinstance(cell, int))
-        ratios.append((theirs / ours.wall, theirs / alone.wall))
-        times = (f"{1000 * seconds:,.1f}" for seconds in (theirs, ours.wall, alone.wall))
-        print_row(name, *times, *(f"{gain:.1f}x" for gain in ratios[-1]), total == printed(runs[0], "sum"))
-    print_means(("wall", "wall, one thread"), ratios)
+        ours = (partial(timed, partial(all_tools, encoded, jobs)) for jobs in (None, 1))
+        hog2, *sides = in_turns((partial(hog2_gradient, options.hog2, encoded), *ours), options.runs)
+        cells = (cell for rows in sides[0][0].result.values() for row in rows for cell in row)
+        is_same = sum(cell for cell in cells if isinstance(cell, int)) == hog2[0].result
+        ratios.append([median(hog2, "wall") / median(runs, "wall") for runs in sides])
+        times = (spread(runs, "wall", ",.1f", 1000) for runs in (hog2, *sides))
+        print_row(name, *times, *(f"{gain:.1f}x" for gain in ratios[-1]), is_same)
+    print_means(names, ratios)
 
 
-def editor(_options):
+def editor(options):
     """What an editor waits for after each edit."""
     print_header("level", "solve ms", "slowest one-tile gradient ms")
+    levelscope.gradient("example:first-bite", measure="density")
     for name in ("primer-04", "primer-20", "primer-27"):
         puzzle = levelscope.load_puzzle(gradient_levels()[name])
         calls = [partial(levelscope.gradient, puzzle, place) for place in ("sky", "ground", "spike", "fruit")]
-        solving, *gradients = (timed(call, repeats=3).wall for call in (partial(levelscope.solve, puzzle), *calls))
-        print_row(name, f"{1000 * solving:.1f}", f"{1000 * max(gradients):.1f}")
+        sides = [partial(timed, call) for call in (partial(levelscope.solve, puzzle), *calls)]
+        solving, *gradients = in_turns(sides, options.runs)
+        slowest = max(gradients, key=partial(median, field="wall"))
+        print_row(name, *(spread(runs, "wall", ".1f", 1000) for runs in (solving, slowest)))
 
 
-def answers(options, rows):
+def answers(rows):
     print_header("level", "known", "answer", "states", "s")
     for row in rows:
         puzzle = levelscope.load_puzzle(DATA / "snakebird" / row["file"])
-        run = timed(partial(levelscope.solve, puzzle, max_states=options.max_states, max_memory=options.max_memory))
+        run = timed(partial(levelscope.solve, puzzle))
         solution = run.result
         assert solution.status != "solved" or twin.wins(twin.Snakebird(puzzle.level), solution.moves), row["level"]
         if run.wall > SLOW_SECONDS or str(solution.length) != row["optimal"]:
@@ -138,16 +187,25 @@ def answers(options, rows):
 def lengths(options):
     """Every level that a peer solved, from its file. Each solution is replayed through the tests' plain rules."""
     rows = [row for row in read_levels(options.levels) if row["status"] not in ("unknown", "published_only")]
-    right = sum(answers(options, rows))
+    right = sum(answers(rows))
     print(f"\n{right} of {len(rows)} lengths match")
     assert right == len(rows)
 
 
 def hard(options):
-    """The levels that no peer finished."""
-    list(
-        answers(options, [row for row in read_levels(options.levels) if row["status"] in ("unknown", "published_only")])
-    )
+    """The levels that no peer finished, by the command with its default limits."""
+    print_header("level", "published", "answer", "states", "s", "MB")
+    for row in read_levels(options.levels):
+        if row["status"] in ("unknown", "published_only"):
+            path = DATA / "snakebird" / row["file"]
+            run = run_levelscope("solve", path, "--json")
+            answer = json.loads(run.output)
+            if moves := answer["moves"] or answer.get("found_moves"):
+                played = [Move(*reversed(move.split())) for move in moves]
+                assert twin.wins(twin.Snakebird(levelscope.load_puzzle(path).level), played), row["level"]
+            length = answer["length"] or f"{answer['lower_bound']} to {answer.get('upper_bound', 'unknown')}"
+            cost = f"{answer['states']:,}", f"{run.wall:.1f}", f"{run.peak_mb:.0f}"
+            print_row(row["level"], row["optimal"], length, *cost)
 
 
 def within_cpu_seconds(puzzle, seconds, **settings):
@@ -225,13 +283,13 @@ def main():
     parser.add_argument("--seconds", nargs="+", type=float, default=(1, 3, 10, 40), help="the time limits of `bounds`")
     parser.add_argument("--levels", nargs="+", help="only these")
     parser.add_argument("--patience", type=float, default=1e9, help="stop hog2 after this long, or jsnell's time")
-    parser.add_argument("--max-states", type=int, default=500_000_000)
-    parser.add_argument("--max-memory", type=int, default=12_000, metavar="MB")
+    parser.add_argument("--runs", type=int, default=3, help="of each side of a comparison")
     options = parser.parse_args()
-    for part, peers in {"solve": ("jsnell", "hog2"), "gradient": ("hog2",)}.items():
-        if part in options.parts and not all(getattr(options, peer) for peer in peers):
-            parser.error(f"{part} needs " + " and ".join(f"--{peer}" for peer in peers))
+    for part, peer in {"solve": "jsnell", "gradient": "hog2"}.items():
+        if part in options.parts and not getattr(options, peer):
+            parser.error(f"{part} needs --{peer}")
     print_machine()
+    write_bytecode()
     for part in options.parts:
         parts[part](options)
 

@@ -2,7 +2,8 @@
 
 Set the peer up outside this repository. --reference is a program over github.com/increpare/PuzzleScript's engine. It
 reads lines of a game's path, a tab, and a level's number. For each it prints one line: the shortest length, the states
-expanded, and the CPU seconds of the search alone, without compiling the game.
+expanded, and the CPU seconds of the search alone, without compiling the game. When a line comes again, it searches
+again without compiling, so that Node is as warm as our repeated call.
 """
 
 import argparse
@@ -16,8 +17,8 @@ from functools import partial
 from pathlib import Path
 
 import levelscope
-from benchmarks.puzzle import print_means, within_cpu_seconds
-from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, timed
+from benchmarks.puzzle import in_turns, median, print_means, spread, within_cpu_seconds, write_bytecode
+from benchmarks.timing import DATA, Timed, print_header, print_machine, print_row, run_levelscope, timed
 
 FOLDER = DATA / "puzzlescript"
 WORTH_TIMING = 2000  # States that the reference engine expands.
@@ -35,23 +36,32 @@ def solving(row, **settings):
     return partial(levelscope.solve, FOLDER / "games" / row["game"], level=int(row["level"]), **settings)
 
 
+def ask(peer, row):
+    print(FOLDER / "games" / row["game"], row["level"], sep="\t", file=peer.stdin, flush=True)
+    length, _, seconds = map(float, peer.stdout.readline().split())
+    return Timed(seconds, seconds, length)
+
+
 def speed(options):
-    """Calls from the file's path, on one thread. Unlike a warm one, a first call may have to read the game's rules."""
+    """CPU time, with one thread on each side. First runs are set against first runs, and later ones against later ones.
+
+    Ours is the whole call from the file's path, so a first one may also have to read the game's rules.
+    """
     rows = [row for row in read_rows("optimal.tsv", options) if int(row["states_expanded"]) >= WORTH_TIMING]
     levelscope.solve("example:lanterns", level=1)
-    print_header("game", "level", "moves", "reference ms", "first ms", "warm ms", "first", "warm")
+    names = ("first run", "later runs")
+    print_header("game", "level", "moves", "reference, first ms", "first ms", "reference ms", "ms", *names)
     ratios = []
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(shlex.split(options.reference), **pipes) as peer:
         for row in rows:
-            print(FOLDER / "games" / row["game"], row["level"], sep="\t", file=peer.stdin, flush=True)
-            length, _, seconds = map(float, peer.stdout.readline().split())
-            first, warm = timed(solving(row, jobs=1)), timed(solving(row, jobs=1))
-            assert first.result.length == length == int(row["moves"]), row
-            ratios.append((seconds / first.cpu, seconds / warm.cpu))
-            times = (f"{1000 * cpu:,.1f}" for cpu in (seconds, first.cpu, warm.cpu))
+            sides = partial(ask, peer, row), partial(timed, solving(row, jobs=1))
+            first, later = in_turns(sides, 1), in_turns(sides, options.runs)
+            assert first[0][0].result == first[1][0].result.length == int(row["moves"]), row
+            ratios.append([median(theirs, "cpu") / median(ours, "cpu") for theirs, ours in (first, later)])
+            times = (spread(runs, "cpu", ",.1f", 1000) for runs in (*first, *later))
             print_row(row["game"], row["level"], row["moves"], *times, *(f"{ratio:.0f}x" for ratio in ratios[-1]))
-    print_means(("first call", "warm call"), ratios)
+    print_means(names, ratios)
 
 
 def unsolved(options):
@@ -82,9 +92,9 @@ def edit(options):
             (path := Path(folder, name)).write_text(text.replace("->", " ->", 1), encoding="utf-8")
             calls.append(timed(partial(levelscope.solve, path, level=int(row["level"]))).wall)
             commands.append(run_levelscope("solve", path, "--level", row["level"]).wall)
-    print_header(f"{len(calls)} games", "median s", "most s")
+    print_header(f"{len(calls)} games", "median s", "range")
     for name, times in (("call", calls), ("command", commands)):
-        print_row(name, f"{statistics.median(times):.3f}", f"{max(times):.3f}")
+        print_row(name, f"{statistics.median(times):.3f}", f"{min(times):.3f} to {max(times):.3f}")
 
 
 def main():
@@ -95,10 +105,12 @@ def main():
     parser.add_argument("--games", nargs="+", help="only these")
     parser.add_argument("--share", nargs=2, type=int, default=(1, 1), metavar=("I", "N"), help="every Nth level")
     parser.add_argument("--seconds", type=float, default=10, help="the time limit of `unsolved`")
+    parser.add_argument("--runs", type=int, default=3, help="of each side, after its first")
     options = parser.parse_args()
     if "speed" in options.parts and not options.reference:
         parser.error("speed needs --reference")
     print_machine()
+    write_bytecode()
     for part in options.parts:
         parts[part](options)
 
