@@ -29,6 +29,7 @@ LAYERS = MAX_BOUND + 2  # The current layer and those ahead of it, as a ring.
 NOTE_BYTES = 4
 NO_PAGE = -1
 _FIRST_SLOTS = 512
+_AHEAD = 16
 _MANY_SLOTS = 1 << 20  # The table grows fourfold up to here, and then doubles.
 
 # Each of these fields is the address of some memory that Python provides.
@@ -177,15 +178,18 @@ def admit(store: Record, batch: Array, most: int) -> int:
 
 @inline_kernel
 def _admit_rows(store: Record, rows: int, count: int, batch: Array, first_in_batch: int) -> None:
-    """A duplicate takes two trips to memory, and each of the first two passes makes one for all rows at once."""
+    """A duplicate takes two trips to memory, for its slot and for its state. Each is begun some rows ahead."""
     key_bytes, row_bytes, mask = store.key_bytes, store.row_bytes, store.slot_count - 1
-    for index in range(count):
-        mixed = store.hashes[index] = hash_at(rows + index * row_bytes, key_bytes)
-        prefetch(store.slots + 4 * (mixed >> 32 & mask))
-    for index in range(count):
-        slot = store.probes[index] = _likely_slot(store, store.hashes[index], store.hashes[index] >> 32)
-        prefetch(state_at(store, number_in(store, slot)))
-    for index in range(count):
+    for index in range(-2 * _AHEAD, count):
+        far, near = index + 2 * _AHEAD, index + _AHEAD
+        if far < count:
+            mixed = store.hashes[far] = hash_at(rows + far * row_bytes, key_bytes)
+            prefetch(store.slots + 4 * (mixed >> 32 & mask))
+        if 0 <= near < count:
+            slot = store.probes[near] = _likely_slot(store, store.hashes[near], store.hashes[near] >> 32)
+            prefetch(state_at(store, number_in(store, slot)))
+        if index < 0:
+            continue
         row, mixed = rows + index * row_bytes, store.hashes[index]
         slot = find_slot(store, row, mixed, store.probes[index])
         number, note = number_in(store, slot), half_word_at(row + key_bytes)
