@@ -1,4 +1,4 @@
-"""Ways for kernels to call one another that keep a large one from being compiled several times over."""
+"""Ways for kernels to call one another that keep anything from being compiled several times over."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -34,6 +34,20 @@ def _widening(kernel: Function) -> Function:
 
 def _widened(kind: Any) -> Any:
     return types.int64 if isinstance(kind, types.Integer | types.Boolean) else kind
+
+
+def _chooser(comparison: str) -> Callable[[int, int], int]:
+    def typed(_context: Any, one: Any, other: Any) -> Any:
+        def generate(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+            return builder.select(builder.icmp_signed(comparison, *given), *given)
+
+        return types.int64(types.int64, types.int64), generate
+
+    return cast(Callable[[int, int], int], intrinsic(typed))
+
+
+# Numba compiles `min` and `max` anew for each mix of types.
+smaller, larger = _chooser("<"), _chooser(">")
 
 
 def address_of(kernel: Any, *examples: Any) -> int:

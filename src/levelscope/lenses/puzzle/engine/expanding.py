@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.calling import address_of, call_at, hot_kernel
+from levelscope.lenses.puzzle.engine.calling import address_of, call_at, hot_kernel, smaller
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record
 from levelscope.runtime.addresses import row_address, set_word, word_at
 from levelscope.runtime.arrays import Array
@@ -76,6 +76,6 @@ def expand(board: Record, batch: Array, states: int, rows: Array) -> int:
             after_key = row_address(rows, child) + key_bytes
             bound = word_at(after_key + 8)
             set_word(after_key, origin)
-            set_word(after_key + 8, (origin >> 32) + (bound if bound < most else most))
+            set_word(after_key + 8, (origin >> 32) + smaller(bound, most))
             child += 1
     return count

@@ -1,6 +1,6 @@
 """The search loop."""
 
-from levelscope.lenses.puzzle.engine.calling import hot_kernel
+from levelscope.lenses.puzzle.engine.calling import hot_kernel, smaller
 from levelscope.lenses.puzzle.engine.expanding import MAX_BOUND, expand
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record, copy_at
 from levelscope.lenses.puzzle.engine.store import LAYERS, PAGE, admit, clear, file_rows, make_room
@@ -17,7 +17,7 @@ def run(store: Record, board: Record, batch: Array, rows: Array, budget: int, wo
     """Search on for about `budget` states, or until `worth_sharing` rows wait in the layer. Returns why it stopped."""
     children = 0
     if store.layer == NOT_BEGUN:
-        clear(store, board.start_bound if board.start_bound < MAX_BOUND else MAX_BOUND)
+        clear(store, smaller(board.start_bound, MAX_BOUND))
         copy_at(row_address(board.start, 0), row_address(rows, 0), store.key_bytes)
         set_word(row_address(rows, 1) - 16, 0)
         set_word(row_address(rows, 1) - 8, store.layer)
@@ -34,7 +34,7 @@ def run(store: Record, board: Record, batch: Array, rows: Array, budget: int, wo
         if budget <= 0:
             return PAUSED
         if waiting:
-            most = budget if budget < ROWS_AT_ONCE else ROWS_AT_ONCE
+            most = smaller(budget, ROWS_AT_ONCE)
             if not make_room(store, most, most * board.move_count):
                 return OUT_OF_ROOM
             states = admit(store, batch, most)

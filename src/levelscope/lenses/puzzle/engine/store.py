@@ -11,7 +11,7 @@ for the last three octal digits of each parent's number, which is enough for `tr
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel
+from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel, smaller
 from levelscope.lenses.puzzle.engine.expanding import MAX_BOUND
 from levelscope.lenses.puzzle.engine.keys import Record, copy_at, hash_at, is_same_at
 from levelscope.runtime.addresses import (
@@ -164,7 +164,7 @@ def admit(store: Record, batch: Array, most: int) -> int:
     ring, first = store.layer & (LAYERS - 1), store.admitted
     while most and store.waiting[ring]:
         page, held = store.top_page[ring], (store.waiting[ring] - 1 & PAGE - 1) + 1
-        taken = held if held < most else most
+        taken = smaller(held, most)
         _admit_rows(store, store.pages + page + 8 + (held - taken) * store.row_bytes, taken, batch, first)
         store.waiting[ring] -= taken
         most -= taken

@@ -5,7 +5,7 @@ could touch a teleporter. Each real move is a path of cost 1 or less in that gam
 moves several heads at once, so the bounds of different snakes cannot be added.
 """
 
-from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel
+from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel, larger, smaller
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record
 from levelscope.lenses.puzzle.games.snakebird.board import (
     FRUIT,
@@ -28,21 +28,21 @@ def moves_needed(board: Record) -> int:
     snakes = snakes_in_play(board)
     if not snakes or not board.exit:  # With no exit, the search just visits every state.
         return 1 if snakes else 0
-    needed = max(count_ones(board.fruit), 1)
+    needed = larger(count_ones(board.fruit), 1)
     while snakes:
-        needed = max(needed, board.distances[_EXIT, unsigned(cell_of(board, trailing_zeros(snakes), 0))])
+        needed = larger(needed, board.distances[_EXIT, unsigned(cell_of(board, trailing_zeros(snakes), 0))])
         snakes &= snakes - 1
     toured = board.fruit & ((1 << TOURED_FRUIT) - 1)
     if not toured:
         return needed
     if board.snakes == 1:
-        return max(needed, _tour(board, cell_of(board, 0, 0), toured))
+        return larger(needed, _tour(board, cell_of(board, 0, 0), toured))
     while toured:  # Some snake has to fetch each fruit, and none leaves before that.
         fruit, nearest = unsigned(trailing_zeros(toured)), HOPELESS
         toured &= toured - 1
         for snake in range(board.snakes):
-            nearest = min(nearest, board.distances[fruit, unsigned(cell_of(board, snake, 0))])
-        needed = max(needed, nearest + board.tours[0, fruit])
+            nearest = smaller(nearest, board.distances[fruit, unsigned(cell_of(board, snake, 0))])
+        needed = larger(needed, nearest + board.tours[0, fruit])
     return needed
 
 
@@ -55,8 +55,8 @@ def _tour(board: Record, head: int, uneaten: int) -> int:
         choices &= choices - 1
         there = board.distances[unsigned(fruit), unsigned(head)]
         rest = board.tours[unsigned(uneaten ^ 1 << fruit), unsigned(fruit)]
-        if max(there, rest) < HOPELESS:
-            best = min(best, there + rest, _FAR)
+        if larger(there, rest) < HOPELESS:
+            best = smaller(best, smaller(there + rest, _FAR))
     return best
 
 
@@ -69,7 +69,7 @@ def survey(board: Record) -> int:
             board.fruit_cells[count] = cell
             count += 1
     board.fruit_count, board.all_fruit, board.fruit = count, (1 << count) - 1, (1 << count) - 1
-    toured = min(count, TOURED_FRUIT)
+    toured = smaller(count, TOURED_FRUIT)
     for goal in range(toured + 1):
         _measure(board, goal if goal < toured else _EXIT)
     for uneaten in range(1 << toured if board.snakes == 1 else 1):
