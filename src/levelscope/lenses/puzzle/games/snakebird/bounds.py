@@ -113,8 +113,8 @@ def _reach(board: Record, goal: int, cell: int, distance: int, end: int) -> int:
 
 @inline_kernel
 def _teleported_from(board: Record, cell: int, side: int) -> int:
-    """Where a head was if its snake has just come out of this teleporter, or 0 if no snake is so long."""
-    stride, arrival = board.stride, board.teleporters[side]
-    source = cell - arrival + board.teleporters[1 - side]
-    apart = abs(cell // stride - arrival // stride) + abs(cell % stride - arrival % stride)
-    return source if apart < board.longest + board.fruit_count and 0 <= source < board.area else 0
+    """Where a head was if its snake has just come out of this teleporter, or 0 if there is no such cell."""
+    stride, arrival, entrance = board.stride, board.teleporters[side], board.teleporters[1 - side]
+    across, down = cell % stride - arrival % stride, cell // stride - arrival // stride
+    is_inside = 0 <= entrance % stride + across < stride and 0 <= entrance + cell - arrival < board.area
+    return entrance + cell - arrival if is_inside and abs(across) + abs(down) < board.longest + board.fruit_count else 0
