@@ -11,6 +11,7 @@ import levelscope
 from levelscope.model.shapes import placed_shape
 from levelscope.space.builds import with_builds
 from tests.finishing.corridors import ldtk_project
+from tests.formats.builders import chunk, world
 from tests.scenes.builders import obj
 from tests.studio import worlds
 from tests.studio.worlds import MIDDLE
@@ -122,14 +123,14 @@ def test_a_broken_side_file_leaves_the_view_until_it_is_mended(tab, yard):
     expect(banners).to_be_empty()
 
 
-def test_a_bad_value_in_the_url_gives_way_to_the_usual_one(tab):
-    tab.open("example:keep", scale="-1", object="Nothing", slice="x").sees("#banners", "usual settings")
-    expect(tab.page.get_by_label("Scale")).to_have_value("1")
-    tab.sees("aside", "Slice: the whole height")
-
-
-def test_the_view_fits_a_narrow_window(tab, yard):
+def test_a_dimension_that_is_not_there_leaves_the_view_even_in_a_narrow_window(tab):
+    world(tab.studio.folder / "realm", [chunk()])
     tab.page.set_viewport_size({"width": 700, "height": 700})
+    tab.open("realm", dimension="end", object="Nothing", slice="x").sees("#banners", "usual settings")
+    tab.sees("aside", "Slice: the whole height")
+    tab.page.get_by_label("Dimension").select_option("nether")
+    tab.sees("#toasts", "unknown dimension")
+    expect(tab.page.get_by_label("Dimension")).to_have_value("overworld")
     assert tab.page.locator(".stage").bounding_box()["width"] == 700
     assert tab.page.evaluate(
         "[...document.querySelectorAll('body, aside')].every((one) => one.scrollWidth <= one.clientWidth)"
