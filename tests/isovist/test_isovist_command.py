@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import levelscope
-from levelscope.lenses.isovist.metrics import METRICS
 from levelscope.lenses.isovist import viewpoints
+from levelscope.lenses.isovist.metrics import METRICS
 from levelscope.lenses.isovist.viewpoints import sample_by_height
 from tests.formats import builders
 
