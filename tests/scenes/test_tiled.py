@@ -1,5 +1,6 @@
 import base64
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,8 @@ import zstandard
 
 import levelscope
 from levelscope.formats.extrude import FLOOR, NOTHING, WALL, extrude
+from levelscope.model.mesh import Mesh
+from levelscope.space.framing import shared_cell, walk_cell_of, with_walk_cell
 from levelscope.space.navgrid import build_navgrid
 from levelscope.space.voxels import with_cells
 from tests.scenes.builders import tile_layer, tmx
@@ -26,8 +29,8 @@ def fence(name, tile):
 @pytest.mark.parametrize(
     "layer",
     [
-        fence("ObjectIndex", 2),
-        fence("ObjectIndex", 3),
+        fence("Things", 2),
+        fence("Things", 3),
         fence("outer_WALLS", 1),
         f'<group name="Collisions">{fence("a", 1)}</group>',
         '<objectgroup name="Collision"><object x="32" y="0" width="16" height="64"/></objectgroup>',
@@ -49,7 +52,7 @@ def test_the_side_file_overrules_layer_names(tmp_path):
 
 
 def test_classes_are_tags_and_types(tmp_path):
-    objects = """<objectgroup name="ObjectIndex">
+    objects = """<objectgroup name="Things">
       <object name="Shrine" class="meditative space" x="16" y="16" width="32" height="16"/>
       <object type="Start" x="8" y="72"><point/></object>
       <object name="Hall" class="Room" x="0" y="0" width="80" height="32"/>
@@ -97,3 +100,17 @@ def test_a_layer_named_spawn_is_no_place_and_walls_around_objects_are_solid(tmp_
     path = tmx(tmp_path / "a.tmx", 5, 3, rows, f'<objectgroup name="Spawn">{things}</objectgroup>')
     assert levelscope.load(path).start is None
     assert abs(build_navgrid(levelscope.load(path)).surface.positions(slice(None))[:, 2] - 1.5).max() < 0.5
+
+
+def test_a_large_map_of_whole_tiles_is_walked_tile_by_tile():
+    tiles = np.full((520, 520), FLOOR)
+    tiles[:, 100], tiles[7, 100] = WALL, FLOOR
+    whole = extrude(tiles)
+    found = levelscope.access(whole, start=(3, 0, 3), end=(300, 0, 300))
+    assert (found.to_json()["cell_size"], found.end_is_reachable) == (1, True)
+    assert found.reachable_area == 520 * 519 + 1
+    assert walk_cell_of(replace(whole, body=whole.body.changed(radius=0.6))) == 0.6
+    wall = replace(whole.mesh.parts[-1], triangles=whole.mesh.parts[-1].triangles + 0.3)
+    shifted = replace(whole, mesh=Mesh((whole.mesh.parts[0], wall)))
+    assert shared_cell([whole, shifted]) == walk_cell_of(shifted) == 0.25
+    assert with_walk_cell(whole, 0.25).walk_cell == 0.25

@@ -30,8 +30,8 @@ from levelscope.runtime.pool import Jobs
 from levelscope.runtime.progress import task
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import counted, place, table_lines
+from levelscope.space.framing import is_too_wide
 from levelscope.space.headspaces import Survey, nearest_headspaces
-from levelscope.space.navgrid import is_too_wide
 from levelscope.space.overhead import main_area
 from levelscope.space.storeys import Storey, block_storeys, storeys_of
 

@@ -262,13 +262,13 @@ def level_name(path: Path, entry: str | int | None) -> str:
 
 def share_scale(subjects: Sequence[Subject], jobs: Jobs = 1) -> Scale:
     """Give levels that are to be compared one cell size and one set of distances: those of the largest."""
-    from levelscope.space.navgrid import longest_side, walk_cell_of
+    from levelscope.space.framing import longest_side, shared_cell
 
     limits = {}
     for subject in subjects:
         with naming(subject.level.path or subject.name):
             limits[subject] = longest_side(subject.level)
-    cell = max((walk_cell_of(one.level) for one in subjects if one.level.mesh), default=0)
+    cell = shared_cell([one.level for one in subjects if one.level.mesh])
     side, prepared = 0.0, list[tuple[Subject, "PlayableSpace"]]()
     for subject in subjects:
         subject.scale = Scale(cell, 0)

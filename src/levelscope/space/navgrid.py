@@ -16,12 +16,13 @@ from levelscope.model.mesh import Part
 from levelscope.model.objects import Link
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
-from levelscope.runtime.errors import InputError, require_range
+from levelscope.runtime.errors import InputError
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.runtime.progress import task
-from levelscope.runtime.wording import place, readable
+from levelscope.runtime.wording import readable
 from levelscope.space.columns import BACK, CAVE, HOLD, RIDE, SWIM, Columns, block_columns, joined, mesh_columns
 from levelscope.space.fittings import Fittings, fit, rides_on
+from levelscope.space.framing import walk_frame
 from levelscope.space.graph import terms_of
 from levelscope.space.jumps import (
     CARRY,
@@ -41,23 +42,17 @@ from levelscope.space.jumps import (
     thinned,
 )
 from levelscope.space.leaps import find_leaps
-from levelscope.space.overhead import main_area
 from levelscope.space.raster import Frame
 from levelscope.space.routes import LENGTH, Router, X, Z, centre, new_router, route_between
 from levelscope.space.sight import Occluders, occluders_of
 from levelscope.space.surface import NOWHERE, Surface, find_surface
 from levelscope.space.triggers import nodes_under, uses_of, with_teleports
-from levelscope.space.voxels import focus_of, play_bounds
+from levelscope.space.voxels import play_bounds
 
-MAX_COLUMNS = 6000**2
-MAX_BLOCK_COLUMNS = 2048**2
-_AMPLE_COLUMNS = 600_000
 _STRIP = 32
 _ON_TOP = 1e-3
-_LINK_HEIGHT, _LINK_DISTANCE = (
-    1.5,
-    4,
-)  # The longest jump that a link may be, in body heights, unless the body is known to jump farther.
+# The longest jump that a link may be, in body heights, unless the body is known to jump farther.
+_LINK_HEIGHT, _LINK_DISTANCE = 1.5, 4
 SURVIVABLE_FALL = 22  # blocks
 
 
@@ -83,6 +78,8 @@ class NavGrid:
 
     @cached_property
     def occluders(self) -> Occluders:
+        if not self.level.has_box_body and all(solid is opaque for solid, opaque in self.strips):
+            return self.walls
         return self._occluders(1, lambda part: part.opaque)
 
     @cached_property
@@ -328,7 +325,7 @@ def build_navgrid(level: Level, *, like: NavGrid | None = None) -> NavGrid:
     if like:
         frame, notes = like.frame, like.notes
     else:
-        frame, notes = (_block_frame(level), ()) if level.is_blocks else _mesh_frame(level)
+        frame, notes = walk_frame(level)
     rows = _rows_of(frame)
     stale = _changed(level, like.level, rows) if like else [True] * len(rows)
     strips = list(like.strips) if like else []
@@ -369,74 +366,3 @@ def _changed(level: Level, old: Level, rows: list[Frame]) -> list[bool]:
         edited = [key for key in keys if level.chunks.get(key) is not old.chunks.get(key)]
         spans = [x * CHUNK + np.arange(CHUNK) for x, _ in edited]
     return [any(x.max() >= row.x and x.min() <= row.corners[2] for x in spans) for row in rows]
-
-
-def walk_cell_of(level: Level) -> float:
-    """The size of a mesh's columns: the body's radius, or up to four times finer where the level is small.
-
-    For a box they are half of that, so that the gaps of a game that builds on a grid are judged rightly.
-    """
-    if level.walk_cell is not None:
-        return level.walk_cell
-    x0, z0, x1, z1 = focus_of(level)
-    radius = max(level.body.radius, level.body.height / 20)
-    area = max(x1 - x0, radius) * (radius if level.axes is LevelAxes.SIDE else max(z1 - z0, radius))
-    ample = math.floor(radius / math.sqrt(area / _AMPLE_COLUMNS) + 1e-6)
-    if level.has_box_body:
-        return radius / (8 if ample >= 8 else 4 if ample >= 4 else 2)
-    return radius / min(max(ample, 1), 4)
-
-
-def longest_side(level: Level) -> float:
-    """Of the part of a level that counts. The ground that can be reached is no longer than this."""
-    if level.mesh is None:
-        return max(_block_frame(level)[3:])
-    if not level.mesh.parts:
-        raise InputError("it has no ground: it holds nothing solid")
-    x0, z0, x1, z1 = focus_of(level)
-    return max(x1 - x0, z1 - z0, float(np.ptp(play_bounds(level)[:, 1])))
-
-
-def is_too_wide(level: Level) -> bool:
-    x0, z0, x1, z1 = focus_of(level)
-    return (x1 - x0) * (z1 - z0) > MAX_COLUMNS * walk_cell_of(level) ** 2
-
-
-def _mesh_frame(level: Level) -> tuple[Frame, tuple[str, ...]]:
-    if level.mesh is None or not level.mesh.parts:
-        raise InputError("it has no ground: it holds nothing solid")
-    (x0, z0, x1, z1), cell, notes = focus_of(level), walk_cell_of(level), []
-    require_range("the cell size", cell, level.body.height / 1000, level.body.height * 10)
-    if is_too_wide(level):
-        raise InputError(
-            f"it is {readable(x1 - x0)} by {readable(z1 - z0)} units, which is past the limit of {MAX_COLUMNS:,} cells"
-            f" of {cell:g}. If it is in centimetres, use --scale 0.01; if it is that large, pick a part with --area"
-        )
-    if level.has_box_body and not level.focus:  # A box stands out over the edge, and may jump round it.
-        x0, z0, x1, z1 = np.add((x0, z0, x1, z1), np.array([-1, -1, 1, 1]) * (level.body.radius + 2 * cell)).tolist()
-    west, north = math.floor(x0 / cell + 1e-6), math.floor(z0 / cell + 1e-6)
-    width, depth = max(math.ceil(x1 / cell - 1e-6) - west, 1), max(math.ceil(z1 / cell - 1e-6) - north, 1)
-    if level.axes is LevelAxes.SIDE:
-        return Frame(west * float(cell), -cell / 2, float(cell), width, 1), ()
-    if not level.focus and (x1 - x0) * (z1 - z0) < 0.99 * np.ptp(level.mesh.bounds[:, ::2], axis=0).prod():
-        area = place(level.axes.area((x0, z0, x1, z1)))
-        notes.append(f"Only --area {area} counts: the rest is empty ground, or lies far from the level.")
-    return Frame(west * float(cell), north * float(cell), float(cell), width, depth), tuple(notes)
-
-
-def _block_frame(level: Level) -> Frame:
-    corners = np.insert(np.array(level.chunk_keys(), np.int64).reshape(-1, 2) * CHUNK, 1, 0, axis=1)
-    if not len(corners):
-        raise InputError("it has no ground: it holds no blocks")
-    whole = main_area(np.concatenate([corners, corners + CHUNK - 1]))
-    x0, z0, x1, z1 = level.to_area(level.focus) if level.focus else whole
-    if level.frame:
-        (west, _, north), (east, _, south) = level.frame
-        x0, z0, x1, z1 = max(x0, west), max(z0, north), min(x1, east), min(z1, south)
-    width, depth = max(x1 - x0 + 1, 1), max(z1 - z0 + 1, 1)
-    if width * depth > MAX_BLOCK_COLUMNS:
-        raise InputError(
-            f"it is {width:,} by {depth:,} blocks, past the limit of {MAX_BLOCK_COLUMNS:,} columns;"
-            f" pick a part of {x0},{z0},{x1},{z1} with --area"
-        )
-    return Frame(float(x0), float(z0), 1.0, width, depth)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -19,9 +19,10 @@ from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.wording import listed, place, readable
 from levelscope.space.builds import with_builds
 from levelscope.space.diagnosis import check_ground
+from levelscope.space.framing import with_walk_cell
 from levelscope.space.graph import HOPEFUL
 from levelscope.space.jumps import Jumps, jumps_of
-from levelscope.space.navgrid import NavGrid, build_navgrid, walk_cell_of
+from levelscope.space.navgrid import NavGrid, build_navgrid
 from levelscope.space.plays import MAX_STATES, Plays
 from levelscope.space.routes import route_between
 from levelscope.space.sight import can_see
@@ -212,17 +213,15 @@ class PlayableSpace:
         return PlayableSpace(grid, start, end, self.own_notes, self.side, self.position(self.walk_end))
 
 
-def prepare_space(level: Level, like: PlayableSpace | None = None, least_cell: float = 0) -> PlayableSpace:
+def prepare_space(level: Level, like: PlayableSpace | None = None, cell: float = 0) -> PlayableSpace:
     """Raises an error that says why, if the level has no ground to speak of.
 
     Places that the level does not state are chosen. With `like`, another version of it, they are chosen as there.
-    A mesh's cells grow to `least_cell`, but never past the body's radius.
+    `cell` is the size of column that it shares with the levels that it is compared with.
     """
     notes: list[str] = []
     with naming(level.path or level.name):
-        level = with_builds(level)
-        if level.mesh and level.mesh.parts and min(least_cell, level.body.radius) > walk_cell_of(level):
-            level = replace(level, walk_cell=level.walk_cell or min(least_cell, level.body.radius))
+        level = with_walk_cell(with_builds(level), cell)
         grid = check_ground(build_navgrid(level))
         start, end = _settled(grid, "start", level.start, notes), _settled(grid, "end", level.end, notes)
     if start is None:

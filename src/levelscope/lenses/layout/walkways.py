@@ -65,12 +65,25 @@ class Walkways:
 
     @cached_property
     def on_foot(self) -> "csr_array":
-        one, other = self.positions.astype(np.float32)[self.steps.T] if len(self.steps) else np.empty((2, 0, 3))
-        return _both_ways(self.steps, np.linalg.norm(one - other, axis=1), len(self.nodes))
+        from scipy.sparse import csr_array
+
+        count = len(self.nodes)
+        first = np.zeros(count + 1, np.int32)
+        np.cumsum(np.bincount(self.steps.ravel(), minlength=count), out=first[1:])
+        targets, lengths = np.empty(first[-1], np.int32), np.empty(first[-1])
+        _list_steps(self.steps, self.positions.astype(np.float32), first[:-1].copy(), targets, lengths)
+        graph = csr_array((lengths, targets, first), (count, count))
+        graph.sort_indices()
+        return graph
 
     @cached_property
     def graph(self) -> "csr_array":
-        return self.on_foot.maximum(_both_ways(self.jumps, self.jump_lengths, len(self.nodes)))
+        from scipy.sparse import csr_array
+
+        if not len(self.jumps):
+            return self.on_foot
+        one_way = csr_array((np.maximum(self.jump_lengths, 1e-9, dtype=float), tuple(self.jumps.T)), self.on_foot.shape)
+        return self.on_foot.maximum(one_way.maximum(one_way.T))
 
     @cached_property
     def clearance(self) -> Array:
@@ -112,11 +125,16 @@ def walkways_of(space: PlayableSpace) -> Walkways:
     return Walkways(space, nodes, surface.positions(nodes), beside, jumps, lengths)
 
 
-def _both_ways(ends: Array, lengths: Array, count: int) -> "csr_array":
-    from scipy.sparse import csr_array
-
-    one_way = csr_array((np.maximum(lengths, 1e-9, dtype=float), tuple(ends.T)), (count, count))
-    return one_way.maximum(one_way.T)
+@hot_kernel
+def _list_steps(steps: Array, positions: Array, filled: Array, targets: Array, lengths: Array) -> None:
+    """Lists each step under both its ends. SciPy's own way to do so takes four times the memory."""
+    for step in range(len(steps)):
+        for end in range(2):
+            node, other = steps[step, end], steps[step, 1 - end]
+            x, y, z = positions[node, 0], positions[node, 1], positions[node, 2]
+            x, y, z = x - positions[other, 0], y - positions[other, 1], z - positions[other, 2]
+            targets[filled[node]], lengths[filled[node]] = other, math.sqrt(x * x + y * y + z * z)
+            filled[node] += 1
 
 
 @hot_kernel
