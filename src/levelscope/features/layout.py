@@ -187,7 +187,9 @@ def survey_layout(subject: Subject, threads: int = 1) -> Layout:
 def ground_for_eyes(subject: Subject) -> Ground:
     if subject.level.doubt:
         raise InputError(f"what can be seen in it is unknown, as {subject.level.doubt}")
-    return tiled_ground(subject.level) if subject.level.is_tiled else ground_of(subject.space)
+    if not subject.level.is_tiled:
+        return ground_of(subject.space)
+    return tiled_ground(subject.level, subject.space.grid if "space" in vars(subject) else None)
 
 
 def _layout(subject: Subject, cell: float | None, most_flat: int, threads: int) -> Layout:

@@ -15,6 +15,7 @@ from levelscope.runtime.arrays import Array
 
 NOTHING, FLOOR, WALL = 0, 1, 2
 WALL_COLOUR = (104, 108, 122)
+_ROWS_IN_A_BOX = 16  # A wall that spans the level would be taken for empty ground.
 
 
 def tile_body(tile_size: float) -> Body:
@@ -47,9 +48,15 @@ def extrude(
 
 
 def tile_boxes(chosen: Array, tile_size: float, bottom: float, top: float) -> Array:
-    """The triangles of a box for each run of chosen tiles in a row."""
+    """The triangles of a box for each run of chosen tiles in a row. Equal runs in the rows below share it."""
     edges = np.diff(np.pad(chosen, ((0, 0), (1, 1))).astype(np.int8), axis=1)
     (rows, starts), (_, stops) = np.nonzero(edges == 1), np.nonzero(edges == -1)
+    order = np.lexsort((rows, stops, starts))
+    rows, starts, stops = rows[order], starts[order], stops[order]
+    is_first = (np.diff(rows, prepend=-2) != 1) | (rows % _ROWS_IN_A_BOX == 0)
+    is_first |= (np.diff(starts, prepend=-1) != 0) | (np.diff(stops, prepend=-1) != 0)
+    firsts = np.flatnonzero(is_first)
+    rows, starts, stops, depths = rows[firsts], starts[firsts], stops[firsts], np.diff(firsts, append=len(rows))
     low = np.stack([starts * tile_size, np.full(len(rows), bottom), rows * tile_size], axis=1)
-    high = np.stack([stops * tile_size, np.full(len(rows), top), (rows + 1) * tile_size], axis=1)
+    high = np.stack([stops * tile_size, np.full(len(rows), top), (rows + depths) * tile_size], axis=1)
     return boxes(low, high)

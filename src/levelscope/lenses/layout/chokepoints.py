@@ -30,7 +30,7 @@ def find_chokepoints(ways: Walkways) -> list[Chokepoint]:
     widths, height = 2 * (ways.clearance + ways.space.grid.inset), float(ways.space.body.height)
     rooms = np.full(len(widths), NOWHERE)
     _flood((ways.on_foot.indptr, ways.on_foot.indices), np.argsort(-widths, kind="stable"), widths, height, rooms)
-    rooms = np.unique(rooms, return_inverse=True)[1]
+    rooms = np.unique(rooms, return_inverse=True)[1].astype(np.int32)
     gates = _gates(ways, rooms, widths)
     shares = _shares_beyond(rooms[gates[:, :2]], np.bincount(rooms) / len(rooms), rooms[ways.root])
     found = [

@@ -44,10 +44,15 @@ def ground_of(space: PlayableSpace) -> Ground:
     return Ground(grid, nodes if is_blind.all() else nodes[~is_blind])
 
 
-def tiled_ground(level: Level) -> Ground:
-    """Each floor tile that joins the start's, whether or not the body fits on it. With no start, each floor tile."""
+def tiled_ground(level: Level, walked: NavGrid | None = None) -> Ground:
+    """Each floor tile that joins the start's, whether or not the body fits on it. With no start, each floor tile.
+
+    `walked` is the level's own grid, if that is at hand. On a large map it is the very one that is needed.
+    """
     assert level.tile_size is not None
-    grid = build_navgrid(replace(level, walk_cell=level.tile_size, body=level.body.changed(radius=level.tile_size / 4)))
+    level = replace(level, walk_cell=level.tile_size, body=level.body.changed(radius=level.tile_size / 4))
+    is_same = walked is not None and (walked.frame.cell, walked.body) == (level.walk_cell, level.body)
+    grid = walked if walked and is_same else build_navgrid(level)
     if not grid.is_floor.any():
         raise InputError("it has no floor")
     is_joined = True if level.start is None else grid.nodes_in(grid.reached_from(grid.nearest(level.start)))
