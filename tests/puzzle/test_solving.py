@@ -1,6 +1,7 @@
 import json
 import math
 import random
+import threading
 from contextlib import contextmanager
 from typing import ClassVar
 
@@ -63,6 +64,13 @@ def test_limits_are_never_taken_for_answers(cli):
     assert "count" not in answer
     assert levelscope.solve(drawn(VAST), max_memory=16).stopped_by == "memory"
     assert cli("solve", "example:leg-up", "--max-states", 0).refused("max_states")
+
+
+@pytest.mark.parametrize("limit", [{"max_memory": 16}, {"max_states": 300_000}, {"time_limit": 0.2}])
+def test_a_limit_stops_all_the_threads_of_a_search(limit):
+    before = threading.active_count()
+    assert levelscope.solve(drawn(VAST), jobs=4, **limit).status == "limit"
+    assert threading.active_count() <= before
 
 
 class Impatient(Listener):

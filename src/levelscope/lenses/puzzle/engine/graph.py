@@ -1,5 +1,6 @@
 """The state graph of a compiled game."""
 
+import time
 from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
@@ -47,11 +48,11 @@ class CompiledGraph(StateGraph):
 
     def _edges(self, numbers: Array) -> Iterator[Array]:
         while len(numbers):
-            with self._pace.timing() as count:
-                some, numbers = numbers[:count], numbers[count:]
-                parents, rows = self._states[some], new_rows(self._board, len(some))
-                parents[:, -1] = some
-                rows = rows[: expand(self._board, parents, len(some), rows)]
+            some, numbers = np.split(numbers, [self._pace.states])
+            parents, rows = self._states[some], new_rows(self._board, len(some))
+            parents[:, -1], began = some, time.perf_counter()
+            rows = rows[: expand(self._board, parents, len(some), rows)]
+            self._pace.learn(len(some), began)
             yield np.stack([rows[:, -2] & 0xFFFFFFFF, self._numbered(rows)], axis=1, dtype=np.int32)
 
     def _numbered(self, rows: Array) -> Array:

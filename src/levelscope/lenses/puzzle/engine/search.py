@@ -1,11 +1,11 @@
 """Drives the compiled search: gives it memory, shares wide layers among threads, and reports progress."""
 
 import sys
+import threading
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from queue import SimpleQueue
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -17,13 +17,12 @@ from levelscope.lenses.puzzle.engine.store import LAYERS, NOTE_BYTES, PAGE, PART
 from levelscope.lenses.puzzle.engine.tracing import TRAIL, UNMARKED, trace
 from levelscope.lenses.puzzle.outcome import Limits, Outcome, Status
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.pool import map_batches
 from levelscope.runtime.progress import Advance, task
 
 STATES_PER_CALL = 30_000  # At most. Between calls, a search can be cancelled.
 _SECONDS_PER_CALL = 0.02
-_ROWS_PER_SHARE = 16384
-_WORTH_SHARING = 4096
+_WORTH_SHARING = 4096  # Rows that wait in a layer.
+_LEAST_PER_SHARE, _MOST_PER_SHARE = 512, 16384
 _FIRST_SLOTS = 1 << 15
 _GROWTH = 8  # Memory that is not yet written takes no room, so parts grow in large steps and are seldom copied.
 
@@ -38,12 +37,30 @@ class Pace:
     def __init__(self) -> None:
         self.states = 16
 
+    def learn(self, states: int, began: float) -> None:
+        """A call that began at this `time.perf_counter` has just done so many states."""
+        if states:
+            fitting = states * _SECONDS_PER_CALL / max(time.perf_counter() - began, 1e-9)
+            self.states = max(1, min(round(fitting), 16 * self.states, STATES_PER_CALL))
+
+
+class _Turns:
+    """What the threads that share a layer know of one another."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Condition()  # For the store, and for these fields.
+        self.shares_out = 0  # Admitted, but with their children not yet filed.
+        self.is_over = False
+
     @contextmanager
-    def timing(self) -> Iterator[int]:
-        began = time.perf_counter()
-        yield self.states
-        growth = min(_SECONDS_PER_CALL / max(time.perf_counter() - began, 1e-9), 16)
-        self.states = max(1, min(round(self.states * growth), STATES_PER_CALL))
+    def taking_part(self) -> Iterator[None]:
+        """When one thread stops, for whatever reason, so do the others."""
+        try:
+            yield
+        finally:
+            with self.lock:
+                self.is_over = True
+                self.lock.notify_all()
 
 
 class Search:
@@ -63,8 +80,7 @@ class Search:
         for name, size in zip(PARTS, sizes, strict=True):
             self._provide(name, np.empty(size, np.uint8))
         self.batch, self.rows = new_batch(board, stepping.ROWS_AT_ONCE), new_rows(board, stepping.ROWS_AT_ONCE)
-        self.boards = [board]  # With those of the threads.
-        self.idle_headers: SimpleQueue[Record] = SimpleQueue()
+        self.boards = [board]  # With those of the other threads.
         self.reported, self.pace, self.deadline = 0, Pace(), 0.0
 
     def solve(self) -> Outcome:
@@ -95,9 +111,8 @@ class Search:
             with task("States traced back from the goal") as advance:
                 is_done = False
                 while not is_done:
-                    with self.pace.timing() as states:
-                        is_done = trace(self.store, trail, self.header, self.batch, self.rows, states)
-                    advance(states)
+                    is_done = trace(self.store, trail, self.header, self.batch, self.rows, self.pace.states)
+                    advance(self.pace.states)
         key_bytes, row_bytes = int(self.store["key_bytes"]), int(self.store["row_bytes"])
         rows = self.parts["states"][: self.store["admitted"] * row_bytes].reshape(-1, row_bytes)
         notes = rows[:, key_bytes:].view(np.uint32)[:, 0]
@@ -108,8 +123,11 @@ class Search:
 
     def _run(self) -> int:
         worth_sharing = _WORTH_SHARING if self.threads > 1 else sys.maxsize
-        with self.pace.timing() as states:
-            return stepping.run(self.store, self.header, self.batch, self.rows, states, worth_sharing)
+        before = 0 if self.store["layer"] == stepping.NOT_BEGUN else int(self.store["admitted"])
+        began = time.perf_counter()
+        status = stepping.run(self.store, self.header, self.batch, self.rows, self.pace.states, worth_sharing)
+        self.pace.learn(int(self.store["admitted"]) - before, began)
+        return status
 
     def _run_long(self, status: int) -> int:
         with task("States searched") as advance, ThreadPoolExecutor(self.threads, "levelscope") as pool:
@@ -130,27 +148,45 @@ class Search:
             raise _LimitError("time")
 
     def _share_layer(self, pool: Executor, advance: Advance) -> None:
-        """Threads expand states while this one admits and files them. A layer's result is the same in any order."""
-        while len(self.boards) <= self.threads:
-            self.boards.append(copy_record(self.board))
-            self.idle_headers.put(header_of(self.boards[-1]))
-        with closing(map_batches(_expand_share, self.idle_headers, self._shares(), pool)) as expanded:
-            for rows in expanded:
-                while not make_room(self.store, 0, len(rows)):
-                    self._grow()
-                file_rows(self.store, rows, len(rows))
-                self._report(advance)
+        """Threads take turns at the store, and expand side by side. A layer's result is the same in any order."""
+        self.boards += [copy_record(self.board) for _ in range(self.threads - len(self.boards))]
+        turns = _Turns()
+        helpers = [pool.submit(self._take_shares, board, turns, lambda: None) for board in self.boards[1:]]
+        try:
+            self._take_shares(self.board, turns, lambda: self._report(advance))
+        finally:
+            for helper in helpers:
+                helper.result()
         self.board["undecided"] = max(board["undecided"] for board in self.boards)
 
-    def _shares(self) -> Iterator[Array]:
-        waiting, ring = self.store["waiting"], self.store["layer"] % LAYERS
-        share = max(int(waiting[ring]) // (4 * self.threads), _WORTH_SHARING // 4)
-        share = min(share, _ROWS_PER_SHARE, self.pace.states)
-        while waiting[ring] and self.store["admitted"] <= self.limits.states:
-            while not make_room(self.store, share, 0):
-                self._grow()
-            batch = new_batch(self.board, share)
-            yield batch[: admit(self.store, batch, share)]
+    def _take_shares(self, board: Record, turns: _Turns, report: Callable[[], None]) -> None:
+        store, header, children = self.store, header_of(board), None
+        batch, rows = new_batch(board, _MOST_PER_SHARE), new_rows(board, _MOST_PER_SHARE)
+        waiting, ring = store["waiting"], store["layer"] % LAYERS
+        with turns.taking_part():
+            while True:
+                with turns.lock:
+                    if children is not None:
+                        self._make_room(0, children)
+                        file_rows(store, rows, children)
+                        turns.shares_out -= 1
+                        turns.lock.notify_all()
+                    turns.lock.wait_for(lambda: waiting[ring] or not turns.shares_out or turns.is_over)
+                    if turns.is_over or not waiting[ring] or store["admitted"] > self.limits.states:
+                        return
+                    share = max(int(waiting[ring]) // (2 * self.threads), _LEAST_PER_SHARE)
+                    share = min(share, _MOST_PER_SHARE, self.pace.states)
+                    self._make_room(share, 0)
+                    states = admit(store, batch, share)
+                    turns.shares_out += 1
+                began = time.perf_counter()
+                children = expand(header, batch, states, rows)
+                self.pace.learn(states, began)
+                report()
+
+    def _make_room(self, to_admit: int, to_file: int) -> None:
+        while not make_room(self.store, to_admit, to_file):
+            self._grow()
 
     def _grow(self) -> None:
         """Enlarge whichever parts are too small. Each size is the limit over a power of `_GROWTH`."""
@@ -169,12 +205,3 @@ class Search:
     def _provide(self, name: str, memory: Array) -> None:
         self.parts[name], self.store[name] = memory, memory.ctypes.data
         self.store["sizes"][PARTS.index(name)] = len(memory)
-
-
-def _expand_share(idle_headers: SimpleQueue[Record], batch: Array) -> Array:
-    header = idle_headers.get()
-    try:
-        rows = new_rows(header, len(batch))
-        return rows[: expand(header, batch, len(batch), rows)]
-    finally:
-        idle_headers.put(header)
