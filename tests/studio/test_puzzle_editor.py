@@ -186,21 +186,30 @@ def test_sokoban_gets_the_same_editor(tab):
     assert (tab.studio.folder / "set.xsb").read_text() == collection
 
 
-def test_a_goal_shows_under_a_box(tab):
-    def colour_of_edge(x, y):
-        return tab.page.evaluate(
-            """([x, y]) => {
-                const board = document.querySelector("#board");
-                const [scale, left, top] = JSON.parse(`[${board.dataset.layout}]`);
-                const at = [left + (x + 0.5) * scale, top + (y + 0.08) * scale];
-                return [...board.getContext("2d").getImageData(...at, 1, 1).data];
-            }""",
-            [x, y],
-        )
+def colour_at(tab, x, y):
+    tab.drawn("layout")
+    return tab.page.evaluate(
+        """([x, y]) => {
+            const board = document.querySelector("#board");
+            const [scale, left, top] = JSON.parse(`[${board.dataset.layout}]`);
+            return [...board.getContext("2d").getImageData(left + x * scale, top + y * scale, 1, 1).data];
+        }""",
+        [x, y],
+    )
 
+
+def test_a_goal_shows_under_a_box(tab):
     tab.open("placed.xsb", "######\n#@$.*#\n######\n").sees("#verdict", "Solvable in 1")
-    tab.hover(0, 0)
-    assert colour_of_edge(4, 1) == [0x9B, 0x4D, 0xCA, 255] != colour_of_edge(2, 1)
+    assert colour_at(tab, 4.5, 1.08) == [0x9B, 0x4D, 0xCA, 255] != colour_at(tab, 2.5, 1.08)
+
+
+def test_fruit_shows_beside_its_gradient_in_a_narrow_window_too(tab):
+    tab.page.set_viewport_size({"width": 700, "height": 700})
+    tab.open("example:orchard", gradients=1).sees("#gradient-status", "Tried ground")
+    assert "2,3:" in tab.drawn("marks")
+    assert colour_at(tab, 2.45, 3.65) == approx([0xF0, 0x7F, 0x24, 255], abs=10)
+    for part in ("#board", "#verdict", "#play", "#actions", "#help"):
+        expect(tab.page.locator(part)).to_be_in_viewport(ratio=1)
 
 
 def test_a_plugged_in_game_with_locked_gradients_and_a_log(new_tab, tmp_path):
