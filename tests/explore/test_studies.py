@@ -82,6 +82,11 @@ def test_two_single_levels_are_compared_by_their_runs(cli, tmp_path):
     assert cli("compare", tmp_path).refused("holds no levels")
 
 
+def test_one_run_each_gives_no_verdict_on_a_difference(cli):
+    lines = cli("compare", "example:keep", "example:valley", "--agent", "naive").out.splitlines()
+    assert [line.split()[-1] for line in lines if line.startswith("naive")] == ["-"] * 5
+
+
 def test_a_small_experiment(cli, tmp_path):
     found = cli("experiment", "--pairs", 3, "--held-out", 1, "--out", tmp_path, "--json").json
     assert (len(found["tests"]), len(found["ranking"])) == (15, 4)

@@ -273,8 +273,10 @@ def tests_text(result: Comparison) -> Iterator[Line]:
     for pair, tests in result.tests.groupby(["first", "second"], sort=False):
         columns = ["agent", "metric", "first_mean", "second_mean", "cohens_d", "p", "p_bonferroni", "significant"]
         header = ("Agent", "Metric", *map(str, pair), "Cohen's d", "p", "corrected", "Differs")
+        shown = tests[columns].astype(object)
+        shown.loc[tests["p"].isna(), "significant"] = None  # With too few samples for a test, "no" would mislead.
         yield ""
-        yield from table_lines(header, tests[columns].astype(object).to_numpy().tolist())
+        yield from table_lines(header, shown.to_numpy().tolist())
 
 
 def _text(result: Comparison) -> Iterator[Line]:
