@@ -78,7 +78,9 @@ class _Commands(click.Group):
         if cmd_name not in SUMMARIES:
             return None
         from levelscope.cli.commands import build_command
+        from levelscope.runtime.first_run import expect_command
 
+        expect_command(cmd_name)
         call = getattr(levelscope, cmd_name.replace("-", "_"))
         (command,) = (one for one in sys.modules[call.__module__].COMMANDS if one.call is call)
         return build_command(cmd_name, SUMMARIES[cmd_name], command)

@@ -18,85 +18,47 @@ import numba
 import numpy as np
 import platformdirs
 from numba import types
-from numba.core import caching, codegen, compiler
+from numba.core import caching
 from numba.core.runtime import _nrt_python
 from numba.extending import intrinsic
 
+from levelscope.runtime.compiling import OPTIONS, HotKernel, InnerKernel
+from levelscope.runtime.first_run import compile_ahead
 from levelscope.runtime.progress import notify
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^from levelscope\.([\w.]+) import (\w*)", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the result on disk."""
-    return _compile(function)
+    return _cached(function, numba.njit(**OPTIONS)(function), _Cache)
 
 
 def hot_kernel(function: Function) -> Function:
     """A kernel that cannot allocate arrays, and so skips reference counting, which threads would fight over."""
-    return _compile(function, _nrt=False)
+    return _cached(function, HotKernel(function, is_scalar=False), _HotCache)
 
 
 def scalar_kernel(function: Function) -> Function:
     """A hot kernel whose loops are short. It compiles sooner, and runs faster, with none unrolled or vectorised."""
-    return _compile(function, _nrt=False, pipeline_class=_ScalarCompiler)
-
-
-def inner_kernel(function: Function, is_inline: bool = False) -> Function:
-    """A hot kernel that only other kernels call. It becomes machine code just once, within its outermost caller."""
-    options = {"_nrt": False, "forceinline": is_inline, "no_cpython_wrapper": True, "pipeline_class": _InnerCompiler}
-    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+    return _cached(function, HotKernel(function, is_scalar=True), _HotCache)
 
 
 def inline_kernel(function: Function) -> Function:
-    """An inner kernel that is merged into each kernel that calls it."""
-    return inner_kernel(function, is_inline=True)
+    """A hot kernel that is merged into each kernel that calls it. Python cannot call it."""
+    return function if numba.config.DISABLE_JIT else cast(Function, InnerKernel(function, is_inline=True))
 
 
-def _compile(function: Function, **options: Any) -> Function:
-    dispatcher = numba.njit(**_OPTIONS, **options)(function)
-    if not numba.config.DISABLE_JIT:
-        dispatcher._cache = _NoCache()
-        with suppress(RuntimeError):  # There is no writable cache folder.
-            dispatcher._cache = (_Cache if options.get("_nrt", True) else _HotCache)(function)
+def _cached(function: Function, dispatcher: Any, kind_of_cache: type) -> Function:
+    if numba.config.DISABLE_JIT:
+        return function
+    dispatcher._cache = _NoCache()
+    with suppress(RuntimeError):  # There is no writable cache folder.
+        dispatcher._cache = kind_of_cache(function)
     return cast(Function, dispatcher)
-
-
-class _ScalarLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_final_module(self) -> None:
-        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
-        tuning.loop_unrolling = tuning.loop_vectorization = tuning.loop_interleaving = tuning.slp_vectorization = False
-        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
-        builder.getModulePassManager().run(self._final_module, builder)
-
-
-class _ScalarCompiler(compiler.Compiler):  # type: ignore[misc]
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _ScalarLibrary(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.library.enable_object_caching()
-        return super().compile_extra(function)
-
-
-class _UnfinishedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-class _InnerCompiler(compiler.Compiler):  # type: ignore[misc]
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _UnfinishedLibrary(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.flags.no_compile = True
-        # Numba knows each compiled function by a built-in one of its own, and any will do.
-        compiled = super().compile_extra(function)._replace(entry_point=[].copy)
-        compiled.target_context.insert_user_function(compiled.entry_point, compiled.fndesc, [compiled.library])
-        return compiled
 
 
 @cache
@@ -154,6 +116,8 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
             compiled = self._load(signature, context)
         if compiled is None:
             _announce("Compiling for this machine. This happens once.")
+            if compile_ahead(self._py_func):
+                return self.load_overload(signature, context)
         return compiled
 
     def _load(self, signature: Any, context: Any) -> Any:

@@ -19,7 +19,7 @@ from levelscope.model.kinds import NATURAL, PASSABLE, STANDABLE, TRANSPARENT
 from levelscope.model.level import Area, Level
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
-from levelscope.runtime.kernels import inline_kernel, kernel, unsigned
+from levelscope.runtime.kernels import hot_kernel, inline_kernel, unsigned
 from levelscope.runtime.progress import task
 
 NO_MOVE = -1
@@ -69,18 +69,28 @@ def is_headspace(grid: Grid, x: int, head: int, z: int, height: int) -> bool:
     return fits(grid, x, head, z, height) and has(grid, x, head - height, z, STANDABLE)
 
 
-@kernel
 def find_headspaces(grid: Grid, height: int) -> Array:
     """All headspaces as [n, 3] cells, sorted. Those above the top of the grid count."""
+    width, _, depth = grid.cells.shape
+    found = np.empty((4 * width * depth, 3), np.int32)
+    while (count := _list_headspaces(grid, height, found)) > len(found):
+        found = np.empty((count, 3), np.int32)
+    return found[:count].copy()
+
+
+@hot_kernel
+def _list_headspaces(grid: Grid, height: int, found: Array) -> int:
+    """Gives their count, room or not."""
     width, layers, depth = grid.cells.shape
-    found = [
-        (x, y + height, z)
-        for x in range(width)
-        for y in range(layers)
-        for z in range(depth)
-        if has(grid, x, y, z, STANDABLE) and fits(grid, x, y + height, z, height)
-    ]
-    return np.array(found, np.int32) if len(found) else np.empty((0, 3), np.int32)
+    count = 0
+    for x in range(width):
+        for y in range(layers):
+            for z in range(depth):
+                if has(grid, x, y, z, STANDABLE) and fits(grid, x, y + height, z, height):
+                    if count < len(found):
+                        found[count, 0], found[count, 1], found[count, 2] = x, y + height, z
+                    count += 1
+    return count
 
 
 @inline_kernel
@@ -153,7 +163,7 @@ def tops_of(level: Level, chunk: Chunk) -> Tops:
     return tops
 
 
-@kernel
+@hot_kernel
 def _look_down(grid: Grid, bottom: int, tops: Tops) -> None:
     for x in range(CHUNK):
         for z in range(CHUNK):

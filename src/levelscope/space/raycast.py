@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import inline_kernel, kernel
+from levelscope.runtime.kernels import hot_kernel, inline_kernel
 
 
 @inline_kernel
@@ -42,13 +42,18 @@ def first_hit(cells: Array, stops: Array, start: Array, direction: Array, reach:
             return cells[x, y, z], distance, axis
 
 
-@kernel
 def look_around(
     cells: Array, stops: Array, start: Array, directions: Array, reach: float
 ) -> tuple[Array, Array, Array]:
     """`first_hit` for each of the [n, 3] directions."""
     count = len(directions)
     kinds, distances, faces = np.empty(count, np.int64), np.empty(count), np.empty(count, np.int64)
-    for ray in range(count):
-        kinds[ray], distances[ray], faces[ray] = first_hit(cells, stops, start, directions[ray], reach)
+    _cast_all(cells, stops, start, directions, reach, (kinds, distances, faces))
     return kinds, distances, faces
+
+
+@hot_kernel
+def _cast_all(cells: Array, stops: Array, start: Array, directions: Array, reach: float, hits: tuple[Array, ...]) -> None:
+    kinds, distances, faces = hits
+    for ray in range(len(directions)):
+        kinds[ray], distances[ray], faces[ray] = first_hit(cells, stops, start, directions[ray], reach)

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.kernels import kernel
+from levelscope.runtime.kernels import hot_kernel
 
 _OUTSIDE_PALETTE = "a block is not in the palette"
 
@@ -35,7 +35,7 @@ def unpack_longs(longs: ArrayLike, numbers: Array, count: int, least_bits: int, 
     raise InputError(f"{len(words):,} longs cannot hold {count:,} blocks of {len(numbers)} kinds")
 
 
-@kernel
+@hot_kernel
 def _unpack(words: Array, bits: int, spanning: bool, numbers: Array, blocks: Array) -> bool:
     mask, word, shift = np.uint64((1 << bits) - 1), 0, 0
     for block in range(len(blocks)):

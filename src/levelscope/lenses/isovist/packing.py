@@ -9,7 +9,7 @@ from levelscope.model.chunks import Cell
 from levelscope.model.kinds import PASSABLE, TRANSPARENT
 from levelscope.model.level import Area, Level
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import inline_kernel, kernel, trailing_zeros
+from levelscope.runtime.kernels import hot_kernel, inline_kernel, trailing_zeros
 from levelscope.space.headspaces import Grid, GridBody, find_headspaces
 
 BLOCK_BITS = 3
@@ -55,7 +55,7 @@ def pack_window(level: Level, area: Area, body: GridBody) -> PackedWindow:
     clear_top = np.full(along_x.coarse.shape[1:], -1, np.int32)
     _pack(grid, opaque, blocking, clear_top)
     heads = find_headspaces(grid, body.height)
-    _mark_all(planes, opaque & ~_buried(blocking), heads.astype(np.int64))
+    _mark_all(planes, opaque & ~_buried(blocking), heads)
     return PackedWindow(corner, grid, body, level.palette.name_numbers(), planes, clear_top, len(heads))
 
 
@@ -66,7 +66,7 @@ def _empty(steps: int, columns: int, rows: int) -> Planes:
     return Planes(pairs, coarse, steps, columns, per_step=2 * columns, per_column=2)
 
 
-@kernel
+@hot_kernel
 def _pack(grid: Grid, opaque: Array, blocking: Array, clear_top: Array) -> None:
     """Blocking cells are opaque and not passable: neither a ray nor an eye is ever inside one."""
     width, height, depth = grid.cells.shape
@@ -94,15 +94,18 @@ def _buried(blocking: Array) -> Array:
     return buried.view(np.int64)
 
 
-@kernel
+@hot_kernel
 def _mark_all(planes: tuple[Planes, Planes, Planes], surface: Array, heads: Array) -> None:
-    for word, x, z in np.ndindex(surface.shape):
-        bits = surface[word, x, z]
-        while bits:
-            _mark(planes, x, word * 64 + trailing_zeros(bits), z, 1)
-            bits &= bits - 1
-    for x, y, z in heads:
-        _mark(planes, x, y, z, 0)
+    words, width, depth = surface.shape
+    for word in range(words):
+        for x in range(width):
+            for z in range(depth):
+                bits = surface[word, x, z]
+                while bits:
+                    _mark(planes, x, word * 64 + trailing_zeros(bits), z, 1)
+                    bits &= bits - 1
+    for head in range(len(heads)):
+        _mark(planes, heads[head, 0], heads[head, 1], heads[head, 2], 0)
 
 
 @inline_kernel

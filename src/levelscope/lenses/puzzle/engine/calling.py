@@ -17,18 +17,15 @@ def hot_kernel(function: Function) -> Function:
     return _widening(kernels.scalar_kernel(function))
 
 
-def inner_kernel(function: Function) -> Function:
-    return _widening(kernels.inner_kernel(function))
-
-
 def inline_kernel(function: Function) -> Function:
     return _widening(kernels.inline_kernel(function))
 
 
 def _widening(kernel: Function) -> Function:
-    """Pass all whole numbers as 64 bits. Numba would compile the kernel again for each width, and each constant."""
-    if usual := getattr(kernel, "get_call_template", None):
-        vars(kernel)["get_call_template"] = lambda given, named: usual(tuple(map(_widened, given)), named)
+    """Pass unsigned numbers and truth values as 64 bits too. Numba would compile the kernel again for each type."""
+    inner = getattr(kernel, "inner", kernel)
+    if usual := getattr(inner, "get_call_template", None):
+        vars(inner)["get_call_template"] = lambda given, named: usual(tuple(map(_widened, given)), named)
     return kernel
 
 

@@ -3,7 +3,7 @@
 A rule that finds nothing to do falls asleep, and is passed over until a change to the level wakes it.
 """
 
-from levelscope.lenses.puzzle.engine.calling import inline_kernel, inner_kernel
+from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel
 from levelscope.lenses.puzzle.engine.keys import Record
 from levelscope.lenses.puzzle.games.puzzlescript.layout import (
     AGAIN,
@@ -39,7 +39,7 @@ MAX_PASSES = 200  # Over a group, or a loop. PuzzleScript goes on to the next ru
 _IDLE, _CHANGED, _ROLLED = 0, 1, 2
 
 
-@inner_kernel
+@hot_kernel
 def apply_blocks(board: Record, first: int, end: int) -> None:
     has_changed, loops = False, 0
     for number in range(first, end):
@@ -153,7 +153,7 @@ def _fire(board: Record, rule: Record, result: int) -> None:
         board.commands |= rule.commands
 
 
-@inner_kernel
+@hot_kernel
 def _edit(board: Record, rule: Record) -> int:
     """Make the rule's edits at the match that each bracket is set to."""
     result, step = _IDLE, step_of(board, rule.direction)
@@ -215,7 +215,7 @@ def _choose_object(board: Record, edit: Record, line: int) -> int:
     return int(edit.first_choice)
 
 
-@inner_kernel
+@hot_kernel
 def _apply_at_random(board: Record, first: int) -> bool:
     """Apply one match of one of the group's rules."""
     rules, total, chosen = rules_of(board), 0, -1

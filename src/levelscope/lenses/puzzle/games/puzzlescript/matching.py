@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.calling import inline_kernel, inner_kernel
+from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel
 from levelscope.lenses.puzzle.engine.keys import Record
 from levelscope.lenses.puzzle.games.puzzlescript.layout import (
     INSIDE,
@@ -87,7 +87,7 @@ def _scan(board: Record, run: Record, step: int, count: int) -> int:
     return count
 
 
-@inner_kernel
+@hot_kernel
 def _sort_by_rows(board: Record, first: int, end: int) -> None:
     matches, sorting, stride, width = matches_of(board), sorting_of(board), np.uint32(board.stride), board.width
     for index in range(first, end):
@@ -124,7 +124,7 @@ def _next_anchor(board: Record, run: Record, hits: int, step: int, start: int) -
     return -1
 
 
-@inner_kernel
+@hot_kernel
 def _span_gaps(board: Record, bracket: Record, step: int, first: int, end: int) -> int:
     """After the matches of a bracket's first run, list those of the whole bracket. Returns where they end."""
     matches, runs, count, span = matches_of(board), runs_of(board), end, board.span

@@ -1,6 +1,6 @@
 """Kernels that play: a turn is rules, movement and late rules, and a move is a turn and all that `again` adds."""
 
-from levelscope.lenses.puzzle.engine.calling import call_at, hot_kernel, inline_kernel, inner_kernel
+from levelscope.lenses.puzzle.engine.calling import call_at, hot_kernel, inline_kernel
 from levelscope.lenses.puzzle.engine.expanding import GUIDING, searchable
 from levelscope.lenses.puzzle.engine.keys import Record, copy_words, same_key
 from levelscope.lenses.puzzle.games.puzzlescript.applying import apply_blocks
@@ -114,7 +114,7 @@ def _take_back(board: Record, commands: int) -> bool:
     return bool(commands & (CHANGED | WIN | RESTART | UNDECIDED))
 
 
-@inner_kernel
+@hot_kernel
 def turn(board: Record, motion: int) -> int:
     """Returns its commands. A cancelled turn is taken back."""
     before, undecided = key_before_of(board), 0
@@ -204,7 +204,7 @@ def _move_layer(board: Record, layer: int, plane: int) -> bool:
     return has_moved
 
 
-@inner_kernel
+@hot_kernel
 def _ban_stuck_groups(board: Record) -> None:
     """In each cell, the lowest layer that a rigid rule could not move gets that rule's group banned."""
     slots, marked = slots_of(board), marked_of(board)
@@ -218,7 +218,7 @@ def _ban_stuck_groups(board: Record) -> None:
     board.marked_count = 0
 
 
-@inner_kernel
+@hot_kernel
 def _stop_all(board: Record) -> None:
     for index in range(board.moving_count):
         layer = moving_layers_of(board)[index]

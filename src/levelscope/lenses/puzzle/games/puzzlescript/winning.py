@@ -1,6 +1,6 @@
 """Kernels that read selectors: where the players are, whether the level is won, and how far off that seems."""
 
-from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel, inner_kernel
+from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel
 from levelscope.lenses.puzzle.engine.keys import Record
 from levelscope.lenses.puzzle.games.puzzlescript.layout import INSIDE, parts_of, planes_of, selectors_of
 from levelscope.lenses.puzzle.games.puzzlescript.slots import restore
@@ -56,7 +56,7 @@ def is_won(board: Record) -> bool:
     return bool(board.selector_count > 1)
 
 
-@inner_kernel
+@hot_kernel
 def distance_to_win(board: Record) -> int:
     """How many cells break the conditions, and how far each is from a free place. It is no bound."""
     total = 0
