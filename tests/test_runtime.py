@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -8,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from levelscope import InputError
-from levelscope.runtime import kernels
+from levelscope.runtime import first_run, kernels
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.files import write_atomically
 from levelscope.runtime.pool import map_batches
@@ -60,6 +61,30 @@ def test_kernels_run_with_no_writable_cache(tmp_path):
     script = "import levelscope, numpy; print(levelscope.isovist(numpy.ones((3, 1, 3), int), sample=1).viewpoints)"
     environment = os.environ | {"LEVELSCOPE_CACHE": str(tmp_path / "file")}
     assert subprocess.check_output([sys.executable, "-c", script], env=environment).strip() == b"9"
+
+
+def test_the_record_of_first_runs_is_current():
+    tool = Path(__file__).parents[1] / "tools/record_first_runs.py"
+    checked = subprocess.run([sys.executable, tool, "--check"], capture_output=True, text=True)
+    assert checked.returncode == 0, f"run {tool.name}, as these have changed: {checked.stderr}"
+
+
+def test_a_first_run_compiles_in_two_processes_and_gives_the_same_answer(tmp_path):
+    script = """import sys
+from levelscope.cli.main import main
+from levelscope.runtime import first_run
+
+def run(one, usual=first_run.Compilation.run):
+    print(one.name, file=sys.stderr)
+    usual(one)
+
+first_run.worker_count, first_run._SECONDS_TO_START, first_run.Compilation.run = lambda _jobs: 2, 0, run
+main(["solve", "example:crate", "--json"])"""
+    environment = os.environ | {"LEVELSCOPE_CACHE": str(tmp_path)}
+    first = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=True)
+    assert json.loads(first.stdout)["length"] == levelscope.solve("example:crate").length
+    compiled_here = set(first.stderr.split()) & {one.name for one in first_run.recorded_runs()["solve"][0]}
+    assert 0 < len(compiled_here) < len(list(tmp_path.rglob("*.nbi"))) - 1
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")

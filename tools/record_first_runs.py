@@ -1,9 +1,10 @@
-"""Records which kernels each command compiles, with their types and times, in `runtime/first_runs.pickle`.
+"""Records which kernels each command compiles, with their types and times, in `runtime/first_runs.pickle.gz`.
 
 Run it after a kernel is added or renamed, or its arguments change. It takes a few minutes.
 With `--check` it takes seconds, and only names the kernels for which the record is out of date.
 """
 
+import gzip
 import os
 import pickle
 import subprocess
@@ -16,20 +17,17 @@ from io import StringIO
 import levelscope
 from levelscope.runtime.first_run import RECORD, Compilation, recorded_runs
 
-MESH, BLOCKS, DUNGEON = "example:keep", "example:village", "example:cellar"
+WORLDS = ("example:valley", "example:keep", "example:village")  # A plain mesh, one with doors and jumps, and blocks.
+DUNGEON = "example:cellar"
 PUZZLES = ("example:crate", "example:warehouse#1", "example:lanterns#1")
 GOAL = "arousal rises for 3s"
 
 # For each command, its arguments for each kind of level.
 RUNS = {
-    "review": [(level,) for level in (MESH, BLOCKS, DUNGEON, *PUZZLES)],
-    "access": [(MESH,), (BLOCKS,)],
-    "layout": [(MESH,), (BLOCKS,)],
-    "viewshed": [(MESH, "end")],
-    "isovist": [(MESH,), (BLOCKS,)],
-    "pacing": [(MESH,), (BLOCKS,)],
-    "explore": [(MESH,), (BLOCKS,)],
-    "diff": [(MESH, MESH), (BLOCKS, BLOCKS), (DUNGEON, DUNGEON)],
+    "review": [(level,) for level in (*WORLDS, DUNGEON, *PUZZLES)],
+    **{command: [(level,) for level in WORLDS] for command in ("access", "layout", "isovist", "pacing", "explore")},
+    "viewshed": [(WORLDS[1], "end")],
+    "diff": [(level, level) for level in (*WORLDS, DUNGEON)],
     "solve": [(level,) for level in PUZZLES],
     "gradient": [(PUZZLES[0], "ground")],
     "playtest": [(DUNGEON, GOAL)],
@@ -40,6 +38,7 @@ ALIKE = {"compare": "explore", "correlate": "isovist", "evolve": "playtest", "pa
 
 def watched(command, arguments):
     """The kernels that a call asks for, and the seconds that each takes to load or to compile."""
+    from numba.core.compiler_lock import global_compiler_lock
     from numba.core.dispatcher import Dispatcher
 
     from levelscope.runtime.compiling import HotKernel
@@ -47,8 +46,9 @@ def watched(command, arguments):
     asked = []
 
     def timed_compile(kernel, signature):
-        start, is_new = time.thread_time(), signature not in kernel.overloads
-        result = Dispatcher.compile(kernel, signature)
+        with global_compiler_lock:
+            start, is_new = time.thread_time(), signature not in kernel.overloads
+            result = Dispatcher.compile(kernel, signature)
         if is_new:
             seconds = round(time.thread_time() - start, 1)
             asked.append(Compilation(seconds, kernel.__module__, kernel.__name__, pickle.dumps(tuple(signature))))
@@ -70,7 +70,8 @@ def record():
                 output = subprocess.check_output(call, env=os.environ | {"LEVELSCOPE_CACHE": cache})
                 run = [timed.setdefault(key_of(one), one) for one in pickle.loads(output)]
                 runs.setdefault(command, []).append(run)
-    RECORD.write_bytes(pickle.dumps(runs | {command: runs[other] for command, other in ALIKE.items()}))
+    runs |= {command: runs[other] for command, other in ALIKE.items()}
+    RECORD.write_bytes(gzip.compress(pickle.dumps(runs), mtime=0))
 
 
 def key_of(compilation):

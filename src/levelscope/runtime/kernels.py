@@ -111,14 +111,16 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _CacheImpl
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = None
+        if compiled := self._stored(signature, context):
+            return compiled
+        _announce("Compiling for this machine. This happens once.")
+        compile_ahead(self._py_func)
+        return self._stored(signature, context)
+
+    def _stored(self, signature: Any, context: Any) -> Any:
         with suppress(AttributeError, ImportError):  # The entry names a type of an older release.
-            compiled = self._load(signature, context)
-        if compiled is None:
-            _announce("Compiling for this machine. This happens once.")
-            if compile_ahead(self._py_func):
-                return self.load_overload(signature, context)
-        return compiled
+            return self._load(signature, context)
+        return None
 
     def _load(self, signature: Any, context: Any) -> Any:
         return super().load_overload(signature, context)

@@ -53,7 +53,9 @@ def look_around(
 
 
 @hot_kernel
-def _cast_all(cells: Array, stops: Array, start: Array, directions: Array, reach: float, hits: tuple[Array, ...]) -> None:
+def _cast_all(
+    cells: Array, stops: Array, start: Array, directions: Array, reach: float, hits: tuple[Array, ...]
+) -> None:
     kinds, distances, faces = hits
     for ray in range(len(directions)):
         kinds[ray], distances[ray], faces[ray] = first_hit(cells, stops, start, directions[ray], reach)
