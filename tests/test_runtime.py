@@ -5,9 +5,11 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+import levelscope
 from levelscope import InputError
 from levelscope.runtime import first_run, kernels
 from levelscope.runtime.caching import cached_property
