@@ -119,7 +119,7 @@ def time_matching():
     for words in (100, 300, 10_000):
         sentence = parse_sentence("R1AiPi" * words)
         ours = timed(lambda sentence=sentence: pattern.match(sentence), 3).wall
-        theirs = words <= 300 and timed(lambda sentence=sentence: re.fullmatch(ARC, str(sentence))).wall
+        theirs = words <= 300 and timed(lambda sentence=sentence: re.fullmatch(ARC, str(sentence)), 3).wall
         print_row(f"{words:,}", f"{1000 * ours:.2f}", f"{1000 * theirs:,.0f}" if theirs else "not run")
 
 

@@ -3,7 +3,7 @@
 python dev.py bench everything [FEATURE ...]
 
 Python is a second call in one process. The command line is a whole process. The studio is a second call over the
-page's WebSocket, without the drawing.
+page's WebSocket, without the drawing. The studio remembers a world's answers, so for those it is the first call.
 """
 
 import json
@@ -19,7 +19,7 @@ from typing import NamedTuple
 from websockets.sync.client import connect
 
 from benchmarks.browser import Studio
-from benchmarks.inputs import SIZES, write_inputs
+from benchmarks.inputs import ENGINE_LEVELS, SIZES, engine_level, write_inputs
 from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, run_program
 
 GOAL = "arousal rises for 3s, later pleasure rises for 3s"
@@ -40,9 +40,40 @@ def puzzle(name, **more):
     return {"game": "snakebird", "text": Path(f"{name}.snake"), **more}
 
 
-WORLD, TOWN = (("world.open", {"name": name}) for name in ("world.npy", "town.scene"))
+def review(*levels):
+    """Of one level, or of another for each size."""
+    studio = (("world.open", {"name": "{n}"}), ("answers.review", {}))
+    return Feature("review('{n}')", "review '{n}'", studio, levels * (3 // len(levels)))
+
+
+WORLD, TOWN, CAVES = (("world.open", {"name": name}) for name in ("world.npy", "town.scene", "caves.tmj"))
 MAZE = {"text": Path("maze.txt"), "goal": GOAL}
 FEATURES = {
+    "review-blocks": review("world.npy"),
+    "review-scene": review("town.scene"),
+    "review-obj": review("terrain.obj"),
+    "review-tiled": review("caves.tmj"),
+    **{f"review-{engine}": review(*(engine_level(engine, size) for size in range(3))) for engine in ENGINE_LEVELS},
+    "review-puzzle": Feature("review('edited.snake')", "review edited.snake"),
+    "review-dungeon": Feature(
+        "review('maze.txt')", "review maze.txt", (("dungeon.review", {"text": Path("maze.txt")}),)
+    ),
+    "layout": Feature(
+        "layout('caves.tmj')", "layout caves.tmj", (CAVES, ("answers.layout", {"measure": "connectivity"}))
+    ),
+    "viewshed": Feature(
+        "viewshed('caves.tmj', 'end')", "viewshed caves.tmj end", (CAVES, ("answers.viewshed", {"target": "end"}))
+    ),
+    "isovist-mesh": Feature("isovist('terrain.obj')", "isovist terrain.obj"),
+    "pack": Feature("pack('pack.xsb')", "pack pack.xsb"),
+    "puzzlescript": Feature(
+        "solve('{n}')",
+        "solve '{n}'",
+        numbers=tuple(
+            DATA / "puzzlescript/games" / name
+            for name in ("slidings.txt#5", "coincounter.txt#8", "lunar_lockout.txt#4")
+        ),
+    ),
     "info": Feature("info('world.npy')", "info world.npy", (WORLD,)),
     "isovist": Feature("isovist('world.npy')", "isovist world.npy"),
     "view": Feature(
@@ -158,7 +189,8 @@ def through_studio(feature, fill):
         connect(f"ws://127.0.0.1:{studio.port}/calls", proxy=None, max_size=None) as socket,
     ):
         seconds = [call(*step) for step in feature.studio][-1]
-        seconds = seconds if seconds > 2 * LONG else call(*feature.studio[-1])
+        if seconds < 2 * LONG and not feature.studio[-1][0].startswith("answers."):
+            seconds = call(*feature.studio[-1])
         return told(
             seconds, int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{studio.pid}/status").read_text())[1]) / 1024
         )

@@ -5,6 +5,7 @@ python dev.py bench isovist            (Embree is timed if `open3d` is installed
 
 import importlib.util
 import tempfile
+from itertools import count
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from levelscope.model.level import Area
 from levelscope.space.headspaces import survey
 
 RADIUS, BASELINE_EYES, EMBREE_EYES, REPEATS = 256, 200, 20, 25
+RUNS = 3  # Every side is given its best of this many.
 LEVELS = {
     "village": "isovist/village.npy",
     "forest": "minecraft/go-mc",
@@ -41,7 +43,7 @@ def embree_seconds(opaque, ends, eyes):
     seconds = []
     for eye in [eyes[0], *eyes]:
         rays = open3d.core.Tensor(np.hstack([np.broadcast_to(eye + 0.5, ends.shape), ends]).astype(np.float32))
-        seconds.append(timed(lambda rays=rays: scene.cast_rays(rays, nthreads=1)).wall)
+        seconds.append(timed(lambda rays=rays: scene.cast_rays(rays, nthreads=1), RUNS).wall)
     return np.mean(seconds[1:])
 
 
@@ -58,10 +60,11 @@ def compare(name, level):
     cells[tuple((heads - corner).T)] |= HEADSPACE
     stamps, few = np.zeros(cells.shape, np.uint16), (eyes[:BASELINE_EYES] - corner).astype(np.int64)
     per_ray(cells, ends, few[0], stamps, 65535)
-    baseline = timed(lambda: [per_ray(cells, ends, eye, stamps, stamp) for stamp, eye in enumerate(few, 1)])
+    numbers = count(1)
+    baseline = timed(lambda: [per_ray(cells, ends, eye, stamps, next(numbers)) for eye in few], RUNS)
 
     levelscope.isovist(level, at=eyes[0])
-    one, two = (timed(lambda jobs=jobs: levelscope.isovist(level, at=eyes, jobs=jobs), 3) for jobs in (1, 2))
+    one, two = (timed(lambda jobs=jobs: levelscope.isovist(level, at=eyes, jobs=jobs), RUNS) for jobs in (1, 2))
     ours = one.result.table[["area", "real_perimeter", "mean_radial"]][:BASELINE_EYES]
     np.testing.assert_allclose(ours, baseline.result, rtol=1e-9)
 
@@ -89,6 +92,7 @@ def main():
             "The shipped village, with its report": ["example:village", "--out", out],
             "The 1.19.3 world, with its report": [DATA / "minecraft/voxelum/1.19.3", "--out", out],
             "All 101,255 headspaces of the village": [DATA / LEVELS["village"], "--sample", 1],
+            "A terrain of 200 m with 100 boxes": [DATA.parent / "cases/slow-isovist/terrain.glb"],
         }
         for job, arguments in commands.items():
             run = run_levelscope("isovist", *arguments)

@@ -1,7 +1,7 @@
 """On a command's first run, compiles all the kernels that it will need side by side, in several processes.
 
-Numba compiles a kernel only when it is called, as only then are the types of its arguments known. `first_runs.pickle.gz`
-has those types beforehand. `tools/record_first_runs.py` writes it.
+Numba compiles a kernel only when it is called, as only then are the types of its arguments known. The record beside
+this file has those types beforehand. `tools/record_first_runs.py` writes it.
 """
 
 import gc
