@@ -14,7 +14,6 @@ their range in brackets. The peers have one thread. Levelscope is timed on all c
 """
 
 import argparse
-import compileall
 import csv
 import json
 import re
@@ -75,11 +74,6 @@ def print_means(names, ratios):
     print_header(f"{len(ratios)} levels", "geometric mean", "range")
     for name, column in zip(names, zip(*ratios, strict=True), strict=False):
         print_row(name, f"{statistics.geometric_mean(column):.1f}x", f"{min(column):.1f}x to {max(column):.1f}x")
-
-
-def write_bytecode():
-    """An installed package has it. A checkout may not, and each command would then spend 0.1 s on making it."""
-    compileall.compile_dir(Path(levelscope.__file__).parent, quiet=1)
 
 
 def solve(options):
@@ -289,7 +283,6 @@ def main():
         if part in options.parts and not getattr(options, peer):
             parser.error(f"{part} needs --{peer}")
     print_machine()
-    write_bytecode()
     for part in options.parts:
         parts[part](options)
 

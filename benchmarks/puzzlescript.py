@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 
 import levelscope
-from benchmarks.puzzle import in_turns, median, print_means, spread, within_cpu_seconds, write_bytecode
+from benchmarks.puzzle import in_turns, median, print_means, spread, within_cpu_seconds
 from benchmarks.timing import DATA, Timed, print_header, print_machine, print_row, run_levelscope, timed
 
 FOLDER = DATA / "puzzlescript"
@@ -110,7 +110,6 @@ def main():
     if "speed" in options.parts and not options.reference:
         parser.error("speed needs --reference")
     print_machine()
-    write_bytecode()
     for part in options.parts:
         parts[part](options)
 

@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import compileall
 import os
 import platform
 import subprocess
@@ -57,6 +58,8 @@ def run_levelscope(*arguments) -> Finished:
 
 
 def print_machine() -> None:
+    """Each benchmark begins with this, so it also writes the bytecode that an installed package would have."""
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
 
 

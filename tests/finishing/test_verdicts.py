@@ -104,3 +104,10 @@ def test_check_and_diff_know_soft_locks(written, tmp_path):
         locked.name: "failed",
     }
     assert any("new soft lock" in words for words in levelscope.diff(sound, locked, sample=0.01, runs=1).broken)
+
+
+def test_what_lies_outside_the_area_is_not_called_out_of_reach():
+    whole = levelscope.access("example:village")
+    part = levelscope.access("example:village", area=(60, 80, 120, 140))
+    assert (part.doors, part.objects) == (whole.doors, []) == ([], [])
+    assert 0 < part.door_count < whole.door_count

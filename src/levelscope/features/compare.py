@@ -97,7 +97,8 @@ class Comparison(Brief):
         ]
         tests = pd.DataFrame(rows, columns=_TEST_COLUMNS)
         corrected = (tests["p"].astype(float) * len(tests)).clip(upper=1)
-        return tests.assign(p_bonferroni=corrected, significant=corrected < SIGNIFICANCE)
+        significant = (corrected < SIGNIFICANCE).astype("boolean").mask(corrected.isna())  # Unknown with no test.
+        return tests.assign(p_bonferroni=corrected, significant=significant)
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
@@ -274,7 +275,7 @@ def tests_text(result: Comparison) -> Iterator[Line]:
         columns = ["agent", "metric", "first_mean", "second_mean", "cohens_d", "p", "p_bonferroni", "significant"]
         header = ("Agent", "Metric", *map(str, pair), "Cohen's d", "p", "corrected", "Differs")
         shown = tests[columns].astype(object)
-        shown.loc[tests["p"].isna(), "significant"] = None  # With too few samples for a test, "no" would mislead.
+        shown.loc[tests["p"].isna(), "significant"] = None
         yield ""
         yield from table_lines(header, shown.to_numpy().tolist())
 

@@ -82,7 +82,7 @@ def _finishing(found: Access) -> Iterator[Finding]:
         words = f"The end at {place(end)} cannot be reached."
         if space.why_unknown:
             words = f"Whether the end at {place(end)} can be reached is unknown, as {space.why_unknown}."
-        words = " ".join(filter(None, (words, found.obstacle, jump.advice if jump else "")))
+        words = " ".join(filter(None, (words, found.obstacle, jump.advice(found.space.body) if jump else "")))
         at = space.gap.near_side if space.gap else end
         yield Finding(UNKNOWN if space.why_unknown else FAULT, "end", words, at)
 

@@ -19,6 +19,7 @@ from levelscope.lenses.explore.finishing import (
 from levelscope.lenses.explore.soft_locks import SoftLock, find_soft_locks
 from levelscope.model.axes import LevelAxes
 from levelscope.model.field import Field
+from levelscope.model.level import Level
 from levelscope.model.objects import DOOR, LevelObject, Point, point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
@@ -208,6 +209,7 @@ def find_access(space: PlayableSpace) -> Access:
         listed[states[patch]].append(Place(name, axes.shown(middle), float(areas[patch])))
     floors, pit_places, roofs = (sorted(places, key=lambda one: -(one.area or 0)) for places in listed.values())
     doors = [*level.doors, *(thing for thing in level.objects if DOOR in thing.tags)]
+    doors = [door for door in doors if _is_in_the_area(level, door)]
     arm = 0.75 * body.height + grid.frame.cell / 2
     is_missed = ~within_reach(grid, grid.walls, reached, index, arm) & ~space.backdrop
     if level.workings.triggers:  # What a player sets off is in reach, though it be set into a wall.
@@ -215,7 +217,7 @@ def find_access(space: PlayableSpace) -> Access:
         is_missed &= np.array(
             [not np.isclose(used, thing.foot, atol=1e-3).all(axis=1).any() for thing in level.objects], np.bool_
         )
-    missed = compress(level.objects, is_missed)
+    missed = (thing for thing in compress(level.objects, is_missed) if _is_in_the_area(level, thing))
     return Access(
         space=space,
         states=states[floor_of],
@@ -227,6 +229,14 @@ def find_access(space: PlayableSpace) -> Access:
         door_count=len(doors),
         notes=space.notes,
     )
+
+
+def _is_in_the_area(level: Level, thing: LevelObject) -> bool:
+    """Nothing is walked outside an area, so what lies there or on its rim is not known to be out of reach."""
+    if not level.focus:
+        return True
+    (x0, z0, x1, z1), (x, _, z), rim = level.focus, thing.foot, level.body.height
+    return x0 + rim <= x <= x1 - rim and z0 + rim <= z <= z1 - rim
 
 
 def judge_points(space: PlayableSpace, feet: Array) -> list[Judged]:

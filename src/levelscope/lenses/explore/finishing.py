@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from levelscope.model.body import Body
 from levelscope.model.objects import Point
 from levelscope.model.workings import Trigger
 from levelscope.runtime.arrays import Array
@@ -41,9 +42,10 @@ class JumpNeeded(NamedTuple):
         sizes = ((self.height, "up"), (self.distance, "across"))
         return "needs " + " and ".join(f"{readable(size)} {way}" for size, way in sizes if size)
 
-    @property
-    def advice(self) -> str:
-        options = f"--jump-height {self.height:g} --jump-distance {self.distance:g}"
+    def advice(self, body: Body) -> str:
+        """The options keep whatever jump the body has already."""
+        height, distance = max(self.height, body.jump_height), max(self.distance, body.jump_distance)
+        options = f"--jump-height {height:g} --jump-distance {distance:g}"
         return f"A body that jumps gets there: it {self}. If yours does, give {options}."
 
 
@@ -130,7 +132,7 @@ def step_along(plays: Plays, move: int) -> Step | None:
         action, name = "jump", "ledge" if rise > grid.body.step else "gap"
         words = f"{'jump' if grid.body.jump_height else 'run over the gap'} from {at} to {to}"
     elif kind in (FALL, LEAP):
-        action, name, words = "drop", "ledge", f"drop {readable(-rise)} from {at}"
+        action, name, words = "drop", "ledge", f"drop by {readable(-rise)} from {at}"
     else:
         return None
     return Step(action, name, shown(here), words)

@@ -56,7 +56,7 @@ def find_soft_locks(plays: Plays) -> list[SoftLock]:
                 seen_patches[stuck[trap_of == trap]] = True
             there = State(state.world, mouth, state.world.stops, state.earlier)
             why = why_shut(plays, there) if plays.movers and len(found) < _MOST_EXPLAINED else ""
-            words = f"{step.words[0].upper()}{step.words[1:]}, and the end is lost. {why or 'There is no way out.'}"
+            words = f"The end is lost if players {step.words}. {why or 'There is no way out.'}"
             found.append(SoftLock(step.action, step.name, step.at, float(areas[trap]), not why, words))
     return sorted(found, key=lambda lock: (lock.is_pit, -lock.area))
 
