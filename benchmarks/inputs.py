@@ -117,7 +117,7 @@ def write_inputs(folder: Path, size: int) -> None:
         (shutil.copytree if source.is_dir() else shutil.copyfile)(source, folder / source.name)
 
     count = LEVEL_COUNTS[size]
-    sokoban = (levelscope.export(DATA / "sokoban/696.xsb", level=number + 1).text for number in range(count))
+    sokoban = (levelscope.export(DATA / "sokoban/696.xsb", level=number % 99 + 1).text for number in range(count))
     (folder / "pack.xsb").write_text("\n".join(sokoban))
     levelscope.generate_pairs(count, objects=30, seed=SEED, out=folder / "pairs")
     answers = "".join(f"p{rater},{item},{rater * item % 5}\n" for rater in range(20) for item in range(10 * count))

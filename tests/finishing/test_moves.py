@@ -54,10 +54,8 @@ def test_a_level_gap_needs_its_own_width(cli, tmp_path):
     path = platforms(3.9).save(tmp_path / "a.scene")
     assert cli("access", path, "--json").json["jump_needed"] == {"height": 0, "distance": pytest.approx(3.9, abs=0.2)}
     assert "across. If yours does, give --jump-height 0 --jump-distance" in cli("access", path).out
-    assert (
-        "give --jump-height 0.5 --jump-distance 3."
-        in cli("access", path, "--jump-height", 0.5, "--jump-distance", 1).out
-    )
+    advised = cli("access", path, "--jump-height", 0.5, "--jump-distance", 1).out
+    assert "give --jump-height 0.5 --jump-distance 3." in advised
     assert cli("access", path, "--jump-distance", 4, "--json").json["route"][0]["action"] == "jump"
 
 

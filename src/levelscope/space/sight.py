@@ -13,7 +13,7 @@ from levelscope.space.raster import Frame
 from levelscope.space.routes import centre
 from levelscope.space.surface import NOWHERE, Surface
 
-_BLOCK_BITS = 3
+_BLOCK_BITS, _WIDE_BITS = 3, 5
 _PAST = 1e-9
 
 
@@ -23,12 +23,16 @@ class Occluders(NamedTuple):
     frame: Frame
     columns: Columns
     tops: Array  # [x, z] the highest span in each block of columns, so that a line can pass over it in one step
+    wide_tops: Array  # the same for wider blocks
 
 
 def occluders_of(columns: Columns, frame: Frame, *, blocking: bool = True) -> Occluders:
     """Without `blocking`, every line is clear."""
-    tops = np.full((((frame.width - 1) >> _BLOCK_BITS) + 1, ((frame.depth - 1) >> _BLOCK_BITS) + 1), -np.inf)
-    occluders = Occluders(frame, columns, tops)
+    tops, wide_tops = (
+        np.full((((frame.width - 1) >> bits) + 1, ((frame.depth - 1) >> bits) + 1), -np.inf)
+        for bits in (_BLOCK_BITS, _WIDE_BITS)
+    )
+    occluders = Occluders(frame, columns, tops, wide_tops)
     if blocking:
         _find_tops(occluders)
     return occluders
@@ -40,8 +44,10 @@ def _find_tops(occluders: Occluders) -> None:
     for x in range(occluders.frame.width):
         for z in range(depth):
             if first[x * depth + z] < first[x * depth + z + 1]:
-                block = x >> _BLOCK_BITS, z >> _BLOCK_BITS
-                occluders.tops[block] = max(occluders.tops[block], occluders.columns.high[first[x * depth + z + 1] - 1])
+                block, wide = (x >> _BLOCK_BITS, z >> _BLOCK_BITS), (x >> _WIDE_BITS, z >> _WIDE_BITS)
+                top = occluders.columns.high[first[x * depth + z + 1] - 1]
+                occluders.tops[block] = max(occluders.tops[block], top)
+                occluders.wide_tops[wide] = max(occluders.wide_tops[wide], top)
 
 
 @hot_kernel
@@ -65,6 +71,12 @@ def is_clear(occluders: Occluders, x: float, y: float, z: float, run: tuple[floa
                 around_eye = share == 0 and low[span] < y < high[span]
                 if low[span] < highest and high[span] > lowest and not around_eye and not flags[span] & THIN:
                     return False
+        elif inside:
+            wide_x, wide_z = cell_x >> _WIDE_BITS, cell_z >> _WIDE_BITS
+            wall_x, wall_z = (wide_x + east) << _WIDE_BITS, (wide_z + south) << _WIDE_BITS
+            beyond = min((wall_x - x) * per_x, (wall_z - z) * per_z, stop)
+            if min(here, y + beyond * rise) >= occluders.wide_tops[wide_x, wide_z]:
+                leave = beyond
         share = max(leave, share) + _PAST
     return True
 
