@@ -12,7 +12,7 @@ COMMANDS = (
     ("review", "example:keep"),
     ("isovist", "example:village", "--sample", 0.001),
     ("explore", "example:valley"),
-    ("pacing", "example:valley", "--agent", "naive"),
+    ("pacing", "example:valley"),
     ("solve", "example:crate"),
     ("gradient", "example:crate", "--place", "ground"),
     ("playtest", "example:cellar", "--goal", "arousal rises for 3s"),

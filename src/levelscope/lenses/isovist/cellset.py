@@ -37,4 +37,10 @@ def add(cells: CellSet, size: int, cell: int) -> int:
 def clear(cells: CellSet, size: int) -> None:
     """Empty the set. Its members stay listed until the next `add`."""
     for index in range(size):
-        cells.bits[unsigned(cells.members[index] >> 6)] = 0
+        clear_around(cells, cells.members[index])
+
+
+@inline_kernel
+def clear_around(cells: CellSet, cell: int) -> None:
+    """Take out a cell, and the others that share its word."""
+    cells.bits[unsigned(cell >> 6)] = 0

@@ -25,7 +25,7 @@ from levelscope.space.headspaces import GridBody
 
 TILE = 256
 MAX_STEPS = 512
-_EYES_PER_BATCH = 64  # At a radius of 256 or less. Past that there are fewer, which take the same memory.
+_EYES_PER_BATCH = 128  # At a radius of 256 or less. Past that there are fewer, which take the same memory.
 _ROOM = 8  # The cells that an eye is expected to meet, over its squared radius. On an open plain it meets half as many.
 
 
@@ -74,7 +74,7 @@ class View(Brief):
 
 def window_around(level: Level, eyes: Array, sight: Sight) -> PackedWindow:
     """All of the level that these eyes can see or walk to, so that a tile gives what the whole level would."""
-    return pack_window(level, Area.around(eyes).grown(sight.reach), sight.body)
+    return pack_window(level, Area.around(eyes).grown(sight.reach), sight.body, int(np.median(eyes[:, 1])))
 
 
 def measure(level: Level, eyes: Array, sight: Sight, jobs: Jobs = None) -> dict[str, Array]:

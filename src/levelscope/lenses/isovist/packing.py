@@ -32,6 +32,7 @@ class Planes(NamedTuple):
     columns: int
     per_step: int
     per_column: int
+    first_row: int  # The bit of the window's row 0.
 
 
 class PackedWindow(NamedTuple):
@@ -44,14 +45,16 @@ class PackedWindow(NamedTuple):
     headspaces: int
 
 
-def pack_window(level: Level, area: Area, body: GridBody) -> PackedWindow:
+def pack_window(level: Level, area: Area, body: GridBody, eye_height: int) -> PackedWindow:
+    """Most of what eyes see lies near their own height, so the usual `eye_height` is put in the middle of a word."""
     corner, cells = level.window(area, border=BORDER, headroom=body.height)
     grid = Grid(cells, level.palette.flags())
     width, height, depth = cells.shape
-    along_x, along_y = _empty(width, depth, height), _empty(height, width, depth)
-    along_z = Planes(along_x.pairs, along_x.coarse.swapaxes(1, 2).copy(), depth, width, 2, along_x.per_step)
+    first_row = (32 - (eye_height - corner[1])) % 64
+    along_x, along_y = _empty(width, depth, height, first_row), _empty(height, width, depth, 0)
+    along_z = Planes(along_x.pairs, along_x.coarse.swapaxes(1, 2).copy(), depth, width, 2, along_x.per_step, first_row)
     planes = (along_x, along_y, along_z)
-    opaque, blocking = np.zeros((2, len(along_x.pairs), width, depth), np.int64)
+    opaque, blocking = np.zeros((2, -(-height // 64), width, depth), np.int64)
     clear_top = np.full(along_x.coarse.shape[1:], -1, np.int32)
     _pack(grid, opaque, blocking, clear_top)
     heads = find_headspaces(grid, body.height)
@@ -59,11 +62,11 @@ def pack_window(level: Level, area: Area, body: GridBody) -> PackedWindow:
     return PackedWindow(corner, grid, body, level.palette.name_numbers(), planes, clear_top, len(heads))
 
 
-def _empty(steps: int, columns: int, rows: int) -> Planes:
-    words = -(-rows // 64)
+def _empty(steps: int, columns: int, rows: int, first_row: int) -> Planes:
+    words = -(-(first_row + rows) // 64)
     pairs = np.zeros((words, 2 * steps * columns), np.int64)
     coarse = np.zeros((words, -(-steps // BLOCK), -(-columns // BLOCK)), np.int64)
-    return Planes(pairs, coarse, steps, columns, per_step=2 * columns, per_column=2)
+    return Planes(pairs, coarse, steps, columns, per_step=2 * columns, per_column=2, first_row=first_row)
 
 
 @hot_kernel
@@ -111,7 +114,8 @@ def _mark_all(planes: tuple[Planes, Planes, Planes], surface: Array, heads: Arra
 @inline_kernel
 def _mark(planes: tuple[Planes, Planes, Planes], x: int, y: int, z: int, opaque: int) -> None:
     for axis, step, column, row in ((0, x, z, y), (1, y, x, z), (2, z, x, y)):
-        plane, word, bit = planes[axis], row >> 6, row & 63
+        plane = planes[axis]
+        word, bit = (plane.first_row + row) >> 6, (plane.first_row + row) & 63
         pair = step * plane.per_step + column * plane.per_column
         plane.pairs[word, pair] |= 1 << bit
         plane.pairs[word, pair + 1] |= opaque << bit

@@ -33,6 +33,7 @@ class Rays(NamedTuple):
     """The first axis of each table is the wedge. A slot is one column at one step."""
 
     radius: int
+    words: Array  # [wedge] how many hold its rays
     ends: Array  # [wedge, rank, 3] step, column and row of the last cell
     slopes: Array  # [wedge, rank] row / step, in fixed point
     sums: Array  # [wedge, rank, 6] over the lower ranks: 1, step, column, row, radial, squared radial
@@ -60,6 +61,7 @@ def rays_of(radius: int) -> Rays:
     first_slot, slots = _slots(ends, counts, radius)
     rays = Rays(
         radius=radius,
+        words=counts // 64 + 1,
         ends=ends.astype(np.int16),
         slopes=((row << SLOPE_BITS) // np.maximum(step, 1)).astype(np.int32),
         sums=sums,

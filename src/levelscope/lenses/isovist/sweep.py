@@ -147,8 +147,9 @@ def _test(
         start, stop = first_rank[unsigned(row), step], first_rank[unsigned(row + 1), step]
         first_word, last_word = unsigned(start >> 6), unsigned(stop >> 6)
         from_start, to_stop, one_word = -1 << (start & 63), ~(-1 << (stop & 63)), -(first_word == last_word)
-        low = alive[first_word] & in_column[slot, first_word] & from_start & (to_stop | ~one_word)
-        high = alive[last_word] & in_column[slot, last_word] & to_stop & ~one_word
+        in_first, in_last = alive[first_word], alive[last_word]
+        low = in_first & in_column[slot, first_word] & from_start & (to_stop | ~one_word)
+        high = in_last & in_column[slot, last_word] & to_stop & ~one_word
         met, any_met = 0, (low | high) != 0
         if (stop >> 6) - (start >> 6) > 1:
             for word in range((start >> 6) + 1, stop >> 6):
@@ -156,8 +157,8 @@ def _test(
                 alive[unsigned(word)] ^= middle & -is_opaque
                 met, any_met = met + count_ones(middle), any_met | (middle != 0)
         if is_opaque:
-            alive[first_word] ^= low
-            alive[last_word] ^= high
+            alive[last_word] = in_last ^ high
+            alive[first_word] = in_first ^ low  # Last, as the two may be one word.
             hits.walls[unsigned(walls)] = (met + count_ones(low) + count_ones(high)) << 48 | place << 16 | row
             walls += any_met
         else:

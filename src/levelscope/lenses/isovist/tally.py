@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levelscope.lenses.isovist.cellset import CellSet, add, cell_set, clear, holds
+from levelscope.lenses.isovist.cellset import CellSet, add, cell_set, clear, clear_around, holds
 from levelscope.lenses.isovist.packing import BLOCK_BITS, PackedWindow
 from levelscope.lenses.isovist.rays import FACES, RADIAL_UNITS, Rays
 from levelscope.lenses.isovist.sweep import Heading, Hits, sweep, unpack_hit
@@ -38,7 +38,7 @@ def scratch_for(window: PackedWindow, rays: Rays, eyes: int, room: int) -> Scrat
     slots, ranks, cells = rays.slots.shape[1], rays.ends.shape[1], window.grid.cells.size
     sweeps = len(FACES) * len(rays.ends)
     return Scratch(
-        alive=np.empty_like(rays.owned),
+        alive=np.zeros_like(rays.owned),
         hits=Hits(
             slots=np.zeros(slots + 2, np.int64),
             marked=np.zeros(slots + 2, np.int64),
@@ -64,14 +64,14 @@ def sweep_eyes(window: PackedWindow, rays: Rays, eyes: Array, scratch: Scratch, 
     listed = 0
     for wedge in range(len(rays.ends)):
         for face in range(len(FACES)):
-            alive = scratch.alive[wedge, face]
             axis, column_axis, row_axis, ahead, aside = FACES[face]
+            planes, alive = window.planes[axis], scratch.alive[wedge, face][: rays.words[wedge]]
             for index in range(len(eyes)):
                 eye, tally, span = eyes[index], tallies[index], scratch.spans[index, wedge * len(FACES) + face]
                 for word in range(len(alive)):
                     alive[word] = rays.owned[wedge, face, word]
-                heading = Heading(eye[axis], eye[column_axis], eye[row_axis], ahead, aside)
-                heads, walls = sweep(window.planes[axis], rays, wedge, heading, alive, scratch.hits)
+                heading = Heading(eye[axis], eye[column_axis], eye[row_axis] + planes.first_row, ahead, aside)
+                heads, walls = sweep(planes, rays, wedge, heading, alive, scratch.hits)
                 if listed + heads + rays.ends.shape[1] > len(scratch.met):
                     return False
                 span[0], span[1] = listed, listed + heads
@@ -260,13 +260,14 @@ def _compare_sets(window: PackedWindow, scratch: Scratch, tally: Array) -> None:
         tally[NAMES] += names_seen[name]
         names_seen[name] = False
 
-    to_support, supports = _flat(window, 0, window.body.height, 0), 0
-    for index in range(tally[HEADS]):
-        supports += holds(scratch.ends, scratch.heads.members[index] - to_support)
-    tally[SUPPORT_SEEN] = supports
     for index in range(tally[REACHED]):
         tally[REACHED_AND_SEEN] += holds(scratch.heads, scratch.reached.members[index])
+    to_support, supports = _flat(window, 0, window.body.height, 0), 0
+    for index in range(tally[HEADS]):
+        head = scratch.heads.members[index]
+        supports += holds(scratch.ends, head - to_support)
+        clear_around(scratch.heads, head)
+    tally[SUPPORT_SEEN] = supports
 
-    clear(scratch.heads, tally[HEADS])
     clear(scratch.ends, tally[ENDS])
     clear(scratch.reached, tally[REACHED])
