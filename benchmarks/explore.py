@@ -49,14 +49,16 @@ def scans() -> None:
         spots = setup.grid.surface.positions(
             random.choice(np.flatnonzero(setup.grid.nodes_in(setup.space.reached)), 500)
         )
-        in_cone, seconds = 0, 0.0
+        in_cone, seconds = 0, []
         for (x, y, z), angle in zip(spots, random.uniform(0, 2 * np.pi, len(spots)), strict=True):
             eye = (x, y + 1.8, z, np.sin(angle), np.cos(angle), 230.0, 0.5)
             agent = new_agent_state(count, 10, len(MODULES), random)  # A new agent's scan costs most.
             start = time.perf_counter()
             found = look(senses, agent, eye, 0.0, False)
             keep_best(senses, agent, eye, 0.0, found)
-            seconds, in_cone = seconds + time.perf_counter() - start, in_cone + found
+            seconds.append(time.perf_counter() - start)
+            in_cone += found
+        seconds = np.mean(seconds[1:]) * len(spots)  # The first scan may compile.
         run = timed(lambda setup=setup: levelscope.explore(setup, jobs=1).runs[0])
         each = f"{seconds / len(spots) * 1e6:.0f}", f"{seconds / in_cone * 1e6:.2f}"
         print_row(count, round(in_cone / len(spots)), *each, f"{run.result.game_seconds / run.cpu:,.0f}")
