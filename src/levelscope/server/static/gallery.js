@@ -30,9 +30,10 @@ export async function show(root, _name, signal) {
     shelf(EXAMPLES, "Example worlds and dungeons", examples.filter(({ kind }) => kind !== "puzzle")),
     shelf(EXAMPLES, "Example puzzles", examples.filter(({ kind }) => kind === "puzzle")),
   ];
-  const { controls, nothing } = finder([...ownShelves, ...exampleShelves], folders);
-  const create = (kind) => button(`New ${kind}`, () => (location.hash = linkTo({ open: `new:${kind}` })));
   const evolutions = h("div", { hidden: true }, h("h2", {}, "Evolutions"), evolutionList(signal, (answer) => (evolutions.hidden = !answer.evolutions.length)));
+  const extras = h("div", {}, evolutions);
+  const { controls, nothing } = finder([...ownShelves, ...exampleShelves], folders, extras);
+  const create = (kind) => button(`New ${kind}`, () => (location.hash = linkTo({ open: `new:${kind}` })));
   connection.addEventListener("restored", () => go(), { signal });
   fill(root, h("div.gallery", {},
     h("div.intro", {}, h("div", {}, h("h1", {}, "Measure a level before anyone plays it"), quiet("Open one below, or drop a file on this page.")),
@@ -41,11 +42,11 @@ export async function show(root, _name, signal) {
     listed.is_cut_short && notes([`Only ${own.length} of your levels are listed. To see the others, start the studio in a folder that holds fewer.`]),
     unsavedWork(drafts),
     own.length ? ownShelves : [h("h2", {}, "Your levels"), quiet(`There are none in ${listed.folder} yet.`)],
-    evolutions, exampleShelves, nothing));
+    extras, exampleShelves, nothing));
 }
 
-/** The search box and the folders' buttons, which hide the cards that they don't match. */
-function finder(shelves, folders) {
+/** The search box and the folders' buttons, which hide the cards that they don't match, and all the `extras`. */
+function finder(shelves, folders, extras) {
   let chosen = [...folders, EXAMPLES].includes(recall("folder")) ? recall("folder") : "";
   const nothing = h("h2", {}, "No level matches");
   const search = h("input", { type: "search", value: recall("find") ?? "", placeholder: "Find a level by its name, folder or kind", "aria-label": "Find a level" });
@@ -56,6 +57,7 @@ function finder(shelves, folders) {
       for (const card of cards) card.hidden = !wanted.every((word) => card.words.includes(word));
       shelf.hidden = (chosen && shelf.folder !== chosen) || cards.every((card) => card.hidden);
     }
+    extras.hidden = Boolean(chosen || search.value.trim());
     nothing.hidden = shelves.some((shelf) => !shelf.hidden);
     remember({ find: search.value, folder: chosen });
   };
