@@ -95,6 +95,19 @@ def test_tags_and_ends_save_to_the_side_file(tab, yard):
     assert side_file.read_text().startswith("# My own note")
 
 
+def test_an_end_that_is_set_while_the_level_is_opening_is_kept(tab, yard):
+    tab.page.add_init_script("""
+        const send = WebSocket.prototype.send;
+        WebSocket.prototype.send = function (text) { if (!`${text}`.includes("walks.marks")) send.call(this, text); };
+    """)
+    tab.page.reload()
+    tab.sees("main", "A click will")
+    tab.press("4")
+    tab.page.mouse.click(MIDDLE[0] + 200, MIDDLE[1] + 200)
+    tab.sees("#toasts", "Saved to")
+    assert levelscope.load(yard).end[0] > 30
+
+
 def test_a_level_opens_on_its_review_and_each_answer_leads_to_its_place(tab, yard):
     review = levelscope.review(yard)
     tab.sees("#review .verdict", review.headline)

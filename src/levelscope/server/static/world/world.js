@@ -127,8 +127,12 @@ export class World {
     const asked = [{ ...ray, ...this.cuts }, { signal: this.signal }], { tool } = this.level;
     if (tool === "see") return this.viewpoint.show(ray);
     if (tool === "tag") return this.objects?.choose(this.objects.at(await call("world.hover", ...asked)));
-    const ground = await call("world.ground", ...asked);
-    if (ground) await this.objects?.save({ [tool]: ground });
+    // A new start opens the level again. A click that comes meanwhile outlives this view of it, and must still count.
+    const ground = await call("world.ground", asked[0], { signal: this.level.signal });
+    if (!ground) return;
+    if (this.objects && !this.signal.aborted) return this.objects.save({ [tool]: ground });
+    await this.level.history.save("marking.mark", { [tool]: ground });
+    await this.level.open();
   }
 
   async #hover() {
