@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 
+import httpx
+
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
@@ -35,7 +37,14 @@ class Studio:
         command = ["-m", "levelscope", "studio", self.folder, "--no-browser", "--port", self.port, *self._options]
         self._process = subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.PIPE, text=True)
         self.pid = self._process.pid
-        self.address, self.port = re.search(r"(http://127.0.0.1:(\d+)/)", self._process.stdout.readline()).groups()
+        printed = re.search(r"(http://127.0.0.1:(\d+)/)\?token=([\w-]+)", self._process.stdout.readline())
+        self.address, self.port, self.token = printed.groups()
+        self.socket_address = f"ws://127.0.0.1:{self.port}/calls?token={self.token}"
+
+    def admit(self, page):
+        """Give the page's browser the cookie, without opening the gallery."""
+        cookies = httpx.get(self.address, params={"token": self.token}, trust_env=False).cookies
+        page.context.add_cookies([{"name": name, "value": cookies[name], "url": self.address} for name in cookies])
 
     def kill(self):
         self._process.kill()

@@ -186,7 +186,7 @@ def through_studio(feature, fill):
         return ""
     with (
         Studio(Path.cwd()) as studio,
-        connect(f"ws://127.0.0.1:{studio.port}/calls", proxy=None, max_size=None) as socket,
+        connect(studio.socket_address, proxy=None, max_size=None) as socket,
     ):
         seconds = [call(*step) for step in feature.studio][-1]
         if seconds < 2 * LONG and not feature.studio[-1][0].startswith("answers."):

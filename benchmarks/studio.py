@@ -120,6 +120,7 @@ def main():
     ):
         page = browser.new_context(viewport={"width": 1280, "height": 720}).new_page()
         page.set_default_timeout(120_000)
+        studio.admit(page)
         puzzles(page, studio)
         print_header("Action", "Median (slowest)")
         for measure in (world, live_play, beside_a_huge_search):

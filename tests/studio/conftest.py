@@ -38,6 +38,7 @@ class Tab:
     def __init__(self, page, studio):
         self.page, self.studio, self.errors = page, studio, []
         page.set_default_timeout(PATIENCE)
+        studio.admit(page)
         page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
         page.add_init_script(LOG_UNHANDLED)
         page.on("request", lambda sent: sent.url.startswith(studio.address) or self.errors.append(sent.url))

@@ -5,17 +5,21 @@ import json
 import httpx
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from benchmarks.browser import Studio
 from levelscope.server.faces import cell_faces
+from levelscope.server.guard import Tokens
 from tests.formats import builders
 from tests.levels import FLAT
+from tests.studio.conftest import SHORT_HALL
 
 
 @pytest.fixture
 def call(studio):
-    with connect(f"ws://127.0.0.1:{studio.port}/calls", proxy=None, max_size=None) as socket:
+    with connect(studio.socket_address, proxy=None, max_size=None) as socket:
 
         def ask(method, **params):
             socket.send(json.dumps({"id": 1, "method": method, "params": params}))
@@ -29,12 +33,12 @@ def call(studio):
 @pytest.mark.parametrize("headers", [{"Host": "example.test"}, {"Origin": "http://example.test"}, {"Origin": "null"}])
 def test_other_hosts_and_origins_are_refused(studio, headers):
     with httpx.Client(base_url=studio.address, trust_env=False) as client:
-        assert client.get("/").status_code == 200
+        assert client.get("/", params={"token": studio.token}).status_code == 200
         assert client.get("/", headers=headers).status_code == 403
         assert client.put("/upload?name=a.snake", headers=headers, content=FLAT).status_code == 403
     with (
         pytest.raises(InvalidStatus),
-        connect(f"ws://127.0.0.1:{studio.port}/calls", origin="http://a.test", proxy=None),
+        connect(studio.socket_address, origin="http://a.test", proxy=None),
     ):
         pass
 
@@ -65,9 +69,64 @@ def test_a_level_cannot_name_a_file_outside_the_folder(studio, call):
     assert "outside" in call("world.open", name="hills.scene")["error"]
 
 
+def upload(studio, name, content, **more):
+    sent = {"name": name, "token": studio.token, **more}
+    return httpx.put(f"{studio.address}upload", params=sent, content=content, trust_env=False).json()
+
+
 def test_uploads_keep_only_a_files_own_name(studio):
-    answer = httpx.put(f"{studio.address}upload", params={"name": "..\\../up.snake"}, content=FLAT, trust_env=False)
-    assert answer.json() == {"name": "up.snake"}
+    assert upload(studio, "..\\../up.snake", FLAT) == {"name": "up.snake"}
+
+
+@pytest.mark.parametrize("query", ["", "?token=", "?token=guess", "?token=%C3%A9"])
+def test_nothing_is_served_without_the_token(studio, query):
+    with httpx.Client(base_url=studio.address, trust_env=False, cookies={"levelscope": "guess"}) as client:
+        for answer in (client.get(f"/{query}"), client.get(f"/main.js{query}"), client.put(f"/upload{query}")):
+            assert answer.status_code == 403 and "token" in answer.text and "set-cookie" not in answer.headers
+    with pytest.raises(InvalidStatus), connect(f"ws://127.0.0.1:{studio.port}/calls{query}", proxy=None):
+        pass
+
+
+def test_the_browsers_own_token_works_once():
+    tokens = Tokens()
+    launch = tokens.for_launch
+    assert [tokens.admit(launch, ""), tokens.admit(launch, ""), tokens.admit(tokens.printed, "")] == [True, False, True]
+
+
+def test_a_bookmark_works_after_a_restart_and_holds_no_token(browser, tmp_path):
+    (tmp_path / "a.snake").write_text(FLAT)
+    with Studio(tmp_path) as own, browser.new_context() as context:
+        page, first = context.new_page(), own.token
+        page.goto(f"{own.address}?token={first}#open=a.snake")
+        expect(page.locator("#verdict")).to_contain_text("Solvable in 4")
+        bookmark = page.url
+        assert first not in bookmark
+        page.close()
+        own.kill()
+        own.start()
+        assert own.token != first
+        page = context.new_page()
+        page.goto(bookmark)
+        expect(page.locator("#verdict")).to_contain_text("Solvable in 4")
+
+
+@pytest.mark.parametrize(
+    "name", ["build.py", ".git/hooks/x", ".git/x.snake", ".levelscope/x.snake", "requirements.txt", "App.tsx", "a.json"]
+)
+def test_only_level_files_are_written(studio, call, name):
+    path, (folder, _, own_name) = studio.folder / name, name.rpartition("/")
+    for before in (None, "numpy==2\n"):
+        if before:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(before)
+        version = call("files.version", name=name)["result"]
+        text = SHORT_HALL if before else "import os\n"
+        assert "error" in call("files.save", name=name, text=text, base=version)
+        assert "error" in call("puzzle.save", name=name, text=text, base=version)
+        assert "error" in upload(studio, own_name, text, folder=folder or ".", replace=True)
+        call("dungeon.record", name="a", text=SHORT_HALL, keys=[[]], player="", ratings={}, saved=[name, version])
+        assert (path.read_text() if path.exists() else None) == before
+    assert list(studio.folder.glob("recordings/*.json"))
 
 
 def test_the_page_cannot_choose_code_to_run(studio, call):

@@ -9,7 +9,7 @@ import webbrowser
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import urlencode
 
 import uvicorn
@@ -39,7 +39,7 @@ from levelscope.server import (  # noqa: F401  They register their remote functi
     world,
 )
 from levelscope.server.calls import Options, Tab, converse
-from levelscope.server.guard import OwnPageOnly
+from levelscope.server.guard import Guard, Tokens
 from levelscope.server.workspace import MAX_DOCUMENT_BYTES, Workspace
 
 DEFAULT_PORT = 8765
@@ -48,9 +48,9 @@ _SECONDS_IN_A_TURN = 0.0003
 GRADIENT_SETTINGS = ("ask", "on", "off")
 
 
-def create_app(workspace: Workspace, options: Options, port: int) -> FastAPI:
+def create_app(workspace: Workspace, options: Options, port: int, tokens: Tokens) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    app.add_middleware(OwnPageOnly, port=port)
+    app.add_middleware(Guard, port=port, tokens=tokens)
 
     @app.websocket("/calls")
     async def calls(connection: WebSocket) -> None:
@@ -64,7 +64,7 @@ def create_app(workspace: Workspace, options: Options, port: int) -> FastAPI:
             async for part in request.stream():
                 content += part
                 drops.require_size(None, name, len(content))
-            return {"name": drops.store(workspace, folder, name, bytes(content), replace)}
+            return {"name": drops.store(Tab(workspace, options), folder, name, bytes(content), replace)}
         except InputError as error:
             return {"error": str(error)}
 
@@ -91,20 +91,31 @@ def listen(port: int | None) -> socket.socket:
 
 
 def serve(
-    root: Path, opens: str | None, port: int | None, announce: Callable[[str], None], compiles: bool, **options: Any
+    root: Path,
+    opens: str | None,
+    port: int | None,
+    on_ready: Callable[[str], None],
+    *,
+    browser: bool,
+    compiles: bool,
+    options: Options,
 ) -> None:
     sys.setswitchinterval(_SECONDS_IN_A_TURN)
     with listen(port) as listener, precompile.in_background() if compiles else nullcontext():
-        port = listener.getsockname()[1]
+        port, tokens = listener.getsockname()[1], Tokens()
         config = uvicorn.Config(
-            create_app(Workspace(root), Options(**options), port),
+            create_app(Workspace(root), options, port, tokens),
             log_level="warning",
             lifespan="off",
             ws_max_size=4 * MAX_DOCUMENT_BYTES,
             ws_per_message_deflate=False,
             timeout_graceful_shutdown=1,
         )
-        announce(f"http://127.0.0.1:{port}/" + (f"#{urlencode({'open': opens})}" if opens else ""))
+        view = f"#{urlencode({'open': opens})}" if opens else ""
+        on_ready(f"http://127.0.0.1:{port}/?token={tokens.printed}{view}")
+        if browser:
+            address = f"http://127.0.0.1:{port}/?token={tokens.for_launch}{view}"
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         uvicorn.Server(config).run([listener])
 
 
@@ -130,7 +141,7 @@ def studio(
         gradients: Lock the puzzle editor's gradients on or off.
         log: Keep a local log of the puzzle editor's use.
         precompile: On a first run, compile for this machine in the background.
-        on_ready: Is called with the studio's address.
+        on_ready: Is called with the studio's address, which holds its secret token.
 
     Raises:
         InputError: The path does not exist, or the port is taken.
@@ -147,13 +158,7 @@ def studio(
         root, opens = Path.cwd(), str(path)
     else:
         root, opens = (target.parent, target.name) if target.is_file() or is_level(target) else (target, None)
-
-    def announce(address: str) -> None:
-        on_ready(address)
-        if browser:
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-
-    serve(root, opens, port, announce, precompile, game=game, gradients=gradients, log=log)
+    serve(root, opens, port, on_ready, browser=browser, compiles=precompile, options=Options(game, gradients, log))
 
 
 def _say_address(address: str) -> None:

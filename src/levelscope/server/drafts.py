@@ -7,11 +7,14 @@ from typing import Annotated, Any
 
 import pydantic
 
+from levelscope.features.subject import entries_of
 from levelscope.formats.text import read_text
 from levelscope.lenses.puzzle.registry import GAMES, as_game
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import STATE_FOLDER, write_atomically
 from levelscope.server.calls import Tab, remote
+from levelscope.server.following import Identity, find_again
+from levelscope.server.puzzle import own_game_of
 from levelscope.server.workspace import NEW, Workspace
 
 DRAFT_VERSION = 1
@@ -25,6 +28,7 @@ class Draft(pydantic.BaseModel):
     text: str
     base: str | None  # The version of the file that it was made from.
     game: str | None = None  # A puzzle game's name, or DUNGEON. Where it is not stated, the text tells.
+    identity: Identity | None = None  # Of the level that it was made from, as that version of the file had it.
 
 
 def _file(workspace: Workspace, id: str) -> Path:
@@ -48,34 +52,52 @@ def _game_of(tab: Tab, draft: Draft) -> str:
     return next((game.name for game in (*named, *(one for one in GAMES if one.recognises(draft.text)), *own)), DUNGEON)
 
 
-def _state(workspace: Workspace, draft: Draft) -> str:
-    """What has become of the file that the draft was made from."""
+def _followed(tab: Tab, draft: Draft) -> tuple[Draft, str]:
+    """The draft under the name that its level has now, and what has become of that level."""
     if draft.name.startswith(NEW):
-        return "new"
+        return draft, "new"
+    version = None
     with suppress(InputError):
-        if version := workspace.version(draft.name):
-            return "current" if version == draft.base else "changed"
-    return "gone"
+        version = tab.workspace.version(draft.name)
+    if version is None:
+        return draft, "gone"
+    if version == draft.base:
+        return draft, "current"
+    with suppress(InputError):
+        path = tab.workspace.readable(draft.name)
+        if draft.identity and (found := find_again(draft.identity, path, own_game_of(tab, path))):
+            moved = draft.model_copy(update={"name": Workspace.with_part(draft.name, found.identity.number)})
+            if found.is_changed:
+                return moved, "changed"
+            return moved.model_copy(update={"base": version, "identity": found.identity}), "current"
+        if draft.identity or len(entries_of(path)) > 1:
+            return draft, "unclear"
+    return draft, "changed"
 
 
-def _entry(tab: Tab, path: Path, name: str | None) -> dict[str, Any] | None:
+def _entry(tab: Tab, path: Path, name: str | None, id: str | None) -> dict[str, Any] | None:
     try:
         draft = read_draft(tab.workspace, path.stem)
     except InputError:
         return None if name else {"name": path.name, "state": "damaged"}
-    own_name = Workspace.usual_name(draft.name)
-    if name and own_name != Workspace.usual_name(name):
+    if name and Workspace.usual_name(Workspace.file_of(draft.name)) != Workspace.usual_name(Workspace.file_of(name)):
         return None
-    return vars(draft) | {"name": own_name, "game": _game_of(tab, draft), "state": _state(tab.workspace, draft)}
+    followed, state = _followed(tab, draft)
+    own_name = Workspace.usual_name(followed.name)
+    # An editor that is opened again by its address finds its draft under the name that it had.
+    names = {own_name, Workspace.usual_name(draft.name)} if path.stem == id else {own_name}
+    if name and Workspace.usual_name(name) not in names:
+        return None
+    return followed.model_dump() | {"name": own_name, "game": _game_of(tab, draft), "state": state}
 
 
 @remote(in_order=True)
-def listed(tab: Tab, name: str | None = None) -> list[dict[str, Any]]:
-    """The drafts of one level, or all of them, newest first."""
+def listed(tab: Tab, name: str | None = None, id: str | None = None) -> list[dict[str, Any]]:
+    """The drafts of one level, or all of them, newest first. `id` is the one that the page's address names."""
     entries = []
     for path in tab.workspace.inside(STATE_FOLDER).glob("drafts/*.json"):
         with suppress(OSError):  # Another tab has just saved it.
-            if entry := _entry(tab, path, name):
+            if entry := _entry(tab, path, name, id):
                 entries.append(entry | {"id": path.stem, "time": path.stat().st_mtime})
     return sorted(entries, key=lambda entry: -entry["time"])
 
@@ -87,7 +109,7 @@ def keep(tab: Tab, id: DraftId, draft: Draft | None, replaces: DraftId | None = 
     with naming("the draft could not be kept"):
         if draft:
             content = {"format_version": DRAFT_VERSION, **draft.model_dump()}
-            write_atomically(tab.workspace.writable(tab.workspace.name_of(path)), json.dumps(content))
+            write_atomically(tab.workspace.state_file(f"drafts/{id}.json"), json.dumps(content))
         else:
             path.unlink(missing_ok=True)
         if replaces:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import digest_of, write_atomically
 from levelscope.server.calls import Tab, remote
-from levelscope.server.files import candidates
+from levelscope.server.files import candidates, require_level_file
 from levelscope.server.workspace import Workspace
 
 MAX_UPLOAD_BYTES = 256 * 2**20
@@ -62,10 +62,12 @@ def plan(tab: Tab, files: list[Dropped], beside: str | None) -> dict[str, Any]:
     }
 
 
-def store(workspace: Workspace, folder: str, name: str, content: bytes, replace: bool) -> str:
+def store(tab: Tab, folder: str, name: str, content: bytes, replace: bool) -> str:
     """A file that is there already is left as it is. Another of its name is replaced only if the user chose that."""
-    name = f"{folder}/{_own_name(name)}"
-    path = workspace.writable(name)
+    workspace = tab.workspace
+    path = workspace.writable(f"{folder}/{_own_name(name)}")
+    name = workspace.name_of(path)
+    require_level_file(tab, name, content, replaces=replace)
     if not (path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content):
         if replace:
             workspace.keep_copy(name)

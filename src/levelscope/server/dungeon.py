@@ -151,7 +151,7 @@ def record(
     for pressed in keys:
         session.step(pressed)
     recording = session.recording(player or "player", ratings)
-    if saved and tab.workspace.version(saved[0]) == saved[1]:
+    if saved and re.fullmatch(r"recordings/[\w-]+\.json", saved[0]) and tab.workspace.version(saved[0]) == saved[1]:
         file = saved[0]
     else:
         wanted = f"recordings/{plain_name(recording.dungeon.name)}-{plain_name(recording.player)}.json"

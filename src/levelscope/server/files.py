@@ -1,6 +1,7 @@
 """The gallery, and saving and watching for any document."""
 
 import os
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -11,10 +12,12 @@ from typing import Any, Literal
 from levelscope.examples import PREFIX, example_path, examples
 from levelscope.features.pack import in_natural_order
 from levelscope.features.subject import entries_of, kind_of
-from levelscope.formats.registry import KindOfLevel
+from levelscope.formats.dungeon import read_dungeon
+from levelscope.formats.markup import SIDE_FILE_ENDING
+from levelscope.formats.registry import KindOfLevel, first_bytes
 from levelscope.lenses.puzzle.registry import GAMES, as_game
 from levelscope.runtime.errors import InputError, naming
-from levelscope.runtime.files import write_atomically
+from levelscope.runtime.files import encoded, write_atomically
 from levelscope.runtime.progress import task
 from levelscope.server.calls import Tab, remote
 from levelscope.server.workspace import NEW, REPLACED
@@ -22,10 +25,38 @@ from levelscope.server.workspace import NEW, REPLACED
 MAX_LISTED, MAX_SEARCHED, MAX_DEPTH = 500, 20_000, 4
 _SECONDS_BETWEEN_LOOKS = 0.4
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__", "site-packages", "Library")
+# The files that levels name: buffers, materials, pictures, heightmaps, tilesets, templates and Godot's resources.
+_PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tga", ".gif", ".raw", ".r16")
+_DATA_ENDINGS = (".bin", ".mtl", ".tsj", ".tx", ".tj", ".tiled-project", ".ldtkl", ".tres", ".res", ".import")
+_PART_ENDINGS = (*_PICTURE_ENDINGS, *_DATA_ENDINGS, SIDE_FILE_ENDING)
+_TILESET_ENDINGS = (".tsx", ".json", ".xml")  # Source code and settings have these too.
 
 
 def _kind(tab: Tab, path: Path) -> KindOfLevel | None:
     return kind_of(path, tab.options.game)
+
+
+def _is_level_file(tab: Tab, path: Path) -> bool:
+    """Whether it is a level, a file that levels name, or a dungeon that has no walls yet."""
+    if _kind(tab, path) or path.name.lower().endswith(_PART_ENDINGS):
+        return True
+    if path.suffix.lower() in _TILESET_ENDINGS:
+        return b"tilewidth" in first_bytes(path)
+    with suppress(InputError):
+        return path.suffix.lower() in (".txt", ".csv") and read_dungeon(path).tiles.size > 0
+    return False
+
+
+def require_level_file(tab: Tab, name: str, content: str | bytes, *, replaces: bool = True) -> None:
+    """Refuse to write anything but a level's file, and to write over anything else."""
+    path = tab.workspace.writable(name)
+    if replaces and path.exists() and not (path.is_file() and _is_level_file(tab, path)):
+        raise InputError(f"{name} is not a level, so the studio will not replace it; choose another name")
+    with tempfile.TemporaryDirectory() as scratch, naming(name):
+        trial = Path(scratch, path.name)
+        trial.write_bytes(encoded(content))
+        if not _is_level_file(tab, trial):
+            raise InputError("it is not a level or a part of one, and the studio writes no other files")
 
 
 def candidates(root: Path) -> Iterator[Path]:
@@ -123,6 +154,7 @@ def watch(tab: Tab, name: str) -> Iterator[dict[str, str | None]]:
 
 @remote(in_order=True)
 def save(tab: Tab, name: str, text: str, base: str | None) -> str | None:
+    require_level_file(tab, name, text)
     return tab.workspace.save(name, text, base)
 
 

@@ -14,7 +14,7 @@ from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import write_atomically
 from levelscope.server.calls import Tab, remote
 from levelscope.server.workspace import ChangedOnDiskError
-from levelscope.server.world_session import session_in, side_file_name, subject_in
+from levelscope.server.world_session import name_now, session_in, side_file_name, subject_in
 
 
 class Saved(TypedDict):
@@ -61,8 +61,8 @@ def _open_file(tab: Tab) -> tuple[Path, str]:
     session = session_in(tab)
     if session.lacks_side_file:
         raise InputError("the level is shown without its side file; mend that file first")
-    path = tab.workspace.readable(session.name)
-    return path, level_name(path, tab.workspace.part_of(session.name)) if len(entries_of(path)) > 1 else ""
+    path, name = tab.workspace.readable(session.name), name_now(tab, session.name, session.level.entry)
+    return path, level_name(path, tab.workspace.part_of(name)) if len(entries_of(path)) > 1 else ""
 
 
 @remote(in_order=True)

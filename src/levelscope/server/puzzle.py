@@ -13,7 +13,7 @@ from levelscope.features.gradient import stream_gradient
 from levelscope.features.puzzles import export, load_puzzle
 from levelscope.features.review import examine_puzzle
 from levelscope.features.solve import solve
-from levelscope.features.subject import known_formats
+from levelscope.features.subject import entries_of, known_formats
 from levelscope.formats.registry import ending_of
 from levelscope.formats.text import read_text, rewritten
 from levelscope.lenses.puzzle.design import Mechanics, Trimming
@@ -27,8 +27,9 @@ from levelscope.model.puzzles import Cell
 from levelscope.runtime.errors import InputError, naming, require_range
 from levelscope.server import files
 from levelscope.server.calls import Tab, remote
+from levelscope.server.following import Identity, find_again, identity_of
 from levelscope.server.stamps import Box, stamp_puzzle
-from levelscope.server.workspace import NEW
+from levelscope.server.workspace import NEW, ChangedOnDiskError
 
 LOG_VERSION = 1
 MAX_MEGABYTES = 1024  # For each search, as several tabs may search at once.
@@ -72,9 +73,15 @@ def _picture(puzzle: Puzzle, old_text: str) -> dict[str, Any]:
 
 
 @remote()
-def open(tab: Tab, name: str, game: str | None = None, text: str | None = None) -> dict[str, Any]:
-    """`NAME#3` is the third level of a collection. With a `game` and a `text`, it is a draft whose file is unusable."""
-    version, source, count = None, "", 1
+def open(
+    tab: Tab, name: str, game: str | None = None, text: str | None = None, was: Identity | None = None
+) -> dict[str, Any]:
+    """`NAME#3` is the third level of a collection. With a `game` and a `text`, it is a draft whose file is unusable.
+
+    With `was`, it is that level, wherever it now stands in the file. The answer has its present `name`, or else says
+    that it `is_lost`, and has the level that is nearest to its old number.
+    """
+    version, source, count, identity, is_lost = None, "", 1, None, False
     if game and text:
         puzzle, is_faithful = _puzzle(tab, game, text), False
     elif name.startswith(NEW):
@@ -82,7 +89,13 @@ def open(tab: Tab, name: str, game: str | None = None, text: str | None = None) 
         puzzle, is_faithful = Puzzle(rules, rules.blank(*_NEW_SIZE)), False
     else:
         version, path, number = tab.workspace.version(name), tab.workspace.readable(name), tab.workspace.part_of(name)
-        puzzle = load_puzzle(path, game=own_game_of(tab, path), level=number or 1, draft=True)
+        own_game = own_game_of(tab, path)
+        if was:
+            found = find_again(was, path, own_game)
+            number = found.identity.number if found else min(was.number, len(entries_of(path, own_game)) or 1)
+            name, is_lost = tab.workspace.with_part(name, number), found is None
+        puzzle = load_puzzle(path, game=own_game, level=number or 1, draft=True)
+        identity = identity_of(path, number or 1, own_game).model_dump()
         source = read_text(path)
         count = len(puzzle.game.entries(source))
         source = source if count == 1 else ""
@@ -92,6 +105,7 @@ def open(tab: Tab, name: str, game: str | None = None, text: str | None = None) 
     document = files.opened(tab, name, picture["text"], version, endings, is_faithful)
     settings: dict[str, Any] = {"gradients": tab.options.gradients, "log": tab.options.log, "notes": puzzle.notes}
     settings |= {"saves_with": "puzzle.save" if rules.is_language else None, "has_rules": rules.is_language}
+    settings |= {"name": name, "identity": identity, "is_lost": is_lost}
     return document | settings | {"game": rules.describe(), "scene": picture["scene"], "levels": count}
 
 
@@ -100,7 +114,9 @@ def save(tab: Tab, name: str, text: str, base: str | None) -> str | None:
     """Put the level back into the game that it came from. No other line of that file changes."""
     path, number = tab.workspace.readable(name), tab.workspace.part_of(name) or 1
     if not path.exists():
-        return tab.workspace.save(tab.workspace.name_of(path), text, base)
+        return files.save(tab, tab.workspace.name_of(path), text, base)
+    if tab.workspace.version(name) != base:  # Its number may now be another level's.
+        raise ChangedOnDiskError(f"{tab.workspace.file_of(name)} has changed on disk")
     with naming(name):
         content = rewritten(path.read_bytes(), _game_with(read_puzzle(text, draft=True), path, number))
     return tab.workspace.save(tab.workspace.name_of(path), content, base)

@@ -41,7 +41,7 @@ class Reading(pydantic.BaseModel):
 def choices(tab: Tab, name: str) -> dict[str, Any]:
     """What the controls need, as far as it is known without opening the level."""
     path, side_file = tab.workspace.readable(name), side_file_name(tab, name)
-    versions = {file: tab.workspace.version(file) for file in (name, side_file) if file}
+    versions = {file: tab.workspace.version(file) for file in (tab.workspace.file_of(name), side_file) if file}
     format, values, entries = format_by_name(path, FORMATS), dict[str, Any](), list[str]()
     if format and format.units != "blocks" and format.name != "doom":
         values["scale"] = 1

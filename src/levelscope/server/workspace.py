@@ -40,6 +40,11 @@ class Workspace:
         return name.rpartition("#")[0] if cls.part_of(name) else name
 
     @classmethod
+    def with_part(cls, name: str, number: int) -> str:
+        """The name of another level in the same file."""
+        return name if number == (cls.part_of(name) or 1) else f"{cls.file_of(name)}#{number}"
+
+    @classmethod
     def usual_name(cls, name: str) -> str:
         """One spelling for each level: `./a.xsb#1` is `a.xsb`."""
         number = cls.part_of(name) or 1
@@ -60,6 +65,8 @@ class Workspace:
         if name.startswith(PREFIX):
             raise InputError("a shipped example cannot be changed; save it under a name of your own")
         path = self.inside(name)
+        if any(part.startswith(".") for part in path.relative_to(self.root).parts):
+            raise InputError(f"{name} is a hidden file, or is in a hidden folder, and the studio writes none of those")
         require_outside_worlds(path)
         return path
 
@@ -68,8 +75,10 @@ class Workspace:
 
     def unused(self, name: str) -> Path:
         """`name`, with a number added if it is taken."""
-        wanted = path = self.writable(name)
-        number = 1
+        return self._numbered(self.writable(name))
+
+    def _numbered(self, wanted: Path) -> Path:
+        path, number = wanted, 1
         while path.exists():
             number += 1
             path = self.inside(wanted.with_stem(f"{wanted.stem}-{number}"))
@@ -98,10 +107,13 @@ class Workspace:
             return self.version(name)
 
     def state_file(self, name: str) -> Path:
-        return self.writable(f"{STATE_FOLDER}/{name}")
+        """One of the studio's own files. The `name` never comes from the page unchecked."""
+        path = self.inside(f"{STATE_FOLDER}/{name}")
+        require_outside_worlds(path)
+        return path
 
     def keep_copy(self, name: str) -> None:
         """Put a copy of a file aside, before the user has it replaced."""
         if (path := self.inside(self.file_of(name))).is_file():
             with naming(name):
-                write_atomically(self.unused(f"{REPLACED}/{self.name_of(path)}"), path.read_bytes())
+                write_atomically(self._numbered(self.state_file(f"replaced/{self.name_of(path)}")), path.read_bytes())

@@ -23,7 +23,7 @@ from levelscope.server.framing import first_cut, outline_of, slice_over
 from levelscope.server.picking import ground_under, pointed_at
 from levelscope.server.reading import Reading, choices, is_map, stated
 from levelscope.server.scenery import has_appearance, notes_on_appearance, pictures_in, scenery_of
-from levelscope.server.world_session import WorldSession, session_in, show
+from levelscope.server.world_session import WorldSession, name_now, session_in, show
 from levelscope.space.overhead import overhead
 
 MAX_MEASURED = 150_000
@@ -41,8 +41,10 @@ def open(
     centre: tuple[float, float] | None = None,
     reading: Reading | None = None,
     without_side_file: bool = False,
+    entry: str = "",
 ) -> dict[str, Any]:
-    """If the level cannot be opened, the tab keeps the one that it has."""
+    """If the level cannot be opened, the tab keeps the one that it has. `entry` is the map that the tab last showed."""
+    name = name_now(tab, name, entry)
     about = choices(tab, name)
     options = reading.options(bool(about["side_file"])) if reading else {}
     tab.state["opening"] = this_call = object()
@@ -54,6 +56,8 @@ def open(
     if tab.state.get("opening") is this_call:  # Or the tab has moved on to a level that opened sooner.
         tab.state["world"] = session
     return about | {
+        "name": name,
+        "entry": level.entry,
         "scenery": scenery,
         "has_appearance": has_appearance(level),
         "body_height": session.sight.body.height,

@@ -12,7 +12,7 @@ from scipy.ndimage import distance_transform_cdt, maximum_filter
 from scipy.spatial import KDTree
 
 from levelscope.features.isovist import sight_of
-from levelscope.features.subject import WALKABLE, Subject, open_subject
+from levelscope.features.subject import WALKABLE, Subject, entries_of, open_subject
 from levelscope.formats.markup import side_file_of
 from levelscope.lenses.isovist.measure import Sight, window_around
 from levelscope.lenses.isovist.packing import PackedWindow
@@ -22,7 +22,7 @@ from levelscope.model.level import Area, Level, Window
 from levelscope.model.mesh import Part
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
-from levelscope.runtime.errors import InputError
+from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import confined_to
 from levelscope.server.calls import Tab
 from levelscope.space.headspaces import Survey, nowhere_to_stand
@@ -124,6 +124,19 @@ def load_within(tab: Tab, name: str, options: dict[str, Any], appearance: bool =
         return open_subject(path, options, kinds=WALKABLE, entry=tab.workspace.part_of(name), appearance=appearance)
 
 
+def name_now(tab: Tab, name: str, entry: str) -> str:
+    """The name that opens the map called `entry`, whose number changes as maps are added to its file or removed."""
+    if not entry:
+        return name
+    with naming(tab.workspace.file_of(name)):
+        entries, number = entries_of(tab.workspace.readable(name)), tab.workspace.part_of(name) or 1
+        if entries[number - 1 : number] == [entry]:
+            return name
+        if entries.count(entry) != 1:
+            raise InputError(f"it no longer has just one level named {entry}; pick a level from the list")
+    return f"{tab.workspace.file_of(name)}#{entries.index(entry) + 1}"
+
+
 def side_file_name(tab: Tab, name: str) -> str | None:
     path: Path = tab.workspace.readable(name)
     return tab.workspace.name_of(side_file_of(path)) if path.is_relative_to(tab.workspace.root) else None
@@ -165,7 +178,7 @@ def subject_in(tab: Tab) -> Subject:
     side_file = side_file_name(tab, session.name)
     version = side_file and tab.workspace.version(side_file)
     if session.marked is None or session.marked[0] != version:
-        subject = load_within(tab, session.name, session.options)
+        subject = load_within(tab, name_now(tab, session.name, session.level.entry), session.options)
         if not session.is_whole:
             (x0, _, z0), (x1, _, z1) = session.from_page(np.outer((0, 1), session.window.cells.shape)).tolist()
             subject = open_subject(subject.level, {"area": session.level.axes.area((x0, z0, x1, z1))})

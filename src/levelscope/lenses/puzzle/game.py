@@ -113,6 +113,10 @@ class Game(ABC):
         """The name of each level in a text, or an empty one where it has none."""
         return [""]
 
+    def entry_texts(self, text: str) -> list[str]:
+        """The rows of each level in a text, as they are written there."""
+        return [text]
+
     def read_entry(self, text: str, number: int, draft: bool = False) -> Grid:
         """The level with this place in `entries`, from 1."""
         return self.read(text, draft)

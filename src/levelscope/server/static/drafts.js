@@ -1,11 +1,12 @@
 // Unsaved work: an editor's own draft, and the gallery's list of them all.
-import { go, linkTo, remember } from "./address.js";
+import { go, linkTo, recall, remember } from "./address.js";
 import { button, fill, h } from "./dom.js";
 import { ask } from "./messages.js";
 import { atRisk, call, connection, isOnline } from "./server.js";
 
 const STATES = {
-  new: "never saved", current: "unsaved changes", changed: "its file has changed since", gone: "its file is gone", damaged: "damaged, or from a newer Levelscope",
+  new: "never saved", current: "unsaved changes", changed: "its file has changed since", gone: "its file is gone",
+  unclear: "its level can no longer be found in its file", damaged: "damaged, or from a newer Levelscope",
 };
 
 const viewOf = ({ id, name }) => ({ open: name, draft: id });
@@ -13,7 +14,7 @@ export const reopenDraft = (draft) => go(viewOf(draft));
 
 /** The drafts of a level, or with no name all of them. One that `isOpen` is in an editor in another tab. */
 export async function draftsOf(name, signal) {
-  const drafts = await call("drafts.listed", { name }, { signal });
+  const drafts = await call("drafts.listed", { name, id: recall("draft") }, { signal });
   const { held } = await navigator.locks.query();
   return drafts.map((draft) => ({ ...draft, isOpen: held.some((lock) => lock.name === draft.id) }));
 }

@@ -1,6 +1,6 @@
 // A level that is being edited, as text: its undo history, its draft, and its file on disk.
-import { recall, remember } from "../address.js";
-import { button, byId, fill, h, quiet } from "../dom.js";
+import { go, recall, remember } from "../address.js";
+import { button, byId, field, fill, h, quiet, select } from "../dom.js";
 import { draftsOf, OwnDraft, reopenDraft } from "../drafts.js";
 import { bind } from "../keys.js";
 import { ask, askText, banner, toast } from "../messages.js";
@@ -17,6 +17,10 @@ function underRulesOf(file, text) {
   return file.has_rules && text ? file.text.slice(0, split(file.text)) + text.slice(split(text)) : text;
 }
 
+const NOTHING_KNOWN = { rows: "", number: 1, digests: [] };
+const LOST = "The file has changed on disk, and it is unclear which of its levels this one has become. This is the level as you had it.";
+const fileOf = (name) => name.replace(/#\d+$/, "");
+
 /** Sends `change` whenever `text` has changed, and `action` with the name of each undo, redo, reload and save. */
 export class LevelDocument extends EventTarget {
   #past = [];
@@ -25,14 +29,20 @@ export class LevelDocument extends EventTarget {
   #disk; // The file's text and version as they are now. The text is null if it is gone or cannot be read.
   #base; // The version that the user has seen. A save over any other asks first.
   #baseText; // The level as that version has it, if that is known.
+  #baseIdentity;
+  #identity; // What the level is, among those of its file. Its number is not to be trusted once the file changes.
+  #isLost = false; // It is unclear which of the file's levels this is.
   #isEdited = false; // Until it is, the document follows its file.
 
   /** Opens the draft that the URL names, or else the file, with any unsaved changes that were made to that very file. */
   static async open(method, name, signal) {
     const read = (file, more) => call(method, { name: file, ...more }, { signal });
-    const [drafts, file] = await Promise.all([draftsOf(name, signal), read(name).catch(unlessStale)]);
+    const drafts = await draftsOf(name, signal), named = drafts.find(({ id }) => id === recall("draft"));
+    name = named?.name ?? name;
+    const was = named?.state === "unclear" ? (named.identity ?? NOTHING_KNOWN) : undefined;
+    const file = await read(name, { was }).catch(unlessStale);
     const free = drafts.filter(({ isOpen }) => !isOpen), fits = ({ game }) => game === file.game?.name;
-    const draft = drafts.find(({ id }) => id === recall("draft")) ?? free.find((each) => each.state === "current" && fits(each));
+    const draft = named ?? free.find((each) => each.state === "current" && fits(each));
     if (!draft && file instanceof Error) throw file;
     const opened = !draft || fits(draft) ? file : { ...(await read(name, { game: draft.game, text: draft.text })), text: null };
     if (draft && opened === file && file.has_rules) {
@@ -57,7 +67,9 @@ export class LevelDocument extends EventTarget {
     super();
     Object.assign(this, { name, opened, read, signal, text: draft?.text ?? opened.text, draft: new OwnDraft(draft, signal) });
     this.#know(opened);
+    if (opened.is_lost) this.#lose(opened, draft.identity ?? NOTHING_KNOWN);
     this.#base = draft ? draft.base : opened.version;
+    this.#baseIdentity = draft?.identity;
     this.#baseText = this.#base === opened.version ? opened.text : null;
     this.undoButton = button("Undo", () => this.undo(), { title: "Ctrl+Z" });
     this.redoButton = button("Redo", () => this.redo(), { title: "Ctrl+Y" });
@@ -68,7 +80,7 @@ export class LevelDocument extends EventTarget {
     bind(signal, ["Ctrl+S"], "Save", () => void this.save());
     bind(signal, ["Ctrl+Z"], "Undo an edit", () => void this.undo());
     bind(signal, ["Ctrl+Y", "Ctrl+Shift+Z"], "Redo", () => void this.redo());
-    if (opened.text !== null) this.#watch();
+    if (opened.text !== null) this.#moveTo(name);
     this.#showState();
   }
 
@@ -76,13 +88,22 @@ export class LevelDocument extends EventTarget {
     return this.text !== this.#disk.text;
   }
 
-  #know({ text, version, save_as: saveAs }) {
+  #know({ text, version, save_as: saveAs, identity }) {
     this.#disk = { text, version };
     this.saveAs = saveAs;
+    this.#identity = identity;
+    this.#isLost = false;
+  }
+
+  #lose(file, identity) {
+    this.#know({ ...file, text: null, identity });
+    this.#isLost = true;
+    banner("disk", LOST, { "Save it…": () => this.save(), "See the file's levels": () => go({ open: fileOf(this.name) }) });
   }
 
   #announce(draft) {
     if (!this.unsaved) return this.#keepDraft();
+    if (this.#isLost) return;
     if (this.#disk.text === null) {
       return banner("draft", `These are your unsaved changes. Their file ${draft.state === "gone" ? "is gone" : "can no longer be read as this level"}.`, { "Save as…": () => this.save() });
     }
@@ -133,7 +154,10 @@ export class LevelDocument extends EventTarget {
   }
 
   reload() {
-    return this.#inTurn(async () => this.#load(await this.read(this.name)));
+    return this.#inTurn(async () => {
+      await this.#follow();
+      if (!this.#isLost) this.#load(await this.read(this.name));
+    });
   }
 
   /** The rules are edited elsewhere, so they always follow the file, and no undo brings old ones back. */
@@ -156,41 +180,53 @@ export class LevelDocument extends EventTarget {
 
   save(underNewName = false) {
     return this.#inTurn(async () => {
-      let { name } = this;
-      if (underNewName || this.saveAs) {
-        const isOwnFile = this.saveAs && this.#disk.text !== null && !/^(new|example):/.test(name);
-        const why = isOwnFile && "The editor could not write this file back as it is, so it leaves that alone and makes a new one.";
-        const typed = await askText("Save as", "Save", this.saveAs ?? name, why);
-        if (!typed) return;
-        if (typed !== name || this.saveAs) name = await call("files.name_to_save", { typed, endings: this.opened.endings });
-      }
-      const inPlace = name === this.name && !this.saveAs, method = (inPlace && this.opened.saves_with) || "files.save";
       const { text } = this;
-      let version;
-      try {
-        version = await call(method, { name, text, base: inPlace ? this.#base : null });
-      } catch (error) {
-        if (!error.conflict) throw error;
-        const stake = await call("files.at_stake", { name });
-        const answer = await askToReplace(error.message, stake, method !== "files.save");
-        if (!answer) return;
-        if (answer === "apart") {
-          name = stake.free_name;
-          version = await call("files.save", { name, text, base: null });
-        } else {
-          await call("files.keep_copy", { name });
-          version = await call(method, { name, text, base: stake.version });
-          if (method !== "files.save") this.reload();
-        }
-      }
-      this.#know({ text, version, save_as: null });
+      if (this.#identity && this.#isEdited) await this.#follow();
+      const name = await this.#nameToSave(underNewName), saved = name && (await this.#write(name, this.text));
+      if (!saved) return;
+      const file = "identity" in this.opened && (await this.read(saved.name).catch(() => null));
+      if (file?.version === saved.version) this.#takeRules(file);
+      this.#know({ text: this.text, version: saved.version, save_as: null, identity: file?.version === saved.version ? file.identity : this.#identity });
+      this.#moveTo(saved.name);
       this.#keepDraft();
-      this.#moveTo(name);
       for (const shown of ["disk", "draft"]) banner(shown);
       this.#showState();
       this.#did("save");
-      toast(`Saved ${name}`);
+      if (text !== this.text) this.dispatchEvent(new Event("change"));
+      toast(`Saved ${saved.name}`);
     });
+  }
+
+  async #nameToSave(underNewName) {
+    if (!underNewName && !this.saveAs) return this.name;
+    const isOwnFile = this.saveAs && this.#disk.text !== null && !/^(new|example):/.test(this.name);
+    const why = isOwnFile && "The editor could not write this file back as it is, so it leaves that alone and makes a new one.";
+    const typed = await askText("Save as", "Save", this.saveAs ?? this.name, why);
+    if (!typed || (typed === this.name && !this.saveAs)) return typed;
+    return call("files.name_to_save", { typed, endings: this.opened.endings });
+  }
+
+  /** Resolves to the `name` and the `version` that were saved, or to null if the user chose not to. */
+  async #write(name, text) {
+    const inPlace = name === this.name && !this.saveAs, method = (inPlace && this.opened.saves_with) || "files.save";
+    const isPart = method !== "files.save";
+    let title;
+    try {
+      if (!(isPart && this.#isLost)) return { name, version: await call(method, { name, text, base: inPlace ? this.#base : null }) };
+    } catch (error) {
+      if (!error.conflict) throw error;
+      title = error.message;
+    }
+    const stake = await call("files.at_stake", { name });
+    if (isPart && stake.version !== this.#disk.version) {
+      await this.#follow();
+      if (stake.version !== this.#disk.version || this.#disk.text !== null) return this.#write(this.name, this.text);
+    }
+    const choice = isPart && this.#disk.text === null ? await askWhichLevel(name, stake) : await askToReplace(title, name, stake, isPart);
+    if (!choice) return null;
+    if (choice === stake.free_name) return { name: choice, version: await call("files.save", { name: choice, text, base: null }) };
+    await call("files.keep_copy", { name: choice });
+    return { name: choice, version: await call(method, { name: choice, text, base: stake.version }) };
   }
 
   #moveTo(name) {
@@ -199,24 +235,31 @@ export class LevelDocument extends EventTarget {
     remember({ open: name });
     fill(byId("title"), name);
     document.title = `${name} · Levelscope`;
-    this.#watch();
-  }
-
-  #watch() {
     this.watching?.abort();
     this.watching = new AbortController();
     const signal = AbortSignal.any([this.signal, this.watching.signal]);
-    watch(this.name, signal, () => this.#disk.version, (version) => this.#inTurn(async () => {
-      if (signal.aborted || version === this.#disk.version) return;
-      const file = await this.read(this.name).catch(unlessStale);
-      if (file.game?.name !== this.opened.game.name) {
-        this.#know({ text: null, version, save_as: this.saveAs });
-        const fault = file instanceof Error ? `cannot be read: ${file.message}` : "now holds another kind of level";
-        banner("disk", `The file ${version === null ? "has been moved or deleted" : fault}. This is the level as you had it.`);
-      } else if (!this.#isEdited || file.text === underRulesOf(file, this.text)) this.#load(file);
+    watch(name, signal, () => this.#disk.version, () => this.#inTurn(() => signal.aborted || this.#follow()));
+  }
+
+  /** Take up what has happened to the file, if anything. The level keeps its identity, whatever its number becomes. */
+  async #follow() {
+    const version = await call("files.version", { name: this.name });
+    if (version === this.#disk.version) return;
+    const file = await this.read(this.name, { was: this.#identity }).catch(unlessStale);
+    if (file.game?.name !== this.opened.game.name) {
+      this.#know({ text: null, version, save_as: this.saveAs, identity: this.#identity });
+      const fault = file instanceof Error ? `cannot be read: ${file.message}` : "now holds another kind of level";
+      banner("disk", `The file ${version === null ? "has been moved or deleted" : fault}. This is the level as you had it.`);
+    } else if (file.is_lost && (this.#isEdited || this.#identity.digests.length > 1)) {
+      this.#takeRules(file);
+      this.#lose(file, this.#identity);
+      this.#set(this.text);
+    } else {
+      if (file.name && file.name !== this.name) this.#moveTo(file.name);
+      if (!this.#isEdited || file.text === underRulesOf(file, this.text)) this.#load(file);
       else this.#keepEditsOver(file);
-      this.#showState();
-    }));
+    }
+    this.#showState();
   }
 
   /** There is a conflict only if this very level has changed in the file, and not its rules or another level. */
@@ -240,7 +283,8 @@ export class LevelDocument extends EventTarget {
   #keepDraft() {
     this.#isEdited = this.unsaved;
     if (!this.unsaved) [this.#base, this.#baseText] = [this.#disk.version, this.#disk.text];
-    this.draft.keep(this.unsaved ? { name: this.name, text: this.text, base: this.#base, game: this.opened.game.name } : null);
+    if (this.#base === this.#disk.version) this.#baseIdentity = this.#identity;
+    this.draft.keep(this.unsaved ? { name: this.name, text: this.text, base: this.#base, game: this.opened.game.name, identity: this.#baseIdentity } : null);
   }
 
   #showState() {
@@ -251,12 +295,21 @@ export class LevelDocument extends EventTarget {
   }
 }
 
-/** Resolves to "replace", "apart" or null. With `isPart`, a save changes only one level of the file. */
-async function askToReplace(title, { levels, free_name: freeName, copies }, isPart) {
+/** Resolves to the name of the level to replace, a free name, or null. */
+async function askWhichLevel(name, { levels, free_name: freeName, copies }) {
+  const numbers = Array.from({ length: levels }, (_, index) => [index + 1, `${index + 1} of ${levels}`]);
+  const picker = select(numbers, name.match(/#(\d+)$/)?.[1] ?? 1, () => {}), apart = `Save as ${freeName.split("/").at(-1)}`;
+  const content = [h("p", {}, "The levels in the file have changed, and this one can no longer be told from the others."), field("Level to replace", picker), quiet(`A copy of a replaced file is kept in ${copies}.`)];
+  const answer = await ask("Which level is this?", content, ["Cancel", apart, "Replace that level"]);
+  return answer && (answer === apart ? freeName : `${fileOf(name)}#${picker.value}`);
+}
+
+/** Resolves to the name, a free name, or null. With `isPart`, a save changes only one level of the file. */
+async function askToReplace(title, name, { levels, free_name: freeName, copies }, isPart) {
   const losesMany = levels > 1 && !isPart;
   const loss = losesMany ? `It is a collection of ${levels} levels. Saving would replace all of them with this one.`
     : isPart ? "Saving would replace this level in it, and keep the rest." : "Saving would replace what is in it now.";
   const apart = `Save as ${freeName.split("/").at(-1)}`, replace = losesMany ? `Replace all ${levels}` : "Replace it";
   const answer = await ask(title, [h("p", {}, loss), quiet(`A copy of a replaced file is kept in ${copies}.`)], ["Cancel", apart, replace]);
-  return answer && (answer === apart ? "apart" : "replace");
+  return answer && (answer === apart ? freeName : name);
 }

@@ -1,6 +1,6 @@
 // Opens a level in the world view, and again whenever its files change. A fault in them never leaves a dead end.
 import { recallNumbers, remember } from "../address.js";
-import { fill, h, quiet } from "../dom.js";
+import { byId, fill, h, quiet } from "../dom.js";
 import { banner } from "../messages.js";
 import { call, connection, follow, Newest, Stale } from "../server.js";
 import { History } from "./history.js";
@@ -15,6 +15,7 @@ export async function show(root, name, signal) {
 /** It outlasts each World, which shows the level as it was read once. */
 class OpenLevel {
   tool = "see";
+  entry = ""; // The map's own name, by which it is followed when its number in the file changes.
   #shown;
   #world = null;
   #watched = false;
@@ -28,14 +29,14 @@ class OpenLevel {
   /** If it fails, the level stays as it was last shown, unless the server has forgotten that. */
   async open({ isAfresh = false } = {}) {
     if (isAfresh) this.#world = null;
-    const asked = { name: this.name, centre: recallNumbers("centre"), reading: recallReading() };
+    const asked = { name: this.name, entry: this.entry, centre: recallNumbers("centre"), reading: recallReading() };
     const { opened, problem } = await this.#attempt(asked);
     if (opened) return this.#showWorld(opened);
     const choices = await this.job.call("reading.choices", { name: this.name });
     this.#watch(choices);
     if (this.#world) return banner("level", `${problem}. This is the level as it last opened.`);
     if (Object.keys(asked.reading).length || asked.centre) {
-      const usual = await this.#attempt({ name: this.name });
+      const usual = await this.#attempt({ name: this.name, entry: this.entry });
       if (usual.opened) {
         remember(Object.fromEntries([...Object.keys(asked.reading), "centre"].map((key) => [key, null])));
         return this.#showWorld(usual.opened, `${problem}. The level is shown with its usual settings.`);
@@ -67,6 +68,11 @@ class OpenLevel {
     const scrolls = [...this.root.querySelectorAll("aside")].map((aside) => aside.scrollTop), signal = this.#replace();
     const scrollBack = () => this.root.querySelectorAll("aside").forEach((aside, index) => (aside.scrollTop = scrolls[index] ?? 0));
     banner("level", warning);
+    if (opened.name !== this.name) {
+      remember({ open: opened.name });
+      fill(byId("title"), opened.name);
+    }
+    Object.assign(this, { name: opened.name, entry: opened.entry });
     this.#watch(opened);
     const world = (this.#world = new World(this, opened, signal));
     scrollBack();

@@ -84,6 +84,9 @@ class PuzzleScript(Game):
     def entries(self, text: str) -> list[str]:
         return [""] * len(read_source(text).maps)
 
+    def entry_texts(self, text: str) -> list[str]:
+        return ["\n".join(row.text for row in rows) for rows in read_source(text).maps]
+
     def entry_notes(self, number: int) -> tuple[str, ...]:
         return *self._program.notes, *self._slips[:1], *self._legend.ragged_note(self._source.maps[number - 1])
 

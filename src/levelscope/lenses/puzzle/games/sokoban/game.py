@@ -37,6 +37,9 @@ class Sokoban(CompiledGame):
     def entries(self, text: str) -> list[str]:
         return xsb.titles(text)
 
+    def entry_texts(self, text: str) -> list[str]:
+        return ["\n".join(row for _, row in rows) for rows in xsb.split(text)]
+
     def read_entry(self, text: str, number: int, draft: bool = False) -> Grid:
         return xsb.read(text, draft, number)
 
