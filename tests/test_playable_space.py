@@ -85,7 +85,7 @@ def test_a_level_one_unit_wider_has_about_the_same_area(depth):
 # Starts, ends and ledges
 
 
-@pytest.mark.parametrize("places", [{}, {"end": (8, 0, 8)}, {"start": (2, 3.5, 2), "end": (8, 4, 8)}])
+@pytest.mark.parametrize("places", [{}, {"end": (8, 0, 8)}, {"start": (2, 3.5, 2), "end": (8, 1.5, 8)}])
 def test_the_start_and_the_end_are_on_the_floor(places):
     found = levelscope.access(room(5, **places))
     assert found.start[1] == 0 and found.end_is_reachable is (True if "end" in places else None)
@@ -147,11 +147,11 @@ def test_access_names_the_gap_and_the_floor_beyond_it(cli, tmp_path):
     assert "1 across" in cli("access", path).out
 
 
-@pytest.mark.parametrize(
-    ("gap", "obstacle"), [(0, "something solid in the way"), (0.6, "an opening too tight for the body")]
-)
-def test_access_says_what_is_in_the_gap(gap, obstacle):
-    assert levelscope.access(divided(gap)).space.gap.obstacle == obstacle
+def test_access_says_what_is_in_the_gap():
+    assert levelscope.access(divided(0.6)).space.gap.obstacle == "an opening too tight for the body"
+    over_the_wall = levelscope.access(divided(0)).space.gap
+    assert (over_the_wall.obstacle, over_the_wall.rise) == (None, 4)
+    assert "No opening leads to it" in levelscope.access(room(5, start=(2, 0, 2), end=(5, 6, 5))).obstacle
 
 
 @pytest.mark.parametrize("gap", [1.05, 1.9])

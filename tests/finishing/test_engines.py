@@ -176,7 +176,8 @@ def test_a_damaged_map_names_the_line(cli, tmp_path):
 def test_kenneys_flag_is_reached_with_its_players_jump_and_not_without(data):
     project = data / "godot/kenney-platformer"
     without = levelscope.access(project)
-    assert without.end_is_reachable is False and without.jump_needed.height <= 1.96
+    assert without.end_is_reachable is None and "jump" in without.space.why_unknown
+    assert without.jump_needed.height <= 1.96
     assert (without.space.body.height, without.space.body.radius) == (1, 0.3)
     assert levelscope.access(project / "scenes/main.tscn", jump_height=1.96, jump_distance=4).route[-1].name == "flag"
 
@@ -239,7 +240,7 @@ tile_set = SubResource("b")
 tile_map_data = PackedByteArray("{tile_map_data([*floor, (3, 2, 0), (3, 1, flags)][: 8 if flags else 7])}")
 """
     found = levelscope.access(
-        saved(tmp_path, "a.tscn", text), view="side", start=(8, -32, 0), end=(88, -32, 0), climb=2
+        saved(tmp_path, "a.tscn", text), view="side", start=(8, -32, 0), end=(88, -32, 0), climb=2, jump_height=1
     )
     assert found.end_is_reachable is passes
 
@@ -296,11 +297,12 @@ def test_the_top_down_samples_doors_open_in_turn(data, tmp_path):
     [
         ("Entities", "side", 1),
         ("Typical_2D_platformer_example", "side", 4),
-        ("Typical_TopDown_example", "y up", 3),
-        ("SeparateLevelFiles", "y up", 3),
+        ("Typical_TopDown_example", "above", 3),
+        ("SeparateLevelFiles", "above", 3),
     ],
 )
 def test_each_ldtk_sample_is_seen_the_right_way(data, name, view, levels):
     level = levelscope.load(data / f"ldtk/{name}.ldtk")
-    assert (level.axes.value, len(level.facts["levels"]), level.open_question) == (view, levels, "")
-    assert levelscope.load(f"{data}/ldtk/{name}.ldtk#{levels}").facts["levels"] == level.facts["levels"][-1:]
+    assert (level.axes.view, len(level.details["levels"])) == (view, levels)
+    assert level.understanding.withholding("verdict") is None
+    assert levelscope.load(f"{data}/ldtk/{name}.ldtk#{levels}").details["levels"] == level.details["levels"][-1:]

@@ -276,4 +276,6 @@ def test_the_view_is_asked_for_where_the_signs_conflict(cli, tmp_path):
 )
 def test_the_shared_cases(cli, data, name, words):
     ran = cli("access", data.parent / "cases/scenes" / name)
-    assert "The end cannot be reached" in ran.out and words in ran.out + ran.err
+    assert (
+        "is unknown" if name == "side_view.tmx" else "The end cannot be reached"
+    ) in ran.out and words in ran.out + ran.err

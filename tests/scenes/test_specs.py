@@ -151,7 +151,7 @@ def corridor(folder, name, number=1, tileset=None):
 def test_names_of_layers(tmp_path, name, is_solid):
     path = corridor(tmp_path, name)
     assert crosses(path, **ACROSS) is not is_solid
-    assert (name in levelscope.load(path).facts["guesses"]["solid"]) is is_solid
+    assert (name in levelscope.load(path).details["guesses"]["solid"]) is is_solid
 
 
 @pytest.mark.parametrize(("flips", "is_open"), [(0, True), (1 << 30, True), (1 << 29, False), (5 << 29, False)])

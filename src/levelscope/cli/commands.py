@@ -15,7 +15,7 @@ import docstring_parser
 import levelscope
 from levelscope.cli.terminal import complain, print_json, say
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.options import PYTHON_ONLY, Command, Option
+from levelscope.runtime.options import POINT, PYTHON_ONLY, Command, Option
 from levelscope.runtime.pool import Jobs, end_with_parent, worker_count
 
 CHECK_FAILED = 1
@@ -191,7 +191,8 @@ def _numbers(option: str, text: str, form: str) -> list[float]:
         values = [float(part) for part in re.split(r"[,;/\s]+", text.strip("()[] "))]
     except ValueError:
         values = []
-    if len(values) != form.count(",") + 1 or not all(map(math.isfinite, values)):
+    counts = (2, 3) if form == POINT else (form.count(",") + 1,)  # A place on a 2D level is two numbers.
+    if len(values) not in counts or not all(map(math.isfinite, values)):
         raise InputError(f"{option} takes {form}, not {text!r}")
     return values
 

@@ -13,8 +13,8 @@ from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject,
 from levelscope.formats.table import TableSource, files_among, read_points
 from levelscope.lenses.explore.access import PIT, REACHABLE, UNREACHABLE, Access, Place, find_access, judge_points
 from levelscope.lenses.explore.finishing import Step
-from levelscope.model.axes import LevelAxes
 from levelscope.model.field import Field
+from levelscope.model.objects import with_path
 from levelscope.report.figures import png, styled
 from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.maps import (
@@ -98,21 +98,25 @@ def access_of(subject: Subject) -> Access:
 
 def _measure(measurer: Measurer) -> Measured:
     found = measurer.subject.once(access_of)
-    values: dict[str, Value] = {
-        "end_reachable": found.end_is_reachable,
-        "every_door_reachable": not found.doors,
-        "unreachable_doors": len(found.doors),
-        "unreachable_floors": len(found.floors),
-        "unreachable_objects": len(found.objects),
-        "pits": len(found.pits),
-        "reachable_area": found.reachable_area,
-    }
-    if "soft_locks" in measurer.names and (found.end_is_reachable or found.space.end is None):
-        values["soft_locks"] = len(found.soft_locks)
-    why = found.space.why_unknown or (
-        "the level has no end" if found.space.end is None else "the end cannot be reached"
+    counted = {"unreachable_doors": found.doors, "unreachable_floors": found.floors}
+    counted |= {"unreachable_objects": found.objects, "pits": found.pits}
+    values: dict[str, Value] = {"end_reachable": found.end_is_reachable, "reachable_area": found.reachable_area}
+    values |= {name: _count_of(places) for name, places in counted.items()}
+    values["every_door_reachable"] = None if values["unreachable_doors"] is None else not values["unreachable_doors"]
+    doubts = (
+        f"it hangs on {one.why_unknown}" for name in measurer.names for one in counted.get(name, ()) if one.why_unknown
     )
+    why = found.space.why_unknown or next(doubts, "")
+    if "soft_locks" in measurer.names and (found.end_is_reachable or found.space.end is None):
+        why = why or found.why_soft_locks_unknown
+        values["soft_locks"] = len(found.soft_locks) or (None if found.why_soft_locks_unknown else 0)
+    why = why or ("the level has no end" if found.space.end is None else "the end cannot be reached")
     return Measured(values, found.notes, why, found)
+
+
+def _count_of(places: list[Place]) -> int | None:
+    """The sure ones. None where there are only those that may or may not count."""
+    return sum(not one.why_unknown for one in places) or (None if places else 0)
 
 
 def _compare(old: Measured, new: Measured) -> Contrast:
@@ -189,7 +193,7 @@ MEASURES = [
 
 def _verdict(result: Access) -> list[str]:
     space = result.space
-    if space.level.doubt:
+    if space.level.why_groundless:
         return ["Whether anything is out of reach is unknown: the level has no walls that could be found."]
     if space.end is None or result.end_is_reachable:
         return ["The end can be reached."] if result.end_is_reachable else []
@@ -206,27 +210,37 @@ def _sentence(step: Step) -> str:
     return f"{step.words[0].upper()}{step.words[1:]}."
 
 
+def _count_of_locks(result: Access) -> str:
+    return "unknown" if result.why_soft_locks_unknown and not result.soft_locks else f"{len(result.soft_locks):,}"
+
+
+def _name_of(found: Place) -> str:
+    return with_path(found.name, found.path or "")
+
+
 def _text(result: Access) -> Iterator[Line]:
     level = result.space.level
     extent = f"{readable(result.reachable_area)} square units"
-    if level.axes is LevelAxes.SIDE:
+    if level.axes.is_side:
         extent = f"{readable(result.reachable_area / level.body.height)} units of ground"
     yield f"{level.name}: {extent} can be reached from {place(result.start)}"
     yield from _verdict(result)
-    if result.points is not None and not level.doubt:
-        missed = [place(one.at) for one in result.points if not one.reachable]
-        yield f"Points in reach: {len(result.points) - len(missed):,} of {len(result.points):,}"
+    if result.points is not None and not level.why_groundless:
+        missed = [place(one.at) for one in result.points if one.reachable is False]
+        yield f"Points in reach: {sum(bool(one.reachable) for one in result.points):,} of {len(result.points):,}"
         yield from [f"  Out of reach: {'; '.join(missed[:_PLACES_SHOWN])}"] if missed else []
-    if level.doubt:
+    if level.why_groundless:
         return
     if len(result.route) > 1:
         yield "\nThe route"
         yield from (f"{number:4}. {_sentence(step)}" for number, step in enumerate(result.route, 1))
     if result.end_is_reachable:
-        yield f"\nSoft locks: {len(result.soft_locks):,}"
+        yield f"\nSoft locks: {_count_of_locks(result)}"
         yield from (f"  {lock.words}" for lock in result.soft_locks[:_PLACES_SHOWN])
         if len(result.soft_locks) > _PLACES_SHOWN:
             yield f"  and {len(result.soft_locks) - _PLACES_SHOWN:,} more, in --json and --out"
+        if result.why_soft_locks_unknown:
+            yield f"  There may be {'more' if result.soft_locks else 'some'}, as {result.why_soft_locks_unknown}."
     titles = {
         f"Doors out of reach: {len(result.doors):,} of {result.door_count:,}": result.doors,
         f"Floors out of reach: {len(result.floors):,}": result.floors,
@@ -238,7 +252,8 @@ def _text(result: Access) -> Iterator[Line]:
             continue
         yield f"\n{title}"
         for found in places[:_PLACES_SHOWN]:
-            yield f"  {found.name} at {place(found.at)}" + (f", area {readable(found.area)}" if found.area else "")
+            area = f", area {readable(found.area)}" if found.area else ""
+            yield f"  {_name_of(found)} at {place(found.at)}{area}{' (not certain)' if found.why_unknown else ''}"
         if len(places) > _PLACES_SHOWN:
             yield f"  and {len(places) - _PLACES_SHOWN:,} more, in --json and --out"
 
@@ -252,14 +267,14 @@ def _write_report(report: Report, result: Access) -> Path:
     report.csv("access.csv", rows, ["kind", "name", *"xyz", "area"])
     facts = {
         "Can be finished": "no end" if result.space.end is None else _ANSWERS[result.end_is_reachable],
-        "Soft locks": len(result.soft_locks) if result.end_is_reachable or result.space.end is None else "-",
+        "Soft locks": _count_of_locks(result) if result.end_is_reachable or result.space.end is None else "-",
         "Doors out of reach": f"{len(result.doors):,} of {result.door_count:,}",
         "Floors out of reach": len(result.floors),
         "Objects out of reach": f"{len(result.objects):,} of {len(level.objects):,}",
         "Pits": len(result.pits),
         "Reachable area": result.reachable_area,
     }
-    report.facts(dict.fromkeys(facts, "unknown") if level.doubt else facts)
+    report.facts(dict.fromkeys(facts, "unknown") if level.why_groundless else facts)
     report.text(
         f"This is what a player can get to from {place(result.start)}. A door counts as reached from its"
         " threshold, and an object from within arm's length. A pit is ground that a player can fall into and not leave."
@@ -274,11 +289,11 @@ def _write_report(report: Report, result: Access) -> Path:
     for kind, (title, _, _) in _SECTIONS.items():
         report.heading(title)
         if places[kind]:
-            table = [(f"{kind[0].upper()}{n}", p.name, place(p.at), p.area) for n, p in enumerate(places[kind], 1)]
+            table = [(f"{kind[0].upper()}{n}", _name_of(p), place(p.at), p.area) for n, p in enumerate(places[kind], 1)]
             columns = ["Label", "What", "At", "Area"][: 4 if places[kind][0].area else 3]
             report.table([row[: len(columns)] for row in table], columns)
         else:
-            report.text("Unknown." if level.doubt else "None.")
+            report.text("Unknown." if level.why_groundless else "None.")
     if result.roofs:
         report.text(
             f"The open tops of objects are not counted as floors. access.csv lists those {len(result.roofs):,}."
@@ -312,7 +327,7 @@ def _map_picture(result: Access) -> bytes:
 def _draw_areas(axes: "Axes", storey: Storey, result: Access) -> None:
     from matplotlib.colors import to_rgba
 
-    band = result.grid.body.height / 3 if storey.plan.axes is LevelAxes.SIDE else 0
+    band = result.grid.body.height / 3 if storey.plan.axes.is_side else 0
     states = result.field(max(storey.plan.pixel, band / 2))
     for state, (name, colour) in _AREAS.items():
         places = Field(name, states.positions[states.values == state], states.values[states.values == state])
@@ -334,7 +349,7 @@ def _draw_places(axes: "Axes", storey: Storey, result: Access) -> None:
 def _draw_route(axes: "Axes", storey: Storey, result: Access) -> None:
     if not result.play:
         return
-    draw_route(axes, storey, result.play.walk)
+    draw_route(axes, storey, result.play.walk, result.play.flights)
     taken = storey.plan.axes.taken
     draw_labels(axes, storey, [(str(number), taken(step.at)) for number, step in enumerate(result.route[:-1], 1)], 7)
     locks = [(f"L{number}", taken(lock.at)) for number, lock in enumerate(result.soft_locks, 1)]

@@ -233,7 +233,7 @@ def _walk_all(
 def _walk(shared: tuple[Rules, bool], batch: tuple[Subject, list[tuple[str, int, int]]]) -> _Walked:
     (rules, partial), (subject, plans) = shared, batch
     setup = set_up(perception_of(subject.space, rules), partial=partial)
-    del subject.space  # Many levels would fill the memory.
+    subject.prepared = None  # Many levels would fill the memory.
     runs = [run_agent(setup, plan) for plan in plans]
     warped = [run for run in runs if run.number <= MOST_RUNS_WARPED]
     matrix = dtw_matrix([run.trace for run in warped])

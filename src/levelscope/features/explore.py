@@ -15,8 +15,8 @@ from levelscope.features.measures import ChangeMap, Contrast, Measured, MeasureG
 from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject, open_subject
 from levelscope.formats.table import DataFrameLike, TableSource, files_among
 from levelscope.formats.traces import read_pathos, read_walk
-from levelscope.lenses.explore.access import within_reach
 from levelscope.lenses.explore.dtw import dtw_matrix
+from levelscope.lenses.explore.reach import within_reach
 from levelscope.lenses.explore.rules import Rules
 from levelscope.lenses.explore.runs import Run, measure_walk, planned_runs, run_agent
 from levelscope.lenses.explore.setup import ExploreSetup, perception_of, set_up

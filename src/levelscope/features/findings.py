@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from levelscope.model.axes import LevelAxes
 from levelscope.model.finding import FACT, FAULT, UNKNOWN, WARNING, Finding
 from levelscope.model.level import Level
-from levelscope.model.objects import LANDMARK, PATH, Point, type_of
+from levelscope.model.objects import LANDMARK, PATH, Point, type_of, with_path
 from levelscope.runtime.wording import counted, listed, place, readable, tallied
 
 if TYPE_CHECKING:  # A review loads only the lenses for its kind of level.
@@ -23,54 +22,72 @@ if TYPE_CHECKING:  # A review loads only the lenses for its kind of level.
 
 _MOST_OF_A_KIND = 3
 _SMALLEST_ROOM, _LARGEST_PICKUP = 1.5, 1.1  # body heights
+_MOST_LOOPS = 8  # More are only the ways round trees and posts.
 _SMALLEST_SHARE_BEYOND = 0.05
 
 
-def _few(severity: str, kind: str, told: Iterable[tuple[str, Point]], rest: str) -> Iterator[Finding]:
-    """Of some messages and their places, the first few, and the others as one. `rest` has a {} for their number."""
-    each = [Finding(severity, kind, *one) for one in told]
+def _few(each: Iterable[Finding], rest: str) -> Iterator[Finding]:
+    """Of some findings of a kind, the first few, and the others as one. `rest` has a {} for their number."""
+    each = list(each)
     if len(each) <= _MOST_OF_A_KIND:
         yield from each
         return
     yield from each[: _MOST_OF_A_KIND - 1]
     others = each[_MOST_OF_A_KIND - 1 :]
-    places = "; ".join(place(one.at or ()) for one in others[:3]) + ("; and elsewhere" if len(others) > 3 else "")
-    yield Finding(severity, kind, f"{rest.format(f'{len(others):,} more')}, at {places}.", others[0].at)
+    places = [place(one.at) for one in others if one.at]
+    where = f", at {'; '.join(places[:3])}{'; and elsewhere' if len(places) > 3 else ''}" if places else ""
+    paths = tuple(dict.fromkeys(path for one in others for path in one.paths))
+    yield others[0]._replace(message=f"{rest.format(f'{len(others):,} more')}{where}.", paths=paths, why="")
 
 
 def access_findings(found: Access) -> Iterator[Finding]:
     space, level = found.space, found.space.level
-    if level.doubt:
-        yield Finding(UNKNOWN, "ground", f"Where a player can go is unknown, as {level.doubt}.", found.start)
+    lost = (Finding(WARNING, "reference", words, at and level.shown(at)) for words, at in level.understanding.dangling)
+    yield from _few(lost, "{} references name nothing")
+    if level.why_groundless:
+        yield Finding(UNKNOWN, "ground", f"Where a player can go is unknown, as {level.why_groundless}.", found.start)
         return
     yield from _finishing(found)
-    if (lost := _count_of_lost(found)) and space.end is None and _may_jump_farther(level):
-        body, first = level.body, (found.doors or found.objects or found.floors)[0]
-        jump = f"jumps {body.jump_height:g} up and {body.jump_distance:g} across" if body.jumps else "does not jump"
-        words = f"A body that {jump} cannot reach {lost}, such as the {_named(found, first)}."
+    if (count := _count_of_lost(found)) and space.end is None and level.body.physics.jump == "unknown":
+        first = (found.doors or found.objects or found.floors)[0]
+        words = f"A body that does not jump cannot reach {count}, such as the {_named(found, first)}."
         yield Finding(WARNING, "jump", f"{words} Give your player's --jump-height and --jump-distance.", first.at)
         return
     yield from _soft_locks(found)
     if space.end is None or found.end_is_reachable:
         yield from _out_of_reach(found, found.doors, _pickups(found), _rooms(found))
-    elif lost and not space.why_unknown:
-        yield Finding(FACT, "out of reach", f"Out of reach, perhaps for the same reason: {lost}.")
+    elif count and not space.why_unknown:
+        yield Finding(FACT, "out of reach", f"Out of reach, perhaps for the same reason: {count}.")
         yield from _out_of_reach(found, found.doors, [], [])
-
-
-def _may_jump_farther(level: Level) -> bool:
-    """A platformer keeps its jump in a script, which is never run."""
-    return not level.knows_jump and (level.has_box_body or level.axes is LevelAxes.SIDE)
 
 
 def _named(found: Access, one: Place) -> str:
     level = found.space.level
-    name = f"floor {one.name}".removesuffix(" in the open") if one.area else one.name
-    return f"{name} at {place(level.shown(level.axes.taken(one.at)))}"
+    name = f"floor {one.name}".removesuffix(" in the open") if one.area else with_path(one.name, one.path or "")
+    return f"{name} at {level.place(level.axes.taken(one.at))}"
+
+
+def _grounds(level: Level, paths: Sequence[str] = ()) -> str:
+    """What a finding rests on: how its things were understood, or else how the body moves."""
+    if facts := [fact for fact in level.understanding.facts if fact.subject in paths]:
+        return " ".join(f"{fact.subject}: {fact.says}, {fact.origin}." for fact in facts)
+    if paths and level.body.physics.jump == "fixed":
+        return "The map states this, and it holds in every order of play."
+    body, unit = level.body, level.axes.pixels[1]
+    sizes = [f"is {readable(2.0 * body.radius * unit)} wide"]
+    if level.axes.has_heights:
+        jump = f"jumps {readable(body.jump_height * unit)} up and {readable(body.jump_distance * unit)} across"
+        sizes += [f"is {readable(body.height * unit)} high", f"steps up {readable(body.step * unit)}"]
+        sizes.append(f"and {jump if body.jumps else 'does not jump'}")
+    sources = sorted({fact.source for fact in level.understanding.facts if fact.subject.startswith("the body")})
+    origin = (
+        f"going by {' and '.join(one.words for one in sources)}" if sources else "which is the usual for its format"
+    )
+    return f"The body {', '.join(sizes)}, {origin}."
 
 
 def _finishing(found: Access) -> Iterator[Finding]:
-    space = found.space
+    space, level = found.space, found.space.level
     if space.end is None:
         yield Finding(FACT, "end", "The level states no end, so there is no verdict on finishing it. See --end.")
     elif found.end_is_reachable:
@@ -78,45 +95,68 @@ def _finishing(found: Access) -> Iterator[Finding]:
         by_way = f", by way of the {listed(things, 4)}" if things else ""
         yield Finding(FACT, "end", f"It can be finished{by_way}.", found.route[-1].at)
     else:
-        end, jump = space.level.shown(space.position(space.end)), found.jump_needed
+        end, jump, paths = level.shown(level.end or space.position(space.end)), found.jump_needed, found.reason.paths
         words = f"The end at {place(end)} cannot be reached."
         if space.why_unknown:
             words = f"Whether the end at {place(end)} can be reached is unknown, as {space.why_unknown}."
-        words = " ".join(filter(None, (words, found.obstacle, jump.advice(found.space.body) if jump else "")))
+        words = " ".join(filter(None, (words, found.obstacle, jump.advice(space.body) if jump else "")))
         at = space.gap.near_side if space.gap else end
-        yield Finding(UNKNOWN if space.why_unknown else FAULT, "end", words, at)
+        yield Finding(UNKNOWN if space.why_unknown else FAULT, "end", words, at, paths, _grounds(level, paths))
 
 
 def _soft_locks(found: Access) -> Iterator[Finding]:
+    level = found.space.level
     if found.end_is_reachable is None and found.space.end is not None:
         return
-    locks = [(f"Soft lock: {lock.words}", lock.at) for lock in found.soft_locks if not lock.is_pit]
+    locks = (one for one in found.soft_locks if not one.is_pit)
+    yield from _few(
+        (
+            Finding(FAULT, "soft lock", f"Soft lock: {one.words}", one.at, one.paths, _grounds(level, one.paths))
+            for one in locks
+        ),
+        "There are {} soft locks",
+    )
     pits = [(f"A player can get stuck. {lock.words}", lock.at) for lock in found.soft_locks if lock.is_pit]
     if not found.end_is_reachable:
-        pits = [(f"A player can get stuck in the pit at {place(pit.at)}.", pit.at) for pit in found.pits]
-    yield from _few(FAULT, "soft lock", locks, "There are {} soft locks")
-    if pits and found.space.level.is_blocks:
+        pits = [
+            (f"A player can get stuck in the pit at {place(one.at)}.", one.at)
+            for one in found.pits
+            if not one.why_unknown
+        ]
+    if pits and level.is_blocks:
         words = f"A player must dig or build a way out of {counted(len(pits), 'pit')}, such as the one at"
         yield Finding(WARNING, "pit", f"{words} {place(pits[0][1])}.", pits[0][1])
     else:
-        yield from _few(FAULT, "pit", pits, "There are {} pits")
+        yield from _few((Finding(FAULT, "pit", *pit, why=_grounds(level)) for pit in pits), "There are {} pits")
+    if possible := found.possible_soft_locks:
+        first, more = possible[0], f" There are {len(possible) - 1:,} more such places." if len(possible) > 1 else ""
+        words = f"Whether a player can get stuck is unknown, as it hangs on {first.why_unknown}."
+        words += f" Without that: {first.words}"
+        yield Finding(UNKNOWN, "soft lock", words + more, first.at, first.paths)
+    elif found.why_soft_locks_unknown:
+        yield Finding(UNKNOWN, "soft lock", f"Its soft locks are unknown, as {found.why_soft_locks_unknown}.")
 
 
 def _pickups(found: Access) -> list[Place]:
-    """Large things, landmarks and paths are there to be looked at."""
+    """Other large things, landmarks and paths are there to be looked at. A secret may need a trick."""
     level = found.space.level
-    small = {
+    wanted = {
         thing.name
         for thing in level.objects
-        if max(thing.size) <= _LARGEST_PICKUP * level.body.height and not thing.tags & {LANDMARK, PATH}
+        if thing.use == "pickup"
+        or (
+            not thing.use
+            and max(thing.size) <= _LARGEST_PICKUP * level.body.height
+            and not thing.tags & {LANDMARK, PATH}
+        )
     }
-    return [thing for thing in found.objects if thing.name in small]
+    return [thing for thing in found.objects if thing.name in wanted]
 
 
 def _rooms(found: Access) -> list[Place]:
     """The floors that seem meant for a player. Games with a body of their own keep scenery and monsters on others."""
     level = found.space.level
-    if level.has_box_body or level.axes is LevelAxes.SIDE:
+    if level.body.is_box:
         return []
     least = (_SMALLEST_ROOM * level.body.height) ** 2
     return [floor for floor in found.floors if (floor.area or 0) >= least and not _is_scenery(found, floor)]
@@ -141,19 +181,33 @@ def _count_of_lost(found: Access) -> str:
 
 
 def _out_of_reach(found: Access, doors: list[Place], objects: list[Place], rooms: list[Place]) -> Iterator[Finding]:
-    def told(one: Place) -> tuple[str, Point]:
-        area = f" Its area is {readable(one.area)}." if one.area else ""
-        return f"The {_named(found, one)} cannot be reached.{area}", one.at
+    level = found.space.level
 
-    yield from _few(FAULT, "door", map(told, doors), "{} doors cannot be reached")
-    if len(objects) > _MOST_OF_A_KIND:
-        names = tallied((type_of(thing.name) for thing in objects), 4)
-        words = f"{len(objects):,} objects cannot be reached: {names}. The first is at {place(objects[0].at)}."
-        yield Finding(WARNING, "object", words, objects[0].at)
-    else:
-        yield from (Finding(WARNING, "object", *told(thing)) for thing in objects)
-    yield from _few(WARNING, "floor", map(told, rooms), "{} floors cannot be reached")
-    if (others := len(found.floors) - len(rooms)) and found.end_is_reachable is not False:
+    def told(severity: str, kind: str, places: list[Place]) -> Iterator[Finding]:
+        for one in (one for one in places if not one.why_unknown):
+            area, paths = f" Its area is {readable(one.area)}." if one.area else "", (one.path,) if one.path else ()
+            yield Finding(
+                severity, kind, f"The {_named(found, one)} cannot be reached.{area}", one.at, paths, _grounds(level)
+            )
+
+    yield from _few(told(FAULT, "door", doors), "{} doors cannot be reached")
+    if len(each := list(told(WARNING, "object", objects))) > _MOST_OF_A_KIND:
+        names = tallied((type_of(thing.name) for thing in objects if not thing.why_unknown), 4)
+        words = f"{len(each):,} objects cannot be reached: {names}. The first is at {place(each[0].at or ())}."
+        each = [each[0]._replace(message=words, paths=tuple(path for one in each for path in one.paths))]
+    yield from each
+    yield from _few(told(WARNING, "floor", rooms), "{} floors cannot be reached")
+    if unsure := [one for one in (*doors, *objects, *rooms) if one.why_unknown]:
+        first, more = unsure[0], f" and {len(unsure) - 1:,} more" if len(unsure) > 1 else ""
+        words = (
+            f"Whether the {_named(found, first)}{more} can be reached is unknown, as it hangs on {first.why_unknown}."
+        )
+        yield Finding(UNKNOWN, "out of reach", words, first.at, tuple(one.path for one in unsure if one.path))
+    secrets = {thing.name for thing in level.objects if thing.use == "secret"}
+    if (hidden := [one for one in found.objects if one.name in secrets]) and found.end_is_reachable is not False:
+        words = f"No plain way was found to {counted(len(hidden), 'secret')}, such as the {_named(found, hidden[0])}."
+        yield Finding(FACT, "secret", words, hidden[0].at)
+    if (others := len(found.floors) - len(rooms)) and found.end_is_reachable is not False and not level.body.is_box:
         words = f"{counted(others, 'floor')} out of reach"
         yield Finding(FACT, "floor", f"Taken as scenery: {words}. `access` lists them.")
 
@@ -165,7 +219,7 @@ def sight_findings(end: Viewshed | None, landmarks: Sequence[Viewshed]) -> Itera
         return summary_of(found), found.subject.level.shown(found.target.feet[0])
 
     hidden = [one for one in landmarks if not (one.stretches if one.route_length else one.seen.any())]
-    yield from _few(WARNING, "landmark", map(told, hidden), "{} landmarks are hidden")
+    yield from _few((Finding(WARNING, "landmark", *told(one)) for one in hidden), "{} landmarks are hidden")
     seen = sorted((one for one in landmarks if one not in hidden), key=lambda one: -one.visible_share)
     yield from (Finding(FACT, "sight", *told(one)) for one in [*filter(None, [end]), *seen[:1]])
 
@@ -178,15 +232,19 @@ def layout_findings(found: Layout) -> Iterator[Finding]:
     if main := [one for one in found.chokepoints if one.beyond >= _SMALLEST_SHARE_BEYOND]:
         narrowest = min(main, key=lambda one: one.width)
         yield Finding(FACT, "chokepoint", f"A chokepoint is {words_for(narrowest)}.", narrowest.at)
-    for kind, some, most in (("dead end", found.dead_ends, "deepest"), ("loop", found.loops, "longest")):
+    is_a_plane = (
+        not found.level.axes.is_side
+    )  # From the side, a player sees the whole screen, and every ledge is a loop.
+    loops = found.loops if is_a_plane and len(found.loops) <= _MOST_LOOPS else []
+    for kind, some, most in (("dead end", found.dead_ends, "deepest"), ("loop", loops, "longest")):
         if some:
             lead = f"It has {len(some):,} {kind}s. The {most} is" if len(some) > 1 else f"It has one {kind},"
             yield Finding(FACT, kind, f"{lead} {words_for(some[0])}.", some[0].at)
-    for line in found.sightlines[:1]:
+    for line in found.sightlines[:1] if is_a_plane else ():
         yield Finding(FACT, "sightline", f"The longest sightline is {words_for(line)}.", line.at)
-    for hub in found.hubs[:1]:
+    for hub in found.hubs[:1] if is_a_plane and len(main) > 1 else ():  # Only rooms have a hub between them.
         yield Finding(FACT, "hub", f"The main hub is {words_for(hub)}.", hub.at)
-    for corner in [one for one in found.hidden_corners if one.sees][:1]:
+    for corner in [one for one in found.hidden_corners if one.sees and is_a_plane][:1]:
         yield Finding(FACT, "hidden corner", f"The most hidden corner is {words_for(corner)}.", corner.at)
 
 
@@ -199,7 +257,7 @@ def playtest_findings(found: Playtest) -> Iterator[Finding]:
         )
     else:
         x, z = deaths[0].play.centres[-1].round(1).tolist()
-        words += f". {len(deaths)} die, the {deaths[0].persona.name} at {place((x, 0, z))}."
+        words += f". {len(deaths)} die, the {deaths[0].persona.name} at {place((x, z))}."
         yield Finding(WARNING, "play", words, (x, 0.0, z))
 
 

@@ -1,6 +1,6 @@
 """Opening, describing and saving a level."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -18,6 +18,7 @@ from levelscope.features.subject import (
     split_entry,
 )
 from levelscope.formats.registry import FORMATS, format_by_name
+from levelscope.model.axes import Y_UP, LevelAxes
 from levelscope.model.level import UNFINISHED, Level
 from levelscope.model.mesh import Mesh
 from levelscope.model.objects import LevelObject, is_role
@@ -26,7 +27,7 @@ from levelscope.runtime.errors import InputError, unknown
 from levelscope.runtime.files import PathLike, require_outside_worlds, write_atomically
 from levelscope.runtime.options import Command, Line, Option
 from levelscope.runtime.results import Brief
-from levelscope.runtime.wording import listed, place, table_lines
+from levelscope.runtime.wording import listed, table_lines, tallied
 
 _ROWS_SHOWN = 10
 
@@ -72,11 +73,14 @@ class LevelInfo(Brief):
     links: int = 0
     movers: list[dict[str, Any]] = field(default_factory=list)  # Doors, lifts and all else that moves.
     triggers: list[dict[str, Any]] = field(default_factory=list)  # Keys, switches, teleporters and exits.
+    facts: list[dict[str, str]] = field(default_factory=list)  # What each thing was taken as, with its source.
+    doubts: list[str] = field(default_factory=list)  # What was not understood.
     details: dict[str, Any] = field(default_factory=dict)  # What only some formats have, such as `tile_layers`.
+    axes: LevelAxes = field(default=Y_UP, repr=False)
 
     def to_json(self) -> dict[str, Any]:
         answer = asdict(self)
-        del answer["details"]
+        del answer["details"], answer["axes"]
         return answer | self.details
 
 
@@ -108,7 +112,10 @@ def info(level: Source, **options: Unpack[ReadingOptions]) -> LevelInfo:
         regions=[_described(region, level) for region in level.regions],
         start=list(level.axes.shown(level.start)) if level.start else None,
         end=list(level.axes.shown(level.end)) if level.end else None,
+        axes=level.axes,
         links=len(level.links),
+        facts=[fact.to_json() | {"origin": fact.origin} for fact in level.understanding.facts],
+        doubts=[doubt.what for doubt in level.understanding.doubts],
         movers=[
             {"name": one.name, "at": level.axes.shown(one.at), "stops": len(one.stops)} for one in level.workings.movers
         ],
@@ -123,7 +130,7 @@ def _described(thing: LevelObject, level: Level) -> dict[str, Any]:
 
 
 def _mesh_info(level: Level, mesh: Mesh) -> LevelInfo:
-    details = {**level.facts, "cell_size": level.cell_size}
+    details = {**level.details, "cell_size": level.cell_size}
     bounds = details.pop("bounds", None) or (mesh.bounds.tolist() if mesh.parts else None)
     bounds = bounds and level.axes.bounds(bounds)
     size, triangles = details.pop("size", None), details.pop("triangles", len(mesh.triangles))
@@ -163,8 +170,12 @@ def _info_text(found: LevelInfo) -> Iterator[Line]:
         holds += f", {len(found.objects):,} objects of {len(found.types):,} types"
     yield f"{found.name}: {found.format}, {holds}"
     if found.bounds:
-        yield f"From {place(found.bounds[0])} to {place(found.bounds[1])}"
-    marked = {"Start": found.start and place(found.start), "End": found.end and place(found.end), "Links": found.links}
+        corners = [found.axes.place(found.axes.taken(corner)) for corner in found.bounds]
+        yield f"From {corners[0]} to {corners[1]}"
+    marked: dict[str, Any] = {"Start": found.start, "End": found.end}
+    marked = {name: at and found.axes.place(found.axes.taken(at)) for name, at in marked.items()} | {
+        "Links": found.links
+    }
     marked |= {"Regions": len(found.regions), "Colliders": found.details.get("colliders")}
     marked["Movers"] = listed(_counted_names(found.movers))
     marked["Triggers"] = listed(_counted_names(found.triggers), _ROWS_SHOWN)
@@ -174,6 +185,18 @@ def _info_text(found: LevelInfo) -> Iterator[Line]:
         if counts:
             yield ""
             yield from table_lines((title, "Count"), list(counts.items())[:_ROWS_SHOWN])
+    subjects = defaultdict[tuple[str, str], list[str]](list)
+    for fact in found.facts:
+        subjects[fact["says"], fact["origin"]].append(fact["subject"])
+    if subjects:
+        yield "\nWhat was understood"
+        yield from (f"  {tallied(names, 3)}: {says}, {origin}" for (says, origin), names in subjects.items())
+    if found.doubts:
+        yield "\nWhat was not"
+        yield from (f"  {what}" for what in found.doubts[:_ROWS_SHOWN])
+        yield from (
+            [f"  and {len(found.doubts) - _ROWS_SHOWN:,} more, in --json"] if len(found.doubts) > _ROWS_SHOWN else []
+        )
 
 
 @public

@@ -167,7 +167,8 @@ def isovist(
     Raises:
         InputError: The level cannot be read or has no place to stand, or a setting is out of range.
     """
-    subject, asked = open_subject(level, options, kinds=WALKABLE), _asked_points(at, points)
+    subject = open_subject(level, options, kinds=WALKABLE)
+    asked = _asked_points(at, points, subject.level.axes)
     if asked is not None and area is not None:
         raise InputError("give either points or an area, not both")
     report = open_report(out, [*subject.files, *files_among(points)])
@@ -213,10 +214,11 @@ def view(
     Raises:
         InputError: As `isovist` does, or if `at` is not one point.
     """
-    asked = _positions(at)
+    subject = open_subject(level, options, kinds=WALKABLE)
+    asked = _positions(at, subject.level.axes)
     if len(asked) != 1:
         raise InputError(f"at must be one x, y, z, not {len(asked)} points")
-    setup = sight_of(open_subject(level, options, kinds=WALKABLE), radius, steps, cell)
+    setup = sight_of(subject, radius, steps, cell)
     eyes = nearest_headspaces(
         setup.level, setup.level.to_cells(setup.level.axes.inward(asked)), setup.sight.body.height
     )
@@ -240,14 +242,14 @@ def _view(setup: IsovistSetup, eye: Array) -> View:
     return view_from(setup.level, window_around(setup.level, eye[None], setup.sight), eye, setup.sight)
 
 
-def _asked_points(at: Any, points: TableSource | None) -> Array | None:
-    given = [] if at is None else [_positions(at)]
+def _asked_points(at: Any, points: TableSource | None, axes: LevelAxes) -> Array | None:
+    given = [] if at is None else [_positions(at, axes)]
     if points is not None:
         given.append(read_points(points))
     return np.concatenate(given) if given else None
 
 
-def _positions(at: Any) -> Array:
+def _positions(at: Any, axes: LevelAxes) -> Array:
     """A DataFrame, a Series or a dict that has names goes by those, and not by their order."""
     names = {plain_name(key): key for key in getattr(at, "keys", tuple)() if isinstance(key, str)}
     if names and (missing := [axis for axis in "xyz" if axis not in names]):
@@ -258,6 +260,8 @@ def _positions(at: Any) -> Array:
         positions = np.atleast_2d(np.asarray(at, float))
     except (TypeError, ValueError) as error:
         raise InputError(f"at must be numbers, as x, y, z or a list of them ({error})") from error
+    if positions.shape[1:] == (2,):
+        positions = axes.inward(positions)
     if positions.shape[1:] != (3,) or not len(positions):
         raise InputError(f"at must be x, y, z or a list of them, but its shape is {np.shape(at)}")
     return positions
@@ -299,7 +303,7 @@ def _compare(old: Measured, new: Measured) -> Contrast:
         if (sizes := np.nan_to_num(abs(changes))).any():
             axes = results[1].level.axes
             x, y, z = axes.shown(places[sizes.argmax()])
-            contrast.where[key] = x, z if axes is LevelAxes.Y_UP else y
+            contrast.where[key] = x, y if axes.is_side or axes.up == "z" else z
         changed = Field(key, feet, changes)
         contrast.maps.append(ChangeMap(metric.title, changed, results[1].level.cell_size, is_sampled=True))
     return contrast

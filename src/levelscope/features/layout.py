@@ -185,16 +185,16 @@ def survey_layout(subject: Subject, threads: int = 1) -> Layout:
 
 
 def ground_for_eyes(subject: Subject) -> Ground:
-    if subject.level.doubt:
-        raise InputError(f"what can be seen in it is unknown, as {subject.level.doubt}")
-    if not subject.level.is_tiled:
+    if subject.level.why_groundless:
+        raise InputError(f"what can be seen in it is unknown, as {subject.level.why_groundless}")
+    if not subject.level.axes.floor_tile:
         return ground_of(subject.space)
-    return tiled_ground(subject.level, subject.space.grid if "space" in vars(subject) else None)
+    return tiled_ground(subject.level, subject.prepared.grid if subject.prepared else None)
 
 
 def _layout(subject: Subject, cell: float | None, most_flat: int, threads: int) -> Layout:
     level, ground = subject.level, subject.once(ground_for_eyes)
-    wanted = cell if cell is not None else level.tile_size or level.unit
+    wanted = cell if cell is not None else level.axes.tile or level.unit
     require_range("the cell size", wanted, level.body.height / 1000, level.body.height * 1000)
     eyes, notes = eyes_for(ground, wanted, most_flat, USUAL_CELLS if cell is None else MAX_CELLS), []
     if eyes.stride > ground.stride_for(wanted):
@@ -209,7 +209,7 @@ def ways_of(subject: Subject) -> Ways:
     try:
         space = subject.space
     except InputError as error:
-        if not subject.level.is_tiled:
+        if not subject.level.axes.floor_tile:
             raise
         return Ways(why_unknown=f"the body cannot walk it ({error})")
     if np.count_nonzero(space.grid.nodes_in(space.reached)) > MAX_NODES:
@@ -311,7 +311,7 @@ def _write_report(report: Report, result: Layout) -> Path:
 
 def show_layout(report: Report, result: Layout, measures: Sequence[str]) -> None:
     space = result.subject.space
-    is_all = result.level.is_tiled and result.level.start is None
+    is_all = bool(result.level.axes.floor_tile) and result.level.start is None
     storeys, rows = storeys_of(space, np.ones_like(space.reached) if is_all else None), []
     with styled():
         figure, panels = map_panels(storeys[0].plan, len(storeys))

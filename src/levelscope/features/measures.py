@@ -159,7 +159,7 @@ class Measurer:
 
     def doubt_about(self, group: MeasureGroup) -> str:
         """Why a group's measures would mean nothing for this subject, if they would."""
-        return self.subject.level.doubt if group.needs == "level" else ""
+        return self.subject.level.why_groundless if group.needs == "level" else ""
 
     def value(self, name: str) -> Value:
         return self.measured(name).values.get(name)

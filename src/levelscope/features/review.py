@@ -50,7 +50,7 @@ class _Pictures(NamedTuple):
 class Review(Brief):
     """The answer of `review`. The `findings` are what may be wrong, worst first. The `facts` are only what is so.
 
-    Each has a `severity`, a `kind`, a `message`, and its place `at`.
+    Each has a `severity`, a `kind`, a `message`, its place `at`, the `paths` of its things in the editor, and `why`.
     """
 
     name: str
@@ -130,10 +130,15 @@ def review_world(subject: Subject, jobs: Jobs = None) -> Review:
     with naming(subject.level.path or subject.name):
         access, space, level = subject.once(access_of), subject.space, subject.level
         found, layout, end = list(told.access_findings(access)), None, None
-        if not level.doubt:
+        if not level.why_groundless:
             layout = subject.once(survey_layout, worker_count(jobs))
             end = None if space.end is None else viewshed_of(subject, target_named(space, END))
             found += [*told.sight_findings(end, _landmarks(subject)), *told.layout_findings(layout)]
+            if (left := sum(LANDMARK in thing.tags for thing in level.objects) - _MOST_LANDMARKS) > 0:
+                words = (
+                    f"Whether {counted(left, 'landmark')} can be seen is unknown, as only the {_MOST_LANDMARKS} tallest"
+                )
+                found.append(Finding(UNKNOWN, "landmark", f"{words} are checked. `viewshed` checks any one."))
     if subject.dungeon and access.end_is_reachable:
         from levelscope.features.playtest import playtest
         from levelscope.lenses.dungeon.footing import why_unplayable
@@ -143,7 +148,8 @@ def review_world(subject: Subject, jobs: Jobs = None) -> Review:
         else:
             found += told.playtest_findings(playtest(subject.dungeon))
 
-    notes = [note for note in space.notes if not (level.doubt and level.doubt in note)]
+    said = {finding.message for finding in found}
+    notes = [note for note in space.notes if note not in said]
 
     def detail(report: Report) -> None:
         show_route(report, access)
@@ -153,6 +159,9 @@ def review_world(subject: Subject, jobs: Jobs = None) -> Review:
         if layout and not layout.ways.why_unknown:
             report.heading("The layout")
             show_layout(report, layout, [])
+        if facts := level.understanding.facts:
+            report.heading("What was understood, and from where")
+            report.table([(one.subject, one.says, one.origin) for one in facts], ["Thing", "Taken as", "Source"])
 
     return _sorted(level.name, found, notes, _Pictures(lambda *given: _show_world(subject, *given), detail))
 
@@ -171,26 +180,42 @@ def _landmarks(subject: Subject) -> list["Viewshed"]:
 def _show_world(subject: Subject, report: Report, labelled: Sequence[tuple[str, Finding]]) -> None:
     from levelscope.features.access import access_of
     from levelscope.report.figures import png, styled
-    from levelscope.report.maps import add_legend, draw_badges, draw_ends, draw_route, draw_storey, map_panels
-    from levelscope.space.storeys import storeys_of
+    from levelscope.report.maps import (
+        add_colour_keys,
+        add_key,
+        add_legend,
+        draw_badges,
+        draw_ends,
+        draw_labels,
+        draw_route,
+        draw_storey,
+        map_panels,
+    )
+    from levelscope.space.storeys import framed, storeys_of
 
-    space, play = subject.space, subject.once(access_of).play
-    badges = [(text, subject.level.axes.taken(one.at), _COLOURS[one.severity]) for text, one in labelled if one.at]
-    storeys = storeys_of(space, subject.once(access_of).states >= 0 if subject.level.tile_size else None)
-    end = space.walk_end if space.is_finished else space.end
+    space, access, taken = subject.space, subject.once(access_of), subject.level.axes.taken
+    badges = [(text, taken(one.at), _COLOURS[one.severity]) for text, one in labelled if one.at]
+    steps = [(str(number), taken(step.at)) for number, step in enumerate(access.route[:-1], 1)]
+    end = space.position(space.walk_end) if space.is_finished else space.level.end
+    storeys = storeys_of(space, access.states >= 0 if subject.level.axes.tile or not space.is_finished else None)
+    places = [*space.bounds, *(at for _, at, _ in badges), *([end] if end else [])]
+    storeys = framed(storeys, places, 2 * space.body.height + space.body.jump_height)
     with styled():
         figure, panels = map_panels(storeys[0].plan, len(storeys))
         for axes, storey in zip(panels, storeys, strict=True):
             draw_storey(axes, storey)
-            if play:
-                draw_route(axes, storey, play.walk)
+            if access.play:
+                draw_route(axes, storey, access.play.walk, access.play.flights)
+            draw_labels(axes, storey, steps, 7)
             draw_badges(axes, storey, [badge for badge in badges if badge[0].isalpha()])
-            draw_ends(axes, storey, space.position(space.start), None if end is None else space.position(end))
+            draw_ends(axes, storey, space.position(space.start), end)
             draw_badges(axes, storey, [badge for badge in badges if badge[0].isdigit()])
+            add_colour_keys(axes, storey)
+        for severity in dict.fromkeys(one.severity for _, one in reversed(labelled) if one.at):
+            add_key(panels[-1], severity.capitalize(), _COLOURS[severity])
         add_legend(panels)
-        report.picture(
-            "review.png", png(figure), "Numbers are findings, and letters are facts. S is the start and E the end."
-        )
+        caption = "Discs are findings and facts, and small numbers are the route's steps. S is the start and E the end."
+        report.picture("review.png", png(figure), caption)
 
 
 def examine_puzzle(puzzle: Puzzle, limits: Limits, jobs: Jobs = None) -> tuple[Mechanics, Trimming | None]:
@@ -234,6 +259,8 @@ def _text(result: Review) -> Iterator[Line]:
     for number, finding in enumerate(result.findings, 1):
         severity = (finding.severity.capitalize(), _TERMINAL_COLOURS[finding.severity])
         yield [(f"{number:3}. ", None), severity, (f". {finding.message}", None)]
+        if finding.why:
+            yield f"     Why: {finding.why}"
     if result.facts:
         yield "\nFacts"
         yield from (f"  {fact.message}" for fact in result.facts)
@@ -245,8 +272,8 @@ def _write_report(report: Report, result: Review, settings: dict[str, Any]) -> P
     report.json("result.json", result.to_json())
     report.heading(result.headline.capitalize())
     if findings:
-        rows = [(label, one.severity.capitalize(), one.message) for label, one in findings]
-        report.table(rows, ["Label", "Severity", "Finding"])
+        rows = [(label, one.severity.capitalize(), one.message, one.why) for label, one in findings]
+        report.table(rows, ["Label", "Severity", "Finding", "Why we think so"])
     result.pictures.overview(report, [*facts, *findings])
     if facts:
         report.heading("Facts")

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import asdict, dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeAlias, TypedDict, TypeVar, cast
 
@@ -12,6 +13,7 @@ import numpy as np
 from levelscope.examples import example_path
 from levelscope.formats.markup import WHOLE_WORLD, Markup, marked_up, ordered_area, side_file_of
 from levelscope.formats.reading import BlockOverrides, ReadOptions, read_overrides, with_floor
+from levelscope.formats.references import project_of
 from levelscope.formats.registry import FORMATS, Format, KindOfLevel, ending_of, format_by_name, formats_by_content
 from levelscope.formats.scene import Scene
 from levelscope.lenses.puzzle.game import Puzzle
@@ -19,7 +21,6 @@ from levelscope.lenses.puzzle.registry import GAMES, as_game, format_of, not_a_p
 from levelscope.model.body import Body
 from levelscope.model.dungeon import Dungeon
 from levelscope.model.level import Level
-from levelscope.model.objects import point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming, unknown
@@ -65,8 +66,9 @@ class BodyOptions(ReadingOptions, total=False):
     """How a file is read, and who plays it from where. These take the place of what the level and its side file state.
 
     Attributes:
-        start: Where the player starts, on the ground. A start in the air falls.
-        end: Where the level ends, on the ground.
+        start: Where the player starts, on the ground. A start in the air falls. On a 2D level it may be the two
+            numbers that its editor shows.
+        end: Where the level ends, in the same way. An end in the air must be jumped to.
         body: The player's Body, or a mapping of the fields to change in the level's own.
         height: The body's height. The usual one is 2.
         body_radius: The body's radius. The usual one is 0.5.
@@ -130,6 +132,7 @@ class Subject:
     scale: Scale | None = None
     earlier_version: "Subject | None" = None  # Places that must be chosen are chosen as they were there.
     sight_grid: tuple[float, float] | None = None  # A cell size and a floor's height, to share with another version.
+    prepared: "PlayableSpace | None" = field(default=None, init=False)  # Its space, once that has been asked for.
     _pieces: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def offers(self, what: Offer) -> bool:
@@ -151,18 +154,22 @@ class Subject:
         with naming(self.dungeon.path or self.name):
             return _with_markup(dungeon_level(self.dungeon, self.markup), self.markup, self.walk_cell)
 
-    @cached_property
+    @property
     def space(self) -> "PlayableSpace":
+        if self.prepared is None:
+            space = self.new_space(self.scale.cell if self.scale else 0)
+            self.prepared = replace(space, shared_side=self.scale.side) if self.scale else space
+        return self.prepared
+
+    def new_space(self, cell: float) -> "PlayableSpace":
         from levelscope.space.playable import prepare_space  # Puzzles are solved without loading any of this.
 
-        like = self.earlier_version.space if self.earlier_version else None
-        space = prepare_space(self.level, like, self.scale.cell if self.scale else 0)
-        return replace(space, shared_side=self.scale.side) if self.scale else space
+        return prepare_space(self.level, self.earlier_version.space if self.earlier_version else None, cell)
 
     def with_space(self, space: "PlayableSpace") -> "Subject":
         """The subject of a level that was edited from this one."""
         edited = replace(self, world=space.level, dungeon=None, kind="world")
-        edited.space = space
+        edited.prepared = space
         return edited
 
     def in_memory(self) -> "Subject":
@@ -269,20 +276,19 @@ def share_scale(subjects: Sequence[Subject], jobs: Jobs = 1) -> Scale:
         with naming(subject.level.path or subject.name):
             limits[subject] = longest_side(subject.level)
     cell = shared_cell([one.level for one in subjects if one.level.mesh])
-    side, prepared = 0.0, list[tuple[Subject, "PlayableSpace"]]()
-    for subject in subjects:
-        subject.scale = Scale(cell, 0)
     widest_first = sorted(subjects, key=limits.__getitem__, reverse=True)
-    list(map_batches(_prepare, None, widest_first[:2], 1 if isinstance(jobs, Executor) else jobs))
-    for subject in widest_first:
-        if "space" in vars(subject) or side < 0.999 * limits[subject]:  # Or else it cannot be the largest.
-            side = max(side, subject.space.side)
-            prepared = [*prepared[-1:], (subject, vars(subject).pop("space"))]  # Many would fill the memory.
     for subject in subjects:
-        subject.scale = Scale(cell, side)
-        vars(subject).pop("space", None)
-    for subject, space in prepared:
-        subject.space = replace(space, shared_side=side)
+        subject.scale, subject.prepared = Scale(cell, 0), None
+    list(map_batches(_prepare, None, widest_first[:2], 1 if isinstance(jobs, Executor) else jobs))
+    side = max(subject.space.side for subject in widest_first[:2])
+    for subject in widest_first[2:]:  # Their spaces are not kept, since many would fill the memory.
+        if side < 0.999 * limits[subject]:  # Or else it cannot be the largest.
+            side = max(side, subject.new_space(cell).side)
+    for subject in subjects:
+        subject.scale, subject.prepared = (
+            Scale(cell, side),
+            subject.prepared and replace(subject.prepared, shared_side=side),
+        )
     return Scale(cell, side)
 
 
@@ -301,20 +307,26 @@ def _is_puzzle_text(source: str) -> bool:
     return not is_named and any(game.is_share_string(source) for game in GAMES)
 
 
+def _spot(given: Any) -> tuple[float, ...]:
+    with suppress(TypeError, ValueError):
+        if len(spot := tuple(map(float, given))) in (2, 3):
+            return spot
+    raise InputError("the start and the end must each be three numbers, x, y, z, or on a 2D level two")
+
+
 def _markup(path: Path | None, entry: str | int | None, options: Mapping[str, Any]) -> Markup:
     """What the side file says, with the options over it."""
     body = options.get("body", {})
-    body = dict(asdict(body) if isinstance(body, Body) else body)
+    body = dict(body.sizes() if isinstance(body, Body) else body)
     body |= {name: options[option] for option, name in _BODY_FIELDS.items() if option in options}
-    try:
-        start, end = (point(options[name]) if name in options else None for name in ("start", "end"))
-    except (TypeError, ValueError) as error:
-        raise InputError("the start and the end must each be three numbers, x, y, z") from error
+    start, end = (_spot(options[name]) if name in options else None for name in ("start", "end"))
+    body = {name: value for name, value in body.items() if value is not None}
     given = Markup(
         scale=options.get("scale"),
         up=options["up"].lower() if "up" in options else None,
         view=options["view"].lower() if "view" in options else None,
-        body={name: value for name, value in body.items() if value is not None},
+        body=body,
+        by_options=(*options, *body),
         start=start,
         end=end,
         area=ordered_area(options["area"]) if "area" in options else None,
@@ -322,6 +334,10 @@ def _markup(path: Path | None, entry: str | int | None, options: Mapping[str, An
     side_file = options.get("side_file")
     if side_file is None and path and side_file_of(path).is_file():
         side_file = side_file_of(path)
+        if not side_file.resolve().is_relative_to(project_of(side_file.parent.resolve())):
+            raise InputError(
+                f"{side_file}: it is a link to a file outside the level's project; name it with --side-file"
+            )
     if not side_file:
         return given
     from levelscope.formats.side_file import read_side_file  # Pydantic is slow to load.

@@ -137,7 +137,7 @@ def viewshed_of(subject: Subject, target: Target) -> Viewshed:
 
 def _eyes_of(subject: Subject) -> Eyes:
     ground = subject.once(ground_for_eyes)
-    return at_most(ground, ground.stride_for(subject.level.tile_size or subject.level.unit), MAX_EYES)
+    return at_most(ground, ground.stride_for(subject.level.axes.tile or subject.level.unit), MAX_EYES)
 
 
 def _measure(measurer: Measurer) -> Measured:

@@ -1,31 +1,33 @@
-"""Builds a Level from a tree of nodes. It goes by the nodes' tags and traits, and never by their names."""
+"""Builds a Level from a tree of nodes: it runs the Understand step over them, and then gathers objects and solids."""
 
 from collections import Counter
 from dataclasses import replace
-from typing import Literal, TypeAlias
 
 import numpy as np
 
 from levelscope.formats.extrude import WALL_COLOUR
-from levelscope.formats.guessing import Guesses
 from levelscope.formats.markup import TRAITS, Markup
 from levelscope.formats.nodes import Node
 from levelscope.formats.registry import Format
-from levelscope.formats.wiring import Wiring
+from levelscope.formats.understand.ledger import Ledger
+from levelscope.formats.understand.structure import Structure
+from levelscope.formats.understand.vocabulary import MARKS, PICKUPS, SECRETS, has_word
+from levelscope.formats.understand.wiring import Wiring
 from levelscope.model.axes import LevelAxes
 from levelscope.model.body import Body
 from levelscope.model.level import Level
 from levelscope.model.mesh import GROUND_COLOUR, MAX_TRIANGLES, NO_OBJECT, Mesh, Part, bounds_of, colour_for
-from levelscope.model.objects import DOOR, END, START, LevelObject, Point, squashed, type_of
+from levelscope.model.objects import DOOR, END, START, LevelObject, Point, is_role, plain_tag, squashed, type_of
 from levelscope.model.props import MAX_COORDINATE
 from levelscope.model.shapes import terrain
+from levelscope.model.understanding import Dangling, Source
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.wording import one_line
 
 # A tag may also be a trait.
 _TRAIT_TAGS = {squashed(trait): trait for trait in TRAITS} | {"ignored": "ignore", "terrain": "ground"}
 _TRAIT_TAGS |= {"floor": "ground", "region": "region", "room": "region", "zone": "region"}
-View: TypeAlias = Literal["side", "above"] | None
 
 _Z_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
 
@@ -37,49 +39,50 @@ def require_triangle_count(count: int) -> None:
         )
 
 
-def build_level(format: Format, roots: list[Node], markup: Markup, view: View = None) -> Level:
+def build_level(
+    format: Format, roots: list[Node], markup: Markup, axes: LevelAxes | None = None, ledger: Ledger | None = None
+) -> Level:
     """The Level of a file's nodes, with what the side file states and then what can be guessed.
 
-    `view` is for a flat map. One that is seen from the side has its nodes stood upright already.
+    `axes` are for a flat map. One that is seen from the side has its nodes stood upright already. `ledger` has what the
+    reader has understood so far.
     """
-    root, body, guesses = Node("", children=roots), format.body.changed(**markup.body), Guesses()
-    has_box_body = format.has_box_body or view == "side"
+    axes, ledger = axes or LevelAxes(is_stated=format.units != "any"), ledger or Ledger(markup)
+    root, body, structure = Node("", children=roots), format.body.changed(**markup.body), Structure(ledger)
     everything = list(root.walk())
     for node in everything:
         _place(node, markup.scale, format.up and (markup.up or format.up))
     drawn = [node.triangles for node in everything if node.triangles is not None]
     boxes = np.array([bounds_of(triangles) for triangles in drawn])
-    facts = {"triangles": sum(map(len, drawn)), "bounds": bounds_of(boxes).tolist() if drawn else None}
+    details = {"triangles": sum(map(len, drawn)), "bounds": bounds_of(boxes).tolist() if drawn else None}
     unused = markup.unused_patterns(name for node in everything for name in (node.name, node.kind) if name)
+    ledger.dangling += [Dangling(remark, None) for remark in unused]
 
-    _apply_markup(root, markup, set())
-    guesses.find_helpers(root)
+    for node in roots:
+        _apply_statements(node, ledger, root)
+    structure.find_helpers(root)
     skipped = _leave_out_ignored(root)
-    guesses.find_colliders(root)
+    structure.find_colliders(root)
     if markup.terrain:
         root.children.append(Node("Terrain", terrain(*markup.terrain), traits={"ground"}))
-    guesses.find_roles(root, body.height, is_a_game=format.has_players or view == "side")
-    wiring = Wiring(root, markup, body, guesses.names, is_flat=view is not None, has_gravity=view != "above")
-    workings = wiring.workings(ends_by_touch=has_box_body)
+    structure.find_roles(root, body.height, is_a_game=format.has_players or axes.is_side)
+    workings = Wiring(root, ledger, body, axes).workings()
 
     builder = _Builder(root, body)
     for node in root.children:
         builder.visit(node, [])
-    facts["colliders"] = sum(node.collider is not None for node in root.walk())
+    details["colliders"] = sum(node.collider is not None for node in root.walk())
     return replace(
-        Level.of_mesh(format.name, Mesh(tuple(builder.parts)), body),
-        objects=tuple(map(_in_the_slice, builder.objects) if view == "side" else builder.objects),
+        Level.of_mesh(format.name, Mesh(tuple(builder.parts)), body, axes),
+        objects=tuple(map(_in_the_slice, builder.objects) if axes.is_side else builder.objects),
         workings=workings,
-        axes=LevelAxes.SIDE if view == "side" else LevelAxes.Y_UP,
-        has_box_body=has_box_body,
         regions=tuple(builder.regions),
         doors=tuple(builder.doors),
         start=builder.place_of(START),
         end=builder.place_of(END),
-        tile_size=(markup.scale or 1.0) if format.units == "tiles" else None,
-        states_units=format.units != "any",
-        facts=facts | {"skipped": skipped, "guesses": dict(guesses.names)},
-        remarks=(*unused, *guesses.note()),
+        understanding=ledger.understanding(),
+        details=details | {"skipped": skipped, "guesses": dict(ledger.guesses)},
+        remarks=(*unused, *ledger.note()),
     )
 
 
@@ -105,15 +108,31 @@ def _place(node: Node, scale: float | None, up: str | None) -> None:
     node.surfaces = tuple(surface.moved(placed) for surface in node.surfaces)
 
 
-def _apply_markup(node: Node, markup: Markup, inherited: set[str]) -> None:
-    """Give each node the tags and traits that the side file and the nodes above it state."""
-    tags = [*node.tags, *markup.tags_of(node.name, node.kind)]
-    node.traits |= inherited | markup.traits_of(node.name, node.kind)
-    node.traits |= {_TRAIT_TAGS[squashed(tag)] for tag in tags if squashed(tag) in _TRAIT_TAGS}
+def _apply_statements(node: Node, ledger: Ledger, parent: Node) -> None:
+    """Give each node its path, and the tags and traits that the side file, its tags and the nodes above it state."""
+    node.name, markup = one_line(node.name), ledger.markup
+    node.editor_path = one_line(node.editor_path) or "/".join(filter(None, (parent.editor_path, node.name)))
+    given_tags, given_traits = markup.tags_of(node.name, node.kind), markup.traits_of(node.name, node.kind)
+    for says in (*given_tags, *sorted(given_traits)) if node.name else ():
+        ledger.state(node, says, Source.SIDE_FILE)
+    for tag in filter(is_role, node.tags):
+        ledger.state(node, plain_tag(tag), Source.FILE, "a tag")
+    if "ground" in node.traits:  # A map's reader has settled its layers already.
+        given_traits -= {"passable"} if "solid" in node.traits else set()
+    given_traits |= {_TRAIT_TAGS[squashed(tag)] for tag in given_tags if squashed(tag) in _TRAIT_TAGS}
+    tagged = {_TRAIT_TAGS[squashed(tag)] for tag in node.tags if squashed(tag) in _TRAIT_TAGS}
+    node.traits |= parent.traits - {"region"} | tagged
+    node.stated = given_traits | tagged | parent.stated - {"region"}
+    if given_traits & {"solid", "passable"}:
+        node.traits -= {"solid", "passable"}
+        node.stated -= {"solid", "passable"} - given_traits
+    node.traits |= given_traits
+    if "passable" in node.stated and "solid" not in node.stated:
+        node.traits.discard("solid")
     node.is_whole |= any(squashed(tag) not in _TRAIT_TAGS for tag in node.tags)
-    node.tags = [tag for tag in tags if squashed(tag) not in _TRAIT_TAGS]
+    node.tags = [tag for tag in (*node.tags, *given_tags) if squashed(tag) not in _TRAIT_TAGS]
     for child in node.children:
-        _apply_markup(child, markup, node.traits - {"region"})
+        _apply_statements(child, ledger, node)
 
 
 def _leave_out_ignored(node: Node) -> list[str]:
@@ -203,7 +222,8 @@ class _Builder:
                 member.traits.add("passable")
                 if DOOR not in tags and member.bounds is not None:
                     low, high = member.bounds
-                    self.doors.append(LevelObject.named(f"{thing.name} {member.name}", low, high, [DOOR]))
+                    door = LevelObject.named(f"{thing.name} {member.name}", low, high, [DOOR])
+                    self.doors.append(replace(door, path=member.editor_path))
             self._add_parts(member, len(self.objects), thing.type)
         self.objects.append(thing)
         for other in others:
@@ -217,7 +237,12 @@ class _Builder:
         thing = LevelObject.named(name, low, high, node.guessed_tags)
         self._names[name] += 1
         unique = name if self._names[name] == 1 else f"{name} ({self._names[name]})"
-        return replace(thing, name=unique, type=node.kind or thing.type).tagged(node.tags)
+        called = " ".join(node.labels)
+        use = node.use or ("pickup" if has_word(called, PICKUPS) else "scenery" if has_word(called, MARKS) else "")
+        use = "secret" if has_word(node.editor_path, SECRETS) and use != "working" else use
+        return replace(thing, name=unique, type=node.kind or thing.type, path=node.editor_path, use=use).tagged(
+            node.tags
+        )
 
     def _add_parts(self, node: Node, owner: int, kind: str) -> None:
         traits = node.traits

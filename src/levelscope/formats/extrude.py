@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from levelscope.model.axes import LevelAxes
 from levelscope.model.body import Body
 from levelscope.model.level import Level
 from levelscope.model.mesh import Mesh, Part
@@ -40,11 +41,12 @@ def extrude(
     floor = tile_boxes(grid != NOTHING, tile_size, -tile_size, 0)
     walls = tile_boxes(grid == WALL, tile_size, 0, 1.5 * body.height)
     parts = (Part("floor", floor), Part("wall", walls, colour=WALL_COLOUR, standable=False))
-    level = Level.of_mesh(format, Mesh(tuple(part for part in parts if len(part.triangles))), body)
+    axes = LevelAxes("above", (1 / tile_size, 1 / tile_size), tile_size)
+    level = Level.of_mesh(format, Mesh(tuple(part for part in parts if len(part.triangles))), body, axes)
     objects = tuple(objects)
     start, end = (next((thing.foot for thing in objects if tag in thing.tags), None) for tag in (START, END))
     things = tuple(thing for thing in objects if not thing.tags & {START, END})
-    return replace(level, objects=things, start=start, end=end, tile_size=tile_size)
+    return replace(level, objects=things, start=start, end=end)
 
 
 def tile_boxes(chosen: Array, tile_size: float, bottom: float, top: float) -> Array:

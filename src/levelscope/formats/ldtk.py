@@ -11,37 +11,38 @@ import numpy as np
 
 from levelscope.formats.building import require_triangle_count
 from levelscope.formats.extrude import tile_body, tile_boxes
-from levelscope.formats.flat import (
-    FLOOR_WORDS,
-    WALL_HEIGHT,
-    Signs,
-    flat_level,
-    foot_on_map,
-    has_word,
-    is_platform,
-    named_solid,
-    said_solid,
-)
 from levelscope.formats.ldtk_sprites import Entry, LdtkSprites
-from levelscope.formats.markup import VOLUMES, Markup
+from levelscope.formats.markup import Markup
 from levelscope.formats.nodes import Node, tags_in
 from levelscope.formats.reading import ReadOptions
 from levelscope.formats.references import referenced
 from levelscope.formats.registry import Format, first_bytes
-from levelscope.formats.roles import LIFT, role_in
 from levelscope.formats.text import read_text
 from levelscope.formats.tiled.files import require_tile_count
+from levelscope.formats.understand.ledger import Ledger
+from levelscope.formats.understand.view import WALL_HEIGHT, Signs, flat_level, foot_on_map, without_ground
+from levelscope.formats.understand.vocabulary import (
+    FLOORS,
+    LIFT,
+    MARKS,
+    OPEN_GROUND,
+    PLATFORMS,
+    has_word,
+    named_solid,
+    role_in,
+    volume_in,
+)
 from levelscope.model.appearance import Sprites
 from levelscope.model.level import Level
 from levelscope.model.objects import is_role
 from levelscope.model.shapes import boxes
+from levelscope.model.understanding import Doubt, Source
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.wording import listed
 
 _DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 _GAP = 4  # Cells between levels that the project gives no place of their own.
-_MARKS = {"label", "message", "region", "trigger", "area", "zone", "light", "camera", "repeater", "relay"}
 
 
 def read(path: Path, options: ReadOptions) -> Level:
@@ -52,39 +53,40 @@ def read(path: Path, options: ReadOptions) -> Level:
         raise
     except _DAMAGE as error:
         raise InputError(f"it is not a valid LDtk project ({type(error).__name__}: {error}); save it again") from error
-    has_walls = any({"solid", "wall"} <= node.traits for node in roots) or "*" in options.markup.traits.get(
-        "passable", ()
-    )
-    level = flat_level(LDTK, roots, options.markup, world.signs, world.sprites() if options.appearance else ())
-    remarks, doubt = list(level.remarks), ""
+    has_walls = any(
+        "solid" in node.traits and "floor" not in node.traits for node in roots
+    ) or "*" in options.markup.traits.get("passable", ())
+    sprites = world.sprites() if options.appearance else ()
+    level = flat_level(LDTK, roots, world.ledger, world.signs, (world.cell, world.cell), sprites)
     if world.solid_names:
-        remarks.append(f"These layers and values are taken as solid: {listed(list(world.solid_names), 20)}.")
-    if not has_walls:
-        doubt = (
-            "nothing in it is solid. Name its walls' IntGrid value Walls, or list it in the side file, as"
-            f' solid = ["NAME"]; its layers and values are {listed(list(world.names), 20) or "none"}'
-        )
-        remarks.append(f"Where a player can go is unknown, as {doubt}.")
+        level.remarks += (f"These layers and values are taken as solid: {listed(list(world.solid_names), 20)}.",)
     layers = [{"name": name, "solid": name in world.solid_names} for name in world.grid_names]
-    return replace(
+    level = replace(
         level,
         files=tuple(world.files),
         entry=world.levels[0]["identifier"] if options.entry else "",
-        workings=replace(level.workings, unknowns=(*level.workings.unknowns, *world.unknowns)),
-        facts=level.facts | {"levels": [one["identifier"] for one in world.levels], "layers": layers},
-        remarks=tuple(remarks),
-        doubt=doubt,
+        details=level.details | {"levels": [one["identifier"] for one in world.levels], "layers": layers},
     )
+    remedy = (
+        "Name its walls' IntGrid value Walls, or list it in the side file, as"
+        f' solid = ["NAME"]; its layers and values are {listed(list(world.names), 20) or "none"}.'
+    )
+    return level if has_walls else without_ground(level, "nothing in it is solid", remedy)
 
 
 def _load(path: Path) -> Entry:
     try:
-        content = json.loads(read_text(path))
+        content = json.loads(read_text(path), parse_float=_number)
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"it is not valid JSON: {error}") from error
     if not isinstance(content, dict) or ("defs" not in content and path.suffix.lower() != ".ldtkl"):
         raise InputError("it is not an LDtk project")
     return content
+
+
+def _number(text: str) -> float:
+    """Some tools write 12.0 for 12."""
+    return int(number) if (number := float(text)).is_integer() else number
 
 
 def _levels_of(project: Entry) -> list[tuple[Entry, Entry]]:
@@ -104,7 +106,7 @@ class _World:
         project, self._markup, self.files = _load(path), markup, [path]
         if "defs" not in project:
             raise InputError("it is one level of a project; open the .ldtk file, as PROJECT.ldtk#LEVEL")
-        self._cell = float(project["defaultGridSize"])
+        self.cell = float(project["defaultGridSize"])
         self._sprites = LdtkSprites(path, project["defs"])
         self._layers = {layer["uid"]: layer for layer in project["defs"]["layers"]}
         self._tilesets = {tileset["uid"]: tileset for tileset in project["defs"]["tilesets"]}
@@ -112,7 +114,8 @@ class _World:
         if not chosen:
             raise InputError("it has no level")
         self.levels = [self._whole(path, level) for level, _ in chosen]
-        self.unknowns: list[str] = []
+        self.ledger = Ledger(markup)
+        self._not_open = {one.get("iid") for one, _ in _levels_of(project)} - {one.get("iid") for one, _ in chosen}
         self._corners = self._laid_out([world for _, world in chosen])
         self.solid_names: dict[str, None] = {}
         self.names: dict[str, None] = {}
@@ -137,13 +140,14 @@ class _World:
         for (*_, listed_as), numbers in groups.items():
             for number in numbers:
                 given = [self.levels[number][axis] * (listed_as is None) for axis in ("worldX", "worldY")]
-                corners[number] = np.array(given) / self._cell
+                corners[number] = np.array(given) / self.cell
             shift = 0 if east is None else np.ceil(east + _GAP - min(corners[number][0] for number in numbers))
             for number in numbers:
                 corners[number] = corners[number] + (shift, 0)
-            east = max(corners[number][0] + self.levels[number]["pxWid"] / self._cell for number in numbers)
+            east = max(corners[number][0] + self.levels[number]["pxWid"] / self.cell for number in numbers)
         if len(groups) > 1:
-            self.unknowns.append("the way from one level to the next, as its levels do not all touch")
+            what = "the way from one level to the next, as its levels do not all touch"
+            self.ledger.doubts.append(Doubt(what, remedy="Open one level, as FILE#LEVEL.", carries="anywhere"))
         return corners
 
     def nodes(self) -> list[Node]:
@@ -156,10 +160,10 @@ class _World:
         self._read_signs(things)
         is_side, ground = self.signs.is_side(self._markup), []
         for level, corner in zip(self.levels, self._corners, strict=True):
-            size = np.array([level["pxWid"], level["pxHei"]]) / self._cell
+            size = np.array([level["pxWid"], level["pxHei"]]) / self.cell
             floor = boxes(np.insert(corner, 1, -1)[None], np.insert(corner + size, 1, 0)[None])
             ground.append(Node("floor", floor, traits={"ground", "solid", "floor"}))
-            for role, name, chosen, side, offset in self._grids(level, is_side):
+            for role, name, chosen, side, offset in self._grids(level, is_side, self.ledger):
                 triangles = tile_boxes(chosen, side, 0, WALL_HEIGHT) + np.insert(corner + offset, 1, 0)
                 traits = {"ground", "solid", "wall"} if role == "solid" else {"ground", role}
                 ground.append(Node("wall" if role == "solid" else role, triangles, kind=name, traits=traits))
@@ -170,16 +174,16 @@ class _World:
 
     def sprites(self) -> Iterator[Sprites]:
         for level, corner in zip(self.levels, self._corners, strict=True):
-            yield from (layer.scaled(1 / self._cell) for layer in self._sprites.layers(level, corner * self._cell))
+            yield from (layer.scaled(1 / self.cell) for layer in self._sprites.layers(level, corner * self.cell))
 
     def _read_signs(self, things: list[Node]) -> None:
         """The layout is judged in the level that has the most things."""
         counts = [sum(len(layer["entityInstances"]) for layer in level["layerInstances"]) for level in self.levels]
         level, corner = self.levels[np.argmax(counts)], self._corners[np.argmax(counts)]
-        shape = [int(np.ceil(level[side] / self._cell)) for side in ("pxHei", "pxWid")]
+        shape = [int(np.ceil(level[side] / self.cell)) for side in ("pxHei", "pxWid")]
         require_tile_count(*shape)
         solid = np.zeros(shape, np.bool_)
-        for role, _, chosen, side, _ in self._grids(level, is_side=False):
+        for role, _, chosen, side, _ in self._grids(level, False, Ledger(self._markup)):
             rows, columns = (np.argwhere(chosen) * side).astype(int).clip(0, np.subtract(shape, 1)).T
             solid[rows, columns] |= role == "solid"
         feet = [(node.name, foot_on_map(node) - corner) for node in things]
@@ -187,20 +191,24 @@ class _World:
         self.signs.read_names(self.names)
         for layer in level["layerInstances"]:
             tiles = len(layer["gridTiles"]) + len(layer["autoLayerTiles"])
-            if has_word(layer["__identifier"], {"floor"}) and tiles > 0.5 * (~solid).sum():
+            if has_word(layer["__identifier"], FLOORS - {"ground", "terrain"}) and tiles > 0.5 * (~solid).sum():
                 self.signs.above.append(f"the floor of its layer {layer['__identifier']}")
 
-    def _grids(self, level: Entry, is_side: bool) -> Iterator[tuple[str, str, Array, float, Array]]:
+    def _grids(self, level: Entry, is_side: bool, ledger: Ledger) -> Iterator[tuple[str, str, Array, float, Array]]:
         """For each solid or volume: which it is, its name, a [row, column] mask, a cell's side and an offset."""
         for layer in level["layerInstances"]:
             name, definition = layer["__identifier"], self._layers[layer["layerDefUid"]]
-            shape, side = (layer["__cHei"], layer["__cWid"]), layer["__gridSize"] / self._cell
+            if definition.get("parallaxFactorX") or definition.get("parallaxFactorY"):
+                self.names[name] = None
+                if not self._markup.traits_of(name):  # A backdrop slides as the camera moves.
+                    continue
+            shape, side = (layer["__cHei"], layer["__cWid"]), layer["__gridSize"] / self.cell
             require_tile_count(*shape)
-            offset = np.array([layer["__pxTotalOffsetX"], layer["__pxTotalOffsetY"]]) / self._cell
+            offset = np.array([layer["__pxTotalOffsetX"], layer["__pxTotalOffsetY"]]) / self.cell
             for names, chosen in self._values(layer, definition, shape):
                 self.names |= dict.fromkeys([*names, name])
                 self.grid_names |= {(*names, name)[0]: None} if chosen.any() else {}
-                if (role := self._role_of([*names, name], is_side)) and chosen.any():
+                if role := chosen.any() and self._role_of([*names, name], is_side, ledger):
                     yield role, (*names, name)[0], chosen, side, offset
 
     def _values(self, layer: Entry, definition: Entry, shape: tuple[int, int]) -> Iterator[tuple[list[str], Array]]:
@@ -214,54 +222,58 @@ class _World:
                     grid == value["value"],
                 )
         elif layer["__type"] == "Tiles" and layer["gridTiles"]:
-            grid = np.full(shape, -1)
             columns, rows = (np.array([tile["px"] for tile in layer["gridTiles"]]) // layer["__gridSize"]).T
-            grid[rows, columns] = [tile["t"] for tile in layer["gridTiles"]]
-            for tag in self._tilesets[layer["__tilesetDefUid"]].get("enumTags", []):
-                tagged = np.isin(grid, tag["tileIds"])
-                yield [tag["enumValueId"]], tagged
-                grid[tagged] = -1
-            yield [], grid >= 0
+            tiles = np.array([tile["t"] for tile in layer["gridTiles"]])  # Several may be stacked in a cell.
+            tags = self._tilesets[layer["__tilesetDefUid"]].get("enumTags", [])
+            kinds = [([tag["enumValueId"]], np.isin(tiles, tag["tileIds"])) for tag in tags]
+            for names, chosen in [*kinds, ([], ~np.isin(tiles, [one for tag in tags for one in tag["tileIds"]]))]:
+                grid = np.zeros(shape, np.bool_)
+                grid[rows[chosen], columns[chosen]] = True
+                yield names, grid
 
-    def _role_of(self, names: list[str], is_side: bool) -> str:
+    def _role_of(self, names: list[str], is_side: bool, ledger: Ledger) -> str:
         """Solid, one of the VOLUMES, or nothing. The side file has the first word, then the most particular name."""
+        if (fill := ledger.stated_fill(names)) is not None:
+            return fill
         for name in names:
-            if traits := self._markup.traits_of(name) & {"solid", "passable", "ignore", *VOLUMES}:
-                return "" if traits & {"passable", "ignore"} else min(traits)
-        for name in names:
-            if role_in(name) in VOLUMES:
-                return role_in(name) if is_side or role_in(name) == "deadly" else ""
-            if is_side and is_platform(name):
-                return "solid"
-            if (is_solid := named_solid(name)) is not None or has_word(name, FLOOR_WORDS | {"grass", "path"}):
-                return "solid" if is_solid else ""
+            volume, is_solid = volume_in(name), named_solid(name, is_side=is_side)
+            if volume and (is_side or volume == "deadly"):
+                ledger.state(name, volume, Source.GUESS, "its name")
+                return volume
+            if volume == "water":  # From above, it blocks if its layer does.
+                continue
+            if volume or is_solid is not None or has_word(name, OPEN_GROUND):
+                return "solid" if not volume and ledger.solidity([name], {}, is_side=is_side) else ""
         return ""
 
     def _entities(self, level: Entry, corner: Array) -> Iterator[Node]:
         for layer in level["layerInstances"]:
-            origin = corner + np.array([layer["__pxTotalOffsetX"], layer["__pxTotalOffsetY"]]) / self._cell
+            origin = corner + np.array([layer["__pxTotalOffsetX"], layer["__pxTotalOffsetY"]]) / self.cell
             for entity in layer["entityInstances"]:
-                name, size = entity["__identifier"], np.array([entity["width"], entity["height"]]) / self._cell
-                low = origin + np.array(entity["px"]) / self._cell - size * entity["__pivot"]
-                fields = {field["__identifier"]: _plain(field["__value"]) for field in entity["fieldInstances"]}
-                is_solid = said_solid(fields) or named_solid(name) or has_word(name, {"platform"})
+                name, size = entity["__identifier"], np.array([entity["width"], entity["height"]]) / self.cell
+                low = origin + np.array(entity["px"]) / self.cell - size * entity["__pivot"]
+                fields = {field["__identifier"]: self._plain(field["__value"]) for field in entity["fieldInstances"]}
+                is_solid = self.ledger.solidity([name], fields)
+                is_solid = has_word(name, PLATFORMS) if is_solid is None else is_solid
                 box = boxes(np.insert(low, 1, 0)[None], np.insert(low + size, 1, WALL_HEIGHT if is_solid else 1)[None])
                 traits = {"solid"} if is_solid else {"passable", "see_through"}
-                traits |= {"region"} if has_word(name, _MARKS) else set()
+                traits |= {"region"} if has_word(name, MARKS) else set()
                 tags = [*tags_in(fields), *filter(is_role, entity.get("__tags", []))]
                 node = Node(
                     name, box, tags=tags, traits=traits, is_whole=True, properties=fields, id=entity.get("iid", "")
                 )
-                if has_word(name, {"platform"}) or role_in(name) == LIFT:
-                    node.path = _path_in(fields, np.array(entity["__grid"]), layer["__gridSize"] / self._cell)
+                node.editor_path = f"{level['identifier']}/{name}"
+                if has_word(name, PLATFORMS) or role_in(name) == LIFT:
+                    node.path = _path_in(fields, np.array(entity["__grid"]), layer["__gridSize"] / self.cell)
                 yield node
 
-
-def _plain(value: Any) -> Any:
-    """A reference as the id of its entity."""
-    if isinstance(value, list):
-        return list(map(_plain, value))
-    return value.get("entityIid", value) if isinstance(value, dict) else value
+    def _plain(self, value: Any) -> Any:
+        """A reference as the id of its entity. One into a level that is not open is none."""
+        if isinstance(value, list):
+            return list(map(self._plain, value))
+        if not (isinstance(value, dict) and "entityIid" in value):
+            return value
+        return None if value.get("levelIid") in self._not_open else value["entityIid"]
 
 
 def _path_in(fields: Entry, cell: Array, side: float) -> Array | None:

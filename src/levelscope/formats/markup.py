@@ -6,22 +6,28 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from levelscope.formats.text import plain_name
-from levelscope.model.level import Level
-from levelscope.model.objects import LevelObject, Link, Point, block_pattern, point, squashed, type_of
+from levelscope.formats.understand.vocabulary import VOLUMES, tags_in_name
+from levelscope.model.level import BlockTags, Level
+from levelscope.model.objects import LevelObject, Link, Point, block_pattern, squashed, type_of
 from levelscope.model.props import Prop
+from levelscope.model.understanding import Dangling, Fact, Source
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
+from levelscope.runtime.wording import place
 
 SIDE_FILE_ENDING = ".levelscope.toml"
 TRAITS = ("ignore", "passable", "see_through", "solid", "ground")
-VOLUMES = ("water", "ladder", "one_way", "deadly")
+_FILLS = {"ignore", "passable", "solid", *VOLUMES}  # A thing has at most one of these.
 EXACTLY = "="
 WHOLE_WORLD = "whole world"  # What the side file calls all the levels of a project, when they are opened as one.
+
+
+Spot: TypeAlias = tuple[float, ...]  # An x, y, z, or on a 2D level the two numbers that its editor shows.
 
 
 class Terrain(NamedTuple):
@@ -51,9 +57,17 @@ class Motion(NamedTuple):
     """An object that moves through some offsets: all the time, or once its switch is pressed."""
 
     name: str
-    path: tuple[Point, ...]
+    path: tuple[Spot, ...]
     switch: str | None = None
     stays: bool = False  # It stops at the end of its path.
+
+
+class Between(NamedTuple):
+    """A link, or a region's name, with the two places that the side file gives it."""
+
+    what: Link | str
+    start: Spot
+    end: Spot
 
 
 @dataclass(frozen=True)
@@ -64,22 +78,23 @@ class Markup:
     up: str | None = None
     view: str | None = None
     body: dict[str, float] = field(default_factory=dict)
-    start: Point | None = None
-    end: Point | None = None
+    start: Spot | None = None
+    end: Spot | None = None
     area: tuple[float, float, float, float] | None = None
     tags: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by pattern
     traits: dict[str, tuple[str, ...]] = field(default_factory=dict)  # The patterns of each of the TRAITS and VOLUMES.
-    links: tuple[Link, ...] = ()
+    links: tuple[Between, ...] = ()
     locks: tuple[Lock, ...] = ()
     movers: tuple[Motion, ...] = ()
-    regions: tuple[LevelObject, ...] = ()
+    regions: tuple[Between, ...] = ()
     terrain: Terrain | None = None
     props: tuple[Prop, ...] = ()  # Objects to add.
-    moved: dict[str, Point] = field(default_factory=dict)  # Where the middle of an object's base goes, by its name.
+    moved: dict[str, Spot] = field(default_factory=dict)  # Where the middle of an object's base goes, by its name.
     levels: dict[str, "Markup"] = field(default_factory=dict)  # For one level of a file that holds several.
     remarks: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
     numbered_in: tuple[float, float, float, float] | None = None  # The side file's own area, whatever overlays it.
+    by_options: tuple[str, ...] = ()  # The fields, and the body's, that options gave.
 
     def __post_init__(self) -> None:
         require_range("scale", 1 if self.scale is None else self.scale, 1e-6, 1e6)
@@ -91,7 +106,7 @@ class Markup:
     def overlaid(self, other: "Markup") -> "Markup":
         """Both, with `other` winning."""
         changes: dict[str, Any] = {name: value for name, value in vars(other).items() if value is not None}
-        for name in ("links", "locks", "movers", "regions", "props", "remarks", "files"):
+        for name in ("links", "locks", "movers", "regions", "props", "remarks", "files", "by_options"):
             changes[name] = getattr(self, name) + getattr(other, name)
         traits = {trait: self.traits.get(trait, ()) + other.traits.get(trait, ()) for trait in TRAITS + VOLUMES}
         changes |= {"body": self.body | other.body, "tags": self.tags | other.tags, "traits": traits}
@@ -112,7 +127,13 @@ class Markup:
         return [tag for pattern, tags in self.tags.items() if matches(pattern, name, kind) for tag in tags]
 
     def traits_of(self, name: str, kind: str = "") -> set[str]:
-        return {trait for trait, patterns in self.traits.items() if any(matches(p, name, kind) for p in patterns)}
+        """Where two patterns disagree, the one that is the thing's own name wins."""
+        traits = {trait for trait, patterns in self.traits.items() if any(matches(p, name, kind) for p in patterns)}
+        exact = {trait for trait in traits & _FILLS if any(is_exactly(one, name) for one in self.traits[trait])}
+        return traits - _FILLS | exact if exact else traits
+
+    def source_of(self, field: str) -> Source:
+        return Source.OPTIONS if field in self.by_options else Source.SIDE_FILE
 
     def block_changes(self) -> dict[str, dict[str, Any]]:
         """The traits, as changes to the properties of blocks."""
@@ -144,6 +165,10 @@ def matches(pattern: str, name: str, kind: str = "") -> bool:
     return any(fnmatchcase(_plain(text), _plain(pattern)) for text in (name, type_of(name), kind) if squashed(text))
 
 
+def is_exactly(pattern: str, name: str) -> bool:
+    return pattern[1:] == name if pattern.startswith(EXACTLY) else _plain(pattern) == _plain(name)
+
+
 def side_file_of(level: Path) -> Path:
     """`town.levelscope.toml` beside `town.glb`, or beside the folder of a world named `town`."""
     return (
@@ -157,12 +182,25 @@ def marked_up(level: Level, markup: Markup) -> Level:
     """The level with what the markup says of any format."""
     level = _edited(level, markup) if markup.props or markup.moved else level
     objects = tuple(_retagged(thing, markup) for thing in level.objects) if markup.tags else level.objects
-    axes = level.axes
-    links = (replace(link, start=axes.taken(link.start), end=axes.taken(link.end)) for link in markup.links)
-    boxes = (np.sort(axes.inward([region.low, region.high]), axis=0) for region in markup.regions)
-    regions = (
-        replace(one, low=point(low), high=point(high)) for one, (low, high) in zip(markup.regions, boxes, strict=True)
-    )
+    axes, regions = level.axes, []
+    links = [
+        replace(one, start=axes.taken(start), end=axes.taken(end))
+        for one, start, end in markup.links
+        if isinstance(one, Link)
+    ]
+    for name, start, end in markup.regions:
+        low, high = np.sort([axes.taken(start), axes.taken(end)], axis=0)
+        across = np.array([0, 0, 1] if axes.is_side else [0, 1, 0]) * (level.body.height if len(start) == 2 else 0)
+        regions.append(LevelObject.named(str(name), low - across, high + across))
+    stated = {"start": markup.start and place(markup.start), "end": markup.end and place(markup.end)}
+    facts = [Fact(f"the {key}", f"at {at}", markup.source_of(key)) for key, at in stated.items() if at]
+    facts += [
+        Fact(f"the body's {key.replace('_', ' ')}", f"{value:g}", markup.source_of(key))
+        for key, value in markup.body.items()
+    ]
+    understanding = level.understanding.with_facts(*facts)
+    lost = (Dangling(remark, None) for remark in markup.remarks)
+    tags = BlockTags(level.block_tags.by_pattern | markup.tags, markup.numbered_in or level.block_tags.numbered_in)
     return replace(
         level,
         objects=objects,
@@ -171,12 +209,12 @@ def marked_up(level: Level, markup: Markup) -> Level:
         end=axes.taken(markup.end) if markup.end else level.end,
         workings=level.workings.without_exits() if markup.end else level.workings,
         focus=axes.area(markup.area) if markup.area else level.focus,
-        numbered_in=markup.numbered_in or level.numbered_in,
         links=level.links + tuple(links),
         regions=level.regions + tuple(regions),
         files=level.files + markup.files,
         remarks=level.remarks + markup.remarks,
-        block_tags=level.block_tags | markup.tags if level.is_blocks else {},
+        block_tags=tags if level.is_blocks else BlockTags(),
+        understanding=replace(understanding, dangling=(*understanding.dangling, *lost)),
     )
 
 
@@ -184,7 +222,7 @@ def _edited(level: Level, markup: Markup) -> Level:
     from levelscope.space.edits import with_blocks, with_moved, with_prop  # Reading a file needs no Numba.
 
     for prop in markup.props:
-        prop = replace(prop, at=level.axes.taken(prop.at))
+        prop = replace(prop, at=level.axes.taken(prop.at), tags=(*prop.tags, *sorted(tags_in_name(prop.name))))
         level = with_blocks(level, prop) if level.is_blocks else with_prop(level, prop)
     names = [thing.name for thing in level.objects]
     for name, to in markup.moved.items():

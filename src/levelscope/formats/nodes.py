@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -34,13 +34,18 @@ class Node:
     is_whole: bool = False  # The file says that it is one object.
     guessed_tags: set[str] = field(default_factory=set)
     seems_whole: bool = False  # Guessed to be one object, whose children are its parts.
-    properties: dict[str, Any] = field(
-        default_factory=dict
-    )  # As the designer gave them. A reference is a name or an id.
+    stated: set[str] = field(default_factory=set)  # Those of its traits that the side file or a tag gives it.
+    # As the designer gave them. A reference is a name or an id.
+    properties: dict[str, Any] = field(default_factory=dict)
+    editor_path: str = ""  # Where its editor lists it. By default that is the names of the nodes down to it.
     id: str = ""
     matrix: Array | None = None  # Its transform, for a model that a scene adds to.
     path: Array | None = None  # The [n, 3] offsets that it moves through.
-    script: str = ""  # A script that may move it or send a player somewhere.
+    unread: str = ""  # What may move or remove its solids and is not followed, such as `the script gate.gd`.
+    carries: Literal["", "air", "anywhere"] = ""  # Where that may also take a player who touches it.
+    is_missing: bool = False  # It stands for a part of the level that could not be read.
+    bars_from: Array | None = None  # For a one-way wall, the direction of its solid side.
+    use: str = ""  # As for a LevelObject.
     surfaces: tuple[Surface, ...] = ()  # Its triangles with their materials, if those were asked for.
 
     @property
@@ -51,6 +56,11 @@ class Node:
     def is_leaf(self) -> bool:
         """Whether nothing is drawn under it."""
         return not any(child.bounds is not None for child in self.children)
+
+    @property
+    def labels(self) -> list[str]:
+        """All that it is called, the most particular first."""
+        return [label for label in (*reversed(self.tags), self.name, self.kind) if label]
 
     def members(self, tags: set[str]) -> tuple[list["Node"], list["Node"]]:
         """For an object with these tags, the nodes that are its parts, and those under it that stand apart."""
@@ -76,6 +86,13 @@ class Node:
         """Of all that is drawn in it and under it."""
         known = [box for box in (self.own_bounds, *(child.bounds for child in self.children)) if box is not None]
         return None if not known else known[0] if len(known) == 1 else bounds_of(np.array(known))
+
+    def shape(self) -> Array | None:
+        """The colliders in it and under it, or else what it draws."""
+        for shapes in ([one.collider for one in self.walk()], [one.triangles for one in self.walk()]):
+            if some := [triangles for triangles in shapes if triangles is not None]:
+                return np.concatenate(some)
+        return None
 
 
 def tags_in(properties: Any) -> list[str]:

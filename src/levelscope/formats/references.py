@@ -20,7 +20,7 @@ def referenced(source: Path, reference: str, what: str) -> Path:
         )
     folder = source.resolve().parent
     path = permitted((folder / relative).resolve())
-    if not path.is_relative_to(folder) and not path.is_relative_to(_project(folder)):
+    if not path.is_relative_to(folder) and not path.is_relative_to(project_of(folder)):
         raise InputError(f"its {what} {reference!r} lies outside the level's project; move it nearer")
     if not path.is_file():
         raise InputError(f"its {what} {reference!r} is missing; put it at {path}, or export with it embedded")
@@ -30,11 +30,11 @@ def referenced(source: Path, reference: str, what: str) -> Path:
 def project_folders(source: Path) -> list[Path]:
     """The folders from a level's own up to its project's, as far as they may be read."""
     folder = source.resolve().parent
-    project = _project(folder)
+    project = project_of(folder)
     return [one for one in (folder, *folder.parents) if one.is_relative_to(project) and is_permitted(one)]
 
 
-def _project(folder: Path) -> Path:
+def project_of(folder: Path) -> Path:
     """The nearest folder above that looks like a project's, or else two folders up, but never the disk's root."""
     above = [folder, *folder.parents[:-1]]
     marked = (parent for parent in above if any(any(parent.glob(sign)) for sign in _PROJECT_SIGNS))

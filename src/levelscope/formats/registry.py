@@ -32,7 +32,6 @@ class Format:
         units: What one unit of length is. With "any", the file does not say, so its scale may be wrong.
         up: The axis that points up, or None where it is fixed, as on a map.
         body: The usual player, in those units.
-        has_box_body: Whether the body stands on all that it touches, as in a game's physics, and not as on a navmesh.
         has_players: Whether its files hold the player and the exit, under names such as Player and Flag.
         joins_entries: Whether a file without an entry is read as all its levels together, and not as the first.
     """
@@ -47,7 +46,6 @@ class Format:
     units: Literal["blocks", "tiles", "body", "any"] = "body"
     up: Literal["y", "z"] | None = "y"
     body: Body = field(default_factory=Body)
-    has_box_body: bool = False
     has_players: bool = False
     joins_entries: bool = False
 

@@ -15,10 +15,12 @@ from levelscope.model.level import Level
 from levelscope.model.objects import point
 from levelscope.model.props import MAX_COORDINATE, Prop
 from levelscope.model.shapes import placed_shape
+from levelscope.model.understanding import Fact, Source
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.files import PathLike, write_atomically
 from levelscope.runtime.results import Brief
+from levelscope.runtime.wording import place
 
 ENDING = ".scene"
 
@@ -74,6 +76,11 @@ class Scene(Brief):
             if at is not None:
                 foot = Prop(which, at).foot(ground_under(at))
                 setattr(level, which, point(part * (markup.scale or 1) for part in foot))
+                level.understanding = level.understanding.with_facts(
+                    Fact(f"the {which}", f"at {place(foot)}", Source.FILE)
+                )
+        if self.end is not None and not any(trigger.ends and trigger.needs for trigger in level.workings.triggers):
+            level.workings = level.workings.without_exits()
         return level
 
     def text(self) -> str:
@@ -119,7 +126,13 @@ def read(path: Path, options: ReadOptions) -> Level:
         raise InputError("it is empty: a scene needs a size, terrain or objects")
     own = content.markup(path)
     scene = Scene(*content.size, content.start, content.end, props=list(own.props))
-    return marked_up(scene.built(own.overlaid(options.markup)), replace(own, start=None, end=None, props=()))
+    level = marked_up(scene.built(own.overlaid(options.markup)), replace(own, start=None, end=None, props=()))
+    if options.markup.files:
+        return level
+    facts = (
+        one._replace(source=Source.FILE) if one.source is Source.SIDE_FILE else one for one in level.understanding.facts
+    )
+    return replace(level, understanding=replace(level.understanding, facts=tuple(facts)))
 
 
 def _is_scene(path: Path) -> bool:

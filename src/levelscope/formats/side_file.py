@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 from levelscope.formats.heightmap import read_heights
 from levelscope.formats.markup import (
     TRAITS,
-    VOLUMES,
+    Between,
     Lock,
     Markup,
     Motion,
@@ -20,8 +20,9 @@ from levelscope.formats.markup import (
 from levelscope.formats.references import referenced
 from levelscope.formats.settings import Settings, read_toml
 from levelscope.formats.text import require_version
+from levelscope.formats.understand.vocabulary import VOLUMES
 from levelscope.model.body import Body
-from levelscope.model.objects import LevelObject, Link
+from levelscope.model.objects import Link
 from levelscope.model.props import MAX_COORDINATE, Prop
 from levelscope.runtime.errors import naming
 
@@ -30,6 +31,7 @@ FORMAT_VERSION = 1
 Number = Annotated[float, Field(gt=-MAX_COORDINATE, lt=MAX_COORDINATE)]
 Length = Annotated[float, Field(gt=0, lt=MAX_COORDINATE)]
 Place = tuple[Number, Number, Number]
+Spot = Annotated[tuple[Number, ...], Field(min_length=2, max_length=3)]
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 lower_case = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
@@ -50,8 +52,8 @@ class _Body(Settings):
 
 
 class _Between(Settings):
-    start: Place = Field(alias="from")
-    end: Place = Field(alias="to")
+    start: Spot = Field(alias="from")
+    end: Spot = Field(alias="to")
 
 
 class _Link(_Between):
@@ -59,10 +61,10 @@ class _Link(_Between):
     both_ways: bool | None = None
     seconds: Annotated[Number, Field(ge=0)] | None = None
 
-    def link(self) -> Link:
+    def link(self) -> Between:
         both_ways = self.kind == "lift" if self.both_ways is None else self.both_ways
         seconds = 0.0 if self.seconds is None and self.kind == "teleport" else self.seconds
-        return Link(self.start, self.end, both_ways, seconds, self.kind)
+        return Between(Link((0, 0, 0), (0, 0, 0), both_ways, seconds, self.kind), self.start, self.end)
 
 
 class _Lock(Settings):
@@ -75,7 +77,7 @@ class _Lock(Settings):
 
 class _Mover(Settings):
     name: str
-    by: Annotated[tuple[Place, ...], BeforeValidator(_as_list_of_places), Field(min_length=1)]
+    by: Annotated[tuple[Spot, ...], BeforeValidator(_as_list_of_places), Field(min_length=1)]
     switch: str | None = None
     stays: bool = False
 
@@ -109,8 +111,8 @@ class LevelSettings(Settings):
     scale: float | None = None
     up: Annotated[str | None, lower_case] = None
     view: Annotated[str | None, lower_case] = None
-    start: Place | None = None
-    end: Place | None = None
+    start: Spot | None = None
+    end: Spot | None = None
     area: tuple[Number, Number, Number, Number] | None = None
     ignore: Names = ()
     passable: Names = ()
@@ -129,7 +131,7 @@ class LevelSettings(Settings):
     regions: tuple[_Region, ...] = ()
     terrain: _Terrain | None = None
     objects: tuple[PropSettings, ...] = ()
-    moved: dict[str, Place] = {}  # noqa: RUF012
+    moved: dict[str, Spot] = {}  # noqa: RUF012
 
     @pydantic.field_validator("format_version")
     @classmethod
@@ -146,10 +148,7 @@ class LevelSettings(Settings):
             terrain = Terrain(heights, given.position, given.size[0], given.size[2])
         body = self.body.model_dump(exclude_none=True)
         Body(**body)
-        regions = tuple(
-            LevelObject.named(box.name, map(min, box.start, box.end), map(max, box.start, box.end))
-            for box in self.regions
-        )
+        regions = tuple(Between(box.name, box.start, box.end) for box in self.regions)
         traits = {trait: getattr(self, trait) for trait in TRAITS + VOLUMES}
         links, area = tuple(link.link() for link in self.links), self.area and ordered_area(self.area)
         return Markup(

@@ -11,7 +11,7 @@ from levelscope.formats.markup import EXACTLY, Markup, side_file_of
 from levelscope.formats.settings import read_toml, validated
 from levelscope.formats.side_file import FORMAT_VERSION, SideFile
 from levelscope.formats.text import plain_name, read_text
-from levelscope.model.axes import LevelAxes
+from levelscope.model.axes import Z_UP
 from levelscope.model.props import Prop
 from levelscope.runtime.files import require_outside_worlds, write_atomically
 
@@ -105,11 +105,13 @@ def write_scale_and_up(level: Path, scale: float | None, up: str | None) -> None
     with _editing(level) as document:
         old = validated(document.unwrap(), SideFile)
         factor = 1 if scale is None else scale / abs(old.scale or 1)
-        turn = None if up in (None, old.up or "y") else LevelAxes.Z_UP.inward if up == "z" else LevelAxes.Z_UP.outward
+        turn = None if up in (None, old.up or "y") else Z_UP.inward if up == "z" else Z_UP.outward
 
         def moved(value: Any) -> Any:
             if isinstance(value[0], list):
                 return [moved(part) for part in value]
+            if len(value) == 2:  # An editor's own pixels.
+                return value
             turned = turn(list(value)) if turn and len(value) == 3 else value
             return [round(float(part) * factor, 6) for part in turned]
 

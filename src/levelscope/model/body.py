@@ -1,10 +1,34 @@
 """The shape of the player."""
 
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, field, fields, replace
+from typing import Literal
 
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import require_range
+
+
+@dataclass(frozen=True)
+class Physics:
+    """The rules of the game that a body is in.
+
+    Attributes:
+        is_box: It stands on the highest floor that it touches. Any other body keeps its radius from every edge.
+        depth: How many times as long a box is from north to south as from east to west.
+        jump: Whether its jump is "fixed" by the game, "stated" or assumed, or "unknown", as in a game's script.
+        steps_by_jumping: A step up is a jump, so the two change together.
+        deadly_fall: The deepest fall that it survives.
+        is_sealed: Its levels are built inside a shell, so a floor with nothing over it is outside.
+        top_speed: How many times its usual speed a skilled player can go.
+    """
+
+    is_box: bool = False
+    depth: float = 1.0
+    jump: Literal["fixed", "stated", "unknown"] = "stated"
+    steps_by_jumping: bool = False
+    deadly_fall: float = math.inf
+    is_sealed: bool = False
+    top_speed: float = 1.5
 
 
 @public
@@ -21,6 +45,7 @@ class Body:
         speed: How far it walks in a second.
         jump_height: How high it jumps. By default it does not.
         jump_distance: The widest gap that it clears on the level, from edge to edge.
+        physics: The rules of its game, which each format sets.
 
     Raises:
         InputError: A value is out of range.
@@ -34,6 +59,7 @@ class Body:
     speed: float = 3.5
     jump_height: float = 0.0
     jump_distance: float = 0.0
+    physics: Physics = field(default=Physics(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         require_range("the body's height", self.height, 0.001, 10_000)
@@ -48,15 +74,38 @@ class Body:
     def changed(self, **changes: float | None) -> "Body":
         """The body with those of the changes that are not None."""
         given = {name: float(value) for name, value in changes.items() if value is not None}
-        return replace(self, **given)
+        physics = self.physics
+        if physics.jump == "unknown" and given.keys() & {"jump_height", "jump_distance"}:
+            physics = replace(physics, jump="stated")
+        if given.get("jump_height", self.jump_height) != self.jump_height:
+            physics = replace(physics, steps_by_jumping=False)
+        return replace(self, **given, physics=physics)
+
+    def sizes(self) -> dict[str, float]:
+        """All that a user can state of it."""
+        return {one.name: getattr(self, one.name) for one in fields(self) if one.name != "physics"}
 
     def to_json(self) -> dict[str, float | None]:
         """The body's values, with None for a drop of any depth."""
-        return {name: value if math.isfinite(value) else None for name, value in asdict(self).items()}
+        return {name: value if math.isfinite(value) else None for name, value in self.sizes().items()}
 
     @property
     def jumps(self) -> bool:
         return self.jump_height > 0 or self.jump_distance > 0
+
+    @property
+    def is_box(self) -> bool:
+        return self.physics.is_box
+
+    @property
+    def half_sizes(self) -> tuple[float, float]:
+        """From its middle to its side, along x and along z."""
+        return self.radius, self.radius * self.physics.depth
+
+    @property
+    def overhang(self) -> tuple[float, float]:
+        """How far its middle may be past the edge of a floor, along x and along z."""
+        return self.half_sizes if self.is_box else (0.0, 0.0)
 
     @property
     def eye(self) -> float:
@@ -64,4 +113,12 @@ class Body:
         return 0.9 * self.height
 
 
-MINECRAFT_PLAYER = Body(height=1.8, radius=0.3, step=1.25, speed=4.317, jump_height=1.25, jump_distance=4.2)
+MINECRAFT_PLAYER = Body(
+    height=1.8,
+    radius=0.3,
+    step=1.25,
+    speed=4.317,
+    jump_height=1.25,
+    jump_distance=4.2,
+    physics=Physics(jump="fixed", steps_by_jumping=True, deadly_fall=22),
+)

@@ -1,5 +1,6 @@
 """Cell kinds, and the palette that numbers them."""
 
+import copy
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -98,6 +99,12 @@ class Palette:
     def unknown_names(self) -> list[str]:
         """The blocks met so far whose properties are a guess."""
         return sorted({kind.name for kind in self.kinds if not kind.known})
+
+    def with_unknown_as_air(self) -> "Palette":
+        opened = copy.copy(self)
+        opened.kinds = [kind if kind.known else AIR for kind in self.kinds]
+        opened._flags = bytearray(kind.flags for kind in opened.kinds)
+        return opened
 
     def colours(self) -> Array:
         return np.array([kind.colour for kind in self.kinds], np.uint8)

@@ -11,16 +11,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from levelscope.model.appearance import Sprites
-from levelscope.model.axes import LevelAxes
+from levelscope.model.axes import BLOCKS, Y_UP, LevelAxes
 from levelscope.model.body import MINECRAFT_PLAYER, Body
 from levelscope.model.chunks import CHUNK, Cell, Chunk, ChunkKey, ChunkStore, copy_overlap, trimmed
 from levelscope.model.kinds import AIR, Kind, Palette
 from levelscope.model.mesh import Mesh
 from levelscope.model.objects import LevelObject, Link, Point
+from levelscope.model.understanding import Understanding, told
 from levelscope.model.workings import Workings
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.results import Brief
+from levelscope.runtime.wording import EditorPoint, place
 
 UNFINISHED = "unfinished"
 
@@ -57,6 +59,20 @@ class Window(NamedTuple):
     cells: Array  # [x, y, z] uint16 palette numbers
 
 
+@dataclass(frozen=True)
+class BlockTags:
+    """The tags that a side file gives in a level of blocks, whose objects are found only when they are needed."""
+
+    by_pattern: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    numbered_in: tuple[float, float, float, float] | None = None  # The area in which it counts buildings.
+
+    def __bool__(self) -> bool:
+        return bool(self.by_pattern)
+
+    def more(self, by_pattern: dict[str, tuple[str, ...]]) -> "BlockTags":
+        return replace(self, by_pattern=self.by_pattern | by_pattern)
+
+
 @dataclass(eq=False)
 class Level(Brief):
     """A level of any format, as `load` gives it. Axes are x, y (up) and z.
@@ -74,6 +90,7 @@ class Level(Brief):
         regions: Its named places.
         links: The jumps, lifts and teleports that its side file states.
         workings: Its doors, lifts, keys, switches, water and ladders.
+        understanding: Its `facts`, each with the source that it came from, and its `doubts`.
         axes: How its positions are written. `axes.outward` turns those of a Doom or Quake map to z up.
         cell_size: The side of a cell, in the level's units.
     """
@@ -82,60 +99,69 @@ class Level(Brief):
     palette: Palette
     chunks: ChunkStore
     name: str = "level"
+    axes: LevelAxes = BLOCKS
+    body: Body = MINECRAFT_PLAYER
+
+    # Where it was read from.
     path: Path | None = None
+    entry: str = ""  # Its name in a file that holds several.
     files: tuple[Path, ...] = ()  # All that it was read from.
+    sought: tuple[Path, ...] = ()  # Files that would change it by appearing. A name may have a *.
+    read_with: dict[str, object] = field(default_factory=dict)  # The options, for the record of a run.
+    details: dict[str, Any] = field(default_factory=dict)  # What the reader counted in the file, for `info`.
+    remarks: tuple[str, ...] = ()  # What the reader assumed.
+
+    # Its shape.
+    mesh: Mesh | None = None  # The triangles that the cells are made from, unless it is made of blocks.
+    sprites: tuple[Sprites, ...] = ()  # The layers of a map's picture, if it was read with its appearance.
     frame: tuple[Cell, Cell] | None = None  # The first and last cell, where the file states its size.
     origin: tuple[float, float, float] = (0.0, 0.0, 0.0)
     cell_size: float = 1.0
-    is_blocks: bool = True
-    body: Body = MINECRAFT_PLAYER
+    walk_cell: float | None = None  # The size of the cells that walking uses, if the user has chosen one.
+    focus: tuple[float, float, float, float] | None = None  # The x0, z0, x1, z1 that matter, if not all of it.
     left_out: dict[ChunkKey, str] = field(default_factory=dict)  # Why, for chunks that were met and not used.
-    remarks: tuple[str, ...] = ()  # What the reader assumed.
-    read_with: dict[str, object] = field(default_factory=dict)  # The options, for the record of a run.
-    mesh: Mesh | None = None  # The triangles that the cells are made from, unless it is made of blocks.
+
+    # What is in it.
+    start: Point | None = None
+    end: Point | None = None
     objects: tuple[LevelObject, ...] = ()
     regions: tuple[LevelObject, ...] = ()  # Named places, which are not things to see.
     doors: tuple[LevelObject, ...] = ()  # Those that are parts of larger objects.
     links: tuple[Link, ...] = ()
-    start: Point | None = None
-    end: Point | None = None
-    focus: tuple[float, float, float, float] | None = None  # The x0, z0, x1, z1 that matter, if not all of it.
-    sought: tuple[Path, ...] = ()  # Files that would change it by appearing. A name may have a *.
-    doubt: str = ""  # Why nothing can be said of where a player can go.
-    numbered_in: tuple[float, float, float, float] | None = None  # The area in which its side file counts buildings.
-    block_tags: dict[str, tuple[str, ...]] = field(default_factory=dict)  # By the pattern of a block's name.
-    facts: dict[str, Any] = field(default_factory=dict)  # What the reader counted in the file, for `info`.
-
-    tile_size: float | None = None  # For a map, the side of a tile.
-    states_units: bool = True  # False where the file leaves its scale and its up axis open.
-    entry: str = ""  # Its name in a file that holds several.
     workings: Workings = field(default_factory=Workings)
-    axes: LevelAxes = LevelAxes.Y_UP
-    has_box_body: bool = False  # The body is a box, which stands on the highest floor that it touches.
-    is_sealed: bool = False  # It is built inside a shell, so what has nothing over it is outside.
-    knows_jump: bool = False  # The game fixes the body's jump, so there is no asking what jump would do.
-    open_question: str = ""  # What the user must say before there can be a verdict.
-    walk_cell: float | None = None  # The size of the cells that walking uses, if the user has chosen one.
-    sprites: tuple[Sprites, ...] = ()  # The layers of a map's picture, if it was read with its appearance.
+    block_tags: BlockTags = field(default_factory=BlockTags)
+    understanding: Understanding = field(default_factory=Understanding)
 
     @classmethod
-    def of_mesh(cls, format: str, mesh: Mesh, body: Body) -> "Level":
+    def of_mesh(cls, format: str, mesh: Mesh, body: Body, axes: LevelAxes = Y_UP) -> "Level":
         """A level of triangles. It has no cells until `with_cells` chooses their size."""
-        return cls(format, Palette(), {}, is_blocks=False, body=body, mesh=mesh)
+        return cls(format, Palette(), {}, axes=axes, body=body, mesh=mesh)
+
+    @property
+    def is_blocks(self) -> bool:
+        return self.mesh is None
 
     @property
     def unit(self) -> float:
         """The length that the papers call 1: a block, or else half the body's height."""
-        return 1.0 if self.is_blocks else self.body.height / 2
+        return 1.0 if self.axes.counts_blocks else self.body.height / 2
 
     @property
-    def is_tiled(self) -> bool:
-        """Whether it is a map of tiles, seen from above."""
-        return self.tile_size is not None and self.axes is not LevelAxes.SIDE
+    def why_groundless(self) -> str:
+        """Why nothing can be said of where a player can go, or nothing."""
+        doubt = self.understanding.withholding("ground")
+        return told([doubt]) if doubt else ""
 
     def shown(self, position: Iterable[float]) -> Point:
         """A place as the editor shows it, without the digits that are too fine to matter to the body."""
-        return self.axes.shown(np.round(list(position), 1 - math.floor(math.log10(self.body.height))))
+        position = list(position)
+        shown = self.axes.shown(np.round(position, 1 - math.floor(math.log10(self.body.height))))
+        if isinstance(shown, EditorPoint) and max(self.axes.pixels) > 1:
+            shown.in_editor = tuple(np.rint(self.axes.on_map(position) * self.axes.pixels))
+        return shown
+
+    def place(self, position: Iterable[float]) -> str:
+        return place(self.shown(position))
 
     def to_cells(self, positions: ArrayLike) -> Array:
         """The whole numbers of the cells that hold these x, y, z."""
@@ -146,7 +172,7 @@ class Level(Brief):
 
     def to_positions(self, cells: Array) -> Array:
         """The middles of these cells or, in a level of blocks, their own numbers."""
-        return cells if self.is_blocks else (cells + 0.5) * self.cell_size + self.origin
+        return cells if self.axes.counts_blocks else (cells + 0.5) * self.cell_size + self.origin
 
     def to_area(self, corners: Sequence[float]) -> Area:
         """From x0, z0, x1, z1 in the level's units, in either order."""

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
+
+from levelscope.runtime.wording import one_line
 
 Point: TypeAlias = tuple[float, float, float]
 
@@ -14,11 +15,6 @@ SPECIAL_TAGS = (LANDMARK, NARRATIVE_STAGE, MEDITATIVE_SPACE, FRAMER, PATH)
 
 _COPY_NUMBER = re.compile(r"(?:[\s._-]{0,3}(?:\(\d{1,9}\)|\d{1,9}|\(Clone\))){1,4}$")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\W\d_]+")
-# These must be the whole name: `fence_end` is no place to finish.
-_PLACE_NAMES = {
-    START: {"start", "startpoint", "playerstart", "levelstart", "spawn", "spawnpoint", "playerspawn"},
-    END: {"end", "endpoint", "levelend", "finish", "finalgoal"},
-}
 
 
 def point(values: Iterable[Any]) -> Point:
@@ -58,16 +54,6 @@ def is_role(tag: str) -> bool:
     return squashed(tag) in _KNOWN_TAGS
 
 
-def tags_in_name(name: str) -> frozenset[str]:
-    """The tags that a name spells out, as `Landmark_Tower` or `old-narrative-stage.002` do."""
-    words = words_of(name)
-    phrases = {*words, *map("".join, pairwise(words))}
-    spelt = {tag for tag in SPECIAL_TAGS if squashed(tag) in phrases}
-    if DOOR in words and not phrases & {"wall", "frame", "mat", "step"}:
-        spelt.add(DOOR)
-    return frozenset(spelt | {tag for tag, names in _PLACE_NAMES.items() if "".join(words) in names})
-
-
 @dataclass(frozen=True)
 class LevelObject:
     """A whole thing, such as a house. `low` and `high` are the corners of its bounds, and tags are plain tags."""
@@ -77,14 +63,18 @@ class LevelObject:
     tags: frozenset[str]
     low: Point
     high: Point
+    path: str = field(default="", compare=False)  # Where its editor lists it.
+    # What it is for in play: "pickup", "secret", "scenery", "working" for a part of the workings, or nothing.
+    use: str = field(default="", compare=False)
 
     @classmethod
     def named(cls, name: str, low: Iterable[float], high: Iterable[float], tags: Iterable[str] = ()) -> "LevelObject":
         """An object whose type is its name without a number, unless one of the tags names a type."""
+        name = one_line(name)
         return cls(name, type_of(name), frozenset(), point(low), point(high)).tagged(tags)
 
     def tagged(self, tags: Iterable[str]) -> "LevelObject":
-        tags = [tag.strip() for tag in tags if squashed(tag)]
+        tags = [one_line(tag.strip()) for tag in tags if squashed(tag)]
         kind = next((tag for tag in tags if not is_role(tag)), self.type)
         return replace(self, type=kind, tags=self.tags | set(map(plain_tag, tags)))
 
@@ -115,3 +105,10 @@ class Link:
     both_ways: bool = False
     seconds: float | None = None
     kind: str = "link"
+
+
+def with_path(name: str, path: str) -> str:
+    """A thing's name, and where its editor lists it if that says more."""
+    if not path or path == name:
+        return name
+    return path if path.endswith(f"/{name}") else f"{name} ({path})"

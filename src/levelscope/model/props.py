@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from levelscope.model.mesh import Part, bounds_of, colour_for
-from levelscope.model.objects import DOOR, LevelObject, Point, point, tags_in_name
+from levelscope.model.objects import DOOR, LevelObject, Point, point
 from levelscope.model.shapes import SHAPES, placed_shape
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, unknown
@@ -67,7 +67,7 @@ class Prop:
         """The object and its triangles, for a level in which it has the index `owner`."""
         triangles = self.triangles()
         low, high = bounds_of(triangles)
-        thing = LevelObject.named(self.name, low, high, [*tags_in_name(self.name), *self.tags])
+        thing = LevelObject.named(self.name, low, high, self.tags)
         is_solid = not self.passable and DOOR not in thing.tags
         return thing, Part(thing.type, triangles, owner, is_solid, not self.see_through, colour_for(thing.type))
 

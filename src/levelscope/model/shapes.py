@@ -9,6 +9,7 @@ from levelscope.runtime.arrays import Array
 
 MAX_CORNERS = 2000  # Of an outline that is filled.
 _SIDES = 12
+_LINE_WIDTH = 1.5
 _SQUARE = np.array([(-0.5, -0.5), (-0.5, 0.5), (0.5, 0.5), (0.5, -0.5)])
 _ANGLES = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)
 _CIRCLE = np.stack([np.sin(_ANGLES), np.cos(_ANGLES)], axis=1) / 2
@@ -103,3 +104,19 @@ def placed(triangles: Array, world: Array) -> Array:
     """Moved by a 4 x 4 matrix."""
     moved: Array = (triangles.reshape(-1, 3) @ world[:3, :3].T + world[:3, 3]).reshape(-1, 3, 3)
     return moved[:, ::-1] if np.linalg.det(world[:3, :3]) < 0 else moved  # A mirror turns faces inside out.
+
+
+def prisms(outlines: list[Array], height: float) -> Array:
+    """The triangles of solids that stand on these outlines."""
+    return np.concatenate([np.empty((0, 3, 3)), *(stacked(_outward(one), [(1, 0), (1, height)]) for one in outlines)])
+
+
+def strip(start: Array, end: Array) -> Array:
+    """A thin outline, in pixels, for a line."""
+    aside = (end - start)[::-1] * (1, -1) / np.linalg.norm(end - start) * _LINE_WIDTH / 2
+    return np.array([start + aside, end + aside, end - aside, start - aside])
+
+
+def _outward(outline: Array) -> Array:
+    x, z = outline.T
+    return outline if (x * np.roll(z, -1) - z * np.roll(x, -1)).sum() < 0 else outline[::-1]

@@ -1,5 +1,6 @@
 """A level's workings: what moves, what sets it off, and the volumes that a body swims or climbs in."""
 
+import math
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
@@ -26,6 +27,7 @@ class Mover:
     rest: int = 0  # The stop at which it begins.
     is_running: bool = False  # It goes through all its stops with nothing to set it off.
     standable: bool = True
+    path: str = ""  # Where its editor lists it.
 
 
 class Effect(NamedTuple):
@@ -34,6 +36,18 @@ class Effect(NamedTuple):
     mover: int
     to: tuple[int, ...]  # The stop that it goes to from each of its stops.
     afterward: Afterward = "stays"
+    # Other movers, each with the bits of the stops where it must rest.
+    # Of a trigger's effects on a mover, the first that fits counts.
+    when: tuple[tuple[int, int], ...] = ()
+    seconds: float = math.inf  # For a mover that returns, how long it takes until it is back.
+
+
+class Launch(NamedTuple):
+    """It sets the velocity of a body for as long as the body touches it. Lengths are in units, and times in seconds."""
+
+    velocity: Point
+    gravity: float
+    steering: float  # The speed that a player can add, in the air.
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +65,14 @@ class Trigger:
         aims: An [n, 4] array of upright lines: x, the lowest y, the highest y, and z.
         any_height: Whether `reach` holds only across, as for a shot, or an aim must also be as low as a jump reaches.
         facing: The x and z of the side of `at` from which it works, or zeros for any side.
+        screens: An [n, one end or the other, x or z] array of lines, which catch a use that would cross them.
         needs: The items that a player must hold. An item that is named twice is needed twice.
         uses_up: Whether it takes those items away.
         sends_to: Where it sends the player.
         is_forced: Whether it sends a player who only wants to pass.
-        is_script: What it does is a guess at what a script might do, so no verdict may rest on it.
+        launch: How it throws the player.
+        bars_from: For a one-way wall, the direction of the side from which its zone cannot be entered.
+        path: Where its editor lists it.
     """
 
     action: str
@@ -68,6 +85,7 @@ class Trigger:
     reach: float = 0.0
     any_height: bool = True
     facing: tuple[float, float] = (0.0, 0.0)
+    screens: Array | None = None
     needs: tuple[str, ...] = ()
     uses_up: bool = False
     gives: tuple[str, ...] = ()
@@ -76,7 +94,9 @@ class Trigger:
     sends_to: Point | None = None
     is_forced: bool = False
     ends: bool = False
-    is_script: bool = False
+    launch: Launch | None = None
+    bars_from: Point | None = None
+    path: str = ""
 
     @property
     def is_automatic(self) -> bool:
@@ -95,7 +115,6 @@ class Workings:
     movers: tuple[Mover, ...] = ()
     triggers: tuple[Trigger, ...] = ()
     volumes: tuple[Volume, ...] = ()
-    unknowns: tuple[str, ...] = ()  # Things that may lead somewhere in a way that is not known, each with its place.
 
     @property
     def has_logic(self) -> bool:
@@ -126,3 +145,9 @@ def along(corners: Array, spacing: float) -> tuple[Point, ...]:
 def sent_to(stop: int, mover: Mover) -> tuple[int, ...]:
     """An effect's `to` for one stop, wherever the mover is."""
     return (stop,) * len(mover.stops)
+
+
+def is_coarse(stops: tuple[Point | None, ...], spacing: float) -> bool:
+    """Whether `along` had too few stops for a path, so that a rider may be able to get off between two."""
+    steps = np.diff([stop for stop in stops if stop is not None], axis=0)
+    return bool((np.linalg.norm(steps, axis=1) > 2 * spacing).any())

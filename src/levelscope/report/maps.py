@@ -1,12 +1,11 @@
 """Draws a level's storeys from above: plain, with its marked places, or under the heatmap of any Field."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from levelscope.model.axes import LevelAxes
 from levelscope.model.field import Field
 from levelscope.model.mesh import colour_for
 from levelscope.model.objects import FRAMER, LANDMARK, MEDITATIVE_SPACE, NARRATIVE_STAGE, PATH, LevelObject, Point
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from matplotlib.image import AxesImage
 
+_ROUTE, _JUMP = "#12875f", "#1b6fc2"
 _MARKS: dict[str, tuple[Any, str]] = {
     LANDMARK: ("^", "#7b2cbf"),
     NARRATIVE_STAGE: ("s", "#b5651d"),
@@ -53,12 +53,15 @@ def draw_storey(axes: "Axes", storey: Storey, *, faded: bool = False) -> None:
     tints = [np.divide(colour_for(thing.type), 255) for thing in storey.outlined]
     axes.add_collection(PolyCollection(outlines, facecolors=tints, edgecolors=tints, alpha=0.5, linewidths=0.6))
     west, east, south, north = plan.extent
-    axes.set(xlabel="x", ylabel="z", xlim=(west, east), ylim=(south, north), title=storey.name.capitalize())
+    (across, rightward), (down, downward) = plan.axes.map_labels()
+    axes.set(xlabel=across, ylabel=down, xlim=(west, east), ylim=(south, north), title=storey.name.capitalize())
     axes.set_autoscale_on(False)
-    axes.ticklabel_format(style="plain", useOffset=False)
-    if plan.axes is not LevelAxes.Y_UP:
-        axes.set_ylabel("y")
-        axes.yaxis.set_major_formatter(lambda down, _place: f"{-down + 0.0:g}")
+    for axis, unit in ((axes.xaxis, rightward), (axes.yaxis, downward)):
+        axis.set_major_formatter(_in_the_editor(unit))
+
+
+def _in_the_editor(unit: float) -> Callable[[float, float], str]:
+    return lambda value, _place: f"{value * unit + 0.0:.10g}"
 
 
 def draw_raster(axes: "Axes", plan: Overhead, raster: Array, colours: str | None = None) -> "AxesImage":
@@ -108,16 +111,44 @@ def draw_markers(axes: "Axes", storey: Storey, places: ArrayLike, label: str, ma
 
 def draw_path(axes: "Axes", storey: Storey, positions: Array, linked: Array, colour: str, **style: Any) -> None:
     """The part of a walk that is in this storey. The stretches that end at the rows `linked` are dotted."""
+    _draw_line(axes, storey, positions, linked, color=colour, **style)
     (x, z), is_here = storey.on_map(positions).T, storey.holds(positions[:, 1])
-    here = np.where(is_here, x, np.nan)
-    axes.plot(np.insert(here, linked, np.nan), np.insert(z, linked, np.nan), color=colour, linewidth=1.1, **style)
     for row in linked[is_here[linked - 1]]:
         axes.plot(x[row - 1 : row + 1], z[row - 1 : row + 1], ":", color=colour, linewidth=1, alpha=style.get("alpha"))
 
 
-def draw_route(axes: "Axes", storey: Storey, rows: Array) -> None:
-    """The way from the start to the end."""
-    draw_path(axes, storey, rows[:, X : Z + 1], np.flatnonzero(rows[1:, LENGTH] == 0) + 1, "#12875f", label="The route")
+def _draw_line(axes: "Axes", storey: Storey, positions: Array, breaks: Array, **style: Any) -> None:
+    x, z = storey.on_map(positions).T
+    here = np.where(storey.holds(positions[:, 1]), x, np.nan)
+    axes.plot(np.insert(here, breaks, np.nan), np.insert(z, breaks, np.nan), linewidth=1.1, **style)
+
+
+def draw_route(axes: "Axes", storey: Storey, rows: Array, flights: Sequence[int] | Array = ()) -> None:
+    """The way from the start to the end. It comes to each of the rows `flights` through the air."""
+    positions, linked = rows[:, X : Z + 1], np.setdiff1d(np.flatnonzero(rows[1:, LENGTH] == 0) + 1, flights).astype(int)
+    _draw_line(axes, storey, positions, np.union1d(linked, flights).astype(int), color=_ROUTE, label="The route")
+    for row in (row for row in linked if storey.holds(positions[row - 1, 1])):
+        axes.plot(
+            *storey.on_map(positions[row - 1 : row + 1]).T, ":", color=_ROUTE, linewidth=1, label="A teleport or link"
+        )
+    shares = np.linspace(0, 1, 17)[:, None]
+    for row in (row for row in flights if storey.holds(positions[row - 1, 1])):
+        start, end = storey.on_map(positions[row - 1 : row + 1])
+        across, down = end - start
+        bulge = (0, -abs(across) / 4 - abs(down) / 3) if storey.plan.axes.is_side else (down / 4, -across / 4)
+        arc = start + shares * (end - start) + 4 * shares * (1 - shares) * np.array(bulge)
+        axes.plot(*arc.T, color=_JUMP, linewidth=1.1, label="A jump")
+
+
+def add_colour_keys(axes: "Axes", storey: Storey) -> None:
+    """Entries of the legend for the plan's own colours, and for its objects."""
+    from matplotlib.colors import to_hex
+
+    for label, (red, green, blue) in storey.key:
+        add_key(axes, label, to_hex((red / 255, green / 255, blue / 255)))
+    for kind in dict.fromkeys(thing.type for thing in storey.outlined):
+        red, green, blue = colour_for(kind)
+        add_key(axes, kind.lstrip("_").replace("$", r"\$")[:24], to_hex((red / 255, green / 255, blue / 255)), 0.5)
 
 
 def add_key(axes: "Axes", label: str, colour: str, alpha: float = 1) -> None:
@@ -182,7 +213,7 @@ def heatmaps(
 def field_raster(field: Field, storey: Storey, *, fill: bool = False, square: float = 0, summed: bool = False) -> Array:
     """A field over a storey's plan, with the options of `heatmaps`."""
     plan = storey.plan
-    if plan.axes is LevelAxes.SIDE:  # Each value is drawn just over its ground.
+    if plan.axes.is_side:  # Each value is drawn just over its ground.
         field = Field(
             field.name,
             np.insert(storey.on_map(field.positions) - (0, square / 2 + plan.pixel), 1, 0, axis=1),

@@ -8,7 +8,6 @@ import numpy as np
 
 from levelscope.lenses.explore.runs import Run
 from levelscope.lenses.explore.setup import ExploreSetup, Perception
-from levelscope.model.axes import LevelAxes
 from levelscope.model.field import Field
 from levelscope.model.objects import LevelObject
 from levelscope.report.figures import INK, new_figure, png, styled
@@ -92,7 +91,7 @@ def seconds_spent(runs: Sequence[Run], perception: Perception) -> Field:
         seconds.append(np.full(count, run.game_seconds / count / len(runs)))
     places = np.concatenate(positions)
     places[:, ::2] = ((places[:, ::2] - corner) // size + 0.5) * size + corner
-    if perception.level.axes is LevelAxes.SIDE:
+    if perception.level.axes.is_side:
         places[:, 1] = places[:, 1] // size * size
     return Field("seconds", places, np.concatenate(seconds))
 

@@ -17,8 +17,16 @@ def readable(value: object) -> str:
     return f"{value:.3g}" if isinstance(value, float) else str(value)
 
 
+class EditorPoint(tuple[float, float, float]):
+    """An x, y, z, as JSON gives it. On a 2D level it also has the two numbers that the level's editor shows."""
+
+    in_editor: tuple[float, ...] | None = None
+
+
 def place(position: Iterable[float]) -> str:
     """A position as it would be typed into an option."""
+    if isinstance(position, EditorPoint) and position.in_editor:
+        position = [round(part, 1) for part in position.in_editor]
     return ",".join(f"{round(float(part), 3) + 0.0:.12g}" for part in position)
 
 
@@ -55,3 +63,8 @@ def table_lines(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) 
     sides = ["<" if all(isinstance(row[column], str) for row in rows) else ">" for column in range(len(widths))]
     for line in lines:
         yield "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(line, sides, widths, strict=True)).rstrip()
+
+
+def one_line(text: str) -> str:
+    """A name from a file, which must not break the line that it stands in."""
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)

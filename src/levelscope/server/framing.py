@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from levelscope.model.axes import LevelAxes
 from levelscope.runtime.arrays import Array
 from levelscope.server.faces import is_drawn
 from levelscope.server.world_session import WorldSession
@@ -35,7 +34,7 @@ def outline_of(session: WorldSession, floors: Array) -> Array:
 
 def first_cut(session: WorldSession, floors: Array) -> dict[str, Any]:
     """A level that is mostly indoors opens with its roofs off or, if it is drawn as blocks, with a slice."""
-    if session.level.axes is LevelAxes.SIDE or session.level.is_tiled:
+    if session.level.axes.is_flat:
         return {}
     some = floors[:: len(floors) // _ROOF_SAMPLES + 1]
     is_indoors = bool(np.mean([slice_over(session, floor) is not None for floor in some]) > _MOSTLY)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levelscope.model.axes import LevelAxes
 from levelscope.model.mesh import NO_OBJECT
 from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
@@ -54,7 +53,7 @@ def _triangle_hit(session: WorldSession, drawn: Drawn, origin: Array, way: Array
     distances = _distances(drawn.triangles, drawn.is_one_sided, origin, way)
     met = np.flatnonzero(np.isfinite(distances))
     spots, (width, _, depth) = origin + distances[met, None] * way, session.window.cells.shape
-    is_side = session.level.axes is LevelAxes.SIDE
+    is_side = session.level.axes.is_side
     is_shown = is_side | (abs(spots[:, ::2] - (width / 2, depth / 2)) <= (width / 2 + 1, depth / 2 + 1)).all(axis=1)
     if roofs_off:
         x, z = spots[:, ::2].clip(0, (width - 1, depth - 1)).astype(int).T
@@ -76,9 +75,9 @@ def ground_under(session: WorldSession, spot: Array, direction: Point) -> Array:
     """Where a body would stand at a spot on a mesh. From a wall, it steps back toward the viewer and drops."""
     mesh, level = session.level.mesh, session.level
     assert mesh is not None
-    if level.is_tiled:
+    if level.axes.floor_tile:
         return np.array([spot[0], session.to_page((0, 0, 0))[1], spot[2]])
-    back = np.zeros(3) if level.axes is LevelAxes.SIDE else -np.array(direction) * (1, 0, 1) * level.body.radius / 4
+    back = np.zeros(3) if level.axes.is_side else -np.array(direction) * (1, 0, 1) * level.body.radius / 4
     origin = session.from_page(spot) + back - _DOWN * level.body.step
     drops = _distances(mesh.triangles, np.zeros(len(mesh.triangles), np.bool_), origin, _DOWN)
     drop = drops[np.array([part.solid for part in mesh.parts])[mesh.part_of]].min(initial=math.inf)

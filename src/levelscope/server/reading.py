@@ -9,7 +9,6 @@ from levelscope.formats.markup import EXACTLY, Markup, side_file_of
 from levelscope.formats.registry import FORMATS, format_by_name
 from levelscope.formats.side_file import read_side_file
 from levelscope.formats.side_file_edits import write_scale_and_up, write_settings
-from levelscope.model.axes import LevelAxes
 from levelscope.model.level import Level
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import confined_to
@@ -63,7 +62,7 @@ def choices(tab: Tab, name: str) -> dict[str, Any]:
 
 
 def is_map(level: Level) -> bool:
-    return bool(level.tile_size or level.sprites or level.axes is LevelAxes.SIDE or level.read_with.get("view"))
+    return level.axes.is_flat
 
 
 def stated(level: Level) -> dict[str, Any]:
@@ -75,8 +74,8 @@ def stated(level: Level) -> dict[str, Any]:
     if not level.is_blocks and format and format.up == "y":
         values["up"] = level.read_with.get("up") or "y"
     if is_map(level) and format and format.kind == "world":
-        values["view"] = "side" if level.axes is LevelAxes.SIDE else "above"
-    layers = {one["name"]: one["solid"] for key in ("tile_layers", "layers") for one in level.facts.get(key, ())}
+        values["view"] = "side" if level.axes.is_side else "above"
+    layers = {one["name"]: one["solid"] for key in ("tile_layers", "layers") for one in level.details.get(key, ())}
     return values | {"layers": list(layers.items())}
 
 

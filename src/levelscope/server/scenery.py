@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from levelscope.model.appearance import Material, Picture, Surface
-from levelscope.model.axes import LevelAxes
 from levelscope.model.level import Level
 from levelscope.model.mesh import NO_OBJECT, Part, colour_for
 from levelscope.model.shapes import boxes, quads
@@ -98,7 +97,7 @@ def _parts(level: Level) -> Iterator[Part]:
     """Its own, its water, and a box for each object that has none, such as a key in a Doom map."""
     assert level.mesh is not None
     yield from (part for part in level.mesh.parts if not part.is_clip or part.opaque)
-    for volume in level.workings.volumes if level.is_sealed else ():  # Quake's liquids are no parts.
+    for volume in level.workings.volumes if level.body.physics.is_sealed else ():  # Quake's liquids are no parts.
         if volume.kind == "water":
             yield Part("water", volume.triangles, solid=False, opaque=False, colour=_WATER)
     owners, least = {part.owner for part in level.mesh.parts}, level.body.height / 4
@@ -138,7 +137,7 @@ def _joined(session: WorldSession, style: _Style, some: list[tuple[int, Surface]
     numbers, surfaces = zip(*some, strict=True)
     positions = session.to_page(np.concatenate([one.triangles for one in surfaces])).astype(np.float32)
     is_near = (positions.max(axis=1) >= -1) & (positions.min(axis=1) <= np.add(session.window.cells.shape, 1))
-    shown = is_near[:, 0] & (is_near[:, 2] | (session.level.axes is LevelAxes.SIDE))
+    shown = is_near[:, 0] & (is_near[:, 2] | (session.level.axes.is_side))
     tints = np.concatenate([one.tints for one in surfaces], dtype=np.float32)[shown]
     batch = style._asdict() | {"positions": positions[shown], "tints": (255 * tints.clip(0, 1) + 0.5).astype(np.uint8)}
     if style.picture is not None:
@@ -163,7 +162,7 @@ def _map_picture(session: WorldSession) -> dict[str, Any] | None:
     outlines = np.concatenate([corners, corners[:, 1:].sum(axis=1, keepdims=True) - corners[:, :1]], axis=1)
     lows, highs = outlines.min(axis=1), outlines.max(axis=1)
     window = np.sort(level.axes.on_map([(0, 0, 0), session.window.cells.shape]), axis=0)
-    if level.axes is LevelAxes.SIDE:  # There is a sky and a background around the solids.
+    if level.axes.is_side:  # There is a sky and a background around the solids.
         window += np.outer((-1, 1), np.ptp(window, axis=0).max() / 4)
     shown = ((highs > window[0]) & (lows < window[1])).all(axis=1)
     if not shown.any():
@@ -183,7 +182,7 @@ def _backdrop(session: WorldSession, bounds: list[list[float]]) -> Part:
     (left, top), (right, bottom) = bounds
     across, down = np.array([(left, top), (left, bottom), (right, bottom), (right, top)]).T
     level, zeros = session.level, np.zeros(4)
-    is_side = level.axes is LevelAxes.SIDE
+    is_side = level.axes.is_side
     corners = session.from_page(np.stack([across, -down, zeros] if is_side else [across, zeros, down], axis=1))
     corners[:, 2 if is_side else 1] = -level.body.height / 2 if is_side else -level.cell_size / 4
     return Part(_BACKDROP, quads(*corners), colour=(16, 19, 26))

@@ -11,7 +11,6 @@ from levelscope.features.subject import open_subject
 from levelscope.lenses.explore.access import REACHABLE, STATES, Place
 from levelscope.lenses.explore.rules import AGENTS
 from levelscope.lenses.layout.visibility import MEANINGS
-from levelscope.model.axes import LevelAxes
 from levelscope.model.objects import LANDMARK, SPECIAL_TAGS, Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
@@ -64,7 +63,7 @@ def cone(tab: Tab, spot: Point, heading: float, degrees: float, length: float) -
     session, grid = session_in(tab), subject_in(tab).space.grid
     eye = session.from_page(spot) + np.array([0, grid.body.eye, 0])
     spread, ahead = np.radians(degrees * np.linspace(-0.5, 0.5, _CONE_RAYS)), np.radians(heading)
-    if session.level.axes is LevelAxes.SIDE:
+    if session.level.axes.is_side:
         ways = np.stack([np.copysign(1, np.sin(ahead)) * np.cos(spread), np.sin(spread), 0 * spread], axis=1)
     else:
         ways = np.stack([np.sin(ahead + spread), 0 * spread, -np.cos(ahead + spread)], axis=1)
@@ -85,7 +84,7 @@ def cone(tab: Tab, spot: Point, heading: float, degrees: float, length: float) -
 @remote()
 def unreachable(tab: Tab) -> dict[str, Any]:
     session, found = session_in(tab), access(subject_in(tab))
-    if doubt := found.space.level.doubt:
+    if doubt := found.space.level.why_groundless:
         raise InputError(f"What is out of reach is unknown, as {doubt}.")
     field = found.field(session.level.cell_size)
     side = max(found.grid.frame.cell / session.level.cell_size, 1)

@@ -12,7 +12,6 @@ from scipy.spatial import KDTree
 from levelscope.formats.markup import side_file_of
 from levelscope.lenses.isovist.measure import measure_in_batches, view_from
 from levelscope.lenses.isovist.metrics import METRICS
-from levelscope.model.axes import LevelAxes
 from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, naming
@@ -61,9 +60,9 @@ def open(
         "scenery": scenery,
         "has_appearance": has_appearance(level),
         "body_height": session.sight.body.height,
-        "is_side_view": level.axes is LevelAxes.SIDE,
+        "is_side_view": level.axes.is_side,
         "is_map": is_map(level),
-        "up": "z" if level.axes is LevelAxes.Z_UP else "y",
+        "up": level.axes.up,
         "colours": level.palette.colours(),
         "size": session.window.cells.shape,
         "outline": outline_of(session, floors).tolist(),
@@ -147,7 +146,7 @@ def hover(tab: Tab, start: Point, direction: Point, slice: int, roofs_off: bool 
     floor = session.floors(session.places.headspaces[tile]) + np.array([0.5, 0, 0.5])
     inside = hit.spot + 2e-3 * np.array(direction)
     at = np.floor(session.from_page(inside)) if level.is_blocks else session.from_page(hit.spot).round(1) + 0.0
-    is_near = np.linalg.norm((floor - hit.spot)[: 2 if level.axes is LevelAxes.SIDE else 3]) < 1.5
+    is_near = np.linalg.norm((floor - hit.spot)[: 2 if level.axes.is_side else 3]) < 1.5
     return {
         "kind": hit.kind.removeprefix("minecraft:"),
         "object": hit.object,

@@ -9,7 +9,7 @@ import numpy as np
 
 from levelscope.model.chunks import CHUNK
 from levelscope.model.kinds import Kind
-from levelscope.model.level import Level
+from levelscope.model.level import BlockTags, Level
 from levelscope.model.objects import DOOR, END, START, LevelObject, block_pattern, is_role, type_of
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.wording import listed
@@ -62,17 +62,20 @@ def anchor_of(thing: LevelObject) -> str:
 
 def anchors_of_numbers(level: Level) -> dict[str, str]:
     """For each name with a number that the side file tags, the anchor of the build that has that number."""
-    patterns = {pattern: tags for pattern, tags in level.block_tags.items() if not pattern.startswith("=")}
-    names = {pattern[1:] for pattern in level.block_tags.keys() - patterns if not _ANCHOR.fullmatch(pattern[1:])}
+    patterns = {pattern: tags for pattern, tags in level.block_tags.by_pattern.items() if not pattern.startswith("=")}
+    names = {
+        pattern[1:] for pattern in level.block_tags.by_pattern.keys() - patterns if not _ANCHOR.fullmatch(pattern[1:])
+    }
     if not names:
         return {}
-    if level.focus != level.numbered_in or not level.objects:
-        level = with_builds(replace(level, objects=(), focus=level.numbered_in, block_tags=patterns))
+    area = level.block_tags.numbered_in
+    if level.focus != area or not level.objects:
+        level = with_builds(replace(level, objects=(), focus=area, block_tags=BlockTags(patterns, area)))
     return {thing.name: anchor_of(thing) for thing in level.objects if thing.name in names}
 
 
 def _exactly_tagged(level: Level) -> Level:
-    exact = {pattern[1:]: tags for pattern, tags in level.block_tags.items() if pattern.startswith("=")}
+    exact = {pattern[1:]: tags for pattern, tags in level.block_tags.by_pattern.items() if pattern.startswith("=")}
     things, anchors, lost = list(level.objects), anchors_of_numbers(level), []
     shown = np.full((2, 3), np.inf) * [[-1], [1]]
     if level.focus:
@@ -117,7 +120,7 @@ def _cells_by_type(level: Level) -> dict[tuple[str, tuple[str, ...]], Array]:
     found = [np.empty((0, 6), np.int64)]
     for (x, z), chunk in each_chunk(level, "Finding objects", level.to_area(level.focus) if level.focus else None):
         for kind in level.palette.kinds[len(table) :]:
-            table.append(numbers.setdefault(_type_of(kind, level.block_tags), len(numbers)))
+            table.append(numbers.setdefault(_type_of(kind, level.block_tags.by_pattern), len(numbers)))
             crowns.append(bool(re.fullmatch(_CROWNS, kind.name)))
         types = np.array(table, np.uint16)[chunk.cells]
         if types.any():

@@ -13,7 +13,7 @@ from levelscope.model.level import Area, Level
 from levelscope.model.mesh import Mesh
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
-from levelscope.space.raster import Cuts, Frame, cut
+from levelscope.space.raster import Cuts, Frame, Reach, cut
 
 # What a span's top is like. A HOLD is a rung of a ladder or a depth in water. BACK is a face's back, or leaves.
 WALKABLE, BACK, SWIM, HOLD, CAVE = 1, 2, 4, 8, 16
@@ -21,6 +21,7 @@ HALF_STEP, PANEL = 1 << 5, 1 << 9  # Each has four bits, for the sides: east, so
 THIN = 1 << 13  # It has no thickness, so it is no ceiling and no wall.
 RIDE = 1 << 14  # It is the top of a mover at one of its stops.
 HARM = 1 << 15
+CATCH = HOLD | BACK  # A place in mid-air where a body touches a zone. It only falls on from there.
 _HATCH, _NATURAL = 1 << 16, 1 << 17
 _JUMP, _HEIGHT = MINECRAFT_PLAYER.step, MINECRAFT_PLAYER.height
 _SWITCH = re.compile(
@@ -56,7 +57,7 @@ def _trimmed(columns: Columns) -> Columns:
     return Columns(columns.first, *(spans[: columns.first[-1]].copy() for spans in columns[1:]))
 
 
-def mesh_columns(mesh: Mesh, parts: Array, frame: Frame, body: Body, reach: float = 0) -> Columns:
+def mesh_columns(mesh: Mesh, parts: Array, frame: Frame, body: Body, reach: Reach = (0, 0)) -> Columns:
     """The spans of the parts that the mask `parts` picks. `reach` is that of `cut`."""
     return _merged(mesh, cut(mesh, parts, frame, reach), body)
 
@@ -71,7 +72,7 @@ class PartSpans(NamedTuple):
     flags: Array
 
 
-def part_spans(mesh: Mesh, frame: Frame, body: Body, reach: float = 0) -> PartSpans:
+def part_spans(mesh: Mesh, frame: Frame, body: Body, reach: Reach = (0, 0)) -> PartSpans:
     cuts = cut(mesh, np.ones(len(mesh.parts), np.bool_), frame, reach)
     held = np.flatnonzero(cuts.first[1:] != cuts.first[:-1])
     keys = np.repeat(held, cuts.first[held + 1] - cuts.first[held]) * len(mesh.parts) + mesh.part_of[cuts.triangle]

@@ -28,7 +28,7 @@ def check_ground(grid: NavGrid) -> NavGrid:
             raise InputError(str(nowhere_to_stand(level)).rpartition(": there is ")[2])
         return grid
     width, height, depth = np.ptp(play_bounds(level), axis=0)
-    is_mesh_file, was_turned = not level.states_units, level.read_with.get("up") == "z"
+    is_mesh_file, was_turned = not level.axes.is_stated, level.read_with.get("up") == "z"
     other_axis = "--up y" if was_turned else "--up z"
     may_be_turned = is_mesh_file and level.read_with.get("up") != "y"
     if (
@@ -79,7 +79,7 @@ def _is_only_objects(grid: NavGrid, mesh: Mesh) -> bool:
     if len(level.objects) < 2 or level.links or any(part.owner == NO_OBJECT for part in mesh.parts):
         return False
     if level.start:
-        landing = grid.surface.positions(grid.settle(level.start, falls=True))
+        landing = grid.surface.positions(grid.settle(level.start))
         if math.dist(level.start[::2], landing[::2]) < grid.body.height:
             return False  # The designer means the player to stand on one.
     tops = max(thing.size[0] * thing.size[2] for thing in level.objects)
@@ -92,7 +92,7 @@ def _is_only_objects(grid: NavGrid, mesh: Mesh) -> bool:
 def smaller_body_advice(grid: NavGrid, ends: tuple[Array, Array] | None = None) -> str:
     """A sentence on a smaller body, if one would join the two `ends`, or without them would have far more room."""
     level, body = grid.level, grid.body
-    if level.mesh is None or level.has_box_body or (ends and grid.frame.width * grid.frame.depth > 1_000_000):
+    if level.mesh is None or body.is_box or (ends and grid.frame.width * grid.frame.depth > 1_000_000):
         return ""
     side = float(np.ptp(play_bounds(level), axis=0).max())
     for shrink in (1, 0.25, 0.05, 0.01)[: 4 if side < 2 * body.height else 1]:

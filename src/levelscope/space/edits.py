@@ -37,7 +37,7 @@ def with_blocks(level: Level, prop: Prop) -> Level:
     return replace(
         level,
         chunks=chunks if isinstance(level.chunks, dict) else Overlaid(level.chunks, chunks),
-        block_tags=level.block_tags | {kind.name: (thing.type, *sorted(thing.tags))},
+        block_tags=level.block_tags.more({kind.name: (thing.type, *sorted(thing.tags))}),
     )
 
 

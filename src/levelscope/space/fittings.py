@@ -8,10 +8,11 @@ import numpy as np
 
 from levelscope.model.level import Level
 from levelscope.model.mesh import Mesh, Part
-from levelscope.model.workings import Mover, Trigger
+from levelscope.model.workings import Mover, Trigger, Workings
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.columns import (
+    CATCH,
     HARM,
     HOLD,
     RIDE,
@@ -35,7 +36,7 @@ from levelscope.space.marks import (
     new_mark_sets,
     no_marks,
 )
-from levelscope.space.raster import Frame
+from levelscope.space.raster import Frame, Reach, whole
 from levelscope.space.surface import NOWHERE, RUNG, WAY_X, WAY_Z, Surface
 
 _DRAUGHT = 0.3  # How far under the surface a swimmer's feet are, in body heights.
@@ -65,38 +66,36 @@ def fit(level: Level, frame: Frame, solid: Columns) -> Fittings:
     workings, body = level.workings, level.body
     if not (workings.has_logic or workings.volumes):
         return Fittings(no_marks())
-    movers = mover_spans(level, frame, body.radius)
+    movers = mover_spans(level, frame, body.half_sizes)
     standable = np.array([mover.standable for mover in workings.movers for _ in mover.stops], np.bool_)
     tops = _only(movers, (movers.flags & WALKABLE != 0) & standable[movers.part])
-    zones = _zone_spans(level, frame, solid)
-    is_forced = np.array([trigger.is_forced and not trigger.is_tripwire for trigger in workings.triggers], np.bool_)
-    catchers = _only(zones, is_forced[zones.part])  # A fall into a teleporter ends there, whatever lies below.
+    zones, catchers = _zone_spans(level, frame, solid)
 
-    def volumes(kind: str, reach: float) -> PartSpans:
+    def volumes(kind: str, reach: Reach = (0, 0)) -> PartSpans:
         solids = {number: one.triangles for number, one in enumerate(workings.volumes) if one.kind == kind}
-        return _spans(solids, level, frame, reach)
+        return solid_spans(solids, level, frame, reach)
 
-    reach = body.radius if level.has_box_body else 0
-    water, platforms = volumes("water", 0), volumes("one_way", reach)
+    water, platforms = volumes("water"), volumes("one_way", body.overhang)
     water = water._replace(high=water.high - np.float32(_DRAUGHT * body.height))
-    ladders = volumes("ladder", body.radius + frame.cell if level.has_box_body else 2 * (body.radius + frame.cell))
+    grasp = (body.radius + frame.cell) * (1 if body.is_box else 2)
+    ladders = volumes("ladder", (grasp, grasp))
     spacing = min(max(body.step, body.height / 4), 0.9 * RUNG * body.height)
     added = [
         (tops.column, tops.high, RIDE),
         (platforms.column, platforms.high, 0),
-        (catchers.column, catchers.high - 4 * CONTACT, HOLD),
+        (*catchers, CATCH),
         (*_rungs(ladders, spacing), HOLD),
-        (*(_depths(water, solid, frame, body.step) if level.has_box_body else _rungs(water, spacing)), HOLD | SWIM),
+        (*(_depths(water, solid, frame, body.step) if body.is_box else _rungs(water, spacing)), HOLD | SWIM),
     ]
     column, heights = (np.concatenate([some[field] for some in added]) for field in (0, 1))
     flags = np.concatenate([np.full(len(columns), flag, np.uint16) for columns, _, flag in added])
     marks = _marks(frame, new_mark_sets(), (movers, IN_THE_WAY), (zones, TOUCHED))
-    return Fittings(marks, (column, heights, flags), ((SWIM, water), (HARM, volumes("harm", 0))), tops)
+    return Fittings(marks, (column, heights, flags), ((SWIM, water), (HARM, volumes("harm"))), tops)
 
 
 def marks_for_sight(level: Level, frame: Frame, sets: MarkSets) -> Marks:
     """The movers as they block a line, which has no width."""
-    return _marks(frame, sets, (mover_spans(level, frame, 0), IN_THE_WAY))
+    return _marks(frame, sets, (mover_spans(level, frame), IN_THE_WAY))
 
 
 def _marks(frame: Frame, sets: MarkSets, *kinds: tuple[PartSpans, int]) -> Marks:
@@ -109,7 +108,7 @@ def _only(spans: PartSpans, chosen: Array) -> PartSpans:
     return PartSpans(*(field[chosen] for field in spans))
 
 
-def _spans(solids: dict[int, Array], level: Level, frame: Frame, reach: float) -> PartSpans:
+def solid_spans(solids: dict[int, Array], level: Level, frame: Frame, reach: Reach = (0, 0)) -> PartSpans:
     """The spans of some closed solids, whose keys become the parts."""
     if not solids:
         return PartSpans(*(np.zeros(0, kind) for kind in (np.int64, np.int64, np.float32, np.float32, np.uint16)))
@@ -118,7 +117,7 @@ def _spans(solids: dict[int, Array], level: Level, frame: Frame, reach: float) -
     return spans._replace(part=np.array(list(solids))[spans.part])
 
 
-def mover_spans(level: Level, frame: Frame, reach: float) -> PartSpans:
+def mover_spans(level: Level, frame: Frame, reach: Reach = (0, 0)) -> PartSpans:
     """Each part is a stop. Stops that differ only in height are cut once."""
     solids, cut_as, rises = {}, list[int](), []
     for mover in level.workings.movers:
@@ -129,7 +128,7 @@ def mover_spans(level: Level, frame: Frame, reach: float) -> PartSpans:
                 solids[len(cut_as)] = mover.triangles + np.array([stop[0], 0, stop[2]])
             cut_as.append(NOWHERE if stop is None else cuts[stop[::2]])
             rises.append(0 if stop is None else stop[1])
-    spans = _spans(solids, level, frame, reach)
+    spans = solid_spans(solids, level, frame, reach)
     order = np.argsort(spans.part, kind="stable")
     firsts, lasts = (np.searchsorted(spans.part[order], cut_as, side=side) for side in ("left", "right"))
     picks = np.concatenate([order[:0], *(order[first:last] for first, last in zip(firsts, lasts, strict=True))])
@@ -138,24 +137,41 @@ def mover_spans(level: Level, frame: Frame, reach: float) -> PartSpans:
     return PartSpans(spans.column[picks], part, spans.low[picks] + rise, spans.high[picks] + rise, spans.flags[picks])
 
 
-def _zone_spans(level: Level, frame: Frame, solid: Columns) -> PartSpans:
-    """Each part is a trigger. A body stands up to a cell away from what it touches."""
+def _zone_spans(level: Level, frame: Frame, solid: Columns) -> tuple[PartSpans, tuple[Array, Array]]:
+    """The zones, in which each part is a trigger. A body stands up to a cell away from what it touches.
+
+    A zone that a body would jump up to is stretched down to it. Under one that hangs higher there is a place in
+    mid-air, at which a fall or a leap can end; the columns and heights of those come second.
+    """
     triggers, body = level.workings.triggers, level.body
 
-    def reach_of(trigger: Trigger) -> float:
-        return 0 if trigger.is_tripwire else body.radius + frame.cell * (trigger.action in _HANDLED)
+    def reach_of(trigger: Trigger) -> Reach:
+        slack = frame.cell if trigger.action in _HANDLED else 0
+        return (0, 0) if trigger.is_tripwire else (body.half_sizes[0] + slack, body.half_sizes[1] + slack)
 
-    by_reach: dict[float, dict[int, Array]] = {0: {}}
+    by_reach: dict[Reach, dict[int, Array]] = {(0, 0): {}}
     for number, trigger in enumerate(triggers):
         if trigger.zone is not None and trigger.carried_by is None:
             by_reach.setdefault(reach_of(trigger), {})[number] = trigger.zone
-    found = [_spans(zones, level, frame, reach) for reach, zones in by_reach.items()]
+    found = [solid_spans(zones, level, frame, reach) for reach, zones in by_reach.items()]
     spans = PartSpans(*(np.concatenate(field) for field in zip(*found, strict=True)))
-    stretch = np.array([body.jump_height * (one.action in _HANDLED and not one.is_forced) for one in triggers])
+    is_sought = np.array([one.action in _HANDLED or one.launch is not None for one in triggers], np.bool_)[spans.part]
+    is_caught = np.array([_is_caught(one) for one in triggers], np.bool_)[spans.part]
     under = span_over(solid, spans.column, spans.low + CONTACT) - 1
-    floors = np.where(under >= solid.first[spans.column], solid.high[under], -np.inf)
-    low = np.maximum(spans.low - stretch[spans.part], np.minimum(floors, spans.low))
-    return spans._replace(low=low - 2 * CONTACT, high=spans.high + 2 * CONTACT)
+    has_floor = under >= solid.first[spans.column]
+    floors = np.where(has_floor, solid.high[under], -np.inf)
+    is_on_ground = has_floor & (solid.flags[under] & WALKABLE != 0)
+    is_on_ground &= spans.low - floors <= body.height + np.where(is_sought, body.jump_height, 0)
+    low = np.where(is_on_ground, np.minimum(spans.low, floors + 0.9 * body.height), spans.low)
+    feet = np.maximum(spans.low - 0.95 * body.height, floors + 4 * CONTACT)
+    is_caught &= ~is_on_ground & (feet < spans.high)
+    zones = spans._replace(low=low - 2 * CONTACT, high=spans.high + 2 * CONTACT)
+    return zones, (spans.column[is_caught], feet[is_caught])
+
+
+def _is_caught(trigger: Trigger) -> bool:
+    """Whether it matters that a body touches it on a flight that lands nowhere."""
+    return not trigger.is_tripwire and (trigger.is_forced or trigger.ends or trigger.action == "take")
 
 
 def _depths(water: PartSpans, solid: Columns, frame: Frame, step: float) -> tuple[Array, Array]:
@@ -196,7 +212,7 @@ def _rungs(spans: PartSpans, spacing: float) -> tuple[Array, Array]:
     return _distinct(np.append(spans.column[span], spans.column), np.append(heights, spans.high))
 
 
-def rides_on(level: Level, surface: Surface, tops: PartSpans) -> tuple[Array, Array]:
+def rides_on(level: Level, surface: Surface, solid: Columns, tops: PartSpans) -> tuple[Array, Array]:
     """The [n, from, to or marks] of the rides from each stop of a mover to the next and back, and each one's mover."""
     movers, frame = level.workings.movers, surface.frame
     firsts = first_stops(movers)
@@ -218,9 +234,42 @@ def rides_on(level: Level, surface: Surface, tops: PartSpans) -> tuple[Array, Ar
     is_buried = (columns == tops.column) & (surface.y[ends] < heights.max(axis=0))
     is_on_top = (abs(surface.y[ends] - heights) < 0.01 * level.body.height) | is_buried
     kept = (is_on_top & (ends != NOWHERE)).all(axis=0) & (ends[0] != ends[1])
-    pairs = np.concatenate([ends[:, kept], ends[::-1, kept]], axis=1)
-    mover_of = np.searchsorted(firsts, tops.part[kept], side="right") - 1
-    return np.stack([*pairs, surface.marks[pairs[1]]], axis=1), np.tile(mover_of, 2)
+    _drop_blocked_rides(solid, surface, ends, level.body.height - 4 * CONTACT, float(level.body.step), kept)
+    mover_of = np.searchsorted(firsts, tops.part, side="right") - 1
+    goes_on, goes_back = kept & _ways_of(level.workings)[:, mover_of]
+    pairs = np.concatenate([ends[:, goes_on], ends[::-1, goes_back]], axis=1)
+    return np.stack([*pairs, surface.marks[pairs[1]]], axis=1), np.append(mover_of[goes_on], mover_of[goes_back])
+
+
+def _ways_of(workings: Workings) -> Array:
+    """[to later stops or to earlier ones, mover]: whether it ever goes that way. One that only sinks lifts nobody."""
+    ways = np.array([[mover.is_running for mover in workings.movers]] * 2, np.bool_)
+    for effect in (effect for trigger in workings.triggers for effect in trigger.effects):
+        shifts = np.subtract(effect.to, range(len(effect.to)))
+        ways[:, effect.mover] |= (shifts.max() > 0, shifts.min() < 0) if effect.afterward == "stays" else (True, True)
+    return ways
+
+
+@hot_kernel
+def _drop_blocked_rides(solid: Columns, surface: Surface, ends: Array, height: float, step: float, kept: Array) -> None:
+    """A rider is not carried through a ceiling or a wall, though it may be lifted over a sill."""
+    for ride in range(len(kept)):
+        if not kept[ride]:
+            continue
+        start, stop = ends[0, ride], ends[1, ride]
+        run_x, run_z = (
+            surface.cells[stop, 0] - surface.cells[start, 0],
+            surface.cells[stop, 1] - surface.cells[start, 1],
+        )
+        rise, count = surface.y[stop] - surface.y[start], max(abs(run_x), abs(run_z), 1)
+        for tick in range(count):
+            x = surface.cells[start, 0] + whole(round(run_x * tick / count))
+            z = surface.cells[start, 1] + whole(round(run_z * tick / count))
+            one, other = surface.y[start] + rise * tick / count, surface.y[start] + rise * (tick + 1) / count
+            column = x * surface.frame.depth + z
+            for span in range(solid.first[column], solid.first[column + 1]):
+                if solid.high[span] > min(one, other) + step and solid.low[span] < max(one, other) + height:
+                    kept[ride] = False
 
 
 @hot_kernel

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from levelscope.model.axes import LevelAxes
 from levelscope.model.chunks import CHUNK
 from levelscope.model.level import Level
 from levelscope.runtime.errors import InputError, require_range
@@ -42,17 +41,17 @@ def _cell_for_the_body(level: Level) -> float:
     """
     x0, z0, x1, z1 = focus_of(level)
     radius = max(level.body.radius, level.body.height / 20)
-    area = max(x1 - x0, radius) * (radius if level.axes is LevelAxes.SIDE else max(z1 - z0, radius))
+    area = max(x1 - x0, radius) * (radius if level.axes.is_side else max(z1 - z0, radius))
     ample = math.floor(radius / math.sqrt(area / _AMPLE_COLUMNS) + 1e-6)
-    if level.has_box_body:
+    if level.body.is_box:
         return radius / (8 if ample >= 8 else 4 if ample >= 4 else 2)
     return radius / min(max(ample, 1), 4)
 
 
 def _whole_tile(level: Level) -> float | None:
     """The side of a tile, if the level is made of whole ones and the body fits in one."""
-    tile = level.tile_size
-    if not (level.mesh and tile and level.is_tiled and 2 * level.body.radius <= tile):
+    tile = level.axes.floor_tile
+    if not (level.mesh and tile and 2 * level.body.radius <= tile):
         return None
     corners = (part.triangles[..., ::2] / tile for part in level.mesh.parts if part.solid or part.opaque)
     return tile if all(np.array_equal(some, some.round()) for some in corners) else None
@@ -100,11 +99,13 @@ def _mesh_frame(level: Level) -> tuple[Frame, tuple[str, ...]]:
             f"it is {readable(x1 - x0)} by {readable(z1 - z0)} units, which is past the limit of {MAX_COLUMNS:,} cells"
             f" of {cell:g}. If it is in centimetres, use --scale 0.01; if it is that large, pick a part with --area"
         )
-    if level.has_box_body and not level.focus:  # A box stands out over the edge, and may jump round it.
-        x0, z0, x1, z1 = np.add((x0, z0, x1, z1), np.array([-1, -1, 1, 1]) * (level.body.radius + 2 * cell)).tolist()
+    if level.body.is_box and not level.focus:  # A box stands out over the edge, and may jump round it.
+        x0, z0, x1, z1 = np.add(
+            (x0, z0, x1, z1), np.array([-1, -1, 1, 1]) * (max(level.body.half_sizes) + 2 * cell)
+        ).tolist()
     west, north = math.floor(x0 / cell + 1e-6), math.floor(z0 / cell + 1e-6)
     width, depth = max(math.ceil(x1 / cell - 1e-6) - west, 1), max(math.ceil(z1 / cell - 1e-6) - north, 1)
-    if level.axes is LevelAxes.SIDE:
+    if level.axes.is_side:
         return Frame(west * float(cell), -cell / 2, float(cell), width, 1), ()
     if not level.focus and (x1 - x0) * (z1 - z0) < 0.99 * np.ptp(level.mesh.bounds[:, ::2], axis=0).prod():
         area = place(level.axes.area((x0, z0, x1, z1)))

@@ -1,6 +1,6 @@
 """The small graph of patches and what each move between them needs, and the spread of a player over it.
 
-A World is where the movers are, what the player holds, and which triggers are spent. An exact spread keeps to one
+A World is where the movers can be, what the player holds, and which triggers are spent. An exact spread keeps to one
 world, and stops at each move that would change it. A hopeful one takes every change as opening things and closing none,
 so what it cannot reach, nobody can.
 """
@@ -11,21 +11,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from levelscope.model.body import Body
+from levelscope.model.mesh import bounds_of
 from levelscope.model.workings import MAX_STOPS, Mover, Trigger
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.fittings import first_stops
-from levelscope.space.jumps import CARRY, FALL, LEAP, LINK, STEP, TELEPORT, USE, Moves
+from levelscope.space.jumps import CARRY, FALL, LAUNCH, LEAP, LINK, STEP, TELEPORT, USE, Moves, costs_of
 from levelscope.space.marks import KINDS, STOOD_ON, TOUCHED, MarkSets
-from levelscope.space.raster import truth, whole
+from levelscope.space.raster import whole
 from levelscope.space.routes import push, remove_least
 from levelscope.space.surface import NOWHERE, Surface
 
 EXACT, HOPEFUL, FORCING = range(3)  # A forcing spread also breaks through what is shut, when nothing else is left.
 SOURCE = -2  # In place of an edge: the spread began here.
-UNJUDGED, SAFE = -1, -2  # A stuck patch has instead the first patch of its trap.
+_BOARDING_SECONDS = 2  # A player this near to a mover that they set off can step on as it starts.
 # Easier kinds of move are tried first, so that a route takes a lift rather than a stunt.
-_RANKS = {CARRY: 1, LINK: 2, TELEPORT: 2, FALL: 3, LEAP: 4}
+_RANKS = {CARRY: 1, LINK: 2, LAUNCH: 2, TELEPORT: 2, FALL: 3, LEAP: 4}
 
 
 class Terms(NamedTuple):
@@ -50,6 +52,20 @@ class Rules(NamedTuple):
     passes: Array  # [effect, stop] the bits of the stops that its mover goes through from there
     leaves: Array  # [effect, stop] those that it may be at afterward
     returns: Array
+    first_when: Array  # [effect] where its conditions begin
+    when_mover: Array
+    when_bits: Array
+
+
+class Passages(NamedTuple):
+    """Moves, as they lead from patch to patch."""
+
+    sources: Array
+    targets: Array
+    marks: Array
+    kinds: Array
+    means: Array
+    costs: Array
 
 
 class Graph(NamedTuple):
@@ -59,8 +75,6 @@ class Graph(NamedTuple):
     source: Array
     target: Array
     rank: Array
-    first_inward: Array
-    inward: Array  # The edges, by their targets.
     terms: Array
     patch_terms: Array  # What it takes to stand there.
     first_stop: Array
@@ -72,15 +86,12 @@ class Graph(NamedTuple):
 
 
 class World(NamedTuple):
-    stops: Array  # For each mover, the bit of its stop, or of all that it runs through.
+    stops: Array  # For each mover, the bits of its rest and of the stops that it has been called to.
     items: Array
     spent: Array
 
     def copy(self) -> "World":
         return World(self.stops.copy(), self.items.copy(), self.spent.copy())
-
-    def key(self) -> bytes:
-        return b"".join(part.tobytes() for part in self)
 
 
 class Spread(NamedTuple):
@@ -107,7 +118,7 @@ def items_of(triggers: Sequence[Trigger]) -> list[str]:
     return sorted({item for trigger in triggers for item in (*trigger.needs, *trigger.gives)})
 
 
-def rules_of(triggers: Sequence[Trigger]) -> Rules:
+def rules_of(triggers: Sequence[Trigger], movers: Sequence[Mover], body: Body) -> Rules:
     items = {item: number for number, item in enumerate(items_of(triggers))}
     needs, gives = np.zeros((2, len(triggers), len(items)), np.int32)
     for number, trigger in enumerate(triggers):
@@ -116,20 +127,22 @@ def rules_of(triggers: Sequence[Trigger]) -> Rules:
                 counts[number, items[name]] += 1
     effects = [effect for trigger in triggers for effect in trigger.effects]
     passes, leaves = np.zeros((2, len(effects), MAX_STOPS), np.int64)
-    for number, effect in enumerate(effects):
-        between = [(2 << max(here, there)) - (1 << min(here, there)) for here, there in enumerate(effect.to)]
-        afterward = {
-            "stays": [1 << there for there in effect.to],
-            "returns": [1 << here for here in range(len(between))],
-            "keeps moving": [(1 << len(between)) - 1] * len(between),
-        }[effect.afterward]
-        leaves[number, : len(between)] = afterward
-        passes[number, : len(between)] = np.bitwise_or(between, afterward)
+    for number, (trigger, effect) in enumerate((one, effect) for one in triggers for effect in one.effects):
+        mover = movers[effect.mover]
+        is_near = effect.afterward != "stays" or _can_board(trigger, mover, body)
+        for here, there in enumerate(effect.to):
+            between = (2 << max(here, there)) - (1 << min(here, there))
+            if effect.afterward == "stays" and not (is_near and _rises(mover, here, there)):
+                between &= ~(1 << here)
+            afterward = {"stays": 1 << there, "returns": 1 << here, "keeps moving": (1 << len(effect.to)) - 1}
+            leaves[number, here] = afterward[effect.afterward]
+            passes[number, here] = between | afterward[effect.afterward]
+    conditions = np.array([one for effect in effects for one in effect.when], np.int64).reshape(-1, 2)
     return Rules(
         needs=needs,
         gives=gives,
         uses_up=np.array([one.uses_up for one in triggers], np.bool_),
-        once=np.array([one.once or one.is_script for one in triggers], np.bool_),
+        once=np.array([one.once or one.uses_up for one in triggers], np.bool_),
         ends=np.array([one.ends for one in triggers], np.bool_),
         automatic=np.flatnonzero([one.is_automatic for one in triggers]),
         first_effect=_firsts([len(one.effects) for one in triggers]),
@@ -137,7 +150,22 @@ def rules_of(triggers: Sequence[Trigger]) -> Rules:
         passes=passes,
         leaves=leaves,
         returns=np.array([effect.afterward == "returns" for effect in effects], np.bool_),
+        first_when=_firsts([len(effect.when) for effect in effects]),
+        when_mover=conditions[:, 0].copy(),
+        when_bits=conditions[:, 1].copy(),
     )
+
+
+def _can_board(trigger: Trigger, mover: Mover, body: Body) -> bool:
+    low, high = bounds_of(mover.triangles) + (mover.stops[mover.rest] or 0)
+    distance = np.linalg.norm((np.clip(trigger.at, low, high) - trigger.at)[::2])
+    return mover.standable and bool(distance <= _BOARDING_SECONDS * body.speed)
+
+
+def _rises(mover: Mover, here: int, there: int) -> bool:
+    """Whether it goes up or along, so that boarding it as it starts could be of use."""
+    start, stop = mover.stops[here], mover.stops[there]
+    return start is not None and stop is not None and stop[1] >= start[1]
 
 
 def _firsts(counts: Sequence[int] | Array) -> Array:
@@ -169,21 +197,31 @@ def terms_of(
     return list(numbers), np.array(found, np.int64)[key_of]
 
 
-def build_graph(
-    surface: Surface, sets: MarkSets, movers: Sequence[Mover], moves: Moves, costs: Array
-) -> tuple[Graph, list[Terms], Array, Array]:
-    """The graph, its terms, the number of each move's terms, and the easiest move of each edge."""
-    count = int(surface.patch.max()) + 1
-    patch_marks = np.zeros(count + 1, np.int32)
-    if sets.used[0] > 1:
+def passages_of(surface: Surface, moves: Moves, height: float) -> tuple[Passages, Array]:
+    """The moves between patches, and the marks that a body meets on each patch."""
+    patch_marks = np.zeros(int(surface.patch.max()) + 2, np.int32)
+    if surface.marks.any():
         patch_marks[surface.patch] = surface.marks
+    sources, targets = (surface.patch[nodes].astype(np.int64) for nodes in (moves.sources, moves.targets))
+    costs = costs_of(surface, moves, height)
+    return Passages(sources, targets, moves.marks, moves.kinds, moves.means, costs), patch_marks[:-1]
+
+
+def joined_passages(some: Sequence[Passages]) -> Passages:
+    return Passages(*(np.concatenate(field) for field in zip(*some, strict=True)))
+
+
+def build_graph(
+    passages: Passages, patch_marks: Array, sets: MarkSets, movers: Sequence[Mover]
+) -> tuple[Graph, list[Terms], Array, Array]:
+    """The graph, its terms, the number of each passage's terms, and the easiest passage of each edge."""
+    count, (source, target, marks, kinds, means, costs) = len(patch_marks), passages
     standing = np.full(count, STEP, np.int8)
-    kinds, means = np.append(moves.kinds, standing), np.append(moves.means, standing)
-    terms, numbers = terms_of(sets, movers, np.append(moves.marks, patch_marks[:-1]), kinds, means)
+    with_standing = np.append(marks, patch_marks), np.append(kinds, standing), np.append(means, standing)
+    terms, numbers = terms_of(sets, movers, *with_standing)
     move_terms, patch_terms = numbers[: len(costs)], numbers[len(costs) :]
-    ranks = np.array([_RANKS.get(kind, 0) for kind in range(USE + 1)])[moves.kinds]
+    ranks = np.array([_RANKS.get(kind, 0) for kind in range(USE + 1)])[kinds]
     ranks = ranks + (ranks > 0) * costs / (costs.max(initial=0) + 1)
-    source, target = (surface.patch[nodes].astype(np.int64) for nodes in (moves.sources, moves.targets))
     is_possible = np.array([all(bits for _, bits in one.stops) for one in terms])[move_terms]
     is_of_use = (source != target) | np.array([bool(one.triggers) for one in terms])[move_terms]
     useful = np.flatnonzero(is_possible & is_of_use)
@@ -197,8 +235,6 @@ def build_graph(
         source=source[chosen],
         target=target[chosen],
         rank=ranks[chosen],
-        first_inward=_firsts(np.bincount(target[chosen], minlength=count)),
-        inward=np.argsort(target[chosen], kind="stable"),
         terms=move_terms[chosen],
         patch_terms=patch_terms,
         first_stop=_firsts([len(one.stops) for one in terms]),
@@ -214,12 +250,12 @@ def build_graph(
 def new_spread(graph: Graph, world: World) -> Spread:
     patches, edges, triggers = len(graph.patch_terms), len(graph.source), len(world.spent)
     return Spread(
-        counts=np.zeros(3, np.int64),
+        counts=np.array([0, 0, NOWHERE]),
         order=np.empty(patches, np.int64),
         came=np.full(patches, NOWHERE),
         changes=np.empty(edges, np.int64),
-        met=np.empty(triggers, np.int64),
-        fired=np.empty(triggers, np.int64),
+        met=np.full(triggers, NOWHERE),
+        fired=np.zeros(triggers, np.int64),
         opener=np.empty((len(world.stops), MAX_STOPS), np.int32),
         world=world.copy(),
         shut=np.empty(edges, np.int64),
@@ -247,38 +283,28 @@ def is_open(graph: Graph, rules: Rules, world: World, terms: int) -> bool:
 @hot_kernel
 def moved(table: Array, effect: int, stops: int) -> int:
     """The bits that `passes` or `leaves` gives for any of these stops."""
-    bits, stop = stops * 0, 0
+    bits, stop = whole(0), 0
     while stops >> stop:
-        bits |= table[effect, stop] * (stops >> stop & 1)
+        if stops >> stop & 1:
+            bits |= table[effect, stop]
         stop += 1
     return bits
 
 
 @hot_kernel
-def fire(rules: Rules, world: World, trigger: int, for_real: bool) -> bool:
-    """Whether a trigger changes the world for good. It does so only `for_real`."""
-    if not can_fire(rules, world, trigger):
-        return False
-    changes, is_new = False, not world.spent[trigger]
-    for effect in range(rules.first_effect[trigger], rules.first_effect[trigger + 1]):
-        stops = moved(rules.leaves, effect, world.stops[rules.mover[effect]])
-        changes |= stops != world.stops[rules.mover[effect]]
-        if for_real:
-            world.stops[rules.mover[effect]] = stops
-    for item in range(len(world.items)):
-        changes |= is_new and rules.gives[trigger, item] > 0
-    if for_real and changes:
-        world.spent[trigger] = True
-        for item in range(len(world.items)):
-            world.items[item] += (
-                is_new * rules.gives[trigger, item] - rules.uses_up[trigger] * rules.needs[trigger, item]
-            )
-    return changes
+def _may_fit(rules: Rules, world: World, effect: int) -> bool:
+    for condition in range(rules.first_when[effect], rules.first_when[effect + 1]):
+        if not world.stops[rules.when_mover[condition]] & rules.when_bits[condition]:
+            return False
+    return True
 
 
 @hot_kernel
-def _open_up(rules: Rules, before: World, is_hopeful: bool, found: Spread) -> bool:
-    """Set off the triggers that were met, as far as they only open things. Gives whether anything opened."""
+def _open_up(rules: Rules, is_hopeful: bool, found: Spread) -> bool:
+    """Set off the triggers that were met, as far as they only open things. Gives whether anything opened.
+
+    Unless it is hopeful, that is only what a trigger that goes off by itself holds open.
+    """
     world, opened, fired = found.world, False, 0
     for trigger in range(len(found.met)):
         fired = max(fired, found.fired[trigger])
@@ -294,48 +320,26 @@ def _open_up(rules: Rules, before: World, is_hopeful: bool, found: Spread) -> bo
                 world.items[item] += rules.gives[trigger, item]
                 opened |= rules.gives[trigger, item] > 0
         for effect in range(rules.first_effect[trigger], rules.first_effect[trigger + 1]):
-            mover = rules.mover[effect]
-            if is_hopeful or rules.returns[effect]:
-                new = moved(rules.passes, effect, (world if is_hopeful else before).stops[mover]) & ~world.stops[mover]
+            is_held = rules.returns[effect] and found.met[trigger] == SOURCE
+            if (is_hopeful or is_held) and _may_fit(rules, world, effect):
+                mover = rules.mover[effect]
+                new = moved(rules.passes, effect, world.stops[mover]) & ~world.stops[mover]
                 world.stops[mover] |= new
                 opened |= new != 0
                 for stop in range(MAX_STOPS if new else 0):
-                    found.opener[mover, stop] = trigger if new >> stop & 1 else found.opener[mover, stop]
+                    if new >> stop & 1:
+                        found.opener[mover, stop] = trigger
     return opened
 
 
 @hot_kernel
-def _begin(rules: Rules, world: World, stops: Array, source: int, found: Spread) -> None:
-    for place in range(found.counts[0]):
-        found.came[found.order[place]] = NOWHERE
-    for mover in range(len(stops)):
-        found.world.stops[mover] = stops[mover]
-    for item in range(len(world.items)):
-        found.world.items[item] = world.items[item]
-    for trigger in range(len(world.spent)):
-        found.world.spent[trigger], found.met[trigger], found.fired[trigger] = world.spent[trigger], NOWHERE, 0
+def spread(graph: Graph, rules: Rules, source: int, mode: int, halts: Array, to_an_exit: bool, found: Spread) -> None:
+    """Spread from a patch into a new Spread. It goes no farther than the moves that touch a trigger which `halts`."""
+    counts, came = found.counts, found.came
+    counts[0], found.order[0], came[source] = 1, source, SOURCE
     for trigger in rules.automatic:
         found.met[trigger] = SOURCE
-    found.counts[0], found.counts[1], found.counts[2], found.order[0], found.came[source] = (
-        1,
-        0,
-        NOWHERE,
-        source,
-        SOURCE,
-    )
-
-
-@hot_kernel
-def spread(
-    graph: Graph, rules: Rules, world: World, stops: Array, source: int, mode: int, verdicts: Array, found: Spread
-) -> bool:
-    """Spread from a patch, with the movers at any of `stops`. Gives whether an exit was set off.
-
-    With `verdicts` for the patches, it ends as soon as it gets to an exit or to one that is SAFE.
-    """
-    _begin(rules, world, stops, source, found)
-    counts, came = found.counts, found.came
-    done = next_edge = last_edge = shut = retried = to_retry = forced = waiting = source * 0
+    done = next_edge = last_edge = shut = retried = to_retry = forced = waiting = whole(0)
     has_news = True
     while True:
         is_due = is_forced = False
@@ -345,14 +349,12 @@ def spread(
             edge, next_edge = next_edge, next_edge + 1
         elif done < counts[0]:
             patch, done = found.order[done], done + 1
-            if len(verdicts) and verdicts[patch] == SAFE:
-                return True
             next_edge, last_edge = graph.first[patch], graph.first[patch + 1]
             continue
         elif has_news:
-            has_news = _open_up(rules, world, mode != EXACT, found)
-            if len(verdicts) and counts[2] != NOWHERE:
-                return True
+            has_news = _open_up(rules, mode != EXACT, found)
+            if to_an_exit and counts[2] != NOWHERE:
+                return
             if has_news:
                 retried, to_retry, shut, forced = 0, shut, 0, 0
             continue
@@ -362,7 +364,7 @@ def spread(
         elif mode == FORCING and forced < shut:
             edge, forced, is_forced = found.shut[forced], forced + 1, True
         else:
-            return bool(counts[2] != NOWHERE)
+            return
 
         terms, target = graph.terms[edge], graph.target[edge]
         if came[target] != NOWHERE and graph.first_trigger[terms] == graph.first_trigger[terms + 1]:
@@ -380,37 +382,11 @@ def spread(
             trigger = graph.trigger[touched]
             if found.met[trigger] == NOWHERE:
                 found.met[trigger], has_news = edge, True
-            ends |= rules.ends[trigger] and can_fire(rules, found.world, trigger)
-            changes |= mode == EXACT and fire(rules, world, trigger, truth(False))
+            ends |= rules.ends[trigger] and mode == EXACT and can_fire(rules, found.world, trigger)
+            changes |= halts[trigger]
         if changes and not ends:
             found.changes[counts[1]] = edge
             counts[1] += 1
         elif not ends and came[target] == NOWHERE:
             came[target], found.order[counts[0]] = edge, target
             counts[0] += 1
-
-
-@hot_kernel
-def judge_patches(
-    graph: Graph, rules: Rules, world: World, patches: Array, verdicts: Array, waiting: Array, found: Spread
-) -> None:
-    """For each of some patches that can be stood on in this world, find whether there is any hope from there."""
-    for patch in patches:
-        if verdicts[patch] != UNJUDGED or not is_open(graph, rules, world, graph.patch_terms[patch]):
-            continue
-        if not spread(graph, rules, world, world.stops, patch, whole(HOPEFUL), verdicts, found):
-            trap = patch
-            for place in range(found.counts[0]):
-                trap = verdicts[found.order[place]] if verdicts[found.order[place]] >= 0 else trap
-            for place in range(found.counts[0]):
-                verdicts[found.order[place]] = trap
-            continue
-        verdicts[patch], waiting[0], count = SAFE, patch, 1
-        while count:
-            count -= 1
-            here = waiting[count]
-            for inward in range(graph.first_inward[here], graph.first_inward[here + 1]):
-                edge = graph.inward[inward]
-                if verdicts[graph.source[edge]] == UNJUDGED and is_open(graph, rules, world, graph.terms[edge]):
-                    verdicts[graph.source[edge]], waiting[count] = SAFE, graph.source[edge]
-                    count += 1

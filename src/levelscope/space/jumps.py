@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from levelscope.model.body import Body
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
-from levelscope.space.columns import HOLD, SWIM
+from levelscope.space.columns import CATCH, HOLD, SWIM
 from levelscope.space.surface import RUNG, Surface, grid_step
 
 # The kinds of jump. A STEP joins two patches as walking does, and a USE sets off a trigger and goes nowhere.
-STEP, CLIMB, FALL, LEAP, CARRY, LINK, TELEPORT, USE = range(8)
+STEP, CLIMB, FALL, LEAP, CARRY, LINK, LAUNCH, TELEPORT, USE = range(9)
 
 _CLIMBING_EFFORT = 1.8
 _HARMLESS_FALL = 3 / 1.8  # in body heights: three blocks in Minecraft
@@ -79,6 +79,20 @@ def ground_moves(surface: Surface, rows: Array, body: Body) -> Moves:
     return moves._replace(efforts=moves.efforts * np.where(is_climb, _CLIMBING_EFFORT, 1))
 
 
+def is_caught(surface: Surface, nodes: Array) -> Array:
+    """Which nodes are only places in mid-air where a zone is touched."""
+    return np.asarray(surface.flags[nodes] & CATCH == CATCH)
+
+
+def without_holds_in_the_air(surface: Surface, moves: Moves, body: Body) -> Moves:
+    """A body that touches a zone in mid-air can only fall on, and it gets up to one only as high as it jumps."""
+    rises = surface.y[moves.targets] - surface.y[moves.sources]
+    is_falling = (rises <= 0) & (moves.kinds != LEAP)
+    is_too_high = (moves.kinds == CLIMB) & (rises > max(body.jump_height, body.step))
+    is_false = (is_caught(surface, moves.sources) & ~is_falling) | (is_caught(surface, moves.targets) & is_too_high)
+    return moves.only(~is_false) if is_false.any() else moves
+
+
 def survived(surface: Surface, moves: Moves, drop: float) -> Moves:
     """Without the falls and leaps that go down farther than `drop`, unless into water."""
     is_deep = surface.y[moves.sources] - surface.y[moves.targets] > drop + 1e-3
@@ -138,3 +152,12 @@ def spread(ways: Crossings, patch: int, reached: Array, waiting: Array) -> None:
             if not reached[ways.targets[way]]:
                 reached[ways.targets[way]], waiting[count] = True, ways.targets[way]
                 count += 1
+
+
+@hot_kernel
+def root_of(parents: Array, member: int) -> int:
+    """In a union-find forest."""
+    while parents[member] != member:
+        parents[member] = parents[parents[member]]
+        member = parents[member]
+    return member

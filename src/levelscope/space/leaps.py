@@ -49,21 +49,43 @@ class _Courses(NamedTuple):
     gains: Array  # [course, step] the distance from the last column's edge to this one's, in cells
 
 
-def find_leaps(
-    surface: Surface, columns: Columns, marks: Marks, body: Body, *, is_box: bool, sources: Array | None = None
-) -> Array:
-    """The [n, from, to or marks] of the leaps between patches. `sources` are the nodes to try, if not all."""
-    cell = surface.frame.cell
-    distance = max(body.jump_distance - 2 * body.radius * is_box, 1.01 * cell * (body.jump_height > body.step))
-    distance = max(distance, cell / 2 * is_box)  # Even a box that does not jump slides down what is too steep.
+class Arc(NamedTuple):
+    """A body's longest jump. After a run of `length`, its feet are `apex - sink * (length - rising) ** 2` higher."""
+
+    distance: float  # that its middle goes, on the level
+    apex: float
+    rising: float
+    sink: float
+
+    def highest(self, length: Array) -> Array:
+        """How high the feet can be after a run of this length, since a player can slow down."""
+        return np.asarray(self.apex - self.sink * np.maximum(length - self.rising, 0) ** 2)
+
+
+def arc_of(body: Body, cell: float) -> Arc | None:
+    """None for a body that only steps off ledges."""
+    distance = body.jump_distance - 2 * body.overhang[0]
+    if body.jump_height > body.step:
+        distance = max(distance, 1.01 * cell)
+    if body.is_box:  # Even if it does not jump, it slides down what is too steep.
+        distance = max(distance, cell / 2)
     if distance <= 0:
-        return np.empty((0, 3), np.int32)
+        return None
     # A body that does not jump higher than it steps runs off the ledge, and may sink by one step.
     apex = max(body.jump_height, body.step, body.height / 100)
     rising = distance / 2 if body.jump_height > body.step else 0.0
+    return Arc(distance, apex, rising, apex / (distance - rising) ** 2)
+
+
+def find_leaps(surface: Surface, columns: Columns, marks: Marks, body: Body, sources: Array | None = None) -> Array:
+    """The [n, from, to or marks] of the leaps between patches. `sources` are the nodes to try, if not all."""
+    cell, is_box = surface.frame.cell, body.is_box
+    if (arc := arc_of(body, cell)) is None:
+        return np.empty((0, 3), np.int32)
+    distance, apex, rising, sink = arc
     radius = body.radius / cell
     rim, aside = (0, 0) if is_box else (math.ceil(radius - 1 - _SLACK), max(math.floor(radius - 1), 0))
-    sink, step = apex / (distance - rising) ** 2, grid_step(body, cell)
+    step = grid_step(body, cell)
     flight = _Flight(apex, rising, sink, body.height - _SLACK, step, max(rim, 0), aside, max(round(radius), 1))
     length = min(
         math.ceil(max(_LONGEST * distance, _SLIDE * body.height * is_box) / cell) + 4,
@@ -133,13 +155,13 @@ def _leap_all(
     leaps: Array,
 ) -> int:
     """Gives the count of the leaps, room or not."""
-    count = len(leaps) * 0
+    count = whole(0)
     for node in sources:
         ledges = (
-            _ledge(surface, node, count * 0, flight),
-            _ledge(surface, node, count * 0 + 1, flight),
-            _ledge(surface, node, count * 0 + 2, flight),
-            _ledge(surface, node, count * 0 + 3, flight),
+            _ledge(surface, node, whole(0), flight),
+            _ledge(surface, node, whole(1), flight),
+            _ledge(surface, node, whole(2), flight),
+            _ledge(surface, node, whole(3), flight),
         )
         if max(ledges) == _NO_LEDGE:
             continue

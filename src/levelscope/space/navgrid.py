@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from levelscope.model.axes import LevelAxes
-from levelscope.model.body import MINECRAFT_PLAYER, Body
+from levelscope.model.body import Body
 from levelscope.model.chunks import CHUNK
 from levelscope.model.level import Level
 from levelscope.model.mesh import Part
@@ -20,7 +19,19 @@ from levelscope.runtime.errors import InputError
 from levelscope.runtime.kernels import hot_kernel
 from levelscope.runtime.progress import task
 from levelscope.runtime.wording import readable
-from levelscope.space.columns import BACK, CAVE, HOLD, RIDE, SWIM, Columns, block_columns, joined, mesh_columns
+from levelscope.space.columns import (
+    BACK,
+    CATCH,
+    CAVE,
+    HARM,
+    HOLD,
+    RIDE,
+    SWIM,
+    Columns,
+    block_columns,
+    joined,
+    mesh_columns,
+)
 from levelscope.space.fittings import Fittings, fit, rides_on
 from levelscope.space.framing import walk_frame
 from levelscope.space.graph import terms_of
@@ -40,20 +51,21 @@ from levelscope.space.jumps import (
     patches_from,
     survived,
     thinned,
+    without_holds_in_the_air,
 )
+from levelscope.space.launches import with_launches
 from levelscope.space.leaps import find_leaps
 from levelscope.space.raster import Frame
 from levelscope.space.routes import LENGTH, Router, X, Z, centre, new_router, route_between
-from levelscope.space.sight import Occluders, occluders_of
+from levelscope.space.sight import Occluders, can_see, is_solid_at, occluders_of
 from levelscope.space.surface import NOWHERE, Surface, find_surface
-from levelscope.space.triggers import nodes_under, uses_of, with_teleports
+from levelscope.space.triggers import nodes_under, nodes_within, uses_of, with_teleports, without_barred_moves
 from levelscope.space.voxels import play_bounds
 
 _STRIP = 32
 _ON_TOP = 1e-3
 # The longest jump that a link may be, in body heights, unless the body is known to jump farther.
 _LINK_HEIGHT, _LINK_DISTANCE = 1.5, 4
-SURVIVABLE_FALL = 22  # blocks
 
 
 class Walk(NamedTuple):
@@ -78,7 +90,7 @@ class NavGrid:
 
     @cached_property
     def occluders(self) -> Occluders:
-        if not self.level.has_box_body and all(solid is opaque for solid, opaque in self.strips):
+        if not self.body.is_box and all(solid is opaque for solid, opaque in self.strips):
             return self.walls
         return self._occluders(1, lambda part: part.opaque)
 
@@ -88,21 +100,16 @@ class NavGrid:
         return self._occluders(0, lambda part: part.solid and not part.is_clip)
 
     def _occluders(self, layer: int, blocks: Callable[[Part], bool]) -> Occluders:
-        if not (self.level.mesh and self.level.has_box_body):
+        if not (self.level.mesh and self.body.is_box):
             return occluders_of(joined([strip[layer] for strip in self.strips]), self.frame)
         parts = np.array(list(map(blocks, self.level.mesh.parts)))
         strips = [mesh_columns(self.level.mesh, parts, rows, self.body) for rows in _rows_of(self.frame)]
         return occluders_of(joined(strips), self.frame)
 
-    @property
-    def deepest_fall(self) -> float:
-        """The deepest that a player survives, whether or not they would choose to take it."""
-        return SURVIVABLE_FALL if self.level.is_blocks else math.inf
-
     @cached_property
     def moves(self) -> Moves:
         """Every jump, as if all doors were open and each lift at all its stops."""
-        return self.moves_within(min(self.body.drop, self.deepest_fall))
+        return self.moves_within(min(self.body.drop, self.body.physics.deadly_fall))
 
     @cached_property
     def jumps(self) -> Jumps:
@@ -114,6 +121,37 @@ class NavGrid:
             return moves_of(self.surface, self.falls[:0], USE)
         return uses_of(self.level, self.surface, self.walls, self.fittings.marks.sets)
 
+    @cached_property
+    def stays(self) -> Moves:
+        """A move on the spot for each patch in a zone, which goes on setting that off."""
+        nodes = np.flatnonzero((self.surface.marks != 0) & (self.surface.patch != NOWHERE))
+        nodes = nodes[np.unique(self.surface.patch[nodes], return_index=True)[1]]
+        return moves_of(self.surface, np.stack([nodes, nodes, self.surface.marks[nodes]], axis=1), STEP)
+
+    def _without_sinking(self, moves: Moves) -> Moves:
+        """A rider does not get under a lift by waiting for it to rise through them."""
+        surface, movers, sets = self.surface, self.level.workings.movers, self.fittings.marks.sets
+        is_riding = surface.flags & RIDE != 0
+        off = np.flatnonzero(is_riding[moves.sources] & ~is_riding[moves.targets] & (moves.marks != 0))
+        pairs, pair_of = np.unique(
+            surface.marks[moves.sources[off]].astype(np.int64) << 32 | moves.marks[off], return_inverse=True
+        )
+        standing = np.full(2 * len(pairs), STEP)
+        terms, numbers = terms_of(sets, movers, np.append(pairs >> 32, pairs % 2**32), standing, standing)
+        is_upright = [
+            len({stop[::2] for stop in mover.stops if stop}) == 1 and None not in mover.stops for mover in movers
+        ]
+        is_through = [
+            any(
+                is_upright[mover] and not bits & dict(terms[there].stops).get(mover, bits)
+                for mover, bits in terms[here].stops
+            )
+            for here, there in numbers.reshape(2, -1).T
+        ]
+        is_kept = np.ones(len(moves.sources), np.bool_)
+        is_kept[off[np.array(is_through, np.bool_)[pair_of]]] = False
+        return moves.only(is_kept)
+
     def moves_within(self, drop: float, leaps: Moves | None = None) -> Moves:
         """The moves of a body that falls no farther than `drop`, and that has these `leaps` in place of its own."""
         surface, side = self.surface, 2 * self.body.height
@@ -121,23 +159,30 @@ class NavGrid:
         leaps = thinned(surface, survived(surface, self._leaps if leaps is None else leaps, drop), side)
         some = [survived(surface, ground, drop), leaps, self._links]
         if self.fittings.tops:
-            rows, movers = rides_on(self.level, surface, self.fittings.tops)
+            some = [self._without_sinking(one) for one in some]
+            rows, movers = rides_on(self.level, surface, self.solid(), self.fittings.tops)
             some.append(thinned(surface, moves_of(surface, rows, CARRY, movers), side))
-        return with_teleports(self.level, surface, self.fittings.marks.sets, all_moves(some))
+        moves, marks = without_holds_in_the_air(surface, all_moves(some), self.body), self.fittings.marks
+        moves = without_barred_moves(self.level, surface, marks.sets, moves)
+        if any(trigger.launch for trigger in self.level.workings.triggers):
+            moves = with_launches(self.level, surface, self.solid(), marks, moves)
+        return with_teleports(self.level, surface, marks.sets, moves)
+
+    def solid(self) -> Columns:
+        """The fixed solids, as the body's middle meets them."""
+        return joined([solid for solid, _ in self.strips])
 
     @cached_property
     def _leaps(self) -> Moves:
         body = self.body
-        if self.level.is_blocks and body.jump_height == MINECRAFT_PLAYER.jump_height:
-            body = body.changed(jump_height=body.step, step=0)  # There a step is a jump, so the two change together.
-        return self.leaps_of(body)
+        return self.leaps_of(body.changed(jump_height=body.step, step=0) if body.physics.steps_by_jumping else body)
 
     def leaps_of(self, body: Body, sources: Array | None = None) -> Moves:
         """The leaps of a body that differs from the level's only in how it jumps."""
-        if not (body.jumps or self.level.has_box_body):
+        if not (body.jumps or self.body.is_box):
             return moves_of(self.surface, self.falls[:0], LEAP)
-        columns, marks = self.fittings.applied(joined([solid for solid, _ in self.strips])), self.fittings.marks
-        rows = find_leaps(self.surface, columns, marks, body, is_box=self.level.has_box_body, sources=sources)
+        columns, marks = self.fittings.applied(self.solid()), self.fittings.marks
+        rows = find_leaps(self.surface, columns, marks, body, sources)
         return moves_of(self.surface, rows, LEAP)
 
     @cached_property
@@ -177,10 +222,27 @@ class NavGrid:
             )
         return counts[1:] * self.node_area
 
+    @cached_property
+    def harmful_areas(self) -> Array:
+        is_harmful = (self.surface.flags & (HARM | HOLD | RIDE) == HARM) & (self.surface.patch != NOWHERE)
+        return np.bincount(self.surface.patch[is_harmful], minlength=len(self.areas)) * self.node_area
+
+    @cached_property
+    def has_air(self) -> Array:
+        """A mask of the patches on which a body can breathe."""
+        surface, has_air = self.surface, np.ones(len(self.surface.y), np.bool_)
+        if self.fittings.thin:
+            water, nodes = dict(self.fittings.flagged)[SWIM], np.flatnonzero(surface.flags & SWIM)
+            surfaces = np.full(self.frame.width * self.frame.depth, -np.inf, np.float32)
+            np.maximum.at(surfaces, water.column, water.high)
+            columns = surface.cells[nodes].astype(np.int64) @ (self.frame.depth, 1)
+            has_air[nodes] = surface.y[nodes] + self.body.height / 2 >= surfaces[columns]
+        return np.asarray(np.bincount(surface.patch[has_air] + 1, minlength=len(self.areas) + 1)[1:] > 0)
+
     @property
     def node_area(self) -> float:
         """Seen from the side, ground counts as if it were as deep as the body is high."""
-        return self.frame.cell * (self.body.height if self.level.axes is LevelAxes.SIDE else self.frame.cell)
+        return self.frame.cell * (self.body.height if self.level.axes.is_side else self.frame.cell)
 
     @cached_property
     def is_floor(self) -> Array:
@@ -206,24 +268,41 @@ class NavGrid:
 
     def nearest(self, position: ArrayLike, patches: Array | None = None) -> int:
         """The nearest node, among all patches or those of a mask."""
-        x, y, z = np.asarray(position, float)
-        if self.level.is_blocks and x % 1 == z % 1 == 0:  # A block's own numbers mean its middle.
-            x, z = x + 0.5, z + 0.5
+        x, y, z = self.level.axes.centred(np.asarray(position, float))
         return _nearest(self.surface, np.ones(len(self.areas), np.bool_) if patches is None else patches, x, y, z)
 
-    def settle(self, position: ArrayLike, *, falls: bool) -> int:
-        """The node that a point stands for. It is never over the point's ceiling. With `falls`, the point falls."""
-        if falls and self.fittings.thin and (landing := self._landing(position)) is not None:
+    def settle(self, position: ArrayLike) -> int:
+        """The node that a body comes to rest on, if it is put at a point."""
+        if self.fittings.thin and (landing := self._landing(position)) is not None:
             return landing
         node, (x, y, z) = self.nearest(position), np.asarray(position, float)
         is_near = math.dist(self.surface.positions(node), (x, y, z)) <= self.body.radius + 1.5 * self.frame.cell
+        highs = self.solid_spans(x, z)[1]
+        below = highs[highs <= y + _ON_TOP]
+        return node if is_near or self._is_in_a_solid(x, y, z) or not len(below) else self.nearest((x, below.max(), z))
+
+    def _is_in_a_solid(self, x: float, y: float, z: float) -> bool:
         lows, highs = self.solid_spans(x, z)
-        if is_near or ((lows < y) & (y < highs - _ON_TOP)).any():
-            return node
-        below, ceiling = highs[highs <= y + _ON_TOP], lows[lows > y].min(initial=math.inf)
-        if len(below) and (falls or self.surface.y[node] > ceiling):
-            return self.nearest((x, below.max(), z))
-        return node
+        return bool(((lows < y) & (y < highs - _ON_TOP)).any())
+
+    def node_beside(self, at: Array) -> int | None:
+        """The nearest node within the body's height of a point, with no wall between. A point may be in a solid."""
+        reach, surface = self.body.height + self.frame.cell / 2, self.surface
+        nodes = nodes_within(surface, at - reach, at + reach)
+        distances = np.linalg.norm(surface.positions(nodes) - at, axis=1)
+        nodes = nodes[np.argsort(distances, kind="stable")][: np.count_nonzero(distances <= reach)]
+        if len(nodes) and distances.min() <= self.frame.cell:
+            return int(nodes[0])
+        knee, is_buried = (
+            np.array([0, self.body.height / 4, 0]),
+            is_solid_at(self.walls, at + np.array([0, _ON_TOP, 0])),
+        )
+        for node in nodes.tolist():
+            feet = surface.positions(node)
+            lines = ((feet + knee, at + knee), (feet + 3 * knee, at + knee / 10))
+            if is_buried or any(can_see(self.walls, *line) for line in lines):
+                return int(node)
+        return None
 
     def _landing(self, position: ArrayLike) -> int | None:
         """Where a body comes down as the level begins, which may be on a lift or in water."""
@@ -231,6 +310,8 @@ class NavGrid:
         standing = np.full(len(nodes), STEP)
         terms, numbers = terms_of(self.fittings.marks.sets, movers, self.surface.marks[nodes], standing, standing)
         for node, number in zip(nodes, numbers.tolist(), strict=True):
+            if self.surface.flags[node] & CATCH == CATCH:
+                continue
             is_there = all(bits >> movers[mover].rest & 1 for mover, bits in terms[number].stops)
             if is_there and self.is_open_up_to(node, np.asarray(position)[1]):
                 return node
@@ -251,7 +332,8 @@ class NavGrid:
         """Whether nothing solid lies between a node and a height over it."""
         x, floor, z = self.surface.positions(node)
         lows, highs = self.solid_spans(x, z)
-        return not ((lows > floor + _ON_TOP) & (lows <= y) & ((highs > lows) | (not self.level.is_blocks))).any()
+        is_solid = (highs > lows) | (self.level.mesh is not None)  # Among blocks, a span with no height is a rung.
+        return not ((lows > floor + _ON_TOP) & (lows <= y) & is_solid).any()
 
     def headroom(self, nodes: Array) -> Array:
         """The height of the ceiling over each node, which is infinite in the open. A prop in the sky is no ceiling."""
@@ -340,7 +422,7 @@ def build_navgrid(level: Level, *, like: NavGrid | None = None) -> NavGrid:
     columns = joined([solid for solid, _ in strips])
     fittings = fit(level, frame, columns)
     columns = fittings.applied(columns)
-    surface, falls = find_surface(columns, frame, level.body, fittings.marks, is_box=level.has_box_body)
+    surface, falls = find_surface(columns, frame, level.body, fittings.marks)
     return NavGrid(level, level.body, strips, surface, falls, fittings, notes)
 
 
@@ -351,8 +433,8 @@ def _rows_of(frame: Frame) -> list[Frame]:
 def _strip(level: Level, frame: Frame, masks: list[Array]) -> tuple[Columns, Columns]:
     if level.mesh is None:
         return block_columns(level, frame)
-    solid = mesh_columns(level.mesh, masks[0], frame, level.body, level.body.radius * level.has_box_body)
-    is_same = level.has_box_body or (masks[0] == masks[1]).all()
+    solid = mesh_columns(level.mesh, masks[0], frame, level.body, level.body.overhang)
+    is_same = level.body.is_box or (masks[0] == masks[1]).all()
     return solid, solid if is_same else mesh_columns(level.mesh, masks[1], frame, level.body)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from levelscope.model.axes import LevelAxes
+from levelscope.model.axes import Y_UP, LevelAxes
 from levelscope.model.chunks import CHUNK
 from levelscope.model.level import Area, Level
 from levelscope.runtime.arrays import Array
@@ -22,7 +22,7 @@ class Overhead:
     colours: Array  # [x, z, 3] uint8
     heights: Array  # NaN where there is only air
     kinds: Array | None = None  # The palette numbers of the top cells.
-    axes: LevelAxes = LevelAxes.Y_UP  # For a level that is seen from the side, the rasters' z is -y.
+    axes: LevelAxes = Y_UP  # For a level that is seen from the side, the rasters' z is -y.
 
     @property
     def extent(self) -> tuple[float, float, float, float]:

@@ -1,60 +1,45 @@
 """The playable space: a level, its start and its end, and all that a player can get to. Every lens works from it."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from levelscope.model.body import Body
-from levelscope.model.level import Level
+from levelscope.model.level import UNFINISHED, Level
 from levelscope.model.mesh import within_margin
-from levelscope.model.objects import Point, point
+from levelscope.model.objects import END, Point, point
 from levelscope.model.props import MAX_COORDINATE
+from levelscope.model.shapes import boxes
+from levelscope.model.understanding import Doubt, told
+from levelscope.model.workings import Trigger
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming
-from levelscope.runtime.wording import listed, place, readable
+from levelscope.runtime.wording import listed, readable
 from levelscope.space.builds import with_builds
 from levelscope.space.diagnosis import check_ground
 from levelscope.space.framing import with_walk_cell
-from levelscope.space.graph import HOPEFUL
+from levelscope.space.gaps import Gap, find_gap
 from levelscope.space.jumps import Jumps, jumps_of
 from levelscope.space.navgrid import NavGrid, build_navgrid
-from levelscope.space.plays import MAX_STATES, Plays
+from levelscope.space.plays import TOO_MANY_STATES, Plays
 from levelscope.space.routes import route_between
 from levelscope.space.sight import can_see
+from levelscope.space.supposing import Suppositions, doubts_of
 from levelscope.space.surface import NOWHERE
+from levelscope.space.triggers import moves_touching
 from levelscope.space.voxels import play_bounds
 
 VIEW_LENGTH = 230  # How far a player makes out an object, in the level's `unit`s. It is the exploring paper's.
 
 _CANDIDATES, _OBJECTS_SAMPLED = 20_000, 200
 _FAR = 0.96
+_AVOID = "avoid"  # The action of a zone in which there may be a solid that was not read.
 _PATCHES_TRIED, _LOOKOUTS = 12, 24
-
-
-class Gap(NamedTuple):
-    """Where the reachable ground comes nearest to the ground that leads to the end, in the editor's axes."""
-
-    near_side: Point
-    far_side: Point
-    across: float
-    rise: float
-    obstacle: str | None  # What is between the two sides, if that is not thin air or a plain step.
-
-    def __str__(self) -> str:
-        facts = [f"{readable(self.across)} across"] if self.across else []
-        if self.rise:
-            facts.append(f"a {'rise' if self.rise > 0 else 'drop'} of {readable(abs(self.rise))}")
-        if self.obstacle:
-            facts.append(self.obstacle)
-        return f"The gap is narrowest between {place(self.near_side)} and {place(self.far_side)}: {', '.join(facts)}."
-
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict()
 
 
 class Stage(NamedTuple):
@@ -85,44 +70,79 @@ class PlayableSpace:
     def position(self, node: int) -> Point:
         return point(self.grid.surface.positions(node))
 
+    @property
+    def goal(self) -> int | None:
+        """The node that ends a play, unless the level has exits to touch."""
+        return None if self.level.workings.has_exits else self.end
+
     @cached_property
     def plays(self) -> Plays:
-        return Plays(self.grid, self.start, None if self.level.workings.has_exits else self.end)
+        """Those that use only what was understood, and so keep clear of solids that may not have been read."""
+        moves, triggers = self.grid.moves, self.level.workings.triggers
+        avoided = [number for number, trigger in enumerate(triggers) if trigger.action == _AVOID]
+        is_kept = np.ones(len(moves.sources), np.bool_)
+        for touching, _ in moves_touching(self.grid.fittings.marks.sets, moves, avoided).values():
+            is_kept[touching] = False
+        return Plays(self.grid, self.start, self.goal, moves.only(is_kept) if avoided else moves)
+
+    @cached_property
+    def suppositions(self) -> Suppositions:
+        return Suppositions(self.grid, self.start, self.goal, doubts_of(self.level))
 
     @cached_property
     def reached(self) -> Array:
         """A mask of the patches that a player can get to."""
-        if self.level.workings.has_logic:
-            return self.plays.reached
-        return self.grid.reached_from(self.start)
+        if not self.level.workings.has_logic:
+            return self.grid.reached_from(self.start)
+        if any(trigger.action == _AVOID for trigger in self.level.workings.triggers):
+            return Plays(self.grid, self.start, self.goal).reached
+        return self.plays.reached
 
     @cached_property
     def is_finished(self) -> bool:
         """Whether a play to the end was found."""
         if self.level.workings.has_logic and self.end is not None:
-            return self.plays.outcome.last is not None
+            return bool(self.plays.legs)
         return self.end is not None and bool(self.reached[self.grid.surface.patch[self.end]])
 
     @property
     def end_is_reachable(self) -> bool | None:
         """None where the level has no end, or the answer is unknown."""
-        return None if self.end is None or self.why_unknown else self.is_finished
+        return None if self.end is None or self.doubts else self.is_finished
 
     @cached_property
-    def why_unknown(self) -> str:
-        """Why there can be no verdict on the end, or nothing."""
+    def doubts(self) -> list[Doubt]:
+        """The fewest doubts that leave the verdict unknown. There are none where it is yes or no."""
+        if withholding := self.level.understanding.withholding("ground", "verdict"):
+            return [withholding]
+        if self.end is None or self.is_finished:
+            return []
+        if self.level.workings.has_logic and self.plays.can_be_finished is not False:
+            return [TOO_MANY_STATES]
+        if self.level.is_blocks and (doubt := self._doubt_in_blocks()):
+            return [doubt]
+        if not self.suppositions.doubts:
+            return []
+        return self.suppositions.could_finish(self.plays, self.plays.first, self.plays.start_patch)
+
+    def _doubt_in_blocks(self) -> Doubt | None:
         level = self.level
-        if level.doubt or level.open_question or self.end is None or self.is_finished:
-            return level.doubt or level.open_question
-        if level.workings.has_logic and not self.plays.outcome.is_certain:
-            return f"no way to the end was found among {MAX_STATES:,} states of its doors and keys, which is the limit"
-        unknowns = list(level.workings.unknowns)
-        if any(trigger.is_script for trigger in level.workings.triggers):
-            hoped = self.plays.spread(self.plays.with_scripts(self.plays.first), HOPEFUL)
-            if hoped.exit != NOWHERE:
-                needed = (self.plays.triggers[one] for one in sorted(self.plays.helpful(self.plays.first, hoped)))
-                unknowns += [f"{one.name} at {level.axes.place(one.at)}" for one in needed if one.is_script]
-        return f"no way to the end was found, but it may hang on {listed(unknowns, 3)}" if unknowns else ""
+        if any(why != UNFINISHED for why in level.left_out.values()):
+            return Doubt("the damaged chunks that were skipped")
+        if unknown := level.palette.unknown_names():
+            grid = build_navgrid(replace(level, palette=level.palette.with_unknown_as_air()))
+            if len(grid.areas) and grid.path(self.position(self.start), self.position(self.end or 0)):
+                remedy = "State their properties with --blocks."
+                return Doubt(f"the unknown blocks {listed(unknown, 3)}, which are taken as solid", remedy=remedy)
+        return None
+
+    @property
+    def why_unknown(self) -> str:
+        """Why there can be no verdict on the end, and how to settle that, or nothing. It has no last full stop."""
+        if not self.doubts:
+            return ""
+        lead = "" if self.doubts[0].withholds else "no way to the end was found, but it may hang on "
+        return lead + told(self.doubts)
 
     @cached_property
     def main_patch(self) -> int:
@@ -154,11 +174,11 @@ class PlayableSpace:
     def backdrop(self) -> Array:
         """A mask of the objects that lie far outside the level, or beyond sight of all that can be reached."""
         level = self.level
-        boxes = np.reshape([(thing.low, thing.high) for thing in level.objects], (-1, 2, 3))
-        gaps = np.maximum(boxes[:, 0] - self.bounds[1], self.bounds[0] - boxes[:, 1]).clip(0)
+        bounds = np.reshape([(thing.low, thing.high) for thing in level.objects], (-1, 2, 3))
+        gaps = np.maximum(bounds[:, 0] - self.bounds[1], self.bounds[0] - bounds[:, 1]).clip(0)
         is_far = np.linalg.norm(gaps, axis=1) > VIEW_LENGTH * level.unit
         if level.mesh:
-            is_far |= ~within_margin(boxes, play_bounds(level), self.body.height)
+            is_far |= ~within_margin(bounds, play_bounds(level), self.body.height)
         return np.asarray(is_far)
 
     @cached_property
@@ -167,7 +187,7 @@ class PlayableSpace:
         if self.end is None or self.is_finished:
             return None
         ours = self.grid.reached_from(self.start)
-        return None if ours[self.grid.surface.patch[self.end]] else _narrowest_gap(self.grid, ours, self.end)
+        return None if ours[self.grid.surface.patch[self.end]] else find_gap(self.grid, ours, self.end)
 
     @cached_property
     def stages(self) -> list[Stage]:
@@ -221,9 +241,16 @@ def prepare_space(level: Level, like: PlayableSpace | None = None, cell: float =
     """
     notes: list[str] = []
     with naming(level.path or level.name):
-        level = with_walk_cell(with_builds(level), cell)
-        grid = check_ground(build_navgrid(level))
-        start, end = _settled(grid, "start", level.start, notes), _settled(grid, "end", level.end, notes)
+        level = _with_zones_to_avoid(with_walk_cell(with_builds(level), cell))
+        for which, given in (("start", level.start), ("end", level.end)):
+            if given is not None and (np.shape(given) != (3,) or not (np.abs(given) < MAX_COORDINATE).all()):
+                raise InputError(f"the {which} must be three numbers, x, y, z")
+        grid, end = check_ground(build_navgrid(level)), None
+        if level.end is not None:
+            grid, end = _with_end(grid, level.end, notes)
+        start = None if level.start is None else grid.settle(level.start)
+        if level.start is not None and start is not None:
+            notes[:0] = _moved(grid, "start", level.start, start)
     if start is None:
         inside = _inside_patch(grid)
         if like:
@@ -235,20 +262,46 @@ def prepare_space(level: Level, like: PlayableSpace | None = None, cell: float =
     return PlayableSpace(grid, start, end, tuple(notes), walk_toward=like.position(like.walk_end) if like else None)
 
 
-def _settled(grid: NavGrid, which: str, given: Sequence[float] | None, notes: list[str]) -> int | None:
-    if given is None:
-        return None
-    if np.shape(given) != (3,) or not (np.abs(given) < MAX_COORDINATE).all():
-        raise InputError(f"the {which} must be three numbers, x, y, z")
-    node = grid.settle(given, falls=which == "start")
+def _with_zones_to_avoid(level: Level) -> Level:
+    doubts = (doubt for doubt in level.understanding.doubts if doubt.blocks is not None)
+    zones = [Trigger(_AVOID, doubt.what, doubt.at or (0, 0, 0), doubt.blocks) for doubt in doubts]
+    return _with_triggers(level, *zones) if zones else level
+
+
+def _with_triggers(level: Level, *triggers: Trigger) -> Level:
+    return replace(level, workings=replace(level.workings, triggers=(*level.workings.triggers, *triggers)))
+
+
+def _with_end(grid: NavGrid, given: Point, notes: list[str]) -> tuple[NavGrid, int]:
+    """The end's node. An end that is far from any place to stand is judged where it is, as an exit to be touched."""
+    level, at = grid.level, np.array(grid.level.axes.centred(given))
+    if level.workings.has_exits:
+        return grid, grid.nearest(given)
+    if (node := grid.node_beside(at)) is not None:
+        notes += _moved(grid, "end", given, node)
+        return grid, node
+    x0, z0, x1, z1 = grid.frame.corners
+    if (level.focus or level.is_blocks) and not (x0 <= at[0] <= x1 and z0 <= at[2] <= z1):
+        what = f"the end at {level.axes.place(given)} lies outside the area that is measured"
+        doubt = Doubt(what, given, "Widen it with --area.", withholds="verdict")
+        level = replace(level, understanding=level.understanding.with_doubts(doubt))
+    half = np.array([1, 0, 1]) * grid.frame.cell / 2
+    low, high = at - half, at + half + (0, level.body.height / 20, 0)
+    for thing in level.objects:  # An end that is a solid thing, such as a castle, is reached by touching that.
+        if END in thing.tags and (abs(np.clip(at, thing.low, thing.high) - at) < 1e-6).all():
+            low, high = np.array(thing.low), np.array(thing.high)
+    zone = boxes(low[None], high[None])
+    grid = build_navgrid(_with_triggers(level, Trigger("finish", "end", point(at), zone, ends=True)), like=grid)
+    return grid, grid.nearest(given)
+
+
+def _moved(grid: NavGrid, which: str, given: Point, node: int) -> list[str]:
+    """A note, if a place had to move. In a game's own files the spawns hover, and that is no news."""
     at = grid.surface.positions(node)
-    is_engines = (
-        grid.level.has_box_body and math.dist(at, given) <= grid.body.height
-    )  # Its spawns hover, and its exits are walls.
-    if math.dist(at, given) > grid.frame.cell and not is_engines:
-        given_at, moved_to = map(grid.level.axes.place, (given, at))
-        notes.append(f"The {which} {given_at} is not a place to stand, so it moved to {moved_to}.")
-    return node
+    if math.dist(at, given) <= (grid.body.height if grid.body.is_box else grid.frame.cell):
+        return []
+    given_at, moved_to = grid.level.axes.place(given), grid.level.axes.place(at)
+    return [f"The {which} {given_at} is not a place to stand, so it moved to {moved_to}."]
 
 
 def _floor_scores(grid: NavGrid) -> Array:
@@ -312,8 +365,8 @@ def _candidates(grid: NavGrid, patch: int) -> Array:
     wishes = [grid.is_floor[nodes], (surface.moves[nodes] != NOWHERE).all(axis=1), is_roomy]
     side = np.ptp(points, axis=0).max()
     bounds = grid.bounds_of(np.arange(len(grid.areas)) == patch)
-    boxes = np.reshape([(thing.low, thing.high) for thing in grid.level.objects], (-1, 2, 3))
-    near = compress(grid.level.objects, within_margin(boxes, bounds, grid.body.height))
+    things = np.reshape([(thing.low, thing.high) for thing in grid.level.objects], (-1, 2, 3))
+    near = compress(grid.level.objects, within_margin(things, bounds, grid.body.height))
     if compact := [thing for thing in near if max(thing.size[::2]) < side / 3]:
         sample = compact[:: len(compact) // _OBJECTS_SAMPLED + 1]
         low, high = np.array([(thing.low[::2], thing.high[::2]) for thing in sample]).swapaxes(0, 1)
@@ -327,35 +380,3 @@ def _candidates(grid: NavGrid, patch: int) -> Array:
         if (chosen & wish).sum() > 1:
             chosen &= wish
     return np.asarray(nodes[chosen])
-
-
-def _narrowest_gap(grid: NavGrid, reached: Array, end: int) -> Gap:
-    from scipy.spatial import KDTree
-
-    surface = grid.surface
-    on_edge = (surface.moves == NOWHERE).any(axis=1)
-    ours = surface.positions(np.flatnonzero(grid.nodes_in(reached) & on_edge))
-    theirs = surface.positions(np.flatnonzero(grid.nodes_in(grid.leading_to(end)) & on_edge))
-    gaps, partners = KDTree(ours).query(theirs)
-    to_the_end = np.linalg.norm(theirs - surface.positions(end), axis=1)
-    narrowest = np.lexsort((to_the_end, np.round(gaps, 6)))[0]
-    near, far = ours[np.asarray(partners)[narrowest]], theirs[narrowest]
-    apart, obstacle = math.dist(near[::2], far[::2]), _obstacle_between(grid, near, far)
-    across = max(apart - 2 * grid.inset, 0.0)
-    if grid.level.has_box_body and not obstacle and apart > 1.5 * grid.frame.cell:  # A box stands out over each edge.
-        across = apart + 2 * grid.body.radius - grid.frame.cell
-    rise, axes = round(float(far[1] - near[1]), 4), grid.level.axes
-    return Gap(axes.shown(near), axes.shown(far), round(across, 6), rise, obstacle)
-
-
-def _obstacle_between(grid: NavGrid, near: Array, far: Array) -> str | None:
-    eye, (x, y, z) = max(near[1], far[1]) + grid.body.eye, (near + far) / 2
-    lows, tops = grid.solid_spans(x, z)
-    is_low = (abs(tops[:-1] - y) <= grid.body.step) & (lows[1:] - tops[:-1] < grid.body.height - 1e-3)
-    if is_low.any():
-        return f"a ceiling only {readable(float((lows[1:] - tops[:-1])[is_low][0]))} high"
-    if not can_see(grid.walls, (near[0], eye, near[2]), (far[0], eye, far[2])):
-        return "something solid in the way"
-    if abs(far[1] - near[1]) <= grid.body.step and len(tops := tops[(tops >= y - grid.body.step) & (tops < eye)]):
-        return "an opening too tight for the body" if tops.max() <= y + grid.body.step else "something solid in the way"
-    return None

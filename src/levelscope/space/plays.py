@@ -1,15 +1,17 @@
-"""The search for a play that finishes a level, over the states that keys, switches and one-way moves lead to."""
+"""The plays of a level: whether one finishes it, by what route, and all that they get to."""
 
 import heapq
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from levelscope.model.mesh import bounds_of
 from levelscope.model.objects import point
+from levelscope.model.understanding import Doubt
 from levelscope.model.workings import Trigger
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
@@ -17,32 +19,37 @@ from levelscope.space.graph import (
     EXACT,
     HOPEFUL,
     SOURCE,
-    UNJUDGED,
+    Passages,
     Spread,
     World,
     build_graph,
-    fire,
     is_open,
-    moved,
+    joined_passages,
     new_spread,
+    passages_of,
     rules_of,
     spread,
 )
-from levelscope.space.jumps import STEP, USE, Moves, all_moves, costs_of, moves_of
+from levelscope.space.jumps import STEP, USE, Moves, all_moves, moves_of
 from levelscope.space.navgrid import NavGrid
+from levelscope.space.routes import EFFORT, route_between
+from levelscope.space.states import States, StateSpace, TooManyStatesError
 from levelscope.space.surface import NOWHERE
 
-MAX_STATES = 3000
-_BOARDING_SECONDS = 2  # A player this near to a mover that they set off can step on as it starts.
+MAX_ROUTE_STATES = 20_000  # Each of them can still win, so a route is found long before.
+TOO_MANY_STATES = Doubt(
+    "the order of its doors and keys, which have more states than the search's limit",
+    remedy="Pick a part of the level with --area.",
+)
 
 
 @dataclass(frozen=True, eq=False)
 class State:
     """A player on a patch, just after a change."""
 
+    values: States
     world: World
     patch: int
-    stops: Array  # Where the movers are, or are still passing.
     earlier: "State | None" = None
     edge: int = NOWHERE  # The move that made the change.
     fired: tuple[int, ...] = ()  # The triggers that it set off.
@@ -63,54 +70,120 @@ class Leg(NamedTuple):
     triggers: tuple[int, ...]
 
 
-class Outcome(NamedTuple):
-    last: State | None  # The state from which an exit is in reach.
-    is_certain: bool = True  # False if the search gave up.
-    dead_end: State | None = None  # The first state that had no hope.
+class Race(NamedTuple):
+    """A mover that is back before a player can get to it from its trigger."""
+
+    trigger: int
+    mover: int
+    seconds: float  # that it stays away
+    least_seconds: float  # that the way takes
+
+
+class Supposed(NamedTuple):
+    """What is added to a level to see what its doubts could do. Its patches come after those of the surface."""
+
+    triggers: tuple[Trigger, ...]
+    passages: Passages
+    patch_count: int
 
 
 class Plays:
     """All the ways to play a level from a node. `end` is a node to finish at, in place of the level's own exits."""
 
-    def __init__(self, grid: NavGrid, start: int, end: int | None, moves: Moves | None = None) -> None:
+    def __init__(
+        self, grid: NavGrid, start: int, end: int | None, moves: Moves | None = None, supposed: Supposed | None = None
+    ) -> None:
         self.grid, surface, workings = grid, grid.surface, grid.level.workings
-        self.movers, self.triggers, self._start = workings.movers, workings.triggers, start
-        # The player may begin inside a zone.
-        some = [
-            grid.moves if moves is None else moves,
-            grid.uses,
-            moves_of(surface, np.array([[start, start, surface.marks[start]]]), STEP),
-        ]
+        self.movers, self._start, self.start_patch = workings.movers, start, int(surface.patch[start])
+        self.triggers = (workings if end is None else workings.without_exits()).triggers
+        self.triggers += supposed.triggers if supposed else ()
+        some = [grid.moves if moves is None else moves, grid.uses, grid.stays]
         if end is not None:
-            goal = Trigger("finish", "end", point(surface.positions(end)), aims=np.empty((0, 4)), ends=True)
-            self.triggers = (*workings.without_exits().triggers, goal)
+            self.triggers += (
+                Trigger("finish", "end", point(surface.positions(end)), aims=np.empty((0, 4)), ends=True),
+            )
             some.append(moves_of(surface, np.array([[end, end, 0]]), USE, len(self.triggers) - 1))
-        self.moves, self.rules = all_moves(some), rules_of(self.triggers)
-        costs = costs_of(surface, self.moves, grid.body.height)
-        built = build_graph(surface, grid.fittings.marks.sets, self.movers, self.moves, costs)
-        self.graph, self.terms, self.move_terms, self.edge_moves = built
-        stops = [(1 << len(one.stops)) - 1 if one.is_running else 1 << one.rest for one in self.movers]
-        scripts = np.array([trigger.is_script for trigger in self.triggers], np.bool_)
-        world = World(np.array(stops, np.int64), np.zeros(self.rules.needs.shape[1], np.int32), scripts)
-        self.first = self._changed(
-            State(world, int(surface.patch[start]), world.stops), (), NOWHERE, int(surface.patch[start])
+        self.moves = all_moves(some)
+        passages, patch_marks = passages_of(surface, self.moves, grid.body.height)
+        if supposed:
+            passages = joined_passages([passages, supposed.passages])
+            patch_marks = np.append(patch_marks, np.zeros(supposed.patch_count, np.int32))
+        self.graph, self.terms, move_terms, self.edge_moves = build_graph(
+            passages, patch_marks, grid.fittings.marks.sets, self.movers
         )
-        self._no_verdicts = np.full(len(self.graph.patch_terms), UNJUDGED)
+        self.move_terms = move_terms[: len(self.moves.sources)]
+        self.lost_races = list(self._lost_races())
+        self.rules = rules_of(self._in_time(), self.movers, grid.body)
+        stops = [(1 << len(one.stops)) - 1 if one.is_running else 1 << one.rest for one in self.movers]
+        items, spent = np.zeros(self.rules.needs.shape[1], np.int32), np.zeros(len(self.triggers), np.bool_)
+        self.first = World(np.array(stops, np.int64), items, spent)
 
-    def with_scripts(self, state: State) -> State:
-        """The state in which whatever a script might do can happen."""
-        scripts = np.array([trigger.is_script for trigger in self.triggers], np.bool_)
-        return replace(state, world=state.world._replace(spent=state.world.spent & ~scripts))
+    def __getstate__(self) -> dict[str, Any]:
+        """Decision diagrams cannot be sent to another machine, so it makes them again."""
+        return {name: value for name, value in vars(self).items() if name != "states"}
 
-    def spread(self, state: State, mode: int, *, only_to_an_exit: bool = False) -> Spread:
-        found, verdicts = new_spread(self.graph, state.world), self._no_verdicts[: None if only_to_an_exit else 0]
-        spread(self.graph, self.rules, state.world, state.stops, state.patch, mode, verdicts, found)
+    # Time
+
+    def _lost_races(self) -> Iterator[Race]:
+        body = self.grid.body
+        for number, trigger in enumerate(self.triggers):
+            for effect in trigger.effects:
+                if (
+                    effect.seconds < math.inf
+                    and not trigger.is_automatic
+                    and self.distance_to(trigger, effect.mover) > body.radius
+                ):
+                    least = self._least_distance(number, effect.mover) / (body.speed * body.physics.top_speed)
+                    if least > effect.seconds:
+                        yield Race(number, effect.mover, effect.seconds, least)
+
+    def distance_to(self, trigger: Trigger, mover: int) -> float:
+        """As seen from above."""
+        low, high = bounds_of(self.movers[mover].triangles)
+        return float(np.linalg.norm((np.clip(trigger.at, low, high) - trigger.at)[::2]))
+
+    def _least_distance(self, trigger: int, mover: int) -> float:
+        """The walk from a trigger to a mover with all doors open is at least this long."""
+        grid, ends = self.grid, []
+        touching = np.array([trigger in terms.triggers for terms in self.terms])
+        needing = np.array([any(one == mover for one, _ in terms.stops) for terms in self.terms])
+        for chosen, nodes in ((touching, self.moves.sources), (needing, self.moves.targets)):
+            is_near = chosen[self.move_terms] & (np.isin(self.moves.kinds, (STEP, USE)))
+            if not is_near.any():
+                return 0.0
+            ends.append(nodes[is_near])
+        places = [grid.surface.positions(nodes) for nodes in ends]
+        start, goal = int(ends[0][0]), int(ends[1][0])
+        route = route_between(grid.router(), grid.leading_to(goal), start, goal)
+        slack = sum(float(np.linalg.norm(some - some[0], axis=1).max()) for some in places)
+        return 0.0 if route is None else float(route[:, EFFORT].sum()) - slack
+
+    def _in_time(self) -> list[Trigger]:
+        """The triggers, without their effects on movers that are back too soon."""
+        triggers = list(self.triggers)
+        for race in self.lost_races:
+            kept = tuple(effect for effect in triggers[race.trigger].effects if effect.mover != race.mover)
+            triggers[race.trigger] = replace(triggers[race.trigger], effects=kept)
+        return triggers
+
+    # Spreading
+
+    def spread(self, world: World, patch: int, mode: int, *, only_to_an_exit: bool = False) -> Spread:
+        return self._spread(world, patch, mode, np.zeros(len(self.triggers), np.bool_), only_to_an_exit)
+
+    def _spread(self, world: World, patch: int, mode: int, halts: Array, only_to_an_exit: bool) -> Spread:
+        found = new_spread(self.graph, world)
+        spread(self.graph, self.rules, patch, mode, halts, only_to_an_exit, found)
         return found
 
     @cached_property
     def hoped(self) -> Spread:
-        """All that a player can get to in some play."""
-        return self.spread(self.first, HOPEFUL)
+        """All that a player could get to if no change ever closed anything."""
+        return self.spread(self.first, self.start_patch, HOPEFUL)
+
+    @cached_property
+    def states(self) -> StateSpace:
+        return StateSpace(self.graph, self.terms, self.rules, self.first, self.hoped)
 
     @cached_property
     def exits(self) -> Array:
@@ -119,75 +192,70 @@ class Plays:
         return np.flatnonzero(is_exit[self.graph.terms])
 
     @cached_property
+    def is_past_the_limit(self) -> bool:
+        """Whether there are too many states to tell what real plays get to."""
+        try:
+            self.states.reached  # noqa: B018
+        except TooManyStatesError:
+            return True
+        return False
+
+    @cached_property
     def reached(self) -> Array:
-        """A mask of the patches that a player can get to, with those on which the level ends."""
-        reached, graph = self.hoped.came != NOWHERE, self.graph
-        taken = [
-            edge
-            for edge in self.exits[reached[graph.source[self.exits]]]
-            if self.is_open(self.hoped.world, graph.terms[edge])
-        ]
-        reached[graph.target[taken]] = True
+        """A mask of the patches that a play gets to or ends on. Past the limit, it has all that one might."""
+        if not self.is_past_the_limit:
+            return self.states.reached_patches()
+        reached = self.hoped.came != NOWHERE
+        reached[self.graph.target[self.exits[reached[self.graph.source[self.exits]]]]] = True
         return np.asarray(reached)
+
+    @cached_property
+    def can_be_finished(self) -> bool | None:
+        """None past the limit."""
+        if self.hoped.exit == NOWHERE:
+            return False
+        return None if self.is_past_the_limit else self.states.can_be_finished
+
+    # The route
+
+    def begin(self) -> State:
+        return State(self.states.first, self.states.logic.world_of(self.states.first), self.start_patch)
 
     def after(self, state: State, edge: int) -> State:
         """The state after a move that changes the world."""
-        return self._changed(state, self.terms[self.graph.terms[edge]].triggers, edge, int(self.graph.target[edge]))
+        logic = self.states.logic
+        values, fired = logic.after(state.values, self.terms[self.graph.terms[edge]].triggers)
+        return State(values, logic.world_of(values), int(self.graph.target[edge]), state, edge, fired)
 
-    def _changed(self, state: State, touched: tuple[int, ...], edge: int, patch: int) -> State:
-        world, fired = state.world.copy(), [one for one in touched if fire(self.rules, state.world, one, False)]
-        for trigger in fired:
-            fire(self.rules, world, trigger, True)
-        waiting = self.rules.automatic.tolist()
-        while due := [one for one in waiting if not world.spent[one] and fire(self.rules, world, one, True)]:
-            fired += due
-        stops = world.stops.copy()
-        for trigger in fired:
-            for effect in range(*self.rules.first_effect[trigger : trigger + 2]):
-                mover = self.rules.mover[effect]
-                before = state.world.stops[mover]
-                passed = moved(self.rules.passes, effect, before)
-                stops[mover] |= (
-                    passed if self._can_board(trigger, mover, before, world.stops[mover]) else passed & ~before
-                )
-        return State(world, patch, stops, state if edge != NOWHERE else None, edge, tuple(fired))
+    def walk_about(self, state: State) -> Spread:
+        """All that a player gets to without changing anything, and the moves that would."""
+        halts = np.zeros(len(self.triggers), np.bool_)
+        for trigger, change in self.states.logic.changes.items():
+            halts[trigger] = (state.values & change.matters_in).satisfiable()
+        return self._spread(state.world, state.patch, EXACT, halts, False)
 
-    def _can_board(self, trigger: int, number: int, before: int, after: int) -> bool:
-        mover, at, body = self.movers[number], self.triggers[trigger].at, self.grid.body
-        here, there = (mover.stops[int(bits).bit_length() - 1] for bits in (before, after))
-        if not mover.standable or here is None or there is None or there[1] < here[1]:
-            return False
-        low, high = bounds_of(mover.triangles) + here
-        return bool(np.linalg.norm((np.clip(at, low, high) - at)[::2]) <= _BOARDING_SECONDS * body.speed)
-
-    @cached_property
-    def outcome(self) -> Outcome:
-        """Best first: the changes that a hopeful spread used come before others, and hopeless states are dropped."""
-        order, visited, dead_end = count(), Visited(), None
-        waiting: list[tuple[bool, int, int, int, State, int]] = [(False, 0, 0, 0, self.first, NOWHERE)]
-        for tried in count():
+    def greedy_states(self, *, must_win: bool) -> Iterator[tuple[State, Spread]]:
+        """Best first: the changes that a hopeful spread used come before the others."""
+        order, visited = count(), dict[States, Array]()
+        waiting: list[tuple[bool, int, int, int, State, int]] = [(False, 0, 0, 0, self.begin(), NOWHERE)]
+        for tried in range(MAX_ROUTE_STATES):
             while waiting:
                 *_, earlier, edge = heapq.heappop(waiting)
                 state = earlier if edge == NOWHERE else self.after(earlier, edge)
-                if state not in visited:
+                is_new = state.values not in visited or not visited[state.values][state.patch]
+                if is_new and (not must_win or self.states.wins(state.values, state.patch)):
                     break
             else:
-                return Outcome(None, dead_end=dead_end)
-            if tried == MAX_STATES:
-                break
-            exact = self.spread(state, EXACT)
-            if exact.exit != NOWHERE:
-                return Outcome(state)
-            visited.add(state, exact)
-            hoped = self.spread(state, HOPEFUL, only_to_an_exit=True)
-            if hoped.exit == NOWHERE:
-                dead_end = dead_end or state
-            else:
-                helpful = self.helpful(state, hoped)
+                return
+            exact = self.walk_about(state)
+            visited[state.values] = visited.get(state.values, False) | (exact.came != NOWHERE)
+            yield state, exact
+            hoped = self.spread(state.world, state.patch, HOPEFUL, only_to_an_exit=True)
+            if hoped.exit != NOWHERE:
+                helpful = self.helpful(state.world, hoped)
                 for edge in exact.changes[: exact.counts[1]].tolist():
                     is_idle = helpful.isdisjoint(self.terms[self.graph.terms[edge]].triggers)
                     heapq.heappush(waiting, (is_idle, len(helpful), -tried, next(order), state, edge))
-        return Outcome(None, is_certain=False)
 
     def path_to(self, found: Spread, edge: int) -> list[int]:
         """The edges by which a spread came to this one, and the edge itself."""
@@ -197,7 +265,7 @@ class Plays:
             edge = int(found.came[self.graph.source[edge]])
         return edges[::-1]
 
-    def openers(self, found: Spread, stops: Array, edge: int) -> Iterator[int]:
+    def _openers(self, found: Spread, stops: Array, edge: int) -> Iterator[int]:
         """The triggers that a spread needed for an edge, beyond these stops."""
         for mover, bits in self.terms[self.graph.terms[edge]].stops:
             if not stops[mover] & bits:
@@ -205,66 +273,60 @@ class Plays:
                 triggers = [int(found.opener[mover, stop]) for stop in range(opened.bit_length()) if opened >> stop & 1]
                 yield min(triggers, key=lambda trigger: found.fired[trigger])
 
-    def helpful(self, state: State, hoped: Spread) -> set[int]:
-        """The triggers that a hopeful spread needed or touched on its way to the exit."""
+    def helpful(self, world: World, hoped: Spread) -> set[int]:
+        """The triggers that a hopeful spread needed on its way to the exit, and those in that way."""
         needed, touched, walked = [hoped.exit], set[int](), set[int]()
         for trigger in needed:
             more = []
-            for item in np.flatnonzero(self.rules.needs[trigger] > state.world.items):
-                givers = np.flatnonzero((self.rules.gives[:, item] > 0) & (hoped.fired > 0) & ~state.world.spent)
-                lacking = self.rules.needs[trigger, item] - state.world.items[item]
+            for item in np.flatnonzero(self.rules.needs[trigger] > world.items):
+                givers = np.flatnonzero((self.rules.gives[:, item] > 0) & (hoped.fired > 0) & ~world.spent)
+                lacking = self.rules.needs[trigger, item] - world.items[item]
                 more += givers[np.argsort(hoped.fired[givers])][:lacking].tolist()
             edge = int(hoped.met[trigger])
             while edge >= 0 and edge not in walked:
                 walked.add(edge)
                 terms = self.terms[self.graph.terms[edge]]
                 touched.update(terms.triggers)
-                more += [*self.openers(hoped, state.stops, edge), *{terms.gate} - {NOWHERE}]
+                more += [*self._openers(hoped, world.stops, edge), *{terms.gate} - {NOWHERE}]
                 edge = int(hoped.came[self.graph.source[edge]])
             needed += [one for one in dict.fromkeys(more) if one not in needed]
-        return {one for one in (*needed, *touched) if one in needed or fire(self.rules, state.world, one, False)}
+        return {*needed, *touched}
 
     @cached_property
     def legs(self) -> list[Leg]:
-        """The play that was found, or none."""
-        if self.outcome.last is None:
+        """A play that finishes the level, or none."""
+        if self.hoped.exit == NOWHERE:
             return []
-        states, legs = self.outcome.last.history(), []
-        for state, then in pairwise(states):
-            legs += self._legs_to(state, then.edge, then.fired)
-        exact = self.spread(states[-1], EXACT)
+        try:
+            # Most levels are finished without a wrong turn, and then it need not be known which states can win.
+            found = self._finish(must_win=False, tries=4 * len(self.triggers))
+            if not found and self.can_be_finished:
+                found = self._finish(must_win=True, tries=MAX_ROUTE_STATES)
+        except TooManyStatesError:
+            return []
+        if not found:
+            return []
+        last, exact = found
+        legs = [self._leg(state, then.edge, then.fired) for state, then in pairwise(last.history())]
         if exact.met[exact.exit] == SOURCE:  # It goes off by itself, as when a boss dies.
-            return [*legs, Leg([], legs[-1].goal if legs else self._start, states[-1].world, (exact.exit,))]
-        return legs + self._legs_to(states[-1], int(exact.met[exact.exit]), (exact.exit,))
+            return [*legs, Leg([], legs[-1].goal if legs else self._start, last.world, (exact.exit,))]
+        return [*legs, self._leg(last, int(exact.met[exact.exit]), (exact.exit,))]
 
-    def _legs_to(self, state: State, edge: int, triggers: tuple[int, ...]) -> list[Leg]:
-        """The way to an edge within one world, by way of the switches of the doors and lifts that it needs."""
-        legs, found = list[Leg](), self.spread(state, EXACT)
-        while True:
-            goal, opener = edge, NOWHERE
-            while goal != SOURCE and (
-                shut := [t for step in self.path_to(found, goal) for t in self.openers(found, state.stops, step)]
-            ):
-                opener = shut[0]
-                goal = int(found.met[opener])
-            world, path = state.world._replace(stops=state.stops), self.path_to(found, goal)
-            if opener == NOWHERE:
-                return [*legs, Leg(path, self.node_after(edge), world, triggers)]
-            stops = state.stops.copy()
-            for effect in range(*self.rules.first_effect[opener : opener + 2]):
-                mover = self.rules.mover[effect]
-                stops[mover] |= moved(self.rules.passes, effect, state.world.stops[mover]) * self.rules.returns[effect]
-            state = replace(state, stops=stops)
-            there = replace(state, patch=int(self.graph.target[goal])) if path else state
-            found = self.spread(there, EXACT)
-            if path and found.came[self.graph.source[edge]] != NOWHERE:
-                legs.append(Leg(path, self.node_after(goal), world, (opener,)))
-                state = there
-            elif path:
-                found = self.spread(state, EXACT)
+    def _finish(self, *, must_win: bool, tries: int) -> tuple[State, Spread] | None:
+        tried = zip(self.greedy_states(must_win=must_win), range(tries), strict=False)
+        return next(((state, exact) for (state, exact), _ in tried if exact.exit != NOWHERE), None)
+
+    def _leg(self, state: State, edge: int, triggers: Sequence[int]) -> Leg:
+        goal = int(self.moves.targets[self.edge_moves[edge]])
+        return Leg(self.path_to(self.walk_about(state), edge), goal, state.world, tuple(triggers))
 
     def is_open(self, world: World, terms: int) -> bool:
         return is_open(self.graph, self.rules, world, int(terms))
+
+    def open_patches(self, world: World) -> Array:
+        """A mask of the patches that are there to stand on, and that no mover fills."""
+        kinds, kind_of = np.unique(self.graph.patch_terms, return_inverse=True)
+        return np.asarray(np.array([self.is_open(world, terms) for terms in kinds])[kind_of])
 
     def moves_like(self, edge: int) -> Array:
         """The numbers of all the moves that an edge stands for."""
@@ -273,25 +335,7 @@ class Plays:
         alike = alike[patch[moves.sources[alike]] == self.graph.source[edge]]
         return np.asarray(alike[patch[moves.targets[alike]] == self.graph.target[edge]])
 
-    def node_after(self, edge: int) -> int:
-        return int(self.moves.targets[self.edge_moves[edge]])
-
     def open_moves(self, world: World) -> Array:
         """A mask of the moves that go somewhere, and can be made in this world."""
         is_free = np.array([self.is_open(world, terms) for terms in range(len(self.terms))])
         return np.asarray(is_free[self.move_terms] & (self.moves.sources != self.moves.targets))
-
-
-class Visited:
-    """States that were spread from. One that lies within the spread of another, in the same world, adds nothing."""
-
-    def __init__(self) -> None:
-        self._reached: dict[bytes, Array] = {}
-
-    def add(self, state: State, exact: Spread) -> None:
-        key = state.world.key() + state.stops.tobytes()
-        self._reached[key] = self._reached.get(key, False) | (exact.came != NOWHERE)
-
-    def __contains__(self, state: State) -> bool:
-        reached = self._reached.get(state.world.key() + state.stops.tobytes())
-        return reached is not None and bool(reached[state.patch])

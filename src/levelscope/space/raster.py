@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -18,6 +18,8 @@ _PROBE_X, _PROBE_Z = 0.500137, 0.500291
 # Numba compiles a kernel again for each width of integer and for each constant that it is passed. These prevent that.
 whole = cast(Callable[[Any], int], np.int64)
 truth = cast(Callable[[bool], bool], np.bool_)
+
+Reach: TypeAlias = tuple[float, float]  # along x and along z
 
 
 class Frame(NamedTuple):
@@ -47,18 +49,18 @@ class Cuts(NamedTuple):
     crossing: Array  # 1 where the column enters a filled part from below, -1 where it leaves, else 0
 
 
-def cut(mesh: Mesh, parts: Array, frame: Frame, reach: float = 0) -> Cuts:
+def cut(mesh: Mesh, parts: Array, frame: Frame, reach: Reach = (0, 0)) -> Cuts:
     """The pieces of the parts that the mask `parts` picks.
 
-    With a `reach`, each column takes all that a square of that half width touches, as it stands on the column's middle.
+    With a `reach`, each column takes all that a box of those half sizes touches, as it stands on the column's middle.
     """
-    (low, high), (x0, z0, x1, z1) = mesh.triangle_bounds, np.add(frame.corners, (-reach, -reach, reach, reach))
+    (low, high), (x0, z0, x1, z1) = mesh.triangle_bounds, np.add(frame.corners, np.outer((-1, 1), reach).ravel())
     near = np.flatnonzero((high[:, 0] >= x0) & (low[:, 0] <= x1) & (high[:, 2] >= z0) & (low[:, 2] <= z1))
     near = near[parts[mesh.part_of[near]]]
     corners = (mesh.triangles[near] - (frame.x, 0, frame.z)) / (frame.cell, 1, frame.cell)
     filled, columns = mesh.filled[mesh.part_of[near]], frame.width * frame.depth
-    grown = max(reach / frame.cell - 0.5, 0.0)
-    room = 3 * columns + 8 * len(near) * (1 + math.ceil(2 * grown)) ** 2
+    grown = max(reach[0] / frame.cell - 0.5, 0.0), max(reach[1] / frame.cell - 0.5, 0.0)
+    room = 3 * columns + 8 * len(near) * (1 + math.ceil(2 * grown[0])) ** 2
     while True:
         loose = _empty(room, room)
         count = _cut_all(corners, mesh.normals[near], filled, frame.width, frame.depth, grown, np.empty((6, 2)), loose)
@@ -86,8 +88,9 @@ def _add(loose: Cuts, count: int, column: int, low: float, high: float, triangle
 
 @hot_kernel
 def _cut_all(
-    corners: Array, normals: Array, filled: Array, width: int, depth: int, grown: float, slab: Array, loose: Cuts
+    corners: Array, normals: Array, filled: Array, width: int, depth: int, by: Reach, slab: Array, loose: Cuts
 ) -> int:
+    grown, deepened = by
     count = len(corners) * 0  # Not a literal, for which Numba would compile `_add` twice.
     for index in range(len(corners)):
         triangle, normal = corners[index], normals[index]
@@ -103,8 +106,8 @@ def _cut_all(
             shift = math.copysign(3 * _GRAZE, -normal[2]) if south - north < 2 * _GRAZE else 0.0
             if not points:
                 continue
-            for z in range(int(max(north + shift - grown, 0)), int(min(south + shift + grown + 1, depth))):
-                near, far = z - grown + _GRAZE - shift, z + 1 + grown - _GRAZE - shift
+            for z in range(int(max(north + shift - deepened, 0)), int(min(south + shift + deepened + 1, depth))):
+                near, far = z - deepened + _GRAZE - shift, z + 1 + deepened - _GRAZE - shift
                 if is_level and north <= far and south >= near:
                     low = high = triangle[0, 1]
                 else:

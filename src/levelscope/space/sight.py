@@ -90,6 +90,8 @@ def sees_box(occluders: Occluders, x: float, y: float, z: float, box: Array) -> 
     west, east = math.floor((box[0] - frame.x) / frame.cell + 1e-4), math.ceil((box[3] - frame.x) / frame.cell - 1e-4)
     north, south = math.floor((box[2] - frame.z) / frame.cell + 1e-4), math.ceil((box[5] - frame.z) / frame.cell - 1e-4)
     east, south, bottom, top = max(east, west + 1), max(south, north + 1), box[1] - 1e-3, box[4] + frame.cell / 2
+    if frame.depth == 1:  # In a view from the side, no line goes round a wall.
+        z, north, south = 0.5, 0, 1
     to_x, to_z = (west + east) / 2 - x, (north + south) / 2 - z
     aside_x, aside_z = math.copysign(0.45 * (east - west), to_z), math.copysign(0.45 * (south - north), -to_x)
     for aim in range(4):
@@ -148,3 +150,12 @@ def can_see(occluders: Occluders, eye: ArrayLike, target: ArrayLike) -> bool:
     run_x, rise, run_z = (part or 1e-12 for part in np.subtract(target, eye, dtype=float).tolist())
     x, z = (x - frame.x) / frame.cell, (z - frame.z) / frame.cell
     return is_clear(occluders, x, y, z, (run_x / frame.cell, rise, run_z / frame.cell), 1.0)
+
+
+def is_solid_at(occluders: Occluders, at: Array) -> bool:
+    frame, (first, low, high, _) = occluders.frame, occluders.columns
+    row, place = math.floor((at[0] - frame.x) / frame.cell), math.floor((at[2] - frame.z) / frame.cell)
+    if not (0 <= row < frame.width and 0 <= place < frame.depth):
+        return False
+    spans = slice(*first[row * frame.depth + place :][:2])
+    return bool(((low[spans] < at[1]) & (at[1] < high[spans])).any())

@@ -1,16 +1,16 @@
 """A level's floors seen from above, with a map for each storey, so that no roof or upper floor hides a room."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import pairwise, product
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from levelscope.model.axes import LevelAxes
 from levelscope.model.field import Field
 from levelscope.model.level import Area, Level
-from levelscope.model.mesh import Mesh, Part
+from levelscope.model.mesh import Colour, Mesh, Part
 from levelscope.model.objects import LevelObject
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.wording import readable
@@ -25,6 +25,9 @@ _LOW_GROUND, _HIGH_GROUND = np.array([223, 232, 210]), np.array([250, 243, 220])
 _SOLID, _FLOOR_BELOW = (169, 174, 187), (219, 222, 229)
 _AIR, _MOVER = (246, 248, 252), (181, 131, 90)
 _VOLUMES = {"water": (150, 198, 235), "ladder": (222, 190, 120), "one_way": (140, 176, 150), "harm": (224, 120, 110)}
+_MEANINGS: dict[Colour, str] = {_SOLID: "Solid", _MOVER: "Door or lift", _FLOOR_BELOW: "A storey below"}
+_MEANINGS |= dict(zip(_VOLUMES.values(), ("Water", "Ladder", "One-way platform", "Harm"), strict=True))
+_MOST_TYPES = 6  # of objects, that a picture gives a colour each
 _WIDEST_BRIDGE = 4  # body heights
 _STACKED_SHARE = 0.25  # A level of blocks has storeys if this many of its columns have a floor over a floor.
 
@@ -39,6 +42,7 @@ class Storey:
     plan: Overhead
     floor: Array  # An [x, z] mask of the plan.
     outlined: tuple[LevelObject, ...] = ()  # The objects to draw, which the plan of a mesh has no colours for.
+    key: tuple[tuple[str, Colour], ...] = ()  # What the plan's colours mean.
 
     def holds(self, heights: Array | float) -> Array:
         return np.asarray((heights >= self.low) & (heights < self.high))
@@ -67,7 +71,7 @@ def storeys_of(space: PlayableSpace, patches: Array | None = None) -> list[Store
         feet = grid.surface.positions(np.flatnonzero(shown & grid.is_floor))
         return block_storeys(level, feet, Area(x0, z0, x1, z1), cut_away=True)
     nodes = np.flatnonzero(shown)
-    if level.axes is LevelAxes.SIDE:
+    if level.axes.is_side:
         return [_from_the_side(space, nodes)]
     if level.workings.movers:  # A lift at each of its stops would make a storey of each.
         nodes = nodes[grid.surface.flags[nodes] & (HOLD | RIDE) == 0]
@@ -86,7 +90,38 @@ def storeys_of(space: PlayableSpace, patches: Array | None = None) -> list[Store
     cuts = _cuts(pixels[parts], heights[parts], level.body.height, 4 * body_pixels**2)
     small = _small(level, max(tops.shape) * solid.pixel)
     storeys = _painted(solid, pixels, heights, colours, cuts)
-    return [replace(one, outlined=tuple(thing for thing in small if one.holds(thing.low[1]))) for one in storeys]
+    key = _key_to(_SOLID, *[_FLOOR_BELOW] * len(cuts))
+    return [
+        replace(one, outlined=tuple(thing for thing in small if one.holds(thing.low[1])), key=key) for one in storeys
+    ]
+
+
+def _key_to(*colours: Colour) -> tuple[tuple[str, Colour], ...]:
+    red, green, blue = _LOW_GROUND.tolist()
+    return ("Ground to stand on", (red, green, blue)), *(
+        (_MEANINGS[colour], colour) for colour in dict.fromkeys(colours)
+    )
+
+
+def framed(storeys: list[Storey], places: ArrayLike, margin: float) -> list[Storey]:
+    """The storeys, cut down to some places. Only the commonest types of object keep colours of their own."""
+    plan, on_map = storeys[0].plan, storeys[0].on_map(places)
+    corners = (np.array([on_map.min(axis=0) - margin, on_map.max(axis=0) + margin]) - plan.corner) / plan.pixel
+    first = corners[0].astype(int).clip(0, np.subtract(plan.heights.shape, 1))
+    part = tuple(map(slice, first, np.maximum(np.ceil(corners[1]).astype(int), first + 1)))
+    x, z = (plan.corner + first * plan.pixel).tolist()
+    common = dict(Counter(thing.type for one in storeys for thing in one.outlined).most_common(_MOST_TYPES))
+
+    def cut(storey: Storey) -> Storey:
+        whole, things = (
+            storey.plan,
+            (one if one.type in common else replace(one, type="Other objects") for one in storey.outlined),
+        )
+        kinds = None if whole.kinds is None else whole.kinds[part]
+        plan = replace(whole, corner=(x, z), colours=whole.colours[part], heights=whole.heights[part], kinds=kinds)
+        return replace(storey, plan=plan, floor=storey.floor[part], outlined=tuple(things))
+
+    return list(map(cut, storeys))
 
 
 def _small(level: Level, side: float) -> tuple[LevelObject, ...]:
@@ -126,8 +161,10 @@ def _from_the_side(space: PlayableSpace, nodes: Array) -> Storey:
     for colour in dict.fromkeys(colour for colour, _ in painted):
         chosen = np.array([one == colour for one, _ in painted])[spans.part]
         colours[covered(spans.column[chosen], spans.low[chosen], spans.high[chosen])] = colour
-    plan = Overhead((frame.x, -top), pixel, colours, np.zeros(shape), axes=LevelAxes.SIDE)
-    return Storey("", -np.inf, np.inf, plan, floor, _small(level, max(shape) * pixel))
+    plan = Overhead((frame.x, -top), pixel, colours, np.zeros(shape), axes=level.axes)
+    return Storey(
+        "", -np.inf, np.inf, plan, floor, _small(level, max(shape) * pixel), _key_to(*(colour for colour, _ in painted))
+    )
 
 
 def block_storeys(level: Level, feet: Array, area: Area, *, cut_away: bool = False) -> list[Storey]:
@@ -197,7 +234,7 @@ def _cuts(pixels: Array, heights: Array, body_height: float, least_pixels: float
 
 
 def _painted(backdrop: Overhead, pixels: Array, heights: Array, colours: Array, cuts: list[float]) -> list[Storey]:
-    storeys, up = list[Storey](), "z" if backdrop.axes is LevelAxes.Z_UP else "y"
+    storeys, up = list[Storey](), backdrop.axes.up
     upward = np.argsort(heights, kind="stable")  # Where floors share a pixel, the highest shows.
     for low, high in pairwise([-np.inf, *cuts, np.inf]):
         plan = replace(backdrop, colours=backdrop.colours.copy(), heights=backdrop.heights.copy())

@@ -38,7 +38,7 @@ class Surface(NamedTuple):
         return np.stack([x + self.frame.x, self.y[nodes], z + self.frame.z], axis=-1)
 
 
-def find_surface(columns: Columns, frame: Frame, body: Body, marks: Marks, *, is_box: bool) -> tuple[Surface, Array]:
+def find_surface(columns: Columns, frame: Frame, body: Body, marks: Marks) -> tuple[Surface, Array]:
     """The surface, and the [n, from, to or marks] of all falls, rungs and steps between patches, however deep.
 
     The columns of a box are grown by its radius already. Any other body is kept from the edges here.
@@ -55,9 +55,9 @@ def find_surface(columns: Columns, frame: Frame, body: Body, marks: Marks, *, is
         _mark_nodes(surface, marks, height)
     step = grid_step(body, frame.cell)
     _join(surface, ceilings, height, step)
-    if radius > 1 + _SLACK and not is_box:
+    if radius > 1 + _SLACK and not body.is_box:
         _keep_from_edges(surface, 2 * (radius - 1) - _SLACK, np.empty(count, np.int32))
-    jumps, rim = np.empty((count // 8 + 16, 3), np.int32), 0 if is_box else math.ceil(2 * radius)
+    jumps, rim = np.empty((count // 8 + 16, 3), np.int32), 0 if body.is_box else math.ceil(2 * radius)
     while (found := _find_jumps(surface, ceilings, marks, height, step, rim, jumps)) > len(jumps):
         jumps = np.empty((found, 3), np.int32)
     _find_patches(surface, np.empty(count, np.int32))

@@ -1,4 +1,4 @@
-"""Where on the surface a level's triggers can be used from, and the moves that its teleporters add or take away."""
+"""Where a level's triggers can be used from, and the moves that its teleporters and one-way walls change."""
 
 import math
 from typing import NamedTuple
@@ -11,10 +11,11 @@ from levelscope.model.mesh import bounds_of
 from levelscope.model.workings import Trigger
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
-from levelscope.space.columns import RIDE
+from levelscope.space.columns import CATCH, RIDE
 from levelscope.space.fittings import first_stops, marks_for_sight
 from levelscope.space.jumps import TELEPORT, USE, Moves, all_moves, moves_of, thinned
 from levelscope.space.marks import KINDS, STOOD_ON, TOUCHED, Marks, MarkSets, marks_between, with_mark, with_set
+from levelscope.space.raster import whole
 from levelscope.space.routes import centre
 from levelscope.space.sight import Occluders, is_clear
 from levelscope.space.surface import NOWHERE, Surface, add_jump
@@ -38,7 +39,7 @@ def nodes_under(surface: Surface, position: ArrayLike, within: float, step: floa
             for node in range(surface.first[column + 1] - 1, surface.first[column] - 1, -1):
                 if surface.y[node] <= y + step:
                     nodes += [node] if surface.patch[node] != NOWHERE else []
-                    if not surface.flags[node] & RIDE:
+                    if not surface.flags[node] & RIDE and surface.flags[node] & CATCH != CATCH:
                         break
             if nodes:
                 found.append((y - surface.y[nodes[0]] > step, math.hypot(near_row - row, near_place - place), nodes))
@@ -52,16 +53,34 @@ def touched_by(sets: MarkSets, number: int) -> list[int]:
     return [mark // KINDS for mark in sets.members(number) if mark % KINDS == TOUCHED]
 
 
-def with_teleports(level: Level, surface: Surface, sets: MarkSets, moves: Moves) -> Moves:
-    """A move into a teleporter's zone also leads to its far end, or only there if it is forced."""
-    triggers, body = level.workings.triggers, level.body
-    touching: dict[int, list[int]] = {number: [] for number, one in enumerate(triggers) if one.sends_to is not None}
+def moves_touching(sets: MarkSets, moves: Moves, triggers: list[int]) -> dict[int, tuple[Array, list[int]]]:
+    """For each of some triggers, the numbers of the moves that touch it, and the sets of marks that have it."""
+    touching: dict[int, list[int]] = {number: [] for number in triggers}
     for marks in np.unique(moves.marks).tolist() if touching else ():
         for number in touching.keys() & touched_by(sets, marks):
             touching[number].append(marks)
+    return {number: (np.flatnonzero(np.isin(moves.marks, marks)), marks) for number, marks in touching.items()}
+
+
+def without_barred_moves(level: Level, surface: Surface, sets: MarkSets, moves: Moves) -> Moves:
+    """Without those that enter a one-way wall from its solid side."""
+    walls = {number: one for number, one in enumerate(level.workings.triggers) if one.bars_from is not None}
+    is_kept = np.ones(len(moves.sources), np.bool_)
+    for number, (entering, marks) in moves_touching(sets, moves, list(walls)).items():
+        wall, sources = walls[number], moves.sources[entering]
+        assert wall.zone is not None
+        ahead = (surface.positions(sources) - bounds_of(wall.zone).mean(axis=0)) @ np.array(wall.bars_from)
+        is_kept[entering[(ahead > 0) & ~np.isin(surface.marks[sources], marks)]] = False
+    return moves.only(is_kept) if walls else moves
+
+
+def with_teleports(level: Level, surface: Surface, sets: MarkSets, moves: Moves) -> Moves:
+    """A move into a teleporter's zone also leads to its far end, or only there if it is forced."""
+    triggers, body = level.workings.triggers, level.body
+    teleporters = [number for number, one in enumerate(triggers) if one.sends_to is not None]
     is_kept, added = np.ones(len(moves.sources), np.bool_), []
-    for number, marks in touching.items():
-        trigger, entering = triggers[number], np.flatnonzero(np.isin(moves.marks, marks))
+    for number, (entering, marks) in moves_touching(sets, moves, teleporters).items():
+        trigger = triggers[number]
         assert trigger.sends_to is not None
         if any(trigger.facing):
             ahead = (surface.positions(moves.sources[entering]) - trigger.at)[:, ::2] @ trigger.facing
@@ -117,6 +136,7 @@ def nodes_within(surface: Surface, low: Array, high: Array) -> Array:
 
 class _Aiming(NamedTuple):
     aims: Array
+    screens: Array
     facing: tuple[float, float]
     reach: float
     stride: int  # From far off, only some columns are tried.
@@ -132,15 +152,26 @@ def _aiming(trigger: Trigger, level: Level, surface: Surface) -> _Aiming:
     below, above = (
         (math.inf, math.inf) if trigger.any_height else (body.height / 4, 1.25 * body.height + body.jump_height)
     )
-    return _Aiming(
-        np.ascontiguousarray(trigger.aims, float), facing, float(trigger.reach), stride, float(body.eye), below, above
-    )
+    aims = np.ascontiguousarray(trigger.aims, float)
+    screens = np.empty((0, 2, 2)) if trigger.screens is None else np.ascontiguousarray(trigger.screens, float)
+    return _Aiming(aims, screens, facing, float(trigger.reach), stride, float(body.eye), below, above)
+
+
+@hot_kernel
+def _is_screened(screens: Array, x: float, z: float, to_x: float, to_z: float) -> bool:
+    for line in range(len(screens)):
+        x0, z0, x1, z1 = screens[line, 0, 0], screens[line, 0, 1], screens[line, 1, 0], screens[line, 1, 1]
+        sides = ((x1 - x0) * (z - z0) - (z1 - z0) * (x - x0)) * ((x1 - x0) * (to_z - z0) - (z1 - z0) * (to_x - x0))
+        ends = ((to_x - x) * (z0 - z) - (to_z - z) * (x0 - x)) * ((to_x - x) * (z1 - z) - (to_z - z) * (x1 - x))
+        if sides < 0 and ends <= 0:
+            return True
+    return False
 
 
 @hot_kernel
 def _find_uses(surface: Surface, walls: Occluders, marks: Marks, aiming: _Aiming, best: Array, rows: Array) -> int:
     """`best` has the marks of each patch's last use. A patch whose use has none is done."""
-    frame, count, stride = surface.frame, aiming.stride * 0, aiming.stride
+    frame, count, stride = surface.frame, whole(0), aiming.stride
     for aim in aiming.aims:
         row, place, far = (aim[0] - frame.x) / frame.cell, (aim[3] - frame.z) / frame.cell, aiming.reach / frame.cell
         north, south = int(min(max(place - far, 0), frame.depth)), int(min(max(place + far + 1, 0), frame.depth))
@@ -155,6 +186,8 @@ def _find_uses(surface: Surface, walls: Occluders, marks: Marks, aiming: _Aiming
                 is_sampled = near_row % stride == surface.cells[node, 1] % stride == 0
                 is_near = math.hypot(x - aim[0], z - aim[3]) <= aiming.reach / (1 if is_sampled else 16)
                 if not is_near or (x - aim[0]) * aiming.facing[0] + (z - aim[3]) * aiming.facing[1] < 0:
+                    continue
+                if _is_screened(aiming.screens, x, z, aim[0], aim[3]):
                     continue
                 for to_y in (min(max(y + aiming.eye, aim[1]), aim[2]), aim[2], aim[1]):
                     met = _marks_on_line(walls, marks, x, y + aiming.eye, z, aim[0], to_y, aim[3])
@@ -175,7 +208,7 @@ def _marks_on_line(
     if not is_clear(walls, x, y, z, run, stop):
         return NOWHERE
     count = int(2 * length) + 1
-    met = count * 0
+    met = whole(0)
     for tick in range(count + 1):
         share = max(stop, 0.0) * tick / count
         row, place, at = int(x + share * run[0]), int(z + share * run[2]), y + share * run[1]

@@ -43,8 +43,8 @@ def with_cells(level: Level, cell_size: float | None = None, floor: float = 0) -
 
 def usual_cell(level: Level, area: float, side: float) -> float:
     """A quarter of the body's height, doubled until the ground is few enough cells. A map's cells divide a tile."""
-    if level.tile_size:
-        return level.tile_size / math.ceil(2 * level.tile_size / level.body.height)
+    if tile := level.axes.tile:
+        return tile / math.ceil(2 * tile / level.body.height)
     finest = level.body.height / 4
     needed = max(math.sqrt(area / _AMPLE_CELLS), side / _CELLS_ACROSS, finest)
     return float(finest * 2 ** math.ceil(math.log2(needed / finest) - 1e-6))

@@ -9,41 +9,44 @@ from typing import Any
 
 import numpy as np
 
+from levelscope.formats.doom.doubts import Doubts
 from levelscope.formats.doom.movers import Order, Plane, Planes
+from levelscope.formats.doom.resources import boss_actions
 from levelscope.formats.doom.sectors import Sectors
-from levelscope.formats.doom.specials import (
-    ANY_KEY,
-    BY_TEXTURE,
-    CARDS_AND_SKULLS,
-    CEILING,
-    CONVEYORS,
-    DOOR,
-    EXIT,
-    FLOOR,
-    LOWER,
-    OPEN,
-    SHAPING,
-    SLOPES,
-    Special,
-    special_of,
+from levelscope.formats.doom.specials import ANY_KEY, CARDS_AND_SKULLS, CEILING, DOOR, FLOOR, Special, special_of
+from levelscope.formats.doom.wad import (
+    DEATHMATCH_START,
+    MONSTER,
+    NO_SECTOR,
+    SHOOT,
+    START,
+    USE,
+    WALK,
+    DoomMap,
+    Thing,
+    map_names,
+    read_map,
 )
-from levelscope.formats.doom.wad import MONSTER, NO_SECTOR, SHOOT, USE, WALK, DoomMap, Thing, map_names, read_map
 from levelscope.formats.reading import ReadOptions
 from levelscope.formats.registry import Format, first_bytes
-from levelscope.model.axes import LevelAxes
-from levelscope.model.body import Body
+from levelscope.model.axes import Z_UP
+from levelscope.model.body import Body, Physics
 from levelscope.model.level import Level
 from levelscope.model.mesh import Mesh, Part, colour_for
 from levelscope.model.objects import LevelObject, Point, point
 from levelscope.model.shapes import placed_shape
+from levelscope.model.understanding import Dangling, Understanding
 from levelscope.model.workings import Trigger, Volume, Workings
+from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.wording import listed
 
 # At a run of 16.7 units a tic it goes 116 units while it sinks by one step, and it is 32 wide.
-DOOM_PLAYER = Body(height=56, radius=16, step=24, speed=583, jump_distance=148)
+DOOM_PLAYER = Body(
+    height=56, radius=16, step=24, speed=583, jump_distance=148, physics=Physics(is_box=True, jump="fixed")
+)
 _USE_RANGE, _SHOT_RANGE = 68, 2048  # A use reaches 64, and a place to stand may be half a cell off.
-_START, _DEATHMATCH_START, _TELEPORT_ENDS = 1, 11, (14, 9043, 9044)
+_TELEPORT_ENDS = (14, 9043, 9044)
 _KEYS = dict(zip((13, 5, 6, 38, 40, 39), CARDS_AND_SKULLS, strict=True))
 _PRIZES = {2001: "shotgun", 82: "super shotgun", 2002: "chaingun", 2003: "rocket launcher", 2004: "plasma gun"}
 _PRIZES |= {2005: "chainsaw", 2006: "BFG", 8: "backpack", 2013: "soul sphere", 83: "megasphere", 2018: "green armour"}
@@ -51,23 +54,8 @@ _PRIZES |= {2019: "blue armour", 2022: "invulnerability", 2023: "berserk", 2024:
 _PRIZES |= {2026: "computer map", 2045: "light goggles"}
 _OBSTACLES = {*range(25, 34), *range(35, 38), *range(41, 58), 70, *range(73, 79), 85, 86, 2028}
 _BIG_TREE = 54
-# Doom's own things, those of Boom and ZDoom that only mark a place, and an editor's camera.
-_KNOWN_THINGS = {*range(90), 888, *range(2001, 2050), *range(3001, 3007), 5001, 5002, *range(9000, 10_000), 32000}
-_KNOWN_THINGS |= set(range(14_000, 14_200))
-# What the engine does when the last of a kind of monster dies, by the map's name or on any map.
-_BOSSES: dict[tuple[str, int], tuple[str, Special]] = {
-    ("E1M8", 3003): ("baron", replace(LOWER, tag=666)),
-    ("E2M8", 16): ("cyberdemon", EXIT),
-    ("E3M8", 7): ("spider", EXIT),
-    ("E4M6", 16): ("cyberdemon", replace(OPEN, tag=666)),
-    ("E4M8", 7): ("spider", replace(LOWER, tag=666)),
-    ("MAP07", 67): ("mancubus", replace(LOWER, tag=666)),
-    ("MAP07", 68): ("arachnotron", replace(BY_TEXTURE, tag=667)),
-    ("", 72): ("Keen", replace(OPEN, tag=666)),
-    ("", 88): ("boss brain", EXIT),
-}
 _HARMFUL, _HEXEN_HARMFUL = {4, 5, 7, 11, 16}, {68, 69, 71, 75, 80, 82, 83, 84, 85, 115, 116}
-_OPENS_LATE = 14
+_SECRET, _OPENS_LATE = 9, 14
 _CLOSET_SECTORS = 12
 
 
@@ -87,45 +75,40 @@ def read(path: Path, options: ReadOptions) -> Level:
 
 class _Builder:
     def __init__(self, doom_map: DoomMap) -> None:
-        self._map, self._shapes, self._planes = doom_map, Sectors(doom_map), Planes(doom_map, DOOM_PLAYER.height)
+        self._shapes = Sectors(doom_map)
+        if (undone := self._shapes.with_self_references_undone()) is not doom_map:
+            doom_map, self._shapes = undone, Sectors(undone)
+        self._map, self._planes = doom_map, Planes(doom_map, DOOM_PLAYER.height)
+        self._things, self._foot = self._shapes.things, self._shapes.foot
         specials = ((one.line, special_of(one, has_arguments=doom_map.has_arguments)) for one in doom_map.actions)
         self._specials = [
             (line, special) for line, special in specials if special and doom_map.sectors_of[line, 0] != NO_SECTOR
         ]
-        self._bosses = [
-            (name, special, things)
-            for (map_name, kind), (name, special) in _BOSSES.items()
-            if map_name in ("", doom_map.name) and (things := self._things(kind))
-        ]
+        used_up = {line for line, special in self._specials if special.activation != WALK and not special.repeats}
+        self._use_catchers = np.array(
+            sorted({one.line for one in doom_map.actions if not one.passes_use} - used_up), np.int64
+        )
+        bosses = boss_actions(doom_map)
+        self._bosses = [(name, special, things) for kind, name, special in bosses if (things := self._things(kind))]
         lowest_bits = 0xFF if doom_map.has_arguments else 0x1F
         self._sector_kinds = doom_map.sector_specials & lowest_bits
         late = np.flatnonzero(self._sector_kinds == _OPENS_LATE + 64 * doom_map.has_arguments).tolist()
         self._timed = [Order(sector, DOOR.motions[0], False) for sector in late]
         self._names: dict[Plane, str] = {order.plane: "door" for order in self._timed}
-        orders = list(self._timed)
+        lines = [self._timed]
         for line, special in [*self._specials, *((None, special) for _, special, _ in self._bosses)]:
-            for order in self._planes.orders(special, line) if special.activation != MONSTER else ():
-                orders.append(order)
+            lines.append(self._planes.orders(special, line) if special.activation != MONSTER else [])
+            for order in lines[-1]:
                 if special.keys or order.plane not in self._names:
                     self._names[order.plane] = _name_of(order, special)
-        self._planes.settle(orders)
+        self._planes.settle(lines)
         self._extents = np.array([self._planes.extent(sector) for sector in range(len(doom_map.heights))])
-
-    def _things(self, *kinds: int) -> list[Thing]:
-        return [one for one in self._map.things if one.type in kinds and self._shapes.at(one.x, one.y) != NO_SECTOR]
-
-    def _foot(self, thing: Thing) -> Point:
-        return point((thing.x, self._map.heights[self._shapes.at(thing.x, thing.y), FLOOR], -thing.y))
-
-    def _middle(self, line: int) -> Point:
-        x, y = self._map.ends[line].mean(axis=0)
-        return point((x, self._map.heights[self._map.sectors_of[line, 0], FLOOR], -y))
 
     def level(self) -> Level:
         movers = tuple(self._planes.movers(self._shapes, self._names))
         triggers = (*self._line_triggers(), *self._key_triggers(), *self._boss_triggers(), *self._sector_triggers())
         parts = [*self._shapes.surfaces(self._extents, DOOM_PLAYER.height), *self._obstacles(), *self._movers_at_rest()]
-        starts = self._things(_START) or self._things(_DEATHMATCH_START)[:1]
+        starts = self._things(START) or self._things(DEATHMATCH_START)[:1]
         exits = sorted((one for one in triggers if one.ends), key=lambda one: one.name != "exit")
         is_harmful = np.isin(self._sector_kinds, list(_HEXEN_HARMFUL if self._map.has_arguments else _HARMFUL))
         is_harmful |= self._map.sector_specials & (0x300 if self._map.has_arguments else 0x60) != 0
@@ -134,40 +117,30 @@ class _Builder:
             self._shapes.floor(sector, self._extents[sector, FLOOR]) for sector in np.flatnonzero(is_harmful).tolist()
         ]
         volumes = tuple(Volume("harm", triangles) for triangles in harm if len(triangles))
-        shaping = [
-            (SHAPING[one.number], one.line)
-            for one in self._map.actions
-            if one.number in SHAPING and self._map.has_arguments
-        ]
+        doubts = Doubts(self._map, self._shapes, self._planes).all(self._specials, triggers)
         return replace(
-            Level.of_mesh("doom", Mesh(tuple(parts)), DOOM_PLAYER),
+            Level.of_mesh("doom", Mesh(tuple(parts)), DOOM_PLAYER, Z_UP),
             objects=tuple(self._objects()),
             start=self._foot(starts[-1]) if starts else None,
             end=exits[0].at if exits else None,
-            workings=Workings(movers, triggers, volumes, tuple(self._unknowns())),
-            axes=LevelAxes.Z_UP,
-            has_box_body=True,
-            knows_jump=True,
-            open_question=f"it has {self._at_line(*shaping[0])}, whose shape is not read" if shaping else "",
-            facts={"lines": len(self._map.ends), "sectors": len(self._map.heights), "things": len(self._map.things)},
+            workings=Workings(movers, triggers, volumes),
+            understanding=Understanding(doubts=doubts, dangling=tuple(self._dangling())),
+            details={"lines": len(self._map.ends), "sectors": len(self._map.heights), "things": len(self._map.things)},
         )
 
-    def _at_line(self, what: str, line: int) -> str:
-        return f"{what} at {LevelAxes.Z_UP.place(self._middle(line))}"
-
-    def _unknowns(self) -> Iterator[str]:
-        doom_map, numbers = self._map, {action.number for action in self._map.actions}
+    def _dangling(self) -> Iterator[Dangling]:
+        """One for each tag."""
+        lost: dict[int, Dangling] = {}
         for line, special in self._specials:
-            if special.kind == "script":
-                yield self._at_line(special.script, line)
-        yield from (special.script for _, special, _ in self._bosses if special.script)
-        if doom_map.has_slopes or (doom_map.has_arguments and numbers & SLOPES):
-            yield "its slopes"
-        if len(self._things(_START)) > 1 and numbers & ({223} if doom_map.has_arguments else CONVEYORS):
-            yield "the dolls on its conveyors"
-        for thing in doom_map.things:
-            if thing.has_action or thing.type not in _KNOWN_THINGS:
-                yield f"the thing of type {thing.type} at {LevelAxes.Z_UP.place(self._foot(thing))}"
+            if not special.tag or special.kind in ("exit", "script") or special.activation == MONSTER:
+                continue
+            at = self._shapes.middle(line)
+            lead = f"Linedef {line} at {Z_UP.place(at)} has the tag {special.tag}"
+            if special.kind.endswith("teleport") and self._far_end(special, line) is None:
+                lost.setdefault(special.tag, Dangling(f"{lead}, which no teleporter's destination has.", at))
+            elif special.kind != "line teleport" and not self._planes.sectors_of(special):
+                lost.setdefault(special.tag, Dangling(f"{lead}, which no sector has.", at))
+        return iter(lost.values())
 
     def _objects(self) -> Iterator[LevelObject]:
         counts = Counter[str]()
@@ -175,8 +148,17 @@ class _Builder:
             kind, foot = _KEYS.get(thing.type) or _PRIZES[thing.type], np.array(self._foot(thing))
             counts[kind] += 1
             name = kind if counts[kind] == 1 else f"{kind} ({counts[kind]})"
-            low = foot - (10, foot[1] - self._extents[self._shapes.at(thing.x, thing.y), FLOOR], 10)
-            yield LevelObject.named(name, low, foot + np.array([10, 24, 10]))
+            sector = self._shapes.at(thing.x, thing.y)
+            low = foot - (10, foot[1] - self._extents[sector, FLOOR], 10)
+            use = "secret" if self._is_secret(sector) else "pickup"
+            yield replace(
+                LevelObject.named(name, low, foot + np.array([10, 24, 10])), path=f"thing {thing.number}", use=use
+            )
+
+    def _is_secret(self, sector: int) -> bool:
+        if self._map.has_arguments:
+            return bool(self._map.sector_specials[sector] & 0x400)
+        return bool(self._sector_kinds[sector] == _SECRET or self._map.sector_specials[sector] & 0x80)
 
     def _obstacles(self) -> Iterator[Part]:
         """Pillars, trees and lamps are as high as their rooms, as in the first engine. Barrels can be shot away."""
@@ -215,7 +197,7 @@ class _Builder:
             yield Trigger(
                 action,
                 name,
-                self._middle(line),
+                self._shapes.middle(line),
                 **self._way_to_set_off(line, special),
                 needs=special.keys,
                 effects=effects,
@@ -223,6 +205,7 @@ class _Builder:
                 sends_to=sends_to,
                 is_forced=bool(sends_to and special.repeats and special.activation == WALK and not special.keys),
                 ends=special.kind == "exit",
+                path=f"linedef {line}",
             )
 
     def _is_secret_exit(self, line: int) -> bool:
@@ -245,7 +228,21 @@ class _Builder:
         x, z = (start + np.outer((np.arange(count) + 0.5) / count, end - start)).T
         floor, ceiling = self._extents[sides[0]]
         aims = np.stack([x, 0 * x + floor + 1, 0 * x + max(ceiling - 1, floor + 1), z], axis=1)
-        return {"aims": aims, "reach": _SHOT_RANGE if is_shot else _USE_RANGE, "facing": (0, 0) if is_shot else facing}
+        if is_shot:
+            return {"aims": aims, "reach": _SHOT_RANGE}
+        facing = (0, 0) if special.works_from_behind else facing
+        return {"aims": aims, "reach": _USE_RANGE, "facing": facing, "screens": self._screens(line)}
+
+    def _screens(self, line: int) -> Array:
+        """The lines nearby that have a special, since the first that a use meets takes it."""
+        own, others = self._map.ends[line], self._map.ends[self._use_catchers[self._use_catchers != line]]
+        is_near = (others.max(axis=1) >= own.min(axis=0) - _USE_RANGE) & (
+            others.min(axis=1) <= own.max(axis=0) + _USE_RANGE
+        )
+        others, (along_x, along_y) = others[is_near.all(axis=1)], (own[1] - own[0]) / (math.dist(*own) or 1)
+        apart = abs((others - own[0]) @ (along_y, -along_x)).max(axis=1)
+        # A player can squeeze past one that is just over their radius away, though no place to stand may lie there.
+        return np.asarray(others[(apart < DOOM_PLAYER.radius) | (apart > 2 * DOOM_PLAYER.radius)] * (1, -1))
 
     def _far_end(self, special: Special, line: int) -> Point | None:
         """It is as high as its floor can be, so that a player arrives on that floor wherever it is."""
@@ -274,6 +271,7 @@ class _Builder:
                 zone=placed_shape("box", foot, (40, 8, 40)),
                 carried_by=self._planes.numbers.get((self._shapes.at(thing.x, thing.y), FLOOR)),
                 gives=(name, f"{name.split()[0]} key", ANY_KEY),
+                path=f"thing {thing.number}",
             )
 
     def _boss_triggers(self) -> Iterator[Trigger]:

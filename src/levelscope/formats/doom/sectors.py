@@ -4,11 +4,13 @@ Triangles are in Levelscope's own axes: the map's y is -z, and heights are y.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from levelscope.formats.doom.wad import NO_SECTOR, DoomMap
+from levelscope.formats.doom.wad import NO_SECTOR, DoomMap, Thing
 from levelscope.model.mesh import Part, colour_for
+from levelscope.model.objects import Point, point
 from levelscope.model.shapes import quads
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
@@ -65,6 +67,41 @@ class Sectors:
         is_between = (self._y_on(self._lower[some], x) <= y) & (y <= self._y_on(self._upper[some], x))
         return int(self._sector[some][is_between][0]) if is_between.any() else NO_SECTOR
 
+    def things(self, *types: int) -> list[Thing]:
+        """Those of some types that lie in a sector."""
+        return [one for one in self._map.things if one.type in types and self.at(one.x, one.y) != NO_SECTOR]
+
+    def foot(self, thing: Thing) -> Point:
+        return point((thing.x, self._map.heights[self.at(thing.x, thing.y), 0], -thing.y))
+
+    def middle(self, line: int) -> Point:
+        x, y = self._map.ends[line].mean(axis=0)
+        return point((x, self._map.heights[self._map.sectors_of[line, 0], 0], -y))
+
+    def stray_lines(self) -> dict[int, int]:
+        """The lines that have one sector on both sides, but lie in another of a different height, with that other."""
+        front, back = self._map.sectors_of.T
+        lines = np.flatnonzero((front == back) & (front != NO_SECTOR)).tolist()
+        around = {line: self.at(*self._map.ends[line].mean(axis=0)) for line in lines}
+        floors = self._map.heights[:, 0]
+        return {
+            line: other for line, other in around.items() if other != NO_SECTOR and floors[other] != floors[front[line]]
+        }
+
+    def with_self_references_undone(self) -> DoomMap:
+        """A loop of stray lines makes an invisible bridge or deep water. A body meets it as a plain sector."""
+        doom_map, stray = self._map, self.stray_lines()
+        sides = doom_map.sectors_of.copy()
+        for sector in {sides[line, 0] for line in stray}:
+            lines = [line for line in stray if doom_map.sectors_of[line, 0] == sector]
+            ends = doom_map.ends[lines]
+            if (np.unique(ends.reshape(-1, 2), axis=0, return_counts=True)[1] % 2).any():
+                continue
+            for line, (start, end) in zip(lines, ends, strict=True):
+                in_front = (start + end) / 2 + (end - start)[::-1] * (1e-4, -1e-4)
+                sides[line, 1 if _is_within(ends, *in_front) else 0] = stray[line]
+        return replace(doom_map, sectors_of=sides) if (sides != doom_map.sectors_of).any() else doom_map
+
     def floor(self, sector: int, height: float) -> Array:
         return np.asarray(self._flat[self._sector_of_flat == sector] + (0, height, 0))
 
@@ -110,6 +147,12 @@ class Sectors:
                 yield from _parts(
                     self.walls(lines, low[lines], high[lines], side), np.tile(names[lines], 2), opaque=opaque
                 )
+
+
+def _is_within(ends: Array, x: float, y: float) -> bool:
+    """Whether a line to the east from a point crosses an odd number of some [n, start or end, x or y] lines."""
+    (x0, y0), (x1, y1) = ends[(ends[:, 0, 1] > y) != (ends[:, 1, 1] > y)].transpose(1, 2, 0)
+    return bool(np.count_nonzero(x0 + (x1 - x0) * (y - y0) / (y1 - y0) > x) % 2)
 
 
 def _parts(triangles: Array, names: Array, *, standable: bool = False, opaque: bool = True) -> Iterator[Part]:

@@ -2,17 +2,19 @@
 
 import re
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from levelscope.formats.text import text_of
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import permitted
 
 NO_SECTOR = -1
+START, DEATHMATCH_START = 1, 11  # types of thing
 MAX_LINES = 200_000
 MAX_LUMP_BYTES = 128 * 2**20
 WALK, USE, SHOOT, MONSTER = "walk", "use", "shoot", "monster"
@@ -39,8 +41,18 @@ _OTHER_LUMPS = {
     "ZNODES",
     "DIALOGUE",
 }
+_RESOURCES = {"TEXTURE1", "TEXTURE2", "UMAPINFO", "MAPINFO", "ZMAPINFO"}
+_EMPTY_BEHAVIOR = 32  # The bytes of a lump with no script in it, at most.
+_BLOCKS, _PASSES_USE, _IS_RESERVED, _BLOCKS_PLAYERS = 1, 0x200, 0x800, 0x2000  # flags of a line
 _HEXEN_ACTIVATIONS = {0: WALK, 1: USE, 3: SHOOT, 4: USE, 5: SHOOT, 6: USE}
-_UDMF_ACTIVATIONS = {"playeruse": USE, "playerpush": USE, "playercross": WALK, "anycross": WALK, "impact": SHOOT}
+_UDMF_ACTIVATIONS = {
+    "playeruse": USE,
+    "playeruseback": USE,
+    "playerpush": USE,
+    "playercross": WALK,
+    "anycross": WALK,
+    "impact": SHOOT,
+}
 _UDMF_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _UDMF_TOKEN = re.compile(r'\b(\w+)\s*(?:=\s*("(?:[^"\\]|\\.)*"|[^;"{}\s]+)\s*;|(\{))|(\})|(\S)')
 
@@ -54,12 +66,15 @@ class Action(NamedTuple):
     activation: str = ""
     repeats: bool = False
     lock: int = 0
+    passes_use: bool = False  # A use goes on to the lines behind it.
+    works_from_behind: bool = False
 
 
 class Thing(NamedTuple):
     type: int
     x: float
     y: float
+    number: int = 0  # in the editor
     id: int = 0
     has_action: bool = False
 
@@ -81,7 +96,10 @@ class DoomMap:
     sector_specials: Array
     tags: list[set[int]]
     things: list[Thing]
+    is_walkable: Array  # [line] Its middle texture is solid.
     has_slopes: bool = False
+    has_scripts: bool = False
+    resources: dict[str, bytes] = field(default_factory=dict)  # Lumps that all maps of its WAD share.
 
 
 def _directory(path: Path) -> list[tuple[str, int, int]]:
@@ -99,10 +117,10 @@ def _directory(path: Path) -> list[tuple[str, int, int]]:
             raise InputError(f"it is cut short: its directory should end at byte {start + 16 * count:,} of {size:,}")
         file.seek(start)
         entries = struct.iter_unpack("<II8s", file.read(16 * count))
-    return [(_text(name), place, length) for place, length, name in entries]
+    return [(lump_name(name), place, length) for place, length, name in entries]
 
 
-def _text(name: bytes) -> str:
+def lump_name(name: bytes) -> str:
     return name.partition(b"\0")[0].decode("latin-1").upper()
 
 
@@ -129,10 +147,11 @@ def map_names(path: Path) -> list[str]:
 def read_map(path: Path, number: int) -> DoomMap:
     """The map at this place, from 0."""
     name, places = _maps(path)[number]
+    shared = {lump: (place, size) for lump, place, size in _directory(path) if lump in _RESOURCES and size}
+    wanted = shared | {lump: places[lump] for lump in places.keys() & {*_MAP_LUMPS, "TEXTMAP"}}
     lumps = {}
     with path.open("rb") as file:
-        for lump in places.keys() & {*_MAP_LUMPS, "TEXTMAP"}:
-            place, size = places[lump]
+        for lump, (place, size) in wanted.items():
             if size > MAX_LUMP_BYTES:
                 raise InputError(f"{name}: its {lump} lump is past the limit of {MAX_LUMP_BYTES >> 20} MB")
             file.seek(place)
@@ -141,8 +160,11 @@ def read_map(path: Path, number: int) -> DoomMap:
                 raise InputError(f"{name}: its {lump} lump runs past the end of the file")
     try:
         if "TEXTMAP" in lumps:
-            return _text_map(name, lumps["TEXTMAP"].decode("latin-1"))
-        return _binary_map(name, lumps, is_hexen="BEHAVIOR" in places)
+            doom_map = _text_map(name, text_of(lumps["TEXTMAP"].rstrip(b"\0")))
+        else:
+            doom_map = _binary_map(name, lumps, is_hexen="BEHAVIOR" in places)
+        has_scripts = places.get("BEHAVIOR", (0, 0))[1] > _EMPTY_BEHAVIOR
+        return replace(doom_map, has_scripts=has_scripts, resources={lump: lumps[lump] for lump in shared})
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
 
@@ -178,7 +200,7 @@ def _sided(
 
 def _names(raw: Array) -> Array:
     known, name_of = np.unique(raw, return_inverse=True)
-    return np.array([_text(name) for name in known.tolist()], str)[name_of].reshape(raw.shape)
+    return np.array([lump_name(name) for name in known.tolist()], str)[name_of].reshape(raw.shape)
 
 
 def _binary_map(name: str, lumps: dict[str, bytes], *, is_hexen: bool) -> DoomMap:
@@ -191,34 +213,40 @@ def _binary_map(name: str, lumps: dict[str, bytes], *, is_hexen: bool) -> DoomMa
     is_there = (things["flags"] & 4 != 0) & (
         (things["flags"] & 0x100 != 0) if is_hexen else (things["flags"] & 16 == 0)
     )
-    things = things[is_there | np.isin(things["type"], (1, 11))]
-    actions = []
+    kept = np.flatnonzero(is_there | np.isin(things["type"], (START, DEATHMATCH_START)))
+    things, flags, actions = things[kept], lines["flags"], []
+    if not is_hexen:  # An old editor set every spare flag, and the reserved one shows that.
+        flags = np.where(flags & _IS_RESERVED, flags & 0x1FF, flags)
     for number in np.flatnonzero(lines["special"]).tolist():
-        line = lines[number]
+        line, way = lines[number], flags[number] >> 10 & 7
         if is_hexen:
-            activation, repeats = _HEXEN_ACTIVATIONS.get(line["flags"] >> 10 & 7, MONSTER), bool(line["flags"] & 0x200)
-            actions.append(Action(number, int(line["special"]), tuple(line["args"].tolist()), activation, repeats))
+            action = Action(
+                number, int(line["special"]), tuple(line["args"].tolist()), _HEXEN_ACTIVATIONS.get(way, MONSTER)
+            )
+            actions.append(action._replace(repeats=bool(flags[number] & 0x200), passes_use=way != 1))
         else:
-            actions.append(Action(number, int(line["special"]), (int(line["tag"]),)))
+            action = Action(number, int(line["special"]), (int(line["tag"]),))
+            actions.append(action._replace(passes_use=bool(flags[number] & _PASSES_USE)))
     more = (things["id"].tolist(), (things["action"][:, 0] > 0).tolist()) if is_hexen else ()
     return DoomMap(
         name,
         is_hexen,
         *geometry,
-        blocks=lines["flags"] & (0xC001 if is_hexen else 1) != 0,
+        blocks=flags & (0xC001 if is_hexen else _BLOCKS | _BLOCKS_PLAYERS) != 0,
         line_ids=np.where(np.isin(lines["special"], (121, 215)), lines["args"][:, 0], 0) if is_hexen else lines["tag"],
         actions=actions,
         heights=sectors["heights"].astype(float),
         flats=_names(sectors["flats"]),
         sector_specials=sectors["special"].astype(np.int64),
         tags=[{tag} for tag in sectors["tag"].tolist()],
-        things=list(map(Thing, *(things[field].tolist() for field in ("type", "x", "y")), *more)),
+        things=list(map(Thing, *(things[key].tolist() for key in ("type", "x", "y")), kept.tolist(), *more)),
+        is_walkable=np.zeros(len(lines), np.bool_),
     )
 
 
 def _text_blocks(text: str) -> dict[str, list[dict[str, str]]]:
     """The blocks of each kind. What stands outside any block is under the empty name."""
-    text = _UDMF_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text.rstrip("\0"))
+    text = _UDMF_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
     outside: dict[str, str] = {}
     blocks, block = {"": [outside]}, outside
     for token in _UDMF_TOKEN.finditer(text):
@@ -238,21 +266,21 @@ def _text_blocks(text: str) -> dict[str, list[dict[str, str]]]:
 def _text_map(name: str, text: str) -> DoomMap:
     blocks = _text_blocks(text)
 
-    def numbers(kind: str, *fields: str, default: float | None = 0, whole: bool = True) -> Array:
+    def numbers(kind: str, *keys: str, default: float | None = 0, whole: bool = True) -> Array:
         rows = []
         for number, block in enumerate(blocks.get(kind, [])):
             try:
-                values = [block[field] if default is None else block.get(field, str(default)) for field in fields]
+                values = [block[key] if default is None else block.get(key, str(default)) for key in keys]
                 rows.append([int(value, 16) if "x" in value else float(value) for value in values])
                 if not all(abs(value) < 2**31 for value in rows[-1]):
                     raise ValueError
             except (KeyError, ValueError) as error:
-                raise InputError(f"{kind} {number} has no valid {' and '.join(fields)}") from error
-        return np.array(rows, np.int64 if whole else float).reshape(-1, len(fields))
+                raise InputError(f"{kind} {number} has no valid {' and '.join(keys)}") from error
+        return np.array(rows, np.int64 if whole else float).reshape(-1, len(keys))
 
-    def names(kind: str, *fields: str) -> Array:
-        rows = [[block.get(field, "-").upper() for field in fields] for block in blocks.get(kind, [])]
-        return np.array(rows, str).reshape(-1, len(fields))
+    def names(kind: str, *keys: str) -> Array:
+        rows = [[block.get(key, "-").upper() for key in keys] for block in blocks.get(kind, [])]
+        return np.array(rows, str).reshape(-1, len(keys))
 
     lines, sectors, things = (blocks.get(kind, []) for kind in ("linedef", "sector", "thing"))
     is_hexen = blocks[""][0].get("namespace") not in ("doom", "heretic", "strife", "zdoomtranslated")
@@ -270,7 +298,11 @@ def _text_map(name: str, text: str) -> DoomMap:
         ways = [way for flag, way in _UDMF_ACTIVATIONS.items() if line.get(flag) == "true"] or [MONSTER]
         for way in dict.fromkeys(ways if is_hexen else [""]) if special else ():
             given = tuple(args) if is_hexen else (args[0] or max(line_id, 0),)
-            actions.append(Action(number, special, given, way, line.get("repeatspecial") == "true", lock))
+            repeats, passes, from_behind = (
+                line.get(flag) == "true" for flag in ("repeatspecial", "passuse", "playeruseback")
+            )
+            passes |= is_hexen and line.get("playeruse") != "true"
+            actions.append(Action(number, special, given, way, repeats, lock, passes, from_behind))
     places, kinds = (
         numbers("thing", "x", "y", default=None, whole=False).tolist(),
         numbers("thing", "type", "id", "special").tolist(),
@@ -295,10 +327,11 @@ def _text_map(name: str, text: str) -> DoomMap:
         sector_specials=np.where(damage > 0, 71 if is_hexen else 7, sector_specials),
         tags=[{tag, *map(int, re.findall(r"\d{1,9}", sector.get("moreids", "")))} for tag, sector in tags],
         things=[
-            Thing(kind, x, y, number, special > 0)
-            for (x, y), (kind, number, special), there in zip(places, kinds, is_there, strict=True)
-            if there or kind in (1, 11)
+            Thing(kind, x, y, number, thing_id, special > 0)
+            for number, ((x, y), (kind, thing_id, special)) in enumerate(zip(places, kinds, strict=True))
+            if is_there[number] or kind in (START, DEATHMATCH_START)
         ],
+        is_walkable=np.array([line.get("midtex3d") == "true" for line in lines]),
         has_slopes=any("zfloor" in vertex for vertex in blocks["vertex"])
         or any("floorplane_a" in one for one in sectors),
     )

@@ -70,6 +70,11 @@ class _Tree:
         self._parents = {child: at for at, entry in enumerate(self._entries) for child in entry.get("children", [])}
         self._sizes: dict[int, tuple[int, int]] = {}
         self._colliders: dict[str, Array | None] = {}
+        self._animated = {
+            channel["target"].get("node"): f"the animation {animation.get('name') or number}"
+            for number, animation in enumerate(self._json.get("animations", []))
+            for channel in animation.get("channels", [])
+        }
 
     def roots(self) -> list[Node]:
         if self._json.get("scenes"):
@@ -101,7 +106,7 @@ class _Tree:
         mesh = self._json["meshes"][entry["mesh"]] if "mesh" in entry else {}
         name = str(entry.get("name") or mesh.get("name") or (f"Mesh{entry['mesh']}_part" if mesh else ""))
         node = Node(name, position=world[:3, 3], tags=tags_in(entry.get("extras")) or tags_in(mesh.get("extras")))
-        node.matrix = world
+        node.matrix, node.unread = world, self._animated.get(index, "")
         node.properties = entry["extras"] if isinstance(entry.get("extras"), dict) else {}
         if mesh:
             self._draw(node, entry, world)

@@ -13,7 +13,7 @@ from levelscope.formats.godot.appearance import mesh_surfaces, picture_of
 from levelscope.formats.godot.project import Project, SceneNode
 from levelscope.formats.godot.resources import External, Resource
 from levelscope.formats.godot.solids import NOTHING, matrix_of, mesh_triangles, outline_of, shape_triangles
-from levelscope.formats.roles import role_in
+from levelscope.formats.understand.vocabulary import volume_in
 from levelscope.model.appearance import Cutout, Sprites, Surface, placed_surfaces
 from levelscope.model.shapes import placed
 from levelscope.runtime.arrays import Array
@@ -89,6 +89,7 @@ class TileMap:
             if re.fullmatch(r"layer_\d+/tile_data", name) and node.get(name.replace("tile_data", "enabled"), True):
                 layers.append(_integers(numbers))
         self._tiles = np.frombuffer(b"".join(layers), _TILE)
+        self._named_as = volume_in(node.name).removeprefix("one_way")
         self._collides = node.get("collision_enabled", True)
         self.middles = (self._tiles["cell"] + 0.5) * self.size
 
@@ -99,6 +100,10 @@ class TileMap:
         for number, (source, x, y, alternative) in enumerate(kinds.tolist()):
             if found := self._project.resource(self._set.get(f"sources/{source}")):
                 yield found, (x, y), alternative, self.middles[kind_of.ravel() == number]
+
+    @property
+    def has_one_way(self) -> bool:
+        return any(tiles.role == "one_way" for tiles in self.tiles(bool, None))
 
     def scenes(self) -> Iterator[tuple[External, Array]]:
         for source, _, alternative, middles in self._kinds():
@@ -121,8 +126,11 @@ class TileMap:
             corners = corners + middles[:, None] - source.get(f"{tile}/texture_origin", 0)
             yield Sprites([cutout], np.zeros(len(middles), np.int64), corners)
 
-    def tiles(self, blocks: Callable[[int], bool]) -> Iterator[Tiles]:
-        """`blocks` says whether the bits of some collision layers stop the player."""
+    def tiles(self, blocks: Callable[[int], bool], fill: str | None) -> Iterator[Tiles]:
+        """`blocks` says whether the bits of some collision layers stop the player.
+
+        `fill` is what the side file says that the layer is.
+        """
         by_tile: dict[Resource, dict[str, dict[str, Any]]] = {}
         for source, (x, y), alternative, middles in self._kinds():
             if source not in by_tile:
@@ -131,21 +139,31 @@ class TileMap:
                     *tile, rest = name.split("/", 2)
                     by_tile[source]["/".join(tile)][rest] = value
             data = by_tile[source][f"{x}:{y}/{alternative % _FLIP_X}"]
-            if role := self._role_in(data):
+            outlines = list(self._outlines(data, alternative, blocks)) if fill is None else []
+            role = self._role_in(data) if fill is None else fill
+            # A collider is what the game obeys. But a ladder's top is a one-way platform, and spikes are no floor.
+            is_solid = any(kind == "solid" for kind, _ in outlines)
+            role = role or ("" if outlines or fill is not None else self._named_as)
+            if role and (role == "deadly" or not is_solid):
                 yield Tiles(role, _SQUARE * self.size, middles)
-                continue
-            for name, points in data.items() if self._collides else ():
-                layer = re.fullmatch(r"(physics_layer_\d+)/polygon_\d+/points", name)
-                if layer and len(points) >= 6 and blocks(self._set.get(f"{layer[1]}/collision_layer", 1)):
-                    outline = outline_of(points)[:, :: -1 if alternative & _TRANSPOSE else 1]
-                    outline = outline * np.where([alternative & _FLIP_X, alternative & _FLIP_Y], -1, 1)
-                    yield Tiles("one_way" if data.get(name.replace("points", "one_way")) else "solid", outline, middles)
+            if role != "deadly":
+                yield from (Tiles(kind, outline, middles) for kind, outline in outlines)
+
+    def _outlines(self, data: dict[str, Any], flips: int, blocks: Callable[[int], bool]) -> Iterator[tuple[str, Array]]:
+        for name, points in data.items() if self._collides else ():
+            layer = re.fullmatch(r"(physics_layer_\d+)/polygon_\d+/points", name)
+            if layer and len(points) >= 6 and blocks(self._set.get(f"{layer[1]}/collision_layer", 1)):
+                outline = outline_of(points)[:, :: -1 if flips & _TRANSPOSE else 1]
+                outline = outline * np.where([flips & _FLIP_X, flips & _FLIP_Y], -1, 1)
+                yield "one_way" if data.get(name.replace("points", "one_way")) else "solid", outline
 
     def _role_in(self, data: dict[str, Any]) -> str:
         """From custom data such as `is_ladder = true` or `type = "water"`."""
         for name, value in data.items():
             if (layer := re.fullmatch(r"custom_data_(\d+)", name)) and isinstance(value, str | bool) and value:
-                role = role_in(str(self._set.get(f"custom_data_layer_{layer[1]}/name", "") if value is True else value))
+                role = volume_in(
+                    str(self._set.get(f"custom_data_layer_{layer[1]}/name", "") if value is True else value)
+                )
                 if role in ("ladder", "water", "deadly"):
                     return role
         return ""

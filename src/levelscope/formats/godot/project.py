@@ -22,6 +22,7 @@ from levelscope.formats.text import read_text
 from levelscope.model.appearance import placed_surfaces
 from levelscope.model.shapes import convex_hull, placed
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import is_permitted
 
@@ -52,6 +53,7 @@ class SceneNode:
     parent: "SceneNode | None" = None
     scene: str = ""  # The file that it is an instance of.
     signalled: list["SceneNode"] = field(default_factory=list)
+    unique_id: int = 0
 
     def get(self, name: str, default: Any = None) -> Any:
         return self.properties.get(name, default)
@@ -59,6 +61,11 @@ class SceneNode:
     @property
     def is_visible(self) -> bool:
         return bool(self.get("visible", True)) and (self.parent is None or self.parent.is_visible)
+
+    @property
+    def path(self) -> str:
+        """From the root, which is left out."""
+        return self.name if self.parent is None or self.parent.parent is None else f"{self.parent.path}/{self.name}"
 
     def add(self, child: "SceneNode") -> None:
         child.parent = self
@@ -92,6 +99,11 @@ def damage_named() -> Iterator[None]:
         raise InputError(f"it is not valid ({type(error).__name__}: {error}); save it again in Godot") from error
 
 
+def _uid_of(path: Path) -> str:
+    found = re.search(rb'^\W*gd_[^]]*uid="(uid://\w+)"', first_bytes(path, 300))
+    return found[1].decode() if found else ""
+
+
 class Project:
     """It is the nearest folder above with a project.godot, or else the scene's own. Nothing outside it is read."""
 
@@ -120,22 +132,29 @@ class Project:
         return self.path_of(External(name, name), self.root)
 
     def path_of(self, external: External, folder: Path | None = None) -> Path:
-        """A file that has moved is found by its uid."""
+        """As in Godot, its uid counts before its path, since files move."""
         base = self.root if external.path.startswith("res://") or folder is None else folder
         path = (base / external.path.removeprefix("res://").replace("\0", "")).resolve()
         if not path.is_relative_to(self.root):
             raise InputError(f"it names {external.path}, which lies outside the project")
-        if not path.is_file() and external.uid.startswith("uid://"):
-            inside = (
-                one
-                for one in sorted(self.root.rglob("*.t[sr][ce][ns]"))
-                if one.is_file() and one.resolve().is_relative_to(self.root)
-            )
-            return next(
-                (one for one in inside if f'"{external.uid}"'.encode() in first_bytes(one, 300).partition(b"]")[0]),
-                path,
-            )
+        if external.uid.startswith("uid://") and not (path.is_file() and _uid_of(path) in ("", external.uid)):
+            return self._by_uid.get(external.uid, path)
         return path
+
+    @cached_property
+    def _by_uid(self) -> dict[str, Path]:
+        files = sorted(self.root.rglob("*.t[sr][ce][ns]"), reverse=True)
+        return {_uid_of(one): one for one in files if one.is_file() and one.resolve().is_relative_to(self.root)}
+
+    def source_of(self, script: Any) -> str | None:
+        """A script's text, if it is there."""
+        if not isinstance(script, External):
+            return str(script.get("script/source", "")) if isinstance(script, Resource) else None
+        if (path := self.path_of(script)) not in self._loaded and path.is_file():
+            self._loaded[path] = read_text(path)
+            self.files.append(path)
+        text = self._loaded.get(path)
+        return text if isinstance(text, str) else None
 
     def resource(self, value: Any) -> Resource | None:
         """What a property names. A file that is missing is an error."""
@@ -185,9 +204,11 @@ class Project:
             return self._counted(SceneNode(path.stem, "MeshInstance3D", {"mesh": scene}))
         if not scene.entries or scene.entries[0].parent is not None:
             raise InputError(f"{path.name} is not a scene, or has no root node")
-        root = None
+        root, by_path = None, dict[str, SceneNode]()
         for entry in scene.entries:
-            parent = root and root.find(entry.parent or ".")
+            parent = root and (root.find(entry.parent or ".") or by_path.get(entry.parent or ""))
+            if root and parent is None and entry.parent_ids:
+                parent = next((one for one in root.walk() if one.unique_id == entry.parent_ids[-1]), None)
             if entry.instance:
                 node = self.instance(entry.instance, (*within, path))
             elif entry.type or parent is None:
@@ -201,6 +222,7 @@ class Project:
                 node.properties | entry.properties,
                 node.groups + entry.groups,
             )
+            node.unique_id, by_path[f"{entry.parent}/{entry.name}"] = entry.unique_id or node.unique_id, node
             if parent:
                 parent.add(node)
             root = root or node
@@ -215,7 +237,7 @@ class Project:
         is_known = path.suffix.lower() in (".tscn", ".scn", ".res", ".glb", ".gltf", ".obj")
         if not (is_known and path.is_file()):
             self.unread[scene.path] = "is missing" if is_known else "is of a kind that is not read; export it as glTF"
-            return SceneNode(path.stem, "Unread")
+            return SceneNode(path.stem, "Unread", scene=scene.path)
         node = self.tree(path, within)
         node.scene = scene.path
         return node

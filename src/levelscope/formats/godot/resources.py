@@ -27,6 +27,8 @@ class Entry:
     instance: External | None = None
     groups: list[str] = field(default_factory=list)
     properties: dict[str, Any] = field(default_factory=dict)
+    unique_id: int = 0
+    parent_ids: tuple[int, ...] = ()  # The unique ids down to its parent, which hold if that is renamed.
 
 
 @dataclass(eq=False)

@@ -6,10 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.formats.flat import strip
 from levelscope.formats.godot.project import TRIANGLES, Project, SceneNode
 from levelscope.formats.godot.resources import Resource
-from levelscope.model.shapes import MAX_CORNERS, convex_hull, placed, placed_shape, polygon_triangles, quads, terrain
+from levelscope.model.shapes import (
+    MAX_CORNERS,
+    convex_hull,
+    placed,
+    placed_shape,
+    polygon_triangles,
+    quads,
+    strip,
+    terrain,
+)
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 
@@ -207,6 +215,7 @@ def curve_points(curve: Resource, dimensions: int = 3) -> Array:
 def csg_triangles(node: SceneNode, project: Project, world_of: Callable[[SceneNode], Array]) -> Array:
     """A CSG node, with the CSG nodes under it added or cut away."""
     solid = _csg_shape(node, project, world_of)
+    solid = solid[:, ::-1] if node.get("flip_faces") else solid
     for child in node.children:
         if child.type.startswith("CSG") and child.get("visible", True):
             other, operation = (

@@ -135,8 +135,11 @@ def read_text_resource(text: str) -> Resource:
         elif tag == "resource":
             main.properties = properties
         elif tag == "node":
-            more = {name: attributes[name] for name in ("type", "instance", "groups") if name in attributes}
+            more = {
+                name: attributes[name] for name in ("type", "instance", "groups", "unique_id") if name in attributes
+            }
             main.entries.append(Entry(attributes["name"], attributes.get("parent"), properties=properties, **more))
+            main.entries[-1].parent_ids = tuple(map(int, attributes.get("parent_id_path", ())))
         elif tag == "connection":
             main.signals.append((attributes["from"], attributes["to"]))
     if main is None:

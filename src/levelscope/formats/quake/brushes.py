@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levelscope.model.axes import LevelAxes
+from levelscope.model.axes import Z_UP
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 
@@ -28,6 +28,11 @@ class Brush(NamedTuple):
     triangles: Array
     face_of: Array  # by triangle
 
+    def placed(self, matrix: Array, offset: Array) -> "Brush":
+        normals = self.normals @ np.linalg.inv(matrix)
+        distances, triangles = self.distances + normals @ offset, self.triangles @ matrix.T + offset
+        return self._replace(normals=normals, distances=distances, triangles=triangles)
+
 
 @dataclass(eq=False)
 class Entity:
@@ -38,6 +43,11 @@ class Entity:
     @property
     def kind(self) -> str:
         return self.keys.get("classname", "").lower()
+
+    @property
+    def path(self) -> str:
+        """An editor can select an entity by its line."""
+        return f"{self.kind} on line {self.line}"
 
     def numbers(self, key: str, default: tuple[float, ...]) -> Array:
         """As the engine reads them: what is not a number is 0."""
@@ -109,7 +119,7 @@ def _planes(points: list[list[str]], firsts: Array, starts: list[int]) -> tuple[
         except ValueError:
             return [np.nan] * 9
 
-    corners = LevelAxes.Z_UP.inward(np.array(list(map(numbers, points))).reshape(-1, 3, 3))
+    corners = Z_UP.inward(np.array(list(map(numbers, points))).reshape(-1, 3, 3))
     if len(wrong := np.flatnonzero(~(abs(corners) < _FAR).all(axis=(1, 2)))):
         line = starts[np.searchsorted(firsts, wrong[0], side="right") - 1]
         raise InputError(f"the brush on line {line} has a point that is not a number, or lies past a million units")

@@ -8,21 +8,29 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from levelscope.formats.quake.brushes import Entity
-from levelscope.model.axes import LevelAxes
+from levelscope.model.axes import Z_UP
 from levelscope.model.mesh import bounds_of
 from levelscope.model.objects import Point, point
 from levelscope.model.shapes import boxes
-from levelscope.model.workings import Afterward, Effect, Mover, Trigger, Volume, Workings, along, sent_to
+from levelscope.model.understanding import Dangling, Doubt, Understanding
+from levelscope.model.workings import Afterward, Effect, Launch, Mover, Trigger, Volume, Workings, along, sent_to
 from levelscope.runtime.arrays import Array
 
 KEYS = {"item_key1": "silver key", "item_key2": "gold key"}
-FIXED = {"worldspawn", "func_group", "func_wall", "func_episodegate", "func_bossgate"}
+FIXED = {"worldspawn", "func_group", "func_wall", "func_bossgate"}
 FEET = np.array([0, -24.0, 0])  # from an origin
-_SHOT_RANGE, _STOP_SPACING = 2048, 48
-_GRAVITY, _DEADLY = 800, 50
+_SHOT_RANGE, _STOP_SPACING, _LONGEST_WALK = 2048, 48, 1024
+_DEADLY = 50  # damage
+_FASTEST, _STEERING, _STRONG_WIND = 2000, 100, 400  # units a second
 _HERE: Point = (0.0, 0.0, 0.0)
 _RELAYS = {"trigger_relay", "trigger_once", "trigger_multiple", "trigger_secret", "func_button"}
-_KNOWN = {*FIXED, "func_train", "trigger_monsterjump", "trigger_setskill", "trigger_onlyregistered", "trigger_push"}
+_KNOWN = {*FIXED, *_RELAYS, "func_train", "func_door", "func_door_secret", "func_plat", "event_lightning"}
+_KNOWN |= {f"trigger_{one}" for one in ("monsterjump", "setskill", "onlyregistered", "push", "hurt", "teleport")}
+_KNOWN |= {"trigger_counter", "trigger_changelevel", "path_corner", "air_bubbles", "viewthing", "testplayerstart"}
+_KNOWN |= {f"misc_{one}" for one in ("explobox", "explobox2", "fireball", "noisemaker", "teleporttrain")}
+_KNOWN_FAMILIES = ("light", "info_", "ambient_", "item_", "weapon_", "monster_", "trap_", "func_detail", "func_illus")
+_KEYS_OF_MODS = ("target2", "target3", "target4", "killtarget2")
+_AWAKE, _LIGHTNING = "waking of the boss", "lightning"
 
 
 @dataclass
@@ -31,18 +39,28 @@ class _Result:
 
     effects: list[Effect] = field(default_factory=list)
     gives: list[str] = field(default_factory=list)
+    seen: set[Entity] = field(default_factory=set)
+    cut_short: list[Entity] = field(default_factory=list)  # Those whose target is lost after their killtarget.
 
 
 def origin_of(entity: Entity) -> Array:
-    return LevelAxes.Z_UP.inward(entity.numbers("origin", (0, 0, 0)))
+    return Z_UP.inward(entity.numbers("origin", (0, 0, 0)))
 
 
 def is_solid(entity: Entity) -> bool:
     return (
         bool(entity.brushes)
         and not entity.kind.startswith("trigger")
-        and not entity.kind.endswith(("illusionary", "ladder"))
+        and not ("illusionary" in entity.kind or entity.kind.endswith("ladder"))
     )
+
+
+def _is_known(entity: Entity) -> bool:
+    return entity.kind in _KNOWN or entity.kind.startswith(_KNOWN_FAMILIES) or entity.kind.endswith("ladder")
+
+
+def _is_deadly(entity: Entity) -> bool:
+    return entity.kind == "trigger_hurt" and entity.number("dmg") >= _DEADLY and bool(entity.brushes)
 
 
 def _solid(entity: Entity) -> Array:
@@ -69,42 +87,92 @@ def _direction(entity: Entity) -> Array:
 class Wires:
     """`dropped` gives where an item at a place comes to rest."""
 
-    def __init__(self, entities: list[Entity], dropped: Callable[[Array], Array]) -> None:
-        self._entities, self._dropped = entities, dropped
+    def __init__(self, entities: list[Entity], dropped: Callable[[Array], Array], gravity: float) -> None:
+        self._entities, self._dropped, self._gravity = entities, dropped, gravity
         self._bounds = {one: bounds_of(_solid(one)) for one in entities if one.brushes}
         self._named = defaultdict[str, list[Entity]](list)
         for entity in entities:
-            if name := entity.keys.get("targetname"):
-                self._named[name].append(entity)
+            if "targetname" in entity.keys:
+                self._named[entity.keys["targetname"]].append(entity)
         self._doors = self._linked_doors()
-        doomed = {victim for one in entities for victim in self._named.get(one.keys.get("killtarget", ""), [])}
-        self.movers = {one: mover for one in entities if is_solid(one) and (mover := self._mover(one, one in doomed))}
+        self._doomed = {victim for one in entities for victim in self._targets(one, "killtarget")}
+        solids = (one for one in entities if is_solid(one) or _is_deadly(one))
+        self.movers = {one: mover for one in solids if (mover := self._mover(one))}
         self._numbers = {entity: number for number, entity in enumerate(self.movers)}
-        self._unknowns: list[str] = []
+        self._cut_short: dict[Entity, Trigger] = {}  # With a trigger that leads to each.
+        triggers = tuple(replace(one, path=entity.path) for entity in entities for one in self._triggers(entity))
+        self.workings = Workings(tuple(self.movers.values()), triggers, tuple(self._volumes()))
 
-    def workings(self) -> Workings:
-        triggers = tuple(trigger for entity in self._entities for trigger in self._triggers(entity))
-        return Workings(tuple(self.movers.values()), triggers, tuple(self._volumes()), tuple(self._unknowns))
+    def _targets(self, entity: Entity, key: str = "target") -> list[Entity]:
+        """An empty name is a name too."""
+        return self._named.get(entity.keys[key], []) if key in entity.keys else []
 
     def deadly_zones(self) -> Iterator[Array]:
-        for entity, bounds in self._bounds.items():
-            if entity.kind == "trigger_hurt" and entity.number("dmg") >= _DEADLY and "targetname" not in entity.keys:
-                yield _box(bounds)
+        return (_box(self._bounds[one]) for one in self._bounds if _is_deadly(one) and one not in self.movers)
 
     def _volumes(self) -> Iterator[Volume]:
         for entity, bounds in self._bounds.items():
-            if entity.kind == "trigger_hurt":
+            if entity.kind == "trigger_hurt" and entity not in self.movers:
                 yield Volume("harm", _box(bounds, above=24))
             elif entity.kind.endswith("ladder"):
                 yield Volume("ladder", _box(bounds))
-            elif entity.kind == "trigger_push":
-                _, rise, _ = _direction(entity) * 10 * entity.number("speed", 1000)
-                if rise > 0:  # Its wind lifts a body as a ladder would, and throws it higher.
-                    yield Volume("ladder", _box(bounds + np.outer((0, min(rise, 2000) ** 2 / 2 / _GRAVITY), (0, 1, 0))))
-                self._doubt("the wind", entity)
 
-    def _doubt(self, what: str, entity: Entity) -> None:
-        self._unknowns.append(f"{what} at {LevelAxes.Z_UP.place(self._place_of(entity))}")
+    def is_in_a_secret(self, place: Array) -> bool:
+        secrets = (bounds for entity, bounds in self._bounds.items() if entity.kind == "trigger_secret")
+        return any((abs(np.clip(place, *bounds) - place) <= 128).all() for bounds in secrets)
+
+    # What is not understood
+
+    def understanding(self, names: set[str]) -> Understanding:
+        """`names` are the targetnames of all skills."""
+        dangling = (
+            Dangling(f"The {self._told(one)} has the {key} {name!r}, which nothing is named.", self._place_of(one))
+            for one in self._entities
+            for key in ("target", "killtarget")
+            if (name := one.keys.get(key))
+            and name not in names
+            and name != _LIGHTNING
+            and not one.kind.startswith("light")
+        )
+        return Understanding(doubts=tuple(self._doubts()), dangling=tuple(dangling))
+
+    def _told(self, entity: Entity) -> str:
+        return f"{entity.path} at {Z_UP.place(self._place_of(entity))}"
+
+    def _doubts(self) -> Iterator[Doubt]:
+        for entity in self._entities:
+            what, at, zone = f"the {self._told(entity)}", self._place_of(entity), self._bounds.get(entity)
+            if entity.kind == "trigger_push" and zone is not None:
+                yield Doubt(f"how far a player can steer in {what}", at, zone=zone, carries="air")
+            elif _is_deadly(entity) and any(entity in self._targets(one) for one in self._entities):
+                yield Doubt(
+                    f"{what}, which a mod may switch off", at, zone=zone, clears=_box(self._bounds[entity], 1, 1)
+                )
+            elif entity.kind.startswith("monster_") and "targetname" in entity.keys and self._if_fired(entity):
+                yield Doubt(f"where {what} walks once it is woken", at, sets_off=self._if_fired(entity))
+            elif not _is_known(entity) and is_solid(entity):
+                yield Doubt(
+                    what, at, zone=zone, clears=_box(self._bounds[entity], 1, 1), sets_off=self._if_fired(entity)
+                )
+            elif not _is_known(entity) and zone is not None:
+                yield Doubt(what, at, zone=zone, carries="anywhere")
+            elif sets_off := self._if_fired(entity, *_KEYS_OF_MODS) if _is_known(entity) else self._if_fired(entity):
+                yield Doubt(f"the targets of {what}", at, sets_off=sets_off)
+        for entity, trigger in list(self._cut_short.items()):
+            what = f"the target of the {self._told(entity)}, which the stock game never fires after a killtarget"
+            zone = None if trigger.zone is None else bounds_of(trigger.zone)
+            remedy = "Fire the two from a trigger_relay each."
+            yield Doubt(what, self._place_of(entity), remedy, zone, sets_off=self._if_fired(entity, "target"))
+
+    def _if_fired(self, entity: Entity, *keys: str) -> tuple[Trigger, ...]:
+        result = _Result()
+        for key in keys or ("target", "killtarget", *_KEYS_OF_MODS):
+            for target in self._targets(entity, key):
+                if key.startswith("kill"):
+                    self._kill(target, result)
+                else:
+                    self._use(target, True, 0, result)
+        return tuple(self._doing(Trigger("suppose", entity.kind, self._place_of(entity)), result))
 
     def _place_of(self, entity: Entity) -> Point:
         return _foot(self._bounds[entity]) if entity.brushes else point(origin_of(entity) + FEET)
@@ -123,13 +191,15 @@ class Wires:
                 teams |= dict.fromkeys(team, team)
         return teams
 
-    def _mover(self, entity: Entity, is_doomed: bool) -> Mover | None:
-        kind, bounds, way = entity.kind, self._bounds[entity], _direction(entity)
+    def _mover(self, entity: Entity) -> Mover | None:
+        kind, bounds, way, is_doomed = entity.kind, self._bounds[entity], _direction(entity), entity in self._doomed
         size, name, rest = bounds[1] - bounds[0], "door", 0
         stops: tuple[Point | None, ...]
         if kind == "func_door":
-            stops = (_HERE, point(way * (abs(way) @ size - entity.number("lip", 8))))
-            stops = stops[::-1] if entity.has_flag(1) else stops
+            travel, can_be_ridden = way * (abs(way) @ size - entity.number("lip", 8)), min(size[::2]) >= 32
+            ends = np.array([travel, _HERE] if entity.has_flag(1) else [_HERE, travel])
+            is_long = np.linalg.norm(travel) > 3 * _STOP_SPACING
+            stops = along(ends, _STOP_SPACING) if can_be_ridden and is_long else tuple(map(point, ends))
             name = f"{key.split()[0]} door" if (key := self._key_of(entity)) else name
         elif kind == "func_door_secret":
             aside = (
@@ -148,20 +218,24 @@ class Wires:
             stops = along(np.array([(0, -entity.number("height", size[1] - 8), 0), _HERE]), _STOP_SPACING)
             name, rest = "lift", len(stops) - 1 if "targetname" in entity.keys else 0
         elif kind == "func_train" and len(corners := self._track(entity)):
-            least = LevelAxes.Z_UP.inward(LevelAxes.Z_UP.bounds(bounds)[0])
+            least = Z_UP.inward(Z_UP.bounds(bounds)[0])
             stops, name = along(corners - least, _STOP_SPACING), "train"
-        elif is_doomed or (kind not in FIXED and not kind.startswith("func_detail") and kind.startswith("func_")):
-            stops, name = (_HERE,), "wall"
+        elif is_doomed:
+            stops, name = (_HERE,), "deadly field" if _is_deadly(entity) else "wall"
         else:
             return None
-        stops += (None,) if is_doomed or name == "wall" else ()
+        stops += (None,) if is_doomed else ()
         is_running = name == "train" and "targetname" not in entity.keys and not is_doomed
-        return Mover(name, _foot(bounds + np.array(stops[rest])), _solid(entity), stops, rest, is_running)
+        at, standable = _foot(bounds + np.array(stops[rest])), not _is_deadly(entity)
+        return Mover(name, at, _solid(entity), stops, rest, is_running, standable, entity.path)
+
+    def _last_stop(self, entity: Entity) -> int:
+        return sum(stop is not None for stop in self.movers[entity].stops) - 1
 
     def _track(self, train: Entity) -> Array:
         """The corners that a train goes through, until it stops for good or comes round again."""
         corners, entity = list[Entity](), train
-        while following := self._named.get(entity.keys.get("target", "")):
+        while following := self._targets(entity):
             entity = following[0]
             corners.append(entity)
             if entity in corners[:-1] or (entity.number("wait") < 0 and len(corners) > 1):
@@ -179,60 +253,76 @@ class Wires:
         )
 
     def _effect(self, entity: Entity, stop: int, afterward: Afterward) -> Effect:
-        return Effect(self._numbers[entity], sent_to(stop, self.movers[entity]), afterward)
+        """What has been removed stays so."""
+        to = sent_to(stop, self.movers[entity])
+        return Effect(self._numbers[entity], (*to[:-1], len(to) - 1) if entity in self._doomed else to, afterward)
 
     # What firing a name does
 
-    def _fired_by(
-        self, entity: Entity, repeats: bool, result: _Result | None = None, seen: set[Entity] | None = None
-    ) -> _Result:
-        result, seen = result or _Result(), seen or {entity}
-        for victim in self._named.get(entity.keys.get("killtarget", ""), []):
-            if victim in self.movers:
-                result.effects.append(self._effect(victim, len(self.movers[victim].stops) - 1, "stays"))
-        for target in self._named.get(entity.keys.get("target", ""), []):
-            self._use(target, repeats, result, seen)
+    def _fired_by(self, entity: Entity, repeats: bool, delay: float = 0, result: _Result | None = None) -> _Result:
+        """The stock game returns once it has removed the killtargets."""
+        result, delay = result or _Result(seen={entity}), delay + entity.number("delay")
+        if not entity.keys.get("killtarget"):
+            for target in self._targets(entity):
+                self._use(target, repeats, delay, result)
+            return result
+        for victim in self._targets(entity, "killtarget"):
+            self._kill(victim, result)
+        result.cut_short += [entity] if self._targets(entity) else []
         return result
 
-    def _use(self, entity: Entity, repeats: bool, result: _Result, seen: set[Entity]) -> None:
+    def _kill(self, victim: Entity, result: _Result) -> None:
+        if victim in self.movers and victim in self._doomed:
+            result.effects.append(self._effect(victim, len(self.movers[victim].stops) - 1, "stays"))
+
+    def _use(self, entity: Entity, repeats: bool, delay: float, result: _Result) -> None:
         kind, mover = entity.kind, self.movers.get(entity)
-        if kind in ("trigger_counter", "trigger_teleport"):
+        if kind in ("trigger_counter", "trigger_teleport") or (kind.startswith("monster_") and "target" in entity.keys):
             result.gives += [self._item_of(entity)] * (self._count_of(entity) if repeats else 1)
-        if entity in seen:
+        if entity in result.seen:
             return
-        seen.add(entity)
+        result.seen.add(entity)
         if kind == "func_door" and mover:
             for door in self._doors[entity]:
-                seen.add(door)
-                stays = door.number("wait") < 0 or bool(self._key_of(door))
-                effect = self._effect(door, 1, "stays" if stays else "returns")
-                if door.has_flag(32):  # It toggles. What can be set off again and again leaves it as the player wants.
-                    effect = effect._replace(
-                        to=(1, 0, *effect.to[2:]),
-                        afterward="returns" if repeats and not self._key_of(door) else "stays",
-                    )
-                result.effects.append(effect)
-                self._fired_by(door, repeats and not stays, result, seen)
+                result.seen.add(door)
+                result.effects.append(effect := self._opening(door, repeats, delay))
+                result.gives += [f"electrode ({door.path})"] if door.keys.get("target") == _LIGHTNING else []
+                self._fired_by(door, repeats and effect.afterward != "stays", delay, result)
         elif kind == "func_door_secret" and mover:
-            result.effects.append(
-                self._effect(entity, 2, "stays" if entity.has_flag(1) or entity.number("wait") < 0 else "returns")
-            )
-            self._fired_by(entity, repeats, result, seen)
+            stays = entity.has_flag(1) or entity.number("wait") < 0
+            result.effects.append(self._effect(entity, 2, "stays" if stays else "returns"))
+            self._fired_by(entity, repeats, delay, result)
         elif kind == "func_plat" and mover:
             result.effects.append(self._effect(entity, 0, "stays"))
         elif kind == "func_train" and mover:
             track = self._track(entity)
             is_loop = len(np.unique(track, axis=0)) < len(track)
-            result.effects.append(
-                self._effect(entity, len(list(filter(None, mover.stops))) - 1, "keeps moving" if is_loop else "stays")
-            )
+            result.effects.append(self._effect(entity, self._last_stop(entity), "keeps moving" if is_loop else "stays"))
+        elif kind in ("monster_boss", "event_lightning"):
+            result.gives.append(_AWAKE if kind == "monster_boss" else _LIGHTNING)
         elif kind in _RELAYS:
             if mover:
                 result.effects.append(self._effect(entity, 1, "stays" if entity.number("wait") < 0 else "returns"))
-            self._fired_by(entity, repeats, result, seen)
+                delay += 1  # It fires once it has gone in.
+            self._fired_by(entity, repeats, delay, result)
+
+    def _opening(self, door: Entity, repeats: bool, delay: float) -> Effect:
+        last, key, stops = self._last_stop(door), self._key_of(door), self.movers[door].stops
+        if door.has_flag(32):  # It toggles. What can be set off again and again leaves it as the player wants.
+            to = (last, *[0] * last, *range(last + 1, len(stops)))
+            return Effect(self._numbers[door], to, "returns" if repeats and not key else "stays")
+        if door.number("wait") < 0 or key:
+            return self._effect(door, last, "stays")
+        travel = math.dist(stops[0] or _HERE, stops[last] or _HERE) / abs(door.number("speed", 100))
+        seconds = math.inf if door.keys.get("target") else delay + 2 * travel + door.number("wait", 3)
+        return self._effect(door, last, "returns")._replace(seconds=seconds)
 
     def _item_of(self, entity: Entity) -> str:
-        what = "counter" if entity.kind == "trigger_counter" else "signal to the teleporter"
+        what = (
+            "counter"
+            if entity.kind == "trigger_counter"
+            else f"signal to the {name_of(entity).replace('teleport', 'teleporter')}"
+        )
         return f"{what} {entity.keys['targetname']} (line {entity.line})"
 
     def _count_of(self, entity: Entity) -> int:
@@ -245,7 +335,8 @@ class Wires:
         if kind == "trigger_counter" and "targetname" in keys:
             needs = (self._item_of(entity),) * self._count_of(entity)
             yield from self._doing(
-                Trigger("count", "counter", self._place_of(entity), needs=needs), self._fired_by(entity, False)
+                Trigger("count", "counter", self._place_of(entity), needs=needs, once=True),
+                self._fired_by(entity, False),
             )
         elif kind.startswith(("item_", "weapon_")):
             foot = self._dropped(origin_of(entity))
@@ -255,10 +346,13 @@ class Wires:
             result = self._fired_by(entity, False)
             result.gives += [KEYS[kind]] if kind in KEYS else []
             yield from self._doing(trigger, result)
-        elif kind in ("monster_boss", "monster_oldone"):
-            self._doubt("the boss", entity)
-        elif kind.startswith(("monster_", "misc_explobox")):
-            yield from self._doing(self._fight(entity), self._fired_by(entity, False))
+        elif kind == "monster_boss":  # Only lightning between the two electrodes kills Chthon.
+            electrodes = [f"electrode ({one.path})" for one in self._doors if one.keys.get("target") == _LIGHTNING]
+            death = Trigger("kill", "boss", self._place_of(entity), needs=(_AWAKE, _LIGHTNING, *electrodes[:2]))
+            yield from self._doing(death, self._fired_by(entity, False)) if len(electrodes) > 1 else ()
+        elif kind.startswith(("monster_", "misc_explobox")) and kind != "monster_oldone":
+            for fight in self._fights(entity):
+                yield from self._doing(fight, self._fired_by(entity, False))
         elif entity.brushes:
             yield from self._brush_triggers(entity, self._bounds[entity])
 
@@ -272,8 +366,10 @@ class Wires:
         return None, _HERE
 
     def _doing(self, trigger: Trigger, result: _Result) -> Iterator[Trigger]:
+        self._cut_short = dict.fromkeys(result.cut_short, trigger) | self._cut_short
         if result.effects or result.gives:
-            yield replace(trigger, effects=tuple(dict.fromkeys(result.effects)), gives=tuple(result.gives))
+            lasting_first = sorted(dict.fromkeys(result.effects), key=lambda effect: -effect.seconds)
+            yield replace(trigger, effects=tuple(lasting_first), gives=tuple(result.gives))
 
     def _shot(self, action: str, name: str, bounds: Array) -> Trigger:
         """It is aimed at just outside the middle of each face, since a solid one would hide its own middle."""
@@ -281,18 +377,25 @@ class Wires:
         aims = np.concatenate([middle + np.diag(half), middle - np.diag(half)])[:, [0, 1, 1, 2]]
         return Trigger(action, name, _foot(bounds), aims=aims[1:2] if action == "kill" else aims, reach=_SHOT_RANGE)
 
-    def _fight(self, monster: Entity) -> Trigger:
-        """A monster that waits in a teleporter is fought at the far end, once that has been set off."""
+    def _fights(self, monster: Entity) -> list[Trigger]:
+        """A monster that waits in a teleporter, or walks into one when it is woken, is fought at the far end."""
         origin, size, name = origin_of(monster), np.array([(-16, -24, -16), (16, 40, 16)]), name_of(monster)
+        fight = self._shot("kill", name, origin + size)
+        walk = origin + np.outer(
+            np.arange(0, _LONGEST_WALK if "targetname" in monster.keys else 1, 16), _direction(monster)
+        )
         for entity, (low, high) in self._bounds.items():
-            is_in_it = (origin + 2 * size[1] >= low).all() and (origin + 2 * size[0] <= high).all()
-            if entity.kind == "trigger_teleport" and is_in_it and (far_end := self._far_end(entity)) is not None:
+            is_in_it = ((walk + 2 * size[1] >= low) & (walk + 2 * size[0] <= high)).all(axis=1)
+            if entity.kind == "trigger_teleport" and is_in_it.any() and (far_end := self._far_end(entity)) is not None:
                 needs = (self._item_of(entity),) if "targetname" in entity.keys else ()
-                return replace(self._shot("kill", name, far_end - FEET + size), needs=needs)
-        return self._shot("kill", name, origin + size)
+                there = replace(self._shot("kill", name, far_end - FEET + size), needs=needs)
+                if is_in_it[0]:
+                    return [there]
+                return [fight, replace(there, needs=(*needs, self._item_of(monster)))] if not needs else [fight]
+        return [fight]
 
     def _far_end(self, teleporter: Entity) -> Array | None:
-        ends = self._named.get(teleporter.keys.get("target", ""), [])
+        ends = self._targets(teleporter)
         return origin_of(ends[0]) + FEET + (0, 27 * (ends[0].kind == "info_teleport_destination"), 0) if ends else None
 
     def _brush_triggers(self, entity: Entity, bounds: Array) -> Iterator[Trigger]:
@@ -304,14 +407,24 @@ class Wires:
                 yield from self._doing(self._shot("shoot", "secret door", bounds), self._used(entity))
         elif kind == "func_plat":
             mover, inset = self.movers[entity], np.minimum(25, (bounds[1] - bounds[0]) / 2 - 0.5) * (1, 0, 1)
-            top = len(list(filter(None, mover.stops))) - 1
+            top = self._last_stop(entity)
             zone = bounds + np.array([inset, -inset])
             zone[:, 1] = bounds[1, 1] + 8 + np.array([mover.stops[0][1] - 7 if mover.stops[0] else 0, 0])
             yield Trigger("step on", "lift", mover.at, _box(zone), effects=(self._effect(entity, top, "returns"),))
         elif kind == "trigger_changelevel":
             yield Trigger("finish", "exit", at, _box(bounds), ends=True)
+        elif kind == "trigger_push" and entity.numbers("angles", (0, entity.number("angle"), 0)).any():
+            velocity = np.clip(10 * entity.number("speed", 1000) * _direction(entity), -_FASTEST, _FASTEST)
+            is_forced = (
+                np.linalg.norm(velocity) >= _STRONG_WIND and not entity.has_flag(1) and entity not in self._doomed
+            )
+            launch = Launch(point(velocity), self._gravity, _STEERING)
+            yield Trigger("ride", "wind", at, _box(bounds), is_forced=bool(is_forced), launch=launch)
         elif kind == "trigger_teleport":
-            if (far_end := self._far_end(entity)) is not None:
+            is_into_the_boss = any(one.kind == "misc_teleporttrain" for one in self._targets(entity))
+            if is_into_the_boss and any(one.kind == "monster_oldone" for one in self._entities):
+                yield Trigger("finish", "teleporter into the boss", at, _box(bounds), ends=True)
+            elif (far_end := self._far_end(entity)) is not None:
                 needs = (self._item_of(entity),) if is_named else ()
                 yield Trigger(
                     "teleport",
@@ -320,7 +433,7 @@ class Wires:
                     _box(bounds),
                     needs=needs,
                     sends_to=point(far_end),
-                    is_forced=not is_named,
+                    is_forced=not is_named and entity not in self._doomed,
                 )
         elif kind in _RELAYS:
             is_button, name = kind == "func_button", "button" if kind == "func_button" else "trigger"
@@ -332,15 +445,9 @@ class Wires:
             else:
                 return
             yield from self._doing(replace(trigger, once=not repeats), self._used(entity, repeats))
-        elif (
-            kind not in _KNOWN
-            and not kind.startswith("func_detail")
-            and (entity in self.movers or "target" in entity.keys)
-        ):
-            self._doubt(f"the {kind}", entity)
 
     def _used(self, entity: Entity, repeats: bool = True) -> _Result:
-        self._use(entity, repeats, result := _Result(), set())
+        self._use(entity, repeats, 0, result := _Result())
         return result
 
     def _door_triggers(self, door: Entity) -> Iterator[Trigger]:

@@ -11,24 +11,10 @@ import numpy as np
 
 from levelscope.formats.building import require_triangle_count
 from levelscope.formats.extrude import tile_body, tile_boxes
-from levelscope.formats.flat import (
-    FLOOR_WORDS,
-    SOLID_WORDS,
-    WALL_HEIGHT,
-    Signs,
-    flat_level,
-    foot_on_map,
-    has_word,
-    is_platform,
-    named_solid,
-    prisms,
-    said_solid,
-)
-from levelscope.formats.markup import VOLUMES, Markup
+from levelscope.formats.markup import Markup
 from levelscope.formats.nodes import Node, tags_in
 from levelscope.formats.reading import ReadOptions
 from levelscope.formats.registry import Format, first_bytes
-from levelscope.formats.roles import is_true, role_in
 from levelscope.formats.text import read_text
 from levelscope.formats.tiled.files import (
     Entry,
@@ -40,15 +26,18 @@ from levelscope.formats.tiled.files import (
 )
 from levelscope.formats.tiled.outlines import TILE_BITS, Tile, Tilesets, fills_cell, outlines_of, with_template
 from levelscope.formats.tiled.sprites import MAX_SPRITES, TiledSprites
+from levelscope.formats.understand.ledger import Ledger
+from levelscope.formats.understand.properties import is_true, said_solid
+from levelscope.formats.understand.view import WALL_HEIGHT, Signs, flat_level, foot_on_map, without_ground
+from levelscope.formats.understand.vocabulary import FLOORS, MARKS, PICKUPS, SOLIDS, VOLUMES, has_word, volume_in
 from levelscope.model.appearance import Sprites
 from levelscope.model.level import Level
 from levelscope.model.objects import is_role, squashed
-from levelscope.model.shapes import boxes
+from levelscope.model.shapes import boxes, prisms
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.wording import listed
 
-_PLACE_CLASSES = {"location", "area", "trigger"}
 _DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError, zlib.error)
 
 
@@ -61,25 +50,26 @@ def read(path: Path, options: ReadOptions) -> Level:
         raise
     except _DAMAGE as error:
         raise InputError(f"it is not a valid Tiled map ({type(error).__name__}: {error}); save it again") from error
-    is_drawn = options.appearance and sum(layer["nonempty"] for layer in tiled.facts["tile_layers"]) <= MAX_SPRITES
-    level = flat_level(TILED, roots, markup, tiled.signs, tiled.sprites() if is_drawn else ())
-    guesses, remarks = dict(level.facts["guesses"]), list(level.remarks)
+    is_drawn = options.appearance and sum(layer["nonempty"] for layer in tiled.details["tile_layers"]) <= MAX_SPRITES
+    level = flat_level(TILED, roots, tiled.ledger, tiled.signs, tiled.pixels, tiled.sprites() if is_drawn else ())
+    guesses, remarks = dict(level.details["guesses"]), list(level.remarks)
     if options.appearance and not is_drawn:
         remarks.append(f"It has over {MAX_SPRITES:,} tiles, so it is drawn in plain colours.")
-    if named := list(tiled.solid_by_name):
+    if named := tiled.ledger.guessed_solid():
         guesses["solid"] = named
         remarks.append(f"These layers and classes are taken as solid because of their names: {listed(named, 20)}.")
     standing = (node for node in roots if node.triangles is not None and "floor" not in node.traits)
     has_walls = any("solid" in node.traits for node in standing) or bool(level.workings.movers)
-    doubt = "" if has_walls or "*" in markup.traits.get("passable", ()) else tiled.advice_on_walls()
-    return replace(
+    level = replace(
         level,
-        facts={"bounds": level.facts["bounds"], "guesses": guesses} | tiled.facts,
+        details={"bounds": level.details["bounds"], "guesses": guesses} | tiled.details,
         files=tuple(tiled.files.read),
         sought=tuple(project_patterns(path)),
-        remarks=(*remarks, f"Where a player can go is unknown, as {doubt}.") if doubt else tuple(remarks),
-        doubt=doubt,
+        remarks=tuple(remarks),
     )
+    if has_walls or "*" in markup.traits.get("passable", ()):
+        return level
+    return without_ground(level, "nothing in the map is solid", tiled.advice_on_walls())
 
 
 def _class_of(entry: Entry) -> str:
@@ -99,12 +89,12 @@ class _Map:
         self._tiles = Tilesets([(int(entry["firstgid"]), self.files.tileset(path, entry)) for entry in entries])
         self._defaults = self.files.class_defaults(path)
         self._shaped_triangles = 0
-        self.solid_by_name: dict[str, None] = {}
+        self.ledger, self.pixels = Ledger(markup), (float(self._tile[0]), float(self._tile[1]))
         self.signs, self._is_side = Signs(), False
         self._layers = list(self._flattened(self._map, None, np.zeros(2)))
         size = [int(self._map["width"]), int(self._map["height"])]
-        self.facts: dict[str, Any] = {"size": size, "tile_size": self._tile.tolist(), "tile_layers": []}
-        self.facts["map_objects"] = sum(len(layer.get("objects", [])) for layer, _, _ in self._layers)
+        self.details: dict[str, Any] = {"size": size, "tile_size": self._tile.tolist(), "tile_layers": []}
+        self.details["map_objects"] = sum(len(layer.get("objects", [])) for layer, _, _ in self._layers)
 
     def nodes(self) -> list[Node]:
         """The map is read as seen from above. If that shows it to be seen from the side, it is read again."""
@@ -129,7 +119,8 @@ class _Map:
         self.signs.read_layout(self._walls, feet)
         if not self.signs.is_side(self._markup):
             return nodes
-        self._is_side, self._shaped_triangles, self.facts["tile_layers"] = True, 0, []
+        self._is_side, self._shaped_triangles, self.details["tile_layers"] = True, 0, []
+        self.ledger = Ledger(self._markup)
         self._layers = list(self._flattened(self._map, None, np.zeros(2)))
         return [*self._tile_nodes(), *self._object_nodes()]
 
@@ -139,9 +130,9 @@ class _Map:
     def advice_on_walls(self) -> str:
         names = listed([repr(layer["name"]) for layer, _, _ in self._layers if layer.get("name")])
         return (
-            "nothing in the map is solid. Give its walls' tiles a collision shape or a `solid` property, name their"
+            "Give its walls' tiles a collision shape or a `solid` property, name their"
             f' layer Walls, or list it in the side file, as solid = ["NAME"]; its layers are {names or "unnamed"}. If'
-            ' it truly has no walls, write passable = ["*"] there'
+            ' it truly has no walls, write passable = ["*"] there.'
         )
 
     def _own_properties(self, entry: Entry, kind: str) -> dict[str, Any]:
@@ -149,21 +140,10 @@ class _Map:
         return self._defaults.get(kind, {}) | properties_of(entry)
 
     def _solidity(self, properties: dict[str, Any], names: list[str], otherwise: bool | None) -> bool | None:
-        """The side file has the first word, then a property, then the names."""
-        traits = {trait for name in names for trait in self._markup.traits_of(name)}
-        if traits & {"solid", "passable", "ignore"}:
-            return "solid" in traits
-        if (said := said_solid(properties)) is not None:
-            return said
-        if self._is_side and str(properties.get("bodyType")).lower() == "static":
-            return True
-        for name in names:
-            if (named := named_solid(name)) is None and self._is_side and is_platform(name) and otherwise is None:
-                named = True
-            if named is not None:
-                self.solid_by_name |= {name: None} if named else {}
-                return named
-        return otherwise
+        is_static = self._is_side and str(properties.get("bodyType")).lower() == "static"
+        properties = properties | {"collidable": True} if is_static else properties
+        said = self.ledger.solidity(names, properties, is_side=self._is_side and otherwise is None)
+        return otherwise if said is None else said
 
     def _tile_is_solid(self, tile: Tile) -> bool:
         kind = _class_of(tile.entry)
@@ -222,24 +202,24 @@ class _Map:
             grid &= TILE_BITS
             counts = {"nonempty": int(np.count_nonzero(grid)), "gid_sum": int(grid.sum(dtype=np.int64))}
             counts["flipped"] = sum(int((numbers > TILE_BITS).sum()) for _, _, numbers in blocks)
-            self.facts["tile_layers"].append({"name": name, **counts, "solid": bool(solid)})
+            self.details["tile_layers"].append({"name": name, **counts, "solid": bool(solid)})
             drawn, walls = drawn | (grid > 0), walls | blocked
             clear = self._markup.traits_of(name) & {"see_through"}
             screens |= blocked & (not clear)
             if shaped:
                 yield Node("wall", np.concatenate(shaped), traits={"ground", "wall", "solid", *clear})
-            has_floor_layer |= has_word(name, FLOOR_WORDS) and bool(grid.any())
+            has_floor_layer |= has_word(name, FLOORS) and bool(grid.any())
             for number in sorted({number & TILE_BITS for number in used} - {0}):
                 if kind := _class_of(self._tiles[number].entry):
                     classes[kind] = classes.get(kind, False) | (grid == number)
-            if has_word(name, FLOOR_WORDS) and not solid and ((grid > 0) & ~blocked).mean() > 0.5 and not self._is_side:
+            if has_word(name, FLOORS) and not solid and ((grid > 0) & ~blocked).mean() > 0.5 and not self._is_side:
                 self.signs.above.append(f"the floor of its layer {name}")
             yield _mention(name)
         self._walls, self._corner = walls, corner
         # A map with walls and a few decorations leaves its floor undrawn.
         floor = drawn if has_floor_layer or (drawn & ~walls).sum() > 0.15 * (~walls).sum() else np.ones_like(drawn)
         origin = np.insert(corner, 1, 0)
-        self.facts |= {"floor_tiles": int((floor & ~walls).sum()), "solid_tiles": int(walls.sum())}
+        self.details |= {"floor_tiles": int((floor & ~walls).sum()), "solid_tiles": int(walls.sum())}
         runs = sum(int(np.diff(mask, axis=1, prepend=False).sum() + 1) // 2 for mask in (floor, walls))
         require_triangle_count(self._shaped_triangles + 12 * runs)
         yield Node("floor", tile_boxes(floor, 1, -1, 0) + origin, traits={"ground", "solid", "floor"})
@@ -251,7 +231,7 @@ class _Map:
             )
         for kind, chosen in classes.items():
             is_tagged = is_role(kind) or self._markup.tags_of(kind)
-            is_scenery = has_word(kind, SOLID_WORDS | FLOOR_WORDS) or chosen.sum() > 0.1 * drawn.sum()
+            is_scenery = has_word(kind, SOLIDS | FLOORS) or chosen.sum() > 0.1 * drawn.sum()
             yield from _clumps(kind, chosen, walls, origin) if is_tagged or not is_scenery else [_mention(kind)]
 
     def _volumes(self, layer: Entry, grid: Array, used: list[int]) -> Iterator[tuple[str, Array]]:
@@ -260,8 +240,9 @@ class _Map:
         def role_of(entry: Entry, *names: str) -> str:
             flags = [name for name, value in properties_of(entry).items() if is_true(value)]
             stated = [trait for name in names for trait in VOLUMES if trait in self._markup.traits_of(name)]
-            guessed = filter(VOLUMES.__contains__, map(role_in, [*flags, *names] if self._is_side else []))
-            return next(iter([*stated, *guessed]), "")
+            guessed = filter(None, map(volume_in, [*flags, *names] if self._is_side else []))
+            is_settled = any(self._markup.traits_of(name) & {"solid", "passable"} for name in names)
+            return next(iter(stated if is_settled else [*stated, *guessed]), "")
 
         of_layer = role_of(layer, layer.get("name", ""), layer.get("class", ""))
         for number in used:
@@ -278,7 +259,7 @@ class _Map:
             for end in ((0, 0), numbers.shape[::-1])
         ]
         if not corners or str(self._map.get("infinite")).lower() not in ("1", "true"):
-            corners += [np.zeros(2), np.array(self.facts["size"], float)]
+            corners += [np.zeros(2), np.array(self.details["size"], float)]
         width, height = (int(side) for side in np.ptp(corners, axis=0))
         require_tile_count(width, height)
         return np.min(corners, axis=0), (height, width)
@@ -306,9 +287,9 @@ class _Map:
             properties, [kind], self._tile_is_solid(tile) if layer_is_solid is None else layer_is_solid
         )
         traits = {"solid"} if solid else {"passable", "see_through"}
-        if solid and not number and not any(map(is_role, tags)) and (layer_is_solid or has_word(kind, SOLID_WORDS)):
+        if solid and not number and not any(map(is_role, tags)) and (layer_is_solid or has_word(kind, SOLIDS)):
             traits |= {"ground", "wall"}
-        elif squashed(kind) in _PLACE_CLASSES:
+        elif squashed(kind) in MARKS:
             traits.add("region")
 
         outlines = (
@@ -321,10 +302,11 @@ class _Map:
         name = name or kind or (f"Tile{number}_object" if number else layer.get("name", ""))
         tags = [tag.removesuffix("s") if is_role(tag.removesuffix("s")) else tag for tag in tags]
         if self._is_side:
-            traits |= {role_in(key) for key, value in properties.items() if is_true(value)} & set(VOLUMES)
-            traits |= {role_in(layer.get("name", ""))} & set(VOLUMES)
+            traits |= {volume_in(key) for key, value in properties.items() if is_true(value)} & set(VOLUMES)
+            traits |= {volume_in(layer.get("name", ""))} & set(VOLUMES)
         node = Node(name, triangles, position=position, tags=tags, traits=traits, is_whole=True)
-        return replace(node, properties=properties, id=str(entry.get("id", "")))
+        path = "/".join(filter(None, (layer.get("name", ""), name)))
+        return replace(node, properties=properties, id=str(entry.get("id", "")), editor_path=path)
 
 
 def _mention(name: str) -> Node:
@@ -339,7 +321,8 @@ def _clumps(kind: str, chosen: Array, walls: Array, origin: Array) -> Iterator[N
     for rows, columns in find_objects(label(chosen)[0]):
         height = WALL_HEIGHT if walls[rows, columns].any() else 0.1
         low, high = np.array([[columns.start, 0, rows.start]]), np.array([[columns.stop, height, rows.stop]])
-        yield Node(kind, boxes(low, high) + origin, tags=[kind], traits={"passable", "see_through"}, is_whole=True)
+        traits, use = {"passable", "see_through"}, "" if has_word(kind, PICKUPS) else "scenery"
+        yield Node(kind, boxes(low, high) + origin, tags=[kind], traits=traits, is_whole=True, use=use)
 
 
 def _is_map(path: Path) -> bool:

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levelscope.formats.flat import strip
 from levelscope.formats.tiled.files import Entry, Files, properties_of
-from levelscope.model.shapes import MAX_CORNERS
+from levelscope.model.shapes import MAX_CORNERS, strip
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 

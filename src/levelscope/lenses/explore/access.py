@@ -8,31 +8,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from levelscope.lenses.explore.finishing import (
-    JumpNeeded,
-    Play,
-    Step,
-    finishing_play,
-    jump_needed,
-    obstacle_of,
-)
+from levelscope.lenses.explore.finishing import JumpNeeded, Play, Step, finishing_play, jump_needed
+from levelscope.lenses.explore.obstacles import Reason, obstacle_of
+from levelscope.lenses.explore.reach import is_at_threshold, objects_in_reach
 from levelscope.lenses.explore.soft_locks import SoftLock, find_soft_locks
-from levelscope.model.axes import LevelAxes
 from levelscope.model.field import Field
 from levelscope.model.level import Level
 from levelscope.model.objects import DOOR, LevelObject, Point, point
+from levelscope.model.understanding import Doubt, told
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import place
-from levelscope.space.columns import HARM
-from levelscope.space.jumps import STEP, crossings, jumps_of, patches_from
+from levelscope.space.jumps import STEP, crossings, is_caught, jumps_of, patches_from
 from levelscope.space.navgrid import NavGrid
 from levelscope.space.object_index import ObjectIndex, index_objects
 from levelscope.space.playable import PlayableSpace
-from levelscope.space.sight import Occluders, place_beside
+from levelscope.space.plays import TOO_MANY_STATES
+from levelscope.space.states import TooManyStatesError
 from levelscope.space.surface import NOWHERE
-from levelscope.space.triggers import nodes_under
+from levelscope.space.triggers import nodes_under, nodes_within
 
 REACHABLE, UNREACHABLE, PIT, ROOF = range(4)
 STATES = ("reachable", "unreachable", "pit", "roof")
@@ -43,6 +38,8 @@ class Place(NamedTuple):
     name: str
     at: Point
     area: float | None = None
+    path: str | None = None  # Where its editor lists it.
+    why_unknown: str | None = None  # What might still lead there, or out of a pit, if anything.
 
 
 class Judged(NamedTuple):
@@ -57,6 +54,7 @@ class Access(Brief):
     Attributes:
         route: The steps of a play that finishes the level, each with its `action`, `name`, `at` and `words`.
         soft_locks: The ways to lose the end without dying. Where there is no end to lose, they are the pits.
+        possible_soft_locks: Those that something which was not understood may undo. Each says what, in `why_unknown`.
         obstacle: What stands in the way of an end that cannot be reached.
         jump_needed: The `height` and `distance` of a jump that would get there, or None.
         points: The points that were asked about, each with `at` and `reachable`.
@@ -97,25 +95,42 @@ class Access(Brief):
         return self.play.steps if self.play else []
 
     @cached_property
-    def soft_locks(self) -> list[SoftLock]:
+    def _soft_locks(self) -> list[SoftLock] | None:
+        """None past the search's limit."""
         if self.end_is_reachable:
-            return find_soft_locks(self.space.plays)
-        pits = [] if self.grid.level.doubt or self.space.end is not None else self.pits
+            try:
+                return find_soft_locks(self.space)
+            except TooManyStatesError:
+                return None
+        pits = [] if self.grid.level.why_groundless or self.space.end is not None else self.pits
+        words = "Drop into the pit at {}, and there is no way out."
         return [
-            SoftLock(
-                "drop",
-                "pit",
-                pit.at,
-                pit.area or 0,
-                True,
-                f"Drop into the pit at {place(pit.at)}, and there is no way out.",
-            )
+            SoftLock("drop", "pit", pit.at, pit.area or 0, True, words.format(place(pit.at)), (), pit.why_unknown)
             for pit in pits
         ]
 
+    @property
+    def soft_locks(self) -> list[SoftLock]:
+        return [lock for lock in self._soft_locks or () if not lock.why_unknown]
+
+    @property
+    def possible_soft_locks(self) -> list[SoftLock]:
+        return [lock for lock in self._soft_locks or () if lock.why_unknown]
+
+    @property
+    def why_soft_locks_unknown(self) -> str:
+        """Why there may be more soft locks than are listed, or nothing."""
+        if self._soft_locks is None:
+            return f"they hang on {told([TOO_MANY_STATES])}"
+        return next((f"one may hang on {lock.why_unknown}" for lock in self.possible_soft_locks), "")
+
     @cached_property
+    def reason(self) -> Reason:
+        return obstacle_of(self.space)
+
+    @property
     def obstacle(self) -> str:
-        return "" if self.grid.level.doubt else obstacle_of(self.space)
+        return self.reason.words
 
     @cached_property
     def jump_needed(self) -> JumpNeeded | None:
@@ -148,6 +163,8 @@ class Access(Brief):
             "reachable_area": self.reachable_area,
             "route": [step._asdict() for step in self.route],
             "soft_locks": [lock._asdict() for lock in self.soft_locks],
+            "possible_soft_locks": [lock._asdict() for lock in self.possible_soft_locks],
+            "why_soft_locks_unknown": self.why_soft_locks_unknown or None,
             "obstacle": self.obstacle or None,
             "jump_needed": self.jump_needed._asdict() if self.jump_needed else None,
         }
@@ -158,16 +175,6 @@ class Access(Brief):
         lists = {name: [one._asdict() for one in places] for name, places in self.places().items()}
         ending = {"cell_size": self.grid.frame.cell, "notes": self.notes, "report": self.report and str(self.report)}
         return answer | lists | ending
-
-
-def within_reach(grid: NavGrid, occluders: Occluders, patches: Array, index: ObjectIndex, reach: float) -> Array:
-    """Which objects a body on these patches can come within `reach` of, with nothing between."""
-    pieces = np.split(index.pieces, index.first[1:-1])[: len(index.boxes)]
-    return np.array([_can_near(grid, occluders, patches, boxes, reach, grid.body.eye) for boxes in pieces], np.bool_)
-
-
-def _can_near(grid: NavGrid, occluders: Occluders, patches: Array, boxes: Array, reach: float, eye: float) -> bool:
-    return place_beside(grid.surface, occluders, patches, boxes, reach, eye, boxes[0, 0], boxes[0, 2]) != NOWHERE
 
 
 def find_access(space: PlayableSpace) -> Access:
@@ -199,36 +206,57 @@ def find_access(space: PlayableSpace) -> Access:
             is_outside = (
                 grid.is_buried(nodes)
                 if is_covered
-                else level.is_sealed and grid.is_open_up_to(nodes[len(nodes) // 2], math.inf)
+                else body.physics.is_sealed and grid.is_open_up_to(nodes[len(nodes) // 2], math.inf)
             )
             if is_outside or (holder is not None and space.backdrop[holder]):
                 states[patch] = -1
                 continue
             if holder is not None and is_top and not _is_platform(grid, level.objects[holder], middle):
                 states[patch] = ROOF
-        listed[states[patch]].append(Place(name, axes.shown(middle), float(areas[patch])))
+        doubts = _doubts_about(space, np.flatnonzero(floor_of == patch), states[patch])
+        listed[states[patch]].append(Place(name, axes.shown(middle), float(areas[patch]), None, told(doubts) or None))
     floors, pit_places, roofs = (sorted(places, key=lambda one: -(one.area or 0)) for places in listed.values())
     doors = [*level.doors, *(thing for thing in level.objects if DOOR in thing.tags)]
     doors = [door for door in doors if _is_in_the_area(level, door)]
-    arm = 0.75 * body.height + grid.frame.cell / 2
-    is_missed = ~within_reach(grid, grid.walls, reached, index, arm) & ~space.backdrop
-    if level.workings.triggers:  # What a player sets off is in reach, though it be set into a wall.
-        used = np.reshape([one.at for one in compress(space.plays.triggers, space.plays.hoped.met >= 0)], (-1, 3))
-        is_missed &= np.array(
-            [not np.isclose(used, thing.foot, atol=1e-3).all(axis=1).any() for thing in level.objects], np.bool_
-        )
+    is_missed = ~objects_in_reach(space, index) & ~space.backdrop
     missed = (thing for thing in compress(level.objects, is_missed) if _is_in_the_area(level, thing))
     return Access(
         space=space,
         states=states[floor_of],
-        doors=[Place(door.name, axes.shown(door.foot)) for door in doors if not _is_at_threshold(grid, reached, door)],
+        doors=[_out_of_reach(space, door) for door in doors if not is_at_threshold(grid, reached, door)],
         floors=floors,
-        objects=[Place(thing.name, axes.shown(thing.foot)) for thing in missed if DOOR not in thing.tags],
+        objects=[
+            _out_of_reach(space, one)
+            for one in missed
+            if DOOR not in one.tags and one.use not in ("scenery", "working")
+        ],
         pits=pit_places,
         roofs=roofs,
         door_count=len(doors),
         notes=space.notes,
     )
+
+
+def _doubts_about(space: PlayableSpace, patches: Array, state: int) -> list[Doubt]:
+    if withholding := space.level.understanding.withholding("verdict"):
+        return [withholding]
+    if state == PIT:
+        return space.suppositions.could_leave(int(patches[0]))
+    return space.suppositions.could_reach(patches) if state == UNREACHABLE else []
+
+
+def _out_of_reach(space: PlayableSpace, thing: LevelObject) -> Place:
+    box, surface, withholding = (
+        np.array([thing.low, thing.high]),
+        space.grid.surface,
+        space.level.understanding.withholding("verdict"),
+    )
+    doubts = [withholding] if withholding else []
+    if space.suppositions.doubts and not doubts:
+        near = nodes_within(surface, *(box + np.array([[-1], [1]]) * space.body.height / 2))
+        patches = np.unique(surface.patch[near])
+        doubts = space.suppositions.could_reach(patches[~space.reached[patches]], box)
+    return Place(thing.name, space.level.axes.shown(thing.foot), None, thing.path or None, told(doubts) or None)
 
 
 def _is_in_the_area(level: Level, thing: LevelObject) -> bool:
@@ -242,18 +270,17 @@ def _is_in_the_area(level: Level, thing: LevelObject) -> bool:
 def judge_points(space: PlayableSpace, feet: Array) -> list[Judged]:
     """Whether a player can stand at each of the [n, 3] places, or fall from there to where they can."""
     grid, level, judged = space.grid, space.level, []
-    within = 0.71 if level.is_blocks else level.body.radius * (not level.has_box_body) + 1.5 * grid.frame.cell
-    for given, (x, y, z) in zip(feet, level.axes.inward(feet).tolist(), strict=True):
-        if level.is_blocks and x % 1 == z % 1 == 0:  # A block's own numbers mean its middle.
-            x, z = x + 0.5, z + 0.5
-        nodes = nodes_under(
-            grid.surface,
-            (x, y, 0 if level.axes is LevelAxes.SIDE else z),
-            within,
-            min(level.body.step, 0.3 * level.body.height) + 1e-3,
-        )
+    body = level.body
+    within = 0.71 if level.axes.counts_blocks else body.radius - body.overhang[0] + 1.5 * grid.frame.cell
+    for given, inward in zip(feet, level.axes.inward(feet), strict=True):
+        x, y, z = level.axes.centred(inward)
+        nodes = nodes_under(grid.surface, (x, y, z), within, min(body.step, 0.3 * body.height) + 1e-3)
         is_reached = any(space.reached[grid.surface.patch[node]] and grid.is_open_up_to(node, y) for node in nodes)
-        judged.append(Judged(point(given), None if level.doubt else is_reached))
+        is_unknown = level.why_groundless or (
+            not is_reached and space.suppositions.could_reach(grid.surface.patch[nodes])
+        )
+        at = point(given) if len(given) == 3 else level.axes.shown(inward)
+        judged.append(Judged(at, None if is_unknown else is_reached))
     return judged
 
 
@@ -277,8 +304,7 @@ def _is_there_at_first(space: PlayableSpace) -> Array:
     """A mask of the patches that no mover fills as the level begins."""
     if not space.level.workings.movers:
         return np.ones(len(space.reached), np.bool_)
-    plays = space.plays
-    return np.array([plays.is_open(plays.first.world, terms) for terms in plays.graph.patch_terms])
+    return space.plays.open_patches(space.plays.first)
 
 
 def _pits(space: PlayableSpace) -> tuple[Array, Array]:
@@ -288,8 +314,8 @@ def _pits(space: PlayableSpace) -> tuple[Array, Array]:
     """
     grid, surface, start = space.grid, space.grid.surface, space.start
     jumps = grid.jumps
-    if grid.body.drop < grid.deepest_fall:
-        jumps = jumps_of(surface, grid.moves_within(grid.deepest_fall), grid.body.height)
+    if grid.body.drop < grid.body.physics.deadly_fall:
+        jumps = jumps_of(surface, grid.moves_within(grid.body.physics.deadly_fall), grid.body.height)
     entered, backward = (
         patches_from(jumps.onward, surface.patch[start]),
         crossings(surface, jumps.targets, jumps.sources),
@@ -301,18 +327,26 @@ def _pits(space: PlayableSpace) -> tuple[Array, Array]:
     }
     if grid.level.workings.has_exits:
         homes.update(space.plays.graph.target[space.plays.exits].tolist())
-    homes.update(
-        np.unique(surface.patch[(surface.flags & HARM != 0) & (surface.patch != NOWHERE)]).tolist()
-    )  # To die is not to be stuck.
+    homes.update(np.flatnonzero(grid.harmful_areas).tolist())  # To die is not to be stuck.
+    homes.update(_dead_drops(space, jumps.sources))
     if grid.level.workings.has_logic:
         entered &= space.reached
     safe = np.zeros_like(entered)
     for home in homes:
         if not safe[home]:
             safe |= patches_from(backward, home)
+    for patch in np.flatnonzero(entered & ~safe & ~grid.has_air).tolist():  # Nor is to drown.
+        safe[patch] = not (patches_from(jumps.onward, patch) & grid.has_air).any()
     mouths = np.zeros_like(safe)
     mouths[surface.patch[jumps.targets[(safe & entered)[surface.patch[jumps.sources]]]]] = True
     return entered & ~safe, mouths
+
+
+def _dead_drops(space: PlayableSpace, sources: Array) -> list[int]:
+    """The patches in mid-air that have nothing under them."""
+    surface = space.grid.surface
+    caught = np.unique(surface.patch[is_caught(surface, np.arange(len(surface.y)))])
+    return list(np.setdiff1d(caught[caught != NOWHERE], surface.patch[sources]))
 
 
 def _described(grid: NavGrid, index: ObjectIndex, points: Array, is_covered: bool) -> tuple[str, int | None, bool]:
@@ -342,11 +376,3 @@ def _is_platform(grid: NavGrid, thing: LevelObject, on_top: Point) -> bool:
     """A flat object with nothing under it is there to be stood on."""
     lows, _ = grid.solid_spans(on_top[0], on_top[2])
     return thing.size[1] <= 0.4 * max(thing.size[::2]) and bool(lows.min() >= thing.low[1] - 1e-3)
-
-
-def _is_at_threshold(grid: NavGrid, reached: Array, door: LevelObject) -> bool:
-    """A door is reached by standing at its foot, and not by touching it from the street below."""
-    body = grid.body
-    sill = np.array([[*door.low, door.high[0], door.low[1] + min(door.size[1], body.step), door.high[2]]])
-    reach = 0.1 if grid.level.is_blocks else body.radius + 1.5 * grid.frame.cell
-    return _can_near(grid, grid.walls, reached, sill, float(reach), 0.25 * body.height)

@@ -1,27 +1,25 @@
-"""How a level is finished, in a designer's words: the route, or what stands in the way and what jump would do."""
+"""How a level is finished, in a designer's words: the route, and what jump would do where there is none."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from levelscope.model.body import Body
-from levelscope.model.objects import Point
-from levelscope.model.workings import Trigger
+from levelscope.model.objects import Point, with_path
+from levelscope.model.workings import Mover, Trigger
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.wording import place, readable
 from levelscope.space.columns import RIDE, SWIM
-from levelscope.space.graph import FORCING, HOPEFUL, items_of
-from levelscope.space.jumps import CARRY, CLIMB, FALL, LEAP, LINK, STEP, TELEPORT, jumps_of
+from levelscope.space.gaps import LONGEST_JUMP, SOLID
+from levelscope.space.jumps import CARRY, CLIMB, FALL, LAUNCH, LEAP, LINK, STEP, TELEPORT, jumps_of
 from levelscope.space.playable import PlayableSpace
-from levelscope.space.plays import Leg, Plays, State
+from levelscope.space.plays import Leg, Plays
 from levelscope.space.routes import NODE, Router, joined_routes, route_between
 from levelscope.space.surface import NOWHERE
 
-_REASONS_GIVEN = 3
-_LONGEST_JUMP = 16  # body heights
 _PRECISION = 0.02
 
 
@@ -52,20 +50,29 @@ class JumpNeeded(NamedTuple):
 class Play(NamedTuple):
     steps: list[Step]  # Plain walking is left out, and so are triggers that the play does not need.
     walk: Array  # The rows of a route.
+    flights: Array  # The numbers of the rows at which a jump lands.
 
 
 def finishing_play(space: PlayableSpace) -> Play:
     """For a level that can be finished."""
     plays, node, steps, walks = space.plays, space.start, list[Step](), list[Array]()
+    flown = set[tuple[int, int]]()
     needed, router = _needed_triggers(plays), space.grid.router()
     for leg in plays.legs:
         walk, made = _walk_along(plays, leg, router, node)
+        flown |= {
+            (plays.moves.sources[one], plays.moves.targets[one])
+            for one in made
+            if plays.moves.kinds[one] in (LEAP, LAUNCH)
+        }
         for step in filter(None, (step_along(plays, move) for move in made)):
             if not (steps and step[:2] == steps[-1][:2] and step.action in ("swim", "climb", "ride")):
                 steps.append(step)
         steps += [step_for(plays, trigger) for trigger in leg.triggers if trigger in needed]
         node, walks = leg.goal, [*walks, walk]
-    return Play([step for step, _ in groupby(steps)], joined_routes(walks))
+    walk = joined_routes(walks)
+    flights = [row for row, pair in enumerate(pairwise(walk[:, NODE].astype(np.int64).tolist()), 1) if pair in flown]
+    return Play([step for step, _ in groupby(steps)], walk, np.array(flights, np.int64))
 
 
 def _walk_along(plays: Plays, leg: Leg, router: Router, node: int) -> tuple[Array, list[int]]:
@@ -89,11 +96,13 @@ def _needed_triggers(plays: Plays) -> set[int]:
     for leg in reversed(plays.legs):
         for number in reversed(leg.triggers):
             trigger = plays.triggers[number]
-            if trigger.ends or items.intersection(trigger.gives) or any(one.mover in movers for one in trigger.effects):
+            effects = [one for one in trigger.effects if one.mover in movers]
+            if trigger.ends or items.intersection(trigger.gives) or effects:
                 needed.add(number)
+                movers |= {mover for effect in effects for mover, _ in effect.when}
                 items.update(trigger.needs)
         for terms in (plays.terms[plays.graph.terms[edge]] for edge in leg.edges):
-            movers |= {mover for mover, bits in terms.stops if not bits & plays.first.world.stops[mover]}
+            movers |= {mover for mover, bits in terms.stops if not bits & plays.first.stops[mover]}
             items.update(plays.triggers[terms.gate].needs if terms.gate != NOWHERE else ())
     return {number for number in needed if plays.triggers[number].ends or not plays.triggers[number].is_automatic}
 
@@ -113,12 +122,9 @@ def step_along(plays: Plays, move: int) -> Step | None:
             if bits.bit_count() == 1 and plays.movers[one].is_running
         ]
         kind, means = (CARRY, moving[0]) if moving else (kind, means)
-    if kind == TELEPORT:
-        action, name, words = (
-            "teleport",
-            plays.triggers[means].name,
-            f"take the {plays.triggers[means].name} at {at} to {to}",
-        )
+    if kind in (TELEPORT, LAUNCH):
+        action, name = "teleport" if kind == TELEPORT else "ride", plays.triggers[means].name
+        words = f"take the {name} at {at} to {to}"
     elif kind == CARRY:
         action, name, words = "ride", plays.movers[means].name, f"ride the {plays.movers[means].name} from {at}"
     elif kind == LINK:
@@ -132,7 +138,7 @@ def step_along(plays: Plays, move: int) -> Step | None:
         action, name = "jump", "ledge" if rise > grid.body.step else "gap"
         words = f"{'jump' if grid.body.jump_height else 'run over the gap'} from {at} to {to}"
     elif kind in (FALL, LEAP):
-        action, name, words = "drop", "ledge", f"drop by {readable(-rise)} from {at}"
+        action, name, words = "drop", "ledge", f"drop by {readable(-rise * grid.level.axes.pixels[1])} from {at}"
     else:
         return None
     return Step(action, name, shown(here), words)
@@ -140,129 +146,32 @@ def step_along(plays: Plays, move: int) -> Step | None:
 
 def step_for(plays: Plays, number: int) -> Step:
     trigger, axes = plays.triggers[number], plays.grid.level.axes
-    words = f"{'reach' if trigger.ends else trigger.action} {_named(plays, trigger)}"
+    words = f"{'reach' if trigger.ends else trigger.action} the {named(plays, trigger)}"
     if trigger.ends and trigger.is_automatic:
         words = f"the level ends with the {trigger.name}"
-    moved = [mover for effect in trigger.effects if (mover := plays.movers[effect.mover]).name != trigger.name]
+    movers = (plays.movers[mover] for mover in dict.fromkeys(effect.mover for effect in trigger.effects))
+    moved = [mover for mover in movers if mover.name != trigger.name]
     if moved and trigger.action != "open":
         first, more = moved[0], f" and {len(moved) - 1} more" if len(moved) > 1 else ""
-        words += f", which moves the {first.name} at {axes.place(first.at)}{more}"
+        words += f", which moves the {named(plays, first)}{more}"
     return Step(trigger.action, trigger.name, axes.shown(trigger.at), words)
 
 
-def _named(plays: Plays, trigger: Trigger) -> str:
-    return f"the {trigger.name} at {place(plays.grid.level.shown(trigger.at))}"
-
-
-def obstacle_of(space: PlayableSpace) -> str:
-    """Sentences on what stands between the start and an end that cannot be reached."""
-    if space.end is None or space.is_finished:
-        return ""
-    if space.level.workings.has_logic:
-        plays = space.plays
-        if not plays.outcome.is_certain:
-            return ""
-        state = plays.outcome.dead_end or plays.first
-        if reasons := why_shut(plays, state):
-            if state.earlier is None:
-                return reasons
-            done = step_for(plays, state.fired[0]).words
-            return f"Every order of play shuts the way first. One is to {done}. Then: {reasons}"
-    assert space.level.end is not None
-    nearest = space.position(space.end)
-    apart, at = readable(math.dist(space.level.end, nearest)), space.level.axes.place(nearest)
-    return str(space.gap or f"It is {apart} from the nearest place to stand, which is {at}.")
-
-
-def why_shut(plays: Plays, state: State) -> str:
-    """The doors and keys that keep a player from the end, or nothing if opening them all would not do."""
-    return " ".join(_Locks(plays, state).reasons())
-
-
-class _Locks:
-    def __init__(self, plays: Plays, state: State) -> None:
-        self._plays, self._state = plays, state
-        self._hoped, self._forced = plays.spread(state, HOPEFUL), plays.spread(state, FORCING)
-        self._blamed: set[int] = set()
-
-    def reasons(self) -> Iterator[str]:
-        wanted = self._forced.exit
-        for _ in range(_REASONS_GIVEN):
-            if wanted == NOWHERE:
-                return
-            words, wanted = self._why_not(wanted)
-            yield words
-
-    def _first_shut(self, trigger: int) -> tuple[int, int, int]:
-        """On the way to a trigger: a mover and the stops that it cannot get to, or else a teleporter that is off."""
-        plays = self._plays
-        for edge in plays.path_to(self._forced, int(self._forced.met[trigger])):
-            terms = plays.terms[plays.graph.terms[edge]]
-            for mover, bits in terms.stops:
-                if not bits & self._hoped.world.stops[mover]:
-                    return mover, bits, NOWHERE
-            if not plays.is_open(self._hoped.world, plays.graph.terms[edge]):
-                return NOWHERE, 0, terms.gate
-        return NOWHERE, 0, NOWHERE
-
-    def _why_not(self, trigger: int) -> tuple[str, int]:
-        """A sentence, and the trigger that it leaves to explain."""
-        plays, (mover, bits, gate) = self._plays, self._first_shut(trigger)
-        if mover == NOWHERE:
-            locked = trigger if gate == NOWHERE else gate
-            words, wanted = self._lack_of(locked)
-            return f"The {_named(plays, plays.triggers[locked])[4:]} {words}.", wanted
-        self._blamed.add(mover)
-        subject = f"The {plays.movers[mover].name} at {plays.grid.level.axes.place(plays.movers[mover].at)}"
-        rules, world = plays.rules, self._state.world
-        effects = np.flatnonzero(
-            (rules.mover == mover) & (rules.passes[:, int(world.stops[mover]).bit_length() - 1] & bits != 0)
-        )
-        openers = [
-            one
-            for one in (np.searchsorted(rules.first_effect, effects, "right") - 1).tolist()
-            if not (world.spent[one] and rules.once[one])
-        ]
-        if not openers:
-            return f"{subject} is in the way, and nothing moves it{' back' if self._state.earlier else ''}.", NOWHERE
-        nearest = min(openers, key=lambda one: (self._hoped.met[one] == NOWHERE, self._forced.met[one] == NOWHERE))
-        if self._hoped.met[nearest] != NOWHERE:
-            words, wanted = self._lack_of(nearest)
-            return f"{subject} {words}.", wanted
-        words, wanted = self._out_of_reach(nearest)
-        is_its_own = plays.triggers[nearest].action == "open" and wanted == NOWHERE
-        return f"{subject} {'opens only from its other side' if is_its_own else f'is moved by {words}'}.", wanted
-
-    def _lack_of(self, trigger: int) -> tuple[str, int]:
-        plays = self._plays
-        lacking = np.flatnonzero(plays.rules.needs[trigger] > self._hoped.world.items)
-        if not len(lacking):
-            return "does not move far enough", NOWHERE
-        name, gives = items_of(plays.triggers)[lacking[0]], plays.rules.gives[:, lacking[0]] > 0
-        givers = np.flatnonzero(gives & ~self._state.world.spent & (self._hoped.fired == 0)).tolist()
-        if not givers:
-            return f"needs the {name}, and {'there is none left' if gives.any() else 'the level has none'}", NOWHERE
-        words, wanted = self._out_of_reach(givers[0])
-        return f"needs {words}", wanted
-
-    def _out_of_reach(self, trigger: int) -> tuple[str, int]:
-        named = _named(self._plays, self._plays.triggers[trigger])
-        if self._first_shut(trigger)[0] in self._blamed:
-            return f"{named}, which lies beyond it", NOWHERE
-        return f"{named}, which is out of reach", trigger if self._forced.met[trigger] != NOWHERE else NOWHERE
+def named(plays: Plays, thing: Trigger | Mover) -> str:
+    return f"{with_path(thing.name, thing.path)} at {plays.grid.level.place(thing.at)}"
 
 
 def jump_needed(space: PlayableSpace) -> JumpNeeded | None:
     """A jump that would finish the level and has nothing to spare, where the body's own is not fixed by its game."""
     level, body = space.level, space.body
-    if space.end is None or space.is_finished or level.knows_jump or level.is_blocks or level.doubt:
+    if space.end is None or space.is_finished or body.physics.jump == "fixed" or level.why_groundless:
         return None
-    if level.is_tiled:  # Its walls have no real height.
+    if not level.axes.has_heights or (space.gap and space.gap.obstacle == SOLID):
         return None
     trial, size = _JumpTrial(space), body.height
     while not trial.finishes(size / 2, size):
         size *= 2
-        if size > _LONGEST_JUMP * body.height:
+        if size > LONGEST_JUMP * body.height:
             return None
     size = _least(lambda tried: trial.finishes(tried / 2, tried), size)
     height = _least(lambda tried: trial.finishes(tried, size), size / 2)
@@ -292,9 +201,8 @@ class _JumpTrial:
     def finishes(self, height: float, distance: float) -> bool:
         space, grid = self._space, self._space.grid
         leaps = grid.leaps_of(space.body.changed(jump_height=height, jump_distance=distance), self._sources)
-        end = None if space.level.workings.has_exits else space.end
-        plays = Plays(grid, space.start, end, grid.moves_within(space.body.drop, leaps))
-        is_finished = plays.outcome.last is not None
+        plays = Plays(grid, space.start, space.goal, grid.moves_within(space.body.drop, leaps))
+        is_finished = bool(plays.legs)
         if is_finished and self._sources is None:
             self._sources = np.unique(leaps.sources).astype(np.int64)
         return is_finished

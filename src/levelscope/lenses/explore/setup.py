@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from levelscope.lenses.explore.finishing import obstacle_of
 from levelscope.lenses.explore.modules import standing_scores, volumes
+from levelscope.lenses.explore.obstacles import obstacle_of
 from levelscope.lenses.explore.rules import MODULES, Rules
 from levelscope.lenses.explore.scanning import Senses
 from levelscope.model.level import Level
@@ -195,7 +195,7 @@ def set_up(perception: Perception, *, partial: bool) -> ExploreSetup:
         raise InputError(
             f"{space.level.path or space.level.name}: the end {place(end)} cannot be reached from the start"
             f" {place(start)}. Walkable ground comes within {readable(math.dist(nearest, end))} of it, at"
-            f" {place(nearest)}. {obstacle_of(space)} Move the end, add a link in the side file, or use"
+            f" {place(nearest)}. {obstacle_of(space).words} Move the end, add a link in the side file, or use"
             f" --partial to explore the reachable part.{advice}"
         )
     return ExploreSetup(perception, space.start, perception.rules.step_size)

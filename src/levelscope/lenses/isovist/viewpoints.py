@@ -8,7 +8,6 @@ import numpy as np
 
 from levelscope.lenses.isovist.measure import Sight
 from levelscope.lenses.isovist.rays import MAX_RADIUS
-from levelscope.model.axes import LevelAxes
 from levelscope.model.level import Area, Level
 from levelscope.model.mesh import Mesh
 from levelscope.runtime.arrays import Array
@@ -40,7 +39,7 @@ class IsovistSetup:
         if self.space is None:
             return self.level.notes()
         notes = [*self.space.notes, f"Isovists are measured on cells of {self.level.cell_size:g} units."]
-        if self.level.axes is LevelAxes.SIDE:
+        if self.level.axes.is_side:
             notes.append("They are the character's view within a thin slice, and not what the screen shows a player.")
         return notes
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levelscope.lenses.layout.walkways import Walkways, root_of
-from levelscope.model.axes import LevelAxes
+from levelscope.lenses.layout.walkways import Walkways
 from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
+from levelscope.space.jumps import root_of
 from levelscope.space.raster import whole
 from levelscope.space.surface import NOWHERE
 
@@ -25,7 +25,7 @@ class Chokepoint(NamedTuple):
 
 def find_chokepoints(ways: Walkways) -> list[Chokepoint]:
     """Those with the most beyond them are first, and then the narrowest. A level seen from the side has none."""
-    if ways.space.level.axes is LevelAxes.SIDE:
+    if ways.space.level.axes.is_side:
         return []
     widths, height = 2 * (ways.clearance + ways.space.grid.inset), float(ways.space.body.height)
     rooms = np.full(len(widths), NOWHERE)
@@ -108,6 +108,6 @@ def _width_at(ways: Walkways, node: int, clear_width: float) -> float:
         while (at := ways.beside[at, way]) != NOWHERE and runs[way % 2] * grid.frame.cell <= clear_width:
             runs[way % 2] += 1
     width = min(min(runs) * grid.frame.cell + 2 * grid.inset, float(clear_width) + grid.frame.cell)
-    if (tile := grid.level.tile_size) and abs(round(width / tile) * tile - width) <= grid.frame.cell:
+    if (tile := grid.level.axes.tile) and abs(round(width / tile) * tile - width) <= grid.frame.cell:
         return round(width / tile) * tile
     return round(width, 3)

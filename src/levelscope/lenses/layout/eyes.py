@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from levelscope.model.axes import LevelAxes
 from levelscope.model.field import Field
 from levelscope.model.level import Level
 from levelscope.runtime.arrays import Array
@@ -49,8 +48,9 @@ def tiled_ground(level: Level, walked: NavGrid | None = None) -> Ground:
 
     `walked` is the level's own grid, if that is at hand. On a large map it is the very one that is needed.
     """
-    assert level.tile_size is not None
-    level = replace(level, walk_cell=level.tile_size, body=level.body.changed(radius=level.tile_size / 4))
+    tile = level.axes.floor_tile
+    assert tile is not None
+    level = replace(level, walk_cell=tile, body=level.body.changed(radius=tile / 4))
     is_same = walked is not None and (walked.frame.cell, walked.body) == (level.walk_cell, level.body)
     grid = walked if walked and is_same else build_navgrid(level)
     if not grid.is_floor.any():
@@ -117,7 +117,7 @@ def eyes_over(ground: Ground, stride: int) -> Eyes:
 
 def at_most(ground: Ground, stride: int, count: int) -> Eyes:
     """With the least multiple of this stride that gives no more than so many eyes."""
-    across = 1 if ground.grid.level.axes is LevelAxes.SIDE else 2
+    across = ground.grid.level.axes.ground_dimensions
     times = math.ceil((len(ground.nodes) / count) ** (1 / across) / stride)
     while len(eyes := eyes_over(ground, stride * times)) > count:
         times = math.ceil(times * (len(eyes) / count) ** (1 / across))

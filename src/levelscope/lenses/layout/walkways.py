@@ -1,8 +1,6 @@
 """The walking graph of the playable space, with every move taken both ways, and its dead ends and loops."""
 
-import heapq
 import math
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,9 +10,10 @@ from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.kernels import hot_kernel
-from levelscope.space.jumps import CLIMB, TELEPORT
+from levelscope.space.jumps import CLIMB, TELEPORT, root_of
 from levelscope.space.playable import PlayableSpace
 from levelscope.space.raster import whole
+from levelscope.space.routes import push, remove_least
 from levelscope.space.surface import NOWHERE, WAY_X, WAY_Z
 
 if TYPE_CHECKING:
@@ -137,14 +136,6 @@ def _list_steps(steps: Array, positions: Array, filled: Array, targets: Array, l
             filled[node] += 1
 
 
-@hot_kernel
-def root_of(parents: Array, node: int) -> int:
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node
-
-
 def find_dead_ends(ways: Walkways) -> list[DeadEnd]:
     """Branches twice as deep as their one way in is wide, with no loop and nothing that the route needs."""
     space, distances, count = ways.space, ways.distances, len(ways.nodes)
@@ -219,24 +210,68 @@ def _loop_closings(ways: Walkways) -> list[tuple[float, int]]:
     ends = np.where(bands[ends[:, :1]] < bands[ends[:, 1:]], ends, ends[:, ::-1])
     ends = ends[np.argsort(ways.distances[ends[:, 1]], kind="stable")]
     ends = ends[np.sort(np.unique(pieces[ends] @ (count, 1), return_index=True)[1])]
-    joined, loops = defaultdict[int, dict[int, float]](dict), []
-    rises = (np.diff(bands[ends])[:, 0] * thickness).tolist()
-    for (near, far), rise, node in zip(pieces[ends].tolist(), rises, ends[:, 1], strict=True):
-        length = rise + _distance(joined, near, far) if joined[far] and joined[near] else 0
-        if _SHORTEST_LOOP * space.body.height <= length < math.inf:
-            loops.append((length, int(node)))
-        joined[near][far] = joined[far][near] = rise
-    return sorted(loops, reverse=True)
+    named, links = np.unique(pieces[ends], return_inverse=True)
+    rises, lengths = np.diff(bands[ends])[:, 0] * thickness, np.zeros(len(ends))
+    room = _Joined(
+        parents=np.arange(len(named)),
+        last=np.full(len(named), NOWHERE),
+        earlier=np.empty(2 * len(ends), np.int64),
+        stamps=np.full(len(named), NOWHERE),
+        distances=np.empty(len(named)),
+        heap_keys=np.empty(2 * len(ends) + 1, np.float32),
+        heap_pieces=np.empty(2 * len(ends) + 1, np.int32),
+    )
+    _close_loops(links.reshape(-1, 2), rises, room, lengths)
+    is_long = lengths >= _SHORTEST_LOOP * space.body.height
+    return sorted(zip(lengths[is_long].tolist(), ends[is_long, 1].tolist(), strict=True), reverse=True)
 
 
-def _distance(joined: dict[int, dict[int, float]], start: int, goal: int) -> float:
-    waiting, done = [(0.0, start)], set()
-    while waiting:
-        distance, here = heapq.heappop(waiting)
-        if here == goal:
-            return distance
-        if here not in done:
-            done.add(here)
-            for other, length in joined[here].items():
-                heapq.heappush(waiting, (distance + length, other))
-    return math.inf
+class _Joined(NamedTuple):
+    """The pieces that links have joined so far. End `e` of link `n` is number `2 * n + e`."""
+
+    parents: Array  # a union-find forest
+    last: Array  # [piece] its latest end
+    earlier: Array  # [end] the end before it at the same piece
+    stamps: Array  # [piece] the link for whose search its distance holds
+    distances: Array
+    heap_keys: Array
+    heap_pieces: Array
+
+
+@hot_kernel
+def _close_loops(links: Array, rises: Array, joined: _Joined, lengths: Array) -> None:
+    """Add the links in turn. One between pieces that are joined already closes a loop, and gets its length."""
+    for link in range(len(links)):
+        one, other = root_of(joined.parents, links[link, 0]), root_of(joined.parents, links[link, 1])
+        if one == other:
+            lengths[link] = rises[link] + _way_round(links, rises, joined, link)
+        joined.parents[one] = other
+        for end in range(2):
+            joined.earlier[2 * link + end], joined.last[links[link, end]] = (
+                joined.last[links[link, end]],
+                2 * link + end,
+            )
+
+
+@hot_kernel
+def _way_round(links: Array, rises: Array, joined: _Joined, link: int) -> float:
+    """The shortest distance between a link's ends by the links before it."""
+    start, size = links[link, 0], whole(1)
+    joined.stamps[start], joined.distances[start] = link, 0.0
+    push(joined.heap_keys, joined.heap_pieces, whole(0), 0.0, start)
+    while joined.heap_pieces[0] != links[link, 1]:
+        here, is_stale, size = (
+            joined.heap_pieces[0],
+            joined.heap_keys[0] > np.float32(joined.distances[joined.heap_pieces[0]]),
+            size - 1,
+        )
+        remove_least(joined.heap_keys, joined.heap_pieces, size)
+        end = NOWHERE if is_stale else joined.last[here]
+        while end != NOWHERE:
+            there, distance = links[end // 2, 1 - end % 2], joined.distances[here] + rises[end // 2]
+            if joined.stamps[there] != link or distance < joined.distances[there] - 1e-3 * rises[end // 2]:
+                joined.stamps[there], joined.distances[there] = link, distance
+                push(joined.heap_keys, joined.heap_pieces, size, distance, there)
+                size += 1
+            end = joined.earlier[end]
+    return float(joined.distances[links[link, 1]])

@@ -1,79 +1,61 @@
-"""Guesses what a file leaves unsaid, from the names and sizes of its nodes.
+"""Guesses how a tree of nodes is made up: its helpers, its colliders, its ground, its objects and its marked places.
 
-A guess only adds a tag or a trait to a node, never against what the file or the side file states, and each is reported.
+A guess only adds a tag or a trait to a node, never against what the file or the side file states, and each is recorded.
 """
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from levelscope.formats.nodes import Node, footprint, is_flat
-from levelscope.model.mesh import bounds_of, near_the_play
-from levelscope.model.objects import END, START, plain_tag, squashed, tags_in_name, type_of, words_of
-from levelscope.runtime.arrays import Array
-from levelscope.runtime.wording import tallied
-
-_SKIPPED = re.compile(r"(?:^| )(nav ?mesh|navigation ?(mesh|region)|sky ?(box|dome|sphere)|noimp|occonly)(?: |$)|^sky$")
-_COLLIDER = re.compile(
-    r"^U(?:CX|BX|SP|CP)_|[-_$](?:conv)?colonly|[-_. ]?(?:collider|collision(?:[-_ ]?shape)?(?:3d)?)s?", re.I
+from levelscope.formats.understand.ledger import Ledger
+from levelscope.formats.understand.vocabulary import (
+    COLLIDER,
+    CONVEX,
+    DETAIL,
+    FOLDERS,
+    GROUNDS,
+    HELPER,
+    PLACES_IN_A_GAME,
+    tags_in_name,
+    without_filler,
 )
-_DETAIL = re.compile(r"(?:(?:^|[-_. ]+)(?i:lod)|LOD)[-_ ]?(\d)(?![a-zA-Z\d])")
-_GROUND_WORDS = {"ground", "terrain", "floor", "floors", "landscape", "plane", "heightmap"}
+from levelscope.model.mesh import bounds_of, near_the_play
+from levelscope.model.objects import DOOR, END, START, plain_tag, squashed, type_of, words_of
+from levelscope.model.shapes import convex_hull
+from levelscope.runtime.arrays import Array
+
 _MOST_PARTS = 256
-_GENERIC = {"", "parent", "group", "root", "rootnode", "empty", "node", "scene", "collection", "gameobject", "level"}
-_GENERIC |= {"environment", "props", "objects", "world", "map", "sketchfabmodel", "gltfscenerootnode", "noded"}
-_GAME_PLACES = {
-    START: ("player", "playerone", "hero", "character"),
-    END: (
-        "exit",
-        "levelexit",
-        "exitdoor",
-        "exitarea",
-        "goal",
-        "goalarea",
-        "finishline",
-        "endflag",
-        "win",
-        "winarea",
-        "flag",
-    ),
-}
 _GROUND_SHARE = 0.4  # A mesh that covers this much of the level is its ground.
 
 
-class Guesses:
-    """Makes the guesses about one tree, and keeps the names of the nodes that each was made for."""
-
-    def __init__(self) -> None:
-        self.names: dict[str, list[str]] = defaultdict(list)
-        self._whole = np.zeros((2, 3))
-
-    def note(self) -> list[str]:
-        if not self.names:
-            return []
-        guesses = "; ".join(f"{what.replace('_', ' ')}: {tallied(names, 3)}" for what, names in self.names.items())
-        return [f"Guessed from names and sizes, which a side file can correct. {guesses[0].upper()}{guesses[1:]}."]
+class Structure:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._whole = ledger, np.zeros((2, 3))
 
     def find_helpers(self, node: Node) -> None:
         """Mark what is no part of the level, such as a sky box, a navmesh or a coarser level of detail."""
         coarser = _coarser_details(node.children)
         for child in node.children:
             is_stated = child.traits & {"solid", "ignore"}
-            is_helper = child in coarser or (not child.is_whole and _SKIPPED.search(" ".join(words_of(child.name))))
+            is_helper = child in coarser or (not child.is_whole and HELPER.search(" ".join(words_of(child.name))))
             if is_helper and not is_stated:
                 child.traits.add("ignore")
-                self.names["left_out"].append(child.name)
+                self._ledger.guess(child, "left_out")
             else:
                 self.find_helpers(child)
 
     def find_colliders(self, node: Node, parent: Node | None = None) -> None:
         """Take the meshes that are named as colliders for colliders, and mark the meshes that colliders stand for."""
-        is_in_folder = parent is not None and _COLLIDER.fullmatch(type_of(parent.name))
-        if node.triangles is not None and (is_in_folder or (not node.is_whole and _COLLIDER.search(node.name))):
+        is_in_folder = parent is not None and COLLIDER.fullmatch(type_of(parent.name))
+        if node.triangles is not None and (is_in_folder or (not node.is_whole and COLLIDER.search(node.name))):
             node.triangles, node.collider = None, node.triangles
-            self.names["collider"].append(node.name)
+            self._ledger.guess(node, "collider")
+        if (
+            CONVEX.search(node.name)
+            and (shape := node.triangles if node.collider is None else node.collider) is not None
+        ):
+            node.collider = convex_hull(shape)
         for child in node.children:
             self.find_colliders(child, node)
         for twin in _twins(node, parent):
@@ -81,12 +63,14 @@ class Guesses:
 
     def find_roles(self, root: Node, body_height: float, *, is_a_game: bool = False) -> None:
         """Add the tags that names spell out, and mark the ground and the whole objects."""
+        stated_places = {START, END} & {plain_tag(tag) for node in root.walk() for tag in node.tags}
         for node in root.walk():
             node.guessed_tags = set(tags_in_name(node.name)) - set(map(plain_tag, node.tags))
-            for tag in sorted(node.guessed_tags):
+            node.guessed_tags -= {DOOR} if node.stated & {"solid", "ground"} else set()
+            for tag in sorted(node.guessed_tags - stated_places):
                 if tag not in (START, END) or node.is_leaf or node.is_whole:
-                    self.names[tag].append(node.name)
-        for tag, names in _GAME_PLACES.items() if is_a_game else ():
+                    self._ledger.guess(node, tag)
+        for tag, names in PLACES_IN_A_GAME.items() if is_a_game else ():
             if not any(tag in node.all_tags and (node.is_leaf or node.is_whole) for node in root.walk()):
                 self._find_place(root, tag, names)
         if boxes := [node.own_bounds for node in root.walk() if node.own_bounds is not None]:
@@ -97,11 +81,11 @@ class Guesses:
     def _find_place(self, root: Node, tag: str, names: Sequence[str]) -> None:
         """In a game's own files, the start is where the player stands. The earlier names are the likelier."""
         for name in names:
-            found = [node for node in root.walk() if name in ("".join(words_of(one)) for one in (node.name, node.kind))]
+            found = [node for node in root.walk() if name in map(without_filler, (node.name, node.kind))]
             for node in found[: 1 if tag == START else None]:
                 node.guessed_tags.add(tag)
                 node.is_whole = True
-                self.names[tag].append(node.name)
+                self._ledger.guess(node, tag)
             if found:
                 return
 
@@ -112,7 +96,7 @@ class Guesses:
             and self._is_ground(node, under_ground)
         ):
             node.traits.add("ground")
-            self.names["ground"].append(node.name or "a mesh with no name")
+            self._ledger.guess(node, "ground", "its name" if _is_named_ground(node) else "its size")
         is_ground = "ground" in node.traits
         node.seems_whole = not is_ground and _is_one_thing(node, float(np.ptp(self._whole[:, ::2], axis=0).max()))
         if is_ground:
@@ -136,7 +120,7 @@ class Guesses:
 
 def _coarser_details(siblings: list[Node]) -> set[Node]:
     """Those such as `Wall_LOD1`, where there is a finer one of the same name."""
-    details = [(node, _DETAIL.search(node.name)) for node in siblings]
+    details = [(node, DETAIL.search(node.name)) for node in siblings]
     numbered = [(node, node.name[: found.start()], int(found[1])) for node, found in details if found]
     finest = {node.name: 0 for node, found in details if not found and node.name}
     for _, stem, number in numbered:
@@ -162,9 +146,9 @@ def _twins(node: Node, parent: Node | None) -> Iterator[Node]:
 
 
 def _is_named_ground(node: Node) -> bool:
-    """`NavGrid` and `floor_stone` are, and a `Floor Lamp` is not."""
+    """`Terrain` and `floor_stone` are, and a `Floor Lamp` is not."""
     words = set(words_of(node.name))
-    return bool(words & _GROUND_WORDS) and (words <= _GROUND_WORDS or node.bounds is None or is_flat(node.bounds))
+    return bool(words & GROUNDS) and (words <= GROUNDS or node.bounds is None or is_flat(node.bounds))
 
 
 def _is_one_thing(node: Node, level_side: float) -> bool:
@@ -178,7 +162,7 @@ def _is_one_thing(node: Node, level_side: float) -> bool:
         return True
     name = "".join(words_of(node.name))
     is_plural = name.endswith("s") and any("".join(words_of(child.name)).startswith(name[:-2]) for child in drawn)
-    if name in _GENERIC or is_plural or (len(drawn) > 1 and any(child.is_body for child in drawn)):
+    if not name or name in FOLDERS or is_plural or (len(drawn) > 1 and any(child.is_body for child in drawn)):
         return False
     return _all_touch(np.array([child.bounds for child in drawn]), 0.05 * np.ptp(node.bounds, axis=0).max())
 
@@ -193,4 +177,4 @@ def _all_touch(boxes: Array, slack: float) -> bool:
 
 
 def _twin_name(name: str) -> str:
-    return squashed(_COLLIDER.sub("", name)).removesuffix("mesh")
+    return squashed(COLLIDER.sub("", name)).removesuffix("mesh")
