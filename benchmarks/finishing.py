@@ -1,7 +1,12 @@
-"""The verdicts of `access` on shipped Doom and Quake maps, and the time and memory of the whole command."""
+"""The verdicts of `access` on shipped Doom and Quake maps, and the time and memory of the whole command.
+
+Further folders of Quake maps may be named, such as one with the sources of id's own.
+"""
 
 import json
 import statistics
+import sys
+from pathlib import Path
 
 from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope
 from levelscope.formats.doom.wad import map_names
@@ -22,7 +27,9 @@ def measure(title: str, maps: dict[str, list[object]]) -> None:
     stood = [point["reachable"] for answer in answers for point in answer.get("points", [])]
     seconds = [run.cpu for run in runs]
     print(
-        f"\n{sum(answer['end_is_reachable'] is True for answer in answers)} of {len(answers)} finished;"
+        f"\n{sum(answer['end_is_reachable'] is True for answer in answers)} of {len(answers)} finished,"
+        f" {sum(answer['end_is_reachable'] is False for answer in answers)} not;"
+        f" {sum(len(answer['soft_locks']) for answer in answers)} soft locks;"
         f" {sum(stood):,} of {len(stood):,} places in reach; {statistics.median(seconds):.2f} CPU s at the median and"
         f" {max(seconds):.2f} at the most; {max(run.peak_mb for run in runs):.0f} MB at the most."
     )
@@ -34,3 +41,5 @@ if __name__ == "__main__":
         "Freedoom", {name: [f"{WAD}#{name}", "--points", DATA / f"doom/stood/{name}.csv"] for name in map_names(WAD)}
     )
     measure("LibreQuake", {path.stem: [path] for path in sorted(DATA.glob("quake/lq_e*.map"))})
+    for folder in map(Path, sys.argv[1:]):
+        measure(folder.name, {path.stem: [path] for path in sorted(folder.glob("e[1-4]m*.map"))})

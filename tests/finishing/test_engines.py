@@ -21,6 +21,7 @@ from tests.finishing.corridors import (
     quake,
     saved,
     tile_map_data,
+    wad,
 )
 
 WAD = "doom/freedoom1-maps.wad"
@@ -306,3 +307,27 @@ def test_each_ldtk_sample_is_seen_the_right_way(data, name, view, levels):
     assert (level.axes.view, len(level.details["levels"])) == (view, levels)
     assert level.understanding.withholding("verdict") is None
     assert levelscope.load(f"{data}/ldtk/{name}.ldtk#{levels}").details["levels"] == level.details["levels"][-1:]
+
+
+@pytest.mark.parametrize(("texture", "rises"), [(b"STEP1", {16}), (b"STARTAN3", {128}), (b"MYOWN", set())])
+def test_a_floor_rises_by_its_lower_texture(tmp_path, texture, rises):
+    lines = [(0, 1, 1, 158, 1, 0, -1), (1, 2, 1, 0, 0, 0, -1), (2, 3, 4, 0, 0, 1, 2), (3, 0, 1, 0, 0, 0, -1)]
+    lines += [(2, 4, 1, 0, 0, 3, -1), (4, 5, 1, 0, 0, 3, -1), (5, 3, 1, 0, 0, 3, -1)]
+    corners = (0, 0, 0, 128, 128, 128, 128, 0, 256, 128, 256, 0)
+    lumps = {
+        "THINGS": struct.pack("<5h", 64, 64, 0, 1, 7),
+        "LINEDEFS": b"".join(struct.pack("<7h", *line) for line in lines),
+        "SIDEDEFS": b"".join(struct.pack("<4x8s8s8sh", b"-", texture, b"-", sector) for sector in (0, 0, 1, 1)),
+        "VERTEXES": struct.pack("<12h", *corners),
+        "SECTORS": b"".join(struct.pack("<2h8s8s3h", 0, 300, b"F", b"F", 160, 0, tag) for tag in (0, 1)),
+    }
+    level = levelscope.load(saved(tmp_path, "a.wad", wad(("MAP01", b""), *lumps.items())))
+    assert {mover.stops[-1][1] for mover in level.workings.movers} == rises
+    assert any("MYOWN" in doubt.what for doubt in level.understanding.doubts) is (not rises)
+
+
+def test_a_wind_throws_a_player_over_a_gap_that_no_jump_clears(tmp_path):
+    stretches = corridor("start", "", Stretch(floor=-5, length=7), "", "", "end")
+    assert levelscope.access(saved(tmp_path, "a.map", quake(stretches))).end_is_reachable is False
+    wind = entity("trigger_push", brush(200, 260, 0, 60, texture="trigger"), angles="-20 0 0", speed=120)
+    assert "wind" in [step.name for step in levelscope.access(saved(tmp_path, "b.map", quake(stretches, wind))).route]

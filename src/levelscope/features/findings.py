@@ -72,12 +72,12 @@ def _grounds(level: Level, paths: Sequence[str] = ()) -> str:
     if facts := [fact for fact in level.understanding.facts if fact.subject in paths]:
         return " ".join(f"{fact.subject}: {fact.says}, {fact.origin}." for fact in facts)
     if paths and level.body.physics.jump == "fixed":
-        return "The map states this, and it holds in every order of play."
-    body, unit = level.body, level.axes.pixels[1]
-    sizes = [f"is {readable(2.0 * body.radius * unit)} wide"]
+        return "The map itself states how these work, and every order of play was tried."
+    body = level.body
+    sizes = [f"is {readable(2.0 * body.radius)} wide"]
     if level.axes.has_heights:
-        jump = f"jumps {readable(body.jump_height * unit)} up and {readable(body.jump_distance * unit)} across"
-        sizes += [f"is {readable(body.height * unit)} high", f"steps up {readable(body.step * unit)}"]
+        jump = f"jumps {readable(body.jump_height)} up and {readable(body.jump_distance)} across"
+        sizes += [f"is {readable(body.height)} high", f"steps up {readable(body.step)}"]
         sizes.append(f"and {jump if body.jumps else 'does not jump'}")
     sources = sorted({fact.source for fact in level.understanding.facts if fact.subject.startswith("the body")})
     origin = (

@@ -248,7 +248,10 @@ def _review_puzzle(subject: Subject, seconds: float | None, jobs: Jobs) -> Revie
             report.heading("A solution")
             show_solution(report, solution, "solution")
 
-    return _sorted(puzzle.name, told.puzzle_findings(found, trimming), found.notes, _Pictures(overview, detail))
+    notes = list(found.notes)
+    if solution.length and trimming is None:
+        notes.append("Which of its tiles can go is unknown, as it takes too long to solve.")
+    return _sorted(puzzle.name, told.puzzle_findings(found, trimming), notes, _Pictures(overview, detail))
 
 
 # The text and the report

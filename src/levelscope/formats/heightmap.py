@@ -9,17 +9,22 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, naming
 
 MAX_SIDE = 8193
-_SIDE_KEPT = 1025
+SIDE_KEPT = 1025
 
 
 def read_heights(path: Path, *, big_endian: bool = False) -> Array:
-    """[x, z] heights from 0 to 1. A map of more than 1,025 samples a side is thinned to that."""
+    """[x, z] heights from 0 to 1."""
     with naming(path):
         rows = _png(path) if path.suffix.lower() == ".png" else _raw(path, big_endian)
         if min(rows.shape) < 2:
             raise InputError("a heightmap needs at least 2 x 2 samples")
-    kept = (np.rint(np.linspace(0, side - 1, min(side, _SIDE_KEPT))).astype(int) for side in rows.shape)
-    return np.asarray(rows[np.ix_(*kept)].T / np.iinfo(rows.dtype).max)
+    return np.asarray(rows.T / np.iinfo(rows.dtype).max)
+
+
+def thinned(heights: Array) -> Array:
+    """With at most SIDE_KEPT samples a side."""
+    kept = (np.rint(np.linspace(0, side - 1, min(side, SIDE_KEPT))).astype(int) for side in heights.shape)
+    return np.asarray(heights[np.ix_(*kept)])
 
 
 def _png(path: Path) -> Array:

@@ -92,6 +92,7 @@ class Markup:
     moved: dict[str, Spot] = field(default_factory=dict)  # Where the middle of an object's base goes, by its name.
     levels: dict[str, "Markup"] = field(default_factory=dict)  # For one level of a file that holds several.
     remarks: tuple[str, ...] = ()
+    dangling: tuple[str, ...] = ()  # A sentence for each name that it has and the level lacks.
     files: tuple[Path, ...] = ()
     numbered_in: tuple[float, float, float, float] | None = None  # The side file's own area, whatever overlays it.
     by_options: tuple[str, ...] = ()  # The fields, and the body's, that options gave.
@@ -106,7 +107,7 @@ class Markup:
     def overlaid(self, other: "Markup") -> "Markup":
         """Both, with `other` winning."""
         changes: dict[str, Any] = {name: value for name, value in vars(other).items() if value is not None}
-        for name in ("links", "locks", "movers", "regions", "props", "remarks", "files", "by_options"):
+        for name in ("links", "locks", "movers", "regions", "props", "remarks", "dangling", "files", "by_options"):
             changes[name] = getattr(self, name) + getattr(other, name)
         traits = {trait: self.traits.get(trait, ()) + other.traits.get(trait, ()) for trait in TRAITS + VOLUMES}
         changes |= {"body": self.body | other.body, "tags": self.tags | other.tags, "traits": traits}
@@ -118,7 +119,7 @@ class Markup:
         known, markup = set(map(plain_name, names)), self
         for written, own in self.levels.items():
             if plain_name(written) not in known:
-                markup = markup.overlaid(Markup(remarks=(f"In the side file, no level is named {written!r}.",)))
+                markup = markup.overlaid(Markup(dangling=(f"In the side file, no level is named {written!r}.",)))
             elif plain_name(written) == plain_name(name):
                 markup = markup.overlaid(own)
         return markup
@@ -199,7 +200,7 @@ def marked_up(level: Level, markup: Markup) -> Level:
         for key, value in markup.body.items()
     ]
     understanding = level.understanding.with_facts(*facts)
-    lost = (Dangling(remark, None) for remark in markup.remarks)
+    lost = (Dangling(remark, None) for remark in markup.dangling)
     tags = BlockTags(level.block_tags.by_pattern | markup.tags, markup.numbered_in or level.block_tags.numbered_in)
     return replace(
         level,
@@ -212,7 +213,7 @@ def marked_up(level: Level, markup: Markup) -> Level:
         links=level.links + tuple(links),
         regions=level.regions + tuple(regions),
         files=level.files + markup.files,
-        remarks=level.remarks + markup.remarks,
+        remarks=level.remarks + markup.remarks + markup.dangling,
         block_tags=tags if level.is_blocks else BlockTags(),
         understanding=replace(understanding, dangling=(*understanding.dangling, *lost)),
     )
@@ -229,7 +230,7 @@ def _edited(level: Level, markup: Markup) -> Level:
         if name in names:
             level = with_moved(level, names.index(name), level.axes.taken(to))
         else:
-            level = replace(level, remarks=(*level.remarks, f"In the side file, there is no {name!r} to move."))
+            level = marked_up(level, Markup(dangling=(f"In the side file, there is no {name!r} to move.",)))
     return level
 
 

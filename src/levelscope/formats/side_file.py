@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import pydantic
 from pydantic import BeforeValidator, Field
 
-from levelscope.formats.heightmap import read_heights
+from levelscope.formats.heightmap import SIDE_KEPT, read_heights, thinned
 from levelscope.formats.markup import (
     TRAITS,
     Between,
@@ -140,10 +140,15 @@ class LevelSettings(Settings):
         return version
 
     def markup(self, path: Path) -> Markup:
-        terrain, files = None, []
+        terrain, files, notes = None, [], []
         if given := self.terrain:
             files.append(referenced(path, given.heightmap, "heightmap"))
-            heights = read_heights(files[0], big_endian=given.byte_order == "mac") * given.size[1]
+            heights = read_heights(files[0], big_endian=given.byte_order == "mac")
+            if max(heights.shape) > SIDE_KEPT:
+                notes.append(
+                    f"The heightmap is thinned to {SIDE_KEPT:,} samples a side, so finer detail is not measured."
+                )
+            heights = thinned(heights) * given.size[1]
             heights = heights[:: -1 if given.mirror_x else 1, :: -1 if given.mirror_z else 1]
             terrain = Terrain(heights, given.position, given.size[0], given.size[2])
         body = self.body.model_dump(exclude_none=True)
@@ -169,6 +174,7 @@ class LevelSettings(Settings):
             props=tuple(Prop(**one.model_dump()) for one in self.objects),
             moved=self.moved,
             files=tuple(files),
+            remarks=tuple(notes),
         )
 
 

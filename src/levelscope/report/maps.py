@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from levelscope.model.field import Field
-from levelscope.model.mesh import colour_for
 from levelscope.model.objects import FRAMER, LANDMARK, MEDITATIVE_SPACE, NARRATIVE_STAGE, PATH, LevelObject, Point
 from levelscope.report.figures import INK, Stamp, new_figure, styled
 from levelscope.runtime.arrays import Array
@@ -50,7 +49,7 @@ def draw_storey(axes: "Axes", storey: Storey, *, faded: bool = False) -> None:
     draw_raster(axes, plan, np.dstack([colours, ~np.isnan(plan.heights)]))
     corners = [storey.on_map([thing.low, thing.high]).ravel() for thing in storey.outlined]
     outlines = [[(x0, z0), (x1, z0), (x1, z1), (x0, z1)] for x0, z0, x1, z1 in corners]
-    tints = [np.divide(colour_for(thing.type), 255) for thing in storey.outlined]
+    tints = [np.divide(storey.tint_of(thing.type), 255) for thing in storey.outlined]
     axes.add_collection(PolyCollection(outlines, facecolors=tints, edgecolors=tints, alpha=0.5, linewidths=0.6))
     west, east, south, north = plan.extent
     (across, rightward), (down, downward) = plan.axes.map_labels()
@@ -127,7 +126,9 @@ def draw_route(axes: "Axes", storey: Storey, rows: Array, flights: Sequence[int]
     """The way from the start to the end. It comes to each of the rows `flights` through the air."""
     positions, linked = rows[:, X : Z + 1], np.setdiff1d(np.flatnonzero(rows[1:, LENGTH] == 0) + 1, flights).astype(int)
     _draw_line(axes, storey, positions, np.union1d(linked, flights).astype(int), color=_ROUTE, label="The route")
-    for row in (row for row in linked if storey.holds(positions[row - 1, 1])):
+    for row in (
+        row for row in linked if storey.holds(positions[row - 1, 1]) and (positions[row - 1] != positions[row]).any()
+    ):
         axes.plot(
             *storey.on_map(positions[row - 1 : row + 1]).T, ":", color=_ROUTE, linewidth=1, label="A teleport or link"
         )
@@ -147,7 +148,7 @@ def add_colour_keys(axes: "Axes", storey: Storey) -> None:
     for label, (red, green, blue) in storey.key:
         add_key(axes, label, to_hex((red / 255, green / 255, blue / 255)))
     for kind in dict.fromkeys(thing.type for thing in storey.outlined):
-        red, green, blue = colour_for(kind)
+        red, green, blue = storey.tint_of(kind)
         add_key(axes, kind.lstrip("_").replace("$", r"\$")[:24], to_hex((red / 255, green / 255, blue / 255)), 0.5)
 
 

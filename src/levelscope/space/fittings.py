@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from levelscope.model.level import Level
-from levelscope.model.mesh import Mesh, Part
+from levelscope.model.mesh import Mesh, Part, bounds_of
 from levelscope.model.workings import Mover, Trigger, Workings
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import hot_kernel
@@ -146,7 +146,9 @@ def _zone_spans(level: Level, frame: Frame, solid: Columns) -> tuple[PartSpans, 
     triggers, body = level.workings.triggers, level.body
 
     def reach_of(trigger: Trigger) -> Reach:
-        slack = frame.cell if trigger.action in _HANDLED else 0
+        # A box must get into a roomy exit, since it would otherwise touch one past the corner where two walls meet.
+        is_entered = body.is_box and trigger.ends and trigger.zone is not None and _is_roomy(trigger.zone, level)
+        slack = frame.cell if trigger.action in _HANDLED and not is_entered else 0
         return (0, 0) if trigger.is_tripwire else (body.half_sizes[0] + slack, body.half_sizes[1] + slack)
 
     by_reach: dict[Reach, dict[int, Array]] = {(0, 0): {}}
@@ -167,6 +169,10 @@ def _zone_spans(level: Level, frame: Frame, solid: Columns) -> tuple[PartSpans, 
     is_caught &= ~is_on_ground & (feet < spans.high)
     zones = spans._replace(low=low - 2 * CONTACT, high=spans.high + 2 * CONTACT)
     return zones, (spans.column[is_caught], feet[is_caught])
+
+
+def _is_roomy(zone: Array, level: Level) -> bool:
+    return bool(np.ptp(bounds_of(zone), axis=0)[::2][: level.axes.ground_dimensions].min() >= level.body.radius)
 
 
 def _is_caught(trigger: Trigger) -> bool:

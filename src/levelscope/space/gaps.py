@@ -30,14 +30,13 @@ class Gap(NamedTuple):
     rise: float
     obstacle: str | None  # What is between the two sides, if that is not thin air or a plain step.
 
-    def words(self, unit: float = 1) -> str:
-        """`unit` is one of the level's units in those of its editor."""
+    def __str__(self) -> str:
         sides = f"between {place(self.near_side)} and {place(self.far_side)}"
         if self.obstacle == SOLID:
             return f"No opening leads to it. The wall is thinnest {sides}."
-        facts = [f"{readable(self.across * unit)} across"] if self.across else []
+        facts = [f"{readable(self.across)} across"] if self.across else []
         if self.rise:
-            facts.append(f"a {'rise' if self.rise > 0 else 'drop'} of {readable(abs(self.rise) * unit)}")
+            facts.append(f"a {'rise' if self.rise > 0 else 'drop'} of {readable(abs(self.rise))}")
         if self.obstacle:
             facts.append(self.obstacle)
         return f"The gap is narrowest {sides}: {', '.join(facts)}."
@@ -132,8 +131,8 @@ def _gap(grid: NavGrid, near: Array, far: Array, *, is_leap: bool = False) -> Ga
     across = max(apart - 2 * grid.inset, 0.0)
     if grid.body.is_box and not obstacle and apart > 1.5 * grid.frame.cell:  # A box stands out over each edge.
         across = apart + 2 * grid.body.radius - grid.frame.cell
-    rise, axes = round(float(far[1] - near[1]), 4), grid.level.axes
-    return Gap(axes.shown(near), axes.shown(far), round(across, 6), rise, obstacle)
+    rise, level = round(float(far[1] - near[1]), 4), grid.level
+    return Gap(level.shown(near), level.shown(far), round(across, 6), rise, obstacle)
 
 
 def _obstacle_between(grid: NavGrid, near: Array, far: Array) -> str | None:
@@ -150,7 +149,7 @@ def _obstacle_between(grid: NavGrid, near: Array, far: Array) -> str | None:
     lows, tops = grid.solid_spans(x, z)
     is_low = (abs(tops[:-1] - y) <= body.step) & (lows[1:] - tops[:-1] < body.height - 1e-3)
     if is_low.any() and is_clear(float((lows[1:] - tops[:-1])[is_low][0]) / 2):
-        room = float((lows[1:] - tops[:-1])[is_low][0]) * grid.level.axes.pixels[1]
+        room = float((lows[1:] - tops[:-1])[is_low][0])
         return f"a ceiling only {readable(room)} high"
     if not is_clear(body.eye):
         return SOLID

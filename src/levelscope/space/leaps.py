@@ -18,9 +18,7 @@ from levelscope.space.marks import Marks, marks_between
 from levelscope.space.raster import whole
 from levelscope.space.surface import NOWHERE, WAY_X, WAY_Z, Surface, add_jump, beside, grid_step, landing_marks
 
-_LONGEST = 4  # A leap into the deep goes at most this many times as far as one on the level.
 _SLIDE = 3  # body heights
-_MOST_GAPS = 8  # in one column, that a leap is followed through
 _SLACK = 1e-3
 _REMEMBERED = 2**14
 # What is kept of a leap in one gap of a column. _LIMIT is the highest that its feet can be there.
@@ -87,14 +85,15 @@ def find_leaps(surface: Surface, columns: Columns, marks: Marks, body: Body, sou
     rim, aside = (0, 0) if is_box else (math.ceil(radius - 1 - _SLACK), max(math.floor(radius - 1), 0))
     step = grid_step(body, cell)
     flight = _Flight(apex, rising, sink, body.height - _SLACK, step, max(rim, 0), aside, max(round(radius), 1))
+    into_the_deep = rising + math.sqrt((apex + float(np.ptp(surface.y))) / sink)
     length = min(
-        math.ceil(max(_LONGEST * distance, _SLIDE * body.height * is_box) / cell) + 4,
+        math.ceil(max(into_the_deep, _SLIDE * body.height * is_box) / cell) + 4,
         surface.frame.width + surface.frame.depth,
     )
     directions = 2 if surface.frame.depth == 1 else 16 if distance < 10 * cell else 32
     courses = _courses(directions, length, aside + 1 if rising else 0)
     sources = np.flatnonzero(surface.patch != NOWHERE) if sources is None else sources
-    leaps, gaps = np.empty((len(sources) + 2**20, 3), np.int32), np.empty((2, _MOST_GAPS, 7))
+    leaps, gaps = np.empty((len(sources) + 2**20, 3), np.int32), np.empty((2, np.diff(columns.first).max() + 2, 7))
     landed = np.zeros((_REMEMBERED, 2), np.int64)
     while (count := _leap_all(surface, columns, marks, flight, courses, sources, gaps, landed, leaps)) > len(leaps):
         leaps, landed = np.empty((count, 3), np.int32), np.zeros_like(landed)
@@ -208,7 +207,16 @@ def _has_room(columns: Columns, column: int, low: float, high: float, height: fl
 
 
 @hot_kernel
-def _fly_on(flight: _Flight, before: Array, gain: float, floor: float, limit: float) -> tuple[float, float, float]:
+def _least_apex(flight: _Flight, run: float, rise: float) -> float:
+    """Of the lowest jump that is still this much over its take-off after a run of this length."""
+    drop = flight.sink * run**2
+    return (drop + rise) ** 2 / (4 * drop) if drop > abs(rise) else max(rise, 0.0)
+
+
+@hot_kernel
+def _fly_on(
+    flight: _Flight, take_off: float, before: Array, gain: float, floor: float, limit: float
+) -> tuple[float, float, float]:
     """The clock, the apex and the height of the feet in a gap of the next column. The feet are -inf if it misses."""
     clock, apex = before[_CLOCK] + gain, before[_APEX]
     low, high = max(floor, before[_FLOOR]), min(limit, before[_LIMIT])
@@ -217,8 +225,9 @@ def _fly_on(flight: _Flight, before: Array, gain: float, floor: float, limit: fl
     if clock < flight.rising:
         clock = max(clock, flight.rising - math.sqrt(max(apex - low, 0.0) / flight.sink))
     feet = apex - flight.sink * (clock - flight.rising) ** 2
-    if feet > high:  # It hits its head, and rises no more.
-        clock = max(clock, flight.rising)
+    if feet > high:  # It hits its head, or jumps less high, and rises no more.
+        least = min(_least_apex(flight, clock, high - take_off), apex - take_off) if flight.rising else high - take_off
+        clock = max(clock, flight.rising + math.sqrt(max(take_off + least - high, 0.0) / flight.sink))
         apex, feet = high + flight.sink * (clock - flight.rising) ** 2, high
     if feet >= low - _SLACK:
         return clock, apex, feet
@@ -281,11 +290,11 @@ def _leap(
                 continue
             limit = math.inf if is_sky else columns.low[span] - height
             best, came, feet = -math.inf, 0, -math.inf
-            for gap in range(alive if floor <= limit and kept < _MOST_GAPS else 0):
+            for gap in range(alive if floor <= limit else 0):
                 sill = floor + height if flags & PANEL << (way ^ 2) else floor
                 if whole(old[gap, _FLAGS]) & PANEL << way:
                     sill = max(sill, old[gap, _FLOOR] + height)
-                clock, apex, at = _fly_on(flight, old[gap], gain, sill, limit)
+                clock, apex, at = _fly_on(flight, y, old[gap], gain, sill, limit)
                 highest = min(apex, limit) if clock < flight.rising and at > -math.inf else at
                 if highest > best:
                     best, came, feet = highest, gap, at
@@ -298,10 +307,9 @@ def _leap(
                 if is_inside and not _has_room(columns, near_row * frame.depth + near_place, lowest, best, height):
                     best = -math.inf
             if best > -math.inf:
-                met, top = (
-                    whole(old[came, _MARKS]),
-                    max(feet, min(old[came, _FEET], limit)),
-                )  # It may fall far in one column.
+                met, top = whole(old[came, _MARKS]), max(feet, min(old[came, _FEET], limit))  # It may fall far at once.
+                if limit < old[came, _FEET]:  # It sinks in the column before, to get under this ceiling.
+                    met = marks_between(marks, met, column - shift, limit, old[came, _FEET] + height)
                 for node in range(surface.first[column + 1] - 1, surface.first[column] - 1, -1):
                     if not floor <= surface.y[node] <= best + _SLACK:
                         continue

@@ -289,7 +289,7 @@ def _with_end(grid: NavGrid, given: Point, notes: list[str]) -> tuple[NavGrid, i
     low, high = at - half, at + half + (0, level.body.height / 20, 0)
     for thing in level.objects:  # An end that is a solid thing, such as a castle, is reached by touching that.
         if END in thing.tags and (abs(np.clip(at, thing.low, thing.high) - at) < 1e-6).all():
-            low, high = np.array(thing.low), np.array(thing.high)
+            low, high = thing.low - 2 * half, thing.high + 2 * half
     zone = boxes(low[None], high[None])
     grid = build_navgrid(_with_triggers(level, Trigger("finish", "end", point(at), zone, ends=True)), like=grid)
     return grid, grid.nearest(given)

@@ -5,6 +5,7 @@ spent. A level with a hundred doors has too many to list, so each place has its 
 """
 
 import heapq
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -26,7 +27,8 @@ States: TypeAlias = BCDDFunction
 
 MAX_STEPS = 5_000_000  # Each takes a set of states along one move.
 MAX_DIAGRAM = 200_000  # The nodes of one set.
-_ROOM, _CACHE = 2**24, 2**18
+_ROOM, _CACHE = 2**24, 2**20
+_VARIABLES_AT_ONCE = 64
 _AND = BooleanOperator.AND
 
 
@@ -40,6 +42,12 @@ def _within_memory() -> Iterator[None]:
         yield
     except DDMemoryError as error:
         raise TooManyStatesError from error
+
+
+@cache
+def _manager_of(_process: int) -> BCDDManager:
+    """One for each process, which is never freed: it has threads, and freeing it in a forked child would crash."""
+    return BCDDManager(_ROOM, _CACHE, 1)
 
 
 class _Change(NamedTuple):
@@ -68,7 +76,10 @@ class Logic:
 
     def __init__(self, rules: Rules, first: World, order: list[int]) -> None:
         """`order` has the triggers that can be set off, the earliest first. That order keeps the diagrams small."""
-        self._rules, self._first, self._manager = rules, first, BCDDManager(_ROOM, _CACHE, 1)
+        self._rules, self._first, self._manager = rules, first, _manager_of(os.getpid())
+        self._variable_count = 0
+        if self._manager.approx_num_inner_nodes() > _CACHE:
+            self._manager.gc()
         self.always, self.never = self._manager.true(), self._manager.false()
         self._effects = {one: range(*rules.first_effect[one : one + 2]) for one in order}
         self._effects_on = defaultdict[int, list[tuple[int, int]]](list)
@@ -115,7 +126,10 @@ class Logic:
 
     def _add_variables(self, trigger: int) -> None:
         def new() -> int:
-            return self._manager.add_vars(2)[0]
+            self._variable_count += 2
+            if self._manager.num_vars() < self._variable_count:
+                self._manager.add_vars(_VARIABLES_AT_ONCE)
+            return self._variable_count - 2
 
         if self._is_remembered(trigger):
             self._spent[trigger] = new()
@@ -396,6 +410,7 @@ class StateSpace:
                 inward[way.target].append(way)
         # A place that wins in all its states is done. Most places are, and soon.
         needed = [states | self.logic.settled(states) for states in reached]
+        of_use = list(map(self.logic.unsettled, reached))  # Leaving out all others keeps the diagrams small.
         winning, order = list(self._exits), range(self._count - 1, -1, -1)
         has_news = {place for place in order if winning[place] != self.logic.never}
         with _within_memory():
@@ -405,7 +420,7 @@ class StateSpace:
                     for way in inward[place]:
                         if winning[way.source] == always:
                             continue
-                        states = _before(winning[place], way) | winning[way.source]
+                        states = (_before(winning[place], way) & of_use[way.source]) | winning[way.source]
                         if states != winning[way.source]:
                             winning[way.source] = always if needed[way.source].imp(states).valid() else states
                             has_news.add(way.source)

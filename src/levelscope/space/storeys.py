@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from levelscope.model.field import Field
 from levelscope.model.level import Area, Level
-from levelscope.model.mesh import Colour, Mesh, Part
+from levelscope.model.mesh import Colour, Mesh, Part, colour_for
 from levelscope.model.objects import LevelObject
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.wording import readable
@@ -21,13 +21,15 @@ from levelscope.space.voxels import play_bounds
 
 MAX_STOREYS = 12
 
-_LOW_GROUND, _HIGH_GROUND = np.array([223, 232, 210]), np.array([250, 243, 220])
+_GROUND, _HIGHER = (223, 232, 210), (250, 243, 220)
 _SOLID, _FLOOR_BELOW = (169, 174, 187), (219, 222, 229)
 _AIR, _MOVER = (246, 248, 252), (181, 131, 90)
 _VOLUMES = {"water": (150, 198, 235), "ladder": (222, 190, 120), "one_way": (140, 176, 150), "harm": (224, 120, 110)}
 _MEANINGS: dict[Colour, str] = {_SOLID: "Solid", _MOVER: "Door or lift", _FLOOR_BELOW: "A storey below"}
+_MEANINGS |= {_GROUND: "Ground to stand on", _HIGHER: "Higher ground"}
 _MEANINGS |= dict(zip(_VOLUMES.values(), ("Water", "Ladder", "One-way platform", "Harm"), strict=True))
-_MOST_TYPES = 6  # of objects, that a picture gives a colour each
+_TINTS = ((230, 120, 0), (150, 60, 200), (0, 160, 190), (220, 60, 150), (200, 170, 0), (120, 70, 40))
+_OTHERS = "Other objects"
 _WIDEST_BRIDGE = 4  # body heights
 _STACKED_SHARE = 0.25  # A level of blocks has storeys if this many of its columns have a floor over a floor.
 
@@ -43,9 +45,13 @@ class Storey:
     floor: Array  # An [x, z] mask of the plan.
     outlined: tuple[LevelObject, ...] = ()  # The objects to draw, which the plan of a mesh has no colours for.
     key: tuple[tuple[str, Colour], ...] = ()  # What the plan's colours mean.
+    tints: tuple[tuple[str, Colour], ...] = ()  # For some types of object, a colour in place of the usual.
 
     def holds(self, heights: Array | float) -> Array:
         return np.asarray((heights >= self.low) & (heights < self.high))
+
+    def tint_of(self, kind: str) -> Colour:
+        return dict(self.tints).get(kind) or colour_for(kind)
 
     def on_map(self, positions: ArrayLike) -> Array:
         return self.plan.axes.on_map(positions)
@@ -84,23 +90,20 @@ def storeys_of(space: PlayableSpace, patches: Array | None = None) -> list[Store
     pixels, heights = grid.surface.cells[nodes] // stride, grid.surface.y[nodes].astype(float)
     (_, lowest, _), (_, highest, _) = space.bounds
     shares = ((heights - lowest) / max(highest - lowest, level.body.height)).clip(0, 1)
-    colours = _LOW_GROUND + shares[:, None] * (_HIGH_GROUND - _LOW_GROUND)
+    colours = _GROUND + shares[:, None] * np.subtract(_HIGHER, _GROUND)
     body_pixels = level.body.height / solid.pixel
     parts = ~_overpasses(pixels, heights, tops.shape, level.body.height, body_pixels)[*pixels.T]
     cuts = _cuts(pixels[parts], heights[parts], level.body.height, 4 * body_pixels**2)
     small = _small(level, max(tops.shape) * solid.pixel)
     storeys = _painted(solid, pixels, heights, colours, cuts)
-    key = _key_to(_SOLID, *[_FLOOR_BELOW] * len(cuts))
+    key = _key_to(*[_HIGHER] * bool(highest - lowest > level.body.step), _SOLID, *[_FLOOR_BELOW] * len(cuts))
     return [
         replace(one, outlined=tuple(thing for thing in small if one.holds(thing.low[1])), key=key) for one in storeys
     ]
 
 
 def _key_to(*colours: Colour) -> tuple[tuple[str, Colour], ...]:
-    red, green, blue = _LOW_GROUND.tolist()
-    return ("Ground to stand on", (red, green, blue)), *(
-        (_MEANINGS[colour], colour) for colour in dict.fromkeys(colours)
-    )
+    return tuple((_MEANINGS[colour], colour) for colour in dict.fromkeys((_GROUND, *colours)))
 
 
 def framed(storeys: list[Storey], places: ArrayLike, margin: float) -> list[Storey]:
@@ -110,16 +113,17 @@ def framed(storeys: list[Storey], places: ArrayLike, margin: float) -> list[Stor
     first = corners[0].astype(int).clip(0, np.subtract(plan.heights.shape, 1))
     part = tuple(map(slice, first, np.maximum(np.ceil(corners[1]).astype(int), first + 1)))
     x, z = (plan.corner + first * plan.pixel).tolist()
-    common = dict(Counter(thing.type for one in storeys for thing in one.outlined).most_common(_MOST_TYPES))
+    common = dict(Counter(thing.type for one in storeys for thing in one.outlined).most_common(len(_TINTS)))
+    tints = (*zip(common, _TINTS, strict=False), (_OTHERS, (90, 90, 90)))
 
     def cut(storey: Storey) -> Storey:
         whole, things = (
             storey.plan,
-            (one if one.type in common else replace(one, type="Other objects") for one in storey.outlined),
+            (one if one.type in common else replace(one, type=_OTHERS) for one in storey.outlined),
         )
         kinds = None if whole.kinds is None else whole.kinds[part]
         plan = replace(whole, corner=(x, z), colours=whole.colours[part], heights=whole.heights[part], kinds=kinds)
-        return replace(storey, plan=plan, floor=storey.floor[part], outlined=tuple(things))
+        return replace(storey, plan=plan, floor=storey.floor[part], outlined=tuple(things), tints=tints)
 
     return list(map(cut, storeys))
 
@@ -148,7 +152,7 @@ def _from_the_side(space: PlayableSpace, nodes: Array) -> Storey:
     colours = np.full((*shape, 3), _AIR, np.uint8)
     feet = grid.surface.y[nodes]
     floor = covered(grid.surface.cells[nodes, 0], feet, feet + level.body.height)
-    colours[floor] = _LOW_GROUND
+    colours[floor] = _GROUND
     painted = [(_VOLUMES[volume.kind], volume.triangles) for volume in level.workings.volumes]
     painted += [
         (_MOVER, mover.triangles + stop) for mover in level.workings.movers if (stop := mover.stops[mover.rest])

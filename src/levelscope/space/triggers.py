@@ -1,6 +1,7 @@
 """Where a level's triggers can be used from, and the moves that its teleporters and one-way walls change."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,17 @@ from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.columns import CATCH, RIDE
 from levelscope.space.fittings import first_stops, marks_for_sight
 from levelscope.space.jumps import TELEPORT, USE, Moves, all_moves, moves_of, thinned
-from levelscope.space.marks import KINDS, STOOD_ON, TOUCHED, Marks, MarkSets, marks_between, with_mark, with_set
+from levelscope.space.marks import (
+    IN_THE_WAY,
+    KINDS,
+    STOOD_ON,
+    TOUCHED,
+    Marks,
+    MarkSets,
+    marks_between,
+    with_mark,
+    with_set,
+)
 from levelscope.space.raster import whole
 from levelscope.space.routes import centre
 from levelscope.space.sight import Occluders, is_clear
@@ -105,10 +116,23 @@ def uses_of(level: Level, surface: Surface, walls: Occluders, sets: MarkSets) ->
         if trigger.aims is not None:
             best = np.full(int(surface.patch.max()) + 1, NOWHERE)
             count = _find_uses(surface, walls, marks, _aiming(trigger, level, surface), best, rows)
+            for mark in _covers_of(trigger, level):
+                rows[:count, 2] = [with_mark(sets, met, mark) for met in rows[:count, 2].tolist()]
             found.append(moves_of(surface, rows[:count], USE, number, 0))
         elif trigger.carried_by is not None:
             found.append(moves_of(surface, _touches_on_mover(level, surface, sets, trigger), USE, number, 0))
     return all_moves(found)
+
+
+def _covers_of(trigger: Trigger, level: Level) -> Iterator[int]:
+    """The marks of the other movers that a target lies inside. A line of sight stops too short to meet those."""
+    movers, own = level.workings.movers, {effect.mover for effect in trigger.effects}
+    for number, (mover, first) in enumerate(zip(movers, first_stops(movers), strict=False)):
+        if trigger.action == "shoot" and trigger.aims is not None and number not in own:
+            low, high = bounds_of(mover.triangles) + (mover.stops[mover.rest] or np.inf)
+            middle = trigger.aims[:, [0, 1, 3]].mean(axis=0)
+            if ((low < middle) & (middle < high)).all() and (high - low).min() <= level.body.radius:
+                yield KINDS * (first + mover.rest) + IN_THE_WAY
 
 
 def _touches_on_mover(level: Level, surface: Surface, sets: MarkSets, trigger: Trigger) -> Array:

@@ -224,7 +224,7 @@ class _Builder:
                 "facing": facing if special.kind.endswith("teleport") else (0, 0),
             }
         is_shot = special.activation == SHOOT
-        count = 1 if is_shot else min(math.ceil(math.dist(start, end) / 24), 64) or 1
+        count = 1 if is_shot else math.ceil(math.dist(start, end) / 24) or 1
         x, z = (start + np.outer((np.arange(count) + 0.5) / count, end - start)).T
         floor, ceiling = self._extents[sides[0]]
         aims = np.stack([x, 0 * x + floor + 1, 0 * x + max(ceiling - 1, floor + 1), z], axis=1)

@@ -23,7 +23,7 @@ from levelscope.runtime.errors import InputError
 
 NOTHING = np.empty((0, 3, 3))
 _ENDLESS = 1000  # The side of a plane that has no size.
-_MOST_SIDES, _MOST_RINGS = 64, 2000
+_MOST_SIDES = 64  # A round shape with more differs by about a thousandth of its radius.
 _HAS_COLOUR, _HAS_UV = 1 << 3, 1 << 4
 _IS_2D, _IS_COMPRESSED, _POSITIONS_FIRST = 1 << 25, 1 << 29, 1 << 35
 _TRIANGLE_LIST, _TRIANGLE_STRIP = 3, 4
@@ -204,10 +204,12 @@ def _corners(surface: dict[str, Any]) -> Array:
 def curve_points(curve: Resource, dimensions: int = 3) -> Array:
     """Points along a curve, some to each of its stretches."""
     handles = curve.get("_data", {}).get("points", np.empty(0)).reshape(-1, 3, dimensions)
+    if len(handles) > MAX_CORNERS:
+        raise InputError(f"a curve has more than {MAX_CORNERS:,} points, which is the limit")
     t = np.linspace(0, 1, 8, endpoint=False)[:, None]
     stretches = [
         (1 - t) ** 3 * a + 3 * (1 - t) ** 2 * t * (a + out) + 3 * (1 - t) * t**2 * (b + into) + t**3 * b
-        for (_, out, a), (into, _, b) in pairwise(handles[: _MOST_RINGS // 8])
+        for (_, out, a), (into, _, b) in pairwise(handles)
     ]
     return np.concatenate([*stretches, handles[-1:, 2]])
 

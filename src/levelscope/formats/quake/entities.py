@@ -59,6 +59,11 @@ def _is_known(entity: Entity) -> bool:
     return entity.kind in _KNOWN or entity.kind.startswith(_KNOWN_FAMILIES) or entity.kind.endswith("ladder")
 
 
+def _is_woken(entity: Entity) -> bool:
+    """Whether it is a monster that a trigger sets walking."""
+    return entity.kind.startswith("monster_") and entity.kind != "monster_boss" and "targetname" in entity.keys
+
+
 def _is_deadly(entity: Entity) -> bool:
     return entity.kind == "trigger_hurt" and entity.number("dmg") >= _DEADLY and bool(entity.brushes)
 
@@ -148,7 +153,7 @@ class Wires:
                 yield Doubt(
                     f"{what}, which a mod may switch off", at, zone=zone, clears=_box(self._bounds[entity], 1, 1)
                 )
-            elif entity.kind.startswith("monster_") and "targetname" in entity.keys and self._if_fired(entity):
+            elif _is_woken(entity) and self._if_fired(entity):
                 yield Doubt(f"where {what} walks once it is woken", at, sets_off=self._if_fired(entity))
             elif not _is_known(entity) and is_solid(entity):
                 yield Doubt(
@@ -198,8 +203,11 @@ class Wires:
         if kind == "func_door":
             travel, can_be_ridden = way * (abs(way) @ size - entity.number("lip", 8)), min(size[::2]) >= 32
             ends = np.array([travel, _HERE] if entity.has_flag(1) else [_HERE, travel])
-            is_long = np.linalg.norm(travel) > 3 * _STOP_SPACING
-            stops = along(ends, _STOP_SPACING) if can_be_ridden and is_long else tuple(map(point, ends))
+            spacing = max(
+                2 * _STOP_SPACING, abs(way[::2]) @ size[::2]
+            )  # From a stop, a rider can jump or drop the rest.
+            is_long = np.linalg.norm(travel) > 1.5 * spacing
+            stops = along(ends, spacing) if can_be_ridden and is_long else tuple(map(point, ends))
             name = f"{key.split()[0]} door" if (key := self._key_of(entity)) else name
         elif kind == "func_door_secret":
             aside = (
@@ -326,7 +334,7 @@ class Wires:
         return f"{what} {entity.keys['targetname']} (line {entity.line})"
 
     def _count_of(self, entity: Entity) -> int:
-        return min(int(entity.number("count", 2)), 1000) if entity.kind == "trigger_counter" else 1
+        return min(int(entity.number("count", 2)), len(self._entities) + 1) if entity.kind == "trigger_counter" else 1
 
     # Triggers
 
@@ -381,9 +389,7 @@ class Wires:
         """A monster that waits in a teleporter, or walks into one when it is woken, is fought at the far end."""
         origin, size, name = origin_of(monster), np.array([(-16, -24, -16), (16, 40, 16)]), name_of(monster)
         fight = self._shot("kill", name, origin + size)
-        walk = origin + np.outer(
-            np.arange(0, _LONGEST_WALK if "targetname" in monster.keys else 1, 16), _direction(monster)
-        )
+        walk = origin + np.outer(np.arange(0, _LONGEST_WALK if _is_woken(monster) else 1, 16), _direction(monster))
         for entity, (low, high) in self._bounds.items():
             is_in_it = ((walk + 2 * size[1] >= low) & (walk + 2 * size[0] <= high)).all(axis=1)
             if entity.kind == "trigger_teleport" and is_in_it.any() and (far_end := self._far_end(entity)) is not None:

@@ -22,13 +22,14 @@ class Ledger:
 
     def state(self, subject: Node | str, says: str, source: Source, evidence: str = "") -> None:
         path = subject if isinstance(subject, str) else subject.editor_path
-        self._facts[Fact(path, says.replace("_", " "), source, evidence)] = None
+        self._facts[Fact(path, says, source, evidence)] = None
 
     def guess(self, node: Node, kind: str, evidence: str = "its name", by: str = "") -> None:
         """`by` is the key or the switch that goes with it."""
         name = node.name or node.kind or "a mesh with no name"
         self.guesses[kind].append(f"{name} ({by})" if by else name)
-        self.state(node, f"{kind} ({by})" if by else kind, Source.GUESS, evidence)
+        says = kind.replace("_", " ")
+        self.state(node, f"{says} ({by})" if by else says, Source.GUESS, evidence)
 
     def stated_fill(self, names: Sequence[str]) -> str | None:
         """What the side file says of the first of a layer's or a tile's names that it speaks of.

@@ -128,9 +128,7 @@ class Wiring:
         for switch in dict.fromkeys([*self._moves, *self._signals]):
             self._add_switch(switch, effects=tuple(self._moves[switch]), gives=tuple(self._signals[switch]))
         if self._body.is_box or any(self._ends.values()):
-            self._triggers += [
-                self._touched("finish", node, ends=True, needs=tuple(needs)) for node, needs in self._ends.items()
-            ]
+            self._triggers += [self._exit(node, tuple(needs)) for node, needs in self._ends.items()]
         self._ledger.doubts += self._unread(self._root)
         return Workings(tuple(self._movers.values()), tuple(self._triggers), volumes)
 
@@ -151,6 +149,15 @@ class Wiring:
         low, high = bounds_of(self._solid_of(node))
         trigger = Trigger(action, name or node.name or node.kind, self._foot(node), boxes(low[None], high[None]))
         return replace(trigger, path=node.editor_path, **does)
+
+    def _exit(self, node: Node, needs: tuple[str, ...]) -> Trigger:
+        """One that is solid is touched from beside it."""
+        trigger = self._touched("finish", node, ends=True, needs=needs)
+        is_solid = any(
+            one.collider is not None or "solid" in one.traits for one in node.walk() if "passable" not in one.traits
+        )
+        low, high = bounds_of(self._solid_of(node)) + np.outer((-1, 1), (1, 0, 1)) * self._body.radius
+        return replace(trigger, zone=boxes(low[None], high[None])) if is_solid else trigger
 
     def _handled(self, action: str, node: Node, name: str = "", **does: Any) -> Trigger:
         """In three dimensions a player also reaches for it, as for a key on a table."""

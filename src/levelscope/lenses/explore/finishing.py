@@ -138,7 +138,7 @@ def step_along(plays: Plays, move: int) -> Step | None:
         action, name = "jump", "ledge" if rise > grid.body.step else "gap"
         words = f"{'jump' if grid.body.jump_height else 'run over the gap'} from {at} to {to}"
     elif kind in (FALL, LEAP):
-        action, name, words = "drop", "ledge", f"drop by {readable(-rise * grid.level.axes.pixels[1])} from {at}"
+        action, name, words = "drop", "ledge", f"drop by {readable(-rise)} from {at}"
     else:
         return None
     return Step(action, name, shown(here), words)

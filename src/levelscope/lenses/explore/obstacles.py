@@ -38,9 +38,9 @@ def obstacle_of(space: PlayableSpace) -> Reason:
         if (reason := why_shut(plays, plays.first, plays.start_patch)).words:
             return reason
     if space.gap:
-        return Reason(space.gap.words(level.axes.pixels[0]))
+        return Reason(str(space.gap))
     nearest = space.position(space.grid.nearest(level.end, space.reached))
-    apart = readable(math.dist(level.end, nearest) * level.axes.pixels[0])
+    apart = readable(math.dist(level.end, nearest))
     return Reason(f"It is {apart} from the nearest place that a player gets to, which is {level.place(nearest)}.")
 
 

@@ -7,16 +7,21 @@ import numpy as np
 
 from levelscope.lenses.explore.finishing import Step, named, step_along, step_for
 from levelscope.lenses.explore.obstacles import Reason, why_shut
+from levelscope.model.mesh import bounds_of
 from levelscope.model.objects import Point
 from levelscope.model.understanding import Doubt, told
+from levelscope.model.workings import Effect
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.wording import place
+from levelscope.space.columns import THIN
 from levelscope.space.graph import HOPEFUL
 from levelscope.space.playable import PlayableSpace
 from levelscope.space.plays import Plays
+from levelscope.space.sight import can_see
 from levelscope.space.states import Loss
 from levelscope.space.surface import NOWHERE
 
+_LARGEST_CELL = 4  # body heights across, of ground that may lie within one mover or along a rim
 _NO_WAY_OUT = "There is no way out."
 
 
@@ -63,16 +68,37 @@ def _traps(plays: Plays) -> Iterator[tuple[Loss, float, Reason]]:
         left = (
             plays.spread(loss.world if can_stand[patch] else loss.at_once, patch, HOPEFUL).came != NOWHERE
         ) & can_stand
-        area, harmful = float(grid.areas[left].sum()), grid.harmful_areas[left].sum()
-        if (
-            area <= 2 * grid.node_area or harmful >= area / 2 or not grid.has_air[left].any()
-        ):  # To die is not to be stuck.
+        if not _is_lived_in(plays, loss, left):
             continue
         reason = why_shut(plays, loss.world, patch, is_later=True)
         earlier = told_of.get(kind := (loss.fired, reason.words), np.zeros_like(left))
         told_of[kind] = earlier | left
         if not (earlier & left & (grid.areas > 0)).any():
-            yield loss, area, reason
+            yield loss, float(grid.areas[left].sum()), reason
+
+
+def _is_lived_in(plays: Plays, loss: Loss, patches: Array) -> bool:
+    """Whether a player is stuck on some ground. To be burnt, drowned or crushed there is to die, which is no lock."""
+    grid, area = plays.grid, plays.grid.areas[patches].sum()
+    if area <= 2 * grid.node_area or grid.harmful_areas[patches].sum() >= area / 2 or not grid.has_air[patches].any():
+        return False
+    if area > (_LARGEST_CELL * grid.body.height) ** 2:
+        return True
+    nodes = np.flatnonzero(grid.nodes_in(patches))
+    feet = grid.surface.positions(nodes)
+    for mover, now, then in zip(plays.movers, loss.at_once.stops, loss.world.stops, strict=True):
+        if now != then and (rest := mover.stops[int(then).bit_length() - 1]):  # A hollow one sweeps through the player.
+            low, high = bounds_of(mover.triangles) + rest
+            if ((feet >= low) & (feet < high)).all():
+                return False
+    # A box that only hangs on to a rim has a drop under it.
+    is_on_a_mover = grid.surface.flags[nodes] & THIN != 0
+    under = np.array([0, grid.body.height / 50, 0])
+    return (
+        not grid.body.is_box
+        or is_on_a_mover.any()
+        or any(not can_see(grid.walls, one + under, one - under) for one in feet)
+    )
 
 
 def _races(plays: Plays, loss: Loss) -> Iterator[Doubt]:
@@ -81,10 +107,19 @@ def _races(plays: Plays, loss: Loss) -> Iterator[Doubt]:
     for terms in (graph.terms[loss.edge], graph.patch_terms[graph.source[loss.edge]]):
         for mover in (mover for mover, bits in plays.terms[terms].stops if not bits & loss.world.stops[mover]):
             effects = [(trigger, one) for trigger in plays.triggers for one in trigger.effects if one.mover == mover]
-            is_near = (plays.distance_to(trigger, mover) <= plays.grid.body.height for trigger, _ in effects)
+            causes = (
+                trigger
+                for trigger, one in effects
+                if any(loss.world.stops[mover] >> stop & 1 for stop in _targets(one))
+            )
+            is_near = (plays.distance_to(trigger, mover) <= plays.grid.body.height for trigger in causes)
             if all(one.afterward == "stays" for _, one in effects) and not any(is_near):
                 yield Doubt(f"whether a player can get to the {named(plays, plays.movers[mover])} while it still moves")
                 return
+
+
+def _targets(effect: Effect) -> set[int]:
+    return {there for here, there in enumerate(effect.to) if there != here}
 
 
 def _way_in(plays: Plays, edge: int) -> Step:
