@@ -3,7 +3,7 @@
 python dev.py demo          review the shipped keep and write a report
 python dev.py studio        open the studio on this folder
 python dev.py test [ARGS]   run the tests
-python dev.py lint          run ruff and mypy
+python dev.py lint          run ruff and mypy, and ESLint and a type check on the page
 python dev.py bench NAME    run benchmarks/NAME.py
 python dev.py run ARGS      run the levelscope command
 """
@@ -66,7 +66,7 @@ def main() -> None:
                 ["pytest", *(arguments or ["--numprocesses", "auto", "--maxprocesses", "4", "--dist", "loadfile"])]
             ]
         case ["lint"]:
-            commands = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]
+            commands = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["tools.check_page"]]
         case ["bench", name, *arguments]:
             commands = [[f"benchmarks.{name}", *arguments]]
         case ["run", *arguments]:

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope
-from levelscope.formats.doom.wad import map_names
+from levelscope.formats.readers.doom.wad import map_names
 
 WAD = DATA / "doom/freedoom1-maps.wad"
 

@@ -14,7 +14,7 @@ import levelscope
 from benchmarks.timing import DATA, print_header, print_machine, print_row, run_levelscope, run_program, timed
 from levelscope.features.layout import ground_for_eyes
 from levelscope.features.subject import open_subject
-from levelscope.formats.doom.wad import map_names
+from levelscope.formats.readers.doom.wad import map_names
 from levelscope.lenses.layout.eyes import eyes_over
 from levelscope.lenses.layout.sight_graph import sight_rows
 

@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import inspect
 import re
 import subprocess
@@ -26,6 +27,12 @@ def imports_of(path):
             yield node.module.split(".")[1:]
         elif isinstance(node, ast.Constant) and (named := MODULE_NAME.fullmatch(str(node.value))):
             yield named[1].split(".")
+
+
+def settings_advised_in(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("setting", "see"):
+            yield from (*(keyword.arg for keyword in node.keywords), *(argument.value for argument in node.args))
 
 
 def options_of(name):
@@ -74,8 +81,25 @@ def test_every_command_has_a_python_call_and_help_for_each_option(cli, name):
 )
 def test_a_command_takes_every_option_that_opening_and_preparing_a_level_may_advise(name):
     sources = [*PACKAGE.glob("space/*.py"), *PACKAGE.glob("formats/**/*.py"), PACKAGE / "lenses/isovist/viewpoints.py"]
-    advised = {flag for path in sources for flag in re.findall(r"--[a-z][a-z-]+", path.read_text(encoding="utf-8"))}
+    advised = {f"--{keyword.replace('_', '-')}" for path in sources for keyword in settings_advised_in(path)}
     assert {"--start", "--scale", "--body-radius"} <= advised <= options_of(name)
+
+
+def test_only_the_command_line_spells_flags():
+    """A feature's own text for the terminal may say where the rest of a list is."""
+    for path in PACKAGE.rglob("*.py"):
+        texts = (node.value for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.Constant))
+        flags = {flag for text in texts for flag in re.findall(r"(?<= )--[a-z][a-z-]+", str(text))}
+        assert "cli" in path.parts or flags <= {"--json", "--out", "--its-name"}, path
+
+
+def test_imports_make_no_circle():
+    imports = {
+        path.relative_to(PACKAGE).with_suffix("").parts: set(map(tuple, imports_of(path)))
+        for path in PACKAGE.rglob("*.py")
+    }
+    imports = {module: some for module, some in imports.items() if module[-1] not in ("registry", "measures")}
+    assert list(graphlib.TopologicalSorter(imports).static_order())
 
 
 def test_the_command_line_starts_without_the_heavy_libraries():

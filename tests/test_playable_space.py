@@ -9,7 +9,7 @@ from PIL import Image
 import levelscope
 from levelscope import Scene
 from levelscope.features.subject import open_subject
-from levelscope.formats.dungeon import parse_dungeon
+from levelscope.formats.readers.dungeon import parse_dungeon
 from levelscope.space.storeys import block_storeys, storeys_of
 from tests.levels import FLAT, HALL
 

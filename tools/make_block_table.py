@@ -1,4 +1,4 @@
-"""Rebuild formats/minecraft/blocks.json from the npm package minecraft-data (MIT).
+"""Rebuild formats/readers/minecraft/blocks.json from the npm package minecraft-data (MIT).
 
 npm pack minecraft-data && tar xf minecraft-data-*.tgz
 python tools/make_block_table.py package/minecraft-data/data
@@ -11,7 +11,7 @@ from collections import defaultdict
 from itertools import product
 from pathlib import Path
 
-TARGET = Path(__file__).parents[1] / "src/levelscope/formats/minecraft/blocks.json"
+TARGET = Path(__file__).parents[1] / "src/levelscope/formats/readers/minecraft/blocks.json"
 
 # The first match wins. These overrule minecraft-data, whose "transparent" is about rendering and light.
 CORRECTIONS = {

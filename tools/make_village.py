@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from levelscope.formats.minecraft.blocks import kind_from_text
-from levelscope.formats.minecraft.schematics import snapshot_bytes
+from levelscope.formats.readers.minecraft.blocks import kind_from_text
+from levelscope.formats.readers.minecraft.schematics import snapshot_bytes
 from levelscope.formats.reading import dense_level
 from levelscope.model.kinds import Palette
 from levelscope.runtime.files import write_atomically

@@ -18,7 +18,7 @@ _HOMES = {
     "Prop": "model.props",
     "ReadingOptions": "features.subject",
     "Rules": "lenses.explore.rules",
-    "Scene": "formats.scene",
+    "Scene": "formats.readers.scene",
     "Session": "lenses.dungeon.session",
     "Trace": "model.trace",
     "access": "features.access",
@@ -49,7 +49,7 @@ _HOMES = {
     "place": "features.place",
     "playtest": "features.playtest",
     "prepare": "features.explore",
-    "read_pathos": "formats.traces",
+    "read_pathos": "formats.tables.traces",
     "review": "features.review",
     "snapshot": "features.info",
     "solve": "features.solve",
@@ -61,7 +61,7 @@ _HOMES = {
     "update_side_file": "features.info",
     "view": "features.isovist",
     "viewshed": "features.viewshed",
-    "write_recording": "formats.recording",
+    "write_recording": "formats.tables.recording",
 }
 __all__ = list(_HOMES)
 
@@ -107,9 +107,9 @@ if TYPE_CHECKING:
     from levelscope.features.subject import ReadingOptions as ReadingOptions
     from levelscope.features.train import train as train
     from levelscope.features.viewshed import viewshed as viewshed
-    from levelscope.formats.recording import write_recording as write_recording
-    from levelscope.formats.scene import Scene as Scene
-    from levelscope.formats.traces import read_pathos as read_pathos
+    from levelscope.formats.readers.scene import Scene as Scene
+    from levelscope.formats.tables.recording import write_recording as write_recording
+    from levelscope.formats.tables.traces import read_pathos as read_pathos
     from levelscope.lenses.dungeon.session import Session as Session
     from levelscope.lenses.explore.rules import Rules as Rules
     from levelscope.model.body import Body as Body

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import levelscope
-from levelscope.formats.dungeon import parse_dungeon
+from levelscope.formats.readers.dungeon import parse_dungeon
 from levelscope.lenses.dungeon.generator import THING_GENES
 from levelscope.lenses.dungeon.placing import FloorPlan, carried_over, changed, placing_of, scattered
 from levelscope.lenses.dungeon.walker import Dice

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import levelscope
-from levelscope.formats.dungeon import parse_dungeon
-from levelscope.formats.study import read_tables
+from levelscope.formats.readers.dungeon import parse_dungeon
+from levelscope.formats.tables.study import read_tables
 from levelscope.lenses.dungeon.play import FEATURES, STUDY_FEATURES, replay
 from levelscope.lenses.dungeon.session import frames
 from levelscope.model.recording import KEYS

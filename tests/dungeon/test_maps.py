@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import levelscope
 from levelscope.features.subject import is_level
-from levelscope.formats.dungeon import parse_dungeon
+from levelscope.formats.readers.dungeon import parse_dungeon
 from levelscope.lenses.dungeon.agent import Arena
 from levelscope.lenses.dungeon.footing import UNREACHED, steps_from_start, why_unplayable
 from levelscope.lenses.dungeon.generator import GENES, generate

@@ -7,7 +7,7 @@ import pytest
 import levelscope
 from levelscope.exprex.words import sentence_of
 from levelscope.features.playtest import scorer_for
-from levelscope.formats.dungeon import parse_dungeon
+from levelscope.formats.readers.dungeon import parse_dungeon
 from levelscope.lenses.dungeon.agent import Arena
 from levelscope.lenses.dungeon.chance import chance_shares
 from levelscope.lenses.dungeon.models import load_models

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from sklearn.ensemble import ExtraTreesClassifier
 
 import levelscope
-from levelscope.formats import study
-from levelscope.formats.recording import read_recording
+from levelscope.formats.tables import study
+from levelscope.formats.tables.recording import read_recording
 from levelscope.lenses.dungeon import learning
 from levelscope.lenses.dungeon.agent import Arena
 from levelscope.lenses.dungeon.emotions import Classifier

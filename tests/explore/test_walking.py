@@ -7,8 +7,8 @@ import pytest
 
 import levelscope
 from levelscope import Body, Prop, Scene
-from levelscope.formats.extrude import FLOOR, WALL, extrude
-from levelscope.formats.minecraft.blocks import kind_from_text
+from levelscope.formats.readers.extrude import FLOOR, WALL, extrude
+from levelscope.formats.readers.minecraft.blocks import kind_from_text
 from levelscope.formats.reading import dense_level
 from levelscope.model.chunks import paste
 from levelscope.model.kinds import Palette

@@ -269,8 +269,8 @@ def test_a_scene_that_holds_itself_is_refused_and_a_missing_one_leaves_the_verdi
 
 @pytest.mark.parametrize("name", ["stage/grid_map.scn", "stage/collision/ramp.res"])
 def test_a_cut_or_corrupted_binary_file_gets_a_message(data, tmp_path, name):
-    from levelscope.formats.godot.project import Project
-    from levelscope.formats.godot.resources import External
+    from levelscope.formats.readers.godot.project import Project
+    from levelscope.formats.readers.godot.resources import External
 
     whole, random, refused = (data / "godot/demos/3d-platformer" / name).read_bytes(), np.random.default_rng(0), 0
     for place in random.integers(4, len(whole), 60):

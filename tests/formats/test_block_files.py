@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import levelscope
 from levelscope import InputError
-from levelscope.formats.minecraft.blocks import kind_from_text
-from levelscope.formats.minecraft.packing import from_varints, to_varints
+from levelscope.formats.readers.minecraft.blocks import kind_from_text
+from levelscope.formats.readers.minecraft.packing import from_varints, to_varints
 from tests.formats import builders
 from tests.formats.builders import WRITERS, sample_cells
 

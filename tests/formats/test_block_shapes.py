@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import levelscope
-from levelscope.formats.minecraft.blocks import bedrock_kind, kind_from_text, legacy_kind
+from levelscope.formats.readers.minecraft.blocks import bedrock_kind, kind_from_text, legacy_kind
 from levelscope.model.kinds import Shape
 from levelscope.space.builds import with_builds
 from tests.formats import builders

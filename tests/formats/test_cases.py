@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import levelscope
-from levelscope.formats.pagan import read_rated_tables
+from levelscope.formats.tables.pagan import read_rated_tables
 
 
 @pytest.fixture

@@ -14,7 +14,10 @@ from PIL import Image
 import levelscope
 from levelscope import InputError
 from levelscope.features import correlate
-from levelscope.formats import goals, heightmap, pagan, reading, study, traces
+from levelscope.formats import reading
+from levelscope.formats.readers import heightmap
+from levelscope.formats.settings import goals
+from levelscope.formats.tables import pagan, study, traces
 from tests.finishing.corridors import WRITERS, as_bytes, corridor
 from tests.formats.builders import chunk, region
 

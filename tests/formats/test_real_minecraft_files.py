@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import levelscope
-from levelscope.formats import vox
+from levelscope.formats.readers import vox
 from tests.shared import expected_files
 
 FILES = expected_files("minecraft")

@@ -1,7 +1,7 @@
 import pytest
 
 from levelscope import InputError
-from levelscope.formats.table import read_table
+from levelscope.formats.tables.table import read_table
 
 
 def table(tmp_path, content, required=("x", "y")):

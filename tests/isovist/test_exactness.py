@@ -5,8 +5,8 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 import levelscope
-from levelscope.formats.minecraft import world
-from levelscope.formats.minecraft.blocks import kind_from_text
+from levelscope.formats.readers.minecraft import world
+from levelscope.formats.readers.minecraft.blocks import kind_from_text
 from levelscope.formats.reading import dense_level
 from levelscope.lenses.isovist import measure
 from levelscope.lenses.isovist.metrics import METRICS

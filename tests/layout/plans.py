@@ -6,7 +6,7 @@ import numpy as np
 
 import levelscope
 from levelscope import Prop, Scene
-from levelscope.formats.dungeon import parse_dungeon
+from levelscope.formats.readers.dungeon import parse_dungeon
 
 
 def carved(width, depth, *rooms, **letters):

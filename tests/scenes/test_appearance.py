@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from levelscope.features.subject import open_subject
-from levelscope.formats.minecraft.blocks import kind_from_text
-from levelscope.formats.minecraft.models import model_of
+from levelscope.formats.readers.minecraft.blocks import kind_from_text
+from levelscope.formats.readers.minecraft.models import model_of
 from tests.finishing.corridors import corridor, godot
 from tests.scenes.builders import QUARTERS, box, gltf, textured_gltf, tile_layer, tmx
 

@@ -7,7 +7,7 @@ import pytest
 import zstandard
 
 import levelscope
-from levelscope.formats.extrude import FLOOR, NOTHING, WALL, extrude
+from levelscope.formats.readers.extrude import FLOOR, NOTHING, WALL, extrude
 from levelscope.model.mesh import Mesh
 from levelscope.space.framing import shared_cell, walk_cell_of, with_walk_cell
 from levelscope.space.navgrid import build_navgrid

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import levelscope
-from levelscope.formats.dungeon import parse_dungeon
+from levelscope.formats.readers.dungeon import parse_dungeon
 from levelscope.server.stamps import stamp_dungeon, stamp_puzzle
 from tests.levels import FLAT
 from tests.puzzle.sources import PUSH, game

@@ -97,13 +97,13 @@ def test_each_level_of_a_project_is_picked_and_has_its_own_marks_and_walls(tab):
     tab.sees("#review", "cannot be reached")
     tab.page.get_by_label("Seen from").select_option("side")
     expect(tab.page.get_by_role("button", name="Side", exact=True)).to_have_attribute("aria-pressed", "true")
-    assert levelscope.load(path).axes.value == "side"
+    assert levelscope.load(path).axes.view == "side"
 
 
 def test_a_level_that_stands_on_edge_opens_once_its_up_axis_is_set(tab):
     on_edge = placed_shape("box", (0, 0, 0), (30, 30, 0.1))
     path = obj(tab.studio.folder / "edge.obj", Ground=on_edge)
-    tab.open(path.name).sees("[role=alert]", "Up axis z")
+    tab.open(path.name).sees("[role=alert]", "try “Up axis” z")
     assert str(tab.studio.folder) not in tab.page.inner_text("#view")
     tab.page.get_by_label("Up axis").select_option("z")
     tab.sees("#review .verdict", "No fault")

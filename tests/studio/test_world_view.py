@@ -181,6 +181,7 @@ def test_the_verdict_follows_a_maps_solid_layers_and_the_jump(tab):
     side_file.write_text("start = [1.5, 0, 1.5]\nend = [7.5, 0, 1.5]\n")
     field = {"type": "map", "orientation": "orthogonal", "width": 9, "height": 3, "layers": layers, **tiles}
     tab.open("field.tmj", json.dumps(field)).sees("#review", "nothing in the map is solid")
+    tab.sees("#review", "list it in “Solid layers”")
     tab.page.get_by_label("Briar").click()
     tab.sees("#review", "cannot be reached")
     expect(tab.page.get_by_label("Briar")).to_be_checked()

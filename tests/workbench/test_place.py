@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import levelscope
-from levelscope.formats.dungeon import parse_dungeon
+from levelscope.formats.readers.dungeon import parse_dungeon
 
 
 @pytest.fixture

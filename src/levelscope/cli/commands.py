@@ -69,7 +69,7 @@ def _show(command: Command, result: Any, as_json: bool) -> None:
         for line in command.text(result):
             say(line)
         for note in getattr(result, "notes", ()):
-            complain(f"note: {note}")
+            complain("note: " + note)
         if report := getattr(result, "report", None):
             say(f"\nReport: {report.resolve()}")
     if command.fails(result):

@@ -117,7 +117,7 @@ def main(arguments: list[str] | None = None) -> None:
         with listening(Terminal()):
             app(arguments, prog_name="levelscope")
     except InputError as error:
-        complain(f"error: {error}")
+        complain("error: " + str(error))
         sys.exit(BAD_INPUT)
     except MemoryError:
         complain("error: it does not fit in this machine's memory; try a smaller level, or a part of it")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from levelscope.runtime.notes import as_flags, worded
 from levelscope.runtime.options import Line
 from levelscope.runtime.progress import Advance, Listener
 
@@ -31,13 +32,14 @@ def complain(message: str) -> None:
 
 def _printable(text: str) -> str:
     """Names from files cannot send the terminal control codes, or fail to encode."""
+    text = worded(text, as_flags)
     shown = "".join(letter if letter.isprintable() or letter in "\n\t" else "?" for letter in text)
     encoding = sys.stdout.encoding or "utf-8"
     return shown.encode(encoding, "replace").decode(encoding)
 
 
 def print_json(answer: Mapping[str, Any]) -> None:
-    print(json.dumps(answer, allow_nan=False))
+    print(json.dumps(worded(answer, as_flags), allow_nan=False))
 
 
 class Terminal(Listener):

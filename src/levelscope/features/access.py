@@ -10,7 +10,7 @@ import numpy as np
 
 from levelscope.features.measures import Contrast, Measured, MeasureGroup, Measurer, Value
 from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject, open_subject
-from levelscope.formats.table import TableSource, files_among, read_points
+from levelscope.formats.tables.table import TableSource, files_among, read_points
 from levelscope.lenses.explore.access import PIT, REACHABLE, UNREACHABLE, Access, Place, find_access, judge_points
 from levelscope.lenses.explore.finishing import Step
 from levelscope.model.field import Field
@@ -104,7 +104,7 @@ def _measure(measurer: Measurer) -> Measured:
     values |= {name: _count_of(places) for name, places in counted.items()}
     values["every_door_reachable"] = None if values["unreachable_doors"] is None else not values["unreachable_doors"]
     doubts = (
-        f"it hangs on {one.why_unknown}" for name in measurer.names for one in counted.get(name, ()) if one.why_unknown
+        "it hangs on " + one.why_unknown for name in measurer.names for one in counted.get(name, ()) if one.why_unknown
     )
     why = found.space.why_unknown or next(doubts, "")
     if "soft_locks" in measurer.names and (found.end_is_reachable or found.space.end is None):
@@ -131,7 +131,7 @@ def _compare(old: Measured, new: Measured) -> Contrast:
     if pits := [place(pit.at) for pit in after.pits if not _is_there_too(pit, PIT, before)]:
         contrast.broken.append(f"a player can now fall in and not get out at {'; '.join(pits[:_PLACES_SHOWN])}.")
     if after.end_is_reachable is None and before.end_is_reachable and after.space.why_unknown:
-        contrast.broken.append(f"whether the end can be reached is now unknown, as {after.space.why_unknown}.")
+        contrast.broken.append("whether the end can be reached is now unknown, as " + after.space.why_unknown + ".")
     contrast.broken += [f"there is a new soft lock. {words}" for words in _locks_only_in(after, before)]
     contrast.mended += [f"this soft lock is gone. {words}" for words in _locks_only_in(before, after)]
     if won := _out_of_reach(before, after):
@@ -198,7 +198,7 @@ def _verdict(result: Access) -> list[str]:
     if space.end is None or result.end_is_reachable:
         return ["The end can be reached."] if result.end_is_reachable else []
     if space.why_unknown:
-        lines = [f"Whether the end can be reached is unknown, as {space.why_unknown}.", result.obstacle]
+        lines = ["Whether the end can be reached is unknown, as " + space.why_unknown + ".", result.obstacle]
     else:
         lines = [f"The end cannot be reached. {result.obstacle}"]
     if jump := result.jump_needed:
@@ -240,7 +240,7 @@ def _text(result: Access) -> Iterator[Line]:
         if len(result.soft_locks) > _PLACES_SHOWN:
             yield f"  and {len(result.soft_locks) - _PLACES_SHOWN:,} more, in --json and --out"
         if result.why_soft_locks_unknown:
-            yield f"  There may be {'more' if result.soft_locks else 'some'}, as {result.why_soft_locks_unknown}."
+            yield f"  There may be {'more' if result.soft_locks else 'some'}, as " + result.why_soft_locks_unknown + "."
     titles = {
         f"Doors out of reach: {len(result.doors):,} of {result.door_count:,}": result.doors,
         f"Floors out of reach: {len(result.floors):,}": result.floors,

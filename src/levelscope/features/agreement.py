@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from levelscope.formats.table import Table, TableSource, is_gap, read_table
+from levelscope.formats.tables.table import Table, TableSource, is_gap, read_table
 from levelscope.formats.text import plain_name
 from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array

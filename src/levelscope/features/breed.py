@@ -17,7 +17,7 @@ import numpy as np
 from levelscope.examples import example_path
 from levelscope.features.measures import AskedError, Measurer, MeasureSettings, is_measure, require_measure
 from levelscope.features.subject import LevelOptions, Scale, Subject, open_subject, share_scale
-from levelscope.formats.scene import Scene
+from levelscope.formats.readers.scene import Scene
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.model.dungeon import Dungeon
 from levelscope.model.level import Level
@@ -93,7 +93,7 @@ class Objective:
         if measurer and (flaw := measurer.why_unfinishable()):
             raise InputError(f"it cannot be finished: {flaw}")
         if value is None or math.isnan(value):
-            raise InputError(f"it has no value, as {reason}")
+            raise InputError("it has no value, as " + reason)
         return float(value)
 
 

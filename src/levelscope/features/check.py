@@ -24,20 +24,21 @@ from levelscope.features.measures import (
     measure_names,
 )
 from levelscope.features.subject import LevelOptions, Subject, entries_of, kind_of, open_subject, split_entry
-from levelscope.formats.checks import FILE_NAME, Bounds, Rule, read_checks
-from levelscope.formats.markup import side_file_of
-from levelscope.formats.settings import validated
+from levelscope.formats.settings.checks import FILE_NAME, Bounds, Rule, read_checks
+from levelscope.formats.settings.markup import side_file_of
+from levelscope.formats.settings.toml import validated
 from levelscope.formats.text import read_versioned
 from levelscope.lenses.puzzle.registry import Collection, open_collection
 from levelscope.report.folder import Report, preview
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, naming, unknown
 from levelscope.runtime.files import STATE_FOLDER, PathLike, digest_of, encoded, package_digest, write_atomically
+from levelscope.runtime.notes import Note, as_flags, worded
 from levelscope.runtime.options import Command, Line, Out, Workers
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import notify, task
 from levelscope.runtime.results import Brief
-from levelscope.runtime.wording import gathered_notes, readable
+from levelscope.runtime.wording import gathered_notes, one_line, readable
 
 CACHE_FORMAT, CACHE_VERSION = "levelscope check cache", 1
 _MARKS = {"passed": "✅", "failed": "❌", "error": "⚠️"}
@@ -91,6 +92,15 @@ class Findings(NamedTuple):
     why_no_value: dict[str, str]
     notes: list[str]
 
+    def to_json(self) -> list[Any]:
+        reasons = {name: Note(reason).parts for name, reason in self.why_no_value.items()}
+        return [self.values, reasons, [Note(note).parts for note in self.notes]]
+
+    @classmethod
+    def from_json(cls, content: list[Any]) -> "Findings":
+        values, reasons, notes = content
+        return cls(values, {name: Note(*parts) for name, parts in reasons.items()}, [Note(*parts) for parts in notes])
+
 
 @dataclass(eq=False)
 class Case:
@@ -122,10 +132,12 @@ class Case:
                 continue
             value = self.findings.values[measure]
             found = (
-                f"has no value, as {self.findings.why_no_value[measure]}" if value is None else f"is {readable(value)}"
+                "has no value, as " + self.findings.why_no_value[measure] if value is None else f"is {readable(value)}"
             )
             status: Literal["passed", "failed"] = "passed" if bounds.holds(value) else "failed"
-            yield Verdict(self.name, measure, str(bounds), value, status, f"{measure} {found}; expected {bounds}")
+            yield Verdict(
+                self.name, measure, str(bounds), value, status, f"{measure} " + found + f"; expected {bounds}"
+            )
 
 
 class ResultCache:
@@ -215,7 +227,7 @@ def check(
             cases += _cases_of(rule, words, path.parent, cache)
     for case in cases:
         with suppress(TypeError):  # Nothing is remembered of it.
-            case.findings = Findings(*cache.recall(case.key))
+            case.findings = Findings.from_json(cache.recall(case.key))
     stale = [case for case in cases if not case.error and not case.findings]
     reused = sum(case.findings is not None for case in cases)
     for case in stale:  # Only now are the lenses loaded, which is slow.
@@ -322,7 +334,7 @@ def _measure_all(cases: list[Case], cache: ResultCache, options: LevelOptions, j
             else:
                 case.findings = outcome
                 if not case.runs_python:
-                    cache.keep(case.key, outcome, stamps)
+                    cache.keep(case.key, outcome.to_json(), stamps)
             advance(1)
 
 
@@ -360,12 +372,12 @@ def _findings(_shared: None, measurer: Measurer) -> Findings | AskedError | str:
 
 def _text(result: Checked) -> Iterator[Line]:
     faults = (one for one in result.verdicts if one.status != "passed")
-    yield from distinct(f"{one.status.upper()} {one.level}: {one.message}" for one in faults)
+    yield from distinct(f"{one.status.upper()} {one.level}: " + one.message for one in faults)
     yield f"{result.summary()} ({result.computed} measured, {result.reused} unchanged)"
 
 
 def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    return one_line(worded(text, as_flags))
 
 
 def _junit(result: Checked) -> bytes:

@@ -29,6 +29,7 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming, require_range
 from levelscope.runtime.files import name_of
+from levelscope.runtime.notes import joined, see
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import task
@@ -113,10 +114,10 @@ class Comparison(Brief):
         notes = [f"All levels share one scale for the paper's distances: {self.settings['distance_scale']:.3g}."]
         if len(self.groups) > 1 and not self.by_level:
             notes.append(
-                "A group has one level, so each run is a sample: the tests speak of these levels only. See --runs."
+                "A group has one level, so each run is a sample: the tests speak of these levels only. " + see("runs")
             )
         if self.level_notes:
-            notes.append(f"Levels with notes of their own, in the report and in --json: {len(self.level_notes)}.")
+            notes.append(f"Levels with notes of their own, in the report and in the JSON: {len(self.level_notes)}.")
         return notes
 
     def to_json(self) -> dict[str, Any]:
@@ -295,7 +296,7 @@ def _write_report(report: Report, result: Comparison) -> Path:
     add_comparison(report, result)
     if result.level_notes:
         report.heading("Notes on the levels")
-        rows = [(level, " ".join(notes)) for level, notes in result.level_notes.items()]
+        rows = [(level, joined(" ", notes)) for level, notes in result.level_notes.items()]
         report.table(pd.DataFrame(rows, columns=["Level", "Notes"]))
     return report.finish("compare", f"Comparing {', '.join(result.groups[:_MOST_DRAWN])}", result.settings)
 

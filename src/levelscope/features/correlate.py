@@ -13,7 +13,7 @@ from scipy import stats
 
 from levelscope.features.isovist import isovist
 from levelscope.features.subject import BodyOptions, Source, is_level
-from levelscope.formats.table import TableSource, files_among, read_table
+from levelscope.formats.tables.table import TableSource, files_among, read_table
 from levelscope.formats.text import plain_name
 from levelscope.lenses.isovist.metrics import METRICS
 from levelscope.report.figures import INK, new_figure, png, styled
@@ -114,7 +114,7 @@ def correlate(
                 # A large level gives a smaller share of its places, so each of its viewpoints stands for more.
                 table, share = result.table[list(METRICS)], result.settings["sample"]
                 sums, counts = sums + table.sum() / share, counts + table.count() / share
-                notes += [f"{generator}, {result.level.name}: {note}" for note in result.notes]
+                notes += [f"{generator}, {result.level.name}: " + note for note in result.notes]
                 if report:
                     report.add_inputs(result.level.files)
                 advance(1)

@@ -193,7 +193,7 @@ def _add_measures(result: Difference, settings: MeasureSettings, jobs: Jobs) -> 
             raise
         except InputError as error:
             failures.append(error)
-            result.notes.append(f"The {group.name} could not be compared: {error}")
+            result.notes.append(f"The {group.name} could not be compared: " + str(error))
             continue
         is_in_doubt = any(measurer.doubt_about(group) for measurer in measurers)
         contrast = Contrast() if is_in_doubt else group.compare(old, new)
@@ -206,12 +206,12 @@ def _add_measures(result: Difference, settings: MeasureSettings, jobs: Jobs) -> 
         for version_notes, found in zip(notes, (old, new), strict=True):
             version_notes += found.notes
             if not found.values:
-                version_notes.append(f"Its {group.name} have no value, as {found.why_no_value}.")
+                version_notes.append(f"Its {group.name} have no value, as " + found.why_no_value + ".")
     if not result.changes:
         raise failures[0]
     result.notes += [note for note in distinct(notes[0]) if note in notes[1]]
     for which, own, other in (("old", notes[0], notes[1]), ("new", notes[1], notes[0])):
-        result.notes += [f"In the {which} version: {note}" for note in distinct(own) if note not in other]
+        result.notes += [f"In the {which} version: " + note for note in distinct(own) if note not in other]
 
 
 def _changed_cells(old: Subject, new: Subject, radius: float | None) -> tuple[Field, float]:
@@ -266,7 +266,7 @@ def _changed_columns(old: Level, new: Level) -> Field:
 
 
 def _headlines(result: Difference) -> list[str]:
-    return [*(f"Broken: {words}" for words in result.broken), *(f"Mended: {words}" for words in result.mended)]
+    return [*("Broken: " + words for words in result.broken), *("Mended: " + words for words in result.mended)]
 
 
 def _rows(changes: Iterable[Change]) -> list[tuple[Any, ...]]:

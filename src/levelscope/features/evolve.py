@@ -22,8 +22,8 @@ from levelscope.features.playtest import (
     scorer_settings,
     stated_goals,
 )
-from levelscope.formats.goals import Limits
-from levelscope.formats.settings import validated
+from levelscope.formats.settings.goals import Limits
+from levelscope.formats.settings.toml import validated
 from levelscope.lenses.dungeon import generator
 from levelscope.lenses.dungeon.breeder import BY_FITNESS, BY_GAIN, FRESH_SEEDS, RANKS, Breeder, Evolution
 from levelscope.lenses.dungeon.cautions import RARE_SHARE, cautions, rare_goals

@@ -10,7 +10,7 @@ import pandas as pd
 
 from levelscope.features.compare import Comparison, add_comparison, compare, facts_of_tests, records, tests_text
 from levelscope.features.explore import Exploration, explore
-from levelscope.formats.scene import ENDING, Scene
+from levelscope.formats.readers.scene import ENDING, Scene
 from levelscope.lenses.explore.generator import generate_pair
 from levelscope.lenses.explore.rules import Rules
 from levelscope.report.figures import new_figure, png, styled

@@ -13,8 +13,8 @@ import numpy as np
 from levelscope.features.access import why_unfinishable
 from levelscope.features.measures import ChangeMap, Contrast, Measured, MeasureGroup, Measurer
 from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject, open_subject
-from levelscope.formats.table import DataFrameLike, TableSource, files_among
-from levelscope.formats.traces import read_pathos, read_walk
+from levelscope.formats.tables.table import DataFrameLike, TableSource, files_among
+from levelscope.formats.tables.traces import read_pathos, read_walk
 from levelscope.lenses.explore.dtw import dtw_matrix
 from levelscope.lenses.explore.reach import within_reach
 from levelscope.lenses.explore.rules import Rules
@@ -29,6 +29,7 @@ from levelscope.report.walks import distance_picture, novelty_picture, paths_pic
 from levelscope.runtime.arguments import public
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.notes import see, setting
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
 from levelscope.runtime.pool import map_batches
 from levelscope.runtime.progress import task
@@ -69,9 +70,11 @@ class Exploration(Brief):
     @property
     def notes(self) -> list[str]:
         late = sorted({run.agent for run in self.runs if not run.reached_end and "goal" in run.trace.signals})
-        out_of_time = [f"Time ran out before the end for: {', '.join(late)}. See --time-limit."]
+        out_of_time = [f"Time ran out before the end for: {', '.join(late)}. " + see("time_limit")]
         astray = [
-            f"Most of the walk {run.agent} is off the level; check its axes and units, and see --mirror-logs."
+            f"Most of the walk {run.agent} is off the level; check its axes and units, and see "
+            + setting(mirror_logs=None)
+            + "."
             for run in self.runs
             if run.time_spent.values.sum() < run.trace.seconds / 2
         ]

@@ -10,6 +10,7 @@ import numpy as np
 from levelscope.model.finding import FACT, FAULT, UNKNOWN, WARNING, Finding
 from levelscope.model.level import Level
 from levelscope.model.objects import LANDMARK, PATH, Point, type_of, with_path
+from levelscope.runtime.notes import joined, setting
 from levelscope.runtime.wording import counted, listed, place, readable, tallied
 
 if TYPE_CHECKING:  # A review loads only the lenses for its kind of level.
@@ -45,13 +46,16 @@ def access_findings(found: Access) -> Iterator[Finding]:
     lost = (Finding(WARNING, "reference", words, at and level.shown(at)) for words, at in level.understanding.dangling)
     yield from _few(lost, "{} references name nothing")
     if level.why_groundless:
-        yield Finding(UNKNOWN, "ground", f"Where a player can go is unknown, as {level.why_groundless}.", found.start)
+        yield Finding(
+            UNKNOWN, "ground", "Where a player can go is unknown, as " + level.why_groundless + ".", found.start
+        )
         return
     yield from _finishing(found)
     if (count := _count_of_lost(found)) and space.end is None and level.body.physics.jump == "unknown":
         first = (found.doors or found.objects or found.floors)[0]
+        jump = setting(jump_height=None, jump_distance=None)
         words = f"A body that does not jump cannot reach {count}, such as the {_named(found, first)}."
-        yield Finding(WARNING, "jump", f"{words} Give your player's --jump-height and --jump-distance.", first.at)
+        yield Finding(WARNING, "jump", f"{words} Give your player's " + jump + ".", first.at)
         return
     yield from _soft_locks(found)
     if space.end is None or found.end_is_reachable:
@@ -89,7 +93,8 @@ def _grounds(level: Level, paths: Sequence[str] = ()) -> str:
 def _finishing(found: Access) -> Iterator[Finding]:
     space, level = found.space, found.space.level
     if space.end is None:
-        yield Finding(FACT, "end", "The level states no end, so there is no verdict on finishing it. See --end.")
+        words = "The level states no end, so there is no verdict on finishing it. Set it with "
+        yield Finding(FACT, "end", words + setting(end=None) + ".")
     elif found.end_is_reachable:
         things = [step.name for step in found.route if step.action == "take"]
         by_way = f", by way of the {listed(things, 4)}" if things else ""
@@ -98,8 +103,8 @@ def _finishing(found: Access) -> Iterator[Finding]:
         end, jump, paths = level.shown(level.end or space.position(space.end)), found.jump_needed, found.reason.paths
         words = f"The end at {place(end)} cannot be reached."
         if space.why_unknown:
-            words = f"Whether the end at {place(end)} can be reached is unknown, as {space.why_unknown}."
-        words = " ".join(filter(None, (words, found.obstacle, jump.advice(space.body) if jump else "")))
+            words = f"Whether the end at {place(end)} can be reached is unknown, as " + space.why_unknown + "."
+        words = joined(" ", (words, found.obstacle, jump.advice(space.body) if jump else ""))
         at = space.gap.near_side if space.gap else end
         yield Finding(UNKNOWN if space.why_unknown else FAULT, "end", words, at, paths, _grounds(level, paths))
 
@@ -130,11 +135,11 @@ def _soft_locks(found: Access) -> Iterator[Finding]:
         yield from _few((Finding(FAULT, "pit", *pit, why=_grounds(level)) for pit in pits), "There are {} pits")
     if possible := found.possible_soft_locks:
         first, more = possible[0], f" There are {len(possible) - 1:,} more such places." if len(possible) > 1 else ""
-        words = f"Whether a player can get stuck is unknown, as it hangs on {first.why_unknown}."
+        words = "Whether a player can get stuck is unknown, as it hangs on " + str(first.why_unknown) + "."
         words += f" Without that: {first.words}"
         yield Finding(UNKNOWN, "soft lock", words + more, first.at, first.paths)
     elif found.why_soft_locks_unknown:
-        yield Finding(UNKNOWN, "soft lock", f"Its soft locks are unknown, as {found.why_soft_locks_unknown}.")
+        yield Finding(UNKNOWN, "soft lock", "Its soft locks are unknown, as " + found.why_soft_locks_unknown + ".")
 
 
 def _pickups(found: Access) -> list[Place]:
@@ -200,7 +205,9 @@ def _out_of_reach(found: Access, doors: list[Place], objects: list[Place], rooms
     if unsure := [one for one in (*doors, *objects, *rooms) if one.why_unknown]:
         first, more = unsure[0], f" and {len(unsure) - 1:,} more" if len(unsure) > 1 else ""
         words = (
-            f"Whether the {_named(found, first)}{more} can be reached is unknown, as it hangs on {first.why_unknown}."
+            f"Whether the {_named(found, first)}{more} can be reached is unknown, as it hangs on "
+            + str(first.why_unknown)
+            + "."
         )
         yield Finding(UNKNOWN, "out of reach", words, first.at, tuple(one.path for one in unsure if one.path))
     secrets = {thing.name for thing in level.objects if thing.use == "secret"}
@@ -228,7 +235,7 @@ def layout_findings(found: Layout) -> Iterator[Finding]:
     from levelscope.features.layout import words_for
 
     if why := found.ways.why_unknown:
-        yield Finding(FACT, "layout", f"Chokepoints, dead ends and loops are unknown, as {why}.")
+        yield Finding(FACT, "layout", "Chokepoints, dead ends and loops are unknown, as " + why + ".")
     if main := [one for one in found.chokepoints if one.beyond >= _SMALLEST_SHARE_BEYOND]:
         narrowest = min(main, key=lambda one: one.width)
         yield Finding(FACT, "chokepoint", f"A chokepoint is {words_for(narrowest)}.", narrowest.at)
@@ -257,7 +264,7 @@ def playtest_findings(found: Playtest) -> Iterator[Finding]:
         )
     else:
         x, z = deaths[0].play.centres[-1].round(1).tolist()
-        words += f". {len(deaths)} die, the {deaths[0].persona.name} at {place((x, z))}."
+        words += f". {len(deaths)} die, the {deaths[0].persona.name} at {place((int(x), int(z)))}."
         yield Finding(WARNING, "play", words, (x, 0.0, z))
 
 

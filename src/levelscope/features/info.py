@@ -25,6 +25,7 @@ from levelscope.model.objects import LevelObject, is_role
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, unknown
 from levelscope.runtime.files import PathLike, require_outside_worlds, write_atomically
+from levelscope.runtime.notes import setting
 from levelscope.runtime.options import Command, Line, Option
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import listed, table_lines, tallied
@@ -221,13 +222,13 @@ def snapshot(
     Raises:
         InputError: The level has other blocks or is too large, or the file exists or lies inside a world.
     """
-    from levelscope.formats.minecraft.schematics import snapshot_bytes
+    from levelscope.formats.readers.minecraft.schematics import snapshot_bytes
 
     level, target = load(level, **options), Path(to)
     if target.suffix.lower() != ".schem":
         raise InputError(f"{target}: a snapshot's name must end in .schem")
     if target.exists() and not overwrite:
-        raise InputError(f"{target} exists already; choose another name, or use --overwrite")
+        raise InputError(f"{target} exists already; choose another name, or use " + setting(overwrite=True))
     if not all(kind.name.count(":") == 1 for kind in level.palette.kinds) or level.format in ("vox", "mcstructure"):
         raise InputError(f"a snapshot holds Java Edition blocks, and this {level.format} level has none")
     require_outside_worlds(target, level.files)
@@ -273,7 +274,7 @@ def save_marks(
     section: str = "",
 ) -> Path:
     """`tags` go by the names that objects have in `shown`, which may be a part of the level."""
-    from levelscope.formats.side_file_edits import write_marks
+    from levelscope.formats.settings.side_file_edits import write_marks
     from levelscope.space.builds import anchor_of, anchors_of_numbers, with_builds
 
     if not (tags and shown and shown.is_blocks):

@@ -10,8 +10,8 @@ import numpy as np
 
 from levelscope.features.measures import ChangeMap, Contrast, Measured, MeasureGroup, Measurer
 from levelscope.features.subject import WALKABLE, BodyOptions, Source, Subject, open_subject
-from levelscope.formats.markup import ordered_area
-from levelscope.formats.table import TableSource, files_among, read_points
+from levelscope.formats.settings.markup import ordered_area
+from levelscope.formats.tables.table import TableSource, files_among, read_points
 from levelscope.formats.text import plain_name
 from levelscope.lenses.isovist.measure import View, measure, view_from, window_around
 from levelscope.lenses.isovist.metrics import METRICS

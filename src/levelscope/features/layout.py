@@ -30,6 +30,7 @@ from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.maps import add_legend, draw_labels, draw_markers, draw_storey, heatmaps, map_panels
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, naming, require_range, unknown
+from levelscope.runtime.notes import setting
 from levelscope.runtime.options import AREA, Command, Length, Line, Option, Out, Workers
 from levelscope.runtime.pool import worker_count
 from levelscope.runtime.results import Brief
@@ -133,7 +134,11 @@ class Layout(Brief):
     @property
     def notes(self) -> list[str]:
         if why := self.ways.why_unknown:
-            return [*self.level.notes(), *self.own_notes, f"Chokepoints, dead ends and loops are unknown, as {why}."]
+            return [
+                *self.level.notes(),
+                *self.own_notes,
+                "Chokepoints, dead ends and loops are unknown, as " + why + ".",
+            ]
         return [*self.subject.space.notes, *self.own_notes]
 
     def to_json(self) -> dict[str, Any]:
@@ -186,7 +191,7 @@ def survey_layout(subject: Subject, threads: int = 1) -> Layout:
 
 def ground_for_eyes(subject: Subject) -> Ground:
     if subject.level.why_groundless:
-        raise InputError(f"what can be seen in it is unknown, as {subject.level.why_groundless}")
+        raise InputError("what can be seen in it is unknown, as " + subject.level.why_groundless)
     if not subject.level.axes.floor_tile:
         return ground_of(subject.space)
     return tiled_ground(subject.level, subject.prepared.grid if subject.prepared else None)
@@ -198,8 +203,8 @@ def _layout(subject: Subject, cell: float | None, most_flat: int, threads: int) 
     require_range("the cell size", wanted, level.body.height / 1000, level.body.height * 1000)
     eyes, notes = eyes_for(ground, wanted, most_flat, USUAL_CELLS if cell is None else MAX_CELLS), []
     if eyes.stride > ground.stride_for(wanted):
-        hint = "" if cell else " `layout --cell` takes finer ones."
-        notes.append(f"Cells of {readable(wanted)} would be too many, so they grew to {readable(eyes.cell)}.{hint}")
+        hint = "" if cell else " In `layout`, " + setting(cell=None) + " takes finer ones."
+        notes.append(f"Cells of {readable(wanted)} would be too many, so they grew to {readable(eyes.cell)}." + hint)
     elif cell and not np.isclose(cell, eyes.cell):
         notes.append(f"The cells are {readable(eyes.cell)} wide, which is a whole number of those that are walked on.")
     return Layout(subject, measure_visibility(eyes, threads), notes)
@@ -211,9 +216,11 @@ def ways_of(subject: Subject) -> Ways:
     except InputError as error:
         if not subject.level.axes.floor_tile:
             raise
-        return Ways(why_unknown=f"the body cannot walk it ({error})")
+        return Ways(why_unknown="the body cannot walk it (" + str(error) + ")")
     if np.count_nonzero(space.grid.nodes_in(space.reached)) > MAX_NODES:
-        return Ways(why_unknown=f"it has more than {MAX_NODES:,} places to stand; pick a part with --area")
+        return Ways(
+            why_unknown=f"it has more than {MAX_NODES:,} places to stand; pick a part with " + setting(area=None)
+        )
     ways = walkways_of(space)
     return Ways(find_chokepoints(ways), find_dead_ends(ways), find_loops(ways))
 

@@ -19,14 +19,15 @@ from levelscope.exprex.words import (
     parse_sentence,
     sentence_of,
 )
-from levelscope.formats.table import DataFrameLike, TableSource
+from levelscope.formats.tables.table import DataFrameLike, TableSource
+from levelscope.formats.tables.traces import read_signals
 from levelscope.formats.text import read_text
-from levelscope.formats.traces import read_signals
 from levelscope.model.recording import FEELINGS, Recording, second_ends
 from levelscope.model.trace import Trace
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import PathLike
+from levelscope.runtime.notes import setting
 from levelscope.runtime.options import PYTHON_ONLY, Command, Line, Option
 from levelscope.runtime.results import Brief
 
@@ -103,9 +104,9 @@ def match(
             told = sentence_of(given, steady) if isinstance(given, Trace) else given
         signals = {**Vocabulary().signals, **told.vocabulary.signals}
         compiled = Pattern.of(pattern, Vocabulary(signals, told.room_names, aliases or {}))
-    advice = " With --predict, a model tells it." if isinstance(given, Recording) else ""
+    advice = " With " + setting(predict=True) + ", a model tells it." if isinstance(given, Recording) else ""
     lacking = [name for name in compiled.sources if name not in told.letters]
-    notes = [f"There is no data for {name}.{advice}" for name in lacking]
+    notes = [f"There is no data for {name}." + advice for name in lacking]
     return Matched(compiled, told, compiled.match(told), notes)
 
 
@@ -114,7 +115,7 @@ def _read(source: TableSource) -> Trace | Recording | Sentence:
         return read_signals(source)
     path = Path(source)
     if path.suffix.lower() == ".json":
-        from levelscope.formats.recording import read_recording
+        from levelscope.formats.tables.recording import read_recording
 
         return read_recording(path)
     if path.suffix.lower() in (".csv", ".tsv"):
@@ -148,14 +149,15 @@ def _of_recording(
 
 def _of_features(trace: Trace | Sentence, trained: PathLike | None, kind: str) -> Sentence:
     """Another game's table, with a row for each second."""
-    from levelscope.formats.pagan import with_start
+    from levelscope.formats.tables.pagan import with_start
     from levelscope.lenses.dungeon.inputs import model_inputs
     from levelscope.lenses.dungeon.models import models_file, read_models
 
     models, columns = read_models(Path(trained, models_file(kind))) if trained else ({}, ())
     if not (columns and isinstance(trace, Trace)):
         raise InputError(
-            "feelings are predicted for a recording, or for a table of features with --trained models of them"
+            "feelings are predicted for a recording, or for a table of features with models of them, as "
+            + setting(trained=None)
         )
     features = dict(zip("xyz", trace.positions.T, strict=True)) | trace.signals
     if lacking := [name for name in columns if not np.isfinite(features.get(name, np.array(np.nan))).all()]:

@@ -16,9 +16,9 @@ from levelscope.features.explore import setup_of, walks_of
 from levelscope.features.isovist import sight_of
 from levelscope.features.measures import AskedError, Measured, MeasureGroup, Measurer, MeasureSettings, distinct
 from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject, open_subject
-from levelscope.formats.table import TableSource, files_among
+from levelscope.formats.tables.table import TableSource, files_among
+from levelscope.formats.tables.traces import read_walk
 from levelscope.formats.text import plain_name
-from levelscope.formats.traces import read_walk
 from levelscope.lenses.explore.novelty import in_view, require_watchable, watch
 from levelscope.lenses.explore.runs import Run
 from levelscope.lenses.explore.setup import Perception

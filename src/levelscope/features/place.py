@@ -281,7 +281,7 @@ def _try_everywhere(trial: _Trial, measurer: Measurer, seeds: int, lower: bool, 
 
     first, sign, (measure,) = measurer.settings.seed, -1 if lower else 1, measurer.names
     if (value := measurer.value(measure)) is None:
-        raise InputError(f"this level has no value for {measure}, as {measurer.measured(measure).why_no_value}")
+        raise InputError(f"this level has no value for {measure}, as " + measurer.measured(measure).why_no_value)
     sites = [point(site) for site in trial.sites]
     baseline = np.array([value, *_scores((trial, measurer), (None, range(first + 1, first + seeds)))])
     scores = tried(sites, range(first, first + seeds), "Places tried")

@@ -13,9 +13,9 @@ import numpy as np
 
 from levelscope.features.measures import AskedError, ChangeMap, Contrast, Measured, MeasureGroup, Measurer, Value
 from levelscope.features.subject import Subject, open_subject
-from levelscope.formats.goals import GoalsFile, read_goals
-from levelscope.formats.recording import recording_text
-from levelscope.formats.settings import validated
+from levelscope.formats.settings.goals import GoalsFile, read_goals
+from levelscope.formats.settings.toml import validated
+from levelscope.formats.tables.recording import recording_text
 from levelscope.lenses.dungeon.cautions import cautions
 from levelscope.lenses.dungeon.footing import why_unplayable
 from levelscope.lenses.dungeon.models import load_models
@@ -153,7 +153,7 @@ def _compare_plays(old: Measured, new: Measured) -> Contrast:
         change = _seconds_spent(*new.detail).less(_seconds_spent(*old.detail))
         return Contrast(maps=[ChangeMap("Seconds that a persona spends", change, new.detail[1] or 1)])
     if old.detail:
-        return Contrast(broken=[f"the dungeon can no longer be played: {new.why_no_value}."])
+        return Contrast(broken=["the dungeon can no longer be played: " + new.why_no_value + "."])
     return Contrast(mended=["the dungeon can now be played."] if new.detail else [])
 
 

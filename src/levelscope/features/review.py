@@ -261,12 +261,12 @@ def _text(result: Review) -> Iterator[Line]:
     yield f"{result.name}: {result.headline}"
     for number, finding in enumerate(result.findings, 1):
         severity = (finding.severity.capitalize(), _TERMINAL_COLOURS[finding.severity])
-        yield [(f"{number:3}. ", None), severity, (f". {finding.message}", None)]
+        yield [(f"{number:3}. ", None), severity, (". " + finding.message, None)]
         if finding.why:
             yield f"     Why: {finding.why}"
     if result.facts:
         yield "\nFacts"
-        yield from (f"  {fact.message}" for fact in result.facts)
+        yield from ("  " + fact.message for fact in result.facts)
 
 
 def _write_report(report: Report, result: Review, settings: dict[str, Any]) -> Path:

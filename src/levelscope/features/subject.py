@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from levelscope.examples import example_path
-from levelscope.formats.markup import WHOLE_WORLD, Markup, marked_up, ordered_area, side_file_of
+from levelscope.formats.readers.scene import Scene
 from levelscope.formats.reading import BlockOverrides, ReadOptions, read_overrides, with_floor
 from levelscope.formats.references import project_of
 from levelscope.formats.registry import FORMATS, Format, KindOfLevel, ending_of, format_by_name, formats_by_content
-from levelscope.formats.scene import Scene
+from levelscope.formats.settings.markup import WHOLE_WORLD, Markup, marked_up, ordered_area, side_file_of
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.registry import GAMES, as_game, format_of, not_a_puzzle, read_puzzle
 from levelscope.model.body import Body
@@ -25,6 +25,7 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming, unknown
 from levelscope.runtime.files import PathLike, name_of
+from levelscope.runtime.notes import setting
 from levelscope.runtime.options import AREA, POINT, PYTHON_ONLY, Length, Option
 from levelscope.runtime.pool import Jobs, map_batches
 
@@ -149,7 +150,7 @@ class Subject:
         if self.dungeon is None:
             assert self.world is not None
             return self.world
-        from levelscope.formats.dungeon import dungeon_level
+        from levelscope.formats.readers.dungeon import dungeon_level
 
         with naming(self.dungeon.path or self.name):
             return _with_markup(dungeon_level(self.dungeon, self.markup), self.markup, self.walk_cell)
@@ -217,7 +218,7 @@ def open_subject(
     else:
         with naming(source):
             if named and entry is not None:
-                raise InputError("it names a level already, so leave out --level")
+                raise InputError("it names a level already, so leave out " + setting(level=None))
             content = _read_file(
                 path, named or entry, replace(reading, draft=draft, appearance=appearance), kinds, game
             )
@@ -336,11 +337,12 @@ def _markup(path: Path | None, entry: str | int | None, options: Mapping[str, An
         side_file = side_file_of(path)
         if not side_file.resolve().is_relative_to(project_of(side_file.parent.resolve())):
             raise InputError(
-                f"{side_file}: it is a link to a file outside the level's project; name it with --side-file"
+                f"{side_file}: it is a link to a file outside the level's project; name it with "
+                + setting(side_file=None)
             )
     if not side_file:
         return given
-    from levelscope.formats.side_file import read_side_file  # Pydantic is slow to load.
+    from levelscope.formats.settings.side_file import read_side_file  # Pydantic is slow to load.
 
     stated = read_side_file(Path(side_file))
     if stated.levels and path:
@@ -359,14 +361,14 @@ def _from_memory(source: Source, reading: ReadOptions, options: Mapping[str, Any
     if isinstance(source, Scene):
         return source.built(reading.markup)
     if isinstance(source, np.ndarray):
-        from levelscope.formats.npy import from_array
+        from levelscope.formats.readers.npy import from_array
 
         return from_array(source, reading)
     if isinstance(source, Level) and (late := options.keys() & ReadingOptions.__annotations__.keys()):
         raise InputError(f"{source.name} has been read already; give {min(late)} to `load`")
     if isinstance(source, Level | Dungeon | Puzzle):
         return source
-    from levelscope.formats.minecraft.gdmc import read_build_area
+    from levelscope.formats.readers.minecraft.gdmc import read_build_area
 
     with naming(source):
         return read_build_area(str(source), reading)

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from levelscope.formats import pagan, study
-from levelscope.formats.recording import is_recording, read_recording
+from levelscope.formats.tables import pagan, study
+from levelscope.formats.tables.recording import is_recording, read_recording
 from levelscope.lenses.dungeon.models import MAX_PERSONAS, PERSONAS_FILE, models_bytes, models_file, personas_text
 from levelscope.lenses.dungeon.training import Training, train_on_recordings, train_on_tables
 from levelscope.model.recording import Recording

@@ -1,1 +1,1 @@
-"""One module for each file format."""
+"""Files. A level goes from one of the `readers`, as a tree of nodes, through `understand` to `building`."""

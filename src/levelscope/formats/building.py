@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from levelscope.formats.extrude import WALL_COLOUR
-from levelscope.formats.markup import TRAITS, Markup
 from levelscope.formats.nodes import Node
+from levelscope.formats.readers.extrude import WALL_COLOUR
 from levelscope.formats.registry import Format
+from levelscope.formats.settings.markup import TRAITS, Markup
 from levelscope.formats.understand.ledger import Ledger
 from levelscope.formats.understand.structure import Structure
 from levelscope.formats.understand.vocabulary import MARKS, PICKUPS, SECRETS, has_word

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from levelscope.formats.markup import TRAITS
+from levelscope.formats.settings.markup import TRAITS
 from levelscope.model.appearance import Surface
 from levelscope.model.mesh import bounds_of
 from levelscope.model.objects import DOOR, is_role, plain_tag, squashed

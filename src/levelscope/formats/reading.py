@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.formats.markup import Markup
+from levelscope.formats.settings.markup import Markup
 from levelscope.model.chunks import MAX_HEIGHT, Cell, Chunk, ChunkKey, paste, require_dense_size
 from levelscope.model.kinds import Kind, Palette
 from levelscope.model.level import Level
@@ -67,7 +67,7 @@ def pieced_level(format: str, palette: Palette, pieces: list[tuple[Cell, Array]]
 
 def read_overrides(path: Path) -> BlockOverrides:
     # Imported here, because pydantic is slow to load and most runs have no such file.
-    from levelscope.formats.settings import Settings, read_toml
+    from levelscope.formats.settings.toml import Settings, read_toml
 
     class Properties(Settings):
         transparent: bool | None = None

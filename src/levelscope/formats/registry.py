@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from levelscope.formats.markup import WHOLE_WORLD
 from levelscope.formats.reading import ReadOptions
+from levelscope.formats.settings.markup import WHOLE_WORLD
 from levelscope.formats.text import plain_name
 from levelscope.model.body import MINECRAFT_PLAYER, Body
 from levelscope.runtime.errors import InputError, unknown
@@ -85,19 +85,19 @@ class Format:
 FORMATS = Registry[Format](
     "FORMATS",
     [
-        "levelscope.formats.scene",
-        "levelscope.formats.dungeon",
-        "levelscope.formats.gltf.scene",
-        "levelscope.formats.obj",
-        "levelscope.formats.tiled.map",
-        "levelscope.formats.npy",
-        "levelscope.formats.vox",
-        "levelscope.formats.minecraft.schematics",
-        "levelscope.formats.minecraft.world",
-        "levelscope.formats.doom.map",
-        "levelscope.formats.quake.map",
-        "levelscope.formats.ldtk",
-        "levelscope.formats.godot.scene",
+        "levelscope.formats.readers.scene",
+        "levelscope.formats.readers.dungeon",
+        "levelscope.formats.readers.gltf.scene",
+        "levelscope.formats.readers.obj",
+        "levelscope.formats.readers.tiled.map",
+        "levelscope.formats.readers.npy",
+        "levelscope.formats.readers.vox",
+        "levelscope.formats.readers.minecraft.schematics",
+        "levelscope.formats.readers.minecraft.world",
+        "levelscope.formats.readers.doom.map",
+        "levelscope.formats.readers.quake.map",
+        "levelscope.formats.readers.ldtk.project",
+        "levelscope.formats.readers.godot.scene",
     ],
 )
 

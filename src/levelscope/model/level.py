@@ -21,6 +21,7 @@ from levelscope.model.understanding import Understanding, told
 from levelscope.model.workings import Workings
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.notes import Note, setting
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import EditorPoint, place
 
@@ -208,7 +209,7 @@ class Level(Brief):
             notes.append(f"{unfinished:,} unfinished chunks are not part of the world.")
         notes += damaged
         if unknown:
-            notes.append(f"Unknown blocks count as solid (see --blocks): {', '.join(unknown)}.")
+            notes.append(Note("Unknown blocks count as solid (see ", setting(blocks=None), f"): {', '.join(unknown)}."))
         return notes
 
     def chunk_keys(self, area: Area | None = None) -> list[ChunkKey]:

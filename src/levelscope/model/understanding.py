@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from levelscope.model.objects import Point
 from levelscope.model.workings import Trigger
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.notes import joined
 from levelscope.runtime.wording import listed
 
 # How far a solid that moves in an unread way is taken to travel, in body heights.
@@ -51,7 +52,7 @@ class Doubt:
 
     Attributes:
         what: A noun phrase, such as `the script ferry.gd of Platform`.
-        remedy: A sentence on how to settle it.
+        remedy: A sentence on how to settle it, without its full stop.
         zone: The [low or high, xyz] box in which a player sets it off. With None, it is at work everywhere.
         carries: Where it may take a player: through the "air" to wherever no solid is in the way, or "anywhere".
         clears: Closed solids, as triangles, within which it may take away whatever is solid.
@@ -73,8 +74,8 @@ class Doubt:
 
 def told(doubts: Sequence[Doubt]) -> str:
     """What some doubts are, and then how to settle them. It has no last full stop."""
-    remedies = dict.fromkeys(doubt.remedy.removesuffix(".") for doubt in doubts if doubt.remedy)
-    return ". ".join([listed([doubt.what for doubt in doubts], 3), *remedies])
+    remedies = dict.fromkeys(doubt.remedy for doubt in doubts)
+    return joined(". ", [listed([doubt.what for doubt in doubts], 3), *remedies])
 
 
 class Dangling(NamedTuple):

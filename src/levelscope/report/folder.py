@@ -19,6 +19,7 @@ from typing import Any
 from levelscope import __version__
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import PathLike, digest_of, encoded, require_outside_worlds, write_atomically
+from levelscope.runtime.notes import as_flags, worded
 from levelscope.runtime.progress import notify
 from levelscope.runtime.wording import readable
 
@@ -81,7 +82,7 @@ class Report:
         self.file(name, _csv_text(rows, columns))
 
     def json(self, name: str, content: object) -> None:
-        self.file(name, json.dumps(content, indent=2, default=str) + "\n")
+        self.file(name, json.dumps(worded(content, as_flags), indent=2, default=str) + "\n")
 
     def file(self, name: str, content: bytes | str) -> None:
         self._files[name] = encoded(content)
@@ -213,7 +214,7 @@ def _page(content: dict[str, Any], template: str = PAGE) -> str:
 
     templates = jinja2.Environment(loader=jinja2.PackageLoader("levelscope.report"), autoescape=True, trim_blocks=True)
     templates.filters["readable"] = readable
-    return templates.get_template(template).render(content)
+    return templates.get_template(template).render(worded(content, as_flags))
 
 
 def _csv_text(rows: Any, columns: Sequence[str] | None) -> str:

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
+from levelscope.runtime.notes import without
+
 
 class InputError(ValueError):
     """The error that every call raises for a file, option or argument that cannot be used. It is a ValueError."""
@@ -18,7 +20,7 @@ def naming(place: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {str(error).removeprefix(f'{place}: ')}") from error
+        raise InputError(f"{place}: " + without(str(error), f"{place}: ")) from error
     except OSError as error:
         raise InputError(f"{place}: {(error.strerror or str(error)).lower()}") from error
 

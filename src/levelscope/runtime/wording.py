@@ -52,7 +52,7 @@ def gathered_notes(notes_by_level: Iterable[tuple[str, Sequence[str]]]) -> list[
     for name, notes in notes_by_level:
         for note in notes:
             levels.setdefault(note, []).append(name)
-    return [f"{listed(list(dict.fromkeys(names)), 3)}: {note}" for note, names in levels.items()]
+    return [f"{listed(list(dict.fromkeys(names)), 3)}: " + note for note, names in levels.items()]
 
 
 def table_lines(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> Iterator[str]:

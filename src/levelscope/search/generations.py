@@ -11,7 +11,7 @@ from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
-from levelscope.formats.settings import validated
+from levelscope.formats.settings.toml import validated
 from levelscope.formats.text import read_versioned
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import package_digest, write_atomically

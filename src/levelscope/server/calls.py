@@ -23,7 +23,9 @@ import pydantic_core
 from fastapi import WebSocket, WebSocketDisconnect
 
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.notes import without, worded
 from levelscope.runtime.progress import Advance, Listener, listening
+from levelscope.server.controls import as_controls
 from levelscope.server.workspace import ChangedOnDiskError, Workspace
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -112,7 +114,7 @@ class _Call(Listener):
                     result = None
                 self.reply(result=result)
             except InputError as error:
-                message = str(error).replace(f"{tab.workspace.root}{os.sep}", "")  # The page names files from there.
+                message = without(str(error), f"{tab.workspace.root}{os.sep}")  # The page names files from there.
                 self.reply(error=message, conflict=isinstance(error, ChangedOnDiskError))
             except pydantic.ValidationError as error:
                 self.reply(error="; ".join(f"{_field_of(fault['loc'])}: {fault['msg']}" for fault in error.errors()))
@@ -141,7 +143,7 @@ async def converse(socket: WebSocket, tab: Tab) -> None:
     queue = ThreadPoolExecutor(1)
 
     def send(message: dict[str, Any]) -> None:
-        text = pydantic_core.to_json(message, inf_nan_mode="null", fallback=_plain).decode()
+        text = pydantic_core.to_json(worded(message, as_controls), inf_nan_mode="null", fallback=_plain).decode()
         with suppress(RuntimeError):  # The server has stopped.
             loop.call_soon_threadsafe(outbox.put_nowait, text)
 

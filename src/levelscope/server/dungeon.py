@@ -11,8 +11,8 @@ from levelscope.features.place import place
 from levelscope.features.playtest import playtest, scorer_for
 from levelscope.features.review import review_world
 from levelscope.features.subject import open_subject
-from levelscope.formats.dungeon import MAX_SIDE, parse_dungeon, read_dungeon
-from levelscope.formats.recording import write_recording
+from levelscope.formats.readers.dungeon import MAX_SIDE, parse_dungeon, read_dungeon
+from levelscope.formats.tables.recording import write_recording
 from levelscope.formats.text import plain_name, read_text
 from levelscope.lenses.dungeon.footing import flaw_of
 from levelscope.lenses.dungeon.rooms import find_rooms

@@ -12,9 +12,9 @@ from typing import Any
 import pydantic
 
 from levelscope.features.evolve import evolve
-from levelscope.formats.dungeon import parse_dungeon, read_dungeon
-from levelscope.formats.goals import Limits
-from levelscope.formats.settings import validated
+from levelscope.formats.readers.dungeon import parse_dungeon, read_dungeon
+from levelscope.formats.settings.goals import Limits
+from levelscope.formats.settings.toml import validated
 from levelscope.formats.text import read_text, read_versioned
 from levelscope.lenses.dungeon.breeder import dungeon_of
 from levelscope.lenses.dungeon.objective import GAIN

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from levelscope.formats.minecraft.models import model_of
+from levelscope.formats.readers.minecraft.models import model_of
 from levelscope.model.kinds import NATURAL, PASSABLE, TRANSPARENT, Palette
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.kernels import kernel

@@ -12,9 +12,9 @@ from typing import Any, Literal
 from levelscope.examples import PREFIX, example_path, examples
 from levelscope.features.pack import in_natural_order
 from levelscope.features.subject import entries_of, kind_of
-from levelscope.formats.dungeon import read_dungeon
-from levelscope.formats.markup import SIDE_FILE_ENDING
+from levelscope.formats.readers.dungeon import read_dungeon
 from levelscope.formats.registry import KindOfLevel, first_bytes
+from levelscope.formats.settings.markup import SIDE_FILE_ENDING
 from levelscope.lenses.puzzle.registry import GAMES, as_game
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import encoded, write_atomically

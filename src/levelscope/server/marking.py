@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from levelscope.features.info import save_marks
 from levelscope.features.subject import entries_of, level_name
-from levelscope.formats.side_file_edits import write_move, write_object
+from levelscope.formats.settings.side_file_edits import write_move, write_object
 from levelscope.model.objects import LANDMARK, Point
 from levelscope.model.props import Prop
 from levelscope.runtime.errors import InputError, naming

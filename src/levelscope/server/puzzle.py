@@ -172,7 +172,7 @@ def imported(tab: Tab, game: str, text: str, pasted: str) -> str:
 
 
 @remote()
-def anhinga(tab: Tab, game: str, text: str) -> str:
+def share_string(tab: Tab, game: str, text: str) -> str:
     return export(_puzzle(tab, game, text), as_anhinga=True).text.strip()
 
 

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 import pydantic
 
-from levelscope.formats.markup import EXACTLY, Markup, side_file_of
 from levelscope.formats.registry import FORMATS, format_by_name
-from levelscope.formats.side_file import read_side_file
-from levelscope.formats.side_file_edits import write_scale_and_up, write_settings
+from levelscope.formats.settings.markup import EXACTLY, Markup, side_file_of
+from levelscope.formats.settings.side_file import read_side_file
+from levelscope.formats.settings.side_file_edits import write_scale_and_up, write_settings
 from levelscope.model.level import Level
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import confined_to

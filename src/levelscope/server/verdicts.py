@@ -11,11 +11,12 @@ from levelscope.features.puzzles import load_puzzle
 from levelscope.features.review import review_world
 from levelscope.features.solve import solve
 from levelscope.features.subject import entries_of, kind_of
-from levelscope.formats.markup import side_file_of
+from levelscope.formats.settings.markup import side_file_of
 from levelscope.lenses.puzzle.outcome import MAX_STATES_PER_EDIT, Limits
 from levelscope.lenses.puzzle.solving import Solution
 from levelscope.model.finding import FACT, FAULT, UNKNOWN, Finding
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.notes import without
 from levelscope.runtime.wording import counted
 from levelscope.server import precompile
 from levelscope.server.calls import Tab, remote
@@ -55,7 +56,7 @@ def card(tab: Tab, name: str) -> dict[str, str]:
         try:
             kept = _kept[path] = _judge(tab, name, path)
         except InputError as error:
-            return Verdict(f"Cannot be measured: {str(error).removeprefix(f'{path}: ')}", FAULT)._asdict()
+            return Verdict("Cannot be measured: " + without(str(error), f"{path}: "), FAULT)._asdict()
     return kept.verdict._asdict()
 
 

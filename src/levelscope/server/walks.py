@@ -85,7 +85,7 @@ def cone(tab: Tab, spot: Point, heading: float, degrees: float, length: float) -
 def unreachable(tab: Tab) -> dict[str, Any]:
     session, found = session_in(tab), access(subject_in(tab))
     if doubt := found.space.level.why_groundless:
-        raise InputError(f"What is out of reach is unknown, as {doubt}.")
+        raise InputError("What is out of reach is unknown, as " + doubt + ".")
     field = found.field(session.level.cell_size)
     side = max(found.grid.frame.cell / session.level.cell_size, 1)
     corners = session.tiles_at(field.positions, side)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from levelscope.formats.markup import side_file_of
+from levelscope.formats.settings.markup import side_file_of
 from levelscope.lenses.isovist.measure import measure_in_batches, view_from
 from levelscope.lenses.isovist.metrics import METRICS
 from levelscope.model.objects import Point

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from levelscope.features.isovist import sight_of
 from levelscope.features.subject import WALKABLE, Subject, entries_of, open_subject
-from levelscope.formats.markup import side_file_of
+from levelscope.formats.settings.markup import side_file_of
 from levelscope.lenses.isovist.measure import Sight, window_around
 from levelscope.lenses.isovist.packing import PackedWindow
 from levelscope.lenses.isovist.viewpoints import IsovistSetup

@@ -11,6 +11,7 @@ from levelscope.model.mesh import NO_OBJECT, Mesh
 from levelscope.model.workings import Workings
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.notes import joined, setting, without
 from levelscope.runtime.wording import readable
 from levelscope.space.headspaces import nowhere_to_stand
 from levelscope.space.navgrid import NavGrid, build_navgrid
@@ -25,11 +26,11 @@ def check_ground(grid: NavGrid) -> NavGrid:
     level, area = grid.level, _main_area(grid)
     if level.mesh is None:
         if not area:
-            raise InputError(str(nowhere_to_stand(level)).rpartition(": there is ")[2])
+            raise InputError(without(str(nowhere_to_stand(level)), f"{level.path or level.name}: there is "))
         return grid
     width, height, depth = np.ptp(play_bounds(level), axis=0)
     is_mesh_file, was_turned = not level.axes.is_stated, level.read_with.get("up") == "z"
-    other_axis = "--up y" if was_turned else "--up z"
+    other_axis = setting(up="y" if was_turned else "z")
     may_be_turned = is_mesh_file and level.read_with.get("up") != "y"
     if (
         may_be_turned
@@ -37,21 +38,22 @@ def check_ground(grid: NavGrid) -> NavGrid:
         and _area_if_turned(level, was_turned) > 3 * area
     ):
         raise InputError(
-            f"it seems to stand on edge: there is little or no ground. Its up axis is likely wrong; try {other_axis}"
+            "it seems to stand on edge: there is little or no ground. Its up axis is likely wrong; try " + other_axis
         )
     advice = smaller_body_advice(grid) if max(width, depth) < _CRAMPED * grid.body.height else ""
     if not area or (advice and area < grid.body.height**2):
         size = f"it is {readable(width)} x {readable(height)} x {readable(depth)} units"
-        remedy = advice or f" Try {other_axis}, --scale, or a heightmap in the side file if the terrain was left out."
-        raise InputError(f"no ground for a body {grid.body.height:g} high to walk on: {size}.{remedy}")
+        tries = joined(", ", [other_axis if is_mesh_file else "", setting(scale=None)])
+        remedy = advice or " Try " + tries + ", or a heightmap in the side file if the terrain was left out."
+        raise InputError(f"no ground for a body {grid.body.height:g} high to walk on: {size}." + remedy)
     if _is_only_objects(grid, level.mesh):
         raise InputError(
             f"{len(level.objects):,} objects were found, but no ground between them. If the exporter left the terrain"
             " out, supply a heightmap in the side file; if some objects are the ground, list them there under `ground`"
         )
-    notes = [f"Much of the level is too tight for this body.{advice}"] if advice else []
+    notes = ["Much of the level is too tight for this body." + advice] if advice else []
     if is_mesh_file and max(grid.frame.width, grid.frame.depth) * grid.frame.cell > _IN_CENTIMETRES * grid.body.height:
-        notes.append("The level is very large for the body. If it is in centimetres, use --scale 0.01.")
+        notes.append("The level is very large for the body. If it is in centimetres, use " + setting(scale=0.01) + ".")
     return replace(grid, notes=(*grid.notes, *notes))
 
 
@@ -109,7 +111,7 @@ def smaller_body_advice(grid: NavGrid, ends: tuple[Array, Array] | None = None) 
         except InputError:
             break
         if other.areas.size and (other.path(*ends) if ends else _main_area(other) > 2.5 * _main_area(grid)):
-            scale = " If it is built to a smaller scale, use --scale." if shrink < 1 else ""
-            options = f"--height {height:g} --body-radius {radius:g} --climb {step:g}"
-            return f" A smaller body gets further: try {options}.{scale}"
+            scale = " If it is built to a smaller scale, use " + setting(scale=None) + "." if shrink < 1 else ""
+            options = setting(height=height, body_radius=radius, climb=step)
+            return " A smaller body gets further: try " + options + "." + scale
     return ""

@@ -9,6 +9,7 @@ import numpy as np
 from levelscope.model.chunks import CHUNK
 from levelscope.model.level import Level
 from levelscope.runtime.errors import InputError, require_range
+from levelscope.runtime.notes import setting
 from levelscope.runtime.wording import place, readable
 from levelscope.space.overhead import main_area
 from levelscope.space.raster import Frame
@@ -97,7 +98,10 @@ def _mesh_frame(level: Level) -> tuple[Frame, tuple[str, ...]]:
     if is_too_wide(level):
         raise InputError(
             f"it is {readable(x1 - x0)} by {readable(z1 - z0)} units, which is past the limit of {MAX_COLUMNS:,} cells"
-            f" of {cell:g}. If it is in centimetres, use --scale 0.01; if it is that large, pick a part with --area"
+            f" of {cell:g}. If it is in centimetres, use "
+            + setting(scale=0.01)
+            + "; if it is that large, pick a part with "
+            + setting(area=None)
         )
     if level.body.is_box and not level.focus:  # A box stands out over the edge, and may jump round it.
         x0, z0, x1, z1 = np.add(
@@ -109,7 +113,7 @@ def _mesh_frame(level: Level) -> tuple[Frame, tuple[str, ...]]:
         return Frame(west * float(cell), -cell / 2, float(cell), width, 1), ()
     if not level.focus and (x1 - x0) * (z1 - z0) < 0.99 * np.ptp(level.mesh.bounds[:, ::2], axis=0).prod():
         area = place(level.axes.area((x0, z0, x1, z1)))
-        notes.append(f"Only --area {area} counts: the rest is empty ground, or lies far from the level.")
+        notes.append("Only " + setting(area=area) + " counts: the rest is empty ground, or lies far from the level.")
     return Frame(west * float(cell), north * float(cell), float(cell), width, depth), tuple(notes)
 
 
@@ -126,6 +130,6 @@ def _block_frame(level: Level) -> Frame:
     if width * depth > MAX_BLOCK_COLUMNS:
         raise InputError(
             f"it is {width:,} by {depth:,} blocks, past the limit of {MAX_BLOCK_COLUMNS:,} columns;"
-            f" pick a part of {x0},{z0},{x1},{z1} with --area"
+            f" pick a part of {x0},{z0},{x1},{z1} with " + setting(area=None)
         )
     return Frame(float(x0), float(z0), 1.0, width, depth)

@@ -20,6 +20,7 @@ from levelscope.model.level import Area, Level
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.kernels import hot_kernel, inline_kernel, unsigned
+from levelscope.runtime.notes import setting
 from levelscope.runtime.progress import task
 
 NO_MOVE = -1
@@ -196,12 +197,12 @@ def survey(level: Level, height: int, area: Area | None = None) -> Survey:
 
 def nowhere_to_stand(level: Level, area: Area | None = None, which: str = "") -> InputError:
     if area:
-        cause = "in that area; `levelscope info` gives the level's bounds"
+        cause = "in that area; `info` gives the level's bounds"
     elif level.left_out:
         cause = f"in it: {len(level.left_out)} of its {len(level.chunks.keys())} chunks are unfinished or damaged"
     else:
-        cause = "in it" + ("; --floor gives it ground" if level.frame else "")
-    return InputError(f"{level.path or level.name}: there is no place to stand{which} {cause}")
+        cause = "in it" + ("; " + setting(floor=True) + " gives it ground" if level.frame else "")
+    return InputError(f"{level.path or level.name}: there is no place to stand{which} " + cause)
 
 
 def nearest_headspaces(level: Level, cells: Array, height: int) -> Survey:

@@ -19,6 +19,7 @@ from levelscope.model.workings import Trigger
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.notes import setting
 from levelscope.runtime.wording import listed, readable
 from levelscope.space.builds import with_builds
 from levelscope.space.diagnosis import check_ground
@@ -132,7 +133,7 @@ class PlayableSpace:
         if unknown := level.palette.unknown_names():
             grid = build_navgrid(replace(level, palette=level.palette.with_unknown_as_air()))
             if len(grid.areas) and grid.path(self.position(self.start), self.position(self.end or 0)):
-                remedy = "State their properties with --blocks."
+                remedy = "State their properties with " + setting(blocks=None)
                 return Doubt(f"the unknown blocks {listed(unknown, 3)}, which are taken as solid", remedy=remedy)
         return None
 
@@ -258,7 +259,9 @@ def prepare_space(level: Level, like: PlayableSpace | None = None, cell: float =
         else:
             start = _far_from(grid, inside, None if end is None else point(grid.surface.positions(end)))
         at = level.axes.place(grid.surface.positions(start))
-        notes.append(f"The start had to be chosen, on the level's main floor: {at}. See --start.")
+        notes.append(
+            f"The start had to be chosen, on the level's main floor: {at}. Set it with " + setting(start=None) + "."
+        )
     return PlayableSpace(grid, start, end, tuple(notes), walk_toward=like.position(like.walk_end) if like else None)
 
 
@@ -283,7 +286,7 @@ def _with_end(grid: NavGrid, given: Point, notes: list[str]) -> tuple[NavGrid, i
     x0, z0, x1, z1 = grid.frame.corners
     if (level.focus or level.is_blocks) and not (x0 <= at[0] <= x1 and z0 <= at[2] <= z1):
         what = f"the end at {level.axes.place(given)} lies outside the area that is measured"
-        doubt = Doubt(what, given, "Widen it with --area.", withholds="verdict")
+        doubt = Doubt(what, given, "Widen it with " + setting(area=None), withholds="verdict")
         level = replace(level, understanding=level.understanding.with_doubts(doubt))
     half = np.array([1, 0, 1]) * grid.frame.cell / 2
     low, high = at - half, at + half + (0, level.body.height / 20, 0)

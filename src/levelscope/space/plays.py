@@ -15,6 +15,7 @@ from levelscope.model.understanding import Doubt
 from levelscope.model.workings import Trigger
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
+from levelscope.runtime.notes import setting
 from levelscope.space.graph import (
     EXACT,
     HOPEFUL,
@@ -39,7 +40,7 @@ from levelscope.space.surface import NOWHERE
 MAX_ROUTE_STATES = 20_000  # Each of them can still win, so a route is found long before.
 TOO_MANY_STATES = Doubt(
     "the order of its doors and keys, which have more states than the search's limit",
-    remedy="Pick a part of the level with --area.",
+    remedy="Pick a part of the level with " + setting(area=None),
 )
 
 

@@ -12,6 +12,7 @@ from levelscope.model.understanding import Doubt
 from levelscope.model.workings import MAX_STOPS, Trigger, is_coarse
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
+from levelscope.runtime.notes import setting
 from levelscope.space.air import Air, air_of
 from levelscope.space.fittings import solid_spans
 from levelscope.space.graph import HOPEFUL, Passages, Spread, World, items_of, joined_passages
@@ -24,7 +25,9 @@ from levelscope.space.surface import NOWHERE
 from levelscope.space.triggers import nodes_within
 
 UNKNOWN_JUMP = Doubt(
-    "the player's jump, which is not known", remedy="Give --jump-height and --jump-distance.", carries="air"
+    "the player's jump, which is not known",
+    remedy="Give " + setting(jump_height=None, jump_distance=None),
+    carries="air",
 )
 _FLIGHT = "flight"
 _NO_AIMS = np.empty((0, 4))

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from levelscope.formats.markup import Markup
 from levelscope.formats.nodes import Node
+from levelscope.formats.settings.markup import Markup
 from levelscope.formats.understand.properties import said_solid
 from levelscope.formats.understand.vocabulary import VOLUMES, named_solid
 from levelscope.model.understanding import Dangling, Doubt, Fact, Source, Understanding

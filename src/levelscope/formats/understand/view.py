@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from levelscope.formats.building import build_level
-from levelscope.formats.markup import Markup
 from levelscope.formats.nodes import Node
 from levelscope.formats.registry import Format
+from levelscope.formats.settings.markup import Markup
 from levelscope.formats.understand.ledger import Ledger
 from levelscope.formats.understand.vocabulary import (
     FROM_ABOVE,
@@ -28,8 +28,9 @@ from levelscope.model.body import Body, Physics
 from levelscope.model.level import Level
 from levelscope.model.mesh import bounds_of
 from levelscope.model.objects import squashed
-from levelscope.model.understanding import Doubt, Source
+from levelscope.model.understanding import Doubt, Source, told
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.notes import see, setting
 from levelscope.runtime.wording import listed
 
 WALL_HEIGHT = 3.0
@@ -96,10 +97,14 @@ def flat_level(
         what = (
             f"it has signs of a view from the side ({listed(signs.side, 2)}) and from above ({listed(signs.above, 2)})"
         )
-        ledger.doubts.append(doubt := Doubt(what, remedy="Give --view side or --view above.", withholds="verdict"))
-        remarks.append(f"It is measured as seen from {view}, but {what}. {doubt.remedy}")
+        ledger.doubts.append(
+            doubt := Doubt(
+                what, remedy="Give " + setting(view="side") + " or " + setting(view="above"), withholds="verdict"
+            )
+        )
+        remarks.append(f"It is measured as seen from {view}, but " + told([doubt]) + ".")
     elif signs.side and not markup.view:
-        remarks.append(f"It is seen from the side, going by {listed(signs.side, 2)}. See --view.")
+        remarks.append(f"It is seen from the side, going by {listed(signs.side, 2)}. " + see("view"))
     if is_side:
         roots = [node for node in roots if "floor" not in node.traits]
         format = replace(format, body=side_body or _side_body(roots))
@@ -114,7 +119,7 @@ def flat_level(
 def without_ground(level: Level, why: str, remedy: str) -> Level:
     """For a map in which no walls were found."""
     understanding = level.understanding.with_doubts(Doubt(why, remedy=remedy, withholds="ground"))
-    remark = f"Where a player can go is unknown, as {why}. {remedy}"
+    remark = f"Where a player can go is unknown, as {why}. {remedy}."
     return replace(level, understanding=understanding, remarks=(*level.remarks, remark))
 
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.formats.markup import is_exactly, matches
 from levelscope.formats.nodes import Node
+from levelscope.formats.settings.markup import is_exactly, matches
 from levelscope.formats.understand import vocabulary as words
 from levelscope.formats.understand.ledger import Ledger
 from levelscope.formats.understand.properties import destinations_of, flag_of, keys_held_by, keys_named_by, targets_of
@@ -38,8 +38,8 @@ from levelscope.runtime.errors import InputError, unknown
 
 ANY_KEY = "key"
 _HERE: Point = (0.0, 0.0, 0.0)
-_AS_A_MOVER = "State how it moves under [[movers]] or [[locks]] in the side file."
-_AS_A_LINK = "State where it leads under [[links]] in the side file."
+_AS_A_MOVER = "State how it moves under [[movers]] or [[locks]] in the side file"
+_AS_A_LINK = "State where it leads under [[links]] in the side file"
 
 
 class Wiring:

@@ -14,7 +14,7 @@ from typing import Annotated
 import numpy as np
 import pydantic
 
-from levelscope.formats.settings import Settings, validated
+from levelscope.formats.settings.toml import Settings, validated
 from levelscope.formats.text import plain_name, read_versioned, require_version
 from levelscope.lenses.dungeon.agent import TRAITS, Persona
 from levelscope.lenses.dungeon.emotions import LEAF, Classifier, EmotionModel, Raters, Trees

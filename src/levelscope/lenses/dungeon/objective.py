@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from levelscope.formats.goals import Limits
+from levelscope.formats.settings.goals import Limits
 from levelscope.lenses.dungeon.generator import generate
 from levelscope.lenses.dungeon.rooms import Rooms, find_rooms
 from levelscope.lenses.dungeon.scoring import QUICK_RATERS, Scorer

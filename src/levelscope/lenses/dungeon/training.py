@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.formats.pagan import RatedTable
+from levelscope.formats.tables.pagan import RatedTable
 from levelscope.lenses.dungeon.accuracy import Accuracy, ShareCheck, Weighted, accuracies, check_shares
 from levelscope.lenses.dungeon.agent import Arena, Persona
 from levelscope.lenses.dungeon.emotions import STEADY, EmotionModel

@@ -121,8 +121,8 @@ class Access(Brief):
     def why_soft_locks_unknown(self) -> str:
         """Why there may be more soft locks than are listed, or nothing."""
         if self._soft_locks is None:
-            return f"they hang on {told([TOO_MANY_STATES])}"
-        return next((f"one may hang on {lock.why_unknown}" for lock in self.possible_soft_locks), "")
+            return "they hang on " + told([TOO_MANY_STATES])
+        return next(("one may hang on " + lock.why_unknown for lock in self._soft_locks if lock.why_unknown), "")
 
     @cached_property
     def reason(self) -> Reason:

@@ -1,35 +1,13 @@
-"""What a user's own module is given."""
-
-from dataclasses import dataclass
+"""Asks a user's own modules for their scores."""
 
 import numpy as np
 
-from levelscope.lenses.explore.rules import MODULES, Rules
+from levelscope.lenses.explore.rules import MODULES, Rules, Scan
 from levelscope.lenses.explore.scanning import AgentState
-from levelscope.model.objects import LevelObject, plain_tag
+from levelscope.model.objects import LevelObject
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.space.object_index import Eye
-
-
-@dataclass(frozen=True, eq=False)
-class Scan:
-    """The objects in view at one scan. Each array has a row for each; a module gives back a score for each, 0 to 1."""
-
-    seconds: float
-    eye: Array  # x, y, z
-    objects: list[LevelObject]
-    indices: Array  # among the level's objects
-    centres: Array  # [n, 3]
-    sizes: Array  # [n, 3]
-    distances: Array  # from the eye to the centre
-    bearings: Array  # degrees to the right of the heading
-    visited: Array
-
-    def has_tag(self, tag: str) -> Array:
-        """Which of them have a tag, or are of that type."""
-        wanted = plain_tag(tag)
-        return np.array([wanted in thing.tags or wanted == plain_tag(thing.type) for thing in self.objects], np.bool_)
 
 
 def add_custom_scores(

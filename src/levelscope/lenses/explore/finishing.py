@@ -11,6 +11,7 @@ from levelscope.model.body import Body
 from levelscope.model.objects import Point, with_path
 from levelscope.model.workings import Mover, Trigger
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.notes import setting
 from levelscope.runtime.wording import place, readable
 from levelscope.space.columns import RIDE, SWIM
 from levelscope.space.gaps import LONGEST_JUMP, SOLID
@@ -43,8 +44,8 @@ class JumpNeeded(NamedTuple):
     def advice(self, body: Body) -> str:
         """The options keep whatever jump the body has already."""
         height, distance = max(self.height, body.jump_height), max(self.distance, body.jump_distance)
-        options = f"--jump-height {height:g} --jump-distance {distance:g}"
-        return f"A body that jumps gets there: it {self}. If yours does, give {options}."
+        options = setting(jump_height=height, jump_distance=distance)
+        return f"A body that jumps gets there: it {self}. If yours does, give " + options + "."
 
 
 class Play(NamedTuple):

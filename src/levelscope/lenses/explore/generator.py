@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from levelscope.formats.scene import Scene
+from levelscope.formats.readers.scene import Scene
 from levelscope.lenses.explore.rules import PAPER_SIDE as SIDE
 from levelscope.model.objects import FRAMER, LANDMARK, MEDITATIVE_SPACE, NARRATIVE_STAGE, PATH
 from levelscope.runtime.arrays import Array

@@ -3,18 +3,17 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from levelscope.model.objects import squashed
+from levelscope.model.objects import LevelObject, plain_tag, squashed
 from levelscope.runtime.arguments import public
+from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range, unknown
 from levelscope.runtime.options import PYTHON_ONLY, Option
 from levelscope.space.playable import VIEW_LENGTH
-
-if TYPE_CHECKING:
-    from levelscope.lenses.explore.custom import Scan
 
 AGENTS = ("utility", "naive", "random", "curious")
 MODULES = ("landmarks", "narrative_stages", "meditative_spaces", "framing", "paths", "anticipation", "refuges")
@@ -25,6 +24,26 @@ MAX_SECONDS = 200_000
 _PAPER_LENGTHS = {"view_length": VIEW_LENGTH, "step_size": 7, "visit_distance": 10, "coverage_cell": 10}
 _PAPER_LENGTHS |= {"near_distance": 10, "calm_distance": 50}
 _PAPER_VOLUMES = {"least_shadow": 10_000, "full_shadow": 100_000}
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """The objects in view at one scan. Each array has a row for each; a module gives back a score for each, 0 to 1."""
+
+    seconds: float
+    eye: Array  # x, y, z
+    objects: list[LevelObject]
+    indices: Array  # among the level's objects
+    centres: Array  # [n, 3]
+    sizes: Array  # [n, 3]
+    distances: Array  # from the eye to the centre
+    bearings: Array  # degrees to the right of the heading
+    visited: Array
+
+    def has_tag(self, tag: str) -> Array:
+        """Which of them have a tag, or are of that type."""
+        wanted = plain_tag(tag)
+        return np.array([wanted in thing.tags or wanted == plain_tag(thing.type) for thing in self.objects], np.bool_)
 
 
 @public
@@ -74,7 +93,7 @@ class Rules:
     time_limit: Annotated[float, Option(metavar="SECONDS")] = 0
     profile: str = "explorer"
     weights: Annotated[Mapping[str, float], Option("--weight", metavar="MODULE=N")] = field(default_factory=dict)
-    modules: Annotated[Mapping[str, Callable[["Scan"], ArrayLike]], PYTHON_ONLY] = field(default_factory=dict)
+    modules: Annotated[Mapping[str, Callable[[Scan], ArrayLike]], PYTHON_ONLY] = field(default_factory=dict)
     without: Annotated[Sequence[str], Option(metavar="MODULE", many=True)] = ()
 
     def __post_init__(self) -> None:

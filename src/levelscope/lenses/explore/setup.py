@@ -15,6 +15,7 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.notes import setting
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import readable
 from levelscope.space.builds import TREE
@@ -145,7 +146,7 @@ class ExploreSetup(Brief):
     def notes(self) -> list[str]:
         notes, at = [*self.space.notes, *self.perception.notes], self.level.axes.place(self.space.position(self.end))
         if self.space.end is None:
-            notes.append(f"The end had to be chosen, far from the start: {at}. See --end.")
+            notes.append(f"The end had to be chosen, far from the start: {at}. Set it with " + setting(end=None) + ".")
         elif not self.end_is_true:
             verdict = "No way to the end is known" if self.space.why_unknown else "The end cannot be reached"
             notes.append(f"{verdict}, so agents stop at {at}, as near as they get.")
@@ -195,8 +196,10 @@ def set_up(perception: Perception, *, partial: bool) -> ExploreSetup:
         raise InputError(
             f"{space.level.path or space.level.name}: the end {place(end)} cannot be reached from the start"
             f" {place(start)}. Walkable ground comes within {readable(math.dist(nearest, end))} of it, at"
-            f" {place(nearest)}. {obstacle_of(space).words} Move the end, add a link in the side file, or use"
-            f" --partial to explore the reachable part.{advice}"
+            f" {place(nearest)}. {obstacle_of(space).words} Move the end, add a link in the side file, or use "
+            + setting(partial=True)
+            + " to explore the reachable part."
+            + advice
         )
     return ExploreSetup(perception, space.start, perception.rules.step_size)
 

@@ -13,6 +13,7 @@ from levelscope.model.mesh import Mesh
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.notes import setting
 from levelscope.space.headspaces import Survey, nowhere_to_stand, survey
 from levelscope.space.playable import PlayableSpace
 from levelscope.space.surface import NOWHERE, Surface
@@ -111,7 +112,10 @@ def sight_cell(space: PlayableSpace, radius: float | None) -> float:
     if size > _COARSEST * level.body.height:
         raise InputError(
             f"{level.path or level.name}: it is so wide that its cells would be {size:g} units, for a body"
-            f" {level.body.height:g} high. Check its --scale, or pick a part with --area"
+            f" {level.body.height:g} high. Check its "
+            + setting(scale=None)
+            + ", or pick a part with "
+            + setting(area=None)
         )
     return size
 

@@ -10,6 +10,7 @@ from levelscope.model.props import MAX_COORDINATE
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, unknown
 from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.notes import setting
 from levelscope.runtime.wording import place
 from levelscope.space.navgrid import NavGrid
 from levelscope.space.object_index import index_objects
@@ -40,7 +41,7 @@ def target_named(space: PlayableSpace, name: str) -> Target:
     level, wanted, body = space.level, squashed(name.lower().strip().removeprefix("the ")), space.body
     if wanted in (START, END):
         if wanted == END and space.end is None:
-            raise InputError("the level states no end; give one with --end, or name another target")
+            raise InputError("the level states no end; give one with " + setting(end=None) + ", or name another target")
         node = space.start if wanted == START else space.walk_end if space.is_finished else space.end
         assert node is not None
         foot = space.position(node)

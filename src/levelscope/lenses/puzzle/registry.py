@@ -15,6 +15,7 @@ from levelscope.lenses.puzzle.plugin import PluggedGame, load_game
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming, unknown
 from levelscope.runtime.files import name_of, permitted
+from levelscope.runtime.notes import setting
 from levelscope.runtime.registry import Registry
 
 MAX_FILE_BYTES = 16 * 2**20
@@ -44,7 +45,10 @@ class Collection:
             raise InputError(f"it holds one level, so there is no level {number}")
         level, notes = self.game.read_entry(self.text, entry, draft), self.game.entry_notes(entry)
         if count > 1 and number is None:
-            notes = (f"this is the first of {count} levels in the file; --level picks another", *notes)
+            notes = (
+                f"this is the first of {count} levels in the file; " + setting(level=None) + " picks another",
+                *notes,
+            )
         return Puzzle(self.game, level, f"{self.name} {entry}" if count > 1 else self.name, self.path, notes, entry)
 
 
@@ -108,7 +112,9 @@ def read_collection(text: str, game: Any = None, name: str = "puzzle") -> Collec
 
 def not_a_puzzle() -> InputError:
     fixed, languages = (" or ".join(one.title for one in GAMES if one.is_language == flag) for flag in (False, True))
-    return InputError(f"not a {fixed} level, nor a {languages} game; for a game in Python, give --game FILE.py")
+    return InputError(
+        f"not a {fixed} level, nor a {languages} game; for a game in Python, give " + setting(game="FILE.py")
+    )
 
 
 def _text_of(path: Path) -> str:

@@ -4,7 +4,6 @@ import { fill, h } from "./dom.js";
 import { drawSmall } from "./dungeon/draw.js";
 import { drawScene } from "./puzzle/draw.js";
 import { call } from "./server.js";
-import { inStudioWords } from "./wording.js";
 
 const [WIDTH, HEIGHT] = [360, 208];
 
@@ -32,7 +31,7 @@ const THUMBNAILS = {
 };
 
 export function showVerdict(card, { words, tone }) {
-  Object.assign(fill(card.verdict, inStudioWords(words)), { className: `toned ${tone}`, title: inStudioWords(words) });
+  Object.assign(fill(card.verdict, words), { className: `toned ${tone}`, title: words });
 }
 
 /** Makes cards. The server is asked about each when it comes into view, one of each kind at a time. */
@@ -40,7 +39,9 @@ export class Cards {
   #queues = {};
 
   constructor(drafts, signal, { asksVerdicts }) {
-    Object.assign(this, { drafts, signal, asksVerdicts });
+    this.drafts = drafts;
+    this.signal = signal;
+    this.asksVerdicts = asksVerdicts;
     this.appearing = new IntersectionObserver((entries) => entries.forEach(({ target, isIntersecting }) => this.#seen(target, isIntersecting)));
     signal.addEventListener("abort", () => this.appearing.disconnect());
   }

@@ -1,5 +1,4 @@
 // Building the page. Strings become text nodes, never markup, so names from files stay text.
-import { inStudioWords } from "./wording.js";
 
 export function h(tag, properties = {}, ...children) {
   const [name, ...classes] = tag.split(".");
@@ -23,7 +22,7 @@ export const section = (title, ...children) => h("section", {}, title && h("h2",
 export const row = (...children) => h("div.row", {}, ...children);
 export const quiet = (text) => h("p.quiet", {}, text);
 /** The library's notes on an answer: what it guessed, left out or doubts. */
-export const notes = (texts) => [...new Set(texts)].map((text) => h("p.note", {}, inStudioWords(text)));
+export const notes = (texts) => [...new Set(texts)].map((text) => h("p.note", {}, text));
 export const press = (element, pressed) => element.setAttribute("aria-pressed", pressed);
 
 export function field(label, control) {
@@ -36,13 +35,13 @@ export function checkbox(label, checked, onchange) {
   return Object.assign(h("label.check", {}, input, label), { input });
 }
 
-/** `options` are [value, label] pairs. */
-export function select(options, value, onchange = () => {}) {
+/** `options` are [value, label] pairs. `onchange` gets the value that was chosen. */
+export function select(options, value, onchange) {
   const element = h("select", {}, options.map(([key, label]) => h("option", { value: key }, label)));
   if (options.some(([key]) => `${key}` === `${value}`)) element.value = value;
   element.onchange = () => {
     element.blur(); // Or the arrow keys would change it again.
-    onchange(element.value);
+    onchange?.(element.value);
   };
   return element;
 }
@@ -101,7 +100,8 @@ export function contextOf(canvas) {
 }
 
 /** Bold text around a place on a canvas. `size` is in the context's own units. */
-export function drawLabel(context, text, [x, y], size, colour) {
+export function drawLabel(context, text, place, size, colour) {
+  const [x, y] = place;
   context.save();
   context.translate(x, y);
   context.scale(size / 40, size / 40); // Browsers round tiny font sizes.

@@ -1,6 +1,5 @@
 // A review's findings, as every view lists them.
 import { button, capital, counted, h } from "./dom.js";
-import { inStudioWords } from "./wording.js";
 
 export const COLOURS = { fault: "#ff8a80", unknown: "#c9a2ff", warning: "#ffd166", fact: "#c5cddd", route: "#3ddc84" };
 const NAMED = ["fault", "unknown", "warning"];
@@ -21,6 +20,6 @@ export function headline(findings) {
 export function findingEntry({ message, severity, label }, onclick, title = "Go there") {
   const badge = h("span.badge", { title: severity }, label);
   badge.style.background = COLOURS[severity];
-  const parts = [badge, h("span", {}, NAMED.includes(severity) && h("b", {}, `${capital(severity)}. `), capital(inStudioWords(message)))];
+  const parts = [badge, h("span", {}, NAMED.includes(severity) && h("b", {}, `${capital(severity)}. `), capital(message))];
   return onclick ? button(parts, onclick, { className: "finding", title }) : h("div.finding", {}, parts);
 }

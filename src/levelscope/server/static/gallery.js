@@ -24,7 +24,7 @@ export async function show(root, _name, signal) {
     return h("div.shelf", { folder }, h("div.heading", {}, h("h2", {}, title), asPack), h("div.cards", {}, inOrder(levels).map(cardOf)));
   };
   const byFolder = Map.groupBy(own, ({ name }) => name.split("/").slice(0, -1).join("/") || TOP);
-  const folders = [...byFolder.keys()].sort((one, other) => (other === TOP) - (one === TOP));
+  const folders = [...byFolder.keys()].sort((one, other) => Number(other === TOP) - Number(one === TOP));
   const ownShelves = folders.map((folder) => shelf(folder, folder === TOP ? "Your levels" : `Your levels in ${folder}`, byFolder.get(folder)));
   const exampleShelves = [
     shelf(EXAMPLES, "Example worlds and dungeons", examples.filter(({ kind }) => kind !== "puzzle")),

@@ -43,5 +43,8 @@ addEventListener("keydown", (event) => {
 addEventListener("keyup", (event) => held.delete(event.code));
 addEventListener("blur", () => held.clear());
 // A clicked button must not keep the focus, or Space and Enter would press it again.
-addEventListener("click", (event) => event.detail && event.target.closest("button, [type=checkbox], [type=range]")?.blur());
+addEventListener("click", ({ detail: clicks, target }) => {
+  const control = clicks && target instanceof Element && target.closest("button, [type=checkbox], [type=range]");
+  if (control instanceof HTMLElement) control.blur();
+});
 bind(null, ["?"], "List the keys", showKeys);

@@ -9,7 +9,8 @@ export class Player {
 
   /** `onTime` is called with each new time. */
   constructor(onTime, signal, speed = 1) {
-    Object.assign(this, { onTime, speed });
+    this.onTime = onTime;
+    this.speed = speed;
     this.toggle = button("Play", () => this.#toggle());
     this.slider = h("input", { type: "range", min: 0, step: "any", "aria-label": "Time" });
     this.slider.oninput = () => {

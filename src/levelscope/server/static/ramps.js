@@ -32,7 +32,7 @@ export function legend(colours, low, high, words) {
 
 /** Buttons for the lowest and the highest of the `values` at some indices. `goTo` gets the index and a label. */
 export function extremes(values, indices, goTo) {
-  return h("div.list", {}, [["Lowest", -1], ["Highest", 1]].map(([name, sign]) => {
+  return h("div.list", {}, Object.entries({ Lowest: -1, Highest: 1 }).map(([name, sign]) => {
     const index = indices.reduce((best, next) => (sign * values[next] > sign * values[best] ? next : best));
     return button([h("span", {}, name), readable(values[index])], () => goTo(index, `${name}: ${readable(values[index])}`), { title: "Go there" });
   }));

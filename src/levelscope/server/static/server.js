@@ -1,7 +1,6 @@
 // Calls to the Python library. calls.py describes the messages.
 import { byId, fill, h, readable } from "./dom.js";
 import { banner } from "./messages.js";
-import { inStudioWords } from "./wording.js";
 
 const ARRAYS = {
   uint8: Uint8Array, int16: Int16Array, uint16: Uint16Array, int32: Int32Array, float32: Float32Array, float64: Float64Array,
@@ -39,7 +38,7 @@ function receive({ data }) {
   if ("progress" in message) call.progress = message.progress;
   else {
     waiting.delete(message.id);
-    if ("error" in message) call.reject(Object.assign(new Error(inStudioWords(message.error)), { conflict: message.conflict }));
+    if ("error" in message) call.reject(Object.assign(new Error(message.error), { conflict: message.conflict }));
     else call.resolve(message.result);
   }
   showProgress();
@@ -80,7 +79,12 @@ function connect(isRetry) {
   });
 }
 
-/** Resolves to the result. Once `signal` aborts, nothing more arrives from this call. */
+/**
+ * Resolves to the result. Once `signal` aborts, nothing more arrives from this call.
+ * @param {string} method
+ * @param {object} params
+ * @param {{ signal?: AbortSignal, onItem?: (item: any) => void }} options
+ */
 export async function call(method, params = {}, { signal, onItem } = {}) {
   await (firstTry ??= connect(false));
   if (signal?.aborted || !isOnline()) throw lost(signal);

@@ -49,7 +49,12 @@ export function evolutionList(signal, onChange) {
 
 class Item {
   constructor(folder, tiles) {
-    Object.assign(this, { folder, tiles, about: h("p.quiet"), status: h("p", { role: "status" }), controls: h("div"), results: h("div.list") });
+    this.folder = folder;
+    this.tiles = tiles;
+    this.about = h("p.quiet");
+    this.status = h("p", { role: "status" });
+    this.controls = h("div");
+    this.results = h("div.list");
     this.element = h("div.evolution", {}, h("b", {}, folder), this.about, this.status, this.controls, this.results);
   }
 

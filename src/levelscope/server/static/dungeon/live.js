@@ -18,7 +18,8 @@ class Take {
   isSaved = false;
 
   constructor(name, text) {
-    Object.assign(this, { name, text });
+    this.name = name;
+    this.text = text;
   }
 
   get words() {
@@ -49,7 +50,8 @@ export class Live {
   #state = "idle";
 
   constructor(editor, signal) {
-    Object.assign(this, { editor, signal });
+    this.editor = editor;
+    this.signal = signal;
     this.name = h("input", { value: "player" });
     this.panel = h("div.list", { id: "live" });
     this.element = section("Play it yourself", this.panel);
@@ -139,7 +141,7 @@ export class Live {
     this.#enter("rating", feeling);
     this.#everyTick(() => {
       this.#showFrame(take.frames[values.length]);
-      values.push(values.at(-1) + held.has("ArrowUp") - held.has("ArrowDown"));
+      values.push(values.at(-1) + Number(held.has("ArrowUp")) - Number(held.has("ArrowDown")));
       this.#drawRating(values);
       if (values.length < take.frames.length) return;
       take.ratings[feeling] = values;

@@ -22,7 +22,11 @@ export class Personas {
   frame = null;
 
   constructor(editor, signal) {
-    Object.assign(this, { editor, job: new Newest(signal), replays: new Newest(signal), chosen: recall("persona"), firstTime: +recall("time") || 0 });
+    this.editor = editor;
+    this.job = new Newest(signal);
+    this.replays = new Newest(signal);
+    this.chosen = recall("persona");
+    this.firstTime = +recall("time") || 0;
     const box = patternBox(recall("goal") ?? "", editor.rules);
     this.goal = box.input;
     this.goal.oninput = () => {
@@ -56,7 +60,9 @@ export class Personas {
   clear() {
     [this.job, this.replays].forEach((job) => job.cancel());
     this.player.pause();
-    Object.assign(this, { plays: [], frames: null, frame: null });
+    this.plays = [];
+    this.frames = null;
+    this.frame = null;
     fill(this.verdict);
     this.#show();
   }
@@ -65,7 +71,7 @@ export class Personas {
     const ask = (goal) => this.job.call("dungeon.personas", { text: this.editor.text, goal, seed: 0 });
     if (this.editor.flaw) return;
     fill(this.verdict, this.pattern && "…").className = "quiet";
-    let fault;
+    let fault = /** @type {Error | null} */ (null);
     const result = await ask(this.pattern).catch((error) => {
       if (error instanceof Stale) throw error;
       fault = error;
@@ -85,7 +91,10 @@ export class Personas {
   #choose(persona) {
     if (persona !== this.chosen || !this.frames) {
       this.replays.cancel();
-      Object.assign(this, { chosen: persona, frames: null, frame: null, loading: false });
+      this.chosen = persona;
+      this.frames = null;
+      this.frame = null;
+      this.loading = false;
       remember({ persona });
       this.player.load(this.#play.game_seconds, this.firstTime);
       this.player.remember();
@@ -139,7 +148,7 @@ export class Personas {
     const context = contextOf(this.timeline), wide = this.#pixelsASecond;
     const bar = (colour, from, to, top, height) => {
       context.fillStyle = colour;
-      context.fillRect(LABEL + from * wide, top, (to - from) * wide - (wide > 5), height);
+      context.fillRect(LABEL + from * wide, top, (to - from) * wide - (wide > 5 ? 1 : 0), height);
     };
     this.plays.forEach(({ persona, letters, rooms, goals }, index) => {
       const top = index * ROW + 2, { matched, spans = [] } = goals?.[0] ?? {};

@@ -23,7 +23,11 @@ export async function show(root, name, signal) {
 
 class Editor {
   constructor(root, document, rules, signal) {
-    Object.assign(this, { document, rules, drawing: new Newest(signal), trying: new Newest(signal), rows: rowsOf(document.text) });
+    this.document = document;
+    this.rules = rules;
+    this.drawing = new Newest(signal);
+    this.trying = new Newest(signal);
+    this.rows = rowsOf(document.text);
     this.board = new Board(this, signal);
     this.eraser = rules.tiles.find(({ name }) => name === "floor");
     const drawTile = (context, tile) => [this.eraser, tile].forEach((layer) => drawIcon(context, layer));

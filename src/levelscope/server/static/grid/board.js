@@ -65,7 +65,9 @@ export class Board {
   });
 
   #move(zoom, panX, panY) {
-    Object.assign(this, { zoom, panX, panY });
+    this.zoom = zoom;
+    this.panX = panX;
+    this.panY = panY;
     clearTimeout(this.remembering);
     this.remembering = setTimeout(() => this.canvas.isConnected && remember({ camera: [zoom, panX, panY] }), 150);
     this.redraw();
@@ -89,6 +91,7 @@ export class Board {
     return [(offsetX - left) / scale, (offsetY - top) / scale];
   }
 
+  /** @param {number[]} cell */
   #inside = ([x, y]) => x >= 0 && y >= 0 && x < this.size[0] && y < this.size[1];
 
   #hover(cell) {
@@ -137,7 +140,7 @@ export class Board {
     const { canvas } = this;
     canvas.oncontextmenu = (event) => event.preventDefault();
     canvas.onpointerdown = (event) => {
-      document.activeElement?.blur();
+      if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
       getSelection().removeAllRanges();
       canvas.setPointerCapture(event.pointerId);
       lastCell = this.#placeOf(event).map(Math.floor);

@@ -65,7 +65,12 @@ export class LevelDocument extends EventTarget {
    */
   constructor(name, opened, draft, read, signal) {
     super();
-    Object.assign(this, { name, opened, read, signal, text: draft?.text ?? opened.text, draft: new OwnDraft(draft, signal) });
+    this.name = name;
+    this.opened = opened;
+    this.read = read;
+    this.signal = signal;
+    this.text = draft?.text ?? opened.text;
+    this.draft = new OwnDraft(draft, signal);
     this.#know(opened);
     if (opened.is_lost) this.#lose(opened, draft.identity ?? NOTHING_KNOWN);
     this.#base = draft ? draft.base : opened.version;

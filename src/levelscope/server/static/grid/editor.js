@@ -38,5 +38,7 @@ export function sizeControls(resize) {
   const rows = Object.entries(sides).map(([side, change]) => h("div.field", {}, h("span", {}, side), row(
     button("−", () => resize(change.map((part) => -part)), { "aria-label": `Shrink ${side.toLowerCase()}` }),
     button("+", () => resize(change), { "aria-label": `Grow ${side.toLowerCase()}` }))));
-  return { element: section("Size", label, rows), show: ([width, height]) => (label.textContent = `${width} × ${height}. Drag an edge to resize.`) };
+  /** @param {number[]} size */
+  const show = ([width, height]) => (label.textContent = `${width} × ${height}. Drag an edge to resize.`);
+  return { element: section("Size", label, rows), show };
 }

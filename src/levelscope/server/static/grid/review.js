@@ -7,7 +7,8 @@ const MILLISECONDS_OF_REST = 400; // After an edit, so that a review does not sl
 const PIN_PIXELS = 9;
 
 /** A label over a cell, which keeps its size on screen. */
-export function drawPin(context, scale, [x, y], label, colour) {
+export function drawPin(context, scale, cell, label, colour) {
+  const [x, y] = cell;
   const radius = PIN_PIXELS / scale, middle = [x + 0.5, y - radius];
   Object.assign(context, { fillStyle: colour, strokeStyle: "#10131a", lineWidth: 1.5 / scale });
   context.beginPath();
@@ -22,8 +23,11 @@ export class Review {
   #chosen = null;
 
   /** `actionFor(finding)` may give a click's function and title, for a finding with no place. */
-  constructor(board, signal, { showsFacts, actionFor = () => [] }) {
-    Object.assign(this, { board, actionFor, job: new Newest(signal), element: h("div.list.spaced.review", { id: "review" }) });
+  constructor(board, signal, { showsFacts, actionFor = /** @type {(finding: object) => any[]} */ (() => []) }) {
+    this.board = board;
+    this.actionFor = actionFor;
+    this.job = new Newest(signal);
+    this.element = h("div.list.spaced.review", { id: "review" });
     this.facts = h("details", { open: showsFacts });
   }
 

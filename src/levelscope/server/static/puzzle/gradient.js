@@ -21,7 +21,9 @@ export class Gradient {
 
   /** `editor` gives the level, its brush and its solution, and is redrawn. `setting` is ask, on or off. */
   constructor(editor, setting, signal) {
-    Object.assign(this, { editor, job: new Newest(signal), previews: new Newest(signal) });
+    this.editor = editor;
+    this.job = new Newest(signal);
+    this.previews = new Newest(signal);
     this.toggle = checkbox("Show them (G)", setting === "on" || (setting === "ask" && !!recall("gradients")), () => this.#toggled());
     this.toggle.input.disabled = setting !== "ask";
     const oninput = () => {

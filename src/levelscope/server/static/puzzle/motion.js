@@ -4,7 +4,7 @@ const MILLISECONDS_A_STEP = 110;
 const MOST_MOVING = 200;
 const DIRECTIONS = { up: [0, -1], down: [0, 1], left: [-1, 0], right: [1, 0] };
 
-const shifted = (cells, [across, down]) => cells.map(([x, y]) => [x + across, y + down]);
+const shifted = (cells, step) => cells.map(([x, y]) => [x + step[0], y + step[1]]);
 const offset = ([x, y], [toX, toY]) => [toX - x, toY - y];
 const distance = (from, to) => Math.hypot(...offset(from, to));
 const between = (from, to, share) => to.map((cell, index) => cell.map((part, axis) => part + (1 - share) * ((from[index] ?? from.at(-1))[axis] - part)));
@@ -33,7 +33,7 @@ function paired(before, after, canReach) {
 }
 
 /** A path has a body's cells at the start, after its step, and at the end. */
-function pathsBetween(before, after, move, { canReach = () => true, isSteeredSnake = () => false }) {
+function pathsBetween(before, after, move, { canReach = () => true, isSteeredSnake = /** @type {(brush: string) => boolean} */ (() => false) }) {
   const later = bodiesOf(after), direction = DIRECTIONS[move[0]];
   return [...bodiesOf(before)].flatMap(([brush, bodies]) => paired(bodies, later.get(brush) ?? [], canReach).map(([from, to]) => {
     if (direction && isSteeredSnake(brush)) return { brush, from, to, stepped: [...shifted([from[0]], direction), ...from].slice(0, (to ?? from).length) };

@@ -21,7 +21,8 @@ export class Play {
   #recalledStep = +recall("step") || 0;
 
   constructor(editor, signal) {
-    Object.assign(this, { editor, signal });
+    this.editor = editor;
+    this.signal = signal;
     this.status = h("p", { id: "play-status" });
     this.controls = h("div.row.wrap");
     this.watchButton = button("Watch", () => this.watch());
@@ -71,7 +72,9 @@ export class Play {
       const { scene, made, won } = await call("puzzle.play", { ...this.editor.level, moves }, { signal: this.signal });
       if (epoch !== this.#epoch) return;
       this.#animate(scene, moves.slice(0, made));
-      Object.assign(this, { scene, won, refused: made < moves.length && !won });
+      this.scene = scene;
+      this.won = won;
+      this.refused = made < moves.length && !won;
       this.#moves = moves.slice(0, made);
       this.editor.showMode();
       this.#show();

@@ -29,9 +29,15 @@ export async function show(root, name, signal) {
 class Editor {
   moves = [];
   solution = null;
+  collection = null;
 
   constructor(root, document, opened, signal) {
-    Object.assign(this, { document, game: opened.game, scene: opened.scene, signal, drawing: new Newest(signal), solving: new Newest(signal) });
+    this.document = document;
+    this.game = opened.game;
+    this.scene = opened.scene;
+    this.signal = signal;
+    this.drawing = new Newest(signal);
+    this.solving = new Newest(signal);
     this.board = new Board(this, signal);
     this.hint = h("div.readout.top", { id: "hint" });
     this.board.element.append(this.hint);
@@ -52,7 +58,7 @@ class Editor {
       h("aside", {}, section(null, this.mode, this.levelPicker), this.board.tools.element, this.palette.element),
       h("div.middle", {}, this.board.element, this.play.element),
       h("aside.right", {}, section("Review", this.verdict, this.detail, this.review.element, this.notes), this.gradient.element, this.size.element,
-        section("Share", row(button("Import…", () => this.#import()), this.game.name === "snakebird" && button("Anhinga string", () => this.#share())), this.logging)));
+        section("Share", row(button("Import…", () => this.#import()), Boolean(this.game.share_name) && button(this.game.share_name, () => this.#share())), this.logging)));
     bind(signal, ["P"], "Flip between edit and play", () => void this.#setPlaying(!this.play.scene));
     document.addEventListener("change", () => this.refresh());
     document.addEventListener("action", ({ detail }) => {
@@ -162,7 +168,9 @@ class Editor {
       this.game = game;
       this.#makePalette();
     }
-    Object.assign(this, { scene, flaw, moves });
+    this.scene = scene;
+    this.flaw = flaw;
+    this.moves = moves;
     this.size.show((this.board.size = [scene.tiles[0].length, scene.tiles.length]));
     this.play.stop();
     this.#showHint();
@@ -238,14 +246,14 @@ class Editor {
 
   async #import() {
     const pasted = h("textarea", { rows: 6, "aria-label": "Level to import", spellcheck: false });
-    if (!(await ask(`Paste a level${this.game.name === "snakebird" ? ", or an Anhinga string or link" : ""}`, pasted, ["Import", "Cancel"]))) return;
+    if (!(await ask(`Paste a level${this.game.share_name ? `, or its ${this.game.share_name} or link` : ""}`, pasted, ["Import", "Cancel"]))) return;
     this.log("import");
     await this.#edit((text) => call("puzzle.imported", { game: this.game.name, text, pasted: pasted.value }));
   }
 
   async #share() {
-    const text = await call("puzzle.anhinga", this.level);
-    if (await askText("Anhinga string", "Copy", text)) await navigator.clipboard.writeText(text);
+    const text = await call("puzzle.share_string", this.level);
+    if (await askText(this.game.share_name, "Copy", text)) await navigator.clipboard.writeText(text);
   }
 
   draw(context, scale) {

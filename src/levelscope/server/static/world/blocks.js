@@ -75,7 +75,7 @@ function geometryOf(faces, colours, isWanted) {
   const starts = startsOf(faces, isWanted), rectangles = new Rectangles(starts.length);
   for (const at of starts) {
     const side = faces[at + 5], axis = side >> 1, isFar = side & 1, kind = 3 * faces[at + 6];
-    const x = faces[at] + (axis === 0) * isFar, y = faces[at + 1] + (axis === 1) * isFar, z = faces[at + 2] + (axis === 2) * isFar;
+    const x = faces[at] + (axis === 0 ? isFar : 0), y = faces[at + 1] + (axis === 1 ? isFar : 0), z = faces[at + 2] + (axis === 2 ? isFar : 0);
     const first = isFar ? 1 : 2, second = 3 - first; // Of the next two axes. This keeps the winding outward.
     const tint = tintOf(colours[kind], colours[kind + 1], colours[kind + 2], side);
     rectangles.add(x, y, z, (axis + first) % 3, faces[at + 2 + first], (axis + second) % 3, faces[at + 2 + second], tint);

@@ -39,7 +39,9 @@ export class Heatmap {
         const count = floors.length / 3;
         this.world.viewport.place("heatmap", (this.tiles = this.world.terrain.tiles(floors)));
         this.values = Object.fromEntries(Object.keys(this.world.metrics).map((key) => [key, new Float32Array(count).fill(NaN)]));
-        Object.assign(this, { floors, source: new Int32Array(count).map((_, tile) => tile), measured: [] });
+        this.floors = floors;
+        this.source = new Int32Array(count).map((_, tile) => tile);
+        this.measured = [];
       }
       if (nearest) this.source = nearest;
       indices?.forEach((tile, at) => {

@@ -11,7 +11,10 @@ const titleOf = (key) => key[0].toUpperCase() + key.slice(1).replace("_hh", "").
 export class Overlays {
   /** `meanings` says what each layout measure is. */
   constructor(world, meanings) {
-    Object.assign(this, { world, meanings, job: new Newest(world.signal), about: h("div.list", { id: "overlay" }) });
+    this.world = world;
+    this.meanings = meanings;
+    this.job = new Newest(world.signal);
+    this.about = h("div.list", { id: "overlay" });
     const options = [["", "None"], ...Object.entries(VIEWSHEDS), ...Object.keys(meanings).map((key) => [key, titleOf(key)])];
     this.picker = select(options, recall("overlay"), () => this.refresh());
     this.element = section("Sight and layout", field("Overlay", this.picker), this.about);

@@ -6,7 +6,8 @@ import { whatIf } from "../whatif.js";
 
 export class Placing {
   constructor(world) {
-    Object.assign(this, { world, job: new Newest(world.signal) });
+    this.world = world;
+    this.job = new Newest(world.signal);
     this.measure = select([["coverage", "Coverage"], ["inspection", "Inspection"], ["novelty_mean", "Mean novelty"]]);
     this.grid = numberInput(world.opened.is_blocks ? 5 : 10, 2, 40);
     this.results = h("div.list", { id: "what-if" });

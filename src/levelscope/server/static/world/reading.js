@@ -21,7 +21,9 @@ export function levelPicker(name, { entries, joins_entries: joinsEntries }) {
 export class Reading {
   /** `opened` is what the server says of the level, or only of its choices if it could not be opened. */
   constructor(level, opened) {
-    Object.assign(this, { level, opened, controls: h("div.list") });
+    this.level = level;
+    this.opened = opened;
+    this.controls = h("div.list");
     this.element = section("Level", !opened.size && levelPicker(level.name, opened), this.controls, notes(opened.notes ?? []));
     this.#show();
   }

@@ -7,7 +7,9 @@ import { group, line } from "./markers.js";
 
 export class Review {
   constructor(world) {
-    Object.assign(this, { world, job: new Newest(world.signal), results: h("div.list.spaced", { id: "review" }) });
+    this.world = world;
+    this.job = new Newest(world.signal);
+    this.results = h("div.list.spaced", { id: "review" });
     this.marked = checkbox("Mark them in the level", !recall("unmarked"), (shown) => {
       remember({ unmarked: shown ? null : 1 });
       this.#mark();

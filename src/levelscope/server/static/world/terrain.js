@@ -18,7 +18,11 @@ export class Terrain {
   #images = new Map();
 
   constructor(opened, viewport, signal) {
-    Object.assign(this, { opened, viewport, signal, shapesJob: new Newest(signal), cellsJob: new Newest(signal) });
+    this.opened = opened;
+    this.viewport = viewport;
+    this.signal = signal;
+    this.shapesJob = new Newest(signal);
+    this.cellsJob = new Newest(signal);
     this.seen = new Volume(opened.size);
     this.uniforms = { seen: { value: this.seen.texture }, slice: { value: opened.size[1] }, focus: { value: 0 }, areRoofsOff: { value: false } };
     this.uniforms.cutaway = { value: heightsOf(opened) };
@@ -107,10 +111,10 @@ export class Terrain {
     const mesh = new THREE.Mesh(geometry, new THREE.ShaderMaterial({
       uniforms: this.uniforms, vertexShader: VERTEX, fragmentShader: TILES, transparent: true, depthWrite: false, ...IN_FRONT,
     }));
-    mesh.paint = (colourOf) => {
+    const paint = (colourOf) => {
       for (let tile = 0; tile < count; tile++) rectangles.tints.fill(tintOf(...colourOf(tile)), 4 * tile, 4 * tile + 4);
       geometry.getAttribute("tint").needsUpdate = true;
     };
-    return mesh;
+    return Object.assign(mesh, { paint });
   }
 }

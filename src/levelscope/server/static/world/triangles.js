@@ -50,7 +50,8 @@ function painted(map, images) {
 export class Triangles {
   /** They are cut off around the window, but for a map, whose picture may reach further. */
   constructor({ batches, map }, { size: [width, height, depth], is_side_view: isSideView }, uniforms) {
-    Object.assign(this, { batches, map });
+    this.batches = batches;
+    this.map = map;
     const margin = map || isSideView ? FAR : 1;
     const shared = { ...uniforms, low: { value: [-margin, -FAR, -margin] }, high: { value: [width + margin, height + margin, depth + margin] } };
     shared.height = { value: height };

@@ -21,7 +21,10 @@ class OpenLevel {
   #watched = false;
 
   constructor(root, name, signal) {
-    Object.assign(this, { root, name, signal, job: new Newest(signal) });
+    this.root = root;
+    this.name = name;
+    this.signal = signal;
+    this.job = new Newest(signal);
     this.history = new History(this);
     connection.addEventListener("restored", () => this.open({ isAfresh: true }), { signal });
   }
@@ -72,7 +75,8 @@ class OpenLevel {
       remember({ open: opened.name });
       fill(byId("title"), opened.name);
     }
-    Object.assign(this, { name: opened.name, entry: opened.entry });
+    this.name = opened.name;
+    this.entry = opened.entry;
     this.#watch(opened);
     const world = (this.#world = new World(this, opened, signal));
     scrollBack();
@@ -93,7 +97,8 @@ class OpenLevel {
   }
 
   #watch({ versions, side_file: sideFile }) {
-    Object.assign(this, { versions, sideFile });
+    this.versions = versions;
+    this.sideFile = sideFile;
     for (const name of this.#watched ? [] : Object.keys(versions)) {
       follow("files.watch", { name }, this.signal, async ({ version }) => {
         if (version === this.versions[name]) return;

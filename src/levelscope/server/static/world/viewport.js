@@ -23,7 +23,9 @@ export class Viewport extends EventTarget {
 
   constructor({ size, outline, is_side_view: isSideView, is_map: isMap }, signal) {
     super();
-    Object.assign(this, { size, outline, isSideView });
+    this.size = size;
+    this.outline = outline;
+    this.isSideView = isSideView;
     this.canvas = h("canvas", { "aria-label": "The level in 3D" });
     try {
       this.renderer = new THREE.WebGLRenderer({ canvas: this.canvas, context: this.#context() });
@@ -126,7 +128,7 @@ export class Viewport extends EventTarget {
     const right = UP.clone().cross(back).normalize(), rise = Math.tan((ORBIT_DEGREES * Math.PI) / 360) / MARGIN;
     const target = middle.clone(), offsets = points.map((point) => point.sub(middle));
     let distance = 4;
-    for (const [way, slope] of [[right, rise * aspect], [back.clone().cross(right), rise]]) {
+    for (const { way, slope } of [{ way: right, slope: rise * aspect }, { way: back.clone().cross(right), slope: rise }]) {
       const [one, other] = [1, -1].map((sign) => Math.max(...offsets.map((point) => sign * point.dot(way) + slope * point.dot(back))));
       target.addScaledVector(way, (one - other) / 2);
       distance = Math.max(distance, (one + other) / (2 * slope));
@@ -135,8 +137,8 @@ export class Viewport extends EventTarget {
   }
 
   #aimPerspective(position, target) {
-    this.perspective.position.set(...position);
-    this.orbit.target.set(...target);
+    this.perspective.position.fromArray(position);
+    this.orbit.target.fromArray(target);
     this.orbit.update();
     this.redraw();
   }
@@ -179,7 +181,7 @@ export class Viewport extends EventTarget {
 
   lookFrom(eye) {
     this.setMode("fly");
-    this.perspective.position.set(...eye);
+    this.perspective.position.fromArray(eye);
     this.perspective.rotation.x = this.perspective.rotation.z = 0;
     this.#aimOrbit();
   }

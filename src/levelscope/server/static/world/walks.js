@@ -10,7 +10,8 @@ const STATE_COLOURS = { unreachable: [255, 60, 200], pit: [255, 140, 0], roof: [
 
 export class Walks {
   constructor(world, agents) {
-    Object.assign(this, { world, job: new Newest(world.signal) });
+    this.world = world;
+    this.job = new Newest(world.signal);
     this.agent = select(agents.map((name) => [name, name[0].toUpperCase() + name.slice(1)]), recall("agent"));
     this.agent.setAttribute("aria-label", "Agent");
     this.seed = numberInput(recall("seed") ?? 0, 0, 1e9);
@@ -80,7 +81,8 @@ export class Walks {
 
 export class Unreachable {
   constructor(world) {
-    Object.assign(this, { world, job: new Newest(world.signal) });
+    this.world = world;
+    this.job = new Newest(world.signal);
     this.toggle = checkbox("Unreachable places", !!recall("access"), () => this.refresh());
     this.results = h("div.list", { id: "access" });
     this.element = section("Access", this.toggle, this.results);

@@ -20,7 +20,12 @@ const BODIES_IN_VIEW = 16; // Across, at a place that the user goes to.
 export class World {
   /** `level` is the OpenLevel that shows it. */
   constructor(level, opened, signal) {
-    Object.assign(this, { level, opened, signal, metrics: opened.metrics, hovering: new Newest(signal), going: new Newest(signal) });
+    this.level = level;
+    this.opened = opened;
+    this.signal = signal;
+    this.metrics = opened.metrics;
+    this.hovering = new Newest(signal);
+    this.going = new Newest(signal);
     this.viewport = new Viewport(opened, signal);
     this.terrain = new Terrain(opened, this.viewport, signal);
     this.slice = +(recall("slice") ?? opened.first_slice ?? opened.size[1]);
@@ -34,9 +39,9 @@ export class World {
     this.viewport.frameAtFirst();
     const copy = async () => go({ open: await call("files.copy_example", { name: level.name }) });
     fill(byId("actions"), opened.side_file ? level.history.buttons : button("Copy to my folder", copy));
-    this.viewport.addEventListener("pick", ({ detail }) => this.#pick(detail));
+    this.viewport.addEventListener("pick", (/** @type {CustomEvent} */ { detail }) => this.#pick(detail));
     const hover = onNextFrame(() => this.#hover());
-    this.viewport.addEventListener("hover", ({ detail }) => {
+    this.viewport.addEventListener("hover", (/** @type {CustomEvent} */ { detail }) => {
       this.ray = detail;
       hover();
     });

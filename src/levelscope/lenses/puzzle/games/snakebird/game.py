@@ -40,6 +40,7 @@ class Snakebird(CompiledGame):
     forbidden: frozenset[str] = frozenset()
 
     name = "snakebird"
+    share_name = "Anhinga string"
     suffix = ".snake"
     brushes = _BRUSHES
     shared_endings = (".map", ".txt")

@@ -1,0 +1,492 @@
+"""A Godot 4 scene as a Level, in three dimensions or in two. The body is the player's collision shape."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from levelscope.formats.building import build_level, require_triangle_count
+from levelscope.formats.nodes import Node, tags_in
+from levelscope.formats.readers.godot.appearance import mesh_surfaces, overridden, sprites_of
+from levelscope.formats.readers.godot.binary import COMPRESSED, PLAIN
+from levelscope.formats.readers.godot.grids import TileMap, grid_items
+from levelscope.formats.readers.godot.motion import Motions
+from levelscope.formats.readers.godot.project import SETTINGS, Project, SceneNode, damage_named
+from levelscope.formats.readers.godot.resources import NodePath, Resource
+from levelscope.formats.readers.godot.solids import (
+    NOTHING,
+    csg_triangles,
+    extruded,
+    local_matrix,
+    mesh_triangles,
+    outline_of,
+    shape_outlines,
+    shape_triangles,
+    strips,
+)
+from levelscope.formats.readers.pictures import ignoring_damage
+from levelscope.formats.reading import ReadOptions
+from levelscope.formats.registry import FOLDER, Format, first_bytes
+from levelscope.formats.settings.markup import Markup
+from levelscope.formats.understand.ledger import Ledger
+from levelscope.formats.understand.view import PLATFORMER, Signs, flat_level
+from levelscope.formats.understand.vocabulary import (
+    FLOORS,
+    PICKUPS,
+    PLACES_IN_A_GAME,
+    PLAYERS,
+    SWITCH,
+    has_word,
+    role_in,
+    tags_in_name,
+    without_filler,
+)
+from levelscope.model.appearance import Sprites, Surface, placed_surfaces
+from levelscope.model.body import Body
+from levelscope.model.level import Level
+from levelscope.model.mesh import bounds_of
+from levelscope.model.objects import END, START, is_role, words_of
+from levelscope.model.shapes import boxes, placed, prisms
+from levelscope.model.understanding import Doubt, Source
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.errors import InputError
+
+_CHARACTERS = ("CharacterBody", "RigidBody", "VehicleBody")
+_BODIES = (*_CHARACTERS, "StaticBody", "AnimatableBody")
+_SCREENS = ("CanvasLayer", "Parallax", "SubViewport")
+_DISABLED, _REMOVED = 4, 0  # A process mode, and what it does by default to a body.
+_NOT_PLACED = {"Node", "WorldEnvironment", "SubViewport", "AnimationPlayer", "CanvasLayer"}
+_USUAL_PIXELS = 32
+
+
+def read(path: Path, options: ReadOptions) -> Level:
+    project = Project(path, options.appearance)
+    with damage_named():
+        is_project = path.is_dir() or path.name == SETTINGS
+        scene = _Scene(project, project.tree(project.main_scene() if is_project else path.resolve()), options.markup)
+        level = scene.level()
+    unread = [f"{name} {why}" for name, why in project.unread.items()]
+    # A model is most often a prop. A scene that is missing could hold anything, and Godot would not open the level.
+    vital = [
+        one for name, one in zip(project.unread, unread, strict=True) if name.endswith("scn") or not scene.has_colliders
+    ]
+    doubts = [Doubt(one, withholds="verdict") for one in vital[:1]]
+    return replace(
+        level,
+        files=tuple(dict.fromkeys(project.files)),
+        understanding=level.understanding.with_doubts(*doubts),
+        remarks=(*level.remarks, *scene.remarks, *(f"{one}, so it is left out." for one in unread)),
+    )
+
+
+class _Scene:
+    def __init__(self, project: Project, root: SceneNode, markup: Markup) -> None:
+        self._project, self._root, self._markup, self._ledger = project, root, markup, Ledger(markup)
+        self._is_flat = not any(node.type.endswith("3D") or node.type == "GridMap" for node in _shown(root))
+        self._maps = {node: TileMap(node, project) for node in _shown(root) if node.type.startswith("TileMap")}
+        for node, tiles in self._maps.items():
+            for scene, middle in tiles.scenes():
+                node.add(project.instance(scene))
+                node.children[-1].properties["position"] = middle
+        self.nodes = list(_shown(root))
+        self._ids = {node: f"#{number}" for number, node in enumerate(self.nodes)}
+        self._worlds: dict[SceneNode, Array] = {}
+        self._meshes: dict[Resource, Array] = {}
+        self._player, self._triangle_count = self._find_player(), 0
+        self._mask = self._player.get("collision_mask", 1) if self._player else -1
+        self._tile = float(min((tiles.size.min() for tiles in self._maps.values()), default=_USUAL_PIXELS))
+        self._size = self._player_bounds()
+        self._motions = Motions(self.nodes, project, self._local, self._world, is_flat=self._is_flat)
+        self._is_side = self._is_flat and self._signs().is_side(markup)
+        self.has_colliders = False
+        self.remarks: list[str] = []
+
+    def level(self) -> Level:
+        root, body = self._node(self._root, is_hidden=False), self._body()
+        roots = root.children if root.triangles is None and root.collider is None and not root.is_body else [root]
+        if self._player and self._size is not None:
+            self._ledger.state("the body", f"the shape of {self._player.path}", Source.FILE)
+        self._check_exits()
+        if self._is_flat:
+            physics = replace(PLATFORMER, jump="stated", depth=body.height / (2 * body.radius) if self._player else 1)
+            above = Body(4 * body.radius, body.radius, step=body.radius, speed=body.speed, physics=physics)
+            nodes, sprites = [*roots, self._floor(root)], self._sprites() if self._project.appearance else ()
+            return flat_level(replace(GODOT, body=above), nodes, self._ledger, self._signs(), (1, 1), sprites, body)
+        if self.has_colliders:
+            for top in roots:
+                top.traits.add("twinned")
+        else:
+            self.remarks.append("The scene has no colliders, so its visible meshes are walked on.")
+        return build_level(replace(GODOT, body=body), roots, self._markup, ledger=self._ledger)
+
+    def _check_exits(self) -> None:
+        """An area tells only of the bodies on its mask's layers. A script may mend that as the game runs."""
+        if not self._player or self._markup.end or any(one.type.startswith("Area") for one in self._player.walk()):
+            return
+        areas = [node for node in self.nodes if node.type.startswith("Area")]
+        exits = [
+            one for one in areas if without_filler(one.name) in PLACES_IN_A_GAME[END] or END in tags_in_name(one.name)
+        ]
+        if exits and not any(one.get("collision_mask", 1) & self._player.get("collision_layer", 1) for one in exits):
+            what = f"the collision mask of {exits[0].path} leaves out the player's layer, so it may never notice them"
+            self._ledger.doubts.append(Doubt(what, remedy="Add that layer to its mask", withholds="verdict"))
+
+    def _sprites(self) -> Iterator[Sprites]:
+        for node in sorted(self.nodes, key=lambda node: node.get("z_index", 0)):
+            if not node.is_visible or not (node in self._maps or node.type == "Sprite2D"):
+                continue
+            with ignoring_damage():
+                world = self._world(node)
+                for layer in self._maps[node].sprites() if node in self._maps else sprites_of(node, self._project):
+                    yield layer._replace(corners=layer.corners @ world[::2, ::2].T + world[::2, 3])
+
+    def _floor(self, root: Node) -> Node:
+        """For a view from above: one slab under all the tiles and shapes."""
+        places = [node.triangles.reshape(-1, 3) for node in root.walk() if node.triangles is not None]
+        places += [
+            placed(self._lifted(tiles.middles).repeat(3, axis=0), self._world(node)).reshape(-1, 3)
+            for node, tiles in self._maps.items()
+        ]
+        if not sum(map(len, places)):
+            raise InputError("it has no collision shapes, tiles or meshes, so there is no level in it")
+        low, high = bounds_of(np.concatenate(places)[None]) + np.array([[-0.5], [0.5]]) * self._tile
+        low[1], high[1] = -self._tile, 0
+        return Node("floor", boxes(low[None], high[None]), traits={"ground", "solid", "floor"})
+
+    def _signs(self) -> Signs:
+        signs, settings = Signs(), self._project.settings
+        actions = {word for name in settings if name.startswith("input/") for word in words_of(name)}
+        if "jump" in actions:
+            signs.side.append("the project's jump action")
+        elif {"up", "down", "left", "right"} <= actions:
+            signs.above.append("the project's four ways to move")
+        if any(node.get("one_way_collision") for node in self.nodes) or any(
+            one.has_one_way for one in self._maps.values()
+        ):
+            signs.side.append("its one-way platforms")
+        if gravity := settings.get("physics/2d/default_gravity"):
+            signs.side.append("the project's gravity")
+        if gravity == 0 or (self._player and self._player.get("motion_mode") == 1):
+            signs.above.append("its lack of gravity")
+        if not (signs.side or signs.above) and (floor := self._drawn_floor()):
+            signs.above.append(f"the floor of its layer {floor.name}")
+        if not (signs.side or signs.above) and self._player and self._player.type == "CharacterBody2D":
+            signs.side.append("its player, whose motion mode is Grounded")
+        return signs
+
+    def _drawn_floor(self) -> SceneNode | None:
+        """A layer that is named as ground, has no colliders, and lies behind the player."""
+        for node, tiles in self._maps.items() if self._player else ():
+            if has_word(node.name, FLOORS) and not any(tiles.tiles(bool, None)) and self._player:
+                x, _, y, _ = np.linalg.solve(self._world(node), self._world(self._player)[:, 3])
+                if (abs(tiles.middles - (x, y)) <= tiles.size / 2).all(axis=1).any():
+                    return node
+        return None
+
+    # The player
+
+    def _find_player(self) -> SceneNode | None:
+        def likeliness(node: SceneNode) -> tuple[bool, ...]:
+            is_named = [has_word(one, PLAYERS) for one in (node.name, " ".join(node.groups), node.scene)]
+            return *is_named, any(one.type.startswith("Camera") for one in node.walk())
+
+        characters = [node for node in self.nodes if node.type.startswith(_CHARACTERS) and any(likeliness(node))]
+        return max(characters, key=likeliness, default=None)
+
+    def _player_bounds(self) -> Array | None:
+        """Of its shapes, with y up."""
+        shapes = [self._shape(node, 1) for node in self._own_shapes()]
+        shapes = [triangles for triangles in shapes if len(triangles)]
+        return bounds_of(np.concatenate(shapes)) if shapes else None
+
+    def _own_shapes(self) -> list[SceneNode]:
+        """The player's. If all are off, a script switches them on."""
+        shapes = [node for node in (self._player.children if self._player else ()) if node.type.startswith("Collision")]
+        return [node for node in shapes if not node.get("disabled")] or shapes
+
+    def _legs(self) -> float:
+        """How far separation rays hold the player's shapes off the ground."""
+        down, lengths = 2 if self._is_flat else 1, [0.0]
+        for node in self._own_shapes():
+            shape = self._project.resource(node.get("shape"))
+            if shape and shape.type.startswith("SeparationRay") and self._size is not None:
+                tip = (self._world(node) @ (0, 0, shape.get("length", 20 if self._is_flat else 1), 1))[down]
+                lengths.append(tip - self._size[1, down] if self._is_flat else self._size[0, down] - tip)
+        return float(max(lengths))
+
+    def _body(self) -> Body:
+        """It climbs only the steps that its round foot rolls over, as a CharacterBody does, or that its rays do."""
+        if self._size is None or self._player is None:
+            tile = self._tile
+            flat = Body(0.9 * tile, 0.3 * tile, 46, 0.3 * tile, speed=5 * tile)
+            return replace(flat if self._is_flat else Body(), physics=PLATFORMER)
+        scale = self._markup.scale or 1
+        (width, height, depth), legs = np.ptp(self._size, axis=0).round(6) * scale, round(self._legs(), 6) * scale
+        height, radius = (depth + legs, width / 2) if self._is_flat else (height + legs, min(width, depth) / 2)
+        slope = min(math.degrees(self._player.get("floor_max_angle", math.pi / 4)) + 0.5, 89)
+        speed = (5 if self._is_flat else 2.5) * height
+        return Body(height, radius, slope, max(0.3 * radius, legs), speed=speed, physics=PLATFORMER)
+
+    @property
+    def _height(self) -> float:
+        """Of the walls of a flat scene."""
+        return 3 * (self._tile if self._size is None else float(np.ptp(self._size[:, 0])))
+
+    # Places
+
+    def _world(self, node: SceneNode) -> Array:
+        """In a flat scene, the scene's y is z."""
+        if node not in self._worlds:
+            is_root = node.parent is None or node.parent.type in _NOT_PLACED or node.get("top_level")
+            above = np.eye(4) if is_root or node.parent is None else self._world(node.parent)
+            self._worlds[node] = above @ (np.eye(4) if node.type in _NOT_PLACED else self._local(node))
+        return self._worlds[node]
+
+    def _local(self, node: SceneNode) -> Array:
+        if not self._is_flat:
+            return local_matrix(node) if np.size(node.get("position", (0, 0, 0))) == 3 else np.eye(4)
+        matrix, turn, (wide, high) = np.eye(4), node.get("rotation", 0), node.get("scale", (1, 1))
+        skewed = turn + node.get("skew", 0)
+        matrix[::2, ::2] = [
+            [wide * math.cos(turn), -high * math.sin(skewed)],
+            [wide * math.sin(turn), high * math.cos(skewed)],
+        ]
+        matrix[::2, 3] = node.get("position", (node.get("offset_left", 0), node.get("offset_top", 0)))  # or a Control
+        return matrix
+
+    def _lifted(self, points: Array) -> Array:
+        return np.insert(points, 1, 0, axis=-1) if self._is_flat else points
+
+    # Nodes
+
+    def _blocks(self, layers: int) -> bool:
+        return bool(layers & self._mask)
+
+    def _node(self, source: SceneNode, *, is_hidden: bool) -> Node:
+        world, is_hidden = self._world(source), is_hidden or not source.get("visible", True)
+        if source is self._player:
+            return Node(source.name, position=self._feet(world), tags=[START], editor_path=source.path)
+        properties = self._properties_of(source)
+        tags = [*tags_in(properties), *(group for group in source.groups if is_role(group) or role_in(group))]
+        node = Node(source.name, position=world[:3, 3], tags=tags, properties=properties, id=self._ids[source])
+        node.editor_path, node.is_missing = source.path, source.type == "Unread"
+        node.is_body = source.type.startswith((*_BODIES, "Area"))
+        node.is_whole = source.type.startswith("Area")
+        is_drawn = any("Sprite" in one.type or "Mesh" in one.type for one in source.walk()) if node.is_whole else True
+        node.use = "" if is_drawn or has_word(source.name, PICKUPS) else "scenery"  # It is only a trigger.
+        self._fill(node, source, is_hidden)
+        is_csg = source.type.startswith("CSG")
+        for child in source.children:
+            if child in self._ids and not (is_csg and child.type.startswith("CSG")):
+                node.children.append(self._node(child, is_hidden=is_hidden))
+        node.children = [
+            one
+            for one in node.children
+            if one.children
+            or one.tags
+            or one.triangles is not None
+            or one.collider is not None
+            or one.kind
+            or one.is_missing
+        ]
+        node.kind = "" if not source.type.startswith("Marker") else "marker"
+        self._add_motion(node, source)
+        return node
+
+    def _feet(self, world: Array) -> Array:
+        if self._size is None:
+            return world[:3, 3]
+        (x, _, z), (low, high) = self._size.mean(axis=0), self._size
+        if self._is_side:
+            return np.array([x, 0, high[2] - 0.01 * (high[2] - low[2])])
+        return np.array([x, 0 if self._is_flat else low[1], z])
+
+    def _properties_of(self, source: SceneNode) -> dict[str, Any]:
+        """Its metadata, the values of its script's variables, and the nodes that its signals go to."""
+
+        def plain(value: Any) -> Any:
+            if isinstance(value, list):
+                return list(map(plain, value))
+            found = source.find(value) if isinstance(value, NodePath) and value else None
+            return self._ids.get(found, "") if found else value
+
+        given = {
+            name: value
+            for name, value in source.properties.items()
+            if name.startswith("metadata/") or source.get("script")
+        }
+        properties = {
+            name.removeprefix("metadata/"): plain(value)
+            for name, value in given.items()
+            if isinstance(value, str | int | list)
+        }
+        others = [one for node in (source, *source.children) for one in node.signalled if source not in one.walk()]
+        is_switch = role_in(source.name) == SWITCH or source.type.startswith("Area")
+        return properties | ({"activates": [self._ids.get(one, "") for one in others]} if others and is_switch else {})
+
+    def _add_motion(self, node: Node, source: SceneNode) -> None:
+        motions = self._motions
+        if node.is_missing:
+            node.unread = f"{source.scene}, which {self._project.unread[source.scene].partition(';')[0]}"
+            node.is_body = bool(source.parent and source.parent.type.startswith((*_BODIES, "Area")))
+            return
+        solids = [
+            one
+            for one in (node.walk() if source in motions.paths and source is not self._root else ())
+            if one.traits & {"solid", "one_way"} or (one.collider is not None and "passable" not in one.traits)
+        ]
+        for one in solids:
+            one.traits.discard("one_way")
+        node.path, node.unread = motions.paths[source] if solids else None, motions.unread.get(source, "")
+        if any(one.type.startswith("Area") for one in (source, *source.children)):
+            node.carries = motions.carries.get(source, "")
+
+    def _fill(self, node: Node, source: SceneNode, is_hidden: bool) -> None:
+        world, kind = self._world(source), source.type
+        if kind.startswith("Collision") and source.parent and not source.get("disabled"):
+            self._add_shape(node, source, source.parent)
+        elif kind == "MeshInstance3D" and not is_hidden and (mesh := self._project.mesh(source.get("mesh"))):
+            if mesh not in self._meshes:
+                self._meshes[mesh] = mesh_triangles(mesh)
+            node.triangles = self._counted(placed(self._meshes[mesh], world))
+            node.clear = np.full(len(self._meshes[mesh]), _is_clear(source, mesh))
+            if self._project.appearance:
+                own = overridden(mesh_surfaces(mesh, self._project), source, self._project)
+                node.surfaces = placed_surfaces(own, world)
+        elif kind.startswith("CSG"):
+            solid = self._counted(placed(csg_triangles(source, self._project, self._world), world))
+            node.triangles = None if is_hidden else solid
+            if self._project.appearance and solid is not None:
+                node.surfaces = tuple(overridden((Surface(solid),), source, self._project))
+            self._set_collider(
+                node, solid, source.get("use_collision") and self._blocks(source.get("collision_layer", 1))
+            )
+        elif kind == "GridMap":
+            for name, drawn, solid, surfaces in grid_items(source, self._project):
+                node.children.append(
+                    Node(name, None if is_hidden else self._counted(placed(drawn, world)), traits={"ground"})
+                )
+                node.children[-1].surfaces = placed_surfaces(surfaces, world)
+                self._set_collider(
+                    node.children[-1],
+                    self._counted(placed(solid, world)),
+                    self._blocks(source.get("collision_layer", 1)),
+                )
+        elif source in self._maps:
+            for role, outline, middles in self._maps[source].tiles(
+                self._blocks, self._ledger.stated_fill([source.name])
+            ):
+                one = prisms([outline], self._height)
+                require_triangle_count(self._triangle_count + len(one) * len(middles))
+                copies = self._counted(placed((one + self._lifted(middles)[:, None, None]).reshape(-1, 3, 3), world))
+                node.children.append(Node("wall" if role == "solid" else role, copies, traits={"ground", "wall", role}))
+            node.use, self.has_colliders = "scenery", self.has_colliders or bool(node.children)
+        elif kind.startswith("MultiMesh"):
+            self.remarks.append(f"The copies of the MultiMesh {source.name} are left out.")
+
+    def _set_collider(self, node: Node, triangles: Array | None, blocks: bool) -> None:
+        if blocks and triangles is not None:
+            node.collider, self.has_colliders = triangles, True
+
+    def _add_shape(self, node: Node, source: SceneNode, body: SceneNode) -> None:
+        """A character with a script is taken to be an enemy, which bars no way."""
+        triangles = self._counted(self._shape(source, self._height))
+        is_enemy = body.type.startswith(_CHARACTERS) and body.get("script") and body not in self._motions.paths
+        blocks = body.type.startswith(_BODIES) and not is_enemy and self._blocks(body.get("collision_layer", 1))
+        node.name, node.editor_path = "", body.path
+        if _is_switched_off(body):
+            return
+        if self._is_flat:
+            solid_side = -self._world(source)[:3, 2] / (np.linalg.norm(self._world(source)[:3, 2]) or 1)
+            if blocks and source.get("one_way_collision") and (solid_side[2] > -0.5 or not self._is_side):
+                node.bars_from = solid_side
+            node.triangles = triangles
+            self.has_colliders |= bool(blocks)
+            node.traits |= (
+                {"one_way"}
+                if blocks and source.get("one_way_collision")
+                else {"solid", "wall"}
+                if blocks
+                else {"passable", "see_through"}
+            )
+        elif blocks:
+            self._set_collider(node, triangles, True)
+        elif body.type.startswith("Area"):
+            node.collider, node.traits = triangles, {"passable"}
+
+    def _shape(self, node: SceneNode, height: float) -> Array:
+        """A collision node's triangles, in the world. Those of a flat scene stand this high."""
+        if node.type.startswith("CollisionShape") and (shape := self._project.resource(node.get("shape"))):
+            triangles = prisms(shape_outlines(shape), height) if self._is_flat else shape_triangles(shape)
+        elif (
+            node.type.startswith("CollisionPolygon")
+            and len(outline := outline_of(node.get("polygon", np.empty(0)))) > 2
+        ):
+            rim = np.stack([outline, np.roll(outline, -1, axis=0)], axis=1)
+            depth, outlines = node.get("depth", 1), strips(rim) if node.get("build_mode") else [outline]
+            triangles = prisms(outlines, height) if self._is_flat else extruded(outline, -depth / 2, depth / 2)
+        else:
+            triangles = NOTHING
+        return placed(triangles, self._world(node))
+
+    def _counted(self, triangles: Array | None) -> Array | None:
+        if triangles is None or not len(triangles):
+            return None
+        self._triangle_count += len(triangles)
+        require_triangle_count(self._triangle_count)
+        return triangles
+
+
+def _shown(node: SceneNode) -> Iterator[SceneNode]:
+    """The nodes that are in the game's world, and not on its screen. A body collides on whatever layer it is drawn."""
+    yield node
+    for child in node.children:
+        kinds = {one.type for one in child.walk()} if child.type.startswith(_SCREENS) else None
+        is_the_game = kinds and any(kind.startswith("CharacterBody") for kind in kinds)
+        has_bodies = (
+            kinds and child.type == "CanvasLayer" and any(kind.startswith((*_BODIES, "TileMap")) for kind in kinds)
+        )
+        if kinds is None or is_the_game or has_bodies:
+            yield from _shown(child)
+
+
+def _is_switched_off(body: SceneNode) -> bool:
+    """A body whose processing is disabled is taken out of the physics."""
+    node: SceneNode | None = body
+    while node and not node.get("process_mode", 0):
+        node = node.parent
+    return bool(node and node.get("process_mode") == _DISABLED and body.get("disable_mode", _REMOVED) == _REMOVED)
+
+
+def _is_clear(node: SceneNode, mesh: Resource) -> bool:
+    materials = (node.get("material_override"), node.get("surface_material_override/0"), mesh.get("material"))
+    material = next(filter(None, materials), None)
+    return (
+        isinstance(material, Resource)
+        and material.get("transparency", 0) == 1
+        and material.get("albedo_color", [1])[-1] < 1
+    )
+
+
+def _is_godot(path: Path) -> bool:
+    if path.is_dir():
+        return (path / SETTINGS).is_file()
+    return path.name == SETTINGS or first_bytes(path, 12).removeprefix(b"\xef\xbb\xbf").startswith(
+        (b"[gd_scene", PLAIN, COMPRESSED)
+    )
+
+
+GODOT = Format(
+    "godot",
+    (".tscn", ".scn", ".godot"),
+    read,
+    _is_godot,
+    shared_endings=(FOLDER,),
+    up=None,
+    body=Body(physics=PLATFORMER),
+    has_players=True,
+)
+FORMATS = [GODOT]

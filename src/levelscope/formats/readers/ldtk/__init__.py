@@ -1,0 +1,1 @@
+"""LDtk projects."""

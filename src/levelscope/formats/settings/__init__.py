@@ -1,0 +1,1 @@
+"""What a user states in TOML: side files, rules to check, and goals."""

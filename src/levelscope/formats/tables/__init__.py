@@ -1,0 +1,1 @@
+"""Plays, ratings and other data, as people and other programs save them."""
