@@ -1,11 +1,14 @@
 """Runs the examples in the docs, and follows their links."""
 
+import doctest
+import inspect
 import re
 import shlex
 from pathlib import Path
 
 import pytest
 
+import levelscope
 from tests.shared import BLOCK, ROOT, blocks_of
 from tools import make_reference
 
@@ -32,6 +35,15 @@ def test_examples_run(page, cli, tmp_path, monkeypatch, capsys):
                 assert ran.status == 0, (command, ran.err)
                 for line in shown.splitlines():
                     assert line.strip() == "..." or line.strip() in ran.out + ran.err, (command, line, ran.out)
+
+
+@pytest.mark.parametrize("name", [name for name in levelscope.__all__ if name.islower()])
+def test_each_call_has_an_example_that_runs(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    docstring = inspect.getdoc(getattr(levelscope, name))
+    example = doctest.DocTestParser().get_doctest(docstring, {"levelscope": levelscope}, name, None, 0)
+    assert example.examples
+    assert doctest.DocTestRunner(verbose=False).run(example).failed == 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -89,6 +89,19 @@ main(["solve", "example:crate", "--json"])"""
     assert 0 < len(compiled_here) < len(list(tmp_path.rglob("*.nbi"))) - 1
 
 
+def test_a_first_run_says_why_it_cannot_share_its_work_and_hides_no_bug(monkeypatch):
+    said = []
+    monkeypatch.setattr(first_run, "_command", "solve")
+    monkeypatch.setattr(first_run, "worker_count", lambda _jobs: 2)
+    monkeypatch.setattr(first_run, "notify", said.append)
+    monkeypatch.setattr(first_run, "RECORD", Path("absent.gz"))
+    first_run.compile_ahead(print)
+    assert len(said) == 1 and "absent.gz" in said[0]
+    monkeypatch.setattr(first_run, "recorded_runs", lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        first_run.compile_ahead(print)
+
+
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
 def test_ctrl_c_stops_without_a_traceback(tmp_path):
     command = [sys.executable, "-m", "levelscope", "isovist", "example:village", "--sample", "1"]

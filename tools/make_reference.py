@@ -68,6 +68,7 @@ def markdown_of(documented) -> str:
         if section.args[0] in ("returns", "yields", "raises"):
             lead = f"Raises `{section.args[1]}`" if section.args[0] == "raises" else section.args[0].capitalize()
             paragraphs.append(f"**{lead}:** {' '.join(section.description.split())}")
+    paragraphs += [f"```pycon\n{example.description}\n```" for example in parsed.examples]
     return "\n\n".join(filter(None, paragraphs))
 
 

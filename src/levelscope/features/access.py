@@ -73,6 +73,11 @@ def access(
 
     Raises:
         InputError: The level cannot be read, or has no ground for the body to walk on.
+
+    Example:
+        >>> found = levelscope.access("example:keep")
+        >>> found.end_is_reachable
+        True
     """
     subject, feet = open_subject(level, options, kinds=WALKABLE), None if points is None else read_points(points)
     report = open_report(out, [*subject.files, *files_among(points)])

@@ -71,6 +71,12 @@ def agreement(
 
     Raises:
         InputError: The table cannot be read, or no item has answers from two people.
+
+    Example:
+        >>> import pandas
+        >>> survey = pandas.DataFrame({"rater": [1, 2], "a": ["left", "left"], "b": ["right", "right"]})
+        >>> levelscope.agreement(survey).raw_agreement
+        1.0
     """
     table = _table_with_numbered_columns(survey) or read_table(survey)
     path, notes = table.path, list[str]()

@@ -159,6 +159,11 @@ def breed(
 
     Raises:
         InputError: The generator fails, no level could be measured, or the checkpoint has other settings.
+
+    Example:
+        >>> bred = levelscope.breed("example:park", "coverage", population=4, generations=1, runs=1, jobs=1)
+        >>> sorted(bred.genome)
+        ['shrines', 'spread', 'squash', 'towers', 'turn']
     """
     files = []
     if not callable(generator):

@@ -217,6 +217,13 @@ def check(
 
     Raises:
         InputError: The rules themselves are faulty.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = levelscope.Scene(20, 20, start=(2, 2), end=(18, 18)).save("yard.scene")
+        >>> _ = Path("levelscope.toml").write_text("check = [{ levels = 'yard.scene', pits = 0 }]")
+        >>> levelscope.check().passed
+        True
     """
     path = Path(config, FILE_NAME) if Path(config).is_dir() else Path(config)
     rules, state = read_checks(path).check, path.parent / STATE_FOLDER

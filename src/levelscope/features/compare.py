@@ -157,6 +157,11 @@ def compare(
 
     Raises:
         InputError: A group is empty, or one of its levels cannot be explored.
+
+    Example:
+        >>> found = levelscope.compare(["example:valley", "example:keep"], agent="naive", partial=True)
+        >>> len(found.runs)
+        2
     """
     rules = rules or Rules()
     plans = planned_runs(agent, runs, seed, rules.profile)

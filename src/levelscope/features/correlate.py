@@ -96,6 +96,12 @@ def correlate(
 
     Raises:
         InputError: A level cannot be measured, a generator has no scores, or there are fewer than three generators.
+
+    Example:
+        >>> import pandas
+        >>> halls = {f"{side} wide": levelscope.Scene(side, side) for side in (10, 20, 40)}
+        >>> scores = pandas.DataFrame({"generator": list(halls), "grandeur": [1, 2, 3]})
+        >>> found = levelscope.correlate(halls, scores, radius=32)
     """
     given: Mapping[str, Any] = worlds if isinstance(worlds, Mapping) else read_groups(worlds)
     groups = {name: some if isinstance(some, list | tuple) else [some] for name, some in given.items()}

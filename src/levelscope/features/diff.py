@@ -134,6 +134,10 @@ def diff(
 
     Raises:
         InputError: A version cannot be read, or the two are of different kinds.
+
+    Example:
+        >>> levelscope.diff("example:crate", "example:crate").broken
+        []
     """
     if sample is not None:
         require_range("sample", sample, 1e-6, 1)

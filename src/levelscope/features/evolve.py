@@ -78,6 +78,10 @@ def generate(
 
     Raises:
         InputError: A gene is unknown or out of range, or the file exists already.
+
+    Example:
+        >>> levelscope.generate(genes={"enemies": 6}, seed=7).genome["enemies"]
+        6
     """
     require_range("seed", seed, 0)
     genome = generator.genome_of(seed, genes)
@@ -139,6 +143,11 @@ def evolve(
 
     Raises:
         InputError: There is no goal, a pattern, a limit or the map is faulty, or the checkpoint has other settings.
+
+    Example:
+        >>> found = levelscope.evolve("slow burn", population=12, generations=1)
+        >>> levelscope.playtest(found.best.dungeon).wins > 0
+        True
     """
     require_range("levels", levels, 1, 50)
     breeding = Breeding(population, generations, seed=seed, breed=not random_search)

@@ -91,6 +91,9 @@ def generate_pairs(
 
     Raises:
         InputError: A number is out of range, or a file is there already and differs.
+
+    Example:
+        >>> pairs = levelscope.generate_pairs(2, objects=60, out="pairs")
     """
     require_range("pairs", pairs, 1, MAX_PAIRS)
     made = [generate_pair(seed, number, objects) for number in range(1, pairs + 1)]
@@ -122,6 +125,11 @@ def experiment(
 
     Raises:
         InputError: There would be too few pairs to test.
+
+    Example:
+        >>> found = levelscope.experiment(pairs=3, held_out=1)
+        >>> 0 <= found.held_out_accuracy <= 1
+        True
     """
     require_range("pairs", pairs, 3, MAX_PAIRS)
     require_range("the pairs held out", held_out, 1, pairs - 2)

@@ -137,6 +137,10 @@ def prepare(
 
     Raises:
         InputError: As `explore` does.
+
+    Example:
+        >>> stage = levelscope.prepare("example:valley")
+        >>> coverages = [levelscope.explore(stage, seed=seed).runs[0].coverage for seed in range(3)]
     """
     return set_up(perception_of(open_subject(level, options, kinds=WALKABLE).space, rules or Rules()), partial=partial)
 
@@ -179,6 +183,11 @@ def explore(
 
     Raises:
         InputError: The level cannot be read or has no ground, or its end cannot be reached and `partial` is off.
+
+    Example:
+        >>> found = levelscope.explore("example:valley", agent="utility", runs=2)
+        >>> [0 < run.coverage < 1 for run in found.runs]
+        [True, True]
     """
     plans = planned_runs(agent, runs, seed, (rules or Rules()).profile)
     read: Callable[[Any], Trace] = functools.partial(read_pathos, mirror_x=True) if mirror_logs else read_walk

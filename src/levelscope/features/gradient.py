@@ -70,6 +70,11 @@ def gradient(
 
     Raises:
         InputError: The puzzle cannot be read or played, or a setting is out of range.
+
+    Example:
+        >>> cells = levelscope.gradient("example:thorn-bridge", "ground").cells
+        >>> cells[0][0]
+        15
     """
     puzzle, limits = playable(puzzle, game, level, forbid), Limits(max_states, max_memory, time_limit)
     report = puzzle_report(out, puzzle, limits, place=as_list(place), measure=measure, forbid=as_list(forbid))
@@ -108,6 +113,11 @@ def stream_gradient(
 
     Raises:
         InputError: The puzzle cannot be read or played, or a setting is out of range.
+
+    Example:
+        >>> stream = levelscope.stream_gradient("example:thorn-bridge", "fruit")
+        >>> first_edits = next(stream)
+        >>> stream.close()
     """
     limits = Limits(max_states, max_memory, time_limit)
     result = gradients.begin_gradient(playable(puzzle, game, level), as_list(place), measure, limits)
@@ -152,6 +162,11 @@ def tune(
 
     Raises:
         InputError: The puzzle cannot be read or played, or a setting is out of range.
+
+    Example:
+        >>> tuned = levelscope.tune("example:orchard", edits=2, place="ground")
+        >>> tuned.after > tuned.before
+        True
     """
     require_range("edits", edits, 1, 1000)
     puzzle, limits = playable(puzzle, game, level), Limits(max_states, max_memory, time_limit)
@@ -189,6 +204,11 @@ def trim(
 
     Raises:
         InputError: The puzzle cannot be read or played, or has no solution length to keep.
+
+    Example:
+        >>> trimmed = levelscope.trim("example:crate").puzzle
+        >>> levelscope.solve(trimmed).length == levelscope.solve("example:crate").length
+        True
     """
     puzzle, limits = playable(puzzle, game, level), Limits(max_states, max_memory, time_limit)
     report = puzzle_report(out, puzzle, limits)

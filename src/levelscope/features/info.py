@@ -47,6 +47,10 @@ def load(source: Source, **options: Unpack[LevelOptions]) -> Level:
 
     Raises:
         InputError: The file is missing, damaged, past a limit, or holds no such level.
+
+    Example:
+        >>> levelscope.load("example:keep").name
+        'keep'
     """
     return open_subject(source, options, kinds=WALKABLE).level
 
@@ -98,6 +102,10 @@ def info(level: Source, **options: Unpack[ReadingOptions]) -> LevelInfo:
 
     Raises:
         InputError: The level cannot be read.
+
+    Example:
+        >>> levelscope.info("example:keep").to_json()["format"]
+        'scene'
     """
     level = load(level, **options)
     found = _mesh_info(level, level.mesh) if level.mesh else _block_info(level)
@@ -221,6 +229,10 @@ def snapshot(
 
     Raises:
         InputError: The level has other blocks or is too large, or the file exists or lies inside a world.
+
+    Example:
+        >>> levelscope.snapshot("example:village", "copy.schem").name
+        'copy.schem'
     """
     from levelscope.formats.readers.minecraft.schematics import snapshot_bytes
 
@@ -258,6 +270,11 @@ def update_side_file(
 
     Raises:
         InputError: The side file is faulty, cannot be written, or would lie inside a world.
+
+    Example:
+        >>> path = levelscope.Scene(20, 20).save("yard.scene")
+        >>> levelscope.update_side_file(path, start=(2, 0, 2)).name
+        'yard.levelscope.toml'
     """
     path, entry = split_entry(level)
     found = format_by_name(path, FORMATS) if tags else None

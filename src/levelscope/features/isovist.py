@@ -166,6 +166,11 @@ def isovist(
 
     Raises:
         InputError: The level cannot be read or has no place to stand, or a setting is out of range.
+
+    Example:
+        >>> found = levelscope.isovist("example:village", at=[(92, 69, 104), (141, 106, 45)], radius=64)
+        >>> len(found.table)
+        2
     """
     subject = open_subject(level, options, kinds=WALKABLE)
     asked = _asked_points(at, points, subject.level.axes)
@@ -213,6 +218,11 @@ def view(
 
     Raises:
         InputError: As `isovist` does, or if `at` is not one point.
+
+    Example:
+        >>> seen = levelscope.view("example:village", at=(92, 69, 104), radius=64)
+        >>> seen.perimeter.shape[1], len(seen.metrics)
+        (3, 13)
     """
     subject = open_subject(level, options, kinds=WALKABLE)
     asked = _positions(at, subject.level.axes)

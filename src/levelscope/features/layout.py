@@ -174,6 +174,10 @@ def layout(
 
     Raises:
         InputError: The level cannot be read, or has no ground or no walls.
+
+    Example:
+        >>> len(levelscope.layout("example:cellar").dead_ends)
+        1
     """
     subject = open_subject(level, {**options, "area": area}, kinds=WALKABLE)
     report = open_report(out, subject.files)

@@ -89,6 +89,10 @@ def match(
 
     Raises:
         InputError: The pattern is faulty or can never match, or the trace cannot be read.
+
+    Example:
+        >>> levelscope.match("arousal rises for 2s", sentence="R1AsPs R1AiPs R2AiPd").matched
+        True
     """
     if (trace is None) == (sentence is None):
         raise InputError("give either a sentence or a trace to match, not both and not neither")

@@ -49,6 +49,10 @@ def mechanics(
 
     Raises:
         InputError: The puzzle cannot be read or played, or a setting is out of range.
+
+    Example:
+        >>> levelscope.mechanics("example:wormhole").needed
+        {'teleporters': True, 'standing-on-fruit': False}
     """
     puzzle, limits = playable(puzzle, game, level), Limits(max_states, max_memory, time_limit)
     report = puzzle_report(out, puzzle, limits)

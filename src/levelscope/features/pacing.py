@@ -141,6 +141,10 @@ def pacing(
 
     Raises:
         InputError: The level or the walk cannot be read, a pattern is faulty, or the walk is off the level.
+
+    Example:
+        >>> levelscope.pacing("example:valley", "the view opens", radius=32).matched
+        True
     """
     subject = open_subject(level, options, kinds=WALKABLE)
     settings = PacingSettings([patterns] if isinstance(patterns, str) else list(patterns), smooth, steady, radius, True)

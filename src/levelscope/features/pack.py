@@ -124,6 +124,10 @@ def pack(
 
     Raises:
         InputError: A file cannot be read, or a setting is out of range. One faulty level of several is only a row.
+
+    Example:
+        >>> levelscope.pack("example:warehouse").unsolvable
+        []
     """
     limits = Limits(max_states, max_memory, time_limit)
     sources = files if isinstance(files, Sequence) and not isinstance(files, str) else [files]

@@ -155,6 +155,10 @@ def place(
 
     Raises:
         InputError: The edit cannot be made in this level, or the level has no value for the measure.
+
+    Example:
+        >>> found = levelscope.place("example:valley", "landmark", grid=2, seeds=2)
+        >>> best = found.best[0]
     """
     require_range("grid", grid, 1, 200)
     require_range("seeds", seeds, 2, 1000)

@@ -49,6 +49,10 @@ def load_dungeon(source: PathLike | Dungeon) -> Dungeon:
 
     Raises:
         InputError: The file is missing or is no map. The message gives the line and the column.
+
+    Example:
+        >>> levelscope.load_dungeon("example:cellar").name
+        'cellar'
     """
     dungeon = source if isinstance(source, Dungeon) else open_subject(source, kinds=("dungeon",)).dungeon
     assert dungeon is not None
@@ -87,6 +91,10 @@ def playtest(
 
     Raises:
         InputError: The dungeon cannot be played, or a pattern is faulty.
+
+    Example:
+        >>> levelscope.playtest("example:cellar", "arousal rises for 3s").wins
+        2
     """
     dungeon, (stated, files) = load_dungeon(dungeon), stated_goals(goals)
     scorer = Scorer.of(load_models(trained, model), stated.pairs)

@@ -35,6 +35,10 @@ def load_puzzle(source: PuzzleLike, *, game: Any = None, level: int | None = Non
 
     Raises:
         InputError: The text is no level of the game. The message gives the line and the column.
+
+    Example:
+        >>> levelscope.load_puzzle("example:warehouse", level=1).game.name
+        'sokoban'
     """
     puzzle = open_subject(source, kinds=("puzzle",), game=game, entry=level, draft=draft).puzzle
     assert puzzle is not None
@@ -87,6 +91,9 @@ def export(
 
     Raises:
         InputError: The puzzle cannot be read, or does not fit in an Anhinga string.
+
+    Example:
+        >>> text = levelscope.export("example:crate").text
     """
     puzzle = load_puzzle(puzzle, game=game, level=level, draft=True)
     return Export(puzzle.game.share_string(puzzle.level) + "\n" if as_anhinga else puzzle.text())

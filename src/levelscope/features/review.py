@@ -100,6 +100,10 @@ def review(
 
     Raises:
         InputError: The level cannot be read, or has no ground for the body to walk on.
+
+    Example:
+        >>> levelscope.review("example:cellar").headline
+        '1 warning'
     """
     settings: dict[str, Any] = {"time_limit": time_limit}
     if isinstance(level, str | Path) and (files := files_of_pack(level, game)):

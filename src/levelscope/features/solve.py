@@ -60,6 +60,11 @@ def solve(
 
     Raises:
         InputError: The puzzle cannot be read or played, or a setting is out of range.
+
+    Example:
+        >>> solution = levelscope.solve("example:thorn-bridge")
+        >>> solution.status, solution.length
+        ('solved', 15)
     """
     puzzle, limits = playable(puzzle, game, level, forbid), Limits(max_states, max_memory, time_limit)
     own = None if moves is None else read_moves(" ".join(map(str, as_list(moves))), puzzle.game.moves(puzzle.level))

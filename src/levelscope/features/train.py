@@ -54,6 +54,10 @@ def train(
 
     Raises:
         InputError: The folders cannot be read, or hold too little to train anything.
+
+    Example:
+        >>> levelscope.train("recordings", out="mine")  # doctest: +SKIP
+        >>> levelscope.playtest("example:crypt", trained="mine")  # doctest: +SKIP
     """
     require_range("personas", personas, 0, MAX_PERSONAS)
     require_range("folds", folds, 2, 1000)

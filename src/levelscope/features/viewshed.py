@@ -116,6 +116,10 @@ def viewshed(
 
     Raises:
         InputError: The level cannot be read, or has no such target.
+
+    Example:
+        >>> 0 < levelscope.viewshed("example:keep", "Tower").visible_share <= 1
+        True
     """
     subject = open_subject(level, options, kinds=WALKABLE)
     report = open_report(out, subject.files)

@@ -19,6 +19,7 @@ from threading import Thread
 from typing import Any, NamedTuple
 
 from levelscope.runtime.pool import worker_count
+from levelscope.runtime.progress import notify
 
 RECORD = Path(__file__).with_name("first_runs.pickle.gz")
 _MOST_HELPERS = 3
@@ -73,8 +74,8 @@ def compile_ahead(missed: Callable[..., Any]) -> None:
         missing = sorted((one for one in untried if not one.is_cached()), reverse=True)
         if sum(one.seconds for one in missing[1:]) > _SECONDS_TO_START:
             _share_out(missing, missed, helpers)
-    except Exception:  # This only saves time. Whatever is left is compiled when it is called, and any error told then.
-        pass
+    except (OSError, AttributeError, ImportError) as error:  # No helper starts, or this Numba lacks a recorded type.
+        notify(f"Compiling in one process, which takes longer: {error}")
     finally:
         expect_command(command)
 

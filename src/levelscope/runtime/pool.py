@@ -109,6 +109,10 @@ def cluster(address: str) -> Executor:
 
     Raises:
         InputError: Dask is not installed, no scheduler answers, or it has no suitable workers.
+
+    Example:
+        >>> with levelscope.cluster("tcp://localhost:8786") as workers:  # doctest: +SKIP
+        ...     found = levelscope.isovist("example:village", jobs=workers)
     """
     import_extra("distributed", "cluster", "a cluster")
     from levelscope.runtime.cluster import DaskExecutor

@@ -145,6 +145,9 @@ def studio(
 
     Raises:
         InputError: The path does not exist, or the port is taken.
+
+    Example:
+        >>> levelscope.studio("levels", browser=False)  # doctest: +SKIP
     """
     if gradients not in GRADIENT_SETTINGS:
         raise unknown("setting for gradients", gradients, GRADIENT_SETTINGS)

@@ -38,6 +38,11 @@ def write_recording(recording: Recording, path: PathLike) -> None:
 
     Raises:
         InputError: The ratings do not fit the play's length, or the file cannot be written.
+
+    Example:
+        >>> session = levelscope.Session(levelscope.load_dungeon("example:cellar"))
+        >>> frame = session.step(["R+", "hit"])
+        >>> levelscope.write_recording(session.recording("me", {"arousal": [0, 1]}), "me.json")
     """
     write_atomically(Path(path), recording_text(recording))
 

@@ -59,6 +59,12 @@ def read_pathos(log: PathLike, *, mirror_x: bool = False) -> Trace:
 
     Raises:
         InputError: The file is no PathOS log, or is damaged. The message gives the line.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("agent-1.csv").write_text("POSITION,0,1,0,1\\nPOSITION,2,3,0,1")
+        >>> levelscope.read_pathos("agent-1.csv").positions.shape
+        (2, 3)
     """
     path = Path(log)
     lines = read_text(path).split("\n")
