@@ -12,6 +12,7 @@ import pytest
 import levelscope
 from levelscope.cli.main import SUMMARIES, app
 from levelscope.lenses.puzzle.registry import GAMES
+from levelscope.runtime.notes import as_flags
 from tests.shared import ROOT
 
 PACKAGE = ROOT / "src" / "levelscope"
@@ -81,7 +82,8 @@ def test_every_command_has_a_python_call_and_help_for_each_option(cli, name):
 )
 def test_a_command_takes_every_option_that_opening_and_preparing_a_level_may_advise(name):
     sources = [*PACKAGE.glob("space/*.py"), *PACKAGE.glob("formats/**/*.py"), PACKAGE / "lenses/isovist/viewpoints.py"]
-    advised = {f"--{keyword.replace('_', '-')}" for path in sources for keyword in settings_advised_in(path)}
+    advised = {as_flags({keyword: None}) for path in sources for keyword in settings_advised_in(path)}
+    advised.remove('the side file, as solid = ["NAME"]')  # The one setting that is worded with no flag.
     assert {"--start", "--scale", "--body-radius"} <= advised <= options_of(name)
 
 
