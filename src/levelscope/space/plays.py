@@ -32,9 +32,10 @@ from levelscope.space.graph import (
     spread,
 )
 from levelscope.space.jumps import STEP, USE, Moves, all_moves, moves_of
+from levelscope.space.logic import States
 from levelscope.space.navgrid import NavGrid
 from levelscope.space.routes import EFFORT, route_between
-from levelscope.space.states import States, StateSpace, TooManyStatesError
+from levelscope.space.states import StateSpace, TooManyStatesError
 from levelscope.space.surface import NOWHERE
 
 MAX_ROUTE_STATES = 20_000  # Each of them can still win, so a route is found long before.

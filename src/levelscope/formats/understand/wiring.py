@@ -53,6 +53,7 @@ class Wiring:
         for node in self._nodes:
             for name in {node.id, squashed(node.name)} - {""}:
                 self._named[name].append(node)
+        self._targeted = {target for node in self._nodes for target in self._referred(targets_of(node))}
         self._roles: dict[Node, str] = {}
         self._find_roles(root)
         ends = [node for node in self._nodes if END in node.all_tags and (node.is_leaf or node.is_whole)]
@@ -230,10 +231,9 @@ class Wiring:
                 self._ledger.state(node, "mover", Source.SIDE_FILE)
                 for switch in self._matching(motion.switch):
                     self._moves[switch].append(self._effect(node, -1, "stays" if motion.stays else "keeps moving"))
-        switched = {target for node in self._nodes for target in self._referred(targets_of(node))}
         for node in self._nodes:
             if node.path is not None and not any(one in self._movers for one in node.walk()):
-                self._mover(node, self._stops(node.path), is_running=node not in switched)
+                self._mover(node, self._stops(node.path), is_running=node not in self._targeted)
                 self._ledger.state(node, "mover", Source.FILE, "its path")
         if not self._has_link("lift") and self._has_gravity:
             for node in self._with_role(LIFT):
@@ -281,13 +281,14 @@ class Wiring:
 
     def _find_switches(self, settled: set[Node]) -> None:
         """Those that name their targets, and then those that share a word with a door."""
-        targeted = {target for node in self._nodes for target in self._referred(targets_of(node))}
         for switch in self._nodes:
             role = self._roles.get(switch)
             for name in targets_of(switch) if role == SWITCH else ():
                 if not self._referred([name]):
                     self._dangle(switch, "target", name)
-            is_relay = switch in targeted and role != SWITCH and not has_word(" ".join(switch.labels), words.MONSTERS)
+            is_relay = (
+                switch in self._targeted and role != SWITCH and not has_word(" ".join(switch.labels), words.MONSTERS)
+            )
             for target in self._moved_by(switch, {switch}) if role != TELEPORTER and not is_relay else ():
                 if target not in settled:
                     self._connect(switch, target, is_bridge=has_word(target.name, words.BRIDGES))
