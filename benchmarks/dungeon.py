@@ -133,7 +133,7 @@ def evolved(goals, most, seed):
         on_generation=lambda generation: generation.best.score[FITNESS] == most,
         jobs=1,
     )
-    return result.best.fitness, result.generation.number, result.levels[0].fresh_fitness
+    return result.best.fitness, result.generation.number, result.levels[0].fresh.fitness
 
 
 def drawn(seed):

@@ -11,8 +11,8 @@ import pytest
 
 import levelscope
 from levelscope import InputError
-from levelscope.runtime import first_run, kernels
 from levelscope.runtime.caching import cached_property
+from levelscope.runtime.compiling import ahead, internals
 from levelscope.runtime.files import write_atomically
 from levelscope.runtime.pool import map_batches
 
@@ -45,16 +45,17 @@ def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
 
 def test_a_kernels_cache_follows_the_files_that_it_imports(tmp_path, monkeypatch):
     def stamp():
-        kernels._source.cache_clear()
-        kernels._source_stamp.cache_clear()
-        return kernels._source_stamp(tmp_path / "caller.py")
+        internals._source.cache_clear()
+        internals._source_stamp.cache_clear()
+        return internals._source_stamp(tmp_path / "caller.py")
 
-    monkeypatch.setattr(kernels, "_PACKAGE", tmp_path)
+    monkeypatch.setattr(internals, "_PACKAGE", tmp_path)
     (tmp_path / "caller.py").write_text("from levelscope.middle import f\n")
-    (tmp_path / "middle.py").write_text("from levelscope.callee import g\n")
-    (tmp_path / "callee.py").write_text("g = 1\n")
+    (tmp_path / "middle.py").write_text("from levelscope.folder import (\n    first,\n    callee,\n)\n")
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "folder/callee.py").write_text("g = 1\n")
     before = stamp()
-    (tmp_path / "callee.py").write_text("g = 2\n")
+    (tmp_path / "folder/callee.py").write_text("g = 2\n")
     assert stamp() != before
 
 
@@ -65,8 +66,8 @@ def test_kernels_run_with_no_writable_cache(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", script], env=environment).strip() == b"9"
 
 
-def test_the_record_of_first_runs_is_current():
-    tool = Path(__file__).parents[1] / "tools/record_first_runs.py"
+def test_the_record_of_signatures_is_current():
+    tool = Path(__file__).parents[1] / "tools/record_signatures.py"
     checked = subprocess.run([sys.executable, tool, "--check"], capture_output=True, text=True)
     assert checked.returncode == 0, f"run {tool.name}, as these have changed: {checked.stderr}"
 
@@ -74,32 +75,63 @@ def test_the_record_of_first_runs_is_current():
 def test_a_first_run_compiles_in_two_processes_and_gives_the_same_answer(tmp_path):
     script = """import sys
 from levelscope.cli.main import main
-from levelscope.runtime import first_run
+from levelscope.runtime.compiling import ahead
 
-def run(one, usual=first_run.Compilation.run):
+def run(one, usual=ahead.Compilation.run):
     print(one.name, file=sys.stderr)
     usual(one)
 
-first_run.worker_count, first_run._SECONDS_TO_START, first_run.Compilation.run = lambda _jobs: 2, 0, run
+ahead.worker_count, ahead._SECONDS_TO_START, ahead.Compilation.run = lambda _jobs: 2, 0, run
 main(["solve", "example:crate", "--json"])"""
     environment = os.environ | {"LEVELSCOPE_CACHE": str(tmp_path)}
     first = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=True)
     assert json.loads(first.stdout)["length"] == levelscope.solve("example:crate").length
-    compiled_here = set(first.stderr.split()) & {one.name for one in first_run.recorded_runs()["solve"][0]}
+    compiled_here = set(first.stderr.split()) & {one.name for run in ahead.runs_of("solve") for one in run}
     assert 0 < len(compiled_here) < len(list(tmp_path.rglob("*.nbi"))) - 1
 
 
 def test_a_first_run_says_why_it_cannot_share_its_work_and_hides_no_bug(monkeypatch):
     said = []
-    monkeypatch.setattr(first_run, "_command", "solve")
-    monkeypatch.setattr(first_run, "worker_count", lambda _jobs: 2)
-    monkeypatch.setattr(first_run, "notify", said.append)
-    monkeypatch.setattr(first_run, "RECORD", Path("absent.gz"))
-    first_run.compile_ahead(print)
-    assert len(said) == 1 and "absent.gz" in said[0]
-    monkeypatch.setattr(first_run, "recorded_runs", lambda: 1 / 0)
+    monkeypatch.setattr(ahead, "_command", "solve")
+    monkeypatch.setattr(ahead, "worker_count", lambda _jobs: 2)
+    monkeypatch.setattr(ahead, "notify", said.append)
+    monkeypatch.setattr(ahead, "SIGNATURES", Path("absent.jsonl"))
+    ahead.compile_ahead(print, print)
+    assert len(said) == 1 and "absent.jsonl" in said[0]
+    monkeypatch.setattr(ahead, "runs_of", lambda _command: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        first_run.compile_ahead(print)
+        ahead.compile_ahead(print, print)
+
+
+SMALL_JOBS = """import json, numpy, levelscope
+blocks = numpy.zeros((9, 6, 9), int)
+blocks[:, 0] = blocks[4, 1:4, 2:7] = 1
+ends = {"start": (1, 1, 1), "end": (7, 1, 7)}
+answers = [
+    levelscope.solve("example:crate").moves,
+    levelscope.solve("example:warehouse#1").moves,
+    levelscope.isovist(blocks, sample=0.05, radius=8).to_json(),
+    levelscope.access(blocks, **ends).to_json(),
+]"""
+MORE_SMALL_JOBS = """
+answers += [
+    levelscope.solve("example:lanterns#1", max_states=3).status,
+    levelscope.review(blocks, **ends).to_json(),
+    levelscope.explore(blocks, rules=levelscope.Rules(time_limit=3), **ends).to_json(),
+    [play["sentence"] for play in levelscope.playtest("example:cellar").to_json()["plays"]],
+]"""
+
+
+@pytest.mark.parametrize(
+    ("mode", "script"),
+    [("NUMBA_DISABLE_JIT", SMALL_JOBS + MORE_SMALL_JOBS), ("LEVELSCOPE_PLAIN_NUMBA", SMALL_JOBS)],
+    ids=["interpreted", "plain njit"],
+)
+def test_kernels_give_the_same_answers_without_our_compiler(mode, script):
+    printing = script + "\nprint(json.dumps(answers))"
+    output = subprocess.check_output([sys.executable, "-W", "error", "-c", printing], env=os.environ | {mode: "1"})
+    exec(script, compiled := {})
+    assert json.loads(output) == json.loads(json.dumps(compiled["answers"]))
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")

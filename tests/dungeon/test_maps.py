@@ -9,10 +9,10 @@ import levelscope
 from levelscope.features.subject import is_level
 from levelscope.formats.readers.dungeon import parse_dungeon
 from levelscope.lenses.dungeon.agent import Arena
-from levelscope.lenses.dungeon.footing import UNREACHED, steps_from_start, why_unplayable
 from levelscope.lenses.dungeon.generator import GENES, generate
 from levelscope.lenses.dungeon.models import load_models
 from levelscope.lenses.dungeon.rooms import find_rooms
+from levelscope.lenses.dungeon.walkable import UNREACHED, steps_from_start, why_unplayable
 from levelscope.model.dungeon import GHOST, OUTSIDE, START, WALL
 from tests.dungeon.maps import ARENA, TWO_ROOMS
 

@@ -5,7 +5,7 @@ import pytest
 import levelscope
 from levelscope import Prop
 from levelscope.features.findings import puzzle_findings
-from levelscope.features.review import examine_puzzle
+from levelscope.features.review_sections import examine_puzzle
 from levelscope.lenses.puzzle.outcome import Limits
 from tests.finishing import corridors
 from tests.layout.plans import BLIND, HALLS, RING, as_blocks, as_scene, carved

@@ -9,8 +9,8 @@ from levelscope.lenses.puzzle.engine.expanding import searchable
 from levelscope.lenses.puzzle.engine.keys import new_record
 from levelscope.lenses.puzzle.game import Brush, Drawing, Move, Piece, Sprite
 from levelscope.model.puzzles import DIRECTIONS, MAX_SIDE, Flaw, Grid
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.kernels import hot_kernel
 
 HEADER = "maze\n"
 

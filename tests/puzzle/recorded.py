@@ -13,7 +13,7 @@ from levelscope.lenses.puzzle.games.puzzlescript.sections import split_sections
 from levelscope.lenses.puzzle.games.puzzlescript.slots import restore
 from levelscope.lenses.puzzle.games.puzzlescript.source import read_source
 from levelscope.lenses.puzzle.games.puzzlescript.turns import NO_INPUT, START, turn
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 
 MOTIONS = dict(enumerate((UP, LEFT, DOWN, RIGHT, ACTION))) | {"tick": NO_INPUT, "restart": START}
 

@@ -62,7 +62,7 @@ def test_a_first_run_compiles_in_the_background_until_the_studio_is_killed(new_t
     monkeypatch.setenv("LEVELSCOPE_CACHE", str(tmp_path / ".cache"))
     with Studio(tmp_path, precompile=True) as studio:
         tab = new_tab(studio).open("new:sokoban")
-        tab.sees("#banners", re.compile(r"compiling for this machine in the background \(\w+, \d of \d\)"))
+        tab.sees("#banners", re.compile(r"compiling for this machine in the background \(\d+ to go\)"))
         tab.sees("#review", "The level has no player")
         [compiler] = psutil.Process(studio.pid).children()
         studio.kill()
@@ -76,6 +76,6 @@ def test_the_compiling_runs_to_its_end_and_is_not_done_again(tmp_path, monkeypat
     with precompile.in_background():
         precompile.wait()
     assert len(list(tmp_path.glob("compiled-*"))) == 1
-    monkeypatch.delattr(precompile, "subprocess")
+    monkeypatch.delattr(precompile, "runs_of")
     with precompile.in_background():
         precompile.wait()

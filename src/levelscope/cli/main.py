@@ -78,7 +78,7 @@ class _Commands(click.Group):
         if cmd_name not in SUMMARIES:
             return None
         from levelscope.cli.commands import build_command
-        from levelscope.runtime.first_run import expect_command
+        from levelscope.runtime.compiling.ahead import expect_command
 
         expect_command(cmd_name)
         call = getattr(levelscope, cmd_name.replace("-", "_"))

@@ -16,8 +16,9 @@ from levelscope.exprex.pattern import Pattern
 from levelscope.exprex.syntax import Branches, Piece, parse, takes
 from levelscope.exprex.words import NO_ROOM, Sentence, tag_of
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.compiling.instructions import count_ones
+from levelscope.runtime.compiling.kernels import hot_kernel, inline_kernel
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.kernels import count_ones, hot_kernel, inline_kernel
 
 MAX_LINKS = 1_000_000
 

@@ -15,20 +15,9 @@ from levelscope.lenses.explore.access import PIT, REACHABLE, UNREACHABLE, Access
 from levelscope.lenses.explore.finishing import Step
 from levelscope.model.field import Field
 from levelscope.model.objects import with_path
+from levelscope.report import maps
 from levelscope.report.figures import png, styled
 from levelscope.report.folder import Report, open_report, preview
-from levelscope.report.maps import (
-    add_key,
-    add_legend,
-    draw_ends,
-    draw_labels,
-    draw_markers,
-    draw_raster,
-    draw_route,
-    draw_storey,
-    field_raster,
-    map_panels,
-)
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import naming
 from levelscope.runtime.options import Command, Line, Option, Out
@@ -317,15 +306,15 @@ def _map_picture(result: Access) -> bytes:
     space = result.space
     storeys = storeys_of(space, np.isin(result.states, (REACHABLE, UNREACHABLE, PIT)))
     with styled():
-        figure, panels = map_panels(storeys[0].plan, len(storeys))
+        figure, panels = maps.map_panels(storeys[0].plan, len(storeys))
         for axes, storey in zip(panels, storeys, strict=True):
-            draw_storey(axes, storey, faded=True)
+            maps.draw_storey(axes, storey, faded=True)
             _draw_areas(axes, storey, result)
             _draw_places(axes, storey, result)
             _draw_route(axes, storey, result)
             end = space.walk_end if space.is_finished else space.end
-            draw_ends(axes, storey, space.position(space.start), None if end is None else space.position(end))
-        add_legend(panels)
+            maps.draw_ends(axes, storey, space.position(space.start), None if end is None else space.position(end))
+        maps.add_legend(panels)
         return png(figure)
 
 
@@ -336,10 +325,10 @@ def _draw_areas(axes: "Axes", storey: Storey, result: Access) -> None:
     states = result.field(max(storey.plan.pixel, band / 2))
     for state, (name, colour) in _AREAS.items():
         places = Field(name, states.positions[states.values == state], states.values[states.values == state])
-        held = ~np.isnan(field_raster(storey.part_of(places), storey, square=band))
+        held = ~np.isnan(maps.field_raster(storey.part_of(places), storey, square=band))
         if held.any():
-            draw_raster(axes, storey.plan, held[..., None] * np.array(to_rgba(colour, 0.6)))
-            add_key(axes, name, colour, 0.6)
+            maps.draw_raster(axes, storey.plan, held[..., None] * np.array(to_rgba(colour, 0.6)))
+            maps.add_key(axes, name, colour, 0.6)
 
 
 def _draw_places(axes: "Axes", storey: Storey, result: Access) -> None:
@@ -347,19 +336,23 @@ def _draw_places(axes: "Axes", storey: Storey, result: Access) -> None:
         label = f"Unreachable {kind[:-1]}" if kind != "pits" else "Way into a pit"
         places = storey.plan.axes.inward(np.reshape([one.at for one in result.places()[kind]], (-1, 3)))
         if marker:
-            draw_markers(axes, storey, places, label, marker, colour)
-        draw_labels(axes, storey, [(f"{kind[0].upper()}{n}", at) for n, at in enumerate(places[:_LABELS_DRAWN], 1)])
+            maps.draw_markers(axes, storey, places, label, marker, colour)
+        maps.draw_labels(
+            axes, storey, [(f"{kind[0].upper()}{n}", at) for n, at in enumerate(places[:_LABELS_DRAWN], 1)]
+        )
 
 
 def _draw_route(axes: "Axes", storey: Storey, result: Access) -> None:
     if not result.play:
         return
-    draw_route(axes, storey, result.play.walk, result.play.flights)
+    maps.draw_route(axes, storey, result.play.walk, result.play.flights)
     taken = storey.plan.axes.taken
-    draw_labels(axes, storey, [(str(number), taken(step.at)) for number, step in enumerate(result.route[:-1], 1)], 7)
+    maps.draw_labels(
+        axes, storey, [(str(number), taken(step.at)) for number, step in enumerate(result.route[:-1], 1)], 7
+    )
     locks = [(f"L{number}", taken(lock.at)) for number, lock in enumerate(result.soft_locks, 1)]
-    draw_markers(axes, storey, [at for _, at in locks], "Way into a soft lock", "P", _LOCK_COLOUR)
-    draw_labels(axes, storey, locks[:_LABELS_DRAWN])
+    maps.draw_markers(axes, storey, [at for _, at in locks], "Way into a soft lock", "P", _LOCK_COLOUR)
+    maps.draw_labels(axes, storey, locks[:_LABELS_DRAWN])
 
 
 COMMANDS = [Command(access, _text, html=preview(_write_report))]

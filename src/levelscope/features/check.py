@@ -13,16 +13,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Unpack
 from xml.etree import ElementTree
 
-from levelscope.features.measures import (
-    MEASURES,
-    AskedError,
-    Measurer,
-    MeasureSettings,
-    Value,
-    distinct,
-    is_measure,
-    measure_names,
-)
+from levelscope.features import measures
+from levelscope.features.measures import AskedError, Measurer, MeasureSettings, Value
 from levelscope.features.subject import LevelOptions, Subject, entries_of, kind_of, open_subject, split_entry
 from levelscope.formats.settings.checks import FILE_NAME, Bounds, Rule, read_checks
 from levelscope.formats.settings.markup import side_file_of
@@ -257,7 +249,7 @@ def _cases_of(rule: Rule, words: str, root: Path, cache: ResultCache) -> Iterato
         try:
             bounds[name] = validated(given, Bounds)
         except InputError as error:
-            raise InputError(f"{name}: {error}") if is_measure(name) else _unknown_key(name) from error
+            raise InputError(f"{name}: {error}") if measures.is_measure(name) else _unknown_key(name) from error
     if not bounds and rule.pattern is None:
         raise InputError("it asks for nothing; add a measure, such as `solvable = true`")
     settings = MeasureSettings(
@@ -295,14 +287,14 @@ def _entry_count(case: Case, cache: ResultCache) -> int:
 
 
 def _unknown_key(name: str) -> InputError:
-    return unknown("key", name, [*measure_names(), *Rule.model_fields])
+    return unknown("key", name, [*measures.measure_names(), *Rule.model_fields])
 
 
 def _require_sound(case: Case) -> None:
     for name in case.bounds:
-        if not is_measure(name):
+        if not measures.is_measure(name):
             raise _unknown_key(name)
-    groups = (group for group in MEASURES if group.needs_pattern)
+    groups = (group for group in measures.MEASURES if group.needs_pattern)
     if case.settings.pattern is not None and all(case.bounds.keys().isdisjoint(group.measures) for group in groups):
         raise InputError("it has a pattern, but does not say how many must match; add `matches = { min = 4 }`")
 
@@ -379,7 +371,7 @@ def _findings(_shared: None, measurer: Measurer) -> Findings | AskedError | str:
 
 def _text(result: Checked) -> Iterator[Line]:
     faults = (one for one in result.verdicts if one.status != "passed")
-    yield from distinct(f"{one.status.upper()} {one.level}: " + one.message for one in faults)
+    yield from measures.distinct(f"{one.status.upper()} {one.level}: " + one.message for one in faults)
     yield f"{result.summary()} ({result.computed} measured, {result.reused} unchanged)"
 
 
@@ -412,13 +404,7 @@ def _junit(result: Checked) -> bytes:
 def _rows(result: Checked) -> list[tuple[str, ...]]:
     """Failures first."""
     return [
-        (
-            one.status,
-            one.level,
-            one.measure,
-            one.expected,
-            one.message if one.value is None else readable(one.value),
-        )
+        (one.status, one.level, one.measure, one.expected, one.message if one.value is None else readable(one.value))
         for one in sorted(result.verdicts, key=lambda verdict: verdict.status == "passed")
     ]
 

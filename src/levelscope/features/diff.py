@@ -9,17 +9,9 @@ from typing import Annotated, Any, NamedTuple, Unpack
 
 import numpy as np
 
+from levelscope.features import measures
 from levelscope.features.isovist import sight_of, sight_storeys
-from levelscope.features.measures import (
-    MEASURES,
-    AskedError,
-    ChangeMap,
-    Contrast,
-    Measurer,
-    MeasureSettings,
-    Value,
-    distinct,
-)
+from levelscope.features.measures import AskedError, ChangeMap, Contrast, Measurer, MeasureSettings, Value
 from levelscope.features.puzzles import GameName
 from levelscope.features.subject import LevelOptions, Source, Subject, open_subject, share_scale
 from levelscope.formats.text import plain_name
@@ -182,9 +174,9 @@ def _alike(old: Subject, new: Subject, radius: float | None) -> Difference:
 
 
 def _add_measures(result: Difference, settings: MeasureSettings, jobs: Jobs) -> None:
-    groups = [group for group in MEASURES if result.new.offers(group.needs)]
+    groups = [group for group in measures.MEASURES if result.new.offers(group.needs)]
     groups = [group for group in groups if settings.pattern or not group.needs_pattern]
-    names = distinct(name for group in groups for name in group.measures)
+    names = measures.distinct(name for group in groups for name in group.measures)
     measurers = [Measurer(subject, settings, names, jobs) for subject in (result.old, result.new)]
     notes: list[list[str]] = [[], []]
     failures = []
@@ -213,9 +205,9 @@ def _add_measures(result: Difference, settings: MeasureSettings, jobs: Jobs) -> 
                 version_notes.append(f"Its {group.name} have no value, as " + found.why_no_value + ".")
     if not result.changes:
         raise failures[0]
-    result.notes += [note for note in distinct(notes[0]) if note in notes[1]]
+    result.notes += [note for note in measures.distinct(notes[0]) if note in notes[1]]
     for which, own, other in (("old", notes[0], notes[1]), ("new", notes[1], notes[0])):
-        result.notes += [f"In the {which} version: " + note for note in distinct(own) if note not in other]
+        result.notes += [f"In the {which} version: " + note for note in measures.distinct(own) if note not in other]
 
 
 def _changed_cells(old: Subject, new: Subject, radius: float | None) -> tuple[Field, float]:

@@ -8,29 +8,17 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from levelscope.features.playtest import (
-    GOAL_OPTION,
-    Goals,
-    Trained,
-    add_headline,
-    add_plays,
-    headline,
-    load_dungeon,
-    percent,
-    plays_text,
-    points,
-    scorer_settings,
-    stated_goals,
-)
+from levelscope.features import playtest
+from levelscope.features.playtest import Goals, Trained
 from levelscope.formats.settings.goals import Limits
 from levelscope.formats.settings.toml import validated
 from levelscope.lenses.dungeon import generator
 from levelscope.lenses.dungeon.breeder import BY_FITNESS, BY_GAIN, FRESH_SEEDS, RANKS, Breeder, Evolution
-from levelscope.lenses.dungeon.cautions import RARE_SHARE, cautions, rare_goals
-from levelscope.lenses.dungeon.footing import require_playable
 from levelscope.lenses.dungeon.models import load_models
+from levelscope.lenses.dungeon.notes import RARE_SHARE, playtest_notes, rare_goals
 from levelscope.lenses.dungeon.objective import Objective, winnable
 from levelscope.lenses.dungeon.scoring import Figures, Scorer
+from levelscope.lenses.dungeon.walkable import require_playable
 from levelscope.model.dungeon import Dungeon
 from levelscope.report.figures import ACCENT, QUIET, new_figure, png, styled
 from levelscope.report.folder import Report, open_report, preview
@@ -95,7 +83,7 @@ def generate(
 
 @public
 def evolve(
-    goals: Annotated[Goals, Option(metavar="GOALS.toml", help="A file of goals and limits."), GOAL_OPTION],
+    goals: Annotated[Goals, Option(metavar="GOALS.toml", help="A file of goals and limits."), playtest.GOAL_OPTION],
     *,
     out: Annotated[PathLike | None, Option(metavar="DIR", required=True)] = None,
     start_from: Annotated[Dungeon | PathLike | None, Option("--from", "--start-from", metavar="MAP")] = None,
@@ -151,7 +139,7 @@ def evolve(
     """
     require_range("levels", levels, 1, 50)
     breeding = Breeding(population, generations, seed=seed, breed=not random_search)
-    stated, files = stated_goals(goals)
+    stated, files = playtest.stated_goals(goals)
     given = dict(zip(Limits.model_fields, (min_seconds, max_seconds, min_rooms, max_rooms, min_wins), strict=True))
     limits = validated(
         stated.limits.stated | {name: value for name, value in given.items() if value is not None}, Limits
@@ -160,7 +148,7 @@ def evolve(
     if not scorer.goals:
         raise InputError("there is no goal to evolve for; give one, such as 'arousal rises for 5s'")
     personas = len(scorer.player_models.personas)
-    own_map = None if start_from is None else load_dungeon(start_from)
+    own_map = None if start_from is None else playtest.load_dungeon(start_from)
     require_range("min_wins", limits.min_wins or 0, 0, personas)
     identity = {"personas and models": scorer.player_models.digest}
     if own_map:
@@ -168,7 +156,7 @@ def evolve(
         identity["map"] = hashlib.sha256(own_map.text.encode()).hexdigest()
     rank = _rank(rank, Path(out, CHECKPOINT) if out else None, own_map)
     limits = winnable(limits, personas, own_map is not None) if rank == BY_GAIN else limits
-    settings = scorer_settings(scorer, seed) | limits.stated
+    settings = playtest.scorer_settings(scorer, seed) | limits.stated
     maps = [own_map.path] if own_map and own_map.path else []
     report = open_report(out, [*files, *maps, *(scorer.player_models.files if trained else ())])
     for warning in rare_goals(scorer).values():
@@ -176,14 +164,14 @@ def evolve(
 
     def tell(generation: Generation[Any]) -> bool | None:
         miss, fitness, gain = generation.best.score
-        words = f"Generation {generation.number} of {generations}: {points(gain)} points over chance"
+        words = f"Generation {generation.number} of {generations}: {playtest.points(gain)} points over chance"
         words += f", fitness {fitness:g}" if rank == BY_FITNESS else ""
         notify(f"{words}, outside the limits" if miss < 0 else words)
         return on_generation(generation) if on_generation else None
 
     breeder = Breeder(Objective(scorer, limits, seed, own_map), breeding, rank, jobs)
     result = breeder.evolve(levels, report.folder / CHECKPOINT if report else None, settings | identity, tell)
-    result = replace(result, notes=[*_shortcomings(result, limits), *cautions(result.best, scorer)])
+    result = replace(result, notes=[*_shortcomings(result, limits), *playtest_notes(result.best, scorer)])
     if report is None:
         return result
     sizes = {"population": population, "generations": result.generation.number, "random_search": random_search}
@@ -220,7 +208,7 @@ def _shortcomings(result: Evolution, limits: Limits) -> list[str]:
 
 def _rows(result: Evolution, names: list[str]) -> list[tuple[object, ...]]:
     def row(name: str, fresh: Figures) -> tuple[object, ...]:
-        shares = percent(fresh.expected_share), percent(fresh.chance), points(fresh.gain)
+        shares = playtest.percent(fresh.expected_share), playtest.percent(fresh.chance), playtest.points(fresh.gain)
         return name, *shares, fresh.wins, round(fresh.seconds), round(fresh.damage), fresh.fitness
 
     rows = [row(name, level.fresh) for name, level in zip(names, result.levels, strict=True)]
@@ -228,8 +216,8 @@ def _rows(result: Evolution, names: list[str]) -> list[tuple[object, ...]]:
 
 
 def _text(result: Evolution) -> Iterator[Line]:
-    yield f"In {result.level or 'the best level'}, {headline(result.best)}\n"
-    yield from plays_text(result.best)
+    yield f"In {result.level or 'the best level'}, {playtest.headline(result.best)}\n"
+    yield from playtest.plays_text(result.best)
     yield f"\nEach level, on average over {FRESH_SEEDS} fresh seeds:\n"
     names = [str(level.path or number) for number, level in enumerate(result.levels, 1)]
     yield from table_lines(_LEVEL_COLUMNS, _rows(result, names))
@@ -254,12 +242,12 @@ def _write_report(report: Report, result: Evolution, settings: Mapping[str, Any]
     names = [level.path.name for level in result.levels if level.path]
     report.json("result.json", result.to_json())
     report.csv("history.csv", result.history)
-    add_headline(report, result.best)
+    playtest.add_headline(report, result.best)
     report.notes(result.notes)
     report.heading("The levels")
     titles = [
-        f"{name}: {percent(level.fresh.expected_share)} against {percent(level.fresh.chance)} by chance"
-        for name, level in zip(names, result.levels, strict=True)
+        f"{name}: {playtest.percent(one.fresh.expected_share)} against {playtest.percent(one.fresh.chance)} by chance"
+        for name, one in zip(names, result.levels, strict=True)
     ]
     dungeons = [level.playtest.dungeon for level in result.levels]
     report.picture("levels.png", gallery(dungeons, titles), "The best level, and good ones that differ from it.")
@@ -269,7 +257,7 @@ def _write_report(report: Report, result: Evolution, settings: Mapping[str, Any]
         " chance, in points. Damage is the health that a persona loses, and tells how hard a level is."
     )
     report.picture("progress.png", _search_picture(result), "The search. All below this is of the best level.")
-    add_plays(report, result.best)
+    playtest.add_plays(report, result.best)
     return replace(result, report=report.finish("evolve", "Dungeons evolved for an experience", settings))
 
 

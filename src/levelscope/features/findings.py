@@ -188,20 +188,20 @@ def _count_of_lost(found: Access) -> str:
 def _out_of_reach(found: Access, doors: list[Place], objects: list[Place], rooms: list[Place]) -> Iterator[Finding]:
     level = found.space.level
 
-    def told(severity: str, kind: str, places: list[Place]) -> Iterator[Finding]:
+    def describe_doubts(severity: str, kind: str, places: list[Place]) -> Iterator[Finding]:
         for one in (one for one in places if not one.why_unknown):
             area, paths = f" Its area is {readable(one.area)}." if one.area else "", (one.path,) if one.path else ()
             yield Finding(
                 severity, kind, f"The {_named(found, one)} cannot be reached.{area}", one.at, paths, _grounds(level)
             )
 
-    yield from _few(told(FAULT, "door", doors), "{} doors cannot be reached")
-    if len(each := list(told(WARNING, "object", objects))) > _MOST_OF_A_KIND:
+    yield from _few(describe_doubts(FAULT, "door", doors), "{} doors cannot be reached")
+    if len(each := list(describe_doubts(WARNING, "object", objects))) > _MOST_OF_A_KIND:
         names = tallied((type_of(thing.name) for thing in objects if not thing.why_unknown), 4)
         words = f"{len(each):,} objects cannot be reached: {names}. The first is at {place(each[0].at or ())}."
         each = [each[0]._replace(message=words, paths=tuple(path for one in each for path in one.paths))]
     yield from each
-    yield from _few(told(WARNING, "floor", rooms), "{} floors cannot be reached")
+    yield from _few(describe_doubts(WARNING, "floor", rooms), "{} floors cannot be reached")
     if unsure := [one for one in (*doors, *objects, *rooms) if one.why_unknown]:
         first, more = unsure[0], f" and {len(unsure) - 1:,} more" if len(unsure) > 1 else ""
         words = (
@@ -222,13 +222,13 @@ def _out_of_reach(found: Access, doors: list[Place], objects: list[Place], rooms
 def sight_findings(end: Viewshed | None, landmarks: Sequence[Viewshed]) -> Iterator[Finding]:
     from levelscope.features.viewshed import summary_of
 
-    def told(found: Viewshed) -> tuple[str, Point]:
+    def describe_doubts(found: Viewshed) -> tuple[str, Point]:
         return summary_of(found), found.subject.level.shown(found.target.feet[0])
 
     hidden = [one for one in landmarks if not (one.stretches if one.route_length else one.seen.any())]
-    yield from _few((Finding(WARNING, "landmark", *told(one)) for one in hidden), "{} landmarks are hidden")
+    yield from _few((Finding(WARNING, "landmark", *describe_doubts(one)) for one in hidden), "{} landmarks are hidden")
     seen = sorted((one for one in landmarks if one not in hidden), key=lambda one: -one.visible_share)
-    yield from (Finding(FACT, "sight", *told(one)) for one in [*filter(None, [end]), *seen[:1]])
+    yield from (Finding(FACT, "sight", *describe_doubts(one)) for one in [*filter(None, [end]), *seen[:1]])
 
 
 def layout_findings(found: Layout) -> Iterator[Finding]:

@@ -7,17 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
-from levelscope.features.puzzles import (
-    Forbidden,
-    GameName,
-    Megabytes,
-    Names,
-    PuzzleLike,
-    Seconds,
-    as_list,
-    has_own_game,
-    playable,
-)
+from levelscope.features import puzzles
+from levelscope.features.puzzles import Forbidden, GameName, Megabytes, Names, PuzzleLike, Seconds
 from levelscope.lenses.puzzle import design, gradients
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES_PER_EDIT, Limits
@@ -76,9 +67,11 @@ def gradient(
         >>> cells[0][0]
         15
     """
-    puzzle, limits = playable(puzzle, game, level, forbid), Limits(max_states, max_memory, time_limit)
-    report = puzzle_report(out, puzzle, limits, place=as_list(place), measure=measure, forbid=as_list(forbid))
-    result = gradients.whole_gradient(puzzle, as_list(place), measure, limits, jobs)
+    puzzle, limits = puzzles.playable(puzzle, game, level, forbid), Limits(max_states, max_memory, time_limit)
+    report = puzzle_report(
+        out, puzzle, limits, place=puzzles.as_list(place), measure=measure, forbid=puzzles.as_list(forbid)
+    )
+    result = gradients.whole_gradient(puzzle, puzzles.as_list(place), measure, limits, jobs)
     return replace(result, report=_write_gradient(report, result)) if report else result
 
 
@@ -120,7 +113,7 @@ def stream_gradient(
         >>> stream.close()
     """
     limits = Limits(max_states, max_memory, time_limit)
-    result = gradients.begin_gradient(playable(puzzle, game, level), as_list(place), measure, limits)
+    result = gradients.begin_gradient(puzzles.playable(puzzle, game, level), puzzles.as_list(place), measure, limits)
     with closing(gradients.fill_gradient(result, jobs)) as ready:
         yield from map(result.edits, ready)
 
@@ -169,9 +162,11 @@ def tune(
         True
     """
     require_range("edits", edits, 1, 1000)
-    puzzle, limits = playable(puzzle, game, level), Limits(max_states, max_memory, time_limit)
-    report = puzzle_report(out, puzzle, limits, edits=edits, easier=easier, place=as_list(place), measure=measure)
-    result = design.tune_puzzle(puzzle, edits, not easier, as_list(place), measure, limits, jobs)
+    puzzle, limits = puzzles.playable(puzzle, game, level), Limits(max_states, max_memory, time_limit)
+    report = puzzle_report(
+        out, puzzle, limits, edits=edits, easier=easier, place=puzzles.as_list(place), measure=measure
+    )
+    result = design.tune_puzzle(puzzle, edits, not easier, puzzles.as_list(place), measure, limits, jobs)
     return replace(result, report=_write_tuning(report, result)) if report else result
 
 
@@ -210,7 +205,7 @@ def trim(
         >>> levelscope.solve(trimmed).length == levelscope.solve("example:crate").length
         True
     """
-    puzzle, limits = playable(puzzle, game, level), Limits(max_states, max_memory, time_limit)
+    puzzle, limits = puzzles.playable(puzzle, game, level), Limits(max_states, max_memory, time_limit)
     report = puzzle_report(out, puzzle, limits)
     result = design.trim_puzzle(puzzle, limits, jobs)
     return replace(result, report=_write_trimming(report, result)) if report else result
@@ -304,7 +299,7 @@ def _file_name(name: str) -> str:
 
 
 COMMANDS = [
-    Command(gradient, _gradient_text, html=preview(_show_gradient), runs_python=has_own_game),
-    Command(tune, _tuning_text, html=preview(_show_result), runs_python=has_own_game),
-    Command(trim, _trimming_text, html=preview(_show_result), runs_python=has_own_game),
+    Command(gradient, _gradient_text, html=preview(_show_gradient), runs_python=puzzles.has_own_game),
+    Command(tune, _tuning_text, html=preview(_show_result), runs_python=puzzles.has_own_game),
+    Command(trim, _trimming_text, html=preview(_show_result), runs_python=puzzles.has_own_game),
 ]

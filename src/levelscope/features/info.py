@@ -8,15 +8,8 @@ from typing import Annotated, Any, Unpack
 
 import numpy as np
 
-from levelscope.features.subject import (
-    WALKABLE,
-    LevelOptions,
-    ReadingOptions,
-    Source,
-    level_name,
-    open_subject,
-    split_entry,
-)
+from levelscope.features import subject
+from levelscope.features.subject import LevelOptions, ReadingOptions, Source
 from levelscope.formats.registry import FORMATS, format_by_name
 from levelscope.model.axes import Y_UP, LevelAxes
 from levelscope.model.level import UNFINISHED, Level
@@ -52,7 +45,7 @@ def load(source: Source, **options: Unpack[LevelOptions]) -> Level:
         >>> levelscope.load("example:keep").name
         'keep'
     """
-    return open_subject(source, options, kinds=WALKABLE).level
+    return subject.open_subject(source, options, kinds=subject.WALKABLE).level
 
 
 @dataclass(frozen=True)
@@ -276,10 +269,10 @@ def update_side_file(
         >>> levelscope.update_side_file(path, start=(2, 0, 2)).name
         'yard.levelscope.toml'
     """
-    path, entry = split_entry(level)
+    path, entry = subject.split_entry(level)
     found = format_by_name(path, FORMATS) if tags else None
     shown = load(path) if found and found.units == "blocks" else None
-    return save_marks(path, shown, tags or {}, start, end, level_name(path, entry) if entry else "")
+    return save_marks(path, shown, tags or {}, start, end, subject.level_name(path, entry) if entry else "")
 
 
 def save_marks(

@@ -13,7 +13,7 @@ from scipy import special
 from levelscope.features.measures import Measurer, MeasureSettings, require_measure
 from levelscope.features.subject import LevelOptions, Source, Subject, open_subject
 from levelscope.formats.text import plain_name
-from levelscope.lenses.dungeon.footing import UNREACHED, require_playable, steps_from_start
+from levelscope.lenses.dungeon.walkable import UNREACHED, require_playable, steps_from_start
 from levelscope.lenses.explore.setup import with_landmarks
 from levelscope.model.chunks import require_dense_size
 from levelscope.model.dungeon import FLOOR, TILES

@@ -16,10 +16,10 @@ from levelscope.features.subject import Subject, open_subject
 from levelscope.formats.settings.goals import GoalsFile, read_goals
 from levelscope.formats.settings.toml import validated
 from levelscope.formats.tables.recording import recording_text
-from levelscope.lenses.dungeon.cautions import cautions
-from levelscope.lenses.dungeon.footing import why_unplayable
 from levelscope.lenses.dungeon.models import load_models
+from levelscope.lenses.dungeon.notes import playtest_notes
 from levelscope.lenses.dungeon.scoring import QUICK_RATERS, RATERS, Playtest, Scorer
+from levelscope.lenses.dungeon.walkable import why_unplayable
 from levelscope.model.dungeon import Dungeon
 from levelscope.model.field import Field
 from levelscope.model.recording import FEELINGS, TICKS_A_SECOND
@@ -100,7 +100,7 @@ def playtest(
     scorer = Scorer.of(load_models(trained, model), stated.pairs)
     inputs = [*filter(None, [dungeon.path]), *files, *(scorer.player_models.files if trained else ())]
     report, result = open_report(out, inputs), scorer.playtest(dungeon, seed, RATERS)
-    result = replace(result, notes=cautions(result, scorer))
+    result = replace(result, notes=playtest_notes(result, scorer))
     return replace(result, report=_write_report(report, result, scorer_settings(scorer, seed))) if report else result
 
 
@@ -152,7 +152,9 @@ def _played(measurer: Measurer) -> Measured:
     }
     values |= {"matches": found.fitness, "expected_share": found.expected_share, "gain": found.gain}
     return Measured(
-        values, () if settings.is_quick else cautions(found, scorer), detail=(found, measurer.subject.markup.scale)
+        values,
+        () if settings.is_quick else playtest_notes(found, scorer),
+        detail=(found, measurer.subject.markup.scale),
     )
 
 

@@ -180,5 +180,5 @@ COMMANDS = [
         _solution_text,
         html=preview(lambda report, result: show_solution(report, result, "solution")),
         on_cluster=False,
-    ),
+    )
 ]

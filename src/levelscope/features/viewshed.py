@@ -12,29 +12,12 @@ from levelscope.features.layout import ground_for_eyes
 from levelscope.features.measures import ChangeMap, Contrast, Measured, MeasureGroup, Measurer
 from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject, open_subject
 from levelscope.lenses.layout.eyes import Eyes, at_most
-from levelscope.lenses.layout.viewshed import (
-    Stretch,
-    Target,
-    is_seen_from,
-    stretches_in_view,
-    target_at,
-    target_named,
-)
+from levelscope.lenses.layout.viewshed import Stretch, Target, is_seen_from, stretches_in_view, target_at, target_named
 from levelscope.model.field import Field
 from levelscope.model.objects import END, point
+from levelscope.report import maps
 from levelscope.report.figures import png, styled
 from levelscope.report.folder import Report, open_report, preview
-from levelscope.report.maps import (
-    add_key,
-    add_legend,
-    draw_labels,
-    draw_markers,
-    draw_raster,
-    draw_route,
-    draw_storey,
-    field_raster,
-    map_panels,
-)
 from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import naming
@@ -223,17 +206,17 @@ def show_viewshed(report: Report, result: Viewshed) -> None:
     storeys, taken = storeys_of(result.subject.space), result.subject.level.axes.taken
     labels = [(str(number), taken(one.shows_at)) for number, one in enumerate(result.stretches[:_STRETCHES_SHOWN], 1)]
     with styled():
-        figure, panels = map_panels(storeys[0].plan, len(storeys))
+        figure, panels = maps.map_panels(storeys[0].plan, len(storeys))
         for axes, storey in zip(panels, storeys, strict=True):
-            draw_storey(axes, storey, faded=True)
-            raster = field_raster(storey.part_of(result.field()), storey, square=result.eyes.cell)
-            draw_raster(axes, storey.plan, (raster > 0)[..., None] * np.array(to_rgba(_IN_VIEW, 0.65)))
-            add_key(axes, "Sees the target", _IN_VIEW, 0.65)
-            draw_markers(axes, storey, result.target.feet, "The target", "X", "#7b2cbf")
-            draw_labels(axes, storey, labels)
+            maps.draw_storey(axes, storey, faded=True)
+            raster = maps.field_raster(storey.part_of(result.field()), storey, square=result.eyes.cell)
+            maps.draw_raster(axes, storey.plan, (raster > 0)[..., None] * np.array(to_rgba(_IN_VIEW, 0.65)))
+            maps.add_key(axes, "Sees the target", _IN_VIEW, 0.65)
+            maps.draw_markers(axes, storey, result.target.feet, "The target", "X", "#7b2cbf")
+            maps.draw_labels(axes, storey, labels)
             if result.walk is not None:
-                draw_route(axes, storey, result.walk)
-        add_legend(panels)
+                maps.draw_route(axes, storey, result.walk)
+        maps.add_legend(panels)
         report.picture("viewshed.png", png(figure), summary_of(result))
 
 

@@ -17,11 +17,11 @@ from levelscope.model.chunks import CHUNK, Cell, Chunk, ChunkKey, ChunkStore, co
 from levelscope.model.kinds import AIR, Kind, Palette
 from levelscope.model.mesh import Mesh
 from levelscope.model.objects import LevelObject, Link, Point
-from levelscope.model.understanding import Understanding, told
+from levelscope.model.understanding import Understanding, describe_doubts
 from levelscope.model.workings import Workings
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.notes import Note, setting
+from levelscope.runtime.notes import about, setting
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import EditorPoint, place
 
@@ -151,7 +151,7 @@ class Level(Brief):
     def why_groundless(self) -> str:
         """Why nothing can be said of where a player can go, or nothing."""
         doubt = self.understanding.withholding("ground")
-        return told([doubt]) if doubt else ""
+        return describe_doubts([doubt]) if doubt else ""
 
     def shown(self, position: Iterable[float]) -> Point:
         """A place as the editor shows it, without the digits that are too fine to matter to the body."""
@@ -202,14 +202,15 @@ class Level(Brief):
 
     def notes(self) -> list[str]:
         """What the user should know about the parts that have been read so far."""
-        damaged = [f"Skipped: {why}" for why in self.left_out.values() if why != UNFINISHED]
+        damaged = [about("damage", f"Skipped: {why}") for why in self.left_out.values() if why != UNFINISHED]
         unfinished, unknown = len(self.left_out) - len(damaged), self.palette.unknown_names()
-        notes = list(self.remarks)
+        notes: list[str] = [about("reading", remark) for remark in self.remarks]
         if unfinished:
-            notes.append(f"{unfinished:,} unfinished chunks are not part of the world.")
+            notes.append(about("area", f"{unfinished:,} unfinished chunks are not part of the world."))
         notes += damaged
         if unknown:
-            notes.append(Note("Unknown blocks count as solid (see ", setting(blocks=None), f"): {', '.join(unknown)}."))
+            names = f"): {', '.join(unknown)}."
+            notes.append(about("blocks", "Unknown blocks count as solid (see ", setting(blocks=None), names))
         return notes
 
     def chunk_keys(self, area: Area | None = None) -> list[ChunkKey]:

@@ -54,7 +54,7 @@ class Mesh:
         return np.cross(second - first, third - first) / 2
 
     @cached_property
-    def footing(self) -> Array:
+    def may_be_stood_on(self) -> Array:
         """The normals, but zero for the parts that cannot be stood on."""
         standable = np.array([part.standable for part in self.parts])
         return self.normals if standable.all() else self.normals * standable[self.part_of, None]

@@ -72,7 +72,7 @@ class Doubt:
     withholds: Literal["", "verdict", "ground"] = ""
 
 
-def told(doubts: Sequence[Doubt]) -> str:
+def describe_doubts(doubts: Sequence[Doubt]) -> str:
     """What some doubts are, and then how to settle them. It has no last full stop."""
     remedies = dict.fromkeys(doubt.remedy for doubt in doubts)
     return joined(". ", [listed([doubt.what for doubt in doubts], 3), *remedies])

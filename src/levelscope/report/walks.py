@@ -10,18 +10,8 @@ from levelscope.lenses.explore.runs import Run
 from levelscope.lenses.explore.setup import ExploreSetup, Perception
 from levelscope.model.field import Field
 from levelscope.model.objects import LevelObject
+from levelscope.report import maps
 from levelscope.report.figures import INK, new_figure, png, styled
-from levelscope.report.maps import (
-    add_legend,
-    draw_ends,
-    draw_labels,
-    draw_path,
-    draw_raster,
-    draw_storey,
-    draw_tags,
-    field_raster,
-    map_panels,
-)
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.wording import readable
 from levelscope.space.storeys import Storey
@@ -46,7 +36,7 @@ def paths_picture(
     """A panel for each agent and storey."""
     agents = _by_agent(runs)
     with styled():
-        figure, panels = map_panels(storeys[0].plan, len(agents) * len(storeys))
+        figure, panels = maps.map_panels(storeys[0].plan, len(agents) * len(storeys))
         for axes, (agent, storey) in zip(panels, product(agents, storeys), strict=True):
             draw_setting(axes, storey, setup)
             draw_runs(axes, storey, agents[agent])
@@ -55,15 +45,15 @@ def paths_picture(
             if missed := [storey.on_map(thing.foot) for thing in never_seen if storey.holds(thing.low[1])]:
                 x, z = np.transpose(missed)
                 axes.scatter(x, z, 20, INK, marker="x", linewidths=0.8, label="Never seen")
-        add_legend(panels)
+        maps.add_legend(panels)
         return png(figure)
 
 
 def draw_setting(axes: "Axes", storey: Storey, setup: ExploreSetup) -> None:
     """The storey, with its tagged objects, the start and the end."""
-    draw_storey(axes, storey, faded=True)
-    draw_tags(axes, storey, setup.level.objects)
-    draw_ends(axes, storey, setup.space.position(setup.start), setup.space.position(setup.end))
+    maps.draw_storey(axes, storey, faded=True)
+    maps.draw_tags(axes, storey, setup.level.objects)
+    maps.draw_ends(axes, storey, setup.space.position(setup.start), setup.space.position(setup.end))
 
 
 def draw_runs(axes: "Axes", storey: Storey, runs: Sequence[Run], *, numbered: bool = True) -> None:
@@ -72,9 +62,9 @@ def draw_runs(axes: "Axes", storey: Storey, runs: Sequence[Run], *, numbered: bo
             AGENT_COLOURS.get(run.agent, _REPLAY_COLOUR),
             np.flatnonzero(run.trace.signals.get("linked", [])),
         )
-        draw_path(axes, storey, run.trace.positions, linked, colour, alpha=0.9 if run is runs[0] else 0.3)
+        maps.draw_path(axes, storey, run.trace.positions, linked, colour, alpha=0.9 if run is runs[0] else 0.3)
     goals = enumerate(runs[0].goals[:_GOALS_NUMBERED] if numbered else (), 1)
-    draw_labels(
+    maps.draw_labels(
         axes, storey, [(str(n), storey.plan.axes.taken(one.at)) for n, one in goals if one.outcome == "visited"], 7
     )
 
@@ -100,12 +90,12 @@ def visits_picture(setup: ExploreSetup, runs: Sequence[Run], storeys: Sequence[S
     spent, size = seconds_spent(runs, setup.perception), setup.rules.coverage_cell
     most = np.percentile(np.append(spent.by_column().values, 1e-3), 98)
     with styled():
-        figure, panels = map_panels(storeys[0].plan, len(storeys))
+        figure, panels = maps.map_panels(storeys[0].plan, len(storeys))
         for axes, storey in zip(panels, storeys, strict=True):
-            draw_storey(axes, storey, faded=True)
-            draw_ends(axes, storey, setup.space.position(setup.start), setup.space.position(setup.end))
-            raster = field_raster(storey.part_of(spent), storey, square=size, summed=True)
-            image = draw_raster(axes, storey.plan, raster, "magma_r")
+            maps.draw_storey(axes, storey, faded=True)
+            maps.draw_ends(axes, storey, setup.space.position(setup.start), setup.space.position(setup.end))
+            raster = maps.field_raster(storey.part_of(spent), storey, square=size, summed=True)
+            image = maps.draw_raster(axes, storey.plan, raster, "magma_r")
             image.set(alpha=0.8, zorder=3, clim=(0, most))
             axes.set_title(storey.titled("Visits"))
         figure.colorbar(image, cax=panels[:2][-1].inset_axes((1.03, 0, 0.03, 1)), extend="max", label="seconds")

@@ -1,4 +1,4 @@
-"""Text that advises a setting. Each front words the setting its own way: as a keyword, a flag or a control."""
+"""A note has a kind, a place and settings. Each front words a setting its own way: a keyword, a flag or a control."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
@@ -17,15 +17,19 @@ class Note(str):
     """
 
     parts: tuple[str | Settings, ...]
+    kind: str = ""  # What it is about, where `about` has said so.
+    at: tuple[float, ...] | None = None  # Its place, as the level's editor shows it.
 
     def __new__(cls, *pieces: str | Settings) -> "Note":
         parts = tuple(part for piece in pieces for part in (piece.parts if isinstance(piece, Note) else [piece]))
         note = super().__new__(cls, _text(parts, as_keywords))
         note.parts = parts
+        if first := next((piece for piece in pieces if isinstance(piece, Note) and piece.kind), None):
+            note.kind, note.at = first.kind, first.at
         return note
 
-    def __reduce__(self) -> tuple[type, tuple[str | Settings, ...]]:
-        return Note, self.parts
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Note, self.parts, vars(self)
 
     def __str__(self) -> str:
         return self
@@ -39,6 +43,12 @@ class Note(str):
     @property
     def settings(self) -> Settings:
         return {name: value for part in self.parts if isinstance(part, dict) for name, value in part.items()}
+
+
+def about(kind: str, *pieces: str, at: tuple[float, ...] | None = None) -> Note:
+    note = Note(*pieces)
+    note.kind, note.at = kind, at
+    return note
 
 
 def setting(**settings: float | str | bool | None) -> Note:

@@ -7,10 +7,11 @@ import numpy as np
 
 from levelscope.features.access import access_of
 from levelscope.features.layout import survey_layout
-from levelscope.features.review import review_world
+from levelscope.features.review import review_of
 from levelscope.features.viewshed import summary_of, viewshed_of
 from levelscope.lenses.layout.viewshed import target_named
 from levelscope.model.field import Field
+from levelscope.runtime.notes import Note
 from levelscope.runtime.pool import worker_count
 from levelscope.server.calls import Tab, remote
 from levelscope.server.world_session import WorldSession, session_in, subject_in
@@ -24,7 +25,7 @@ def _placed(session: WorldSession, words: str, at: Sequence[float] | None) -> di
 @remote()
 def review(tab: Tab) -> dict[str, Any]:
     session, subject = session_in(tab), subject_in(tab)
-    found, access = review_world(subject), subject.once(access_of)
+    found, access = review_of(subject), subject.once(access_of)
     findings, facts = (
         [_placed(session, one.message, one.at) | {"severity": one.severity} for one in some]
         for some in (found.findings, found.facts)
@@ -38,7 +39,7 @@ def review(tab: Tab) -> dict[str, Any]:
         "route": [_placed(session, step.words, step.at) for step in access.route],
         "legs": [leg.astype(np.float32) for leg in legs if len(leg) > 1],
         "start": session.spot_of(access.start),
-        "notes": session.new_notes(found.notes),
+        "notes": [_placed(session, note, Note(note).at) for note in session.new_notes(found.notes)],
     }
 
 

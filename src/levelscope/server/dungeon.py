@@ -9,14 +9,14 @@ import numpy as np
 from levelscope.exprex.lexicon import ARCS, PLAIN_WORDS
 from levelscope.features.place import place
 from levelscope.features.playtest import playtest, scorer_for
-from levelscope.features.review import review_world
+from levelscope.features.review import review_of
 from levelscope.features.subject import open_subject
 from levelscope.formats.readers.dungeon import MAX_SIDE, parse_dungeon, read_dungeon
 from levelscope.formats.tables.recording import write_recording
 from levelscope.formats.text import plain_name, read_text
-from levelscope.lenses.dungeon.footing import flaw_of
 from levelscope.lenses.dungeon.rooms import find_rooms
 from levelscope.lenses.dungeon.session import Session, frames
+from levelscope.lenses.dungeon.walkable import flaw_of
 from levelscope.model.dungeon import FLOOR, OUTSIDE, TILE, TILES, WALL, Dungeon
 from levelscope.model.puzzles import Cell
 from levelscope.model.recording import FEELINGS, TICKS_A_SECOND
@@ -94,7 +94,7 @@ def rooms(tab: Tab, text: str) -> dict[str, Any]:
 @remote()
 def review(tab: Tab, text: str) -> list[dict[str, Any]]:
     """The findings and the facts, worst first. Their places are tiles, as the editor shows them."""
-    found = review_world(open_subject(parse_dungeon(text)))
+    found = review_of(open_subject(parse_dungeon(text)))
     return [
         one.to_json()
         | {"message": _PLACE_IN_3D.sub(r"\1,\2", one.message)}

@@ -8,7 +8,7 @@ import numpy as np
 from levelscope.formats.readers.minecraft.models import model_of
 from levelscope.model.kinds import NATURAL, PASSABLE, TRANSPARENT, Palette
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import kernel
+from levelscope.runtime.compiling.kernels import kernel
 
 # The page draws each layer its own way. Deep faces are in caves, and are skipped while nobody can see them.
 SOLID, CLEAR, DEEP, PLANT = range(4)

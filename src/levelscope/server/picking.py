@@ -8,7 +8,7 @@ import numpy as np
 from levelscope.model.mesh import NO_OBJECT
 from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import kernel
+from levelscope.runtime.compiling.kernels import kernel
 from levelscope.server.faces import is_drawn
 from levelscope.server.world_session import Drawn, WorldSession
 from levelscope.space.raycast import look_around

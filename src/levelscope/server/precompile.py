@@ -1,13 +1,10 @@
-"""On a first run, compiles the kernels into their cache while the user looks around.
-
-It is done in another process, as Numba compiles one thing at a time and would hold up the user's own calls.
-"""
+"""On the studio's first run, has a helper process compile its kernels while the user looks around."""
 
 import hashlib
 import os
-import subprocess
 import sys
 import threading
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,15 +12,14 @@ from pathlib import Path
 import numba
 
 import levelscope
-from levelscope.runtime.kernels import cache_folder
+from levelscope.runtime.compiling.ahead import Compilation, cache_folder, helpers, runs_of
 from levelscope.runtime.progress import task
 from levelscope.server.calls import Tab, remote
 
 _SECONDS_BETWEEN_LOOKS = 0.4
 
-_step: str | None = None  # What is being compiled for.
-_ended = threading.Event()
-_ended.set()
+_waiting: deque[Compilation] = deque()
+_feeders: list[threading.Thread] = []
 
 
 def _stamp() -> Path:
@@ -34,53 +30,39 @@ def _stamp() -> Path:
     return cache_folder() / f"compiled-{digest[:16]}"
 
 
-def _is_needed(stamp: Path) -> bool:
-    with suppress(OSError):
-        stamp.parent.mkdir(parents=True, exist_ok=True)
-    return os.access(stamp.parent, os.W_OK) and not stamp.exists()
-
-
 @contextmanager
 def in_background() -> Iterator[None]:
-    if not _is_needed(stamp := _stamp()):
-        yield
-        return
-    command = [sys.executable, "-P", "-m", "levelscope.server.rehearsal"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-        _ended.clear()
-        threading.Thread(target=_follow, args=(process, stamp), daemon=True).start()
+    stamp = _stamp()
+    with suppress(OSError):
+        stamp.parent.mkdir(parents=True, exist_ok=True)
+    is_needed = os.access(stamp.parent, os.W_OK) and not stamp.exists() and not numba.config.DISABLE_JIT
+    if is_needed:
+        _waiting.extend(runs_of("studio")[0])
+    with helpers(1 if is_needed else 0, _waiting) as feeders:
+        _feeders[:] = feeders
         try:
             yield
         finally:
-            process.kill()
-            _ended.wait()
+            if is_needed and not _waiting:
+                stamp.touch()
 
 
-def _follow(process: "subprocess.Popen[str]", stamp: Path) -> None:
-    global _step
-    for line in process.stdout or ():
-        _step = line.strip()
-    if process.wait() == 0:
-        with suppress(OSError):
-            stamp.touch()
-    _ended.set()
-
-
-def _steps() -> Iterator[str | None]:
+def _kernels_left() -> Iterator[int]:
     with task("") as check_for_cancel:
-        while not _ended.is_set():
-            yield _step
-            _ended.wait(_SECONDS_BETWEEN_LOOKS)
-            check_for_cancel(0)
+        for feeder in _feeders:
+            while feeder.is_alive():
+                yield len(_waiting) + 1
+                feeder.join(_SECONDS_BETWEEN_LOOKS)
+                check_for_cancel(0)
 
 
 def wait() -> None:
-    for _ in _steps():
+    for _ in _kernels_left():
         pass
 
 
 @remote()
-def watch(tab: Tab) -> Iterator[str | None]:
-    """What is being compiled for, again and again, and at the end None."""
-    yield from filter(None, _steps())
+def watch(tab: Tab) -> Iterator[int | None]:
+    """How many kernels are still to be compiled, again and again, and at the end None."""
+    yield from _kernels_left()
     yield None

@@ -11,7 +11,7 @@ from typing import Any
 from levelscope.features.findings import puzzle_findings
 from levelscope.features.gradient import stream_gradient
 from levelscope.features.puzzles import export, load_puzzle
-from levelscope.features.review import examine_puzzle
+from levelscope.features.review_sections import examine_puzzle
 from levelscope.features.solve import solve
 from levelscope.features.subject import entries_of, known_formats
 from levelscope.formats.registry import ending_of

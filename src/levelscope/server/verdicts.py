@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from levelscope.features.findings import pack_findings
 from levelscope.features.pack import Pack, PackEntry, PackLevel, entries_of_pack, in_natural_order, pack_of, rate_levels
 from levelscope.features.puzzles import load_puzzle
-from levelscope.features.review import review_world
+from levelscope.features.review import review_of
 from levelscope.features.solve import solve
 from levelscope.features.subject import entries_of, kind_of
 from levelscope.formats.settings.markup import side_file_of
@@ -71,7 +71,7 @@ def _judge(tab: Tab, name: str, path: Path) -> _Kept:
     else:
         subject = load_within(tab, name, {})
         files, times = [*files, *subject.files], [*times, *_times(subject.files)]
-        found = review_world(subject, jobs=1)
+        found = review_of(subject, jobs=1)
         words = f"The first of {count:,}: {found.headline}" if count > 1 else found.headline.capitalize()
         verdict = Verdict(words, found.findings[0].severity if found.findings else _GOOD)
     return _Kept(verdict, files, times)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.columns import THIN, Columns
 from levelscope.space.jumps import root_of
 from levelscope.space.marks import CONTACT, Marks, marks_between

@@ -43,7 +43,11 @@ def with_builds(level: Level) -> Level:
     objects, doors = list[LevelObject](), list[LevelObject]()
     for (kind, tags), cells in sorted(_cells_by_type(level).items()):
         # Blocks that are a little apart, as a house's floor and roof may be, are still one thing.
-        clumps = [box for box in _clumps(cells, 2 if kind == _BUILDING else 1) if box[2] >= _LEAST_BLOCKS.get(kind, 1)]
+        clumps = [
+            box
+            for box in _connected_groups(cells, 2 if kind == _BUILDING else 1)
+            if box[2] >= _LEAST_BLOCKS.get(kind, 1)
+        ]
         for number, (low, high, _) in enumerate(clumps, 1):
             crown = np.array([2, 0, 2]) * (kind == TREE)
             thing = LevelObject.named(f"{kind} {number}", low - crown, high + 1 + crown + (0, crown[0], 0))
@@ -147,7 +151,7 @@ def _blocks_around(cells: Array, places: Array) -> Array:
     return np.asarray(cells[*np.moveaxis(around, 2, 0)])
 
 
-def _clumps(cells: Array, grain: int) -> list[tuple[Array, Array, int]]:
+def _connected_groups(cells: Array, grain: int) -> list[tuple[Array, Array, int]]:
     """The lowest cell, highest cell and count of each group."""
     groups = _groups(cells, grain)
     ordered, counts = cells[np.argsort(groups, kind="stable")], np.bincount(groups)

@@ -12,7 +12,7 @@ from levelscope.model.kinds import Kind, Shape
 from levelscope.model.level import Area, Level
 from levelscope.model.mesh import Mesh
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.raster import Cuts, Frame, Reach, cut
 
 # What a span's top is like. A HOLD is a rung of a ladder or a depth in water. BACK is a face's back, or leaves.
@@ -86,7 +86,7 @@ def part_spans(mesh: Mesh, frame: Frame, body: Body, reach: Reach = (0, 0)) -> P
 
 def _merged(mesh: Mesh, cuts: Cuts, body: Body) -> Columns:
     columns = _empty(len(cuts.first) - 1, len(cuts.low))
-    _merge(cuts, mesh.footing, math.cos(math.radians(body.slope)) ** 2 - 1e-6, float(body.step), columns)
+    _merge(cuts, mesh.may_be_stood_on, math.cos(math.radians(body.slope)) ** 2 - 1e-6, float(body.step), columns)
     return _trimmed(columns)
 
 

@@ -11,7 +11,7 @@ from levelscope.model.mesh import NO_OBJECT, Mesh
 from levelscope.model.workings import Workings
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.notes import joined, setting, without
+from levelscope.runtime.notes import about, joined, setting, without
 from levelscope.runtime.wording import readable
 from levelscope.space.headspaces import nowhere_to_stand
 from levelscope.space.navgrid import NavGrid, build_navgrid
@@ -51,9 +51,10 @@ def check_ground(grid: NavGrid) -> NavGrid:
             f"{len(level.objects):,} objects were found, but no ground between them. If the exporter left the terrain"
             " out, supply a heightmap in the side file; if some objects are the ground, list them there under `ground`"
         )
-    notes = ["Much of the level is too tight for this body." + advice] if advice else []
+    notes = [about("body", "Much of the level is too tight for this body.", advice)] if advice else []
     if is_mesh_file and max(grid.frame.width, grid.frame.depth) * grid.frame.cell > _IN_CENTIMETRES * grid.body.height:
-        notes.append("The level is very large for the body. If it is in centimetres, use " + setting(scale=0.01) + ".")
+        words = "The level is very large for the body. If it is in centimetres, use "
+        notes.append(about("scale", words, setting(scale=0.01), "."))
     return replace(grid, notes=(*grid.notes, *notes))
 
 

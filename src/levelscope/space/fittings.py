@@ -10,7 +10,7 @@ from levelscope.model.level import Level
 from levelscope.model.mesh import Mesh, Part, bounds_of
 from levelscope.model.workings import Mover, Trigger, Workings
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.columns import (
     CATCH,
     HARM,
@@ -158,7 +158,7 @@ def _zone_spans(level: Level, frame: Frame, solid: Columns) -> tuple[PartSpans, 
     found = [solid_spans(zones, level, frame, reach) for reach, zones in by_reach.items()]
     spans = PartSpans(*(np.concatenate(field) for field in zip(*found, strict=True)))
     is_sought = np.array([one.action in _HANDLED or one.launch is not None for one in triggers], np.bool_)[spans.part]
-    is_caught = np.array([_is_caught(one) for one in triggers], np.bool_)[spans.part]
+    counts_in_flight = np.array([_counts_in_flight(one) for one in triggers], np.bool_)[spans.part]
     under = span_over(solid, spans.column, spans.low + CONTACT) - 1
     has_floor = under >= solid.first[spans.column]
     floors = np.where(has_floor, solid.high[under], -np.inf)
@@ -166,16 +166,16 @@ def _zone_spans(level: Level, frame: Frame, solid: Columns) -> tuple[PartSpans, 
     is_on_ground &= spans.low - floors <= body.height + np.where(is_sought, body.jump_height, 0)
     low = np.where(is_on_ground, np.minimum(spans.low, floors + 0.9 * body.height), spans.low)
     feet = np.maximum(spans.low - 0.95 * body.height, floors + 4 * CONTACT)
-    is_caught &= ~is_on_ground & (feet < spans.high)
+    counts_in_flight &= ~is_on_ground & (feet < spans.high)
     zones = spans._replace(low=low - 2 * CONTACT, high=spans.high + 2 * CONTACT)
-    return zones, (spans.column[is_caught], feet[is_caught])
+    return zones, (spans.column[counts_in_flight], feet[counts_in_flight])
 
 
 def _is_roomy(zone: Array, level: Level) -> bool:
     return bool(np.ptp(bounds_of(zone), axis=0)[::2][: level.axes.ground_dimensions].min() >= level.body.radius)
 
 
-def _is_caught(trigger: Trigger) -> bool:
+def _counts_in_flight(trigger: Trigger) -> bool:
     """Whether it matters that a body touches it on a flight that lands nowhere."""
     return not trigger.is_tripwire and (trigger.is_forced or trigger.ends or trigger.action == "take")
 

@@ -9,7 +9,7 @@ import numpy as np
 from levelscope.model.chunks import CHUNK
 from levelscope.model.level import Level
 from levelscope.runtime.errors import InputError, require_range
-from levelscope.runtime.notes import setting
+from levelscope.runtime.notes import about, setting
 from levelscope.runtime.wording import place, readable
 from levelscope.space.overhead import main_area
 from levelscope.space.raster import Frame
@@ -113,7 +113,8 @@ def _mesh_frame(level: Level) -> tuple[Frame, tuple[str, ...]]:
         return Frame(west * float(cell), -cell / 2, float(cell), width, 1), ()
     if not level.focus and (x1 - x0) * (z1 - z0) < 0.99 * np.ptp(level.mesh.bounds[:, ::2], axis=0).prod():
         area = place(level.axes.area((x0, z0, x1, z1)))
-        notes.append("Only " + setting(area=area) + " counts: the rest is empty ground, or lies far from the level.")
+        rest = " counts: the rest is empty ground, or lies far from the level."
+        notes.append(about("area", "Only ", setting(area=area), rest))
     return Frame(west * float(cell), north * float(cell), float(cell), width, depth), tuple(notes)
 
 

@@ -10,7 +10,7 @@ from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.wording import place, readable
 from levelscope.space.air import air_of
-from levelscope.space.jumps import Moves, all_moves, crossings, is_caught, patches_from
+from levelscope.space.jumps import Moves, all_moves, crossings, is_in_mid_air, patches_from
 from levelscope.space.marks import no_marks
 from levelscope.space.navgrid import NavGrid
 from levelscope.space.sight import can_see
@@ -64,7 +64,7 @@ def find_gap(grid: NavGrid, ours: Array, end: int) -> Gap:
 
 def _edges(grid: NavGrid, patches: Array) -> Array:
     nodes = np.flatnonzero(grid.nodes_in(patches) & (grid.surface.moves == NOWHERE).any(axis=1))
-    is_ground = ~is_caught(grid.surface, nodes)
+    is_ground = ~is_in_mid_air(grid.surface, nodes)
     return grid.surface.positions(nodes[is_ground] if is_ground.any() else nodes)
 
 

@@ -1,8 +1,8 @@
 """The small graph of patches and what each move between them needs, and the spread of a player over it.
 
 A World is where the movers can be, what the player holds, and which triggers are spent. An exact spread keeps to one
-world, and stops at each move that would change it. A hopeful one takes every change as opening things and closing none,
-so what it cannot reach, nobody can.
+world, and stops at each move that would change it. An optimistic one takes every change as opening things and closing
+none, so what it cannot reach, nobody can.
 """
 
 from bisect import bisect_right
@@ -15,19 +15,17 @@ from levelscope.model.body import Body
 from levelscope.model.mesh import bounds_of
 from levelscope.model.workings import MAX_STOPS, Mover, Trigger
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.fittings import first_stops
-from levelscope.space.jumps import CARRY, FALL, LAUNCH, LEAP, LINK, STEP, TELEPORT, USE, Moves, costs_of
+from levelscope.space.jumps import STEP, TELEPORT, USE, Moves, costs_of, traits_of
 from levelscope.space.marks import KINDS, STOOD_ON, TOUCHED, MarkSets
 from levelscope.space.raster import whole
 from levelscope.space.routes import push, remove_least
 from levelscope.space.surface import NOWHERE, Surface
 
-EXACT, HOPEFUL, FORCING = range(3)  # A forcing spread also breaks through what is shut, when nothing else is left.
+EXACT, OPTIMISTIC, FORCING = range(3)  # A forcing spread also breaks through what is shut, when nothing else is left.
 SOURCE = -2  # In place of an edge: the spread began here.
 _BOARDING_SECONDS = 2  # A player this near to a mover that they set off can step on as it starts.
-# Easier kinds of move are tried first, so that a route takes a lift rather than a stunt.
-_RANKS = {CARRY: 1, LINK: 2, LAUNCH: 2, TELEPORT: 2, FALL: 3, LEAP: 4}
 
 
 class Terms(NamedTuple):
@@ -156,10 +154,14 @@ def rules_of(triggers: Sequence[Trigger], movers: Sequence[Mover], body: Body) -
     )
 
 
-def _can_board(trigger: Trigger, mover: Mover, body: Body) -> bool:
+def distance_between(trigger: Trigger, mover: Mover) -> float:
+    """As seen from above, with the mover at rest."""
     low, high = bounds_of(mover.triangles) + (mover.stops[mover.rest] or 0)
-    distance = np.linalg.norm((np.clip(trigger.at, low, high) - trigger.at)[::2])
-    return mover.standable and bool(distance <= _BOARDING_SECONDS * body.speed)
+    return float(np.linalg.norm((np.clip(trigger.at, low, high) - trigger.at)[::2]))
+
+
+def _can_board(trigger: Trigger, mover: Mover, body: Body) -> bool:
+    return mover.standable and distance_between(trigger, mover) <= _BOARDING_SECONDS * body.speed
 
 
 def _rises(mover: Mover, here: int, there: int) -> bool:
@@ -177,11 +179,11 @@ def terms_of(
 ) -> tuple[list[Terms], Array]:
     """The distinct terms of some moves, and the number of each move's."""
     firsts, numbers = first_stops(movers), dict[Terms, int]()
-    own = np.where((kinds == USE) | (kinds == TELEPORT), 2 * means + (kinds == TELEPORT) + 1, 0)
-    keys, key_of = np.unique(marks.astype(np.int64) << 32 | own, return_inverse=True)
+    own = np.where((kinds == USE) | (kinds == TELEPORT), means, NOWHERE)
+    keys, key_of = np.unique(marks.astype(np.int64) << 32 | (own + 1) << 1 | (kinds == TELEPORT), return_inverse=True)
     found = []
-    for key in keys.tolist():
-        stops, triggers, (trigger, is_gate) = dict[int, int](), set[int](), divmod(key % 2**32 - 1, 2)
+    for key in keys.tolist():  # One number sorts far faster than a row of three.
+        stops, triggers, trigger, is_gate = dict[int, int](), set[int](), (key % 2**32 >> 1) - 1, key & 1
         for mark in sets.members(key >> 32):
             number, kind = divmod(mark, KINDS)
             if kind == TOUCHED:
@@ -207,10 +209,6 @@ def passages_of(surface: Surface, moves: Moves, height: float) -> tuple[Passages
     return Passages(sources, targets, moves.marks, moves.kinds, moves.means, costs), patch_marks[:-1]
 
 
-def joined_passages(some: Sequence[Passages]) -> Passages:
-    return Passages(*(np.concatenate(field) for field in zip(*some, strict=True)))
-
-
 def build_graph(
     passages: Passages, patch_marks: Array, sets: MarkSets, movers: Sequence[Mover]
 ) -> tuple[Graph, list[Terms], Array, Array]:
@@ -220,8 +218,8 @@ def build_graph(
     with_standing = np.append(marks, patch_marks), np.append(kinds, standing), np.append(means, standing)
     terms, numbers = terms_of(sets, movers, *with_standing)
     move_terms, patch_terms = numbers[: len(costs)], numbers[len(costs) :]
-    ranks = np.array([_RANKS.get(kind, 0) for kind in range(USE + 1)])[kinds]
-    ranks = ranks + (ranks > 0) * costs / (costs.max(initial=0) + 1)
+    ranks, tie_break = traits_of(kinds).rank, costs / (costs.max(initial=0) + 1)
+    ranks = np.where(ranks > 0, ranks + tie_break, 0)
     is_possible = np.array([all(bits for _, bits in one.stops) for one in terms])[move_terms]
     is_of_use = (source != target) | np.array([bool(one.triggers) for one in terms])[move_terms]
     useful = np.flatnonzero(is_possible & is_of_use)
@@ -300,10 +298,10 @@ def _may_fit(rules: Rules, world: World, effect: int) -> bool:
 
 
 @hot_kernel
-def _open_up(rules: Rules, is_hopeful: bool, found: Spread) -> bool:
+def _open_up(rules: Rules, is_optimistic: bool, found: Spread) -> bool:
     """Set off the triggers that were met, as far as they only open things. Gives whether anything opened.
 
-    Unless it is hopeful, that is only what a trigger that goes off by itself holds open.
+    Unless it is optimistic, that is only what a trigger that goes off by itself holds open.
     """
     world, opened, fired = found.world, False, 0
     for trigger in range(len(found.met)):
@@ -316,12 +314,12 @@ def _open_up(rules: Rules, is_hopeful: bool, found: Spread) -> bool:
             found.fired[trigger] = fired
             if rules.ends[trigger] and found.counts[2] == NOWHERE:
                 found.counts[2] = trigger
-            for item in range(len(world.items) if is_hopeful and not world.spent[trigger] else 0):
+            for item in range(len(world.items) if is_optimistic and not world.spent[trigger] else 0):
                 world.items[item] += rules.gives[trigger, item]
                 opened |= rules.gives[trigger, item] > 0
         for effect in range(rules.first_effect[trigger], rules.first_effect[trigger + 1]):
             is_held = rules.returns[effect] and found.met[trigger] == SOURCE
-            if (is_hopeful or is_held) and _may_fit(rules, world, effect):
+            if (is_optimistic or is_held) and _may_fit(rules, world, effect):
                 mover = rules.mover[effect]
                 new = moved(rules.passes, effect, world.stops[mover]) & ~world.stops[mover]
                 world.stops[mover] |= new

@@ -18,8 +18,8 @@ from levelscope.model.chunks import CHUNK, MAX_HEIGHT, Cell, Chunk, ChunkKey
 from levelscope.model.kinds import NATURAL, PASSABLE, STANDABLE, TRANSPARENT
 from levelscope.model.level import Area, Level
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.compiling.kernels import hot_kernel, inline_kernel, unsigned
 from levelscope.runtime.errors import InputError, require_range
-from levelscope.runtime.kernels import hot_kernel, inline_kernel, unsigned
 from levelscope.runtime.notes import setting
 from levelscope.runtime.progress import task
 

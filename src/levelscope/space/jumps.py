@@ -1,19 +1,46 @@
 """The one-way moves between nodes, of every kind, and which patches they lead to."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from levelscope.model.body import Body
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.columns import CATCH, HOLD, SWIM
 from levelscope.space.surface import RUNG, Surface, grid_step
 
-# The kinds of jump. A STEP joins two patches as walking does, and a USE sets off a trigger and goes nowhere.
-STEP, CLIMB, FALL, LEAP, CARRY, LINK, LAUNCH, TELEPORT, USE = range(9)
+
+class KindOfMove(NamedTuple):
+    rank: int = 0  # Routes try lower ranks first, so that they take a lift rather than a stunt.
+    is_on_foot: bool = False  # It is part of the floor plan.
+    is_link: bool = False  # Agents take it from end to end, and it adds no length to a route.
+    can_hurt: bool = False  # It costs more the farther it goes down.
+    can_kill: bool = False  # It is left out where it goes down farther than the body survives.
+    is_arc: bool = False  # Maps draw it as a flight.
+
+
+KINDS_OF_MOVE: list[KindOfMove] = []
+
+
+def _kind(**traits: Any) -> int:
+    KINDS_OF_MOVE.append(KindOfMove(**traits))
+    return len(KINDS_OF_MOVE) - 1
+
+
+STEP = _kind(is_on_foot=True, can_hurt=True)  # It joins two patches as walking does.
+CLIMB = _kind(is_on_foot=True, can_hurt=True)
+FALL = _kind(rank=3, can_hurt=True, can_kill=True)
+LEAP = _kind(rank=4, can_hurt=True, can_kill=True, is_arc=True)
+CARRY = _kind(rank=1)
+LINK = _kind(rank=2, is_link=True)
+LAUNCH = _kind(rank=2, is_link=True, is_arc=True)
+TELEPORT = _kind(rank=2, is_link=True)
+USE = _kind(is_link=True)  # It sets off a trigger and goes nowhere.
+
+SomeMoves = TypeVar("SomeMoves", bound=tuple[Array, ...])
 
 _CLIMBING_EFFORT = 1.8
 _HARMLESS_FALL = 3 / 1.8  # in body heights: three blocks in Minecraft
@@ -65,8 +92,14 @@ def moves_of(
     return Moves(sources, targets, marks, kinds.astype(np.int8), means.astype(np.int32), efforts.astype(float))
 
 
-def all_moves(some: Sequence[Moves]) -> Moves:
-    return Moves(*(np.concatenate(field) for field in zip(*some, strict=True)))
+def traits_of(kinds: Array) -> Any:
+    """A KindOfMove whose fields are arrays, with a value for each of these kinds."""
+    return KindOfMove._make(np.array(column)[kinds] for column in zip(*KINDS_OF_MOVE, strict=True))
+
+
+def all_moves(some: Sequence[SomeMoves]) -> SomeMoves:
+    """Moves, or passages, one lot after another."""
+    return type(some[0])(*(np.concatenate(field) for field in zip(*some, strict=True)))
 
 
 def ground_moves(surface: Surface, rows: Array, body: Body) -> Moves:
@@ -79,7 +112,7 @@ def ground_moves(surface: Surface, rows: Array, body: Body) -> Moves:
     return moves._replace(efforts=moves.efforts * np.where(is_climb, _CLIMBING_EFFORT, 1))
 
 
-def is_caught(surface: Surface, nodes: Array) -> Array:
+def is_in_mid_air(surface: Surface, nodes: Array) -> Array:
     """Which nodes are only places in mid-air where a zone is touched."""
     return np.asarray(surface.flags[nodes] & CATCH == CATCH)
 
@@ -89,15 +122,16 @@ def without_holds_in_the_air(surface: Surface, moves: Moves, body: Body) -> Move
     rises = surface.y[moves.targets] - surface.y[moves.sources]
     is_falling = (rises <= 0) & (moves.kinds != LEAP)
     is_too_high = (moves.kinds == CLIMB) & (rises > max(body.jump_height, body.step))
-    is_false = (is_caught(surface, moves.sources) & ~is_falling) | (is_caught(surface, moves.targets) & is_too_high)
+    is_false = (is_in_mid_air(surface, moves.sources) & ~is_falling) | (
+        is_in_mid_air(surface, moves.targets) & is_too_high
+    )
     return moves.only(~is_false) if is_false.any() else moves
 
 
 def survived(surface: Surface, moves: Moves, drop: float) -> Moves:
     """Without the falls and leaps that go down farther than `drop`, unless into water."""
     is_deep = surface.y[moves.sources] - surface.y[moves.targets] > drop + 1e-3
-    is_airborne = (moves.kinds == FALL) | (moves.kinds == LEAP)
-    return moves.only(~(is_deep & is_airborne) | (surface.flags[moves.targets] & SWIM != 0))
+    return moves.only(~(is_deep & traits_of(moves.kinds).can_kill) | (surface.flags[moves.targets] & SWIM != 0))
 
 
 def thinned(surface: Surface, moves: Moves, side: float) -> Moves:
@@ -111,7 +145,7 @@ def thinned(surface: Surface, moves: Moves, side: float) -> Moves:
 
 
 def costs_of(surface: Surface, moves: Moves, height: float) -> Array:
-    depths = (surface.y[moves.sources] - surface.y[moves.targets]) * (moves.kinds < CARRY)
+    depths = np.where(traits_of(moves.kinds).can_hurt, surface.y[moves.sources] - surface.y[moves.targets], 0)
     harm = 8 * np.maximum(depths - _HARMLESS_FALL * height, 0)
     return np.asarray(moves.efforts + harm + _LEAP_COST * height * (moves.kinds == LEAP))
 
@@ -120,7 +154,7 @@ def jumps_of(surface: Surface, moves: Moves, height: float) -> Jumps:
     moves = moves.only(np.argsort(moves.sources, kind="stable"))
     has_jumps = np.zeros(len(surface.y), np.bool_)
     has_jumps[moves.sources] = True
-    is_link, onward = moves.kinds >= LINK, crossings(surface, moves.sources, moves.targets)
+    is_link, onward = traits_of(moves.kinds).is_link, crossings(surface, moves.sources, moves.targets)
     costs = costs_of(surface, moves, height)
     return Jumps(
         moves.sources, moves.targets, moves.efforts, costs, is_link, np.flatnonzero(is_link), has_jumps, onward

@@ -8,7 +8,7 @@ import numpy as np
 from levelscope.model.level import Level
 from levelscope.model.mesh import bounds_of
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.columns import CATCH, RIDE, SWIM, Columns
 from levelscope.space.jumps import LAUNCH, Moves, all_moves, moves_of, thinned
 from levelscope.space.marks import Marks, marks_between, with_set

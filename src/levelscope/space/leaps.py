@@ -12,7 +12,7 @@ import numpy as np
 
 from levelscope.model.body import Body
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.columns import HOLD, PANEL, RIDE, SWIM, THIN, WALKABLE, Columns
 from levelscope.space.marks import Marks, marks_between
 from levelscope.space.raster import whole

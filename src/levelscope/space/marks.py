@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.raster import whole
 
 # A mark is its kind, plus KINDS times the number of a stop (counted over all movers) or of a trigger.

@@ -15,8 +15,8 @@ from levelscope.model.mesh import Part
 from levelscope.model.objects import Link
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.kernels import hot_kernel
 from levelscope.runtime.progress import task
 from levelscope.runtime.wording import readable
 from levelscope.space.columns import (
@@ -191,7 +191,9 @@ class NavGrid:
         for number, link in enumerate(self.level.links):
             ends = [self._link_end(link, end) for end in (link.start, link.end)]
             effort = math.dist(link.start, link.end) if link.seconds is None else link.seconds * self.body.speed
-            for source, target in [ends, ends[::-1]][: 0 if self.is_beyond_the_body(link) else 1 + link.both_ways]:
+            if self.is_beyond_the_body(link):
+                continue
+            for source, target in [ends, ends[::-1]] if link.both_ways else [ends]:
                 rows.append((source, target, self.surface.marks[target]))
                 numbers.append(number)
                 efforts.append(max(effort, 0.01 * self.body.speed))

@@ -9,7 +9,7 @@ from levelscope.model.level import Level
 from levelscope.model.mesh import Mesh
 from levelscope.model.objects import squashed
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.raster import Frame, cut
 from levelscope.space.sight import Occluders, gap_to_box, sees_box
 

@@ -14,12 +14,12 @@ from levelscope.model.mesh import within_margin
 from levelscope.model.objects import END, Point, point
 from levelscope.model.props import MAX_COORDINATE
 from levelscope.model.shapes import boxes
-from levelscope.model.understanding import Doubt, told
+from levelscope.model.understanding import Doubt, describe_doubts
 from levelscope.model.workings import Trigger
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming
-from levelscope.runtime.notes import setting
+from levelscope.runtime.notes import about, setting
 from levelscope.runtime.wording import listed, readable
 from levelscope.space.builds import with_builds
 from levelscope.space.diagnosis import check_ground
@@ -143,7 +143,7 @@ class PlayableSpace:
         if not self.doubts:
             return ""
         lead = "" if self.doubts[0].withholds else "no way to the end was found, but it may hang on "
-        return lead + told(self.doubts)
+        return lead + describe_doubts(self.doubts)
 
     @cached_property
     def main_patch(self) -> int:
@@ -216,14 +216,13 @@ class PlayableSpace:
     def notes(self) -> list[str]:
         notes = [*self.level.notes(), *self.grid.notes, *self.own_notes]
         if far := [self.level.objects[index].name for index in np.flatnonzero(self.backdrop)]:
-            notes.append(f"These lie far from any play, and are taken as backdrop: {listed(far)}.")
+            notes.append(about("backdrop", f"These lie far from any play, and are taken as backdrop: {listed(far)}."))
         for link in filter(self.grid.is_beyond_the_body, self.level.links):
             across, rise = math.dist(link.start[::2], link.end[::2]), link.end[1] - link.start[1]
             size = f"{readable(across)} across and {readable(abs(rise))} {'up' if rise >= 0 else 'down'}"
-            notes.append(
-                f"The jump from {self.level.axes.place(link.start)} is {size}, which is beyond the body, so it is left"
-                " out. Give the body that jump, or make the link a lift or a teleport."
-            )
+            words = f"The jump from {self.level.axes.place(link.start)} is {size}, which is beyond the body, so it is"
+            words += " left out. Give the body that jump, or make the link a lift or a teleport."
+            notes.append(about("link", words, at=self.level.axes.shown(link.start)))
         return notes
 
     def edited(self, level: Level) -> "PlayableSpace":
@@ -258,10 +257,9 @@ def prepare_space(level: Level, like: PlayableSpace | None = None, cell: float =
             start = grid.nearest(like.position(like.start), np.arange(len(grid.areas)) == inside)
         else:
             start = _far_from(grid, inside, None if end is None else point(grid.surface.positions(end)))
-        at = level.axes.place(grid.surface.positions(start))
-        notes.append(
-            f"The start had to be chosen, on the level's main floor: {at}. Set it with " + setting(start=None) + "."
-        )
+        at = grid.surface.positions(start)
+        words = f"The start had to be chosen, on the level's main floor: {level.axes.place(at)}. Set it with "
+        notes.append(about("start", words, setting(start=None), ".", at=level.axes.shown(at)))
     return PlayableSpace(grid, start, end, tuple(notes), walk_toward=like.position(like.walk_end) if like else None)
 
 
@@ -304,7 +302,8 @@ def _moved(grid: NavGrid, which: str, given: Point, node: int) -> list[str]:
     if math.dist(at, given) <= (grid.body.height if grid.body.is_box else grid.frame.cell):
         return []
     given_at, moved_to = grid.level.axes.place(given), grid.level.axes.place(at)
-    return [f"The {which} {given_at} is not a place to stand, so it moved to {moved_to}."]
+    words = f"The {which} {given_at} is not a place to stand, so it moved to {moved_to}."
+    return [about(which, words, at=grid.level.axes.shown(at))]
 
 
 def _floor_scores(grid: NavGrid) -> Array:

@@ -9,28 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from levelscope.model.mesh import bounds_of
 from levelscope.model.objects import point
 from levelscope.model.understanding import Doubt
 from levelscope.model.workings import Trigger
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.notes import setting
-from levelscope.space.graph import (
-    EXACT,
-    HOPEFUL,
-    SOURCE,
-    Passages,
-    Spread,
-    World,
-    build_graph,
-    is_open,
-    joined_passages,
-    new_spread,
-    passages_of,
-    rules_of,
-    spread,
-)
+from levelscope.space import graph
+from levelscope.space.graph import Passages, Spread, World
 from levelscope.space.jumps import STEP, USE, Moves, all_moves, moves_of
 from levelscope.space.logic import States
 from levelscope.space.navgrid import NavGrid
@@ -106,16 +92,16 @@ class Plays:
             )
             some.append(moves_of(surface, np.array([[end, end, 0]]), USE, len(self.triggers) - 1))
         self.moves = all_moves(some)
-        passages, patch_marks = passages_of(surface, self.moves, grid.body.height)
+        passages, patch_marks = graph.passages_of(surface, self.moves, grid.body.height)
         if supposed:
-            passages = joined_passages([passages, supposed.passages])
+            passages = all_moves([passages, supposed.passages])
             patch_marks = np.append(patch_marks, np.zeros(supposed.patch_count, np.int32))
-        self.graph, self.terms, move_terms, self.edge_moves = build_graph(
+        self.graph, self.terms, move_terms, self.edge_moves = graph.build_graph(
             passages, patch_marks, grid.fittings.marks.sets, self.movers
         )
         self.move_terms = move_terms[: len(self.moves.sources)]
         self.lost_races = list(self._lost_races())
-        self.rules = rules_of(self._in_time(), self.movers, grid.body)
+        self.rules = graph.rules_of(self._in_time(), self.movers, grid.body)
         stops = [(1 << len(one.stops)) - 1 if one.is_running else 1 << one.rest for one in self.movers]
         items, spent = np.zeros(self.rules.needs.shape[1], np.int32), np.zeros(len(self.triggers), np.bool_)
         self.first = World(np.array(stops, np.int64), items, spent)
@@ -133,16 +119,11 @@ class Plays:
                 if (
                     effect.seconds < math.inf
                     and not trigger.is_automatic
-                    and self.distance_to(trigger, effect.mover) > body.radius
+                    and graph.distance_between(trigger, self.movers[effect.mover]) > body.radius
                 ):
                     least = self._least_distance(number, effect.mover) / (body.speed * body.physics.top_speed)
                     if least > effect.seconds:
                         yield Race(number, effect.mover, effect.seconds, least)
-
-    def distance_to(self, trigger: Trigger, mover: int) -> float:
-        """As seen from above."""
-        low, high = bounds_of(self.movers[mover].triangles)
-        return float(np.linalg.norm((np.clip(trigger.at, low, high) - trigger.at)[::2]))
 
     def _least_distance(self, trigger: int, mover: int) -> float:
         """The walk from a trigger to a mover with all doors open is at least this long."""
@@ -174,14 +155,14 @@ class Plays:
         return self._spread(world, patch, mode, np.zeros(len(self.triggers), np.bool_), only_to_an_exit)
 
     def _spread(self, world: World, patch: int, mode: int, halts: Array, only_to_an_exit: bool) -> Spread:
-        found = new_spread(self.graph, world)
-        spread(self.graph, self.rules, patch, mode, halts, only_to_an_exit, found)
+        found = graph.new_spread(self.graph, world)
+        graph.spread(self.graph, self.rules, patch, mode, halts, only_to_an_exit, found)
         return found
 
     @cached_property
     def hoped(self) -> Spread:
         """All that a player could get to if no change ever closed anything."""
-        return self.spread(self.first, self.start_patch, HOPEFUL)
+        return self.spread(self.first, self.start_patch, graph.OPTIMISTIC)
 
     @cached_property
     def states(self) -> StateSpace:
@@ -234,10 +215,10 @@ class Plays:
         halts = np.zeros(len(self.triggers), np.bool_)
         for trigger, change in self.states.logic.changes.items():
             halts[trigger] = (state.values & change.matters_in).satisfiable()
-        return self._spread(state.world, state.patch, EXACT, halts, False)
+        return self._spread(state.world, state.patch, graph.EXACT, halts, False)
 
     def greedy_states(self, *, must_win: bool) -> Iterator[tuple[State, Spread]]:
-        """Best first: the changes that a hopeful spread used come before the others."""
+        """Best first: the changes that an optimistic spread used come before the others."""
         order, visited = count(), dict[States, Array]()
         waiting: list[tuple[bool, int, int, int, State, int]] = [(False, 0, 0, 0, self.begin(), NOWHERE)]
         for tried in range(MAX_ROUTE_STATES):
@@ -252,7 +233,7 @@ class Plays:
             exact = self.walk_about(state)
             visited[state.values] = visited.get(state.values, False) | (exact.came != NOWHERE)
             yield state, exact
-            hoped = self.spread(state.world, state.patch, HOPEFUL, only_to_an_exit=True)
+            hoped = self.spread(state.world, state.patch, graph.OPTIMISTIC, only_to_an_exit=True)
             if hoped.exit != NOWHERE:
                 helpful = self.helpful(state.world, hoped)
                 for edge in exact.changes[: exact.counts[1]].tolist():
@@ -276,7 +257,7 @@ class Plays:
                 yield min(triggers, key=lambda trigger: found.fired[trigger])
 
     def helpful(self, world: World, hoped: Spread) -> set[int]:
-        """The triggers that a hopeful spread needed on its way to the exit, and those in that way."""
+        """The triggers that an optimistic spread needed on its way to the exit, and those in that way."""
         needed, touched, walked = [hoped.exit], set[int](), set[int]()
         for trigger in needed:
             more = []
@@ -310,7 +291,7 @@ class Plays:
             return []
         last, exact = found
         legs = [self._leg(state, then.edge, then.fired) for state, then in pairwise(last.history())]
-        if exact.met[exact.exit] == SOURCE:  # It goes off by itself, as when a boss dies.
+        if exact.met[exact.exit] == graph.SOURCE:  # It goes off by itself, as when a boss dies.
             return [*legs, Leg([], legs[-1].goal if legs else self._start, last.world, (exact.exit,))]
         return [*legs, self._leg(last, int(exact.met[exact.exit]), (exact.exit,))]
 
@@ -323,7 +304,7 @@ class Plays:
         return Leg(self.path_to(self.walk_about(state), edge), goal, state.world, tuple(triggers))
 
     def is_open(self, world: World, terms: int) -> bool:
-        return is_open(self.graph, self.rules, world, int(terms))
+        return graph.is_open(self.graph, self.rules, world, int(terms))
 
     def open_patches(self, world: World) -> Array:
         """A mask of the patches that are there to stand on, and that no mover fills."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from levelscope.model.mesh import Mesh
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 
 # A triangle must reach this far into a column, in cells. A wall on the line between two belongs to the one behind it.
 _GRAZE = 1e-3

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel, inline_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel, inline_kernel
 
 
 @inline_kernel

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.columns import SWIM
 from levelscope.space.jumps import Jumps
 from levelscope.space.raster import whole
@@ -230,8 +230,10 @@ def find_route(router: Router, allowed: Array, goal: int) -> int:
             at = stop = at - 1
             x, z = centre(surface, chain[at])
             count = add_point(surface, route, count, chain[at], x, z)
-            route[count - 1, EFFORT] = jumps.efforts[-2 - came[chain[at]]]
-            route[count - 1, LENGTH] *= not jumps.is_link[-2 - came[chain[at]]]
+            jump = -2 - came[chain[at]]  # Jumps are numbered down from -2, to tell them from nodes.
+            route[count - 1, EFFORT] = jumps.efforts[jump]
+            if jumps.is_link[jump]:
+                route[count - 1, LENGTH] = 0
             continue
         at = _farthest_in_line(router, count, at, stop)
         x, z = centre(surface, chain[at])

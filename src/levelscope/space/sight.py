@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.columns import THIN, Columns
 from levelscope.space.raster import Frame
 from levelscope.space.routes import centre

@@ -61,7 +61,7 @@ class StateSpace:
 
     @_within_memory()
     def __init__(self, graph: Graph, terms: list[Terms], rules: Rules, first: World, hoped: Spread) -> None:
-        """`hoped` is a hopeful spread from the start, which has all that could be reached."""
+        """`hoped` is an optimistic spread from the start, which has all that could be reached."""
         self._graph, self._terms, self._rules, self._steps = graph, terms, rules, 0
         fired = np.flatnonzero(hoped.fired)
         gates = {one.gate for one in terms} - {NOWHERE, *fired.tolist()}

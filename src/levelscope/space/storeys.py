@@ -96,7 +96,8 @@ def storeys_of(space: PlayableSpace, patches: Array | None = None) -> list[Store
     cuts = _cuts(pixels[parts], heights[parts], level.body.height, 4 * body_pixels**2)
     small = _small(level, max(tops.shape) * solid.pixel)
     storeys = _painted(solid, pixels, heights, colours, cuts)
-    key = _key_to(*[_HIGHER] * bool(highest - lowest > level.body.step), _SOLID, *[_FLOOR_BELOW] * len(cuts))
+    shading = [_HIGHER] if highest - lowest > level.body.step else []
+    key = _key_to(*shading, _SOLID, *[_FLOOR_BELOW] * len(cuts))
     return [
         replace(one, outlined=tuple(thing for thing in small if one.holds(thing.low[1])), key=key) for one in storeys
     ]

@@ -15,8 +15,8 @@ from levelscope.runtime.caching import cached_property
 from levelscope.runtime.notes import setting
 from levelscope.space.air import Air, air_of
 from levelscope.space.fittings import solid_spans
-from levelscope.space.graph import HOPEFUL, Passages, Spread, World, items_of, joined_passages
-from levelscope.space.jumps import STEP, TELEPORT, USE
+from levelscope.space.graph import OPTIMISTIC, Passages, Spread, World, items_of
+from levelscope.space.jumps import STEP, TELEPORT, USE, all_moves
 from levelscope.space.marks import marks_of
 from levelscope.space.navgrid import NavGrid
 from levelscope.space.plays import Plays, Supposed
@@ -117,7 +117,7 @@ class Suppositions:
     @cached_property
     def plays(self) -> Plays:
         pockets = len(self._air.marks) if self._air else 0
-        supposed = Supposed(tuple(self._triggers()), joined_passages(list(self._passages())), pockets)
+        supposed = Supposed(tuple(self._triggers()), all_moves(list(self._passages())), pockets)
         return Plays(self._grid, self._start, self._end, supposed=supposed)
 
     def _taken_over(self, sure: Plays, world: World) -> World:
@@ -128,13 +128,13 @@ class Suppositions:
         return own
 
     def _fewest(self, world: World, patch: int, is_enough: Callable[[Spread], bool]) -> list[Doubt] | None:
-        """Some doubts that are enough for a hopeful spread, none of which can be left out. None if all are not."""
+        """Some doubts that are enough for an optimistic spread, none of which can be left out. None if all are not."""
 
         def spread_with(numbers: Sequence[int]) -> Spread:
             trial = world.copy()
             trial.spent[self._first : self._first + len(self.doubts)] = True
             trial.spent[[self._first + number for number in numbers]] = False
-            return self.plays.spread(trial, patch, HOPEFUL)
+            return self.plays.spread(trial, patch, OPTIMISTIC)
 
         if not is_enough(found := spread_with(range(len(self.doubts)))):
             return None
@@ -162,7 +162,7 @@ class Suppositions:
                 return []
         except TooManyStatesError:
             pass
-        return self._met(self.plays.spread(world, patch, HOPEFUL))
+        return self._met(self.plays.spread(world, patch, OPTIMISTIC))
 
     def could_reach(self, patches: Array, box: Array | None = None) -> list[Doubt]:
         """The fewest doubts that might let a player onto one of some patches, or touch a [low or high, xyz] box."""

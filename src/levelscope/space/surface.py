@@ -11,7 +11,7 @@ import numpy as np
 
 from levelscope.model.body import Body
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.columns import HALF_STEP, HOLD, PANEL, RIDE, SWIM, THIN, WALKABLE, Columns
 from levelscope.space.marks import AFLOAT, IN_THE_WAY, KINDS, STOOD_ON, Marks, marks_between, with_mark, with_set
 from levelscope.space.raster import Frame, whole
@@ -66,7 +66,8 @@ def find_surface(columns: Columns, frame: Frame, body: Body, marks: Marks) -> tu
 
 def grid_step(body: Body, cell: float) -> float:
     """The highest step between columns. On a slope they differ by more than a small step."""
-    return max(body.step, cell * math.tan(math.radians(body.slope)) * (body.radius >= cell / 2)) + _SLACK
+    rise = cell * math.tan(math.radians(body.slope)) if body.radius >= cell / 2 else 0
+    return max(body.step, rise) + _SLACK
 
 
 @hot_kernel

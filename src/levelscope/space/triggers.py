@@ -11,7 +11,7 @@ from levelscope.model.level import Level
 from levelscope.model.mesh import bounds_of
 from levelscope.model.workings import Trigger
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.columns import CATCH, RIDE
 from levelscope.space.fittings import first_stops, marks_for_sight
 from levelscope.space.jumps import TELEPORT, USE, Moves, all_moves, moves_of, thinned

@@ -14,8 +14,8 @@ from levelscope.model.mesh import NO_OBJECT, Mesh, Part, bounds_of, near_the_pla
 from levelscope.model.objects import DOOR, Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.raster import Cuts, Frame, cut
 
 _SQUARE = 8  # chunks on a side

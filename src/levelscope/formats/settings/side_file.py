@@ -9,15 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from levelscope.formats.readers.heightmap import SIDE_KEPT, read_heights, thinned
 from levelscope.formats.references import referenced
-from levelscope.formats.settings.markup import (
-    TRAITS,
-    Between,
-    Lock,
-    Markup,
-    Motion,
-    Terrain,
-    ordered_area,
-)
+from levelscope.formats.settings.markup import TRAITS, Between, Lock, Markup, Motion, Terrain, ordered_area
 from levelscope.formats.settings.toml import Settings, read_toml
 from levelscope.formats.text import require_version
 from levelscope.formats.understand.vocabulary import VOLUMES

@@ -28,7 +28,7 @@ from levelscope.model.body import Body, Physics
 from levelscope.model.level import Level
 from levelscope.model.mesh import bounds_of
 from levelscope.model.objects import squashed
-from levelscope.model.understanding import Doubt, Source, told
+from levelscope.model.understanding import Doubt, Source, describe_doubts
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.notes import see, setting
 from levelscope.runtime.wording import listed
@@ -102,7 +102,7 @@ def flat_level(
                 what, remedy="Give " + setting(view="side") + " or " + setting(view="above"), withholds="verdict"
             )
         )
-        remarks.append(f"It is measured as seen from {view}, but " + told([doubt]) + ".")
+        remarks.append(f"It is measured as seen from {view}, but " + describe_doubts([doubt]) + ".")
     elif signs.side and not markup.view:
         remarks.append(f"It is seen from the side, going by {listed(signs.side, 2)}. " + see("view"))
     if is_side:

@@ -9,18 +9,10 @@ import numpy as np
 from levelscope.exprex.counting import count_matches
 from levelscope.exprex.pattern import Pattern
 from levelscope.exprex.words import FALL_STEADY_RISE, NO_ROOM, Sentence
+from levelscope.lenses.dungeon import learning
 from levelscope.lenses.dungeon.emotions import RISES
 from levelscope.lenses.dungeon.inputs import DEFAULT, FOREST
-from levelscope.lenses.dungeon.learning import (
-    Rated,
-    fit_classifier,
-    fit_raters,
-    folds_by_player,
-    held_out_log_odds,
-    moving,
-    paper_forest,
-    stacked,
-)
+from levelscope.lenses.dungeon.learning import Rated
 from levelscope.runtime.arrays import Array
 
 _CHECKED = (
@@ -78,9 +70,9 @@ def accuracies(
         three[number] = (log_odds - np.log(prior)).argmax(axis=1)
         rose[number] = log_odds[:, RISES] - np.logaddexp.reduce(log_odds, axis=1) > np.log(prior[RISES])
     if kind == FOREST:  # The paper's own forest has two classes.
-        for training, testing in folds_by_player(plays, folds, seed):
-            inputs, classes = stacked(moving([plays[number] for number in training]))
-            forest = paper_forest(inputs, classes == RISES, seed)
+        for training, testing in learning.folds_by_player(plays, folds, seed):
+            inputs, classes = learning.stacked(learning.moving([plays[number] for number in training]))
+            forest = learning.paper_forest(inputs, classes == RISES, seed)
             rose |= {number: forest.predict(plays[number].inputs) for number in testing if number in three}
     truth = np.concatenate([plays[number].classes for number in used])
     _, players = np.unique(
@@ -114,10 +106,12 @@ def check_shares(
     """Train on the other levels, and forecast this one's. The mapping has the personas' plays of each level."""
     feeling, plays, persona_plays, seed = shared
     training, testing = ([play for play in plays if (play.level == level) == held] for held in (False, True))
-    if len({play.player for play in moving(training)}) < _INNER_FOLDS:
+    if len({play.player for play in learning.moving(training)}) < _INNER_FOLDS:
         return []
-    classifier = fit_classifier(training, DEFAULT, seed)
-    raters = fit_raters(training, [odds for odds, _ in held_out_log_odds(training, DEFAULT, _INNER_FOLDS, seed, 1)])
+    classifier = learning.fit_classifier(training, DEFAULT, seed)
+    raters = learning.fit_raters(
+        training, [odds for odds, _ in learning.held_out_log_odds(training, DEFAULT, _INNER_FOLDS, seed, 1)]
+    )
     patterns = [Pattern.of(f"{feeling} {change}") for change in _CHECKED]
 
     def shares(letters: Array) -> Array:

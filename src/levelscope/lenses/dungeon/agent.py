@@ -6,31 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.lenses.dungeon.footing import footing
-from levelscope.lenses.dungeon.game import (
-    CENTRE,
-    DOWN,
-    HIT,
-    LEFT,
-    PLAYER_SIZE,
-    RELEASED,
-    RIGHT,
-    UP,
-    Game,
-    length,
-    new_game,
-    press,
-    record_of,
-    restart,
-)
+from levelscope.lenses.dungeon import game as rules
+from levelscope.lenses.dungeon.game import Game
 from levelscope.lenses.dungeon.planner import Planner, forget, is_frontier, look, new_planner, plan
 from levelscope.lenses.dungeon.play import Log, Play, Plays, act, keep, new_log
 from levelscope.lenses.dungeon.rng import hash_uniform, seed_of
+from levelscope.lenses.dungeon.walkable import where_player_fits
 from levelscope.model.dungeon import TILE, Dungeon
 from levelscope.model.recording import TICKS_A_SECOND
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
-from levelscope.runtime.kernels import hot_kernel, inline_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel, inline_kernel
 from levelscope.search.evolve import Gene
 from levelscope.search.generations import Genome
 
@@ -56,9 +42,9 @@ TRAITS = (
 MAX_SECONDS = 300  # The game has no time limit, but a persona gives up.
 
 _MAX_TICKS = MAX_SECONDS * TICKS_A_SECOND
-_TRAITS = record_of("", " ".join(trait.name for trait in TRAITS))
+_TRAITS = rules.record_of("", " ".join(trait.name for trait in TRAITS))
 _REPLAN_TICKS, _LAST_STEPS = 30, 24
-_SLACK = 2 * TILE - PLAYER_SIZE
+_SLACK = 2 * TILE - rules.PLAYER_SIZE
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +64,7 @@ class Arena:
     """A playable dungeon, for any number of plays."""
 
     def __init__(self, dungeon: Dungeon) -> None:
-        self.dungeon, self._fits = dungeon, footing(dungeon)
+        self.dungeon, self._fits = dungeon, where_player_fits(dungeon)
 
     def play(self, persona: Persona, seed: int) -> Play:
         return self.play_all([persona], seed).play(0, self.dungeon)
@@ -87,7 +73,7 @@ class Arena:
         lucks = np.array([seed_of(persona.name, seed) for persona in personas])
         traits = np.array([persona.record for persona in personas], _TRAITS)
         log, ends = new_log(_MAX_TICKS, plays=len(personas)), np.empty((2, len(personas)), np.int64)
-        _play_all(new_game(self.dungeon), new_planner(self._fits), traits, lucks, log, ends[0], ends[1])
+        _play_all(rules.new_game(self.dungeon), new_planner(self._fits), traits, lucks, log, ends[0], ends[1])
         return Plays(log, ends[0], ends[1])
 
 
@@ -97,7 +83,7 @@ def _play_all(
 ) -> None:
     tick = row = 0
     for number in range(len(lucks)):
-        restart(game, False)
+        rules.restart(game, False)
         forget(planner, lucks[number])
         own = Log(log.route[tick:], log.actions[tick : tick + _MAX_TICKS + 1], log.features[row:], log.stride)
         _play(game, planner, traits[number], own)
@@ -125,7 +111,7 @@ def _play(game: Game, planner: Planner, traits: Any, log: Log) -> None:
             x, y = _follow(game, planner, traits)
         _hold(game, planner, x, y)
         if gap < traits.swing_gap and player.tick >= state.swing_at:
-            press(game, HIT)
+            rules.press(game, rules.HIT)
             state.swing_at = player.tick + int(
                 traits.swing_every * (1 + 0.5 * hash_uniform(state.luck, 3 * player.tick))
             )
@@ -138,10 +124,13 @@ def _aim(game: Game, state: Any) -> float:
     nearest = np.inf
     for ghost in game.ghosts:
         if ghost.awake and ghost.hp > 0:
-            x = ghost.x + ghost.width / 2 - CENTRE - PLAYER_SIZE / 2
-            y = ghost.y + ghost.height / 2 - CENTRE - PLAYER_SIZE / 2
-            beyond_x, beyond_y = abs(x) - (ghost.width + PLAYER_SIZE) / 2, abs(y) - (ghost.height + PLAYER_SIZE) / 2
-            gap = length(max(beyond_x, 0.0), max(beyond_y, 0.0))
+            x = ghost.x + ghost.width / 2 - rules.CENTRE - rules.PLAYER_SIZE / 2
+            y = ghost.y + ghost.height / 2 - rules.CENTRE - rules.PLAYER_SIZE / 2
+            beyond_x, beyond_y = (
+                abs(x) - (ghost.width + rules.PLAYER_SIZE) / 2,
+                abs(y) - (ghost.height + rules.PLAYER_SIZE) / 2,
+            )
+            gap = rules.length(max(beyond_x, 0.0), max(beyond_y, 0.0))
             if gap < nearest:
                 nearest, sideways = gap, beyond_x > beyond_y
                 # A straight swing hits if the ghost lies across the player's middle.
@@ -181,10 +170,10 @@ def _hold(game: Game, planner: Planner, x: int, y: int) -> None:
     """Press and release keys so as to move this way, though never off the map."""
     player = game.player[0]
     right, bottom = (
-        (planner.width - 1) * TILE - PLAYER_SIZE,
-        (len(planner.known) // planner.width - 1) * TILE - PLAYER_SIZE,
+        (planner.width - 1) * TILE - rules.PLAYER_SIZE,
+        (len(planner.known) // planner.width - 1) * TILE - rules.PLAYER_SIZE,
     )
     x, y = x * (0 <= player.x + x <= right), y * (0 <= player.y + y <= bottom)
-    for key, wanted in ((UP, y < 0), (DOWN, y > 0), (LEFT, x < 0), (RIGHT, x > 0)):
+    for key, wanted in ((rules.UP, y < 0), (rules.DOWN, y > 0), (rules.LEFT, x < 0), (rules.RIGHT, x > 0)):
         if wanted != bool(player.held >> key & 1):
-            press(game, key if wanted else key + RELEASED)
+            rules.press(game, key if wanted else key + rules.RELEASED)

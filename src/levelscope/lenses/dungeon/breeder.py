@@ -39,10 +39,6 @@ class Finalist:
     fresh: Figures  # The means over seeds that the search never met.
     path: Path | None = None
 
-    @property
-    def fresh_fitness(self) -> float:
-        return self.fresh.fitness
-
     def to_json(self) -> dict[str, Any]:
         test, names = self.playtest, ("expected_share", "chance", "gain", "fitness", "wins")
         own = {name: getattr(test, name) for name in names} | {
@@ -130,10 +126,12 @@ class Breeder:
 
     def _contenders(self, search: GainSearch, ranked: list[Elite], count: int) -> list[Elite]:
         """The likeliest winners, ranked anew after more trials, less any that would be shown outside the limits."""
-        hopeful = search.ranked([*ranked[:_SCREENED], *spread(ranked, 3 * count), *self._different(ranked, count + 3)])
+        optimistic = search.ranked(
+            [*ranked[:_SCREENED], *spread(ranked, 3 * count), *self._different(ranked, count + 3)]
+        )
         with task("Choosing the levels", 2) as advance:
             passed = list(
-                compress(hopeful, map_each(_shows_within_limits, self.objective, hopeful, self.jobs, advance))
+                compress(optimistic, map_each(_shows_within_limits, self.objective, optimistic, self.jobs, advance))
             )
             passed = pooled([*passed[:_CONTENDERS], *spread(passed, count + 2), *self._different(passed, count)])
             seeds = [seed_of("choosing", self.objective.seed, number) for number in range(_CHOOSING_SEEDS)]

@@ -9,7 +9,7 @@ import numpy as np
 from levelscope.exprex.words import FALL_STEADY_RISE
 from levelscope.lenses.dungeon.rng import hash_uniform
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel, inline_kernel, unsigned
+from levelscope.runtime.compiling.kernels import hot_kernel, inline_kernel, unsigned
 
 FALLS, STEADY, RISES = range(3)
 LEAF = -1

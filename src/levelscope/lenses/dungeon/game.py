@@ -10,7 +10,7 @@ import numpy as np
 
 from levelscope.model.dungeon import COIN, GHOST, GOAL, HEART, START, TILE, WALL, Dungeon
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel, inline_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel, inline_kernel
 
 PLAYER_SIZE, SPEED, FULL_HP = 30, 5, 100
 VIEW, CENTRE = 600, 285  # The screen's side, and where the player's corner stays on it.

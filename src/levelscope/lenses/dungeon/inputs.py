@@ -7,7 +7,7 @@ import numpy as np
 
 from levelscope.lenses.dungeon.play import FEATURES, STUDY_FEATURES, rows_by_second
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel, inline_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel, inline_kernel
 
 DEFAULT, FOREST = KINDS = ("default", "forest")
 FAR = 425  # The authors' stand-in for the distance to what is not in view.

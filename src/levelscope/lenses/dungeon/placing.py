@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from levelscope.lenses.dungeon.footing import shortest_route
 from levelscope.lenses.dungeon.generator import SAFE_TILES, THING_GENES
 from levelscope.lenses.dungeon.rooms import Rooms, find_rooms
+from levelscope.lenses.dungeon.walkable import shortest_route
 from levelscope.lenses.dungeon.walker import Dice
 from levelscope.model.dungeon import COIN, FLOOR, GHOST, HEART, OUTSIDE, START, Dungeon
 from levelscope.runtime.arrays import Array

@@ -1,6 +1,6 @@
 """What a persona knows of a level, and how it chooses where to go. It knows only what has been on its screen.
 
-A place is a footing of `footing.footing`, by its flat index.
+A place is a cell of `where_player_fits`, by its flat index.
 """
 
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from levelscope.lenses.dungeon.game import CENTRE, COINS, FULL_HP, VIEW, Game, l
 from levelscope.lenses.dungeon.rng import hash_uniform
 from levelscope.model.dungeon import TILE
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel, inline_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel, inline_kernel
 
 BLOCKED, FREE, UNSEEN = range(3)
 _GHOST, _COIN, _HEART, _GOAL = range(4)

@@ -8,30 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levelscope.lenses.dungeon.footing import require_playable
-from levelscope.lenses.dungeon.game import (
-    CENTRE,
-    COINS,
-    ENEMIES,
-    HEARTS,
-    HIT,
-    OUTCOMES,
-    PLAYER_SIZE,
-    PLAYING,
-    RELEASED,
-    WON,
-    Game,
-    advance,
-    in_view,
-    length,
-    new_game,
-    press,
-)
+from levelscope.lenses.dungeon import game as rules
+from levelscope.lenses.dungeon.game import Game
+from levelscope.lenses.dungeon.walkable import require_playable
 from levelscope.model.dungeon import TILE, Dungeon
 from levelscope.model.recording import TICKS_A_SECOND, Recording, event_array
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
-from levelscope.runtime.kernels import hot_kernel, inline_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel, inline_kernel
 
 _KINDS = ("enemy", "health", "coin")
 STUDY_FEATURES = (
@@ -81,7 +65,11 @@ class Play:
         for tick, letter in enumerate(self.actions.encode()):
             swings, y, x = np.argwhere(letter == _LETTERS)[0].tolist()
             wanted = {key for key, on in enumerate((y == 0, y == 2, x == 0, x == 2)) if on}
-            keys = [*(key + RELEASED for key in sorted(held - wanted)), *sorted(wanted - held), *[HIT] * swings]
+            keys = [
+                *(key + rules.RELEASED for key in sorted(held - wanted)),
+                *sorted(wanted - held),
+                *[rules.HIT] * swings,
+            ]
             events += [(tick, key) for key in keys]
             held = wanted
         return Recording(self.dungeon, self.ticks, event_array(events), player=player)
@@ -98,7 +86,7 @@ class Plays:
     @classmethod
     def of(cls, play: Play) -> "Plays":
         log = Log(play.route, np.frombuffer(f"{play.actions} ".encode(), np.uint8), play.features, TICKS_A_SECOND)
-        return cls(log, np.array([play.ticks]), np.array([OUTCOMES.index(play.outcome)]))
+        return cls(log, np.array([play.ticks]), np.array([rules.OUTCOMES.index(play.outcome)]))
 
     @classmethod
     def joined(cls, parts: Sequence["Plays"]) -> "Plays":
@@ -129,7 +117,7 @@ class Plays:
 
     @property
     def wins(self) -> int:
-        return int(np.count_nonzero(self.outcomes == WON))
+        return int(np.count_nonzero(self.outcomes == rules.WON))
 
     @property
     def mean_seconds(self) -> float:
@@ -164,7 +152,7 @@ def rows_by_second(starts: Array) -> Array:
 
 
 def _centres(corners: Array) -> Array:
-    return (corners + PLAYER_SIZE / 2) / TILE
+    return (corners + rules.PLAYER_SIZE / 2) / TILE
 
 
 def new_log(ticks: int, stride: int = TICKS_A_SECOND, plays: int = 1) -> Log:
@@ -175,13 +163,13 @@ def new_log(ticks: int, stride: int = TICKS_A_SECOND, plays: int = 1) -> Log:
 
 def _finished(dungeon: Dungeon, log: Log, ticks: int, outcome: int) -> Play:
     route, features = log.route[: ticks + 1].copy(), log.features[: math.ceil(ticks / log.stride) + 1].copy()
-    return Play(dungeon, OUTCOMES[outcome], route, log.actions[:ticks].tobytes().decode(), features)
+    return Play(dungeon, rules.OUTCOMES[outcome], route, log.actions[:ticks].tobytes().decode(), features)
 
 
 def replay(recording: Recording, stride: int = TICKS_A_SECOND) -> Play:
     """Play the keys again, and take the features every `stride` ticks."""
     require_playable(recording.dungeon)
-    game, log = new_game(recording.dungeon, recording.faces_right), new_log(recording.ticks, stride)
+    game, log = rules.new_game(recording.dungeon, recording.faces_right), new_log(recording.ticks, stride)
     _replay(game, log, recording.events)
     return _finished(recording.dungeon, log, game.player["tick"][0], game.player["outcome"][0])
 
@@ -191,7 +179,7 @@ def _replay(game: Game, log: Log, events: Array) -> None:
     event = 0
     while keep(game, log):
         while event < len(events) and events[event, 0] <= game.player[0].tick:
-            press(game, events[event, 1])
+            rules.press(game, events[event, 1])
             event += 1
         act(game, log)
 
@@ -200,7 +188,7 @@ def _replay(game: Game, log: Log, events: Array) -> None:
 def keep(game: Game, log: Log) -> bool:
     """Log the present moment, and tell whether the play goes on."""
     player = game.player[0]
-    goes_on: bool = player.outcome == PLAYING and player.tick + 1 < len(log.actions)
+    goes_on: bool = player.outcome == rules.PLAYING and player.tick + 1 < len(log.actions)
     log.route[player.tick, 0], log.route[player.tick, 1] = player.x, player.y
     if player.tick % log.stride == 0 or not goes_on:
         _observe(game, log.features[(player.tick + log.stride - 1) // log.stride])
@@ -213,33 +201,42 @@ def act(game: Game, log: Log) -> None:
     player = game.player[0]
     swings = min(game.swings[player.tick % len(game.swings), 0], 1)
     log.actions[player.tick] = _LETTERS[swings, player.move_y + 1, player.move_x + 1]
-    advance(game)
+    rules.advance(game)
 
 
 @hot_kernel
 def _observe(game: Game, row: Array) -> None:
     """Fill in a row of FEATURES."""
     player, awake = game.player[0], 0
-    for kind in (ENEMIES, HEARTS, COINS):
+    for kind in (rules.ENEMIES, rules.HEARTS, rules.COINS):
         row[kind], row[3 + kind], row[6 + kind], row[9 + kind] = math.inf, 0, 0, 0
         row[12 + kind] = (player.tick - game.last_seen[kind]) // TICKS_A_SECOND
     for ghost in game.ghosts:
         if ghost.hp > 0:
-            _count(row, ENEMIES, ghost.x, ghost.y, ghost.width, ghost.height)
+            _count(row, rules.ENEMIES, ghost.x, ghost.y, ghost.width, ghost.height)
             awake += ghost.awake
     for item in game.items:
         if item.present:
-            _count(row, item.kind, item.x - player.x + CENTRE, item.y - player.y + CENTRE, item.width, item.height)
+            _count(
+                row,
+                item.kind,
+                item.x - player.x + rules.CENTRE,
+                item.y - player.y + rules.CENTRE,
+                item.width,
+                item.height,
+            )
     row[15], row[16], row[17], row[18] = player.goal_distance, player.hp, player.coins, player.kills
     row[19], row[20], row[21], row[22] = player.damage_done, player.damage_taken, player.hearts, player.swings
     row[23], row[24] = player.ticks_moved, awake
-    row[25] = in_view(player.goal_x - player.x + CENTRE, player.goal_y - player.y + CENTRE, TILE, TILE)
+    row[25] = rules.in_view(
+        player.goal_x - player.x + rules.CENTRE, player.goal_y - player.y + rules.CENTRE, TILE, TILE
+    )
 
 
 @inline_kernel
 def _count(row: Array, kind: int, screen_x: int, screen_y: int, width: int, height: int) -> None:
-    if in_view(screen_x, screen_y, width, height):
-        distance = length(screen_x - CENTRE, screen_y - CENTRE)
+    if rules.in_view(screen_x, screen_y, width, height):
+        distance = rules.length(screen_x - rules.CENTRE, screen_y - rules.CENTRE)
         row[kind] = min(row[kind], distance)
         row[3 + kind] += 1
         row[6 + kind] += 1

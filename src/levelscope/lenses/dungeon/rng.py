@@ -2,7 +2,7 @@
 
 import zlib
 
-from levelscope.runtime.kernels import inline_kernel
+from levelscope.runtime.compiling.kernels import inline_kernel
 
 
 def seed_of(*parts: object) -> int:

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.lenses.dungeon.footing import UNREACHED, steps_from_start
+from levelscope.lenses.dungeon.walkable import UNREACHED, steps_from_start
 from levelscope.model.dungeon import Dungeon
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 
 _THICKEST = 24
 _NEARLY_AS_THICK = 0.7

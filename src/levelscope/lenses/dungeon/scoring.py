@@ -16,11 +16,11 @@ from levelscope.exprex.words import ROOM, Sentence, Vocabulary
 from levelscope.lenses.dungeon.agent import Arena, Persona
 from levelscope.lenses.dungeon.chance import chance_shares
 from levelscope.lenses.dungeon.feelings import GAME_ALIASES, GAME_LETTERS, Forecast
-from levelscope.lenses.dungeon.footing import require_playable
 from levelscope.lenses.dungeon.models import PlayerModels
 from levelscope.lenses.dungeon.play import FEATURES, Play, Plays
 from levelscope.lenses.dungeon.rng import seed_of
 from levelscope.lenses.dungeon.rooms import Rooms, find_rooms
+from levelscope.lenses.dungeon.walkable import require_playable
 from levelscope.model.dungeon import Dungeon
 from levelscope.model.recording import FEELINGS, TICKS_A_SECOND, Recording, second_ends
 from levelscope.model.trace import Trace

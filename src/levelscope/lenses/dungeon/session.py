@@ -6,18 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.lenses.dungeon.footing import require_playable
-from levelscope.lenses.dungeon.game import (
-    CENTRE,
-    COINS,
-    OUTCOMES,
-    PLAYER_SIZE,
-    PLAYING,
-    SWING_BOXES,
-    advance,
-    new_game,
-    press,
-)
+from levelscope.lenses.dungeon import game
+from levelscope.lenses.dungeon.walkable import require_playable
 from levelscope.model.dungeon import Dungeon
 from levelscope.model.recording import KEYS, MAX_TICKS, Recording, event_array, key_number
 from levelscope.runtime.errors import InputError
@@ -36,7 +26,7 @@ class Session:
 
     def __init__(self, dungeon: Dungeon, *, faces_right: bool = True) -> None:
         require_playable(dungeon)
-        self.dungeon, self._faces_right, self._game = dungeon, faces_right, new_game(dungeon, faces_right)
+        self.dungeon, self._faces_right, self._game = dungeon, faces_right, game.new_game(dungeon, faces_right)
         self._events: list[tuple[int, int]] = []
         self._swings: list[list[int]] = []
 
@@ -48,7 +38,7 @@ class Session:
     @property
     def over(self) -> bool:
         """Whether the play has ended."""
-        return bool(self._game.player["outcome"][0] != PLAYING) or self.tick == MAX_TICKS
+        return bool(self._game.player["outcome"][0] != game.PLAYING) or self.tick == MAX_TICKS
 
     def step(self, keys: Iterable[str] = ()) -> dict[str, Any]:
         """Take the key events since the last step, such as `R+`, `R-` and `hit`, play a tick, and give the `frame`."""
@@ -56,9 +46,9 @@ class Session:
         if not self.over:
             for key in numbers:
                 self._events.append((self.tick, key))
-                press(self._game, key)
-            self._swings = [SWING_BOXES[y + 1, x + 1].tolist() for count, x, y in self._game.swings if count]
-            advance(self._game)
+                game.press(self._game, key)
+            self._swings = [game.SWING_BOXES[y + 1, x + 1].tolist() for count, x, y in self._game.swings if count]
+            game.advance(self._game)
         return self.frame()
 
     def frame(self) -> dict[str, Any]:
@@ -69,17 +59,17 @@ class Session:
         items = self._game.items[["kind", "x", "y", "width", "height", "present"]].tolist()
         return {
             **{name: player[name] for name in ("tick", "hp", "coins", "kills")},
-            "outcome": OUTCOMES[player["outcome"]] if self.over else None,
-            "player": [x, y, PLAYER_SIZE, PLAYER_SIZE],
+            "outcome": game.OUTCOMES[player["outcome"]] if self.over else None,
+            "player": [x, y, game.PLAYER_SIZE, game.PLAYER_SIZE],
             "facing": [player["facing_x"], player["facing_y"]],
             "swings": [[x + right, y + down, *size] for right, down, *size in self._swings],
             "ghosts": [
-                {"box": [left - CENTRE + x, top - CENTRE + y, width, height], "hp": hp, "awake": bool(awake)}
+                {"box": [left - game.CENTRE + x, top - game.CENTRE + y, width, height], "hp": hp, "awake": bool(awake)}
                 for left, top, width, height, hp, awake in ghosts
                 if hp > 0
             ],
             "items": [
-                {"kind": "coin" if kind == COINS else "heart", "box": box} for kind, *box, there in items if there
+                {"kind": "coin" if kind == game.COINS else "heart", "box": box} for kind, *box, there in items if there
             ],
         }
 

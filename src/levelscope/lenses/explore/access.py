@@ -15,12 +15,12 @@ from levelscope.lenses.explore.soft_locks import SoftLock, find_soft_locks
 from levelscope.model.field import Field
 from levelscope.model.level import Level
 from levelscope.model.objects import DOOR, LevelObject, Point, point
-from levelscope.model.understanding import Doubt, told
+from levelscope.model.understanding import Doubt, describe_doubts
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import place
-from levelscope.space.jumps import STEP, crossings, is_caught, jumps_of, patches_from
+from levelscope.space.jumps import STEP, crossings, is_in_mid_air, jumps_of, patches_from
 from levelscope.space.navgrid import NavGrid
 from levelscope.space.object_index import ObjectIndex, index_objects
 from levelscope.space.playable import PlayableSpace
@@ -121,7 +121,7 @@ class Access(Brief):
     def why_soft_locks_unknown(self) -> str:
         """Why there may be more soft locks than are listed, or nothing."""
         if self._soft_locks is None:
-            return "they hang on " + told([TOO_MANY_STATES])
+            return "they hang on " + describe_doubts([TOO_MANY_STATES])
         return next(("one may hang on " + lock.why_unknown for lock in self._soft_locks if lock.why_unknown), "")
 
     @cached_property
@@ -214,7 +214,9 @@ def find_access(space: PlayableSpace) -> Access:
             if holder is not None and is_top and not _is_platform(grid, level.objects[holder], middle):
                 states[patch] = ROOF
         doubts = _doubts_about(space, np.flatnonzero(floor_of == patch), states[patch])
-        listed[states[patch]].append(Place(name, axes.shown(middle), float(areas[patch]), None, told(doubts) or None))
+        listed[states[patch]].append(
+            Place(name, axes.shown(middle), float(areas[patch]), None, describe_doubts(doubts) or None)
+        )
     floors, pit_places, roofs = (sorted(places, key=lambda one: -(one.area or 0)) for places in listed.values())
     doors = [*level.doors, *(thing for thing in level.objects if DOOR in thing.tags)]
     doors = [door for door in doors if _is_in_the_area(level, door)]
@@ -256,7 +258,9 @@ def _out_of_reach(space: PlayableSpace, thing: LevelObject) -> Place:
         near = nodes_within(surface, *(box + np.array([[-1], [1]]) * space.body.height / 2))
         patches = np.unique(surface.patch[near])
         doubts = space.suppositions.could_reach(patches[~space.reached[patches]], box)
-    return Place(thing.name, space.level.axes.shown(thing.foot), None, thing.path or None, told(doubts) or None)
+    return Place(
+        thing.name, space.level.axes.shown(thing.foot), None, thing.path or None, describe_doubts(doubts) or None
+    )
 
 
 def _is_in_the_area(level: Level, thing: LevelObject) -> bool:
@@ -345,7 +349,7 @@ def _pits(space: PlayableSpace) -> tuple[Array, Array]:
 def _dead_drops(space: PlayableSpace, sources: Array) -> list[int]:
     """The patches in mid-air that have nothing under them."""
     surface = space.grid.surface
-    caught = np.unique(surface.patch[is_caught(surface, np.arange(len(surface.y)))])
+    caught = np.unique(surface.patch[is_in_mid_air(surface, np.arange(len(surface.y)))])
     return list(np.setdiff1d(caught[caught != NOWHERE], surface.patch[sources]))
 
 

@@ -137,10 +137,10 @@ class _Curious:
             1, 4 * self.unit**2 / ((goals[: len(entities)] ** 2).sum(axis=1) + 1e-9)
         )
         values[own] += pull
-        values[own] += _BONUS * ((pull > 0) & (values[own] > 0))
+        values[own] += np.where((pull > 0) & (values[own] > 0), _BONUS, 0)
         others = float(values[own][entities != self.final].clip(0).sum())
-        values[own] += _BONUS * (entities == self.target)
-        values[own] += (entities == self.final) * (1 + 4 * motives.efficiency - min(self.others, 1e9))
+        values[own] += np.where(entities == self.target, _BONUS, 0)
+        values[own] += np.where(entities == self.final, 1 + 4 * motives.efficiency - min(self.others, 1e9), 0)
         self.others = others
         usable = np.linalg.norm(ends - at, axis=1) > self.unit
         usable[own] = True

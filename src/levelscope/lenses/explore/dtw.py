@@ -8,7 +8,7 @@ import numpy as np
 
 from levelscope.model.trace import Trace
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 
 POINTS = 200
 

@@ -15,7 +15,7 @@ from levelscope.runtime.notes import setting
 from levelscope.runtime.wording import place, readable
 from levelscope.space.columns import RIDE, SWIM
 from levelscope.space.gaps import LONGEST_JUMP, SOLID
-from levelscope.space.jumps import CARRY, CLIMB, FALL, LAUNCH, LEAP, LINK, STEP, TELEPORT, jumps_of
+from levelscope.space.jumps import CARRY, CLIMB, FALL, KINDS_OF_MOVE, LAUNCH, LEAP, LINK, STEP, TELEPORT, USE, jumps_of
 from levelscope.space.playable import PlayableSpace
 from levelscope.space.plays import Leg, Plays
 from levelscope.space.routes import NODE, Router, joined_routes, route_between
@@ -61,11 +61,8 @@ def finishing_play(space: PlayableSpace) -> Play:
     needed, router = _needed_triggers(plays), space.grid.router()
     for leg in plays.legs:
         walk, made = _walk_along(plays, leg, router, node)
-        flown |= {
-            (plays.moves.sources[one], plays.moves.targets[one])
-            for one in made
-            if plays.moves.kinds[one] in (LEAP, LAUNCH)
-        }
+        arcs = [one for one in made if KINDS_OF_MOVE[plays.moves.kinds[one]].is_arc]
+        flown.update(zip(plays.moves.sources[arcs], plays.moves.targets[arcs], strict=True))
         for step in filter(None, (step_along(plays, move) for move in made)):
             if not (steps and step[:2] == steps[-1][:2] and step.action in ("swim", "climb", "ride")):
                 steps.append(step)
@@ -141,6 +138,7 @@ def step_along(plays: Plays, move: int) -> Step | None:
     elif kind in (FALL, LEAP):
         action, name, words = "drop", "ledge", f"drop by {readable(-rise)} from {at}"
     else:
+        assert kind in (STEP, USE), f"a move of kind {kind} has no words"
         return None
     return Step(action, name, shown(here), words)
 

@@ -8,7 +8,7 @@ import numpy as np
 from levelscope.lenses.explore.motives import BOSS, HAZARDS, MANDATORY
 from levelscope.lenses.explore.setup import ExploreSetup
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.object_index import ObjectIndex, find_in_cone, is_seen
 from levelscope.space.raster import truth, whole
 from levelscope.space.routes import NODE, Router, X, Z, walk_straight

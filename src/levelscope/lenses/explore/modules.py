@@ -9,7 +9,7 @@ from levelscope.lenses.explore import rules as module
 from levelscope.lenses.explore.rules import MODULES, Rules
 from levelscope.model.objects import FRAMER, LANDMARK, MEDITATIVE_SPACE, NARRATIVE_STAGE, PATH, LevelObject
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 
 _FRAMING_PENALTY = 0.033  # for each degree away from square on
 _WIDEST_FRAMING = 30

@@ -11,8 +11,8 @@ from levelscope.lenses.explore.setup import Perception
 from levelscope.lenses.explore.trail import headings_of
 from levelscope.model.trace import Trace
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.runtime.errors import require_range
-from levelscope.runtime.kernels import hot_kernel
 from levelscope.space.object_index import OUT_OF_VIEW, ObjectIndex, centrality, find_in_cone, is_seen, note_visits
 from levelscope.space.sight import Occluders
 

@@ -10,7 +10,7 @@ import numpy as np
 from levelscope.lenses.explore.finishing import named, step_for
 from levelscope.model.workings import Mover, Trigger
 from levelscope.runtime.wording import readable
-from levelscope.space.graph import FORCING, HOPEFUL, World, items_of
+from levelscope.space.graph import FORCING, OPTIMISTIC, World, items_of
 from levelscope.space.playable import PlayableSpace
 from levelscope.space.plays import Plays
 from levelscope.space.surface import NOWHERE
@@ -47,7 +47,7 @@ def obstacle_of(space: PlayableSpace) -> Reason:
 def _wrong_order(plays: Plays) -> Reason:
     """Where each door could be opened, but not all in one play. It shows one play that goes wrong."""
     for state, _ in islice(plays.greedy_states(must_win=False), _PLAYS_TRIED):
-        if state.fired and plays.spread(state.world, state.patch, HOPEFUL).exit == NOWHERE:
+        if state.fired and plays.spread(state.world, state.patch, OPTIMISTIC).exit == NOWHERE:
             reason, done = (
                 why_shut(plays, state.world, state.patch, is_later=True),
                 step_for(plays, state.fired[0]).words,
@@ -67,7 +67,7 @@ def why_shut(plays: Plays, world: World, patch: int, *, is_later: bool = False) 
 class _Locks:
     def __init__(self, plays: Plays, world: World, patch: int, is_later: bool) -> None:
         self._plays, self._world, self._is_later = plays, world, is_later
-        self._hoped, self._forced = plays.spread(world, patch, HOPEFUL), plays.spread(world, patch, FORCING)
+        self._hoped, self._forced = plays.spread(world, patch, OPTIMISTIC), plays.spread(world, patch, FORCING)
         self._blamed: set[int] = set()
         self.paths: dict[str, None] = {}
 

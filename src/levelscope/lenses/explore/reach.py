@@ -4,7 +4,7 @@ import numpy as np
 
 from levelscope.model.objects import LevelObject
 from levelscope.runtime.arrays import Array
-from levelscope.space.jumps import is_caught
+from levelscope.space.jumps import is_in_mid_air
 from levelscope.space.leaps import arc_of
 from levelscope.space.navgrid import NavGrid
 from levelscope.space.object_index import ObjectIndex
@@ -61,7 +61,7 @@ def _is_touched_in_the_air(space: PlayableSpace, thing: LevelObject) -> bool:
     nodes = nodes_within(
         grid.surface, low - (aside, body.height + arc.apex, aside), high + np.array([aside, np.inf, aside])
     )
-    nodes = nodes[space.reached[grid.surface.patch[nodes]] & ~is_caught(grid.surface, nodes)]
+    nodes = nodes[space.reached[grid.surface.patch[nodes]] & ~is_in_mid_air(grid.surface, nodes)]
     feet = grid.surface.positions(nodes)
     nearest = np.clip(feet + np.array([0, body.eye, 0]), low, high)
     runs = np.maximum(np.linalg.norm((nearest - feet)[:, ::2], axis=1) - body.radius - grid.frame.cell, 0)

@@ -8,7 +8,7 @@ import numpy as np
 from levelscope.lenses.explore.modules import framing_score, offset_to, shadow_volume
 from levelscope.lenses.explore.rules import ANTICIPATION, FRAMING, LANDMARKS, MODULES
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.object_index import Eye, ObjectIndex, find_in_cone, is_seen
 from levelscope.space.raster import truth
 from levelscope.space.sight import Occluders, gap_to_box

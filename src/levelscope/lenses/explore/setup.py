@@ -13,8 +13,8 @@ from levelscope.model.level import Level
 from levelscope.model.objects import LANDMARK, SPECIAL_TAGS, LevelObject
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.kernels import hot_kernel
 from levelscope.runtime.notes import setting
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import readable

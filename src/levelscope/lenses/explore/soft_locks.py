@@ -9,12 +9,12 @@ from levelscope.lenses.explore.finishing import Step, named, step_along, step_fo
 from levelscope.lenses.explore.obstacles import Reason, why_shut
 from levelscope.model.mesh import bounds_of
 from levelscope.model.objects import Point
-from levelscope.model.understanding import Doubt, told
+from levelscope.model.understanding import Doubt, describe_doubts
 from levelscope.model.workings import Effect
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.wording import place
 from levelscope.space.columns import THIN
-from levelscope.space.graph import HOPEFUL
+from levelscope.space.graph import OPTIMISTIC, distance_between
 from levelscope.space.playable import PlayableSpace
 from levelscope.space.plays import Plays
 from levelscope.space.sight import can_see
@@ -51,7 +51,9 @@ def find_soft_locks(space: PlayableSpace) -> list[SoftLock]:
         doubts = doubts or list(_races(plays, loss))
         paths = (*(plays.triggers[one].path for one in loss.fired if plays.triggers[one].path), *reason.paths)
         found.append(
-            SoftLock(step.action, step.name, step.at, area, not reason.words, words, paths, told(doubts) or None)
+            SoftLock(
+                step.action, step.name, step.at, area, not reason.words, words, paths, describe_doubts(doubts) or None
+            )
         )
     return sorted(found, key=lambda lock: (bool(lock.why_unknown), lock.is_pit, -lock.area))
 
@@ -66,7 +68,7 @@ def _traps(plays: Plays) -> Iterator[tuple[Loss, float, Reason]]:
         tried.add(key)
         can_stand = plays.open_patches(loss.world)
         left = (
-            plays.spread(loss.world if can_stand[patch] else loss.at_once, patch, HOPEFUL).came != NOWHERE
+            plays.spread(loss.world if can_stand[patch] else loss.at_once, patch, OPTIMISTIC).came != NOWHERE
         ) & can_stand
         if not _is_lived_in(plays, loss, left):
             continue
@@ -112,7 +114,7 @@ def _races(plays: Plays, loss: Loss) -> Iterator[Doubt]:
                 for trigger, one in effects
                 if any(loss.world.stops[mover] >> stop & 1 for stop in _targets(one))
             )
-            is_near = (plays.distance_to(trigger, mover) <= plays.grid.body.height for trigger in causes)
+            is_near = (distance_between(trigger, plays.movers[mover]) <= plays.grid.body.height for trigger in causes)
             if all(one.afterward == "stays" for _, one in effects) and not any(is_near):
                 yield Doubt(f"whether a player can get to the {named(plays, plays.movers[mover])} while it still moves")
                 return

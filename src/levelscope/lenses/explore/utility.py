@@ -5,20 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from levelscope.lenses.explore import scanning
 from levelscope.lenses.explore.custom import add_custom_scores
-from levelscope.lenses.explore.scanning import (
-    NO_GOAL,
-    AgentState,
-    Senses,
-    extreme_goal,
-    keep_best,
-    look,
-    new_agent_state,
-)
+from levelscope.lenses.explore.scanning import AgentState, Senses
 from levelscope.lenses.explore.setup import ExploreSetup
 from levelscope.lenses.explore.trail import COLUMNS, GOAL, HEADING, MODULE, SCORE, Trail, headings_of, trail_rows
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.jumps import spread
 from levelscope.space.object_index import Eye, note_visits
 from levelscope.space.raster import truth, whole
@@ -55,7 +48,7 @@ class _Walker(NamedTuple):
 
 def run_utility(setup: ExploreSetup, random: np.random.Generator) -> Trail:
     rules, perception, route = setup.rules, setup.perception, setup.shortest
-    agent = new_agent_state(len(setup.level.objects), rules.goal_cap, len(rules.module_names), random)
+    agent = scanning.new_agent_state(len(setup.level.objects), rules.goal_cap, len(rules.module_names), random)
     heading = math.radians(headings_of(route[:, X : Z + 1])[0])
     router, (stage, *later), patches = setup.grid.router(), setup.space.stages, len(setup.grid.areas)
     router.route[0] = route[0]
@@ -82,7 +75,7 @@ def run_utility(setup: ExploreSetup, random: np.random.Generator) -> Trail:
     while walker.state[_STATUS] == _WALKING:
         if rules.modules:
             eye, now = _eye(senses, walker), float(walker.clock[_NOW])
-            if count := look(senses, agent, eye, now, True):
+            if count := scanning.look(senses, agent, eye, now, True):
                 add_custom_scores(rules, setup.level.objects, senses.objects.boxes, agent, eye, now, count)
             _act(senses, agent, walker, eye, count)
         else:
@@ -114,16 +107,16 @@ def _eye(senses: Senses, walker: _Walker) -> Eye:
 def _play(senses: Senses, agent: AgentState, walker: _Walker, thorough: bool) -> None:
     for _ in range(_SCANS_A_CALL):
         eye = _eye(senses, walker)
-        _act(senses, agent, walker, eye, look(senses, agent, eye, walker.clock[_NOW], thorough))
+        _act(senses, agent, walker, eye, scanning.look(senses, agent, eye, walker.clock[_NOW], thorough))
         if walker.state[_STATUS] != _WALKING or 2 * walker.state[_ROWS] > len(walker.trail):
             return
 
 
 @hot_kernel
 def _act(senses: Senses, agent: AgentState, walker: _Walker, eye: Eye, count: int) -> None:
-    keep_best(senses, agent, eye, walker.clock[_NOW], count)
+    scanning.keep_best(senses, agent, eye, walker.clock[_NOW], count)
     while True:
-        slot, target = extreme_goal(senses, agent, eye, truth(True)), walker.state[_TARGET]
+        slot, target = scanning.extreme_goal(senses, agent, eye, truth(True)), walker.state[_TARGET]
         best = agent.goals[slot]
         is_open = target >= 0 and agent.visited_at[target] == agent.dropped_at[target] == math.inf
         # Only a higher score turns it from its goal: ties would have it swing between two.
@@ -133,10 +126,10 @@ def _act(senses: Senses, agent: AgentState, walker: _Walker, eye: Eye, count: in
             or _aim(senses, walker, best)
         ):
             break
-        if best == NO_GOAL:
+        if best == scanning.NO_GOAL:
             walker.state[_STATUS] = _TIMED_OUT
             return
-        agent.dropped_at[best], agent.goals[slot] = walker.clock[_NOW], NO_GOAL
+        agent.dropped_at[best], agent.goals[slot] = walker.clock[_NOW], scanning.NO_GOAL
     _walk(senses, agent, walker)
 
 
@@ -154,7 +147,7 @@ def _aim(senses: Senses, walker: _Walker, thing: int) -> bool:
         for other in range(len(walker.allowed)):
             walker.allowed[other] &= walker.leads_to_end[other]
     node = walker.end
-    if thing != NO_GOAL:
+    if thing != scanning.NO_GOAL:
         boxes, x, z = (
             index.pieces[index.first[thing] : index.first[thing + 1]],
             router.route[0, X],
@@ -179,7 +172,9 @@ def _walk(senses: Senses, agent: AgentState, walker: _Walker) -> None:
         for column in range(GOAL):
             row[column] = here[column]
         row[GOAL], row[HEADING] = target, math.nan
-        row[MODULE], row[SCORE] = (agent.modules[target], agent.scores[target]) if target >= 0 else (NO_GOAL, 0.0)
+        row[MODULE], row[SCORE] = (
+            (agent.modules[target], agent.scores[target]) if target >= 0 else (scanning.NO_GOAL, 0.0)
+        )
         state[_AT], state[_ROWS], walked = state[_AT] + 1, state[_ROWS] + 1, walked + (here[LENGTH] or math.inf)
         clock[_NOW] += here[EFFORT] / walker.speed
         stride = math.hypot(here[X] - before[X], here[Z] - before[Z])

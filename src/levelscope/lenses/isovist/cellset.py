@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import inline_kernel, unsigned
+from levelscope.runtime.compiling.kernels import inline_kernel, unsigned
 
 
 class CellSet(NamedTuple):

@@ -9,7 +9,8 @@ from levelscope.model.chunks import Cell
 from levelscope.model.kinds import PASSABLE, TRANSPARENT
 from levelscope.model.level import Area, Level
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel, inline_kernel, trailing_zeros
+from levelscope.runtime.compiling.instructions import trailing_zeros
+from levelscope.runtime.compiling.kernels import hot_kernel, inline_kernel
 from levelscope.space.headspaces import Grid, GridBody, find_headspaces
 
 BLOCK_BITS = 3

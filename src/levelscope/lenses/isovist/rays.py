@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel, inline_kernel, unsigned
+from levelscope.runtime.compiling.kernels import hot_kernel, inline_kernel, unsigned
 
 MAX_RADIUS = 512
 WEDGE_WIDTH = 16  # In cells, at the full radius.

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from levelscope.lenses.isovist.packing import BLOCK, BLOCK_BITS, Planes
 from levelscope.lenses.isovist.rays import SLOPE_BITS, Rays, unpack_slot
-from levelscope.runtime.addresses import prefetch, row_address
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import count_ones, inline_kernel, leading_zeros, trailing_zeros, unsigned
+from levelscope.runtime.compiling.instructions import count_ones, leading_zeros, prefetch, row_address, trailing_zeros
+from levelscope.runtime.compiling.kernels import inline_kernel, unsigned
 
 _HALF = 1 << (SLOPE_BITS - 1)
 
@@ -138,7 +138,7 @@ def _test(
         bit, slot = trailing_zeros(bits), unsigned(hits.slots[unsigned(listed)])
         row, is_opaque = row_zero + rays.radius + bit, hits.opaque[unsigned(listed)] >> bit & 1
         bits &= bits - 1
-        next_bits, slot_done = hits.marked[unsigned(listed + 1)], bits == 0
+        next_bits, slot_done = hits.marked[unsigned(listed + 1)], int(bits == 0)
         listed, bits = listed + slot_done, bits | next_bits & -slot_done
 
         # The cell's rays are the ranks from start to stop: parts of two words, and rarely whole ones between.
@@ -146,7 +146,7 @@ def _test(
         step = unsigned(unpack_slot(place)[0])
         start, stop = first_rank[unsigned(row), step], first_rank[unsigned(row + 1), step]
         first_word, last_word = unsigned(start >> 6), unsigned(stop >> 6)
-        from_start, to_stop, one_word = -1 << (start & 63), ~(-1 << (stop & 63)), -(first_word == last_word)
+        from_start, to_stop, one_word = -1 << (start & 63), ~(-1 << (stop & 63)), -int(first_word == last_word)
         in_first, in_last = alive[first_word], alive[last_word]
         low = in_first & in_column[slot, first_word] & from_start & (to_stop | ~one_word)
         high = in_last & in_column[slot, last_word] & to_stop & ~one_word

@@ -11,7 +11,8 @@ from levelscope.lenses.isovist.rays import FACES, RADIAL_UNITS, Rays
 from levelscope.lenses.isovist.sweep import Heading, Hits, sweep, unpack_hit
 from levelscope.model.kinds import PASSABLE, TRANSPARENT
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel, inline_kernel, trailing_zeros, unsigned
+from levelscope.runtime.compiling.instructions import trailing_zeros
+from levelscope.runtime.compiling.kernels import hot_kernel, inline_kernel, unsigned
 from levelscope.space.headspaces import NO_MOVE, is_headspace, move
 
 # The columns of a tally. Ends are those that are not air, and walls the opaque ones. Unstopped rays ran to the radius.

@@ -11,8 +11,8 @@ from levelscope.lenses.isovist.rays import MAX_RADIUS
 from levelscope.model.level import Area, Level
 from levelscope.model.mesh import Mesh
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.runtime.errors import InputError, require_range
-from levelscope.runtime.kernels import hot_kernel
 from levelscope.runtime.notes import setting
 from levelscope.space.headspaces import Survey, nowhere_to_stand, survey
 from levelscope.space.playable import PlayableSpace

@@ -8,7 +8,7 @@ import numpy as np
 from levelscope.lenses.layout.walkways import Walkways
 from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.jumps import root_of
 from levelscope.space.raster import whole
 from levelscope.space.surface import NOWHERE

@@ -8,7 +8,8 @@ import numpy as np
 
 from levelscope.lenses.layout.eyes import OPAQUE, Eyes
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import hot_kernel, trailing_zeros
+from levelscope.runtime.compiling.instructions import trailing_zeros
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.runtime.pool import map_batches
 from levelscope.runtime.progress import task
 from levelscope.space.sight import Occluders, is_clear

@@ -8,8 +8,8 @@ import numpy as np
 from levelscope.model.objects import END, START, Point, squashed
 from levelscope.model.props import MAX_COORDINATE
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.runtime.errors import InputError, unknown
-from levelscope.runtime.kernels import hot_kernel
 from levelscope.runtime.notes import setting
 from levelscope.runtime.wording import place
 from levelscope.space.navgrid import NavGrid

@@ -12,7 +12,8 @@ from levelscope.lenses.layout.sight_graph import BLOCK, BLOCK_BITS, in_batches, 
 from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
-from levelscope.runtime.kernels import count_ones, hot_kernel, trailing_zeros
+from levelscope.runtime.compiling.instructions import count_ones, trailing_zeros
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.runtime.pool import map_batches
 
 MEANINGS = {

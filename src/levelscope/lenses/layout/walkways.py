@@ -9,8 +9,8 @@ import numpy as np
 from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
-from levelscope.runtime.kernels import hot_kernel
-from levelscope.space.jumps import CLIMB, TELEPORT, root_of
+from levelscope.runtime.compiling.kernels import hot_kernel
+from levelscope.space.jumps import TELEPORT, root_of, traits_of
 from levelscope.space.playable import PlayableSpace
 from levelscope.space.raster import whole
 from levelscope.space.routes import push, remove_least
@@ -116,8 +116,9 @@ def walkways_of(space: PlayableSpace) -> Walkways:
     numbers[nodes] = np.arange(len(nodes))
     moves = moves.only((numbers[moves.sources] >= 0) & (numbers[moves.targets] >= 0) & (moves.sources != moves.targets))
     beside, shifts = numbers[surface.moves[nodes]], surface.cells[moves.targets] - surface.cells[moves.sources]
+    is_on_foot = traits_of(moves.kinds).is_on_foot
     for way, shift in enumerate(zip(WAY_X, WAY_Z, strict=True)):
-        steps = moves.only((moves.kinds <= CLIMB) & (shifts == shift).all(axis=1))
+        steps = moves.only(is_on_foot & (shifts == shift).all(axis=1))
         beside[numbers[steps.sources], way] = numbers[steps.targets]
     jumps, first = np.unique(np.sort(numbers[np.stack([moves.sources, moves.targets], 1)]), axis=0, return_index=True)
     lengths = np.where(moves.kinds[first] == TELEPORT, space.body.height, moves.efforts[first])

@@ -45,11 +45,11 @@ function reopenWhenMended(name, signal) {
   connection.addEventListener("restored", () => go(), { signal });
 }
 
-function showCompiling(step) {
-  const words = `This is the first run, so Levelscope is compiling for this machine in the background (${step}). You can start now, but answers are slow until it is done.`;
+function showCompiling(left) {
+  const words = `This is the first run, so Levelscope is compiling for this machine in the background (${left} to go). You can start now, but answers are slow until it is done.`;
   const shown = byId("banner-compiling");
-  if (shown && step) shown.textContent = words;
-  else banner("compiling", step && words, {}, { lasting: true });
+  if (shown && left) shown.textContent = words;
+  else banner("compiling", left && words, {}, { lasting: true });
 }
 
 addEventListener("unhandledrejection", (event) => {

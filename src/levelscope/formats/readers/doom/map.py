@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from levelscope.formats.readers.doom import wad
 from levelscope.formats.readers.doom.doubts import Doubts
 from levelscope.formats.readers.doom.movers import Order, Plane, Planes
 from levelscope.formats.readers.doom.resources import boss_actions
@@ -22,19 +23,7 @@ from levelscope.formats.readers.doom.specials import (
     Special,
     special_of,
 )
-from levelscope.formats.readers.doom.wad import (
-    DEATHMATCH_START,
-    MONSTER,
-    NO_SECTOR,
-    SHOOT,
-    START,
-    USE,
-    WALK,
-    DoomMap,
-    Thing,
-    map_names,
-    read_map,
-)
+from levelscope.formats.readers.doom.wad import DoomMap, Thing
 from levelscope.formats.reading import ReadOptions
 from levelscope.formats.registry import Format, first_bytes
 from levelscope.model.axes import Z_UP
@@ -64,16 +53,17 @@ _OBSTACLES = {*range(25, 34), *range(35, 38), *range(41, 58), 70, *range(73, 79)
 _BIG_TREE = 54
 _HARMFUL, _HEXEN_HARMFUL = {4, 5, 7, 11, 16}, {68, 69, 71, 75, 80, 82, 83, 84, 85, 115, 116}
 _SECRET, _OPENS_LATE = 9, 14
+_ENDS_THE_MAP = 11
 _CLOSET_SECTORS = 12
 
 
 def read(path: Path, options: ReadOptions) -> Level:
-    names = map_names(path)
+    names = wad.map_names(path)
     if not names:
         raise InputError("it holds no map")
     if options.markup.scale not in (None, 1) or options.markup.up == "y":
         raise InputError("a Doom map has its own units and axes, so leave out scale and up")
-    doom_map = read_map(path, (options.entry or 1) - 1)
+    doom_map = wad.read_map(path, (options.entry or 1) - 1)
     with naming(doom_map.name):
         level = _Builder(doom_map).level()
     if len(names) > 1 and options.entry is None:
@@ -90,22 +80,22 @@ class _Builder:
         self._things, self._foot = self._shapes.things, self._shapes.foot
         specials = ((one.line, special_of(one, has_arguments=doom_map.has_arguments)) for one in doom_map.actions)
         self._specials = [
-            (line, special) for line, special in specials if special and doom_map.sectors_of[line, 0] != NO_SECTOR
+            (line, special) for line, special in specials if special and doom_map.sectors_of[line, 0] != wad.NO_SECTOR
         ]
-        used_up = {line for line, special in self._specials if special.activation != WALK and not special.repeats}
+        used_up = {line for line, special in self._specials if special.activation != wad.WALK and not special.repeats}
         self._use_catchers = np.array(
             sorted({one.line for one in doom_map.actions if not one.passes_use} - used_up), np.int64
         )
         bosses = boss_actions(doom_map)
         self._bosses = [(name, special, things) for kind, name, special in bosses if (things := self._things(kind))]
-        lowest_bits = 0xFF if doom_map.has_arguments else 0x1F
+        lowest_bits, self._first_kind = (0xFF, 64) if doom_map.has_arguments else (0x1F, 0)
         self._sector_kinds = doom_map.sector_specials & lowest_bits
-        late = np.flatnonzero(self._sector_kinds == _OPENS_LATE + 64 * doom_map.has_arguments).tolist()
+        late = np.flatnonzero(self._sector_kinds == self._first_kind + _OPENS_LATE).tolist()
         self._timed = [Order(sector, DOOR.motions[0], False) for sector in late]
         self._names: dict[Plane, str] = {order.plane: "door" for order in self._timed}
         lines = [self._timed]
         for line, special in [*self._specials, *((None, special) for _, special, _ in self._bosses)]:
-            lines.append(self._planes.orders(special, line) if special.activation != MONSTER else [])
+            lines.append(self._planes.orders(special, line) if special.activation != wad.MONSTER else [])
             for order in lines[-1]:
                 if special.keys or order.plane not in self._names:
                     self._names[order.plane] = _name_of(order, special)
@@ -116,7 +106,7 @@ class _Builder:
         movers = tuple(self._planes.movers(self._shapes, self._names))
         triggers = (*self._line_triggers(), *self._key_triggers(), *self._boss_triggers(), *self._sector_triggers())
         parts = [*self._shapes.surfaces(self._extents, DOOM_PLAYER.height), *self._obstacles(), *self._movers_at_rest()]
-        starts = self._things(START) or self._things(DEATHMATCH_START)[:1]
+        starts = self._things(wad.START) or self._things(wad.DEATHMATCH_START)[:1]
         exits = sorted((one for one in triggers if one.ends), key=lambda one: one.name != "exit")
         is_harmful = np.isin(self._sector_kinds, list(_HEXEN_HARMFUL if self._map.has_arguments else _HARMFUL))
         is_harmful |= self._map.sector_specials & (0x300 if self._map.has_arguments else 0x60) != 0
@@ -140,7 +130,7 @@ class _Builder:
         """One for each tag."""
         lost: dict[int, Dangling] = {}
         for line, special in self._specials:
-            if not special.tag or special.kind in ("exit", "script") or special.activation == MONSTER:
+            if not special.tag or special.kind in ("exit", "script") or special.activation == wad.MONSTER:
                 continue
             at = self._shapes.middle(line)
             lead = f"Linedef {line} at {Z_UP.place(at)} has the tag {special.tag}"
@@ -189,16 +179,16 @@ class _Builder:
         for line, special in self._specials:
             orders = self._planes.orders(special, line)
             effects, sends_to = self._planes.effects(orders), self._far_end(special, line)
-            if special.activation == MONSTER or not (effects or sends_to or special.kind == "exit"):
+            if special.activation == wad.MONSTER or not (effects or sends_to or special.kind == "exit"):
                 continue
-            action, name = {WALK: ("cross", "line"), USE: ("press", "switch"), SHOOT: ("shoot", "wall")}[
+            action, name = {wad.WALK: ("cross", "line"), wad.USE: ("press", "switch"), wad.SHOOT: ("shoot", "wall")}[
                 special.activation
             ]
             if special.kind == "exit":
                 action, name = "finish", "secret exit" if self._is_secret_exit(line) else "exit"
             elif sends_to:
                 action, name = "teleport", "teleporter"
-            elif special.activation == USE and self._map.sectors_of[line, 1] in {order.sector for order in orders}:
+            elif special.activation == wad.USE and self._map.sectors_of[line, 1] in {order.sector for order in orders}:
                 plane = next(order.plane for order in orders if order.sector == self._map.sectors_of[line, 1])
                 if plane[1] == CEILING or self._names[plane] == "lift":
                     action, name = "open" if plane[1] == CEILING else "call", self._names[plane]
@@ -211,7 +201,7 @@ class _Builder:
                 effects=effects,
                 once=not special.repeats,
                 sends_to=sends_to,
-                is_forced=bool(sends_to and special.repeats and special.activation == WALK and not special.keys),
+                is_forced=bool(sends_to and special.repeats and special.activation == wad.WALK and not special.keys),
                 ends=special.kind == "exit",
                 path=f"linedef {line}",
             )
@@ -223,15 +213,15 @@ class _Builder:
     def _way_to_set_off(self, line: int, special: Special) -> dict[str, Any]:
         (start, end), sides = self._map.ends[line] * (1, -1), self._map.sectors_of[line]
         facing = float(start[1] - end[1]), float(end[0] - start[0])
-        if special.activation == WALK:
-            extents = self._extents[sides[sides != NO_SECTOR]]
+        if special.activation == wad.WALK:
+            extents = self._extents[sides[sides != wad.NO_SECTOR]]
             zone = self._shapes.walls(np.array([line]), extents.min(), extents.max())
             return {
                 "zone": zone,
                 "is_tripwire": True,
                 "facing": facing if special.kind.endswith("teleport") else (0, 0),
             }
-        is_shot = special.activation == SHOOT
+        is_shot = special.activation == wad.SHOOT
         count = 1 if is_shot else math.ceil(math.dist(start, end) / 24) or 1
         x, z = (start + np.outer((np.arange(count) + 0.5) / count, end - start)).T
         floor, ceiling = self._extents[sides[0]]
@@ -303,14 +293,14 @@ class _Builder:
         """Where a monster that waits in a closet may come out."""
         room = self._planes.joined_to(self._shapes.at(monster.x, monster.y))
         for line, special in self._specials:
-            is_its_own = special.activation in (WALK, MONSTER) and self._map.sectors_of[line, 0] in room
+            is_its_own = special.activation in (wad.WALK, wad.MONSTER) and self._map.sectors_of[line, 0] in room
             if is_its_own and len(room) <= _CLOSET_SECTORS and (far_end := self._far_end(special, line)):
                 yield far_end
 
     def _sector_triggers(self) -> Iterator[Trigger]:
         if effects := self._planes.effects(self._timed):
             yield Trigger("wait", "door that opens after five minutes", (0, 0, 0), effects=effects)
-        for sector in np.flatnonzero(self._sector_kinds == 11 + 64 * self._map.has_arguments).tolist():
+        for sector in np.flatnonzero(self._sector_kinds == self._first_kind + _ENDS_THE_MAP).tolist():
             if len(floor := self._shapes.floor(sector, self._map.heights[sector, FLOOR])):
                 middles = floor.mean(axis=1)  # It ends the map only once it has hurt enough, so it bars no way.
                 yield Trigger(
@@ -337,5 +327,5 @@ def _is_wad(path: Path) -> bool:
     return first_bytes(path, 4) in (b"IWAD", b"PWAD")
 
 
-DOOM = Format("doom", (".wad",), read, _is_wad, entries=map_names, up=None, body=DOOM_PLAYER)
+DOOM = Format("doom", (".wad",), read, _is_wad, entries=wad.map_names, up=None, body=DOOM_PLAYER)
 FORMATS = [DOOM]

@@ -141,7 +141,8 @@ class _Reader:
         if kind == _STRING_ARRAY:
             return [self._string() for _ in range(self._whole())]
         if kind in (_ARRAY, _DICTIONARY):
-            items = [self._value(depth + 1) for _ in range((self._whole() & _NONE) * (1 + (kind == _DICTIONARY)))]
+            count = self._whole() & _NONE  # The top bit is a flag.
+            items = [self._value(depth + 1) for _ in range(count if kind == _ARRAY else 2 * count)]
             return items if kind == _ARRAY else dict(zip(map(str, items[::2]), items[1::2], strict=True))
         if kind == _NODE_PATH:
             names, subnames = self._whole(2), self._whole(2) & 0x7FFF

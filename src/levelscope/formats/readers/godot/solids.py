@@ -8,16 +8,7 @@ import numpy as np
 
 from levelscope.formats.readers.godot.project import TRIANGLES, Project, SceneNode
 from levelscope.formats.readers.godot.resources import Resource
-from levelscope.model.shapes import (
-    MAX_CORNERS,
-    convex_hull,
-    placed,
-    placed_shape,
-    polygon_triangles,
-    quads,
-    strip,
-    terrain,
-)
+from levelscope.model import shapes
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 
@@ -47,15 +38,15 @@ def local_matrix(node: SceneNode) -> Array:
 
 
 def _centred(shape: str, *size: float) -> Array:
-    return placed_shape(shape, (0, -size[1] / 2, 0), size)
+    return shapes.placed_shape(shape, (0, -size[1] / 2, 0), size)
 
 
 def _lofted(outline: Array, rings: Array, *, is_closed: bool) -> Array:
     """A solid through [ring, corner, xyz] copies of an outline. Unless it is a closed loop, it gets two caps."""
     onward = np.roll(rings, -1, axis=1)
-    faces = [quads(rings[:-1], onward[:-1], onward[1:], rings[1:])]
+    faces = [shapes.quads(rings[:-1], onward[:-1], onward[1:], rings[1:])]
     if not is_closed:
-        cap = polygon_triangles(outline)
+        cap = shapes.polygon_triangles(outline)
         faces += [rings[0][cap[:, ::-1]], rings[-1][cap]]
     solid = np.concatenate(faces)
     return solid if np.linalg.det(solid).sum() > 0 else solid[:, ::-1]
@@ -94,8 +85,8 @@ def _torus(get: Callable[..., Any], sides: int, ring_sides: int) -> Array:
 
 
 def outline_of(numbers: Array) -> Array:
-    if len(numbers) > 2 * MAX_CORNERS:
-        raise InputError(f"a polygon has more than {MAX_CORNERS:,} corners, which is the limit")
+    if len(numbers) > 2 * shapes.MAX_CORNERS:
+        raise InputError(f"a polygon has more than {shapes.MAX_CORNERS:,} corners, which is the limit")
     return numbers.reshape(-1, 2)
 
 
@@ -117,7 +108,7 @@ def shape_triangles(shape: Resource) -> Array:
             return _drum(radius, radius, get("height", 2))
         case "ConvexPolygonShape3D":
             points = get("points", np.empty(0)).reshape(-1, 3)
-            return convex_hull(
+            return shapes.convex_hull(
                 np.stack([points, np.roll(points, 1, axis=0), points[:1].repeat(len(points), axis=0)], axis=1)
             )
         case "ConcavePolygonShape3D":
@@ -125,11 +116,11 @@ def shape_triangles(shape: Resource) -> Array:
         case "HeightMapShape3D":
             width, depth = get("map_width", 2), get("map_depth", 2)
             heights = get("map_data", np.zeros(4)).reshape(depth, width).T
-            return terrain(heights, ((1 - width) / 2, 0, (1 - depth) / 2), width - 1, depth - 1)
+            return shapes.terrain(heights, ((1 - width) / 2, 0, (1 - depth) / 2), width - 1, depth - 1)
         case "WorldBoundaryShape3D":
             _, up, _, height = get("plane", (0, 1, 0, 0))
             return (
-                terrain(np.full((2, 2), height), (-_ENDLESS / 2, 0, -_ENDLESS / 2), _ENDLESS, _ENDLESS)
+                shapes.terrain(np.full((2, 2), height), (-_ENDLESS / 2, 0, -_ENDLESS / 2), _ENDLESS, _ENDLESS)
                 if up > 0.99
                 else NOTHING
             )
@@ -160,7 +151,7 @@ def mesh_triangles(mesh: Resource) -> Array:
         case "PlaneMesh" | "QuadMesh":
             is_quad = mesh.type == "QuadMesh"
             width, depth = get("size", (1, 1) if is_quad else (2, 2))
-            sheet = terrain(np.zeros((2, 2)), (-width / 2, 0, -depth / 2), width, depth)
+            sheet = shapes.terrain(np.zeros((2, 2)), (-width / 2, 0, -depth / 2), width, depth)
             order = ([1, 2, 0], [0, 1, 2], [0, 2, 1])[get("orientation", 2 if is_quad else 1)]
             return np.array(sheet[..., order] + get("center_offset", 0), float)
     return np.asarray(get(TRIANGLES, NOTHING))
@@ -204,8 +195,8 @@ def _corners(surface: dict[str, Any]) -> Array:
 def curve_points(curve: Resource, dimensions: int = 3) -> Array:
     """Points along a curve, some to each of its stretches."""
     handles = curve.get("_data", {}).get("points", np.empty(0)).reshape(-1, 3, dimensions)
-    if len(handles) > MAX_CORNERS:
-        raise InputError(f"a curve has more than {MAX_CORNERS:,} points, which is the limit")
+    if len(handles) > shapes.MAX_CORNERS:
+        raise InputError(f"a curve has more than {shapes.MAX_CORNERS:,} points, which is the limit")
     t = np.linspace(0, 1, 8, endpoint=False)[:, None]
     stretches = [
         (1 - t) ** 3 * a + 3 * (1 - t) ** 2 * t * (a + out) + 3 * (1 - t) * t**2 * (b + into) + t**3 * b
@@ -221,7 +212,7 @@ def csg_triangles(node: SceneNode, project: Project, world_of: Callable[[SceneNo
     for child in node.children:
         if child.type.startswith("CSG") and child.get("visible", True):
             other, operation = (
-                placed(csg_triangles(child, project, world_of), local_matrix(child)),
+                shapes.placed(csg_triangles(child, project, world_of), local_matrix(child)),
                 child.get("operation", _UNION),
             )
             solid = _combined(solid, other, operation, child.name) if len(solid) else other
@@ -309,4 +300,4 @@ def shape_outlines(shape: Resource) -> list[Array]:
 
 
 def strips(segments: Array) -> list[Array]:
-    return [strip(start, end) for start, end in segments if (start != end).any()]
+    return [shapes.strip(start, end) for start, end in segments if (start != end).any()]

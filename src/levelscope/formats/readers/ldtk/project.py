@@ -19,19 +19,9 @@ from levelscope.formats.references import referenced
 from levelscope.formats.registry import Format, first_bytes
 from levelscope.formats.settings.markup import Markup
 from levelscope.formats.text import read_text
+from levelscope.formats.understand import vocabulary
 from levelscope.formats.understand.ledger import Ledger
 from levelscope.formats.understand.view import WALL_HEIGHT, Signs, flat_level, foot_on_map, without_ground
-from levelscope.formats.understand.vocabulary import (
-    FLOORS,
-    LIFT,
-    MARKS,
-    OPEN_GROUND,
-    PLATFORMS,
-    has_word,
-    named_solid,
-    role_in,
-    volume_in,
-)
 from levelscope.model.appearance import Sprites
 from levelscope.model.level import Level
 from levelscope.model.objects import is_role
@@ -141,7 +131,7 @@ class _World:
         corners, east = [np.zeros(2)] * len(self.levels), None
         for (*_, listed_as), numbers in groups.items():
             for number in numbers:
-                given = [self.levels[number][axis] * (listed_as is None) for axis in ("worldX", "worldY")]
+                given = [self.levels[number][axis] if listed_as is None else 0 for axis in ("worldX", "worldY")]
                 corners[number] = np.array(given) / self.cell
             shift = 0 if east is None else np.ceil(east + _GAP - min(corners[number][0] for number in numbers))
             for number in numbers:
@@ -193,7 +183,10 @@ class _World:
         self.signs.read_names(self.names)
         for layer in level["layerInstances"]:
             tiles = len(layer["gridTiles"]) + len(layer["autoLayerTiles"])
-            if has_word(layer["__identifier"], FLOORS - {"ground", "terrain"}) and tiles > 0.5 * (~solid).sum():
+            if (
+                vocabulary.has_word(layer["__identifier"], vocabulary.FLOORS - {"ground", "terrain"})
+                and tiles > 0.5 * (~solid).sum()
+            ):
                 self.signs.above.append(f"the floor of its layer {layer['__identifier']}")
 
     def _grids(self, level: Entry, is_side: bool, ledger: Ledger) -> Iterator[tuple[str, str, Array, float, Array]]:
@@ -238,13 +231,13 @@ class _World:
         if (fill := ledger.stated_fill(names)) is not None:
             return fill
         for name in names:
-            volume, is_solid = volume_in(name), named_solid(name, is_side=is_side)
+            volume, is_solid = vocabulary.volume_in(name), vocabulary.named_solid(name, is_side=is_side)
             if volume and (is_side or volume == "deadly"):
                 ledger.state(name, volume, Source.GUESS, "its name")
                 return volume
             if volume == "water":  # From above, it blocks if its layer does.
                 continue
-            if volume or is_solid is not None or has_word(name, OPEN_GROUND):
+            if volume or is_solid is not None or vocabulary.has_word(name, vocabulary.OPEN_GROUND):
                 return "solid" if not volume and ledger.solidity([name], {}, is_side=is_side) else ""
         return ""
 
@@ -256,16 +249,16 @@ class _World:
                 low = origin + np.array(entity["px"]) / self.cell - size * entity["__pivot"]
                 fields = {field["__identifier"]: self._plain(field["__value"]) for field in entity["fieldInstances"]}
                 is_solid = self.ledger.solidity([name], fields)
-                is_solid = has_word(name, PLATFORMS) if is_solid is None else is_solid
+                is_solid = vocabulary.has_word(name, vocabulary.PLATFORMS) if is_solid is None else is_solid
                 box = boxes(np.insert(low, 1, 0)[None], np.insert(low + size, 1, WALL_HEIGHT if is_solid else 1)[None])
                 traits = {"solid"} if is_solid else {"passable", "see_through"}
-                traits |= {"region"} if has_word(name, MARKS) else set()
+                traits |= {"region"} if vocabulary.has_word(name, vocabulary.MARKS) else set()
                 tags = [*tags_in(fields), *filter(is_role, entity.get("__tags", []))]
                 node = Node(
                     name, box, tags=tags, traits=traits, is_whole=True, properties=fields, id=entity.get("iid", "")
                 )
                 node.editor_path = f"{level['identifier']}/{name}"
-                if has_word(name, PLATFORMS) or role_in(name) == LIFT:
+                if vocabulary.has_word(name, vocabulary.PLATFORMS) or vocabulary.role_in(name) == vocabulary.LIFT:
                     node.path = _path_in(fields, np.array(entity["__grid"]), layer["__gridSize"] / self.cell)
                 yield node
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.kernels import hot_kernel
 
 _OUTSIDE_PALETTE = "a block is not in the palette"
 

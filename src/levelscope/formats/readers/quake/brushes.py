@@ -26,7 +26,6 @@ class Brush(NamedTuple):
     distances: Array
     textures: list[str]
     triangles: Array
-    face_of: Array  # by triangle
 
     def placed(self, matrix: Array, offset: Array) -> "Brush":
         normals = self.normals @ np.linalg.inv(matrix)
@@ -108,7 +107,7 @@ def read_entities(text: str) -> list[Entity]:
     for owner, first, count, solid in zip(owners, firsts, counts, _solids(normals, distances, firsts), strict=False):
         if len(solid[0]):
             faces = slice(first, first + count)
-            owner.brushes.append(Brush(normals[faces], distances[faces], textures[faces], *solid))
+            owner.brushes.append(Brush(normals[faces], distances[faces], textures[faces], solid))
     return entities
 
 
@@ -128,22 +127,22 @@ def _planes(points: list[list[str]], firsts: Array, starts: list[int]) -> tuple[
     return normals, (normals * corners[:, 1]).sum(axis=1)
 
 
-def _solids(normals: Array, distances: Array, firsts: Array) -> list[tuple[Array, Array]]:
-    """The triangles of each brush, and each one's face. A brush that closes no space has none."""
+def _solids(normals: Array, distances: Array, firsts: Array) -> list[Array]:
+    """The triangles of each brush. A brush that closes no space has none."""
     counts = np.diff(firsts)
-    solids = [(np.empty((0, 3, 3)), np.empty(0, np.int64))] * len(counts)
+    solids = [np.empty((0, 3, 3))] * len(counts)
     for count in np.unique(counts[counts >= 4]).tolist():
         alike = np.flatnonzero(counts == count)
         for some in np.array_split(alike, min(len(alike) * count**3 // _AT_ONCE + 1, len(alike))):
             faces = firsts[some, None] + np.arange(count)
-            triangles, brush, face = _triangles(normals[faces], distances[faces])
+            triangles, brush = _triangles(normals[faces], distances[faces])
             edges = np.searchsorted(brush, np.arange(len(some) + 1))
             for number, start, stop in zip(some, edges, edges[1:], strict=False):
-                solids[number] = triangles[start:stop], face[start:stop]
+                solids[number] = triangles[start:stop]
     return solids
 
 
-def _triangles(normals: Array, distances: Array) -> tuple[Array, Array, Array]:
+def _triangles(normals: Array, distances: Array) -> tuple[Array, Array]:
     """Two faces meet in a line, which the other planes cut to an edge. A face is a fan over its edges."""
     own, other = normals[:, :, None], normals[:, None]
     ways = np.cross(own, other)
@@ -169,4 +168,4 @@ def _triangles(normals: Array, distances: Array) -> tuple[Array, Array, Array]:
     hubs = starts[brush, face, is_edge.argmax(axis=2)[brush, face]]
     triangles = np.stack([hubs, starts[brush, face, edge], stops[brush, face, edge]], axis=1).round(4)
     has_area = np.linalg.norm(np.cross(triangles[:, 1] - hubs, triangles[:, 2] - hubs), axis=1) > 0.1
-    return triangles[has_area], brush[has_area], face[has_area]
+    return triangles[has_area], brush[has_area]

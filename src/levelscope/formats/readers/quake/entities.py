@@ -402,7 +402,8 @@ class Wires:
 
     def _far_end(self, teleporter: Entity) -> Array | None:
         ends = self._targets(teleporter)
-        return origin_of(ends[0]) + FEET + (0, 27 * (ends[0].kind == "info_teleport_destination"), 0) if ends else None
+        rise = 27 if ends and ends[0].kind == "info_teleport_destination" else 0  # The game lifts these.
+        return origin_of(ends[0]) + FEET + (0, rise, 0) if ends else None
 
     def _brush_triggers(self, entity: Entity, bounds: Array) -> Iterator[Trigger]:
         kind, at, is_named = entity.kind, _foot(bounds), "targetname" in entity.keys

@@ -12,14 +12,8 @@ import numpy as np
 from levelscope.formats.building import require_triangle_count
 from levelscope.formats.nodes import Node, tags_in
 from levelscope.formats.readers.extrude import tile_body, tile_boxes
-from levelscope.formats.readers.tiled.files import (
-    Entry,
-    Files,
-    project_patterns,
-    properties_of,
-    require_tile_count,
-    tile_blocks,
-)
+from levelscope.formats.readers.tiled import files
+from levelscope.formats.readers.tiled.files import Entry, Files
 from levelscope.formats.readers.tiled.outlines import TILE_BITS, Tile, Tilesets, fills_cell, outlines_of, with_template
 from levelscope.formats.readers.tiled.sprites import MAX_SPRITES, TiledSprites
 from levelscope.formats.reading import ReadOptions
@@ -65,7 +59,7 @@ def read(path: Path, options: ReadOptions) -> Level:
         level,
         details={"bounds": level.details["bounds"], "guesses": guesses} | tiled.details,
         files=tuple(tiled.files.read),
-        sought=tuple(project_patterns(path)),
+        sought=tuple(files.project_patterns(path)),
         remarks=tuple(remarks),
     )
     if has_walls or "*" in markup.traits.get("passable", ()):
@@ -106,7 +100,7 @@ class _Map:
         self.signs.read_names(
             [
                 *names,
-                *properties_of(self._map),
+                *files.properties_of(self._map),
                 *(node.kind for node in nodes),
                 *(tag for node in things for tag in node.tags),
             ]
@@ -138,7 +132,7 @@ class _Map:
 
     def _own_properties(self, entry: Entry, kind: str) -> dict[str, Any]:
         """Tiled saves only the values that differ from those of the class."""
-        return self._defaults.get(kind, {}) | properties_of(entry)
+        return self._defaults.get(kind, {}) | files.properties_of(entry)
 
     def _solidity(self, properties: dict[str, Any], names: list[str], otherwise: bool | None) -> bool | None:
         is_static = self._is_side and str(properties.get("bodyType")).lower() == "static"
@@ -184,7 +178,7 @@ class _Map:
                 yield from self._flattened(layer, is_solid, shifted)
 
     def _tile_nodes(self) -> Iterator[Node]:
-        layers = [(*found, tile_blocks(found[0])) for found in self._layers if found[0]["type"] == "tilelayer"]
+        layers = [(*found, files.tile_blocks(found[0])) for found in self._layers if found[0]["type"] == "tilelayer"]
         corner, shape = self._extent([(offset, blocks) for _, _, offset, blocks in layers])
         drawn, walls, screens = np.zeros((3, *shape), np.bool_)
         classes: dict[str, Array] = {}
@@ -233,13 +227,15 @@ class _Map:
         for kind, chosen in classes.items():
             is_tagged = is_role(kind) or self._markup.tags_of(kind)
             is_scenery = has_word(kind, SOLIDS | FLOORS) or chosen.sum() > 0.1 * drawn.sum()
-            yield from _clumps(kind, chosen, walls, origin) if is_tagged or not is_scenery else [_mention(kind)]
+            yield from (
+                _connected_groups(kind, chosen, walls, origin) if is_tagged or not is_scenery else [_mention(kind)]
+            )
 
     def _volumes(self, layer: Entry, grid: Array, used: list[int]) -> Iterator[tuple[str, Array]]:
         """The ladders, water and the like among a layer's tiles. From above, only the side file can say so."""
 
         def role_of(entry: Entry, *names: str) -> str:
-            flags = [name for name, value in properties_of(entry).items() if is_true(value)]
+            flags = [name for name, value in files.properties_of(entry).items() if is_true(value)]
             stated = [trait for name in names for trait in VOLUMES if trait in self._markup.traits_of(name)]
             guessed = filter(None, map(volume_in, [*flags, *names] if self._is_side else []))
             is_settled = any(self._markup.traits_of(name) & {"solid", "passable"} for name in names)
@@ -262,7 +258,7 @@ class _Map:
         if not corners or str(self._map.get("infinite")).lower() not in ("1", "true"):
             corners += [np.zeros(2), np.array(self.details["size"], float)]
         width, height = (int(side) for side in np.ptp(corners, axis=0))
-        require_tile_count(width, height)
+        files.require_tile_count(width, height)
         return np.min(corners, axis=0), (height, width)
 
     def _object_nodes(self) -> Iterator[Node]:
@@ -277,7 +273,7 @@ class _Map:
         number = int(entry.get("gid", 0)) & TILE_BITS
         tile, name = tiles[number], str(entry.get("name", ""))
         kind = _class_of(entry) or _class_of(tile.entry)
-        properties = self._own_properties(tile.entry, kind) | properties_of(entry)
+        properties = self._own_properties(tile.entry, kind) | files.properties_of(entry)
         tags = [*([kind] if kind else []), *tags_in(properties)]
         tags += [
             text
@@ -315,7 +311,7 @@ def _mention(name: str) -> Node:
     return Node("", kind=name, traits={"ground"})
 
 
-def _clumps(kind: str, chosen: Array, walls: Array, origin: Array) -> Iterator[Node]:
+def _connected_groups(kind: str, chosen: Array, walls: Array, origin: Array) -> Iterator[Node]:
     """An object for each group of touching tiles of one class."""
     from scipy.ndimage import find_objects, label
 

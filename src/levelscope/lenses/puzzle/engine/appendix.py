@@ -1,12 +1,9 @@
 """Arrays of any length that follow a record in memory, so that a kernel still takes all of them as one pointer."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, cast
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
-from numba import from_dtype, types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from levelscope.lenses.puzzle.engine.keys import Record
 from levelscope.runtime.arrays import Array
@@ -35,22 +32,3 @@ def with_appendix(layout: np.dtype[Any], arrays: Mapping[str, Array | int]) -> R
 def appended(record: Record, name: str, element: Any, count: int) -> Array:
     """For Python, a view of one of the arrays."""
     return np.frombuffer(record.base.view(np.uint8), element, count, int(record[f"{name}_at"]))
-
-
-def appendix_reader(name: str, element: Any) -> Callable[[Record], Array]:
-    """For kernels, a function from a record to one of its arrays. That has no length, so no index wraps around."""
-    kind = types.Array(from_dtype(np.dtype(element)), 1, "C")
-
-    def typed(_context: Any, record: Any) -> Any:
-        def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-            field = cgutils.get_record_member(builder, arguments[0], record.offset(f"{name}_at"), cgutils.intp_t)
-            array, size = context.make_array(kind)(context, builder), cgutils.intp_t(np.dtype(element).itemsize)
-            data = cgutils.pointer_add(builder, arguments[0], builder.load(field), array.data.type)
-            context.populate_array(
-                array, data=data, shape=[cgutils.intp_t(0)], strides=[size], itemsize=size, meminfo=None
-            )
-            return array._getvalue()
-
-        return kind(record), generate
-
-    return cast(Callable[[Record], Array], intrinsic(typed))

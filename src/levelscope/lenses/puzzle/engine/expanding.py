@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.calling import address_of, call_at, hot_kernel, smaller
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record
-from levelscope.runtime.addresses import row_address, set_word, word_at
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.compiling.instructions import address_of, call_at, row_address, set_word, word_at
+from levelscope.runtime.compiling.kernels import scalar_kernel
 
 SHORTEST = 0  # The purpose that needs consistent bounds.
 GUIDING = 1  # Any guess will do for a bound.
@@ -64,7 +64,7 @@ def new_rows(board: Record, states: int) -> Array:
     return np.empty((states * board["move_count"], board["words"] + 2), np.int64)
 
 
-@hot_kernel
+@scalar_kernel
 def expand(board: Record, batch: Array, states: int, rows: Array) -> int:
     """Fill `rows` with the children of the first states of the batch. Returns how many."""
     count, key_bytes, most = 0, 8 * board.words, MAX_BOUND if board.purpose == SHORTEST else HOPELESS
@@ -76,6 +76,6 @@ def expand(board: Record, batch: Array, states: int, rows: Array) -> int:
             after_key = row_address(rows, child) + key_bytes
             bound = word_at(after_key + 8)
             set_word(after_key, origin)
-            set_word(after_key + 8, (origin >> 32) + smaller(bound, most))
+            set_word(after_key + 8, (origin >> 32) + min(bound, most))
             child += 1
     return count

@@ -5,15 +5,14 @@ from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.calling import hot_kernel
 from levelscope.lenses.puzzle.engine.expanding import GUIDING, MAPPING, expand, header_of, new_rows
 from levelscope.lenses.puzzle.engine.keys import Record, copy_words, hash_at, same_key
 from levelscope.lenses.puzzle.engine.search import Pace
 from levelscope.lenses.puzzle.graph import StateGraph
-from levelscope.runtime.addresses import row_address
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
-from levelscope.runtime.kernels import unsigned
+from levelscope.runtime.compiling.instructions import row_address
+from levelscope.runtime.compiling.kernels import scalar_kernel, unsigned
 
 
 class CompiledGraph(StateGraph):
@@ -66,7 +65,7 @@ class CompiledGraph(StateGraph):
         return numbers
 
 
-@hot_kernel
+@scalar_kernel
 def _number(table: Array, states: Array, count: int, rows: Array, depth: int, numbers: Array) -> int:
     """Look up or add each row, whose last word is its depth plus its estimate. Returns the new count of states."""
     words, mask = states.shape[1] - 1, len(table) - 1
@@ -84,7 +83,7 @@ def _number(table: Array, states: Array, count: int, rows: Array, depth: int, nu
     return count
 
 
-@hot_kernel
+@scalar_kernel
 def _count_bytes(counts: Array, states: Array, least: Array) -> None:
     """Add one to the count of each byte of each key, by its place and the estimate. Note each state's least count."""
     words = states.shape[1] - 1

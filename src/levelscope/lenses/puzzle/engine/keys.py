@@ -4,10 +4,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.calling import inline_kernel
-from levelscope.runtime.addresses import set_word, word_at
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import unsigned
+from levelscope.runtime.compiling.instructions import set_word, word_at
+from levelscope.runtime.compiling.kernels import inline_kernel, unsigned
 
 # A NumPy record. Kernels pass it as one pointer, where a tuple of arrays would be copied at each call.
 Record: TypeAlias = Any

@@ -11,10 +11,10 @@ for the last three octal digits of each parent's number, which is enough for `tr
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel, smaller
 from levelscope.lenses.puzzle.engine.expanding import MAX_BOUND
 from levelscope.lenses.puzzle.engine.keys import Record, copy_at, hash_at, is_same_at
-from levelscope.runtime.addresses import (
+from levelscope.runtime.arrays import Array
+from levelscope.runtime.compiling.instructions import (
     half_word_at,
     prefetch,
     row_address,
@@ -22,7 +22,7 @@ from levelscope.runtime.addresses import (
     set_word,
     word_at,
 )
-from levelscope.runtime.arrays import Array
+from levelscope.runtime.compiling.kernels import inline_kernel, scalar_kernel
 
 PAGE = 128  # Waiting rows are kept in pages of this many. A page begins with the offset of the next in its list.
 LAYERS = MAX_BOUND + 2  # The current layer and those ahead of it, as a ring.
@@ -60,7 +60,7 @@ def clear(store: Record, layer: int) -> None:
         set_word(store.layer_starts + 8 * ring, 0)
 
 
-@hot_kernel
+@scalar_kernel
 def make_room(store: Record, to_admit: int, to_file: int) -> bool:
     """Returns False if the search is past its limit on memory, or if a part needs more than its size."""
     states, slots = store.admitted + to_admit, store.slot_count or _FIRST_SLOTS
@@ -130,7 +130,7 @@ def find_slot(store: Record, key: int, mixed: int, slot: int) -> int:
         slot += 1
 
 
-@hot_kernel
+@scalar_kernel
 def file_rows(store: Record, rows: Array, count: int) -> None:
     """Make each child wait in its layer. Once the goal is known, only the current layer matters."""
     key_bytes, row_bytes, pages = store.key_bytes, store.row_bytes, store.pages
@@ -158,13 +158,13 @@ def file_rows(store: Record, rows: Array, count: int) -> None:
         store.waiting[ring] += 1
 
 
-@hot_kernel
+@scalar_kernel
 def admit(store: Record, batch: Array, most: int) -> int:
     """Take up to `most` rows from the current layer. Those that are new go into the batch too. Returns how many."""
     ring, first = store.layer & (LAYERS - 1), store.admitted
     while most and store.waiting[ring]:
         page, held = store.top_page[ring], (store.waiting[ring] - 1 & PAGE - 1) + 1
-        taken = smaller(held, most)
+        taken = min(held, most)
         _admit_rows(store, store.pages + page + 8 + (held - taken) * store.row_bytes, taken, batch, first)
         store.waiting[ring] -= taken
         most -= taken

@@ -34,7 +34,7 @@ export class Review {
       list(findings, (index) => `${index + 1}`),
       folded(`The route, in ${counted(route.length, "step")}`, list(route.map((step) => ({ ...step, severity: "route" })), (index) => `${index + 1}`)),
       folded(counted(facts.length, "fact"), list(facts, (index) => String.fromCharCode(97 + index)), !findings.length),
-      notes(found.notes), this.marked);
+      found.notes.map(({ words, spot }) => h("p.note", { onclick: spot && (() => world.goTo(spot, "")) }, words)), this.marked);
     world.showEnds({ start: found.start });
     this.#mark();
   }

@@ -7,21 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from levelscope.lenses.puzzle.engine.appendix import appended, with_appendix
-from levelscope.lenses.puzzle.engine.calling import address_of
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record
-from levelscope.lenses.puzzle.games.puzzlescript import turns
-from levelscope.lenses.puzzle.games.puzzlescript.layout import (
-    ARRAYS,
-    CHANCE,
-    CHECKPOINT,
-    DICE,
-    LINE,
-    MAX_KEY_WORDS,
-    RESTART,
-    TABLES,
-    UNSETTLED,
-    WON,
-)
+from levelscope.lenses.puzzle.games.puzzlescript import layout, turns
 from levelscope.lenses.puzzle.games.puzzlescript.matching import RUNS
 from levelscope.lenses.puzzle.games.puzzlescript.objects import numbers_in
 from levelscope.lenses.puzzle.games.puzzlescript.relevance import View, playing_view, whole_view
@@ -33,14 +20,15 @@ from levelscope.lenses.puzzle.games.puzzlescript.tables import ALWAYS, Tables, a
 from levelscope.lenses.puzzle.games.puzzlescript.winning import list_players
 from levelscope.model.puzzles import Cell
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.compiling.instructions import address_of
 from levelscope.runtime.errors import InputError
 
 Key = tuple[int, ...]
 
 _MAX_MATCHES = 1 << 20  # Of the brackets with an ellipsis in one rule.
 _UNDECIDED = {
-    CHANCE: "this rule's randomness affects play, so the level cannot be solved, only played",
-    UNSETTLED: "the rules were still at work here after 100 million steps of one move, and may never settle",
+    layout.CHANCE: "this rule's randomness affects play, so the level cannot be solved, only played",
+    layout.UNSETTLED: "the rules were still at work here after 100 million steps of one move, and may never settle",
 }
 
 
@@ -71,25 +59,27 @@ class Board:
         has_place = is_replaceable[objects]
         key_bits = int(has_place.sum(axis=(1, 2)) @ arrays["layers"]["bits"])
         sizes, lengths = _dimensions(program, objects.shape, key_bits)
-        zeros = {name: lengths[name] * kind.itemsize for name, kind in ARRAYS.items()}
+        zeros = {name: lengths[name] * kind.itemsize for name, kind in layout.ARRAYS.items()}
         self.record: Record = with_appendix(turns.BOARD, arrays | zeros)
         for name, number in (numbers | sizes).items():
             self.record[name] = number
         lay_out(self.record, objects, has_place)
         self._key = appended(self.record, "key", np.int64, int(self.record["words"]))
-        self._slots = appended(self.record, "slots", ARRAYS["slots"], lengths["slots"])
-        self._rules = appended(self.record, "rules", TABLES["rules"], len(program.rules))
+        self._slots = appended(self.record, "slots", layout.ARRAYS["slots"], lengths["slots"])
+        self._rules = appended(self.record, "rules", layout.TABLES["rules"], len(program.rules))
         self._cells = np.empty((objects[0].size, 2), np.int64)
         self.as_drawn: Key = tuple(self._key.tolist())
-        self.fits_a_search = len(self._key) <= MAX_KEY_WORDS
+        self.fits_a_search = len(self._key) <= layout.MAX_KEY_WORDS
 
     def for_search(self) -> Record:
         """The record, with the state at the level's start."""
         if not self.fits_a_search:
-            raise InputError(f"the level is too large to solve: a state is past the limit of {8 * MAX_KEY_WORDS} bytes")
+            raise InputError(
+                f"the level is too large to solve: a state is past the limit of {8 * layout.MAX_KEY_WORDS} bytes"
+            )
         start = self.play(self.as_drawn, turns.START)
         self.record["play_address"] = address_of(turns.play, self.record, self._key, turns.START)
-        self.record["start_bound"] = HOPELESS if start is None else 0 if start[0] & WON else 1
+        self.record["start_bound"] = HOPELESS if start is None else 0 if start[0] & layout.WON else 1
         self.record["start"][: len(self._key)] = as_searched(start or self.as_drawn)
         return self.record
 
@@ -102,12 +92,12 @@ class Board:
         if result == turns.LOST:
             return None
         first, *rest = self._key.tolist()
-        return (first | WON if result == turns.FINISHED else first, *rest)
+        return (first | layout.WON if result == turns.FINISHED else first, *rest)
 
     def why_undecided(self) -> str:
         """Empty if every move so far was decided."""
         undecided = int(self.record["undecided"])
-        return at_line(undecided & LINE, _UNDECIDED[undecided & ~LINE]) if undecided else ""
+        return at_line(undecided & layout.LINE, _UNDECIDED[undecided & ~layout.LINE]) if undecided else ""
 
     def require_an_end_to_again(self) -> None:
         """For a level that is lost at its start."""
@@ -126,7 +116,7 @@ class Board:
 
 def as_searched(key: Key) -> Key:
     """To a search, all won states are one."""
-    return (WON, *[0] * (len(key) - 1)) if key[0] & WON else key
+    return (layout.WON, *[0] * (len(key) - 1)) if key[0] & layout.WON else key
 
 
 @lru_cache(maxsize=64)
@@ -144,7 +134,7 @@ def _tables_in_view(
     has_dice = has_dice and any(_rolls(program, number) for number in view.rules)
     arrays["dice"] = _dice() if has_dice else np.empty(0)
     commands = np.bitwise_or.reduce(rules["commands"][view.rules])
-    keeps_checkpoint = bool(commands & CHECKPOINT and (commands & RESTART or is_whole))
+    keeps_checkpoint = bool(commands & layout.CHECKPOINT and (commands & layout.RESTART or is_whole))
     numbers = {"has_dice": has_dice, "hides_changes": view.hides_changes, "keeps_checkpoint": keeps_checkpoint}
     is_replaceable = bit_rows([view.replaceable], len(view.stand_ins))[0]
     return _InView(arrays, tables.numbers | numbers, is_replaceable, set(rules["line"][view.rules].tolist()))
@@ -186,7 +176,7 @@ def _rolls(program: Program, number: int) -> bool:
 
 @cache
 def _dice() -> Array:
-    return np.random.default_rng(0).random(DICE)
+    return np.random.default_rng(0).random(layout.DICE)
 
 
 def _dimensions(program: Program, shape: Sequence[int], key_bits: int) -> tuple[dict[str, int], dict[str, int]]:

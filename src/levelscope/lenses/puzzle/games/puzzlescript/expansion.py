@@ -9,17 +9,10 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from levelscope.lenses.puzzle.games.puzzlescript import syntax
 from levelscope.lenses.puzzle.games.puzzlescript.objects import Objects
 from levelscope.lenses.puzzle.games.puzzlescript.sections import mistake
-from levelscope.lenses.puzzle.games.puzzlescript.syntax import (
-    DIRECTION_SETS,
-    GAP,
-    RELATIVE,
-    Cell,
-    Item,
-    Side,
-    WrittenRule,
-)
+from levelscope.lenses.puzzle.games.puzzlescript.syntax import Cell, Item, Side, WrittenRule
 from levelscope.runtime.errors import InputError
 
 MAX_VARIANTS = 65_536  # Of all a game's rules together.
@@ -30,7 +23,7 @@ _TURNED = {
     "down": {"^": "right", "v": "left", "<": "up", ">": "down"},
     "left": {"^": "down", "v": "up", "<": "right", ">": "left"},
 }
-_MOVEMENT_SETS = DIRECTION_SETS | {"moving": (*DIRECTION_SETS["orthogonal"], "action")}
+_MOVEMENT_SETS = syntax.DIRECTION_SETS | {"moving": (*syntax.DIRECTION_SETS["orthogonal"], "action")}
 _REVERSED = {"up": "down", "left": "right"}
 
 
@@ -45,10 +38,10 @@ class Variant(NamedTuple):
 def expand(rule: WrittenRule, objects: Objects) -> Iterator[Variant]:
     left = _with_plain_names(rule.left, objects)
     right = _with_plain_names(_without_repeated_absences(rule), objects)
-    is_relative = any(item.modifier in RELATIVE for cells in (*left, *right) for cell in cells for item in cell)
+    is_relative = any(item.modifier in syntax.RELATIVE for cells in (*left, *right) for cell in cells for item in cell)
     for direction in rule.directions if is_relative or is_directed(rule) else rule.directions[:1]:
         # With no ellipsis, a rule that reads up or left is the same one written backwards.
-        is_reversed = direction in _REVERSED and not any(GAP in cells for cells in left)
+        is_reversed = direction in _REVERSED and not any(syntax.GAP in cells for cells in left)
         sides = (_turned(side, direction, is_reversed) for side in (left, right))
         turned = Variant(_REVERSED[direction] if is_reversed else direction, *sides)
         for moving in _with_each_movement(turned, rule.line):
@@ -81,7 +74,7 @@ def _with_plain_names(side: Side, objects: Objects) -> Side:
             later += [Item(modifier, member) for member in members[1:] if kind == "aggregate"]
         return (*first, *later)
 
-    return [[cell if cell == GAP else plain(cell) for cell in cells] for cells in side]
+    return [[cell if cell == syntax.GAP else plain(cell) for cell in cells] for cells in side]
 
 
 def _turned(side: Side, direction: str, is_reversed: bool) -> tuple[Cell, ...]:
@@ -106,7 +99,7 @@ def too_many_variants(line: int) -> InputError:
 def _with_each_movement(variant: Variant, line: int) -> Iterator[Variant]:
     """A word such as `moving` on the right means what it did in that cell, for that object, or else anywhere."""
     along, across = ("horizontal", "vertical") if variant.direction in ("left", "right") else ("vertical", "horizontal")
-    sets = _MOVEMENT_SETS | {"parallel": DIRECTION_SETS[along], "perpendicular": DIRECTION_SETS[across]}
+    sets = _MOVEMENT_SETS | {"parallel": syntax.DIRECTION_SETS[along], "perpendicular": syntax.DIRECTION_SETS[across]}
     cells = reversed(list(enumerate(variant.left)))
     found = list(dict.fromkeys((place, item) for place, cell in cells for item in cell if item.modifier in sets))
     sources = {key: index for index, key in enumerate(found)}
@@ -129,7 +122,7 @@ def _with_each_object(variant: Variant, objects: Objects, line: int) -> Iterator
     """A property must be chosen if it lies on several layers, or if the right side puts it in another cell."""
 
     def properties(side: Sequence[Cell]) -> list[tuple[int, Item]]:
-        items = ((place, item) for place, cell in enumerate(side) if cell != GAP for item in cell)
+        items = ((place, item) for place, cell in enumerate(side) if cell != syntax.GAP for item in cell)
         return [
             (place, item)
             for place, item in items

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.appendix import appendix_fields, appendix_reader
+from levelscope.lenses.puzzle.engine.appendix import appendix_fields
 from levelscope.lenses.puzzle.engine.keys import Record
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.compiling.instructions import array_reader
 
 INSIDE = 0  # The plane of the level's own cells.
 WON = 1  # This bit of a key's first word.
@@ -92,7 +93,7 @@ FIELDS = np.dtype([*((name, "i8") for name in _NUMBERS), *appendix_fields(TABLES
 
 
 def _reader(name: str) -> Callable[[Record], Array]:
-    return appendix_reader(name, (TABLES | ARRAYS)[name])
+    return array_reader(f"{name}_at", (TABLES | ARRAYS)[name])
 
 
 blocks_of, rules_of, gates_of, brackets_of, runs_of = map(_reader, ("blocks", "rules", "gates", "brackets", "runs"))

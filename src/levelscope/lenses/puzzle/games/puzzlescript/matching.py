@@ -2,23 +2,12 @@
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel
 from levelscope.lenses.puzzle.engine.keys import Record
-from levelscope.lenses.puzzle.games.puzzlescript.layout import (
-    INSIDE,
-    anchors_of,
-    brackets_of,
-    counts_of,
-    gates_of,
-    matches_of,
-    planes_of,
-    runs_of,
-    sorting_of,
-    terms_of,
-)
+from levelscope.lenses.puzzle.games.puzzlescript import layout
 from levelscope.lenses.puzzle.games.puzzlescript.rules import DOWN, LEFT, RIGHT, UP
 from levelscope.lenses.puzzle.games.puzzlescript.slots import is_in
-from levelscope.runtime.kernels import trailing_zeros
+from levelscope.runtime.compiling.instructions import trailing_zeros
+from levelscope.runtime.compiling.kernels import inline_kernel, scalar_kernel
 
 RUNS = 3  # The most that a bracket has, and so the numbers in a match.
 
@@ -35,10 +24,10 @@ def empty_gate(board: Record, rule: Record) -> int:
     """A plane that the rule needs and that has no cell in it, or else INSIDE."""
     gate = rule.first_gate
     while gate < rule.end_gate:
-        if not counts_of(board)[gates_of(board)[gate]]:
-            return int(gates_of(board)[gate])
+        if not layout.counts_of(board)[layout.gates_of(board)[gate]]:
+            return int(layout.gates_of(board)[gate])
         gate += 1
-    return INSIDE
+    return layout.INSIDE
 
 
 @inline_kernel
@@ -46,9 +35,9 @@ def find_matches(board: Record, rule: Record) -> bool:
     """List each bracket's matches, and set it to its first. Returns whether all have some."""
     count, step = 0, step_of(board, rule.direction)
     for number in range(rule.first_bracket, rule.end_bracket):
-        bracket = brackets_of(board)[number]
+        bracket = layout.brackets_of(board)[number]
         first = count
-        count = _scan(board, runs_of(board)[bracket.first_run], step, first)
+        count = _scan(board, layout.runs_of(board)[bracket.first_run], step, first)
         if count - first > 1 and rule.direction & (LEFT | RIGHT):
             _sort_by_rows(board, first, count)
         if count > first and bracket.end_run - bracket.first_run > 1:
@@ -62,7 +51,7 @@ def find_matches(board: Record, rule: Record) -> bool:
 @inline_kernel
 def _hits(board: Record, run: Record, step: int, word: int) -> int:
     """One word of the cells at which the run can be anchored."""
-    planes, terms, pitch = planes_of(board), terms_of(board), board.pitch
+    planes, terms, pitch = layout.planes_of(board), layout.terms_of(board), board.pitch
     hits: int = planes[terms[run.first_term].plane * pitch + word]
     index = run.first_term + 1
     while hits and index < run.end_term:
@@ -81,15 +70,20 @@ def _scan(board: Record, run: Record, step: int, count: int) -> int:
     for word in range(board.span):
         hits = _hits(board, run, step, word)
         while hits:
-            matches_of(board)[RUNS * count] = 64 * word + trailing_zeros(hits)
+            layout.matches_of(board)[RUNS * count] = 64 * word + trailing_zeros(hits)
             hits &= hits - 1
             count += 1
     return count
 
 
-@hot_kernel
+@scalar_kernel
 def _sort_by_rows(board: Record, first: int, end: int) -> None:
-    matches, sorting, stride, width = matches_of(board), sorting_of(board), np.uint32(board.stride), board.width
+    matches, sorting, stride, width = (
+        layout.matches_of(board),
+        layout.sorting_of(board),
+        np.uint32(board.stride),
+        board.width,
+    )
     for index in range(first, end):
         x, y = divmod(np.uint32(matches[RUNS * index]), stride)
         rank = np.int64(y) * width + np.int64(x)
@@ -106,7 +100,7 @@ def _sort_by_rows(board: Record, first: int, end: int) -> None:
 def holds(board: Record, run: Record, step: int, anchor: int) -> bool:
     index = run.first_term
     while index < run.end_term:
-        term = terms_of(board)[index]
+        term = layout.terms_of(board)[index]
         if is_in(board, term.plane, anchor + term.offset * step) == (term.negation != 0):
             return False
         index += 1
@@ -116,22 +110,22 @@ def holds(board: Record, run: Record, step: int, anchor: int) -> bool:
 @inline_kernel
 def _next_anchor(board: Record, run: Record, hits: int, step: int, start: int) -> int:
     """Where the run first matches, if its first cell is `start` or one further along. -1 if nowhere."""
-    anchors, reach, cells = anchors_of(board), run.anchor * step, board.cells
-    while 0 <= start + reach < cells and is_in(board, INSIDE, start):
+    anchors, reach, cells = layout.anchors_of(board), run.anchor * step, board.cells
+    while 0 <= start + reach < cells and is_in(board, layout.INSIDE, start):
         if anchors[hits + ((start + reach) >> 6)] >> ((start + reach) & 63) & 1:
             return int(start + reach)
         start += step
     return -1
 
 
-@hot_kernel
+@scalar_kernel
 def _span_gaps(board: Record, bracket: Record, step: int, first: int, end: int) -> int:
     """After the matches of a bracket's first run, list those of the whole bracket. Returns where they end."""
-    matches, runs, count, span = matches_of(board), runs_of(board), end, board.span
+    matches, runs, count, span = layout.matches_of(board), layout.runs_of(board), end, board.span
     for later in range(bracket.end_run - bracket.first_run - 1):
         found = 0
         for word in range(span):
-            hits = anchors_of(board)[later * span + word] = _hits(
+            hits = layout.anchors_of(board)[later * span + word] = _hits(
                 board, runs[bracket.first_run + 1 + later], step, word
             )
             found |= hits

@@ -6,13 +6,8 @@ from itertools import groupby
 from operator import or_
 from typing import NamedTuple
 
-from levelscope.lenses.puzzle.games.puzzlescript.expansion import (
-    MAX_VARIANTS,
-    Variant,
-    expand,
-    is_directed,
-    too_many_variants,
-)
+from levelscope.lenses.puzzle.games.puzzlescript import expansion
+from levelscope.lenses.puzzle.games.puzzlescript.expansion import Variant
 from levelscope.lenses.puzzle.games.puzzlescript.objects import Objects, lowest
 from levelscope.lenses.puzzle.games.puzzlescript.sections import at_line, mistake
 from levelscope.lenses.puzzle.games.puzzlescript.syntax import GAP, Cell, Item, WrittenRule
@@ -74,12 +69,12 @@ def simple_rules(written: Sequence[WrittenRule], objects: Objects, notes: list[s
     rules, readings = list[Rule](), dict[tuple[Cell, Cell | None, bool], _Reading]()
     for rule in written:
         variants: dict[object, Variant] = {}
-        for variant in expand(rule, objects):
-            key = (is_directed(rule) and variant.direction, variant.left, variant.right)
+        for variant in expansion.expand(rule, objects):
+            key = (expansion.is_directed(rule) and variant.direction, variant.left, variant.right)
             variants.pop(key, None)  # Of two that are the same, the later one stays.
             variants[key] = variant
-            if len(rules) + len(variants) > MAX_VARIANTS:
-                raise too_many_variants(rule.line)
+            if len(rules) + len(variants) > expansion.MAX_VARIANTS:
+                raise expansion.too_many_variants(rule.line)
         rules += _possible_rules(rule, list(variants.values()), objects, readings, notes)
     return _in_groups(rules)
 

@@ -1,41 +1,25 @@
 """Kernels that change a board's slots. Each change also keeps the planes, the key and the sleeping rules right."""
 
-from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel
 from levelscope.lenses.puzzle.engine.keys import Record
-from levelscope.lenses.puzzle.games.puzzlescript.layout import (
-    INSIDE,
-    WON,
-    awake_of,
-    blocked_of,
-    coded_of,
-    counts_of,
-    key_of,
-    key_slots_of,
-    layers_of,
-    mark_planes_of,
-    marks_of,
-    planes_of,
-    slots_of,
-    waiting_of,
-    wakes_of,
-)
+from levelscope.lenses.puzzle.games.puzzlescript import layout
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import trailing_zeros
+from levelscope.runtime.compiling.instructions import trailing_zeros
+from levelscope.runtime.compiling.kernels import inline_kernel, scalar_kernel
 
 
 @inline_kernel
 def slot_at(board: Record, layer: int, cell: int) -> Record:
-    return slots_of(board)[layer * board.cells + cell]
+    return layout.slots_of(board)[layer * board.cells + cell]
 
 
 @inline_kernel
 def is_in(board: Record, plane: int, cell: int) -> bool:
-    return bool(planes_of(board)[plane * board.pitch + (cell >> 6)] >> (cell & 63) & 1)
+    return bool(layout.planes_of(board)[plane * board.pitch + (cell >> 6)] >> (cell & 63) & 1)
 
 
 @inline_kernel
 def _unblock(board: Record, plane: int) -> None:
-    blocked, waiting, word = blocked_of(board), waiting_of(board), board.rule_words
+    blocked, waiting, word = layout.blocked_of(board), layout.waiting_of(board), board.rule_words
     first = plane * word
     while word:
         word -= 1
@@ -46,7 +30,12 @@ def _unblock(board: Record, plane: int) -> None:
 
 @inline_kernel
 def _toggle(board: Record, mark: int, cell: int, arrives: int) -> None:
-    planes, counts, listed, entry = planes_of(board), counts_of(board), mark_planes_of(board), marks_of(board)[mark]
+    planes, counts, listed, entry = (
+        layout.planes_of(board),
+        layout.counts_of(board),
+        layout.mark_planes_of(board),
+        layout.marks_of(board)[mark],
+    )
     pitch, word, bit = board.pitch, cell >> 6, 1 << (cell & 63)
     index, end = entry.first_plane, entry.end_plane
     while index < end:
@@ -56,7 +45,7 @@ def _toggle(board: Record, mark: int, cell: int, arrives: int) -> None:
             _unblock(board, plane)
         counts[plane] += 2 * arrives - 1
         index += 1
-    awake, wakes, words = awake_of(board), wakes_of(board), board.rule_words
+    awake, wakes, words = layout.awake_of(board), layout.wakes_of(board), board.rule_words
     first = (2 * mark + arrives) * words
     awake[0] |= wakes[first]
     if words > 1:  # Most games need one word, which the compiler's vector loop would only slow.
@@ -71,8 +60,8 @@ def put(board: Record, layer: int, cell: int, new: int) -> bool:
     old = slot.object
     if old == new:
         return False
-    slot.object, marks = new, marks_of(board)
-    key_of(board)[slot.key_bit >> 6] ^= (marks[old].code ^ marks[new].code) << (slot.key_bit & 63)
+    slot.object, marks = new, layout.marks_of(board)
+    layout.key_of(board)[slot.key_bit >> 6] ^= (marks[old].code ^ marks[new].code) << (slot.key_bit & 63)
     _toggle(board, old, cell, 0)
     _toggle(board, new, cell, 1)
     return True
@@ -84,7 +73,7 @@ def set_motion(board: Record, layer: int, cell: int, new: int) -> bool:
     old = slot.motion
     if old == new:
         return False
-    slot.motion, first = new, layers_of(board)[layer].first_motion
+    slot.motion, first = new, layout.layers_of(board)[layer].first_motion
     if old:
         _toggle(board, first + trailing_zeros(old), cell, 0)
     if new:
@@ -92,29 +81,29 @@ def set_motion(board: Record, layer: int, cell: int, new: int) -> bool:
     return True
 
 
-@hot_kernel
+@scalar_kernel
 def restore(board: Record, wanted: Array, first: int) -> None:
     """Change just the slots that differ from the state which starts at `wanted[first]`."""
-    key = key_of(board)
+    key = layout.key_of(board)
     for word in range(board.half):
-        target = wanted[first + word] if word else wanted[first] & ~WON
+        target = wanted[first + word] if word else wanted[first] & ~layout.WON
         while key[word] != target:
-            place = key_slots_of(board)[64 * word + trailing_zeros(key[word] ^ target)]
-            layer = layers_of(board)[place.layer]
+            place = layout.key_slots_of(board)[64 * word + trailing_zeros(key[word] ^ target)]
+            layer = layout.layers_of(board)[place.layer]
             code = target >> (slot_at(board, place.layer, place.cell).key_bit & 63) & ((1 << layer.bits) - 1)
-            put(board, place.layer, place.cell, coded_of(board)[layer.first_code + code])
+            put(board, place.layer, place.cell, layout.coded_of(board)[layer.first_code + code])
 
 
-@hot_kernel
+@scalar_kernel
 def lay_out(board: Record, objects: Array, has_place: Array) -> None:
     """Fill a new board from arrays of [layer, x, y], and give a place in the key to each slot that needs one."""
-    key, marks, key_bit = key_of(board), marks_of(board), 1
+    key, marks, key_bit = layout.key_of(board), layout.marks_of(board), 1
     for layer in range(board.layer_count):
-        bits = layers_of(board)[layer].bits
+        bits = layout.layers_of(board)[layer].bits
         for x in range(board.width):
             for y in range(board.height):
                 cell, mark = x * board.stride + y, marks[objects[layer, x, y]].stand_in
-                planes_of(board)[INSIDE + (cell >> 6)] |= 1 << (cell & 63)
+                layout.planes_of(board)[layout.INSIDE + (cell >> 6)] |= 1 << (cell & 63)
                 slot = slot_at(board, layer, cell)
                 slot.object = mark
                 _toggle(board, mark, cell, 1)
@@ -123,7 +112,10 @@ def lay_out(board: Record, objects: Array, has_place: Array) -> None:
                     slot.key_bit = key_bit
                     key[key_bit >> 6] |= marks[mark].code << (key_bit & 63)
                     for _ in range(bits):
-                        key_slots_of(board)[key_bit].layer, key_slots_of(board)[key_bit].cell = layer, cell
+                        layout.key_slots_of(board)[key_bit].layer, layout.key_slots_of(board)[key_bit].cell = (
+                            layer,
+                            cell,
+                        )
                         key_bit += 1
     board.half = (key_bit + 63) >> 6
     board.words = 2 * board.half if board.keeps_checkpoint else board.half

@@ -1,12 +1,12 @@
 """Kernels that read selectors: where the players are, whether the level is won, and how far off that seems."""
 
-from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel
 from levelscope.lenses.puzzle.engine.keys import Record
 from levelscope.lenses.puzzle.games.puzzlescript.layout import INSIDE, parts_of, planes_of, selectors_of
 from levelscope.lenses.puzzle.games.puzzlescript.slots import restore
 from levelscope.lenses.puzzle.games.puzzlescript.source import ALL, SOME
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import count_ones, trailing_zeros
+from levelscope.runtime.compiling.instructions import count_ones, trailing_zeros
+from levelscope.runtime.compiling.kernels import inline_kernel, scalar_kernel
 
 _PER_FAULT = 4  # In steps: what a cell that breaks a condition counts, however near its cure is.
 
@@ -23,7 +23,7 @@ def selected(board: Record, selector: Record, word: int, needs_all: bool) -> int
     return cells
 
 
-@hot_kernel
+@scalar_kernel
 def list_players(board: Record, key: Array, cells: Array) -> int:
     """Write the x and y of each player in this state, and return how many there are."""
     restore(board, key, 0)
@@ -56,7 +56,7 @@ def is_won(board: Record) -> bool:
     return bool(board.selector_count > 1)
 
 
-@hot_kernel
+@scalar_kernel
 def distance_to_win(board: Record) -> int:
     """How many cells break the conditions, and how far each is from a free place. It is no bound."""
     total = 0

@@ -10,12 +10,12 @@ place come its size and its links. A link is the direction from a segment to the
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.calling import inline_kernel, larger, smaller
 from levelscope.lenses.puzzle.engine.keys import Record, get_bits, put_bits
 from levelscope.lenses.puzzle.games.snakebird.level import MAX_BLOCKS, MAX_BODY_CELLS, MAX_FRUIT, MAX_SNAKES
 from levelscope.model.puzzles import MAX_SIDE
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import trailing_zeros, unsigned
+from levelscope.runtime.compiling.instructions import trailing_zeros
+from levelscope.runtime.compiling.kernels import inline_kernel, unsigned
 
 MAX_BODIES = MAX_SNAKES + MAX_BLOCKS
 BODIES = (1 << MAX_BODIES) - 1
@@ -107,7 +107,7 @@ def pack(board: Record, parent: Array, move: int, merges: bool, key: Array) -> N
         entry = cell_of(board, body, 0) * (board.alive >> body & 1) << 8 | body
         for slot in range(board.first_alike[unsigned(body)] if merges else body, body):
             other = board.order[unsigned(slot)]
-            board.order[unsigned(slot)], entry = smaller(other, entry), larger(other, entry)
+            board.order[unsigned(slot)], entry = min(other, entry), max(other, entry)
         board.order[unsigned(body)] = entry
     key[0], position = board.all_fruit ^ board.fruit, board.fruit_bits
     for slot in range(board.bodies):

@@ -5,44 +5,36 @@ could touch a teleporter. Each real move is a path of cost 1 or less in that gam
 moves several heads at once, so the bounds of different snakes cannot be added.
 """
 
-from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel, larger, smaller
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record
-from levelscope.lenses.puzzle.games.snakebird.board import (
-    FRUIT,
-    GROUND,
-    SPIKE,
-    TOURED_FRUIT,
-    WATER,
-    cell_of,
-    snakes_in_play,
-)
-from levelscope.runtime.kernels import count_ones, trailing_zeros, unsigned
+from levelscope.lenses.puzzle.games.snakebird import board as boards
+from levelscope.runtime.compiling.instructions import count_ones, trailing_zeros
+from levelscope.runtime.compiling.kernels import inline_kernel, scalar_kernel, unsigned
 
-_BLOCKED = GROUND | SPIKE | WATER
-_EXIT = TOURED_FRUIT  # Its row of distances.
+_BLOCKED = boards.GROUND | boards.SPIKE | boards.WATER
+_EXIT = boards.TOURED_FRUIT  # Its row of distances.
 _FAR = 2000  # Distances stop growing here, so that a sum of them is never taken for hopeless.
 
 
 @inline_kernel
 def moves_needed(board: Record) -> int:
-    snakes = snakes_in_play(board)
+    snakes = boards.snakes_in_play(board)
     if not snakes or not board.exit:  # With no exit, the search just visits every state.
         return 1 if snakes else 0
-    needed = larger(count_ones(board.fruit), 1)
+    needed = max(count_ones(board.fruit), 1)
     while snakes:
-        needed = larger(needed, board.distances[_EXIT, unsigned(cell_of(board, trailing_zeros(snakes), 0))])
+        needed = max(needed, board.distances[_EXIT, unsigned(boards.cell_of(board, trailing_zeros(snakes), 0))])
         snakes &= snakes - 1
-    toured = board.fruit & ((1 << TOURED_FRUIT) - 1)
+    toured = board.fruit & ((1 << boards.TOURED_FRUIT) - 1)
     if not toured:
         return needed
     if board.snakes == 1:
-        return larger(needed, _tour(board, cell_of(board, 0, 0), toured))
+        return max(needed, _tour(board, boards.cell_of(board, 0, 0), toured))
     while toured:  # Some snake has to fetch each fruit, and none leaves before that.
         fruit, nearest = unsigned(trailing_zeros(toured)), HOPELESS
         toured &= toured - 1
         for snake in range(board.snakes):
-            nearest = smaller(nearest, board.distances[fruit, unsigned(cell_of(board, snake, 0))])
-        needed = larger(needed, nearest + board.tours[0, fruit])
+            nearest = min(nearest, board.distances[fruit, unsigned(boards.cell_of(board, snake, 0))])
+        needed = max(needed, nearest + board.tours[0, fruit])
     return needed
 
 
@@ -55,21 +47,21 @@ def _tour(board: Record, head: int, uneaten: int) -> int:
         choices &= choices - 1
         there = board.distances[unsigned(fruit), unsigned(head)]
         rest = board.tours[unsigned(uneaten ^ 1 << fruit), unsigned(fruit)]
-        if larger(there, rest) < HOPELESS:
-            best = smaller(best, smaller(there + rest, _FAR))
+        if max(there, rest) < HOPELESS:
+            best = min(best, min(there + rest, _FAR))
     return best
 
 
-@hot_kernel
+@scalar_kernel
 def survey(board: Record) -> int:
     """Given the terrain of the start, number the fruit and measure the distances. Returns the number of fruit."""
     count = 0
     for cell in range(board.area):
-        if board.grid[unsigned(cell)] & FRUIT:
+        if board.grid[unsigned(cell)] & boards.FRUIT:
             board.fruit_cells[count] = cell
             count += 1
     board.fruit_count, board.all_fruit, board.fruit = count, (1 << count) - 1, (1 << count) - 1
-    toured = smaller(count, TOURED_FRUIT)
+    toured = min(count, boards.TOURED_FRUIT)
     for goal in range(toured + 1):
         _measure(board, goal if goal < toured else _EXIT)
     for uneaten in range(1 << toured if board.snakes == 1 else 1):

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.calling import address_of, call_at, hot_kernel
 from levelscope.lenses.puzzle.engine.keys import Record
 from levelscope.lenses.puzzle.engine.search import STATES_PER_CALL, Search
 from levelscope.lenses.puzzle.engine.stepping import AT_LIMIT, EXHAUSTED, NOT_BEGUN, SOLVED, run
@@ -16,6 +15,8 @@ from levelscope.lenses.puzzle.games.snakebird.level import SnakeLevel
 from levelscope.lenses.puzzle.games.snakebird.loading import TERRAIN, level_part
 from levelscope.lenses.puzzle.outcome import LIMIT, PENDING, UNSOLVABLE, Limits, Outcome
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.compiling.instructions import address_of, call_at
+from levelscope.runtime.compiling.kernels import scalar_kernel
 from levelscope.runtime.progress import task
 
 _NEVER = sys.maxsize
@@ -68,7 +69,7 @@ def edit_lengths(board: Record, brushes: Sequence[Brush], edits: Array, limits: 
     return table[:, _SCORE]
 
 
-@hot_kernel
+@scalar_kernel
 def _try_edits(
     board: Record, edits: Array, survey_at: int, run_at: int, store: Record, header: Record, batch: Array, rows: Array
 ) -> tuple[int, int]:

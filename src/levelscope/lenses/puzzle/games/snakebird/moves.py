@@ -1,43 +1,25 @@
 """A snake's move: stepping, eating and pushing. Each move is made on the board and then taken back."""
 
-from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel
 from levelscope.lenses.puzzle.engine.expanding import MAPPING
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record
-from levelscope.lenses.puzzle.games.snakebird.board import (
-    ALL_MOVES,
-    BODIES,
-    EXIT,
-    FRUIT,
-    GROUND,
-    NO_PUSHING,
-    NO_STANDING_ON_FRUIT,
-    SOLID,
-    SPIKE,
-    TELEPORTER,
-    WATER,
-    cell_of,
-    look,
-    pack,
-    toggle,
-    touched,
-    unpack,
-)
+from levelscope.lenses.puzzle.games.snakebird import board as boards
 from levelscope.lenses.puzzle.games.snakebird.bounds import moves_needed
-from levelscope.lenses.puzzle.games.snakebird.settling import body_at, footing, settle, shift_body, touched_by_all
+from levelscope.lenses.puzzle.games.snakebird.settling import body_at, settle, shift_body, support_under, touched_by_all
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import trailing_zeros, unsigned
+from levelscope.runtime.compiling.instructions import trailing_zeros
+from levelscope.runtime.compiling.kernels import inline_kernel, scalar_kernel, unsigned
 
 _REFUSED, _LOST, _MADE = range(3)
 
 
-@hot_kernel
+@scalar_kernel
 def add_snakebird_children(board: Record, key: Array, is_start: bool, rows: Array, count: int) -> int:
     """Leaves the board in the state of `key`.
 
     If the board names the `moves` to try, they are played: each gives its plain key, and then its merged one.
     """
-    is_played = board.moves != ALL_MOVES
-    unpack(board, key)
+    is_played = board.moves != boards.ALL_MOVES
+    boards.unpack(board, key)
     alive, fruit, moves = board.alive, board.fruit, board.moves & _open_moves(board)
     _find_firm_footing(board, is_start)
     while moves:
@@ -50,7 +32,7 @@ def add_snakebird_children(board: Record, key: Array, is_start: bool, rows: Arra
         if needed < HOPELESS or (result == _MADE and (is_played or board.purpose == MAPPING)):
             for merges in range(0 if is_played else 1, 2):
                 row = rows[unsigned(count)]
-                pack(board, key, move, merges == 1, row)
+                boards.pack(board, key, move, merges == 1, row)
                 row[-1] = needed
                 count += 1
         _take_back(board, move >> 2, alive, fruit)
@@ -64,21 +46,23 @@ def _open_moves(board: Record) -> int:
     for snake in range(board.snakes):
         if board.alive >> snake & 1:
             for direction in range(4):
-                met = look(board, board.shift[unsigned(snake)] + board.steps[direction])
-                moves |= (met & (GROUND | SPIKE | WATER | 1 << snake) == 0) << 4 * snake + direction
+                met = boards.look(board, board.shift[unsigned(snake)] + board.steps[direction])
+                moves |= (
+                    met & (boards.GROUND | boards.SPIKE | boards.WATER | 1 << snake) == 0
+                ) << 4 * snake + direction
     return moves
 
 
 @inline_kernel
 def _find_firm_footing(board: Record, is_start: bool) -> None:
     """Note the bodies that stand on terrain, and for each snake some that are held without its help."""
-    terrain = GROUND if board.forbidden & NO_STANDING_ON_FRUIT else GROUND | FRUIT
+    terrain = boards.GROUND if board.forbidden & boards.NO_STANDING_ON_FRUIT else boards.GROUND | boards.FRUIT
     held = 0 if is_start else terrain  # Nothing has fallen yet at the start.
     for body in range(board.bodies if board.bodies > 1 else 0):
         if board.alive >> body & 1:
-            under = board.rests_on[unsigned(body)] = footing(board, body)
+            under = board.rests_on[unsigned(body)] = support_under(board, body)
             held |= (under & held & terrain != 0) << body
-    board.standing, before = held & BODIES, 0
+    board.standing, before = held & boards.BODIES, 0
     for snake in range(board.snakes):
         board.firm[snake] = held & ~(1 << snake)
     while held != before:
@@ -96,27 +80,29 @@ def _move(board: Record, snake: int, step: int) -> int:
     target = board.shift[slot] + step
     met = board.grid[unsigned(target)]
     on_first, on_second = body_at(board, board.teleporters[0]), body_at(board, board.teleporters[1])
-    tail = cell_of(board, snake, board.size[slot] - 1)
-    if met & FRUIT:
+    tail = boards.cell_of(board, snake, board.size[slot] - 1)
+    if met & boards.FRUIT:
         _eat(board, snake, target)
     else:
         board.grid[unsigned(tail)] ^= own  # The tail leaves first, so a pushed body can take its cell.
-        if met & BODIES and not _push(board, met & BODIES, step, own):
+        if met & boards.BODIES and not _push(board, met & boards.BODIES, step, own):
             board.grid[unsigned(tail)] ^= own
             return _REFUSED
     board.grid[unsigned(target)] ^= own
     board.first[slot], board.cells[slot, 0] = 0, step
     # Most moves are a plain step that leaves everything standing.
-    firm = 0 if met & FRUIT else board.firm[slot]
-    doubts = met & (BODIES | EXIT | TELEPORTER) | body_at(board, tail - board.stride) & ~(firm | own)
-    if not doubts and touched(board, snake, board.stride) & firm:
+    firm = 0 if met & boards.FRUIT else board.firm[slot]
+    doubts = met & (boards.BODIES | boards.EXIT | boards.TELEPORTER) | body_at(board, tail - board.stride) & ~(
+        firm | own
+    )
+    if not doubts and boards.touched(board, snake, board.stride) & firm:
         return _MADE
-    return _MADE if settle(board, on_first, on_second, firm & BODIES) else _LOST
+    return _MADE if settle(board, on_first, on_second, firm & boards.BODIES) else _LOST
 
 
 @inline_kernel
 def _eat(board: Record, snake: int, cell: int) -> None:
-    board.grid[cell] ^= FRUIT
+    board.grid[cell] ^= boards.FRUIT
     board.size[snake] += 1
     fruit = 0
     while board.fruit_cells[fruit] != cell:
@@ -126,14 +112,14 @@ def _eat(board: Record, snake: int, cell: int) -> None:
 
 @inline_kernel
 def _push(board: Record, pushed: int, step: int, pusher: int) -> bool:
-    if board.forbidden & NO_PUSHING:
+    if board.forbidden & boards.NO_PUSHING:
         return False
     added = pushed
     while added:
         met = touched_by_all(board, added, step)
-        if met & (SOLID | pusher):
+        if met & (boards.SOLID | pusher):
             return False
-        added = met & BODIES & ~pushed
+        added = met & boards.BODIES & ~pushed
         pushed |= added
     while pushed:
         shift_body(board, trailing_zeros(pushed), step)
@@ -149,15 +135,15 @@ def _take_back(board: Record, snake: int, alive: int, fruit: int) -> None:
         body = trailing_zeros(moved)
         moved &= moved - 1
         if board.alive >> body & 1:
-            toggle(board, body)
+            boards.toggle(board, body)
         board.shift[unsigned(body)] = board.shift_before[unsigned(body)]
-        toggle(board, body)
+        boards.toggle(board, body)
     slot, own = unsigned(snake), 1 << snake
-    head = unsigned(cell_of(board, snake, 0))
+    head = unsigned(boards.cell_of(board, snake, 0))
     board.grid[head] ^= own
     if board.fruit != fruit:
-        board.grid[head] ^= FRUIT
+        board.grid[head] ^= boards.FRUIT
         board.size[slot] -= 1
     else:
-        board.grid[unsigned(cell_of(board, snake, board.size[slot]))] ^= own
+        board.grid[unsigned(boards.cell_of(board, snake, board.size[slot]))] ^= own
     board.first[slot], board.alive, board.fruit, board.moved = 1, alive, fruit, 0

@@ -1,23 +1,9 @@
 """What follows a step: leaving by the exit, teleporting and falling."""
 
-from levelscope.lenses.puzzle.engine.calling import inline_kernel
 from levelscope.lenses.puzzle.engine.keys import Record
-from levelscope.lenses.puzzle.games.snakebird.board import (
-    BODIES,
-    FRUIT,
-    GROUND,
-    NO_STANDING_ON_FRUIT,
-    NO_TELEPORTING,
-    SOLID,
-    SPIKE,
-    WATER,
-    cell_of,
-    look,
-    snakes_in_play,
-    toggle,
-    touched,
-)
-from levelscope.runtime.kernels import trailing_zeros, unsigned
+from levelscope.lenses.puzzle.games.snakebird import board as boards
+from levelscope.runtime.compiling.instructions import trailing_zeros
+from levelscope.runtime.compiling.kernels import inline_kernel, unsigned
 
 
 @inline_kernel
@@ -29,12 +15,12 @@ def settle(board: Record, on_first: int, on_second: int, firm: int) -> bool:
     first, second = board.teleporters[0], board.teleporters[1]
     jumps = 0
     while True:
-        leaving = board.grid[unsigned(board.exit)] & snakes_in_play(board)
-        if leaving and not board.fruit and cell_of(board, trailing_zeros(leaving), 0) == board.exit:
-            toggle(board, trailing_zeros(leaving))
+        leaving = board.grid[unsigned(board.exit)] & boards.snakes_in_play(board)
+        if leaving and not board.fruit and boards.cell_of(board, trailing_zeros(leaving), 0) == board.exit:
+            boards.toggle(board, trailing_zeros(leaving))
             board.alive ^= leaving
             board.moved |= leaving
-            if not snakes_in_play(board):
+            if not boards.snakes_in_play(board):
                 return True
         if first:
             new_on_first, new_on_second = body_at(board, first) & ~on_first, body_at(board, second) & ~on_second
@@ -44,7 +30,7 @@ def settle(board: Record, on_first: int, on_second: int, firm: int) -> bool:
             on_first, on_second = body_at(board, first), body_at(board, second)
             if jumped:
                 jumps += 1
-                if board.forbidden & NO_TELEPORTING or _is_looping(board, jumps):
+                if board.forbidden & boards.NO_TELEPORTING or _is_looping(board, jumps):
                     return False
                 continue
         falling = _unsupported(board, firm & board.standing & ~board.moved if firm & board.moved else firm)
@@ -56,13 +42,15 @@ def settle(board: Record, on_first: int, on_second: int, firm: int) -> bool:
         while not met:
             rows += 1
             met = touched_by_all(board, falling, rows * board.stride) & ~falling
-        if rows > 1 and met & (GROUND | FRUIT | BODIES | (SPIKE if falling >> board.snakes else 0)):
+        if rows > 1 and met & (
+            boards.GROUND | boards.FRUIT | boards.BODIES | (boards.SPIKE if falling >> board.snakes else 0)
+        ):
             if not (falling & falling - 1 or board.forbidden):  # One body has landed, and nothing more can happen.
                 board.landed, board.landed_by = trailing_zeros(falling), (rows - 1) * board.stride
                 board.shift[unsigned(board.landed)] += board.landed_by
                 return True
             rows, met = rows - 1, 0
-        if met & (SPIKE | WATER) and not falling >> board.snakes:
+        if met & (boards.SPIKE | boards.WATER) and not falling >> board.snakes:
             return False
         if not _drop(board, falling, rows * board.stride, met):
             return False
@@ -72,27 +60,29 @@ def settle(board: Record, on_first: int, on_second: int, firm: int) -> bool:
 
 @inline_kernel
 def body_at(board: Record, cell: int) -> int:
-    return board.grid[unsigned(cell)] & BODIES  # type: ignore[no-any-return]
+    return board.grid[unsigned(cell)] & boards.BODIES  # type: ignore[no-any-return]
 
 
 @inline_kernel
-def footing(board: Record, body: int) -> int:
+def support_under(board: Record, body: int) -> int:
     """What is directly under the body. To a block, a spike is ground."""
-    under = touched(board, body, board.stride)
-    return under | GROUND if body >= board.snakes and under & SPIKE else under
+    under = boards.touched(board, body, board.stride)
+    return under | boards.GROUND if body >= board.snakes and under & boards.SPIKE else under
 
 
 @inline_kernel
 def _unsupported(board: Record, grounded: int) -> int:
     """The bodies that nothing holds, or -1 if a snake needs fruit to hold it and that is forbidden."""
-    bodies, held = board.alive & ~grounded, grounded | GROUND
+    bodies, held = board.alive & ~grounded, grounded | boards.GROUND
     while bodies:
         body = trailing_zeros(bodies)
         bodies &= bodies - 1
-        under = board.rests_on[unsigned(body)] = footing(board, body)
+        under = board.rests_on[unsigned(body)] = support_under(board, body)
         held |= (under & held != 0) << body
-    falling = _not_held_by(board, held | FRUIT)
-    if board.forbidden & NO_STANDING_ON_FRUIT and (_not_held_by(board, held) ^ falling) & snakes_in_play(board):
+    falling = _not_held_by(board, held | boards.FRUIT)
+    if board.forbidden & boards.NO_STANDING_ON_FRUIT and (_not_held_by(board, held) ^ falling) & boards.snakes_in_play(
+        board
+    ):
         return -1
     return falling
 
@@ -119,8 +109,8 @@ def _drop(board: Record, falling: int, offset: int, met: int) -> bool:
         body = trailing_zeros(falling)
         falling &= falling - 1
         board.shift[unsigned(body)] += offset
-        if not (met & (SPIKE | WATER) and touched(board, body, 0) & (SPIKE | WATER)):
-            toggle(board, body)
+        if not (met & (boards.SPIKE | boards.WATER) and boards.touched(board, body, 0) & (boards.SPIKE | boards.WATER)):
+            boards.toggle(board, body)
             board.alive |= 1 << body
         elif body < board.snakes:
             return False
@@ -130,7 +120,7 @@ def _drop(board: Record, falling: int, offset: int, met: int) -> bool:
 @inline_kernel
 def toggle_all(board: Record, bodies: int) -> None:
     while bodies:
-        toggle(board, trailing_zeros(bodies))
+        boards.toggle(board, trailing_zeros(bodies))
         bodies &= bodies - 1
 
 
@@ -138,16 +128,16 @@ def toggle_all(board: Record, bodies: int) -> None:
 def touched_by_all(board: Record, bodies: int, offset: int) -> int:
     met = 0
     while bodies:
-        met |= touched(board, trailing_zeros(bodies), offset)
+        met |= boards.touched(board, trailing_zeros(bodies), offset)
         bodies &= bodies - 1
     return met
 
 
 @inline_kernel
 def shift_body(board: Record, body: int, offset: int) -> None:
-    toggle(board, body)
+    boards.toggle(board, body)
     board.shift[unsigned(body)] += offset
-    toggle(board, body)
+    boards.toggle(board, body)
     board.moved |= 1 << body
 
 
@@ -156,11 +146,11 @@ def _teleport(board: Record, body: int, source: int, target: int) -> bool:
     stride = board.stride
     across = target % stride - source % stride
     for index in range(board.size[body]):
-        cell = cell_of(board, body, index)
+        cell = boards.cell_of(board, body, index)
         arrival = cell + target - source
         if not (0 <= cell % stride + across < stride and 0 <= arrival < board.area):
             return False
-        if look(board, arrival) & (SOLID | BODIES) & ~(1 << body):
+        if boards.look(board, arrival) & (boards.SOLID | boards.BODIES) & ~(1 << body):
             return False
     shift_body(board, body, target - source)
     return True

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from levelscope.lenses.puzzle.engine.calling import hot_kernel, inline_kernel
 from levelscope.lenses.puzzle.engine.expanding import MAPPING, searchable
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record, copy_words, new_record
 from levelscope.model.puzzles import MAX_SIDE, Grid
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.kernels import trailing_zeros, unsigned
+from levelscope.runtime.compiling.instructions import trailing_zeros
+from levelscope.runtime.compiling.kernels import inline_kernel, scalar_kernel, unsigned
 
 PLAYER_BITS = 13
 PLAYER = (1 << PLAYER_BITS) - 1
@@ -49,7 +49,7 @@ def load_board(level: Grid) -> Record:
     return board
 
 
-@hot_kernel
+@scalar_kernel
 def add_sokoban_children(board: Record, key: Array, is_start: bool, rows: Array, count: int) -> int:
     before = _pushes_needed(board, key)
     for direction in range(4 if before else 0):
@@ -69,7 +69,7 @@ def add_sokoban_children(board: Record, key: Array, is_start: bool, rows: Array,
     return count
 
 
-@hot_kernel
+@scalar_kernel
 def play(board: Record, key: Array, move: int, result: Array) -> bool:
     """Make a move, if it can be made. The second row of `result` is the key that the search knows the state by."""
     if not _move(board, key, _step(board, move), result[0]):

@@ -14,7 +14,7 @@ RARE_SHARE = 0.01
 _RARE_UNTARGETED = 0.0005  # From a rarer start, evolution seldom brings a goal up to RARE_SHARE.
 
 
-def cautions(playtest: Playtest, scorer: Scorer) -> list[str]:
+def playtest_notes(playtest: Playtest, scorer: Scorer) -> list[str]:
     notes = []
     for tile in TILES:
         gene = THING_GENES.get(ord(tile.letter))

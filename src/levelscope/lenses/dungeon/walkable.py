@@ -7,17 +7,17 @@ import numpy as np
 from levelscope.model.dungeon import GOAL, START, WALL, Dungeon
 from levelscope.model.puzzles import Cell, Flaw
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.kernels import hot_kernel
 
 MAX_THINGS = 5000
 UNREACHED = -1
 
 
-def footing(dungeon: Dungeon) -> Array:
+def where_player_fits(dungeon: Dungeon) -> Array:
     """[row + 1, column + 1] whether the player, who is wider than a tile, fits on the 2 x 2 tiles from there on.
 
-    The rim of this grid has no footing, so a search needs no test for the edge.
+    The player fits nowhere on the rim of this grid, so a search needs no test for the edge.
     """
     free = dungeon.tiles != WALL
     fits = np.zeros((free.shape[0] + 1, free.shape[1] + 1), np.bool_)
@@ -27,7 +27,7 @@ def footing(dungeon: Dungeon) -> Array:
 
 def steps_from_start(dungeon: Dungeon) -> Array:
     """[row, column] the fewest steps of a tile after which the player covers that tile, or UNREACHED."""
-    fits, (column, row) = footing(dungeon), dungeon.places(START)[0]
+    fits, (column, row) = where_player_fits(dungeon), dungeon.places(START)[0]
     steps = np.full(fits.shape, UNREACHED, np.int32)
     _spread(
         fits.ravel(), fits.shape[1], (row + 1) * fits.shape[1] + column + 1, steps.ravel(), np.empty(fits.size, int)
@@ -86,7 +86,7 @@ def flaw_of(dungeon: Dungeon, place: Callable[[Cell], str] = _row_and_column) ->
     if (things := int(np.bincount(dungeon.tiles.ravel(), minlength=128)[list(b"fmr")].sum())) > MAX_THINGS:
         return Flaw(f"it has {things:,} ghosts, coins and hearts, past the limit of {MAX_THINGS:,}")
     start, goal = ends
-    if not footing(dungeon)[start[1] + 1, start[0] + 1]:
+    if not where_player_fits(dungeon)[start[1] + 1, start[0] + 1]:
         need = "it needs floor to its right, below, and between"
         return Flaw(f"the player does not fit at the start, {place(start)}; {need}", start)
     steps = steps_from_start(dungeon)

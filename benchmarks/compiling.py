@@ -1,0 +1,79 @@
+"""What each use of Numba's private parts gains: the same calls from Python, with that one part taken out.
+
+python dev.py bench compiling
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+from benchmarks.timing import print_header, print_machine, print_row
+
+
+def without_our_pipeline(internals):
+    internals._Compiler = internals._ScalarCompiler = internals._InnerCompiler = internals.compiler.Compiler
+
+
+def without_widening(internals):
+    internals._widened = lambda kind: kind
+
+
+def without_scalar_loops(internals):
+    internals._ScalarCompiler = internals._Compiler
+
+
+def without_quick_loading(internals):
+    internals._HotCache = internals._Cache
+
+
+def with_reference_counts(internals):
+    without_quick_loading(internals)  # It cannot load a kernel that counts references.
+    del internals._HOT["_nrt"]
+
+
+CHANGES = {
+    "Nothing": lambda _internals: None,
+    "Optimising once": without_our_pipeline,
+    "Widening arguments": without_widening,
+    "Scalar loops": without_scalar_loops,
+    "Quick loading": without_quick_loading,
+    "No reference counts": with_reference_counts,
+}
+
+
+def seconds_of(call):
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def measure(change):
+    from levelscope.runtime.compiling import internals
+
+    CHANGES[change](internals)
+    import levelscope
+
+    def small_calls():
+        levelscope.solve("example:crate")
+        levelscope.isovist("example:village", sample=0.001)
+
+    first = seconds_of(small_calls)
+    return first, min(seconds_of(lambda: levelscope.isovist("example:village", sample=0.3)) for _ in range(2))
+
+
+def main():
+    print_machine()
+    print_header("Without", "First run", "Second run", "Many isovists")
+    for change in CHANGES:
+        with tempfile.TemporaryDirectory() as cache:
+            command = [sys.executable, "-m", "benchmarks.compiling", change]
+            environment = os.environ | {"LEVELSCOPE_CACHE": cache}
+            first, second = (json.loads(subprocess.check_output(command, env=environment)) for _ in range(2))
+        print_row(change, *(f"{seconds:.2f} s" for seconds in (first[0], *second)))
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure(sys.argv[1]))) if sys.argv[1:] else main()

@@ -1,0 +1,193 @@
+"""The sections of a review. Each examines one thing that a subject offers, and shows what it found in a report.
+
+The lenses take long to import, so each is imported only by the section that uses it.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from levelscope.features import findings
+from levelscope.features.pack import Pack, show_pack
+from levelscope.features.puzzles import playable
+from levelscope.features.subject import Offer, Subject
+from levelscope.lenses.puzzle.design import Mechanics, Trimming, trim_puzzle, try_mechanics
+from levelscope.lenses.puzzle.game import Puzzle
+from levelscope.lenses.puzzle.outcome import MAX_STATES_PER_EDIT, Limits
+from levelscope.model.finding import FACT, FAULT, UNKNOWN, WARNING, Finding
+from levelscope.model.objects import END, LANDMARK
+from levelscope.report.folder import Report
+from levelscope.report.puzzle_marks import Mark
+from levelscope.report.puzzle_report import show_solution
+from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.pool import Jobs, worker_count
+from levelscope.runtime.wording import counted
+
+if TYPE_CHECKING:
+    from levelscope.features.viewshed import Viewshed
+
+Labelled: TypeAlias = Sequence[tuple[str, Finding]]
+
+_MOST_LANDMARKS = 12
+_MOST_STATES_TRIMMED = 100_000
+_COLOURS = {FAULT: "#d6293e", UNKNOWN: "#7b2cbf", WARNING: "#d97a00", FACT: "#5a6377"}
+
+
+class Section:
+    def __init__(self, found: Sequence[Finding], notes: Sequence[str] = (), **settings: Any) -> None:
+        self.found, self.notes, self.settings = found, notes, settings
+
+    def show_map(self, report: Report, labelled: Labelled) -> None:
+        """Add the picture that stands under the table of findings."""
+
+    def show_detail(self, report: Report) -> None:
+        """Add what follows the facts and the notes."""
+
+
+class PackSection(Section):
+    def __init__(self, pack: Pack, seconds: float | None) -> None:
+        super().__init__(list(findings.pack_findings(pack)), pack.notes, time_limit=seconds)
+        self._pack = pack
+
+    def show_map(self, report: Report, labelled: Labelled) -> None:
+        show_pack(report, self._pack)
+
+
+class _WalkingSection(Section):
+    def __init__(self, subject: Subject, seconds: float | None, jobs: Jobs) -> None:
+        from levelscope.features.access import access_of
+        from levelscope.features.layout import survey_layout
+        from levelscope.features.viewshed import viewshed_of
+        from levelscope.lenses.layout.viewshed import target_named
+
+        with naming(subject.level.path or subject.name):
+            self._subject, self._access, self._layout, self._end = subject, subject.once(access_of), None, None
+            found, space, level = list(findings.access_findings(self._access)), subject.space, subject.level
+            if not level.why_groundless:
+                self._layout = subject.once(survey_layout, worker_count(jobs))
+                self._end = None if space.end is None else viewshed_of(subject, target_named(space, END))
+                found += findings.sight_findings(self._end, _landmarks(subject))
+                found += findings.layout_findings(self._layout)
+                if (left := sum(LANDMARK in thing.tags for thing in level.objects) - _MOST_LANDMARKS) > 0:
+                    words = f"Whether {counted(left, 'landmark')} can be seen is unknown, as only the {_MOST_LANDMARKS}"
+                    found.append(
+                        Finding(UNKNOWN, "landmark", f"{words} tallest are checked. `viewshed` checks any one.")
+                    )
+        said = {finding.message for finding in found}
+        super().__init__(found, [note for note in space.notes if note not in said], body=level.body.to_json())
+
+    def show_map(self, report: Report, labelled: Labelled) -> None:
+        from levelscope.report import maps
+        from levelscope.report.figures import png, styled
+        from levelscope.space.storeys import framed, storeys_of
+
+        subject, access = self._subject, self._access
+        space, taken = subject.space, subject.level.axes.taken
+        badges = [(text, taken(one.at), _COLOURS[one.severity]) for text, one in labelled if one.at]
+        steps = [(str(number), taken(step.at)) for number, step in enumerate(access.route[:-1], 1)]
+        end = space.position(space.walk_end) if space.is_finished else space.level.end
+        storeys = storeys_of(space, access.states >= 0 if subject.level.axes.tile or not space.is_finished else None)
+        places = [*space.bounds, *(at for _, at, _ in badges), *([end] if end else [])]
+        storeys = framed(storeys, places, 2 * space.body.height + space.body.jump_height)
+        with styled():
+            figure, panels = maps.map_panels(storeys[0].plan, len(storeys))
+            for axes, storey in zip(panels, storeys, strict=True):
+                maps.draw_storey(axes, storey)
+                if access.play:
+                    maps.draw_route(axes, storey, access.play.walk, access.play.flights)
+                maps.draw_labels(axes, storey, steps, 7)
+                maps.draw_badges(axes, storey, [badge for badge in badges if badge[0].isalpha()])
+                maps.draw_ends(axes, storey, space.position(space.start), end)
+                maps.draw_badges(axes, storey, [badge for badge in badges if badge[0].isdigit()])
+                maps.add_colour_keys(axes, storey)
+            for severity in dict.fromkeys(one.severity for _, one in reversed(labelled) if one.at):
+                maps.add_key(panels[-1], severity.capitalize(), _COLOURS[severity])
+            maps.add_legend(panels)
+            caption = (
+                "Discs are findings and facts, and small numbers are the route's steps. S is the start and E the end."
+            )
+            report.picture("review.png", png(figure), caption)
+
+    def show_detail(self, report: Report) -> None:
+        from levelscope.features.access import show_route
+        from levelscope.features.layout import show_layout
+        from levelscope.features.viewshed import show_viewshed
+
+        show_route(report, self._access)
+        if self._end and self._access.play:
+            report.heading("Sight of the end")
+            show_viewshed(report, self._end)
+        if self._layout and not self._layout.ways.why_unknown:
+            report.heading("The layout")
+            show_layout(report, self._layout, [])
+        if facts := self._subject.level.understanding.facts:
+            report.heading("What was understood, and from where")
+            report.table([(one.subject, one.says, one.origin) for one in facts], ["Thing", "Taken as", "Source"])
+
+
+def _landmarks(subject: Subject) -> list["Viewshed"]:
+    """The viewsheds of the tallest."""
+    from levelscope.features.viewshed import viewshed_of
+    from levelscope.lenses.layout.viewshed import target_of
+
+    things, space = subject.level.objects, subject.space
+    numbers = [number for number, thing in enumerate(things) if LANDMARK in thing.tags]
+    numbers = sorted(numbers, key=lambda number: -things[number].size[1])[:_MOST_LANDMARKS]
+    return [viewshed_of(subject, target_of(space, [one], f"the landmark {things[one].name}")) for one in numbers]
+
+
+def _dungeon_section(subject: Subject, seconds: float | None, jobs: Jobs) -> Section:
+    from levelscope.features.access import access_of
+    from levelscope.features.playtest import playtest
+    from levelscope.lenses.dungeon.walkable import why_unplayable
+
+    assert subject.dungeon is not None
+    if not (access := subject.once(access_of)).end_is_reachable:
+        return Section([])
+    if why := why_unplayable(subject.dungeon):
+        return Section([Finding(FAULT, "play", f"It cannot be played: {why}.", access.start)])
+    return Section(list(findings.playtest_findings(playtest(subject.dungeon))))
+
+
+def examine_puzzle(puzzle: Puzzle, limits: Limits, jobs: Jobs = None) -> tuple[Mechanics, Trimming | None]:
+    """The searches behind a puzzle's review. Only a level that is quick to solve is trimmed."""
+    found = try_mechanics(puzzle, limits, worker_count(jobs))
+    if not found.solution.length or found.solution.states > _MOST_STATES_TRIMMED:
+        return found, None
+    try:
+        return found, trim_puzzle(puzzle, replace(limits.share(0.1), states=MAX_STATES_PER_EDIT), jobs)
+    except InputError:  # It could not be solved again in a tenth of the time.
+        return found, None
+
+
+class _PuzzleSection(Section):
+    def __init__(self, subject: Subject, seconds: float | None, jobs: Jobs) -> None:
+        assert subject.puzzle is not None
+        self._puzzle = playable(subject.puzzle)
+        mechanics, self._trimming = examine_puzzle(self._puzzle, Limits(seconds=seconds), jobs)
+        self._solution, notes = mechanics.solution, list(mechanics.notes)
+        if self._solution.length and self._trimming is None:
+            notes.append("Which of its tiles can go is unknown, as it takes too long to solve.")
+        super().__init__(list(findings.puzzle_findings(mechanics, self._trimming)), notes, time_limit=seconds)
+
+    def show_map(self, report: Report, labelled: Labelled) -> None:
+        from levelscope.report.puzzle_pictures import level_png
+
+        marks = dict.fromkeys(self._trimming.together if self._trimming else (), Mark("-", "plain"))
+        marks |= {(int(one.at[0]), int(one.at[1])): Mark(text, "longer") for text, one in labelled if one.at}
+        key = [(Mark("-", "plain"), "can go")] if marks else []
+        picture = level_png(self._puzzle, self._solution.summary(), marks, key)
+        report.picture("review.png", picture, "The level as it begins.")
+
+    def show_detail(self, report: Report) -> None:
+        if self._solution.is_solvable:
+            report.heading("A solution")
+            show_solution(report, self._solution, "solution")
+
+
+# Each takes a subject that offers this, the seconds for a search, and the workers.
+SECTIONS: dict[Offer, Callable[[Subject, float | None, Jobs], Section]] = {
+    "level": _WalkingSection,
+    "dungeon": _dungeon_section,
+    "puzzle": _PuzzleSection,
+}
