@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 
-from benchmarks.timing import print_header, print_machine, print_row
+from benchmarks.timing import DATA, print_header, print_machine, print_row
 
 
 def without_our_pipeline(internals):
@@ -57,16 +57,20 @@ def measure(change):
     import levelscope
 
     def small_calls():
-        levelscope.solve("example:crate")
+        levelscope.solve("example:lanterns#1")
         levelscope.isovist("example:village", sample=0.001)
 
-    first = seconds_of(small_calls)
-    return first, min(seconds_of(lambda: levelscope.isovist("example:village", sample=0.3)) for _ in range(2))
+    def search():
+        for _ in range(10):
+            levelscope.solve(f"{DATA}/puzzlescript/games/lunar_lockout.txt#4", jobs=1)
+
+    calls = search, lambda: levelscope.isovist("example:village", sample=0.05)
+    return seconds_of(small_calls), *(min(seconds_of(call) for _ in range(3)) for call in calls)
 
 
 def main():
     print_machine()
-    print_header("Without", "First run", "Second run", "Many isovists")
+    print_header("Without", "First run", "Second run", "Ten searches", "Isovists on all cores")
     for change in CHANGES:
         with tempfile.TemporaryDirectory() as cache:
             command = [sys.executable, "-m", "benchmarks.compiling", change]

@@ -6,37 +6,23 @@ from .features.check import check as check
 from .features.compare import compare as compare
 from .features.correlate import correlate as correlate
 from .features.diff import diff as diff
-from .features.evolve import evolve as evolve
-from .features.evolve import generate as generate
-from .features.experiment import experiment as experiment
-from .features.experiment import generate_pairs as generate_pairs
-from .features.explore import explore as explore
-from .features.explore import prepare as prepare
-from .features.gradient import gradient as gradient
-from .features.gradient import stream_gradient as stream_gradient
-from .features.gradient import trim as trim
-from .features.gradient import tune as tune
-from .features.info import info as info
-from .features.info import load as load
-from .features.info import snapshot as snapshot
-from .features.info import update_side_file as update_side_file
-from .features.isovist import isovist as isovist
-from .features.isovist import view as view
+from .features.evolve import evolve as evolve, generate as generate
+from .features.experiment import experiment as experiment, generate_pairs as generate_pairs
+from .features.explore import explore as explore, prepare as prepare
+from .features.gradient import gradient as gradient, stream_gradient as stream_gradient, trim as trim, tune as tune
+from .features.info import info as info, load as load, snapshot as snapshot, update_side_file as update_side_file
+from .features.isovist import isovist as isovist, view as view
 from .features.layout import layout as layout
 from .features.match import match as match
 from .features.mechanics import mechanics as mechanics
 from .features.pacing import pacing as pacing
 from .features.pack import pack as pack
 from .features.place import place as place
-from .features.playtest import load_dungeon as load_dungeon
-from .features.playtest import playtest as playtest
-from .features.puzzles import export as export
-from .features.puzzles import load_puzzle as load_puzzle
+from .features.playtest import load_dungeon as load_dungeon, playtest as playtest
+from .features.puzzles import export as export, load_puzzle as load_puzzle
 from .features.review import review as review
 from .features.solve import solve as solve
-from .features.subject import BodyOptions as BodyOptions
-from .features.subject import LevelOptions as LevelOptions
-from .features.subject import ReadingOptions as ReadingOptions
+from .features.subject import BodyOptions as BodyOptions, LevelOptions as LevelOptions, ReadingOptions as ReadingOptions
 from .features.train import train as train
 from .features.viewshed import viewshed as viewshed
 from .formats.readers.scene import Scene as Scene

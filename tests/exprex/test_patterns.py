@@ -3,8 +3,7 @@ from itertools import pairwise, product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from levelscope import InputError, Pattern
 from levelscope.exprex.counting import count_matches

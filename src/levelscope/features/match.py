@@ -7,18 +7,10 @@ from typing import Annotated, Any, cast
 
 import numpy as np
 
+from levelscope.exprex import words as vocabulary
 from levelscope.exprex.explaining import Match
 from levelscope.exprex.pattern import Pattern
-from levelscope.exprex.words import (
-    NO_ROOM,
-    STEADY_SHARE,
-    Amounts,
-    Sentence,
-    Vocabulary,
-    amount_letters,
-    parse_sentence,
-    sentence_of,
-)
+from levelscope.exprex.words import Amounts, Sentence, Vocabulary
 from levelscope.formats.tables.table import DataFrameLike, TableSource
 from levelscope.formats.tables.traces import read_signals
 from levelscope.formats.text import read_text
@@ -66,7 +58,7 @@ def match(
     trace: Annotated[TableSource | Trace | Recording | Sentence | None, Option(metavar="TRACE_FILE")] = None,
     *,
     sentence: Annotated[str | None, Option(metavar="TEXT")] = None,
-    steady: Annotated[float, Option(metavar="SHARE")] = STEADY_SHARE,
+    steady: Annotated[float, Option(metavar="SHARE")] = vocabulary.STEADY_SHARE,
     aliases: Annotated[Mapping[str, str] | None, PYTHON_ONLY] = None,
     predict: bool = False,
     trained: Annotated[PathLike | None, Option(metavar="DIR")] = None,
@@ -96,7 +88,7 @@ def match(
     """
     if (trace is None) == (sentence is None):
         raise InputError("give either a sentence or a trace to match, not both and not neither")
-    given = parse_sentence(sentence) if sentence is not None else trace
+    given = vocabulary.parse_sentence(sentence) if sentence is not None else trace
     given = given if isinstance(given, Trace | Recording | Sentence) else _read(cast(TableSource, given))
     predict = predict or trained is not None
     if isinstance(given, Recording):
@@ -105,7 +97,7 @@ def match(
         if predict:
             told = _of_features(given, trained, model)
         else:
-            told = sentence_of(given, steady) if isinstance(given, Trace) else given
+            told = vocabulary.sentence_of(given, steady) if isinstance(given, Trace) else given
         signals = {**Vocabulary().signals, **told.vocabulary.signals}
         compiled = Pattern.of(pattern, Vocabulary(signals, told.room_names, aliases or {}))
     advice = " With " + setting(predict=True) + ", a model tells it." if isinstance(given, Recording) else ""
@@ -126,7 +118,7 @@ def _read(source: TableSource) -> Trace | Recording | Sentence:
         return read_signals(path)
     text = read_text(path)
     with naming(path):
-        return parse_sentence(text)
+        return vocabulary.parse_sentence(text)
 
 
 def _of_recording(
@@ -147,7 +139,7 @@ def _of_recording(
         for feeling in FEELINGS
         if feeling in recording.ratings
     }
-    letters = {feeling: amount_letters(amounts) for feeling, amounts in rated.items()}
+    letters = {feeling: vocabulary.amount_letters(amounts) for feeling, amounts in rated.items()}
     return pattern, replace(told, letters={**told.letters, **letters}, amounts={**told.amounts, **rated})
 
 
@@ -170,7 +162,7 @@ def _of_features(trace: Trace | Sentence, trained: PathLike | None, kind: str) -
         raise InputError(f"{trace.name}: the models need one row for each second")
     inputs = model_inputs(with_start(np.column_stack([features[name] for name in columns])), kind)
     letters = {feeling: one.letters(one.classifier.log_odds(inputs)) for feeling, one in models.items()}
-    return Sentence(np.full(len(inputs), NO_ROOM), letters)
+    return Sentence(np.full(len(inputs), vocabulary.NO_ROOM), letters)
 
 
 def _text(result: Matched) -> Iterator[Line]:

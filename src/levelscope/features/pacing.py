@@ -79,7 +79,7 @@ class Pacing(Brief):
 
     def to_json(self) -> dict[str, Any]:
         signals = {
-            name: [None if np.isnan(value) else value for value in values.tolist()]
+            name: [None if isinstance(value, float) and np.isnan(value) else value for value in values.tolist()]
             for name, values in self.trace.signals.items()
         }
         return {

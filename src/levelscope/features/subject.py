@@ -280,7 +280,7 @@ def share_scale(subjects: Sequence[Subject], jobs: Jobs = 1) -> Scale:
     widest_first = sorted(subjects, key=limits.__getitem__, reverse=True)
     for subject in subjects:
         subject.scale, subject.prepared = Scale(cell, 0), None
-    list(map_batches(_prepare, None, widest_first[:2], 1 if isinstance(jobs, Executor) else jobs))
+    list(map_batches(lambda _, one: one.space, None, widest_first[:2], 1 if isinstance(jobs, Executor) else jobs))
     side = max(subject.space.side for subject in widest_first[:2])
     for subject in widest_first[2:]:  # Their spaces are not kept, since many would fill the memory.
         if side < 0.999 * limits[subject]:  # Or else it cannot be the largest.
@@ -291,10 +291,6 @@ def share_scale(subjects: Sequence[Subject], jobs: Jobs = 1) -> Scale:
             subject.prepared and replace(subject.prepared, shared_side=side),
         )
     return Scale(cell, side)
-
-
-def _prepare(_shared: None, subject: Subject) -> "PlayableSpace":
-    return subject.space
 
 
 def _is_address(source: object) -> bool:

@@ -2,12 +2,16 @@
 
 import difflib
 import math
+import struct
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
 from levelscope.runtime.notes import without
+
+_DAMAGE = LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError, StopIteration
 
 
 class InputError(ValueError):
@@ -23,6 +27,17 @@ def naming(place: object) -> Iterator[None]:
         raise InputError(f"{place}: " + without(str(error), f"{place}: ")) from error
     except OSError as error:
         raise InputError(f"{place}: {(error.strerror or str(error)).lower()}") from error
+
+
+@contextmanager
+def damage_named(what: str, remedy: str) -> Iterator[None]:
+    """Around a reader. Whatever a damaged file makes it raise becomes an error that says the file is not `what`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (*_DAMAGE, struct.error, zlib.error) as error:
+        raise InputError(f"it is not {what} ({type(error).__name__}: {error}); {remedy}") from error
 
 
 def require_range(name: str, value: float, low: float, high: float = math.inf) -> None:

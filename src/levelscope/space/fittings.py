@@ -11,6 +11,7 @@ from levelscope.model.mesh import Mesh, Part, bounds_of
 from levelscope.model.workings import Mover, Trigger, Workings
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.compiling.kernels import hot_kernel
+from levelscope.space import marks as marking
 from levelscope.space.columns import (
     CATCH,
     HARM,
@@ -25,17 +26,7 @@ from levelscope.space.columns import (
     tops_between,
     with_thin_spans,
 )
-from levelscope.space.marks import (
-    CONTACT,
-    IN_THE_WAY,
-    KINDS,
-    TOUCHED,
-    Marks,
-    MarkSets,
-    marks_of,
-    new_mark_sets,
-    no_marks,
-)
+from levelscope.space.marks import Marks, MarkSets
 from levelscope.space.raster import Frame, Reach, whole
 from levelscope.space.surface import NOWHERE, RUNG, WAY_X, WAY_Z, Surface
 
@@ -53,7 +44,9 @@ class Fittings:
     def applied(self, solid: Columns) -> Columns:
         """The solid spans with all that a body can also stand on."""
         for flag, volumes in self.flagged:
-            solid.flags[tops_between(solid, volumes.column, volumes.low - CONTACT, volumes.high + CONTACT)[1]] |= flag
+            solid.flags[
+                tops_between(solid, volumes.column, volumes.low - marking.CONTACT, volumes.high + marking.CONTACT)[1]
+            ] |= flag
         return solid if self.thin is None else with_thin_spans(solid, *self.thin)
 
 
@@ -65,7 +58,7 @@ def first_stops(movers: Sequence[Mover]) -> list[int]:
 def fit(level: Level, frame: Frame, solid: Columns) -> Fittings:
     workings, body = level.workings, level.body
     if not (workings.has_logic or workings.volumes):
-        return Fittings(no_marks())
+        return Fittings(marking.no_marks())
     movers = mover_spans(level, frame, body.half_sizes)
     standable = np.array([mover.standable for mover in workings.movers for _ in mover.stops], np.bool_)
     tops = _only(movers, (movers.flags & WALKABLE != 0) & standable[movers.part])
@@ -89,19 +82,19 @@ def fit(level: Level, frame: Frame, solid: Columns) -> Fittings:
     ]
     column, heights = (np.concatenate([some[field] for some in added]) for field in (0, 1))
     flags = np.concatenate([np.full(len(columns), flag, np.uint16) for columns, _, flag in added])
-    marks = _marks(frame, new_mark_sets(), (movers, IN_THE_WAY), (zones, TOUCHED))
+    marks = _marks(frame, marking.new_mark_sets(), (movers, marking.IN_THE_WAY), (zones, marking.TOUCHED))
     return Fittings(marks, (column, heights, flags), ((SWIM, water), (HARM, volumes("harm"))), tops)
 
 
 def marks_for_sight(level: Level, frame: Frame, sets: MarkSets) -> Marks:
     """The movers as they block a line, which has no width."""
-    return _marks(frame, sets, (mover_spans(level, frame), IN_THE_WAY))
+    return _marks(frame, sets, (mover_spans(level, frame), marking.IN_THE_WAY))
 
 
 def _marks(frame: Frame, sets: MarkSets, *kinds: tuple[PartSpans, int]) -> Marks:
-    rows = [(spans.column, spans.low, spans.high, KINDS * spans.part + kind) for spans, kind in kinds]
+    rows = [(spans.column, spans.low, spans.high, marking.KINDS * spans.part + kind) for spans, kind in kinds]
     column, low, high, mark = (np.concatenate(field) for field in zip(*rows, strict=True))
-    return marks_of(frame.width * frame.depth, column, low, high, mark, sets)
+    return marking.marks_of(frame.width * frame.depth, column, low, high, mark, sets)
 
 
 def _only(spans: PartSpans, chosen: Array) -> PartSpans:
@@ -159,15 +152,15 @@ def _zone_spans(level: Level, frame: Frame, solid: Columns) -> tuple[PartSpans, 
     spans = PartSpans(*(np.concatenate(field) for field in zip(*found, strict=True)))
     is_sought = np.array([one.action in _HANDLED or one.launch is not None for one in triggers], np.bool_)[spans.part]
     counts_in_flight = np.array([_counts_in_flight(one) for one in triggers], np.bool_)[spans.part]
-    under = span_over(solid, spans.column, spans.low + CONTACT) - 1
+    under = span_over(solid, spans.column, spans.low + marking.CONTACT) - 1
     has_floor = under >= solid.first[spans.column]
     floors = np.where(has_floor, solid.high[under], -np.inf)
     is_on_ground = has_floor & (solid.flags[under] & WALKABLE != 0)
     is_on_ground &= spans.low - floors <= body.height + np.where(is_sought, body.jump_height, 0)
     low = np.where(is_on_ground, np.minimum(spans.low, floors + 0.9 * body.height), spans.low)
-    feet = np.maximum(spans.low - 0.95 * body.height, floors + 4 * CONTACT)
+    feet = np.maximum(spans.low - 0.95 * body.height, floors + 4 * marking.CONTACT)
     counts_in_flight &= ~is_on_ground & (feet < spans.high)
-    zones = spans._replace(low=low - 2 * CONTACT, high=spans.high + 2 * CONTACT)
+    zones = spans._replace(low=low - 2 * marking.CONTACT, high=spans.high + 2 * marking.CONTACT)
     return zones, (spans.column[counts_in_flight], feet[counts_in_flight])
 
 
@@ -195,7 +188,7 @@ def _depths(water: PartSpans, solid: Columns, frame: Frame, step: float) -> tupl
             under = span_over(solid, column, height) - 1
             is_needed = (under < solid.first[column]) | (height - solid.high[under] > step)
         else:
-            is_needed, height = solid.flags[ledge] & WALKABLE == 0, height + 5 * CONTACT
+            is_needed, height = solid.flags[ledge] & WALKABLE == 0, height + 5 * marking.CONTACT
         columns.append(column[is_needed])
         heights.append(height[is_needed])
     return _distinct(np.concatenate(columns), np.concatenate(heights))
@@ -240,7 +233,7 @@ def rides_on(level: Level, surface: Surface, solid: Columns, tops: PartSpans) ->
     is_buried = (columns == tops.column) & (surface.y[ends] < heights.max(axis=0))
     is_on_top = (abs(surface.y[ends] - heights) < 0.01 * level.body.height) | is_buried
     kept = (is_on_top & (ends != NOWHERE)).all(axis=0) & (ends[0] != ends[1])
-    _drop_blocked_rides(solid, surface, ends, level.body.height - 4 * CONTACT, float(level.body.step), kept)
+    _drop_blocked_rides(solid, surface, ends, level.body.height - 4 * marking.CONTACT, float(level.body.step), kept)
     mover_of = np.searchsorted(firsts, tops.part, side="right") - 1
     goes_on, goes_back = kept & _ways_of(level.workings)[:, mover_of]
     pairs = np.concatenate([ends[:, goes_on], ends[::-1, goes_back]], axis=1)
@@ -284,5 +277,5 @@ def _find_nodes_on(surface: Surface, columns: Array, heights: Array, nodes: Arra
     for row in range(len(columns)):
         nodes[row] = NOWHERE
         for node in range(surface.first[columns[row] + 1] - 1, surface.first[columns[row]] - 1, -1):
-            if surface.y[node] >= heights[row] - 4 * CONTACT and surface.patch[node] != NOWHERE:
+            if surface.y[node] >= heights[row] - 4 * marking.CONTACT and surface.patch[node] != NOWHERE:
                 nodes[row] = node

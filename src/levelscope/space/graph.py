@@ -127,10 +127,10 @@ def rules_of(triggers: Sequence[Trigger], movers: Sequence[Mover], body: Body) -
     passes, leaves = np.zeros((2, len(effects), MAX_STOPS), np.int64)
     for number, (trigger, effect) in enumerate((one, effect) for one in triggers for effect in one.effects):
         mover = movers[effect.mover]
-        is_near = effect.afterward != "stays" or _can_board(trigger, mover, body)
+        can_board = mover.standable and distance_between(trigger, mover) <= _BOARDING_SECONDS * body.speed
         for here, there in enumerate(effect.to):
             between = (2 << max(here, there)) - (1 << min(here, there))
-            if effect.afterward == "stays" and not (is_near and _rises(mover, here, there)):
+            if effect.afterward == "stays" and not (can_board and _rises(mover, here, there)):
                 between &= ~(1 << here)
             afterward = {"stays": 1 << there, "returns": 1 << here, "keeps moving": (1 << len(effect.to)) - 1}
             leaves[number, here] = afterward[effect.afterward]
@@ -158,10 +158,6 @@ def distance_between(trigger: Trigger, mover: Mover) -> float:
     """As seen from above, with the mover at rest."""
     low, high = bounds_of(mover.triangles) + (mover.stops[mover.rest] or 0)
     return float(np.linalg.norm((np.clip(trigger.at, low, high) - trigger.at)[::2]))
-
-
-def _can_board(trigger: Trigger, mover: Mover, body: Body) -> bool:
-    return mover.standable and distance_between(trigger, mover) <= _BOARDING_SECONDS * body.speed
 
 
 def _rises(mover: Mover, here: int, there: int) -> bool:

@@ -19,6 +19,7 @@ from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.progress import task
 from levelscope.runtime.wording import readable
+from levelscope.space import jumps as movement
 from levelscope.space.columns import (
     BACK,
     CATCH,
@@ -35,24 +36,7 @@ from levelscope.space.columns import (
 from levelscope.space.fittings import Fittings, fit, rides_on
 from levelscope.space.framing import walk_frame
 from levelscope.space.graph import terms_of
-from levelscope.space.jumps import (
-    CARRY,
-    LEAP,
-    LINK,
-    STEP,
-    USE,
-    Jumps,
-    Moves,
-    all_moves,
-    crossings,
-    ground_moves,
-    jumps_of,
-    moves_of,
-    patches_from,
-    survived,
-    thinned,
-    without_holds_in_the_air,
-)
+from levelscope.space.jumps import Jumps, Moves
 from levelscope.space.launches import with_launches
 from levelscope.space.leaps import find_leaps
 from levelscope.space.raster import Frame
@@ -113,12 +97,12 @@ class NavGrid:
 
     @cached_property
     def jumps(self) -> Jumps:
-        return jumps_of(self.surface, self.moves, self.body.height)
+        return movement.jumps_of(self.surface, self.moves, self.body.height)
 
     @cached_property
     def uses(self) -> Moves:
         if all(trigger.aims is None and trigger.carried_by is None for trigger in self.level.workings.triggers):
-            return moves_of(self.surface, self.falls[:0], USE)
+            return movement.moves_of(self.surface, self.falls[:0], movement.USE)
         return uses_of(self.level, self.surface, self.walls, self.fittings.marks.sets)
 
     @cached_property
@@ -126,7 +110,9 @@ class NavGrid:
         """A move on the spot for each patch in a zone, which goes on setting that off."""
         nodes = np.flatnonzero((self.surface.marks != 0) & (self.surface.patch != NOWHERE))
         nodes = nodes[np.unique(self.surface.patch[nodes], return_index=True)[1]]
-        return moves_of(self.surface, np.stack([nodes, nodes, self.surface.marks[nodes]], axis=1), STEP)
+        return movement.moves_of(
+            self.surface, np.stack([nodes, nodes, self.surface.marks[nodes]], axis=1), movement.STEP
+        )
 
     def _without_sinking(self, moves: Moves) -> Moves:
         """A rider does not get under a lift by waiting for it to rise through them."""
@@ -136,7 +122,7 @@ class NavGrid:
         pairs, pair_of = np.unique(
             surface.marks[moves.sources[off]].astype(np.int64) << 32 | moves.marks[off], return_inverse=True
         )
-        standing = np.full(2 * len(pairs), STEP)
+        standing = np.full(2 * len(pairs), movement.STEP)
         terms, numbers = terms_of(sets, movers, np.append(pairs >> 32, pairs % 2**32), standing, standing)
         is_upright = [
             len({stop[::2] for stop in mover.stops if stop}) == 1 and None not in mover.stops for mover in movers
@@ -155,14 +141,19 @@ class NavGrid:
     def moves_within(self, drop: float, leaps: Moves | None = None) -> Moves:
         """The moves of a body that falls no farther than `drop`, and that has these `leaps` in place of its own."""
         surface, side = self.surface, 2 * self.body.height
-        ground = ground_moves(surface, self.falls, self.body)
-        leaps = thinned(surface, survived(surface, self._leaps if leaps is None else leaps, drop), side)
-        some = [survived(surface, ground, drop), leaps, self._links]
+        ground = movement.ground_moves(surface, self.falls, self.body)
+        leaps = movement.thinned(
+            surface, movement.survived(surface, self._leaps if leaps is None else leaps, drop), side
+        )
+        some = [movement.survived(surface, ground, drop), leaps, self._links]
         if self.fittings.tops:
             some = [self._without_sinking(one) for one in some]
             rows, movers = rides_on(self.level, surface, self.solid(), self.fittings.tops)
-            some.append(thinned(surface, moves_of(surface, rows, CARRY, movers), side))
-        moves, marks = without_holds_in_the_air(surface, all_moves(some), self.body), self.fittings.marks
+            some.append(movement.thinned(surface, movement.moves_of(surface, rows, movement.CARRY, movers), side))
+        moves, marks = (
+            movement.without_holds_in_the_air(surface, movement.all_moves(some), self.body),
+            self.fittings.marks,
+        )
         moves = without_barred_moves(self.level, surface, marks.sets, moves)
         if any(trigger.launch for trigger in self.level.workings.triggers):
             moves = with_launches(self.level, surface, self.solid(), marks, moves)
@@ -180,10 +171,10 @@ class NavGrid:
     def leaps_of(self, body: Body, sources: Array | None = None) -> Moves:
         """The leaps of a body that differs from the level's only in how it jumps."""
         if not (body.jumps or self.body.is_box):
-            return moves_of(self.surface, self.falls[:0], LEAP)
+            return movement.moves_of(self.surface, self.falls[:0], movement.LEAP)
         columns, marks = self.fittings.applied(self.solid()), self.fittings.marks
         rows = find_leaps(self.surface, columns, marks, body, sources)
-        return moves_of(self.surface, rows, LEAP)
+        return movement.moves_of(self.surface, rows, movement.LEAP)
 
     @cached_property
     def _links(self) -> Moves:
@@ -197,7 +188,7 @@ class NavGrid:
                 rows.append((source, target, self.surface.marks[target]))
                 numbers.append(number)
                 efforts.append(max(effort, 0.01 * self.body.speed))
-        return moves_of(self.surface, np.reshape(rows, (-1, 3)), LINK, numbers, efforts)
+        return movement.moves_of(self.surface, np.reshape(rows, (-1, 3)), movement.LINK, numbers, efforts)
 
     def is_beyond_the_body(self, link: Link) -> bool:
         """Whether a link is a jump that no body of this size would make."""
@@ -309,7 +300,7 @@ class NavGrid:
     def _landing(self, position: ArrayLike) -> int | None:
         """Where a body comes down as the level begins, which may be on a lift or in water."""
         movers, nodes = self.level.workings.movers, nodes_under(self.surface, position, self.frame.cell, self.body.step)
-        standing = np.full(len(nodes), STEP)
+        standing = np.full(len(nodes), movement.STEP)
         terms, numbers = terms_of(self.fittings.marks.sets, movers, self.surface.marks[nodes], standing, standing)
         for node, number in zip(nodes, numbers.tolist(), strict=True):
             if self.surface.flags[node] & CATCH == CATCH:
@@ -362,11 +353,13 @@ class NavGrid:
 
     def reached_from(self, node: int) -> Array:
         """A mask of patches, as if all doors were open."""
-        return patches_from(self.jumps.onward, self.surface.patch[node])
+        return movement.patches_from(self.jumps.onward, self.surface.patch[node])
 
     def leading_to(self, node: int, jumps: Jumps | None = None) -> Array:
         jumps = jumps or self.jumps
-        return patches_from(crossings(self.surface, jumps.targets, jumps.sources), self.surface.patch[node])
+        return movement.patches_from(
+            movement.crossings(self.surface, jumps.targets, jumps.sources), self.surface.patch[node]
+        )
 
     def nodes_in(self, patches: Array) -> Array:
         """A mask of nodes from a mask of patches."""

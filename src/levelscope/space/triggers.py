@@ -12,20 +12,11 @@ from levelscope.model.mesh import bounds_of
 from levelscope.model.workings import Trigger
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.compiling.kernels import hot_kernel
+from levelscope.space import marks as marking
 from levelscope.space.columns import CATCH, RIDE
 from levelscope.space.fittings import first_stops, marks_for_sight
 from levelscope.space.jumps import TELEPORT, USE, Moves, all_moves, moves_of, thinned
-from levelscope.space.marks import (
-    IN_THE_WAY,
-    KINDS,
-    STOOD_ON,
-    TOUCHED,
-    Marks,
-    MarkSets,
-    marks_between,
-    with_mark,
-    with_set,
-)
+from levelscope.space.marks import Marks, MarkSets
 from levelscope.space.raster import whole
 from levelscope.space.routes import centre
 from levelscope.space.sight import Occluders, is_clear
@@ -61,7 +52,7 @@ def nodes_under(surface: Surface, position: ArrayLike, within: float, step: floa
 
 def touched_by(sets: MarkSets, number: int) -> list[int]:
     """The triggers in a set of marks."""
-    return [mark // KINDS for mark in sets.members(number) if mark % KINDS == TOUCHED]
+    return [mark // marking.KINDS for mark in sets.members(number) if mark % marking.KINDS == marking.TOUCHED]
 
 
 def moves_touching(sets: MarkSets, moves: Moves, triggers: list[int]) -> dict[int, tuple[Array, list[int]]]:
@@ -100,7 +91,7 @@ def with_teleports(level: Level, surface: Surface, sets: MarkSets, moves: Moves)
         is_kept[entering] &= not (trigger.is_forced and arrivals)
         ways_in = thinned(surface, moves.only(entering), 8 * body.height)
         rows = [
-            (source, arrival, with_set(sets, met, int(surface.marks[arrival])))
+            (source, arrival, marking.with_set(sets, met, int(surface.marks[arrival])))
             for source, met in zip(ways_in.sources.tolist(), ways_in.marks.tolist(), strict=True)
             for arrival in {surface.patch[node]: node for node in reversed(arrivals)}.values()
         ]
@@ -117,7 +108,7 @@ def uses_of(level: Level, surface: Surface, walls: Occluders, sets: MarkSets) ->
             best = np.full(int(surface.patch.max()) + 1, NOWHERE)
             count = _find_uses(surface, walls, marks, _aiming(trigger, level, surface), best, rows)
             for mark in _covers_of(trigger, level):
-                rows[:count, 2] = [with_mark(sets, met, mark) for met in rows[:count, 2].tolist()]
+                rows[:count, 2] = [marking.with_mark(sets, met, mark) for met in rows[:count, 2].tolist()]
             found.append(moves_of(surface, rows[:count], USE, number, 0))
         elif trigger.carried_by is not None:
             found.append(moves_of(surface, _touches_on_mover(level, surface, sets, trigger), USE, number, 0))
@@ -132,7 +123,7 @@ def _covers_of(trigger: Trigger, level: Level) -> Iterator[int]:
             low, high = bounds_of(mover.triangles) + (mover.stops[mover.rest] or np.inf)
             middle = trigger.aims[:, [0, 1, 3]].mean(axis=0)
             if ((low < middle) & (middle < high)).all() and (high - low).min() <= level.body.radius:
-                yield KINDS * (first + mover.rest) + IN_THE_WAY
+                yield marking.KINDS * (first + mover.rest) + marking.IN_THE_WAY
 
 
 def _touches_on_mover(level: Level, surface: Surface, sets: MarkSets, trigger: Trigger) -> Array:
@@ -144,7 +135,7 @@ def _touches_on_mover(level: Level, surface: Surface, sets: MarkSets, trigger: T
         if offset is not None:
             low, high = bounds_of(trigger.zone) + offset
             nodes = nodes_within(surface, low - (margin, body.height, margin), high + np.array([margin, 0, margin]))
-            marks = with_mark(sets, 0, KINDS * stop + STOOD_ON)
+            marks = marking.with_mark(sets, 0, marking.KINDS * stop + marking.STOOD_ON)
             rows += [(node, node, marks) for node in nodes[np.unique(surface.patch[nodes], return_index=True)[1]]]
     return np.reshape(rows, (-1, 3))
 
@@ -237,5 +228,5 @@ def _marks_on_line(
         share = max(stop, 0.0) * tick / count
         row, place, at = int(x + share * run[0]), int(z + share * run[2]), y + share * run[1]
         if 0 <= row < frame.width and 0 <= place < frame.depth:
-            met = marks_between(marks, met, row * frame.depth + place, at - 0.01, at + 0.01)
+            met = marking.marks_between(marks, met, row * frame.depth + place, at - 0.01, at + 0.01)
     return met

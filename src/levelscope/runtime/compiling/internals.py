@@ -184,7 +184,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         if compiled := self._stored(signature, context):
             return compiled
         _announce("Compiling for this machine. This happens once.")
-        compile_ahead(self._py_func, _is_stored)
+        compile_ahead(self._py_func, lambda kernel, kinds: kernel._cache._stored(kinds, kernel.targetctx) is not None)
         return self._stored(signature, context)
 
     def _stored(self, signature: Any, context: Any) -> Any:
@@ -201,10 +201,6 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         except (AttributeError, ImportError):
             self.flush()
             super().save_overload(signature, compiled)
-
-
-def _is_stored(kernel: Any, signature: Any) -> bool:
-    return kernel._cache.load_overload(signature, kernel.targetctx) is not None
 
 
 @cache

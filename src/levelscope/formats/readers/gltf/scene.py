@@ -1,7 +1,6 @@
 """A glTF file's nodes: transforms, instances, skins, visibility, colliders and the tags in `extras`."""
 
 import json
-import struct
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -20,21 +19,11 @@ from levelscope.model.appearance import placed_surfaces
 from levelscope.model.level import Level
 from levelscope.model.shapes import convex_hull, placed, placed_shape, terrain
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.errors import InputError
+from levelscope.runtime.errors import InputError, damage_named
 
 MAX_DEPTH = 100
 MAX_NODES = 500_000
 _ENDLESS = 10_000  # The side of a plane that has no size.
-_DAMAGE = (
-    LookupError,
-    TypeError,
-    ValueError,
-    AttributeError,
-    OverflowError,
-    RecursionError,
-    RuntimeError,
-    struct.error,
-)
 
 
 def read(path: Path, options: ReadOptions) -> Level:
@@ -50,17 +39,12 @@ def read_nodes(path: Path, pictures: Pictures | None) -> tuple[list[Node], list[
 
 
 def _read(path: Path, pictures: Pictures | None) -> tuple[list[Node], Document]:
-    try:
-        document = Document(path)
-        with np.errstate(all="ignore"):
-            roots = _Tree(document, pictures).roots()
-    except InputError:
-        raise
-    except json.JSONDecodeError as error:
-        raise InputError(f"it is not glTF, whose text is JSON: {error}") from error
-    except _DAMAGE as error:
-        raise InputError(f"it is not whole, valid glTF ({type(error).__name__}: {error}); export it again") from error
-    return roots, document
+    with damage_named("whole, valid glTF", "export it again"), np.errstate(all="ignore"):
+        try:
+            document = Document(path)
+        except json.JSONDecodeError as error:
+            raise InputError(f"it is not glTF, whose text is JSON: {error}") from error
+        return _Tree(document, pictures).roots(), document
 
 
 class _Tree:

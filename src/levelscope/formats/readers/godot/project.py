@@ -1,7 +1,6 @@
 """A Godot project's files, and the tree of a scene with all that it instances and inherits."""
 
 import re
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -23,23 +22,12 @@ from levelscope.model.appearance import placed_surfaces
 from levelscope.model.shapes import convex_hull, placed
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
-from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.errors import InputError, damage_named, naming
 from levelscope.runtime.files import is_permitted
 
 SETTINGS = "project.godot"
 TRIANGLES = "triangles"  # The type of a mesh or a shape that is in a model's file, and the name of its geometry.
 SURFACES = "surfaces"  # The name of such a mesh's materials.
-_DAMAGE = (
-    LookupError,
-    TypeError,
-    ValueError,
-    AttributeError,
-    ArithmeticError,
-    RecursionError,
-    StopIteration,
-    RuntimeError,
-    struct.error,
-)
 _SUFFIX = re.compile(r"[-_$](convcolonly|colonly|convcol|col|noimp|navmesh|occonly)(?=$|[._]\d+$)", re.IGNORECASE)
 
 
@@ -89,14 +77,9 @@ class SceneNode:
 
 
 @contextmanager
-def damage_named() -> Iterator[None]:
-    try:
-        with np.errstate(all="ignore"):
-            yield
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise InputError(f"it is not valid ({type(error).__name__}: {error}); save it again in Godot") from error
+def reading_godot() -> Iterator[None]:
+    with damage_named("valid", "save it again in Godot"), np.errstate(all="ignore"):
+        yield
 
 
 def _uid_of(path: Path) -> str:
@@ -122,7 +105,7 @@ class Project:
         if not (path.is_file() and path.resolve().is_relative_to(self.root)):
             return {}
         self.files.append(path)
-        with naming(path), damage_named():
+        with naming(path), reading_godot():
             return read_settings(read_text(path))
 
     def main_scene(self) -> Path:
@@ -172,7 +155,7 @@ class Project:
 
     def _load(self, path: Path) -> Any:
         if path not in self._loaded:
-            with naming(path), damage_named():
+            with naming(path), reading_godot():
                 self._loaded[path] = self._read(path)
             self.files.append(path)
         return self._loaded[path]

@@ -14,7 +14,7 @@ from levelscope.formats.readers.godot.appearance import mesh_surfaces, overridde
 from levelscope.formats.readers.godot.binary import COMPRESSED, PLAIN
 from levelscope.formats.readers.godot.grids import TileMap, grid_items
 from levelscope.formats.readers.godot.motion import Motions
-from levelscope.formats.readers.godot.project import SETTINGS, Project, SceneNode, damage_named
+from levelscope.formats.readers.godot.project import SETTINGS, Project, SceneNode, reading_godot
 from levelscope.formats.readers.godot.resources import NodePath, Resource
 from levelscope.formats.readers.godot.solids import (
     NOTHING,
@@ -64,7 +64,7 @@ _USUAL_PIXELS = 32
 
 def read(path: Path, options: ReadOptions) -> Level:
     project = Project(path, options.appearance)
-    with damage_named():
+    with reading_godot():
         is_project = path.is_dir() or path.name == SETTINGS
         scene = _Scene(project, project.tree(project.main_scene() if is_project else path.resolve()), options.markup)
         level = scene.level()

@@ -28,22 +28,17 @@ from levelscope.model.objects import is_role
 from levelscope.model.shapes import boxes
 from levelscope.model.understanding import Doubt, Source
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.errors import InputError, damage_named, naming
 from levelscope.runtime.notes import Note, setting
 from levelscope.runtime.wording import listed
 
-_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 _GAP = 4  # Cells between levels that the project gives no place of their own.
 
 
 def read(path: Path, options: ReadOptions) -> Level:
-    try:
+    with damage_named("a valid LDtk project", "save it again"):
         world = _World(path, options.markup, options.entry)
         roots = world.nodes()
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise InputError(f"it is not a valid LDtk project ({type(error).__name__}: {error}); save it again") from error
     has_walls = any(
         "solid" in node.traits and "floor" not in node.traits for node in roots
     ) or "*" in options.markup.traits.get("passable", ())
@@ -278,15 +273,11 @@ def _path_in(fields: Entry, cell: Array, side: float) -> Array | None:
     return np.insert((np.array(points) - cell) * side, 1, 0, axis=1) if points else None
 
 
-def _is_project(path: Path) -> bool:
-    return b'"LDtk Project JSON"' in first_bytes(path, 1024)
-
-
 LDTK = Format(
     "ldtk",
     (".ldtk",),
     read,
-    _is_project,
+    lambda path: b'"LDtk Project JSON"' in first_bytes(path, 1024),
     entries=level_names,
     units="tiles",
     up=None,

@@ -105,7 +105,7 @@ def read_entities(text: str) -> list[Entity]:
     firsts = np.cumsum([0, *counts])
     normals, distances = _planes(points, firsts, starts)
     for owner, first, count, solid in zip(owners, firsts, counts, _solids(normals, distances, firsts), strict=False):
-        if len(solid[0]):
+        if len(solid):
             faces = slice(first, first + count)
             owner.brushes.append(Brush(normals[faces], distances[faces], textures[faces], solid))
     return entities

@@ -1,7 +1,6 @@
 """An orthogonal Tiled map as a Level. A tile is one unit, x runs right and z runs down the map."""
 
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -29,22 +28,16 @@ from levelscope.model.level import Level
 from levelscope.model.objects import is_role, squashed
 from levelscope.model.shapes import boxes, prisms
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.errors import InputError
+from levelscope.runtime.errors import InputError, damage_named
 from levelscope.runtime.notes import Note, setting
 from levelscope.runtime.wording import listed
-
-_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError, zlib.error)
 
 
 def read(path: Path, options: ReadOptions) -> Level:
     markup = options.markup
-    try:
+    with damage_named("a valid Tiled map", "save it again"):
         tiled = _Map(path, markup)
         roots = tiled.nodes()
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise InputError(f"it is not a valid Tiled map ({type(error).__name__}: {error}); save it again") from error
     is_drawn = options.appearance and sum(layer["nonempty"] for layer in tiled.details["tile_layers"]) <= MAX_SPRITES
     level = flat_level(TILED, roots, tiled.ledger, tiled.signs, tiled.pixels, tiled.sprites() if is_drawn else ())
     guesses, remarks = dict(level.details["guesses"]), list(level.remarks)
