@@ -112,12 +112,14 @@ def parsed(text: str) -> tuple[str, tuple]:
 def main(data: Path) -> None:
     paths = read(data / "dataPaths.json")
     versions = list(paths["pc"])
-    group_of, shapes = {}, {}
+    group_of, shapes, emission, opaque = {}, {}, {}, []
     for entry in (paths["pc"][version] for version in reversed(versions[versions.index("1.13") :])):
         blocks = read(data / entry["blocks"] / "blocks.json") if "blocks" in entry else []
         if new := [block for block in blocks if block["name"] not in group_of]:
             collisions = read(data / entry["blockCollisionShapes"] / "blockCollisionShapes.json")
             group_of |= {block["name"]: classify(block) for block in new}
+            emission |= {block["name"]: block["emitLight"] for block in new if block["emitLight"]}
+            opaque += [block["name"] for block in new if block["filterLight"] == 15]
             known = [block for block in new if block["name"] in collisions["blocks"]]
             shapes |= {block["name"]: by_deciding_states(shapes_by_state(block, collisions)) for block in known}
 
@@ -157,6 +159,7 @@ def main(data: Path) -> None:
 
     table = {"java_version": versions[-1], "groups": groups, "legacy": legacy, "legacy_ids": legacy_ids}
     table |= {"bedrock": renamed, "shapes": shared(shapes), "bedrock_states": shared(java_states)}
+    table |= {"emission": emission, "stops_light": sorted(opaque)}
     text = re.sub(r"\[[\d\s.,]+\]", lambda numbers: numbers[0].replace("\n", ""), json.dumps(table, indent=0))
     TARGET.write_text(text + "\n", encoding="utf-8")
 

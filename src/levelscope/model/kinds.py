@@ -30,6 +30,19 @@ class Shape(NamedTuple):
     climbable: bool = False
 
 
+class Optics(NamedTuple):
+    """What a block does to block light, which has levels from 0 to 15.
+
+    `cover` has a bit for each eighth of the cell that shuts light out at the cell's faces: bit 4x + 2y + z, where each
+    of x, y and z is 0 or 1. Light cannot cross a face that the cells on its two sides cover between them.
+    """
+
+    emission: int = 0
+    opacity: int = 15  # The levels that light loses as it enters. It always loses one.
+    cover: int = 0
+    has_base: bool = False  # Its bottom face is shut, though it may be too thin to cover any eighth.
+
+
 @dataclass(frozen=True)
 class Kind:
     """What fills a cell. By default it is solid: opaque, and good to stand on."""
@@ -43,6 +56,7 @@ class Kind:
     known: bool = True  # False where the properties are a guess.
     colour: tuple[int, int, int] = (150, 150, 150)
     shape: Shape | None = None  # Without one, it fills its cell unless it is passable.
+    optics: Optics | None = None  # Without them, it gives no light, and stops light unless it is transparent.
 
     def __hash__(self) -> int:
         return hash((self.name, self.state))

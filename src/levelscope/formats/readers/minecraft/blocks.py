@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.model.kinds import AIR, Kind, Palette, Shape
+from levelscope.formats.readers.minecraft.optics import bedrock_light_states, legacy_optics, optics_of
+from levelscope.model.kinds import AIR, Kind, Optics, Palette, Shape
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 
@@ -101,6 +102,7 @@ def _table() -> dict[str, Any]:
     table: dict[str, Any] = json.loads(Path(__file__).with_name("blocks.json").read_bytes())
     for key in ("shapes", "bedrock_states"):
         table[key] = {name: entry["by_state"] for entry in table[key] for name in entry["blocks"]}
+    table["stops_light"] = set(table["stops_light"])
     return table | {"group_of": {name: group for group, names in table["groups"].items() for name in names}}
 
 
@@ -123,7 +125,12 @@ def java_kind(name: str, state: tuple[tuple[str, str], ...] = ()) -> Kind:
         known=group is not None,
         colour=colour_of(short.rpartition(":")[2]),
         shape=shape_of(short, dict(state)),
+        optics=_optics(short, dict(state)) if group else None,
     )
+
+
+def _optics(name: str, state: dict[str, str]) -> Optics:
+    return optics_of(name, state, _table()["emission"].get(name, 0), name in _table()["stops_light"])
 
 
 def _group_in_state(name: str, group: str, state: dict[str, str]) -> str:
@@ -163,7 +170,10 @@ def bedrock_kind(name: str, states: Mapping[str, Any]) -> Kind:
     plain = {key: value if isinstance(value, str) else str(int(value)) for key, value in states.items()}
     java_states = _for_state(_entry("bedrock_states", short) or {"": ""}, plain)
     twin = java_kind(_table()["bedrock"].get(short, name), _states_in(java_states))
-    return twin if twin is AIR else replace(twin, name=name)
+    if twin is AIR:
+        return AIR
+    lit = dict(twin.state) | bedrock_light_states(short, plain)
+    return replace(twin, name=name, optics=twin.optics and _optics(twin.name.removeprefix("minecraft:"), lit))
 
 
 @cache
@@ -173,7 +183,10 @@ def legacy_kind(number: int, variant: int) -> Kind:
     if variants is None:
         return java_kind(f"id:{number}", (("legacy_id", str(number)),))
     kind = kind_from_text(variants.get(str(variant)) or next(iter(variants.values())))
-    return kind if kind is AIR else replace(kind, state=(*kind.state, ("legacy_id", str(number))))
+    if kind is AIR:
+        return AIR
+    optics = kind.optics and legacy_optics(number, kind.optics)
+    return replace(kind, state=(*kind.state, ("legacy_id", str(number))), optics=optics)
 
 
 def legacy_numbers(palette: Palette, ids: Array, variants: Array, named: Mapping[int, str] | None = None) -> Array:
