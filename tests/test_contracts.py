@@ -22,6 +22,7 @@ from levelscope.lenses.puzzle.bfs import breadth_first
 from levelscope.lenses.puzzle.outcome import Limits
 from levelscope.lenses.puzzle.registry import GAMES
 from levelscope.report.puzzle_pictures import level_png
+from tests.explore.towns import Town
 from tests.finishing import corridors
 from tests.formats import builders
 from tests.levels import FLAT, HALL
@@ -170,7 +171,10 @@ class TestEveryFormat:
 @pytest.mark.parametrize("name", GROUP_NAMES)
 def test_every_measure_has_one_value_whichever_workflow_asks(name, tmp_path):
     group = MEASURES.get(name)
-    path = saved(tmp_path, {"level": "scene", "dungeon": "dungeon", "puzzle": "sokoban"}[group.needs])
+    if group.needs == "blocks":
+        path = Town().house(4).saved(tmp_path)
+    else:
+        path = saved(tmp_path, {"level": "scene", "dungeon": "dungeon", "puzzle": "sokoban"}[group.needs])
     pattern = ("the tower is in view" if group.needs == "level" else "arousal rises") if group.needs_pattern else None
     measurer = Measurer(open_subject(path), MeasureSettings(pattern, runs=2, radius=8), list(group.measures))
     values = {measure: measurer.value(measure) for measure in group.measures}

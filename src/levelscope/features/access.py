@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Unpack
 import numpy as np
 
 from levelscope.features.measures import Contrast, Measured, MeasureGroup, Measurer, Value
+from levelscope.features.settlement import building_lines, defect_lines, settlement_of, show_settlement
 from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject, open_subject
 from levelscope.formats.tables.table import TableSource, files_among, read_points
 from levelscope.lenses.explore.access import PIT, REACHABLE, UNREACHABLE, Access, Place, find_access, judge_points
@@ -58,7 +59,7 @@ def access(
 
     Returns:
         An Access, with `end_is_reachable`, the `route`, the `soft_locks`, the `reachable_area` in square units, and
-        lists of places.
+        lists of places. For a level of blocks it has the `buildings` and the `road_gaps` too.
 
     Raises:
         InputError: The level cannot be read, or has no ground for the body to walk on.
@@ -71,7 +72,7 @@ def access(
     subject, feet = open_subject(level, options, kinds=WALKABLE), None if points is None else read_points(points)
     report = open_report(out, [*subject.files, *files_among(points)])
     with naming(subject.level.path or subject.name):
-        result = subject.once(access_of)
+        result = replace(subject.once(access_of), settlement=subject.once(settlement_of))
         result = result if feet is None else replace(result, points=judge_points(subject.space, feet))
     return replace(result, report=_write_report(report, result)) if report else result
 
@@ -105,7 +106,9 @@ def _measure(measurer: Measurer) -> Measured:
         why = why or found.why_soft_locks_unknown
         values["soft_locks"] = len(found.soft_locks) or (None if found.why_soft_locks_unknown else 0)
     why = why or ("the level has no end" if found.space.end is None else "the end cannot be reached")
-    return Measured(values, found.notes, why, found)
+    places = {name: [f"{_name_of(one)} at {place(one.at)}" for one in some] for name, some in counted.items()}
+    places["every_door_reachable"] = places["unreachable_doors"]
+    return Measured(values, found.notes, why, found, places)
 
 
 def _count_of(places: list[Place]) -> int | None:
@@ -235,6 +238,9 @@ def _text(result: Access) -> Iterator[Line]:
             yield f"  and {len(result.soft_locks) - _PLACES_SHOWN:,} more, in --json and --out"
         if result.why_soft_locks_unknown:
             yield f"  There may be {'more' if result.soft_locks else 'some'}, as " + result.why_soft_locks_unknown + "."
+    if result.settlement:
+        yield from building_lines(result.settlement)
+        yield from defect_lines(result.settlement)
     titles = {
         f"Doors out of reach: {len(result.doors):,} of {result.door_count:,}": result.doors,
         f"Floors out of reach: {len(result.floors):,}": result.floors,
@@ -276,6 +282,8 @@ def _write_report(report: Report, result: Access) -> Path:
     report.notes([*_verdict(result), *result.notes])
     report.picture("access.png", _map_picture(result), "S is the start and E the end. Labels are rows of the tables.")
     show_route(report, result)
+    if result.settlement:
+        show_settlement(report, result.settlement, result.space)
     if result.end_is_reachable and result.soft_locks:
         report.heading("Soft locks")
         locks = [(f"L{number}", lock.words, lock.area) for number, lock in enumerate(result.soft_locks, 1)]

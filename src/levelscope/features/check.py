@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -33,11 +33,12 @@ from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import gathered_notes, one_line, readable
 
 CACHE_FORMAT, CACHE_VERSION = "levelscope check cache", 1
+_PLACES_NAMED = 10
 _MARKS = {"passed": "✅", "failed": "❌", "error": "⚠️"}
 
 
 class Verdict(NamedTuple):
-    """One measure of one level against its rule."""
+    """One measure of one level against its rule. `places` says what and where the faults are, for a failed count."""
 
     level: str
     measure: str
@@ -45,6 +46,7 @@ class Verdict(NamedTuple):
     value: Value
     status: Literal["passed", "failed", "error"]
     message: str
+    places: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -83,15 +85,17 @@ class Findings(NamedTuple):
     values: dict[str, Value]
     why_no_value: dict[str, str]
     notes: list[str]
+    places: dict[str, list[str]]
 
     def to_json(self) -> list[Any]:
         reasons = {name: Note(reason).parts for name, reason in self.why_no_value.items()}
-        return [self.values, reasons, [Note(note).parts for note in self.notes]]
+        return [self.values, reasons, [Note(note).parts for note in self.notes], self.places]
 
     @classmethod
     def from_json(cls, content: list[Any]) -> "Findings":
-        values, reasons, notes = content
-        return cls(values, {name: Note(*parts) for name, parts in reasons.items()}, [Note(*parts) for parts in notes])
+        values, reasons, notes, places = content
+        reasons = {name: Note(*parts) for name, parts in reasons.items()}
+        return cls(values, reasons, [Note(*parts) for parts in notes], places)
 
 
 @dataclass(eq=False)
@@ -127,9 +131,11 @@ class Case:
                 "has no value, as " + self.findings.why_no_value[measure] if value is None else f"is {readable(value)}"
             )
             status: Literal["passed", "failed"] = "passed" if bounds.holds(value) else "failed"
-            yield Verdict(
-                self.name, measure, str(bounds), value, status, f"{measure} " + found + f"; expected {bounds}"
-            )
+            message = f"{measure} " + found + f"; expected {bounds}"
+            if places := self.findings.places[measure] if status == "failed" else []:
+                more = f"; and {len(places) - _PLACES_NAMED:,} more" if len(places) > _PLACES_NAMED else ""
+                message += f". Where: {'; '.join(places[:_PLACES_NAMED])}{more}"
+            yield Verdict(self.name, measure, str(bounds), value, status, message, places)
 
 
 class ResultCache:
@@ -363,7 +369,8 @@ def _findings(_shared: None, measurer: Measurer) -> Findings | AskedError | str:
     except (InputError, MemoryError) as error:
         return str(error) or "it does not fit in memory"
     reasons = {name: measurer.measured(name).why_no_value for name, value in values.items() if value is None}
-    return Findings(values, reasons, measurer.notes)
+    places = {name: list(measurer.measured(name).places.get(name, ())) for name in values}
+    return Findings(values, reasons, measurer.notes, places)
 
 
 # The text and the reports
@@ -404,7 +411,13 @@ def _junit(result: Checked) -> bytes:
 def _rows(result: Checked) -> list[tuple[str, ...]]:
     """Failures first."""
     return [
-        (one.status, one.level, one.measure, one.expected, one.message if one.value is None else readable(one.value))
+        (
+            one.status,
+            one.level,
+            one.measure,
+            one.expected,
+            one.message if one.value is None or one.places else readable(one.value),
+        )
         for one in sorted(result.verdicts, key=lambda verdict: verdict.status == "passed")
     ]
 

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations, count, islice, product
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeAlias, Unpack
@@ -15,6 +15,7 @@ from scipy.special import stdtr
 
 from levelscope.examples import example_path
 from levelscope.features.explore import Agents
+from levelscope.features.settlement import DEFECTS, defects_of, settlement_of, values_of
 from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject, is_level, open_subject, share_scale
 from levelscope.lenses.explore.dtw import dtw_matrix
 from levelscope.lenses.explore.rules import PAPER_SIDE, Rules
@@ -34,7 +35,7 @@ from levelscope.runtime.options import Command, Line, Option, Out, Workers
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import task
 from levelscope.runtime.results import Brief
-from levelscope.runtime.wording import table_lines
+from levelscope.runtime.wording import counted, table_lines
 
 Group: TypeAlias = Source | Sequence[Source]
 
@@ -42,6 +43,7 @@ SIGNIFICANCE = 0.05
 MOST_RUNS_WARPED = 10  # of each agent
 _SEEDS_APART = 1_000_003
 _RANKS_SHOWN, _MOST_DRAWN, _MOST_LEVELS_DRAWN = 10, 6, 40
+_SETTLEMENT_COLUMNS = ["Level", "Buildings", "Shut", "Floor out of reach", "Dark floor", "Off the road", "Road gaps"]
 _TEST_COLUMNS = ["agent", "metric", "first", "second", "first_mean", "second_mean", "t", "p", "cohens_d"]
 
 
@@ -49,17 +51,22 @@ class _Walked(NamedTuple):
     measures: list[dict[str, Any]]
     distances: list[dict[str, Any]]
     notes: list[str]
+    settlement: dict[str, Any] | None
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison(Brief):
-    """`runs` has a row for each run, and `dtw` for each two runs in a level."""
+    """`runs` has a row for each run, and `dtw` for each two runs in a level.
+
+    `settlements` has a row for each level with buildings: its measures, and the `defects` in words, worst first.
+    """
 
     runs: pd.DataFrame
     dtw: pd.DataFrame
     settings: dict[str, Any]
     level_notes: dict[str, list[str]]
     report: Path | None = None
+    settlements: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def groups(self) -> list[str]:
@@ -103,16 +110,29 @@ class Comparison(Brief):
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
-        """The levels by the coverage of the utility agent, or else of the first."""
+        """By how little is broken in a settlement, and then by the coverage of the utility agent, or else the first."""
         agent = "utility" if "utility" in self.agents else self.agents[0]
-        ranked = self.levels[self.levels["agent"] == agent].sort_values("coverage", ascending=False, kind="stable")
-        ranked.insert(0, "rank", ranked["coverage"].rank(method="min", ascending=False).astype(int))
-        return ranked.reset_index(drop=True)
+        ranked = self.levels[self.levels["agent"] == agent]
+        broken = {
+            (one["group"], one["level"]): (one["unenterable_buildings"] or 0, len(one["defects"]))
+            for one in self.settlements
+        }
+        rows = ranked[["group", "level", "coverage"]].itertuples(index=False)
+        keys = [(*broken.get((group, level), (0, 0)), -coverage) for group, level, coverage in rows]
+        ranked.insert(0, "rank", pd.Series(keys, ranked.index).rank(method="min").astype(int))
+        return ranked.sort_values("rank", kind="stable").reset_index(drop=True)
+
+    @property
+    def test_count(self) -> int:
+        """Those that had enough samples to give a result."""
+        return int(self.tests["p"].notna().sum())
 
     @property
     def notes(self) -> list[str]:
         notes = [f"All levels share one scale for the paper's distances: {self.settings['distance_scale']:.3g}."]
-        if len(self.groups) > 1 and not self.by_level:
+        if len(self.groups) > 1 and not self.test_count:
+            notes.append("A test needs two samples in each group: give more levels, or more runs. " + see("runs"))
+        elif len(self.groups) > 1 and not self.by_level:
             notes.append(
                 "A group has one level, so each run is a sample: the tests speak of these levels only. " + see("runs")
             )
@@ -123,7 +143,7 @@ class Comparison(Brief):
     def to_json(self) -> dict[str, Any]:
         tables = {name: records(getattr(self, name)) for name in ("tests", "ranking", "runs", "dtw")}
         ending = {"level_notes": self.level_notes, "notes": self.notes, "report": self.report and str(self.report)}
-        return tables | {"distance_scale": self.settings["distance_scale"]} | ending
+        return {"settlements": self.settlements} | tables | {"distance_scale": self.settings["distance_scale"]} | ending
 
 
 @public
@@ -221,24 +241,28 @@ def _walk_all(
                 seeded = [(agent, number, seed + at * _SEEDS_APART) for agent, number, seed in plans]
                 yield subject.in_memory() if isinstance(jobs, Executor) else subject, seeded
 
-    runs, distances, notes = [], [], dict[str, list[str]]()
+    runs, distances, settlements, notes = [], [], [], dict[str, list[str]]()
     with task("Exploring levels", len(named)) as advance:
         for (group, name), walked in zip(named, map_batches(_walk, (rules, partial), batches(), jobs), strict=True):
             runs += [{"group": group, "level": name} | row for row in walked.measures]
             distances += [{"group": group, "level": name} | row for row in walked.distances]
             notes |= {f"{group}/{name}": walked.notes} if walked.notes else {}
+            settlements += [{"group": group, "level": name} | walked.settlement] if walked.settlement else []
             advance(1)
     table = pd.DataFrame(runs).astype({"inspection": float})
     columns = ["group", "level", "first_agent", "first_run", "second_agent", "second_run", "dtw"]
     settings = {"seed": plans[0][2]} | {
         key: value for key, value in rules.to_json().items() if value != 0 or key == "occlusion"
     }
-    return Comparison(table, pd.DataFrame(distances, columns=columns), settings, notes)
+    return Comparison(table, pd.DataFrame(distances, columns=columns), settings, notes, settlements=settlements)
 
 
 def _walk(shared: tuple[Rules, bool], batch: tuple[Subject, list[tuple[str, int, int]]]) -> _Walked:
     (rules, partial), (subject, plans) = shared, batch
     setup = set_up(perception_of(subject.space, rules), partial=partial)
+    found, settlement = settlement_of(subject), None
+    if found and found.buildings:
+        settlement = values_of(found) | {"defects": [defect.words for defect in defects_of(found)]}
     subject.prepared = None  # Many levels would fill the memory.
     runs = [run_agent(setup, plan) for plan in plans]
     warped = [run for run in runs if run.number <= MOST_RUNS_WARPED]
@@ -253,7 +277,7 @@ def _walk(shared: tuple[Rules, bool], batch: tuple[Subject, list[tuple[str, int,
         }
         for (i, a), (j, b) in combinations(enumerate(warped), 2)
     ]
-    return _Walked([run.measures() for run in runs], distances, setup.notes)
+    return _Walked([run.measures() for run in runs], distances, setup.notes, settlement)
 
 
 def records(table: pd.DataFrame) -> list[dict[Any, Any]]:
@@ -282,12 +306,38 @@ def tests_text(result: Comparison) -> Iterator[Line]:
         header = ("Agent", "Metric", *map(str, pair), "Cohen's d", "p", "corrected", "Differs")
         shown = tests[columns].astype(object)
         shown.loc[tests["p"].isna(), "significant"] = None
+        width = len(header) if result.test_count else 4  # With no tests, only the means are shown.
         yield ""
-        yield from table_lines(header, shown.to_numpy().tolist())
+        yield from table_lines(header[:width], shown.to_numpy()[:, :width].tolist())
+
+
+def _settlement_rows(result: Comparison) -> list[list[Any]]:
+    """The most broken first."""
+    order = sorted(result.settlements, key=lambda one: (-(one["unenterable_buildings"] or 0), -len(one["defects"])))
+    return [[_title_of(one), one["buildings"], *(one[name] for name in DEFECTS), one["defects"]] for one in order]
+
+
+def _title_of(level: dict[str, Any]) -> str:
+    return str(level["level"] if level["group"] == level["level"] else f"{level['group']}/{level['level']}")
+
+
+def _settlements_text(result: Comparison) -> Iterator[Line]:
+    rows = _settlement_rows(result)
+    if rows:
+        yield f"Something is broken in {sum(bool(row[-1]) for row in rows):,} of {counted(len(rows), 'settlement')}."
+        yield from table_lines(_SETTLEMENT_COLUMNS, [row[:-1] for row in rows[:_RANKS_SHOWN]])
+        for name, *_, defects in rows[:_MOST_DRAWN]:
+            yield from [f"\nIn {name}:"] if defects else []
+            yield from (f"  {words[0].upper()}{words[1:]}." for words in defects[:_RANKS_SHOWN])
+            if len(defects) > _RANKS_SHOWN:
+                yield f"  and {len(defects) - _RANKS_SHOWN:,} more, in --json and --out"
+        yield ""
 
 
 def _text(result: Comparison) -> Iterator[Line]:
-    yield f"{len(result.ranking):,} levels in {len(result.groups)} groups, {len(result.tests)} tests"
+    yield from _settlements_text(result)
+    tests = f", {counted(result.test_count, 'test')}" if result.test_count else ""
+    yield f"{counted(len(result.ranking), 'level')} in {counted(len(result.groups), 'group')}{tests}"
     yield from tests_text(result)
     yield ""
     ranking = result.ranking[["rank", "group", "level", "coverage", "inspection"]].head(_RANKS_SHOWN)
@@ -298,16 +348,22 @@ def _write_report(report: Report, result: Comparison) -> Path:
     report.json("result.json", result.to_json())
     report.facts({"Groups": len(result.groups), "Levels": len(result.ranking)} | facts_of_tests(result))
     report.notes(result.notes)
+    if rows := _settlement_rows(result):
+        report.heading("What is broken")
+        report.table([row[:-1] for row in rows], _SETTLEMENT_COLUMNS)
+        if defects := [(row[0], words) for row in rows for words in row[-1]]:
+            report.table(defects, ["Level", "What is wrong"])
     add_comparison(report, result)
     if result.level_notes:
         report.heading("Notes on the levels")
-        rows = [(level, joined(" ", notes)) for level, notes in result.level_notes.items()]
-        report.table(pd.DataFrame(rows, columns=["Level", "Notes"]))
+        noted = [(level, joined(" ", notes)) for level, notes in result.level_notes.items()]
+        report.table(pd.DataFrame(noted, columns=["Level", "Notes"]))
     return report.finish("compare", f"Comparing {', '.join(result.groups[:_MOST_DRAWN])}", result.settings)
 
 
 def facts_of_tests(result: Comparison) -> dict[str, int]:
-    return {"Tests": len(result.tests), "Significant after correction": int(result.tests["significant"].sum())}
+    facts = {"Tests": result.test_count, "Significant after correction": int(result.tests["significant"].sum())}
+    return facts if result.test_count else {}
 
 
 def _titled(table: pd.DataFrame) -> pd.DataFrame:
@@ -318,14 +374,14 @@ def _titled(table: pd.DataFrame) -> pd.DataFrame:
 def add_comparison(report: Report, result: Comparison) -> None:
     for name in ("runs", "tests", "ranking", "dtw"):
         report.csv(f"{name}.csv", getattr(result, name))
-    if len(result.tests):
+    if result.test_count:
         report.heading("Do the groups differ?")
         report.text(
             f"Welch's t-tests, with each {'level' if result.by_level else 'run'} as one sample. The corrected p is"
             " Bonferroni's, for all the tests. Cohen's d is the difference in standard deviations; 0.8 is large."
         )
         report.table(_titled(result.tests))
-    for number, pair in enumerate(islice(combinations(result.groups, 2), _MOST_DRAWN), 1):
+    for number, pair in enumerate(islice(combinations(result.groups, 2), _MOST_DRAWN if result.test_count else 0), 1):
         caption = f"{pair[0]} minus {pair[1]}. Groups of one size are paired in the order of their names."
         report.picture(f"differences-{number}.png", _differences_picture(result, *pair), caption)
     report.heading("Ranking")

@@ -43,6 +43,7 @@ class Measured(NamedTuple):
     notes: Sequence[str] = ()
     why_no_value: str = ""
     detail: Any = None  # The lens's own result, for the group's `compare`.
+    places: Mapping[str, Sequence[str]] = {}  # For a measure that counts faults, words for each and where it is.
 
 
 class ChangeMap(NamedTuple):
@@ -96,6 +97,7 @@ MEASURES = Registry[MeasureGroup](
         "levelscope.features.pack",
         "levelscope.features.playtest",
         "levelscope.features.access",
+        "levelscope.features.settlement",
         "levelscope.features.explore",
         "levelscope.features.pacing",
         "levelscope.features.isovist",

@@ -49,7 +49,9 @@ class Review(Brief):
 
     def to_json(self) -> dict[str, Any]:
         findings, facts = ([one.to_json() for one in some] for some in (self.findings, self.facts))
-        return {"findings": findings, "facts": facts, "notes": self.notes, "report": self.report and str(self.report)}
+        details = {key: value for section in self.sections for key, value in section.to_json().items()}
+        ending = {"notes": self.notes, "report": self.report and str(self.report)}
+        return {"findings": findings, "facts": facts} | details | ending
 
 
 @public
@@ -114,6 +116,8 @@ def _text(result: Review) -> Iterator[Line]:
         yield [(f"{number:3}. ", None), severity, (". " + finding.message, None)]
         if finding.why:
             yield f"     Why: {finding.why}"
+    for section in result.sections:
+        yield from section.lines()
     if result.facts:
         yield "\nFacts"
         yield from ("  " + fact.message for fact in result.facts)

@@ -3,7 +3,7 @@
 The lenses take long to import, so each is imported only by the section that uses it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -37,6 +37,14 @@ class Section:
     def __init__(self, found: Sequence[Finding], notes: Sequence[str] = (), **settings: Any) -> None:
         self.found, self.notes, self.settings = found, notes, settings
 
+    def to_json(self) -> dict[str, Any]:
+        """The keys that it adds to the review's."""
+        return {}
+
+    def lines(self) -> Iterable[str]:
+        """The text that follows the findings."""
+        return ()
+
     def show_map(self, report: Report, labelled: Labelled) -> None:
         """Add the picture that stands under the table of findings."""
 
@@ -57,12 +65,15 @@ class _WalkingSection(Section):
     def __init__(self, subject: Subject, seconds: float | None, jobs: Jobs) -> None:
         from levelscope.features.access import access_of
         from levelscope.features.layout import survey_layout
+        from levelscope.features.settlement import outside_buildings, settlement_of
         from levelscope.features.viewshed import viewshed_of
         from levelscope.lenses.layout.viewshed import target_named
 
         with naming(subject.level.path or subject.name):
             self._subject, self._access, self._layout, self._end = subject, subject.once(access_of), None, None
-            found, space, level = list(findings.access_findings(self._access)), subject.space, subject.level
+            settlement = subject.once(settlement_of)
+            rest = outside_buildings(self._access, settlement) if settlement else self._access
+            found, space, level = list(findings.access_findings(rest)), subject.space, subject.level
             if not level.why_groundless:
                 self._layout = subject.once(survey_layout, worker_count(jobs))
                 self._end = None if space.end is None else viewshed_of(subject, target_named(space, END))
@@ -123,6 +134,29 @@ class _WalkingSection(Section):
         if facts := self._subject.level.understanding.facts:
             report.heading("What was understood, and from where")
             report.table([(one.subject, one.says, one.origin) for one in facts], ["Thing", "Taken as", "Source"])
+
+
+class _SettlementSection(Section):
+    def __init__(self, subject: Subject, seconds: float | None, jobs: Jobs) -> None:
+        from levelscope.features.settlement import settlement_findings, settlement_of
+
+        settlement = subject.once(settlement_of)
+        assert settlement is not None
+        self._settlement, self._space = settlement, subject.space
+        super().__init__(list(settlement_findings(settlement)))
+
+    def to_json(self) -> dict[str, Any]:
+        return self._settlement.to_json()
+
+    def lines(self) -> Iterable[str]:
+        from levelscope.features.settlement import building_lines
+
+        return building_lines(self._settlement)
+
+    def show_map(self, report: Report, labelled: Labelled) -> None:
+        from levelscope.features.settlement import show_settlement
+
+        show_settlement(report, self._settlement, self._space)
 
 
 def _landmarks(subject: Subject) -> list["Viewshed"]:
@@ -188,6 +222,7 @@ class _PuzzleSection(Section):
 # Each takes a subject that offers this, the seconds for a search, and the workers.
 SECTIONS: dict[Offer, Callable[[Subject, float | None, Jobs], Section]] = {
     "level": _WalkingSection,
+    "blocks": _SettlementSection,
     "dungeon": _dungeon_section,
     "puzzle": _PuzzleSection,
 }

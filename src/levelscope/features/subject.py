@@ -32,7 +32,7 @@ from levelscope.runtime.pool import Jobs, map_batches
 if TYPE_CHECKING:
     from levelscope.space.playable import PlayableSpace
 
-Offer: TypeAlias = Literal["level", "dungeon", "puzzle"]
+Offer: TypeAlias = Literal["level", "blocks", "dungeon", "puzzle"]
 Piece = TypeVar("Piece")
 
 ANY_KIND: tuple[KindOfLevel, ...] = ("world", "dungeon", "puzzle")
@@ -137,6 +137,8 @@ class Subject:
     _pieces: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def offers(self, what: Offer) -> bool:
+        if what == "blocks":
+            return self.world is not None and self.world.is_blocks
         return {"level": self.world or self.dungeon, "dungeon": self.dungeon, "puzzle": self.puzzle}[what] is not None
 
     def once(self, work: Callable[..., Piece], *arguments: Any) -> Piece:

@@ -131,6 +131,7 @@ class Level(Brief):
     links: tuple[Link, ...] = ()
     workings: Workings = field(default_factory=Workings)
     block_tags: BlockTags = field(default_factory=BlockTags)
+    road_blocks: tuple[str, ...] = ()  # The patterns by which a side file names the blocks of roads.
     understanding: Understanding = field(default_factory=Understanding)
 
     @classmethod

@@ -83,6 +83,7 @@ class Markup:
     area: tuple[float, float, float, float] | None = None
     tags: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by pattern
     traits: dict[str, tuple[str, ...]] = field(default_factory=dict)  # The patterns of each of the TRAITS and VOLUMES.
+    roads: tuple[str, ...] | None = None  # The patterns of the blocks that roads are made of.
     links: tuple[Between, ...] = ()
     locks: tuple[Lock, ...] = ()
     movers: tuple[Motion, ...] = ()
@@ -215,6 +216,7 @@ def marked_up(level: Level, markup: Markup) -> Level:
         files=level.files + markup.files,
         remarks=level.remarks + markup.remarks + markup.dangling,
         block_tags=tags if level.is_blocks else BlockTags(),
+        road_blocks=markup.roads or level.road_blocks,
         understanding=replace(understanding, dangling=(*understanding.dangling, *lost)),
     )
 

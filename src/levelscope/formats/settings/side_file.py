@@ -115,6 +115,7 @@ class LevelSettings(Settings):
     ladder: Names = ()
     one_way: Names = ()
     deadly: Names = ()
+    roads: Names = ()
     body: _Body = _Body()
     tags: dict[str, Names] = {}  # noqa: RUF012 - pydantic copies it
     links: tuple[_Link, ...] = ()
@@ -158,6 +159,7 @@ class LevelSettings(Settings):
             area=area,
             tags=self.tags,
             traits=traits,
+            roads=self.roads or None,
             links=links,
             locks=tuple(Lock(**lock.model_dump()) for lock in self.locks),
             movers=tuple(Motion(one.name, one.by, one.switch, one.stays) for one in self.movers),

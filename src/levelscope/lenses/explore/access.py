@@ -11,6 +11,8 @@ import numpy as np
 from levelscope.lenses.explore.finishing import JumpNeeded, Play, Step, finishing_play, jump_needed
 from levelscope.lenses.explore.obstacles import Reason, obstacle_of
 from levelscope.lenses.explore.reach import is_at_threshold, objects_in_reach
+from levelscope.lenses.explore.roads import RoadGap
+from levelscope.lenses.explore.settlement import Building, Settlement
 from levelscope.lenses.explore.soft_locks import SoftLock, find_soft_locks
 from levelscope.model.field import Field
 from levelscope.model.level import Level
@@ -77,6 +79,17 @@ class Access(Brief):
     notes: list[str]
     points: list[Judged] | None = None
     report: Path | None = None
+    settlement: Settlement | None = None
+
+    @property
+    def buildings(self) -> list[Building]:
+        """In a level of blocks, each building's way in, floors, light and road."""
+        return self.settlement.buildings if self.settlement else []
+
+    @property
+    def road_gaps(self) -> list[RoadGap]:
+        """In a level of blocks, the gaps in the roads."""
+        return self.settlement.road_gaps if self.settlement else []
 
     @property
     def grid(self) -> NavGrid:
@@ -174,7 +187,7 @@ class Access(Brief):
         answer["gap"] = self.space.gap.to_json() if self.space.gap else None
         lists = {name: [one._asdict() for one in places] for name, places in self.places().items()}
         ending = {"cell_size": self.grid.frame.cell, "notes": self.notes, "report": self.report and str(self.report)}
-        return answer | lists | ending
+        return answer | (self.settlement.to_json() if self.settlement else {}) | lists | ending
 
 
 def find_access(space: PlayableSpace) -> Access:
