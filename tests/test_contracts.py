@@ -27,6 +27,8 @@ from tests.finishing import corridors
 from tests.formats import builders
 from tests.levels import FLAT, HALL
 from tests.puzzle.sources import game
+from tests.scenes import unity_files
+from tests.scenes.fbx_files import Model, fbx
 from tests.shared import ROOT, blocks_of
 
 
@@ -66,6 +68,8 @@ SAMPLES = {
     "dungeon": ("a.txt", HALL),
     "gltf": ("a.gltf", json.dumps(GLTF)),
     "obj": ("a.obj", "v 0 0 0\nv 0 0 9\nv 9 0 9\nv 9 0 0\nf 1 2 3 4\n"),
+    "fbx": ("a.fbx", fbx(Model("Ground", CORNERS.reshape(2, 3, 3).tolist()))),
+    "unity": ("a.unity", unity_files.yard().text),
     "tiled": ("a.tmj", json.dumps(TILED)),
     "npy": ("a.npy", builders.npy(CELLS)),
     "vox": ("a.vox", builders.vox(CELLS)),

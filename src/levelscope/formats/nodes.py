@@ -33,6 +33,8 @@ class Node:
     is_body: bool = False  # A physics body.
     is_whole: bool = False  # The file says that it is one object.
     guessed_tags: set[str] = field(default_factory=set)
+    # What its name must not be taken to say, as the file shows otherwise: roles, tags, `ignore` and `collider`.
+    ruled_out: set[str] = field(default_factory=set)
     seems_whole: bool = False  # Guessed to be one object, whose children are its parts.
     stated: set[str] = field(default_factory=set)  # Those of its traits that the side file or a tag gives it.
     # As the designer gave them. A reference is a name or an id.

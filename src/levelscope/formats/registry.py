@@ -89,6 +89,7 @@ FORMATS = Registry[Format](
         "levelscope.formats.readers.dungeon",
         "levelscope.formats.readers.gltf.scene",
         "levelscope.formats.readers.obj",
+        "levelscope.formats.readers.fbx.scene",
         "levelscope.formats.readers.tiled.map",
         "levelscope.formats.readers.npy",
         "levelscope.formats.readers.vox",
@@ -98,6 +99,7 @@ FORMATS = Registry[Format](
         "levelscope.formats.readers.quake.map",
         "levelscope.formats.readers.ldtk.project",
         "levelscope.formats.readers.godot.scene",
+        "levelscope.formats.readers.unity.scene",
     ],
 )
 
@@ -106,6 +108,12 @@ def first_bytes(path: Path, count: int = 2**16) -> bytes:
     """The start of a file, for tests of its content."""
     with permitted(path).open("rb") as file:
         return file.read(count)
+
+
+def require_content(path: Path) -> None:
+    """Refuse the note that Git LFS leaves in place of a file that it has not fetched."""
+    if first_bytes(path, 23) == b"version https://git-lfs":
+        raise InputError("it is only a Git LFS pointer; run `git lfs pull` in its repository to get the file")
 
 
 def ending_of(path: Path) -> str:

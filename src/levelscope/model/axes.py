@@ -18,15 +18,16 @@ class LevelAxes:
     """A level's axes and units.
 
     Attributes:
-        view: In three dimensions, "y up", or "z up" with north at +y as in Doom and Quake. A 2D level is seen from the
-            "side" or from "above".
-        pixels: For a 2D level, how many of its editor's units one unit is, across and down.
+        view: In three dimensions, "y up", or "z up" with north at +y as in Doom and Quake, or "left-handed" with
+            y up and north at +z as in Unity. A 2D level is seen from the "side" or from "above".
+        pixels: For a 2D level, how many of its editor's units one unit is, across and down. The second is negative
+            where its y points up the page.
         tile: For a map of tiles, the side of one.
         counts_blocks: Whole numbers name blocks, and mean their middles.
         is_stated: False where the file leaves its scale and its up axis open.
     """
 
-    view: Literal["y up", "z up", "side", "above"] = "y up"
+    view: Literal["y up", "z up", "left-handed", "side", "above"] = "y up"
     pixels: tuple[float, float] = (1.0, 1.0)
     tile: float | None = None
     counts_blocks: bool = False
@@ -57,18 +58,25 @@ class LevelAxes:
     @property
     def up(self) -> str:
         """The name of the axis that points up, in positions as they are shown."""
-        return "z" if self.view == "z up" else "y"
+        return "z" if self.view == "z up" or (self.view == "above" and self.pixels[1] < 0) else "y"
+
+    @property
+    def is_mirrored(self) -> bool:
+        """Whether its z runs the other way from the one inside."""
+        return self.view == "left-handed"
 
     def outward(self, positions: ArrayLike) -> Array:
         """Positions, with x, y, z last, as JSON and tables give them."""
         positions = np.asarray(positions)
+        if self.is_mirrored:
+            return np.asarray(positions * (1, 1, -1) + 0.0)
         return positions[..., [0, 2, 1]] * (1, -1, 1) + 0.0 if self.up == "z" else positions
 
     def inward(self, positions: ArrayLike) -> Array:
         """The reverse of `outward`. On a 2D level it also takes the two numbers that the editor shows."""
         positions = np.asarray(positions)
         if positions.shape[-1:] != (2,):
-            return positions[..., [0, 2, 1]] * (1, 1, -1) + 0.0 if self.up == "z" else positions
+            return positions[..., [0, 2, 1]] * (1, 1, -1) + 0.0 if self.up == "z" else self.outward(positions)
         if not self.is_flat:
             raise InputError("a place in this level takes X,Y,Z; two numbers are for a 2D level")
         units: Array = positions / self.pixels * (1, -1 if self.is_side else 1) + 0.0
@@ -104,7 +112,7 @@ class LevelAxes:
     def area(self, corners: Sequence[float]) -> tuple[float, float, float, float]:
         """Turns the two corners of an area between inside and outside, which is the same either way."""
         x0, z0, x1, z1 = corners
-        return (x0, -z1 + 0.0, x1, -z0 + 0.0) if self.up == "z" else (x0, z0, x1, z1)
+        return (x0, -z1 + 0.0, x1, -z0 + 0.0) if self.up == "z" or self.is_mirrored else (x0, z0, x1, z1)
 
     def on_map(self, positions: ArrayLike) -> Array:
         """The two numbers of each position on a map: rightward, and down the page."""
@@ -115,7 +123,8 @@ class LevelAxes:
         """For each axis of a map, its name and what turns the map's numbers into the editor's."""
         if self.is_flat:
             return ("x", self.pixels[0]), ("y", self.pixels[1])
-        return ("x", 1), ("y", -1) if self.up == "z" else ("z", 1)
+        return ("x", 1), ("y", -1) if self.up == "z" else ("z", -1 if self.is_mirrored else 1)
 
 
 Y_UP, Z_UP, BLOCKS = LevelAxes(), LevelAxes("z up"), LevelAxes(counts_blocks=True)
+LEFT_HANDED = LevelAxes("left-handed")

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.errors import InputError
 
 MAX_CORNERS = 2000  # Of an outline that is filled.
 _SIDES = 12
 _LINE_WIDTH = 1.5
 _SQUARE = np.array([(-0.5, -0.5), (-0.5, 0.5), (0.5, 0.5), (0.5, -0.5)])
 _ANGLES = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)
-_CIRCLE = np.stack([np.sin(_ANGLES), np.cos(_ANGLES)], axis=1) / 2
+CIRCLE = np.stack([np.sin(_ANGLES), np.cos(_ANGLES)], axis=1) / 2
 
 
 def quads(a: Array, b: Array, c: Array, d: Array) -> Array:
@@ -50,6 +51,29 @@ def polygon_triangles(outline: Array) -> Array:
     return np.array(ears, np.int64).reshape(-1, 3)
 
 
+def face_triangles(points: Array, sizes: Array) -> Array:
+    """[n, 3] numbers of the points that fill some faces. The faces' corners come one face after another."""
+    if not len(sizes):
+        return np.empty((0, 3), np.int64)
+    counts = sizes - 2
+    starts = np.cumsum(counts) - counts
+    firsts = starts + 2 * np.arange(len(sizes))
+    seconds = np.arange(counts.sum()) + np.repeat(firsts - starts + 1, counts)
+    corners = np.stack([np.repeat(firsts, counts), seconds, seconds + 1], axis=1)
+    triangles = points[corners]
+    # A fan fills a face unless some of it faces the other way, as on an L-shaped floor.
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    facings = np.add.reduceat(normals, starts)
+    agreements = np.minimum.reduceat((normals * np.repeat(facings, counts, axis=0)).sum(axis=1), starts)
+    for number in np.flatnonzero(agreements < -1e-9 * (facings**2).sum(axis=1)):
+        outline = points[firsts[number] : firsts[number] + sizes[number]]
+        if len(outline) > MAX_CORNERS:
+            raise InputError(f"a concave face has {len(outline):,} corners, past the limit of {MAX_CORNERS:,}")
+        flat = np.delete(outline - outline[0], abs(facings[number]).argmax(), axis=1)
+        corners[starts[number] : starts[number] + counts[number]] = firsts[number] + polygon_triangles(flat)
+    return corners
+
+
 def _ramp() -> Array:
     """It rises toward the north, which is -z."""
     wedge = stacked(_SQUARE, [(1, 0), (1, 1)])
@@ -59,9 +83,9 @@ def _ramp() -> Array:
 
 SHAPES: dict[str, Array] = {
     "box": stacked(_SQUARE, [(1, 0), (1, 1)]),
-    "cylinder": stacked(_CIRCLE, [(1, 0), (1, 1)]),
-    "cone": stacked(_CIRCLE, [(1, 0), (0, 1)]),
-    "sphere": stacked(_CIRCLE, [(round(np.sin(a), 9), (1 - np.cos(a)) / 2) for a in np.linspace(0, np.pi, 7)]),
+    "cylinder": stacked(CIRCLE, [(1, 0), (1, 1)]),
+    "cone": stacked(CIRCLE, [(1, 0), (0, 1)]),
+    "sphere": stacked(CIRCLE, [(round(np.sin(a), 9), (1 - np.cos(a)) / 2) for a in np.linspace(0, np.pi, 7)]),
     "ramp": _ramp(),
 }
 
@@ -98,6 +122,16 @@ def convex_hull(triangles: Array) -> Array:
     normals = np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])
     faces_inward = (normals * hull.equations[:, :3]).sum(axis=1) < 0
     return np.where(faces_inward[:, None, None], faces[:, ::-1], faces)
+
+
+def transform_matrix(translation: ArrayLike, quaternion: ArrayLike, scale: ArrayLike) -> Array:
+    """The 4 x 4 matrix that scales, then turns by an x, y, z, w, and then moves."""
+    x, y, z, w = np.asarray(quaternion, float) / np.linalg.norm(np.asarray(quaternion, float))
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    matrix = np.eye(4)
+    matrix[:3, :3] = (np.eye(3) + 2 * w * cross + 2 * cross @ cross) * np.asarray(scale, float)
+    matrix[:3, 3] = translation
+    return matrix
 
 
 def placed(triangles: Array, world: Array) -> Array:

@@ -37,7 +37,10 @@ class Trace(Brief):
 
     def taken_from(self, axes: LevelAxes) -> "Trace":
         """For a walk that was written in the axes of a level's editor."""
-        return replace(self, positions=axes.inward(self.positions))
+        signals = dict(self.signals)
+        if "heading" in signals and axes.is_mirrored:
+            signals["heading"] = (180 - signals["heading"]) % 360
+        return replace(self, positions=axes.inward(self.positions), signals=signals)
 
     def positions_at(self, times: Array) -> Array:
         """The [n, 3] positions at these seconds, on straight lines between the moments."""

@@ -19,7 +19,7 @@ from levelscope.formats.registry import Format, first_bytes
 from levelscope.formats.text import read_text
 from levelscope.model.appearance import Material, Surface
 from levelscope.model.level import Level
-from levelscope.model.shapes import MAX_CORNERS, polygon_triangles
+from levelscope.model.shapes import face_triangles
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 
@@ -43,10 +43,17 @@ class _Parsed(NamedTuple):
 
 def read_triangles(path: Path) -> Array:
     """For a mesh in another format's level."""
+    return np.concatenate([np.empty((0, 3, 3)), *read_groups(path).values()])
+
+
+def read_groups(path: Path) -> dict[str, Array]:
+    """The triangles of each group, by its name."""
     points, _, groups, _ = _parse(read_text(path))
-    faces = [face for group in groups.values() for face in group.faces]
-    require_triangle_count(sum(len(face) - 2 for face in faces))
-    return points[_joined(faces)[_corners(points, faces)]] if faces else np.empty((0, 3, 3))
+    faces: dict[str, list[list[int]]] = {}
+    for (_, name), group in groups.items():
+        faces.setdefault(name, []).extend(group.faces)
+    require_triangle_count(sum(len(face) - 2 for some in faces.values() for face in some))
+    return {name: points[_joined(some)[_corners(points, some)]] for name, some in faces.items() if some}
 
 
 def read(path: Path, options: ReadOptions) -> Level:
@@ -177,23 +184,7 @@ def _corners(points: Array, faces: list[list[int]]) -> Array:
     least, most = min(map(min, faces)), max(map(max, faces))
     if least < 0 or most >= len(points):
         raise InputError(f"a face names a point beyond the {len(points):,} that it has; the file may be cut short")
-    counts = np.array([len(face) - 2 for face in faces])
-    starts = np.cumsum(counts) - counts
-    firsts = starts + 2 * np.arange(len(faces))
-    seconds = np.arange(counts.sum()) + np.repeat(firsts - starts + 1, counts)
-    corners = np.stack([np.repeat(firsts, counts), seconds, seconds + 1], axis=1)
-    triangles = points[_joined(faces)[corners]]
-    # A fan fills a face unless some of it faces the other way, as on an L-shaped floor.
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    facings = np.add.reduceat(normals, starts)
-    agreements = np.minimum.reduceat((normals * np.repeat(facings, counts, axis=0)).sum(axis=1), starts)
-    for number in np.flatnonzero(agreements < -1e-9 * (facings**2).sum(axis=1)):
-        outline = points[faces[number]]
-        if len(outline) > MAX_CORNERS:
-            raise InputError(f"a concave face has {len(outline):,} corners, past the limit of {MAX_CORNERS:,}")
-        flat = np.delete(outline - outline[0], abs(facings[number]).argmax(), axis=1)
-        corners[starts[number] : starts[number] + counts[number]] = firsts[number] + polygon_triangles(flat)
-    return corners
+    return face_triangles(points[_joined(faces)], np.array([len(face) for face in faces]))
 
 
 def _joined(faces: list[list[int]]) -> Array:

@@ -37,7 +37,7 @@ class Structure:
         """Mark what is no part of the level, such as a sky box, a navmesh or a coarser level of detail."""
         coarser = _coarser_details(node.children)
         for child in node.children:
-            is_stated = child.traits & {"solid", "ignore"}
+            is_stated = child.traits & {"solid", "ignore"} or "ignore" in child.ruled_out
             is_helper = child in coarser or (not child.is_whole and HELPER.search(" ".join(words_of(child.name))))
             if is_helper and not is_stated:
                 child.traits.add("ignore")
@@ -48,7 +48,8 @@ class Structure:
     def find_colliders(self, node: Node, parent: Node | None = None) -> None:
         """Take the meshes that are named as colliders for colliders, and mark the meshes that colliders stand for."""
         is_in_folder = parent is not None and COLLIDER.fullmatch(type_of(parent.name))
-        if node.triangles is not None and (is_in_folder or (not node.is_whole and COLLIDER.search(node.name))):
+        is_named = is_in_folder or (not node.is_whole and COLLIDER.search(node.name))
+        if node.triangles is not None and is_named and "collider" not in node.ruled_out:
             node.triangles, node.collider = None, node.triangles
             self._ledger.guess(node, "collider")
         if (
@@ -65,7 +66,7 @@ class Structure:
         """Add the tags that names spell out, and mark the ground and the whole objects."""
         stated_places = {START, END} & {plain_tag(tag) for node in root.walk() for tag in node.tags}
         for node in root.walk():
-            node.guessed_tags = set(tags_in_name(node.name)) - set(map(plain_tag, node.tags))
+            node.guessed_tags |= set(tags_in_name(node.name)) - node.ruled_out - set(map(plain_tag, node.tags))
             node.guessed_tags -= {DOOR} if node.stated & {"solid", "ground"} else set()
             for tag in sorted(node.guessed_tags - stated_places):
                 if tag not in (START, END) or node.is_leaf or node.is_whole:
@@ -82,6 +83,7 @@ class Structure:
         """In a game's own files, the start is where the player stands. The earlier names are the likelier."""
         for name in names:
             found = [node for node in root.walk() if name in map(without_filler, (node.name, node.kind))]
+            found = [node for node in found if tag not in node.ruled_out]
             for node in found[: 1 if tag == START else None]:
                 node.guessed_tags.add(tag)
                 node.is_whole = True

@@ -71,6 +71,24 @@ CONVEX = re.compile(r"^UCX_|[-_$]convcol(?:only)?(?=$|[._]\d+$)", re.IGNORECASE)
 DETAIL = re.compile(r"(?:(?:^|[-_. ]+)(?i:lod)|LOD)[-_ ]?(\d)(?![a-zA-Z\d])")
 FROM_THE_SIDE, FROM_ABOVE = re.compile("platform|gravity|sideview|sidescroll"), re.compile("topdown|overhead|overworld")
 
+# What a game's tags, layers and scripts are called. These count only for an object with a collider.
+ENDS = _words("goal finish win end exit flag flagpole victory complete")
+BESIDE_AN_END = _FILLER | _words("level stage game final pole line point post door gate portal of on check checker")
+BESIDE_AN_END |= _words("script controller handler behaviour collider box volume object platform condition pad")
+_ROLES_IN_A_GAME = {"ladder": _words("climbing"), "deadly": _words("hazard kill death deadly")}
+NAMES_OF_ROLES = {"deadly": "kill zone"}
+VERBS = {"water": ("swim",), "ladder": ("climb", "ladder")}  # Some script must have one, or nobody does that.
+LOCKS = _words("key keycard locked")
+MENUS = _words("menu title splash intro credit loading loader boot bootstrap select option setting over victory start")
+WAYPOINTS = _words("waypoint point")
+
+# What a player's fields are called
+JUMPS, PACES = _words("jump jumping"), _words("speed run walk move")
+OTHER_MOVES = _words("wall double air climb slide crouch dash fall swim rot rotate rotation turn look mouse bullet min")
+NO_STRENGTHS = _words("time timer count counter left buffer cut multiplier delay cooldown timeout")
+GRAVITIES = (["gravity"], ["m", "gravity"], ["gravity", "value"], ["gravity", "force"])
+AIR_JUMPS = re.compile(r"(?:m?_)?(?:max_?)?(?:(?:extra|air)_?jumps|jumps_?in_?air)", re.IGNORECASE)
+
 
 def has_word(name: str, words: frozenset[str]) -> bool:
     return any(word in words or word.removesuffix("s") in words for word in words_of(name))
@@ -89,6 +107,11 @@ def role_in(name: str) -> str:
         role = last  # `Door Key` is a key.
     is_trim = bool(phrases & _TRIM or "wall" in words) and role != SWITCH
     return "" if is_trim or (role == "water" and not set(words) <= _WATERS) else role
+
+
+def role_in_a_game(name: str) -> str:
+    """For a tag, a layer or a script, such as `Hazards`."""
+    return role_in(name) or next((role for role, known in _ROLES_IN_A_GAME.items() if has_word(name, known)), "")
 
 
 def volume_in(name: str) -> str:

@@ -81,6 +81,8 @@ class Wiring:
 
     def _guessed_role(self, node: Node) -> str:
         role = role_in(node.name) or role_in(node.kind)
+        if role in node.ruled_out:
+            return ""
         if role in VOLUMES:
             return "" if node.stated or not self._has_gravity else role
         return "" if node.traits & {"ground", "wall"} else role

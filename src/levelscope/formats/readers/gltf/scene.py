@@ -17,7 +17,7 @@ from levelscope.formats.reading import ReadOptions
 from levelscope.formats.registry import Format, first_bytes
 from levelscope.model.appearance import placed_surfaces
 from levelscope.model.level import Level
-from levelscope.model.shapes import convex_hull, placed, placed_shape, terrain
+from levelscope.model.shapes import convex_hull, placed, placed_shape, terrain, transform_matrix
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, damage_named
 
@@ -204,13 +204,9 @@ def _remarks(content: dict[str, Any]) -> Iterator[str]:
 def _matrix(entry: dict[str, Any]) -> Array:
     if "matrix" in entry:
         return np.array(entry["matrix"], float).reshape(4, 4).T
-    quaternion = np.array(entry.get("rotation", (0, 0, 0, 1)), float)
-    x, y, z, w = quaternion / np.linalg.norm(quaternion)
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    matrix = np.eye(4)
-    matrix[:3, :3] = (np.eye(3) + 2 * w * cross + 2 * cross @ cross) * np.array(entry.get("scale", (1, 1, 1)), float)
-    matrix[:3, 3] = entry.get("translation", (0, 0, 0))
-    return matrix
+    return transform_matrix(
+        entry.get("translation", (0, 0, 0)), entry.get("rotation", (0, 0, 0, 1)), entry.get("scale", (1, 1, 1))
+    )
 
 
 def _is_gltf(path: Path) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from levelscope.formats.nodes import Node
+from levelscope.formats.readers.fbx.scene import read_nodes as read_fbx_nodes
 from levelscope.formats.readers.gltf.scene import MAX_NODES, read_nodes
 from levelscope.formats.readers.godot.binary import COMPRESSED, MAX_BYTES, PLAIN, read_binary_resource
 from levelscope.formats.readers.godot.resources import MAX_DEPTH, External, Resource
@@ -167,6 +168,8 @@ class Project:
                 raise InputError(f"it names {outside[0]}, which lies outside the project")
             self.files += files[1:]
             return nodes
+        if path.suffix.lower() == ".fbx":
+            return read_fbx_nodes(path)
         if path.suffix.lower() == ".obj" and first_bytes(path, 4) != b"[gd_":
             scale = self._settings_in(Path(f"{path}.import")).get("params/scale_mesh", 1)
             return Resource(TRIANGLES, {TRIANGLES: read_triangles(path) * scale})
@@ -217,7 +220,7 @@ class Project:
 
     def instance(self, scene: External, within: tuple[Path, ...] = ()) -> SceneNode:
         path = self.path_of(scene, within[-1].parent if within else None)
-        is_known = path.suffix.lower() in (".tscn", ".scn", ".res", ".glb", ".gltf", ".obj")
+        is_known = path.suffix.lower() in (".tscn", ".scn", ".res", ".glb", ".gltf", ".obj", ".fbx")
         if not (is_known and path.is_file()):
             self.unread[scene.path] = "is missing" if is_known else "is of a kind that is not read; export it as glTF"
             return SceneNode(path.stem, "Unread", scene=scene.path)

@@ -1,0 +1,1 @@
+"""Unity projects, read without Unity."""
