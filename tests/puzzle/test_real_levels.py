@@ -6,6 +6,7 @@ import re
 import statistics
 
 import pytest
+from scipy.stats import spearmanr
 
 import levelscope
 from levelscope.lenses.puzzle.games.snakebird import formats
@@ -74,13 +75,23 @@ def test_every_edit_matches(data):
     assert edits == 6939
 
 
-@pytest.mark.parametrize(("series", "count", "median"), [("primer", 29, 2), ("sb", 10, 3)])
-def test_the_density_medians_reproduce(data, levels, series, count, median):
-    numbered = [row for row in levels if re.fullmatch(rf"{series}-(?!00|16)\d\d", row["level"])]
-    puzzles = [levelscope.load_puzzle(data / "snakebird" / row["hog2_file"]) for row in numbered]
-    simple = [puzzle for puzzle in puzzles if len(puzzle.level.bodies()) == 1 and not puzzle.level.count("O")]
-    assert len(simple) == count
-    assert statistics.median(levelscope.solve(puzzle).density for puzzle in simple) == median
+@pytest.mark.parametrize(
+    ("series", "first", "count", "median", "spearman", "p"),
+    [("primer", 1, 29, 2, 0.44, 0.016), ("sb", 1, 10, 3, 0.50, 0.142), ("sb", 0, 11, 3, 0.64, 0.035)],
+)
+def test_the_densities_are_as_the_docs_give_them(data, levels, series, first, count, median, spearman, p):
+    numbered = [row for row in levels if re.fullmatch(rf"{series}-\d\d", row["level"]) and row["level"] != "sb-16"]
+    puzzles = {
+        int(row["level"][-2:]): levelscope.load_puzzle(data / "snakebird" / row["hog2_file"]) for row in numbered
+    }
+    densities = {
+        number: levelscope.solve(puzzle).density
+        for number, puzzle in puzzles.items()
+        if number >= first and len(puzzle.level.bodies()) == 1 and not puzzle.level.count("O")
+    }
+    found = spearmanr(list(densities), list(densities.values()))
+    assert (len(densities), statistics.median(densities.values())) == (count, median)
+    assert (round(found.statistic, 2), round(found.pvalue, 3)) == (spearman, p)
 
 
 def test_sokoban_lengths(data):
