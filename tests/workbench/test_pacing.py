@@ -1,8 +1,11 @@
+import struct
+
 import numpy as np
 import pytest
 
 import levelscope
 from levelscope.model.trace import Trace
+from tests.finishing.corridors import corridor, doom, entity, quake, wad
 
 NARROWS = "the view narrows for 5s, then opens"
 
@@ -104,3 +107,69 @@ def test_a_pathos_log(data):
     )
     result = levelscope.pacing(scene.level(), walk=log, radius=16)
     assert len(result.trace.signals["area"]) == len(result.sentence) + 1 > 100
+
+
+def test_a_signal_that_the_walk_lacks_is_an_error(cli, canyon, tmp_path):
+    with pytest.raises(levelscope.InputError, match="no data for arousal"):
+        levelscope.pacing(canyon, "arousal never rises", walk=walk(20, 44), radius=8)
+    levelscope.Scene(20, 20, start=(2, 2), end=(18, 18)).save(tmp_path / "yard.scene")
+    rule = "[[check]]\nlevels = 'yard.scene'\npattern = 'arousal never rises'\nmatches = { min = 1 }"
+    (tmp_path / "levelscope.toml").write_text(rule)
+    assert cli("check", tmp_path).refused("no data for arousal")
+
+
+def test_a_walks_own_noise_is_no_rise(canyon):
+    times = np.arange(0, 20, 0.1)
+    positions = np.column_stack([20 + 4 * times, 0 * times + 1, 0 * times + 20.5])
+    logged = Trace("walk", times, positions, {"hr": np.random.default_rng(0).normal(70, 1, len(times))})
+    found = levelscope.pacing(canyon, ["hr rises over 5s", "hr is above 71"], walk=logged, radius=8)
+    assert [match.matched for _, match in found.matches] == [False, True]
+
+
+def test_enemies_and_supplies_go_by_their_names():
+    scene = levelscope.Scene(100, 60)
+    scene.add("Wall", (50, 18), (1, 6, 36))
+    for name, at in {"Enemy": (60, 30), "Enemy 2": (62, 25), "Ammo Box": (30, 43), "Health Pack": (90, 2)}.items():
+        scene.add(name, at, (1, 1.5, 1))
+    route = Trace("walk", np.array([0.0, 8, 10, 14]), np.array([[10.0, 0, 45], [40, 0, 45], [55, 0, 45], [58, 0, 35]]))
+    found = levelscope.pacing(scene.level(), "ammo found rises, later ammo balance is below 0", walk=route, radius=16)
+    ends = {name: values[[0, -1]].tolist() for name, values in found.trace.signals.items()}
+    assert found.matched
+    assert (ends["enemies_met"], ends["health_found"], ends["ammunition_balance"]) == ([0, 2], [0, 0], [0, -1])
+
+
+def test_a_level_with_no_enemies_that_we_know_of_has_no_threat(canyon):
+    with pytest.raises(levelscope.InputError, match="unknown signal 'threat'"):
+        levelscope.pacing(canyon, "threat never rises", walk=walk(20, 44), radius=8)
+
+
+def test_dooms_and_quakes_own_values(tmp_path):
+    hall = corridor("start", "", "", "end")
+    things = [(200, 40, 3001), (260, 120, 9), (120, 30, 2008), (140, 130, 2012)]  # Imp, shotgun guy, shells, medikit.
+    (tmp_path / "a.wad").write_bytes(doom(hall, more_things=things))
+    more = [entity("monster_ogre", origin="260 120 24"), entity("monster_of_a_mod", origin="200 40 24")]
+    more += [
+        entity("item_shells", origin="120 30 0", spawnflags=1),
+        entity("item_health", origin="140 99 0", spawnflags=1),
+    ]
+    (tmp_path / "a.map").write_text(quake(hall, *more))
+    found = [levelscope.pacing(tmp_path / name, radius=64) for name in ("a.wad", "a.map")]
+    names = ("threat_met", "health_found", "ammunition_found", "ammunition_balance")
+    assert [[one.trace.signals[name][-1] for name in names] for one in found] == [
+        [60 + 30, 25, 8 * 70, 500 + 8 * 70 - 90],
+        [200, 15, 40 * 24 + 2 * 110, 600 + 40 * 24 + 2 * 110 - 200],
+    ]
+    assert "monster_of_a_mod" in found[1].notes[-1]
+
+
+def test_a_wads_maps_are_side_by_side(cli, tmp_path):
+    lumps = []
+    for name, imps in (("MAP01", 1), ("MAP02", 3)):
+        one = doom(corridor("start", *[""] * 8, "end"), more_things=[(300, 40 * n + 30, 3001) for n in range(imps)])
+        count, at = struct.unpack_from("<II", one, 4)
+        entries = list(struct.iter_unpack("<II8s", one[at : at + 16 * count]))[1:]
+        lumps += [(name, b""), *((lump.rstrip(b"\0").decode(), one[a : a + size]) for a, size, lump in entries)]
+    (tmp_path / "two.wad").write_bytes(wad(*lumps))
+    found = cli("pacing", tmp_path / "two.wad", "--radius", 64, "--out", tmp_path / "out", "--json").json
+    assert [(one["name"], one["threat_met"]) for one in found["levels"]] == [("MAP01", 60), ("MAP02", 180)]
+    assert {"maps.png", "threat.png"} <= {path.name for path in (tmp_path / "out").iterdir()}

@@ -39,6 +39,7 @@ class Match:
     steps_met: int
     steps: int
     explanation: str
+    missed: str = ""  # On a failure, the step that was not met, in words that are the same for any play.
 
     def __bool__(self) -> bool:
         return self.matched
@@ -89,7 +90,15 @@ class _Attempt:
             repeats = bisect_left(counts, True, key=lambda count: self._stalls(self._cut(met, count)))
         found = self._spans(self._cut(met, repeats), ".*")
         steps_met = sum(place < met for place in self.steps)
-        return Match(False, list(found.values()), steps_met, total, self._why(met, repeats, found))
+        return Match(False, list(found.values()), steps_met, total, self._why(met, repeats, found), self._missed(met))
+
+    def _missed(self, met: int) -> str:
+        if len(self.pieces) == len(self.steps) == 1:
+            return f"{self.steps[0].did_not} at some time"
+        if met not in self.steps:
+            return "the play went on after the last step"
+        step, least = self.steps[met], self.pieces[met].least
+        return f"{step.did_not}{f' for {least} s' * (least > 1)} {step.when}"
 
     def _why(self, met: int, repeats: int, spans: dict[int, tuple[int, int]]) -> str:
         last = max(spans, default=None)

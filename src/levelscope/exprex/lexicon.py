@@ -11,6 +11,10 @@ _VERBS = {
     "f": "go out of view|disappear|be out of view|be hidden|be off|be false",
 }
 _LETTER_OF = {verb: letter for letter, verbs in _VERBS.items() for verb in verbs.split("|")}
+# The words for each test of a threshold, and the test that holds when it does not.
+COMPARISONS = {"below": "below", "under": "below", "less than": "below", "at most": "at_most", "at least": "at_least"}
+COMPARISONS |= {"above": "above", "over": "above", "more than": "above", "greater than": "above"}
+OPPOSITES = {"below": "at_least", "at_least": "below", "above": "at_most", "at_most": "above"}
 _STEMS = {"is": "be", "are": "be", "goes": "go"}
 _PASTS = {"rise": "rose", "fall": "fell", "grow": "grew", "go": "went", "shrink": "shrank", "hold": "held"}
 _PASTS |= {"come": "came", "drop": "dropped", "build": "built"}

@@ -8,11 +8,12 @@ from levelscope.exprex.explaining import Match, Wording, attempt, compiled
 from levelscope.exprex.possible import why_impossible
 from levelscope.exprex.readable import is_readable, read_clauses
 from levelscope.exprex.spelling import spell
-from levelscope.exprex.syntax import Branches, parse, spelt, tidied, unquoted
-from levelscope.exprex.words import FEELING_TAGS, TREND, Sentence, Vocabulary, source_of, tag_of
+from levelscope.exprex.syntax import Branches, parse, spelt, takes, tidied, unquoted
+from levelscope.exprex.words import FEELING_TAGS, TREND, Sentence, Vocabulary, signal_of, source_of, tag_of
 from levelscope.runtime.errors import InputError, naming, unknown
 
 _SHOWN = 80
+_TAG_AND_LETTER = re.compile(r"(A|P|<\w+>)(\[[^\]]*\]|.?)")
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,20 @@ class Pattern:
     def sources(self) -> tuple[str, ...]:
         """The signals that a play must have for it. Net changes are worked out from these."""
         return tuple(dict.fromkeys(map(source_of, self.signals)))
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The signals that it asks something of. A dot asks nothing, and nor does the letter for no data."""
+        asked = (
+            signal_of(tag)
+            for tag, letter in _TAG_AND_LETTER.findall(self.regex)
+            if letter != "n" and not (letter[:1] in ("[", ".") and all(takes(letter, one) for one in TREND))
+        )
+        return tuple(signal for signal in dict.fromkeys(asked) if signal in self.signals)
+
+    def lacking_in(self, sentence: Sentence) -> list[str]:
+        """The signals that it needs, and of which a play has no data. A verdict on that play would mean nothing."""
+        return list(dict.fromkeys(source_of(signal) for signal in self.needs if not sentence.has(signal)))
 
     def why_never(self, vocabulary: Vocabulary) -> str | None:
         """Why no play with these signals and rooms can match, or None if one can."""

@@ -5,9 +5,19 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from levelscope.exprex.lexicon import ARCS, IS_LOW, IS_THERE, PLAIN_WORDS, USUAL_VERBS, Verb, verb_of
+from levelscope.exprex.lexicon import (
+    ARCS,
+    COMPARISONS,
+    IS_LOW,
+    IS_THERE,
+    OPPOSITES,
+    PLAIN_WORDS,
+    USUAL_VERBS,
+    Verb,
+    verb_of,
+)
 from levelscope.exprex.syntax import MAX_COUNT
-from levelscope.exprex.words import Vocabulary
+from levelscope.exprex.words import Vocabulary, threshold_signal
 from levelscope.formats.text import plain_name
 from levelscope.model.objects import squashed
 from levelscope.runtime.errors import InputError, naming, require_range, unknown
@@ -28,6 +38,10 @@ _MARKS = {
     "throughout": re.compile(r"\b(?:throughout|always)\b"),
     "never": re.compile(r"\bnever\b"),
 }
+_THRESHOLD = re.compile(
+    r"(?:(.+?) )??(?:(?:is|are|stays?|remains?|goes|go|gets?|falls?|drops?|rises?|climbs?) )?"
+    rf"({'|'.join(COMPARISONS)}) (-?\d{{1,15}}(?:\.\d{{1,15}})?)"
+)
 _PLACE = re.compile(r"(?:^|\s)in (?!view\b)(?:rooms? )?(.+)$")
 
 Condition = dict[str, set[str]]  # The letters that each signal may have.
@@ -120,6 +134,7 @@ class _Reader:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary, self.subject, self.is_denied = vocabulary, "", False
         self.verb: Verb | None = None
+        self.is_throughout = False
         aliases = {alias: name for alias, name in vocabulary.aliases.items() if name in vocabulary.signals}
         self.names = {plain_name(name): name for name in vocabulary.signals}
         self.names |= {plain_name(alias): name for alias, name in aliases.items()}
@@ -134,12 +149,12 @@ class _Reader:
 
     def clause(self, phrase: str, link: str) -> Clause:
         clause = Clause(link, {mark for mark, words in _MARKS.items() if words.search(phrase)})
-        self.is_denied = False
+        self.is_denied, self.is_throughout = False, "throughout" in clause.marks
         if duration := _DURATION.search(phrase):
             clause.seconds, clause.is_net = _whole_seconds(duration[2]), duration[1] == "over"
         for words in (_DURATION, *_MARKS.values()):
             phrase = " ".join(words.sub("", phrase, count=1).split())
-        if re.search(r"\bfor\b|\bover \d|\bin$", phrase) or _DURATION.search(phrase):
+        if re.search(r"\bfor\b|(?<!\bis )(?<!\bare )\bover \d|\bin$", phrase) or _DURATION.search(phrase):
             raise InputError("a step has one length, written like 'for 3s' or 'over 5s'")
         place = _PLACE.search(phrase)
         doing = phrase[: place.start()] if place else phrase
@@ -161,7 +176,7 @@ class _Reader:
         texts, parts = re.split(" and | while ", phrase), {}
         # In "arousal and pleasure do not fall", the bare name is read last, and takes the other's verb and denial.
         for text in sorted(texts, key=self._is_bare):
-            last_verb, part = self.verb, self._part(_NEGATION.sub("", text))
+            last_verb, part = self.verb, self._part(_NEGATION.sub("", text), bool(_NEGATION.search(text)))
             if not (self._is_bare(text) and self.verb == last_verb):
                 self.is_denied = bool(_NEGATION.search(text))
             parts[text] = self._denied(part) if self.is_denied else part
@@ -178,10 +193,13 @@ class _Reader:
 
     def _denied(self, part: _Part) -> _Part:
         """A second with no data fits neither a part nor its denial."""
-        letters = {signal: letters.replace("n", "") for signal, letters in self.vocabulary.signals.items()}
+        named = (signal for option in part.options for signal in option)
+        letters = {signal: (self.vocabulary.letters_of(signal) or "").replace("n", "") for signal in named}
         return _Part(neither(part.options, letters), part.did_not, part.did)
 
-    def _part(self, text: str) -> _Part:
+    def _part(self, text: str, is_denied: bool) -> _Part:
+        if threshold := _THRESHOLD.fullmatch(text):
+            return self._threshold_part(threshold[1] or self.subject, threshold[2], threshold[3], is_denied)
         if text.startswith("low "):
             text = f"{text.removeprefix('low ')} is low" if self.signals_named(text) else text
         # With no verb the whole text is the subject, and with no subject it is all verb.
@@ -202,6 +220,19 @@ class _Reader:
                     return _Part([{signal: {verb.letter}}], *verb.in_past(subject))
         does = self._what_it_does(signals[0])
         raise InputError(f"{subject} cannot do that; it {does}" if given else f"say what {subject} does: it {does}")
+
+    def _threshold_part(self, subject: str, comparison: str, number: str, is_denied: bool) -> _Part:
+        if not (signals := self.signals_named(subject)):
+            raise self._fault("", subject)
+        if signals[0] not in self.vocabulary.numbered:
+            raise InputError(
+                f"{subject} has no numbers here, so it has no threshold; it {self._what_it_does(signals[0])}"
+            )
+        self.subject, self.verb, test, letter = subject, None, COMPARISONS[comparison], "t"
+        if self.is_throughout and not is_denied:  # It must hold at every moment, and not at one in each second.
+            test, letter = OPPOSITES[test], "f"
+        told = Verb(f"be {comparison} {number}", "t").in_past(subject)
+        return _Part([{threshold_signal(signals[0], test, number): {letter}}], *told)
 
     def _plain_part(self, word: str, verb: Verb | None) -> _Part:
         """A plain word stands alone or rises. Tension can also fall or be steady, as arousal does."""

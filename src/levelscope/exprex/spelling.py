@@ -17,7 +17,7 @@ def spell(clauses: list[Clause], vocabulary: Vocabulary) -> Spelt:
     named = dict.fromkeys(signal for clause in clauses for option in clause.options for signal in option)
     others = [signal for signal in named if signal not in FEELING_TAGS]
     feelings = list(FEELING_TAGS) if len(others) < len(named) or not named else []
-    signals = {signal: vocabulary.signals.get(signal, "n") for signal in feelings + others}
+    signals = {signal: vocabulary.letters_of(signal) or "n" for signal in feelings + others}
     for clause in clauses:
         trends = [signal for option in clause.options for signal in option if "i" in signals[signal]]
         if clause.is_net and not trends:

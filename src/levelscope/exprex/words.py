@@ -2,16 +2,19 @@
 
 A word is a room and then a tag and a letter for each signal. Arousal and pleasure have the paper's tags, as in
 `R3AiPs`; any other signal's tag is its name in angle brackets, as in `R3<area>d`. A trend also gives a signal for its
-net change over the seconds from each one on, such as `<area_over_5s>`.
+net change over the seconds from each one on, such as `<area_over_5s>`, and an event for each threshold, such as
+`<health_below_50>`.
 """
 
+import operator
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from levelscope.exprex.noise import Noise, denoised, sure_changes
 from levelscope.model.trace import Trace
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
@@ -30,6 +33,14 @@ STEADY_SHARE = 0.02
 _ROUNDING = 1e-9  # A smaller share of a signal's range is no change.
 _MOVING_SHARE = 3  # A net change must move its way in one of this many seconds.
 _NET = re.compile(r"(\w+)_over_([1-9]\d{0,3})s")
+_THRESHOLD = re.compile(r"(\w+)_(below|above|at_least|at_most)_(m?\d{1,15}(?:p\d{1,15})?)")
+# Each test is of a second's least value, or of its greatest.
+_TESTS = {
+    "below": (operator.lt, 0),
+    "at_most": (operator.le, 0),
+    "above": (operator.gt, 1),
+    "at_least": (operator.ge, 1),
+}
 _SIGNAL = re.compile(r"(A|P|<\w+>)([a-z])")
 _WORD = re.compile(r"R(\d{0,9})((?:(?:A|P|<\w+>)[a-z])+)")
 
@@ -46,9 +57,18 @@ def net_signal(signal: str, seconds: int) -> str:
     return f"{signal}_over_{seconds}s"
 
 
+def threshold_signal(signal: str, test: str, number: str) -> str:
+    """`test` is below, above, at_least or at_most. In the name, -0.5 is written m0p5."""
+    return f"{signal}_{test}_{number.replace('-', 'm').replace('.', 'p')}"
+
+
+def is_threshold(signal: str) -> bool:
+    return bool(_THRESHOLD.fullmatch(signal))
+
+
 def source_of(signal: str) -> str:
-    """The trend that a net change is of. Any other signal is its own source."""
-    return net[1] if (net := _NET.fullmatch(signal)) else signal
+    """The trend that a net change or a threshold is of. Any other signal is its own source."""
+    return found[1] if (found := _NET.fullmatch(signal) or _THRESHOLD.fullmatch(signal)) else signal
 
 
 class Amounts(NamedTuple):
@@ -56,6 +76,12 @@ class Amounts(NamedTuple):
 
     changes: Array
     steady: float = 0
+    noise: Noise | None = None
+    extremes: Array | None = None  # [second, least or greatest] its values, where those are known.
+
+    def of_seconds(self, seconds: Array | slice) -> "Amounts":
+        extremes = None if self.extremes is None else self.extremes[seconds]
+        return self._replace(changes=self.changes[seconds], extremes=extremes)
 
 
 @dataclass(frozen=True)
@@ -65,12 +91,15 @@ class Vocabulary:
     signals: Mapping[str, str] = field(default_factory=lambda: dict.fromkeys(FEELING_TAGS, TREND))  # Their letters.
     rooms: Mapping[str, int] | None = None  # Each room's name and number. None allows any number.
     aliases: Mapping[str, str] = field(default_factory=dict)  # Other names for signals, for the readable spelling.
+    numbered: Collection[str] = ()  # The trends whose values are known, so that they may have thresholds.
 
     def letters_of(self, signal: str) -> str | None:
         """None for a signal that it does not have."""
-        if signal not in self.signals and "i" in self.signals.get(source_of(signal), ""):
-            return TREND
-        return self.signals.get(signal)
+        if signal in self.signals:
+            return self.signals[signal]
+        if is_threshold(signal):
+            return EVENT if source_of(signal) in self.numbered else None
+        return TREND if "i" in self.signals.get(source_of(signal), "") else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,17 +130,25 @@ class Sentence(Brief):
         kinds = {
             name: EVENT if np.isin(self.letters.get(name, 0), list(b"tf")).any() else TREND for name in self.signals
         }
-        return Vocabulary(kinds, self.room_names)
+        numbered = [name for name, amounts in self.amounts.items() if amounts.extremes is not None]
+        return Vocabulary(kinds, self.room_names, numbered=numbered)
+
+    def has(self, signal: str) -> bool:
+        """Whether it has data in any second for a signal, or for that signal's source."""
+        told = self.letters.get(signal, self.letters.get(source_of(signal)))
+        return told is not None and bool((told != NO_DATA).any())
 
     def cut(self, start: int, end: int) -> "Sentence":
         letters = {signal: told[start:end] for signal, told in self.letters.items()}
-        amounts = {signal: Amounts(changes[start:end], steady) for signal, (changes, steady) in self.amounts.items()}
+        amounts = {signal: one.of_seconds(slice(start, end)) for signal, one in self.amounts.items()}
         return Sentence(self.rooms[start:end], letters, self.room_names, amounts)
 
     def letters_of(self, signal: str, starts: Array | None = None) -> Array:
         """A signal that it lacks has no data. `starts` has the first second of each play, and the length of all."""
         if signal in self.letters:
             return self.letters[signal]
+        if (threshold := _THRESHOLD.fullmatch(signal)) and threshold[1] in self.amounts:
+            return _threshold_letters(self.amounts[threshold[1]], threshold[2], threshold[3])
         if not (net := _NET.fullmatch(signal)) or net[1] not in self.letters:
             return np.full(len(self), NO_DATA, np.uint8)
         starts = np.array([0, len(self)]) if starts is None else starts
@@ -143,9 +180,20 @@ def _net_letters(letters: Array, amounts: Amounts | None, seconds: int) -> Array
         net, steady = ahead(np.nan_to_num(amounts.changes)), amounts.steady
     least = -(-seconds // _MOVING_SHARE)
     told = _trend_letters((net > steady) & (rises >= least), (net < -steady) & (falls >= least))
+    if amounts and amounts.noise:
+        told[sure_changes(amounts.changes, amounts.noise, seconds) != np.sign(net)] = ord("s")
     if (missing := letters == NO_DATA).any():
         told[ahead(missing) > 0] = NO_DATA
     return told
+
+
+def _threshold_letters(amounts: Amounts, test: str, number: str) -> Array:
+    if amounts.extremes is None:
+        return np.full(len(amounts.changes), NO_DATA, np.uint8)
+    holds, end = _TESTS[test]
+    letters = event_letters(holds(amounts.extremes[:, end], float(number.replace("m", "-").replace("p", "."))))
+    letters[np.isnan(amounts.extremes[:, end])] = NO_DATA
+    return letters
 
 
 def _trend_letters(rises: Array, falls: Array) -> Array:
@@ -154,6 +202,8 @@ def _trend_letters(rises: Array, falls: Array) -> Array:
 
 def amount_letters(amounts: Amounts) -> Array:
     letters = _trend_letters(amounts.changes > amounts.steady, amounts.changes < -amounts.steady)
+    if amounts.noise:
+        letters[sure_changes(amounts.changes, amounts.noise, 1) == 0] = ord("s")
     letters[np.isnan(amounts.changes)] = NO_DATA
     return letters
 
@@ -187,11 +237,12 @@ def parse_sentence(text: str) -> Sentence:
     return Sentence(np.array(rooms), letters)
 
 
-def sentence_of(trace: Trace, steady: float = STEADY_SHARE) -> Sentence:
+def sentence_of(trace: Trace, steady: float = STEADY_SHARE, exact: Collection[str] = ()) -> Sentence:
     """Tell a Trace. Its signal `room` holds numbers or names; a signal of booleans is an event; others are trends.
 
     An event is true in a second that has it at any moment. A trend is steady in a second over which it changes by at
-    most `steady` times its range. Ratings of arousal and pleasure move only on purpose, so any change of theirs counts.
+    most `steady` times its range, or by no more than its noise. The `exact` signals have no noise. Ratings of arousal
+    and pleasure move only on purpose, so any change of theirs counts.
     """
     require_range("steady", steady, 0, 1)
     require_range("a trace's seconds", trace.seconds, 0, MAX_WORDS)
@@ -203,10 +254,26 @@ def sentence_of(trace: Trace, steady: float = STEADY_SHARE) -> Sentence:
         if name != ROOM and values.dtype == np.bool_:
             letters[name] = event_letters(_happens(trace.times, values, ends, at_middle))
         elif name != ROOM and np.issubdtype(values.dtype, np.number):
-            amounts[name] = _amounts(trace.times, values, ends, 0 if name in FEELING_TAGS else steady)
+            is_rated = name in FEELING_TAGS
+            found = _amounts(trace.times, values, ends, 0 if is_rated else steady, is_rated or name in exact)
+            amounts[name] = found._replace(extremes=_extremes(trace.times, values, ends))
             letters[name] = amount_letters(amounts[name])
     rooms, names = _numbered(trace.signals.get(ROOM, np.full(len(trace.times), NO_ROOM)))
     return Sentence(rooms[at_middle], letters, names, amounts)
+
+
+def with_shared_rooms(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """The same plays, in which each named room has one number."""
+    names = dict.fromkeys(name for sentence in sentences for name in sentence.room_names or ())
+    shared = {name: number for number, name in enumerate(names, 1)}
+
+    def renumbered(sentence: Sentence) -> Sentence:
+        if sentence.room_names is None:
+            return replace(sentence, room_names=shared or None)
+        numbers = np.array([NO_ROOM, *(shared[name] for name in sentence.room_names), NO_ROOM])
+        return replace(sentence, rooms=numbers[sentence.rooms], room_names=shared)
+
+    return list(map(renumbered, sentences))
 
 
 def _happens(times: Array, values: Array, ends: Array, at_middle: Array) -> Array:
@@ -215,12 +282,23 @@ def _happens(times: Array, values: Array, ends: Array, at_middle: Array) -> Arra
     return happens
 
 
-def _amounts(times: Array, values: Array, ends: Array, steady: float) -> Amounts:
+def _amounts(times: Array, values: Array, ends: Array, steady: float, is_exact: bool) -> Amounts:
     known = values[np.isfinite(values)].astype(float)
     changes = np.diff(np.interp(ends, times, np.where(np.isfinite(values), values, np.nan)))
-    span = float(np.ptp(known)) if len(known) else 0
+    span, noise = float(np.ptp(known)) if len(known) else 0, None
+    if not is_exact and (found := denoised(times, values, ends)):
+        changes, noise = np.where(np.isnan(changes), np.nan, np.diff(found[0])), found[1]
     changes[abs(changes) <= _ROUNDING * span] = 0
-    return Amounts(changes, (steady + _ROUNDING) * span)
+    return Amounts(changes, (steady + _ROUNDING) * span, noise)
+
+
+def _extremes(times: Array, values: Array, ends: Array) -> Array:
+    """As with an event, a value holds until the next row."""
+    extremes = values[np.searchsorted(times, ends[:-1], side="right") - 1, None].astype(float).repeat(2, axis=1)
+    seconds = np.minimum(np.searchsorted(ends, times, side="right"), len(extremes)) - 1
+    np.fmin.at(extremes[:, 0], seconds, values)
+    np.fmax.at(extremes[:, 1], seconds, values)
+    return np.asarray(extremes)
 
 
 def _numbered(rooms: Array) -> tuple[Array, dict[str, int] | None]:

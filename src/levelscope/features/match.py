@@ -1,18 +1,21 @@
-"""Feel: matching an ExpREx pattern against one play."""
+"""Feel: matching an ExpREx pattern against plays."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import numpy as np
 
 from levelscope.exprex import words as vocabulary
 from levelscope.exprex.explaining import Match
+from levelscope.exprex.noise import FEWEST_VALUES
 from levelscope.exprex.pattern import Pattern
-from levelscope.exprex.words import Amounts, Sentence, Vocabulary
-from levelscope.formats.tables.table import DataFrameLike, TableSource
-from levelscope.formats.tables.traces import read_signals
+from levelscope.exprex.shares import GroupDifference, PlayerMatch, Share, Stop, difference_of, share_of, stops_of
+from levelscope.exprex.shuffling import chance_of, shuffles_for
+from levelscope.exprex.words import Amounts, Sentence, Vocabulary, with_shared_rooms
+from levelscope.formats.tables.table import DataFrameLike, TableSource, files_among
+from levelscope.formats.tables.traces import TABLE_ENDINGS, Player, read_plays
 from levelscope.formats.text import read_text
 from levelscope.model.recording import FEELINGS, Recording, second_ends
 from levelscope.model.trace import Trace
@@ -22,54 +25,103 @@ from levelscope.runtime.files import PathLike
 from levelscope.runtime.notes import setting
 from levelscope.runtime.options import PYTHON_ONLY, Command, Line, Option
 from levelscope.runtime.results import Brief
+from levelscope.runtime.wording import counted, listed, one_line, readable
 
 _WORDS_SHOWN = 120
 
 
 @dataclass(frozen=True)
 class Matched(Brief):
-    """A pattern's verdict on one play. `match` says which seconds fit, or how far the match got."""
+    """A pattern's verdict on one play, or on many.
+
+    Attributes:
+        sentence: The play's words. With many players they are the first one's whose verdict is known.
+        match: Which of its seconds fit, or how far the match got.
+        chance: For tables and Traces, how often the play matches with its seconds shuffled, as a mean over the players.
+        players: For a table with a `player` column or for several tables, each one's `name`, `group` and `matched`.
+    """
 
     pattern: Pattern
     sentence: Sentence
     match: Match
     notes: list[str]
+    chance: float | None = None
+    players: list[PlayerMatch] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return self.matched
+        return bool(self.matched)
 
     @property
-    def matched(self) -> bool:
-        return self.match.matched
+    def matched(self) -> bool | None:
+        """Of many players, whether all match. It is None if that hangs on one who lacks a signal."""
+        verdicts = [player.matched for player in self.players] or [self.match.matched]
+        return False if False in verdicts else None if None in verdicts else True
 
     @property
     def words(self) -> list[str]:
         """The sentence as the pattern saw it."""
         return self.sentence.words(self.pattern.signals)
 
+    @property
+    def share(self) -> Share:
+        """How many of the players match: `matching` of `known`, as a `share` with its 95% `interval`."""
+        return share_of(self.players or [PlayerMatch("", "", self.match, self.chance)])
+
+    @property
+    def stops(self) -> list[Stop]:
+        """Where the other players stopped matching."""
+        return stops_of(self.players)
+
+    @property
+    def groups(self) -> list[Share]:
+        """The share in each group of players, if there are several."""
+        names = list(dict.fromkeys(player.group for player in self.players))
+        shares = [share_of([one for one in self.players if one.group == name], name) for name in names]
+        return shares if len(shares) > 1 else []
+
+    @property
+    def comparison(self) -> GroupDifference | None:
+        """With two groups, by how much the second's share is greater."""
+        groups = self.groups
+        return difference_of(*groups) if len(groups) == 2 else None
+
     def to_json(self) -> dict[str, Any]:
-        told = {"pattern": self.pattern.regex, "sentence": "".join(self.words), "notes": self.notes}
-        return self.match.to_json() | told
+        answer: dict[str, Any] = {"matched": self.matched, "pattern": self.pattern.regex}
+        answer |= {"chance": self.chance, "notes": self.notes}
+        if len(self.players) <= 1:
+            answer = self.match.to_json() | {"sentence": "".join(self.words)} | answer
+        if self.players:
+            share, comparison = self.share, self.comparison
+            answer |= {"players": [player.to_json() for player in self.players]}
+            answer |= {"share": share.share, "interval": share.interval}
+            answer |= {name: [one._asdict() for one in getattr(self, name)] for name in ("stops", "groups")}
+            answer["comparison"] = comparison and comparison._asdict()
+        return answer
 
 
 @public
 def match(
     pattern: str,
-    trace: Annotated[TableSource | Trace | Recording | Sentence | None, Option(metavar="TRACE_FILE")] = None,
+    trace: Annotated[
+        TableSource | Trace | Recording | Sentence | Sequence[TableSource | Trace] | None,
+        Option(metavar="TRACE_FILE", many=True),
+    ] = None,
     *,
     sentence: Annotated[str | None, Option(metavar="TEXT")] = None,
+    by: Annotated[str | None, Option(metavar="COLUMN")] = None,
     steady: Annotated[float, Option(metavar="SHARE")] = vocabulary.STEADY_SHARE,
     aliases: Annotated[Mapping[str, str] | None, PYTHON_ONLY] = None,
     predict: bool = False,
     trained: Annotated[PathLike | None, Option(metavar="DIR")] = None,
     model: str = "default",
 ) -> Matched:
-    """Match an experience pattern against a trace or a sentence.
+    """Match an experience pattern against one play, or against many players' plays.
 
     Args:
         pattern: ExpREx, or words such as 'arousal rises for 3s'.
-        trace: A recording, a table of signals, or a text of words.
+        trace: A recording, a table of signals, a text of words, or a folder of tables. Two builds' are compared.
         sentence: Words such as 'R1AiPs R1AsPs', in place of a trace.
+        by: The column that puts players into groups. By default it is group or build.
         steady: A signal is steady while it changes by at most this share of its range in a second.
         aliases: Other names for signals.
         predict: Have a model tell the feelings that were not rated.
@@ -77,10 +129,11 @@ def match(
         model: Which emotion model: default, or forest for the paper's.
 
     Returns:
-        A Matched, whose `matched` is the verdict.
+        A Matched, whose `matched` is the verdict. For many players it has the `players` and the `share` who match.
 
     Raises:
-        InputError: The pattern is faulty or can never match, or the trace cannot be read.
+        InputError: The pattern is faulty or can never match, no play has a signal that it needs, or a trace cannot be
+            read.
 
     Example:
         >>> levelscope.match("arousal rises for 2s", sentence="R1AsPs R1AiPs R2AiPd").matched
@@ -88,34 +141,91 @@ def match(
     """
     if (trace is None) == (sentence is None):
         raise InputError("give either a sentence or a trace to match, not both and not neither")
-    given = vocabulary.parse_sentence(sentence) if sentence is not None else trace
-    given = given if isinstance(given, Trace | Recording | Sentence) else _read(cast(TableSource, given))
-    predict = predict or trained is not None
-    if isinstance(given, Recording):
-        compiled, told = _of_recording(pattern, aliases or {}, given, predict, trained, model)
-    else:
-        if predict:
-            told = _of_features(given, trained, model)
+    sources: list[Any] = list(trace) if isinstance(trace, list | tuple) else [trace]
+    predict, aliases = predict or trained is not None, aliases or {}
+    if sentence is not None or (len(sources) == 1 and not _is_tabular(sources[0])):
+        given = vocabulary.parse_sentence(sentence) if sentence is not None else _read(sources[0])
+        if isinstance(given, Recording):
+            compiled, told = _of_recording(pattern, aliases, given, predict, trained, model)
         else:
-            told = vocabulary.sentence_of(given, steady) if isinstance(given, Trace) else given
-        signals = {**Vocabulary().signals, **told.vocabulary.signals}
-        compiled = Pattern.of(pattern, Vocabulary(signals, told.room_names, aliases or {}))
-    advice = " With " + setting(predict=True) + ", a model tells it." if isinstance(given, Recording) else ""
-    lacking = [name for name in compiled.sources if name not in told.letters]
-    notes = [f"There is no data for {name}." + advice for name in lacking]
-    return Matched(compiled, told, compiled.match(told), notes)
+            told = _of_features(given, trained, model) if predict else given
+            compiled = Pattern.of(pattern, _vocabulary_of([told], aliases))
+        if lacking := compiled.lacking_in(told):
+            advice = "; with " + setting(predict=True) + ", a model tells it" if isinstance(given, Recording) else ""
+            raise InputError(f"the play has no data for {' or '.join(lacking)}" + advice)
+        return Matched(compiled, told, compiled.match(told), _gap_notes(compiled, [told]))
+    players, is_crowd = read_plays(sources, by)
+    sentences = [
+        _of_features(one.trace, trained, model) if predict else vocabulary.sentence_of(one.trace, steady)
+        for one in players
+    ]
+    result = _of_players(pattern, players, with_shared_rooms(sentences), aliases)
+    return result if is_crowd else replace(result, players=[])
 
 
-def _read(source: TableSource) -> Trace | Recording | Sentence:
-    if isinstance(source, DataFrameLike):
-        return read_signals(source)
+def _is_tabular(source: object) -> bool:
+    if isinstance(source, Trace | DataFrameLike):
+        return True
+    return any(path.suffix.lower() in TABLE_ENDINGS or path.is_dir() for path in files_among(source))
+
+
+def _vocabulary_of(sentences: Sequence[Sentence], aliases: Mapping[str, str]) -> Vocabulary:
+    """All that any of the plays has."""
+    own = [sentence.vocabulary for sentence in sentences]
+    signals = {**Vocabulary().signals, **{name: letters for one in own for name, letters in one.signals.items()}}
+    return Vocabulary(signals, sentences[0].room_names, aliases, {name for one in own for name in one.numbered})
+
+
+def _of_players(text: str, players: list[Player], sentences: list[Sentence], aliases: Mapping[str, str]) -> Matched:
+    pattern = Pattern.of(text, _vocabulary_of(sentences, aliases))
+    shuffles, verdicts = shuffles_for(sum(map(len, sentences)), len(sentences)), []
+    for seed, ((trace, group), told) in enumerate(zip(players, sentences, strict=True)):
+        if lacking := pattern.lacking_in(told):
+            verdicts.append(PlayerMatch(trace.name, group, None, None, f"no data for {' or '.join(lacking)}"))
+        else:
+            verdicts.append(
+                PlayerMatch(trace.name, group, pattern.match(told), chance_of(pattern, told, shuffles, seed))
+            )
+    known = [(told, one.match) for told, one in zip(sentences, verdicts, strict=True) if one.match is not None]
+    if not known:
+        has = (
+            ""
+            if len(players) > 1
+            else f"; it has {listed(list(filter(sentences[0].has, sentences[0].letters))) or 'none'}"
+        )
+        raise InputError(f"{'every' if len(players) > 1 else 'the'} play has {verdicts[0].why_unknown}{has}")
+    notes = _gap_notes(pattern, [told for told, _ in known]) + _noise_notes(pattern, players, sentences)
+    return Matched(pattern, *known[0], notes, share_of(verdicts).chance, verdicts)
+
+
+def _gap_notes(pattern: Pattern, sentences: Sequence[Sentence]) -> list[str]:
+    gaps = {
+        name: sum(int((told.letters_of(name) == vocabulary.NO_DATA).sum()) for told in sentences)
+        for name in dict.fromkeys(map(vocabulary.source_of, pattern.needs))
+    }
+    return [f"There is no data for {name} in {counted(count, 'second')}." for name, count in gaps.items() if count]
+
+
+def _noise_notes(pattern: Pattern, players: Sequence[Player], sentences: Sequence[Sentence]) -> list[str]:
+    notes, trends = [], (name for name in pattern.needs if not vocabulary.is_threshold(name))
+    for name in dict.fromkeys(map(vocabulary.source_of, trends)):
+        amounts = [told.amounts[name] for told in sentences if name in told.amounts]
+        if deviations := [one.noise.deviation for one in amounts if one.noise]:
+            words = f"{name} has noise of about {readable(float(np.median(deviations)))} in a second's mean."
+            notes.append(f"{words} Changes that the noise could explain count as steady.")
+        elif amounts and name not in FEELINGS and min(len(one.trace.times) for one in players) < FEWEST_VALUES:
+            notes.append(f"With fewer than {FEWEST_VALUES} rows, a change of {name} cannot be told from noise.")
+    return notes
+
+
+def _read(source: PathLike | Recording | Sentence) -> Recording | Sentence:
+    if isinstance(source, Recording | Sentence):
+        return source
     path = Path(source)
     if path.suffix.lower() == ".json":
         from levelscope.formats.tables.recording import read_recording
 
         return read_recording(path)
-    if path.suffix.lower() in (".csv", ".tsv"):
-        return read_signals(path)
     text = read_text(path)
     with naming(path):
         return vocabulary.parse_sentence(text)
@@ -165,8 +275,38 @@ def _of_features(trace: Trace | Sentence, trained: PathLike | None, kind: str) -
     return Sentence(np.full(len(inputs), vocabulary.NO_ROOM), letters)
 
 
+def _share_words(one: Share) -> str:
+    if one.share is None or one.interval is None:
+        return f"unknown for all {one.unknown:,}"
+    words = f"{one.matching:,} of {counted(one.known, 'player')} match: {one.share:.0%}"
+    return f"{words} (95% interval {one.interval[0]:.0%} to {one.interval[1]:.0%}); by chance {one.chance:.0%}"
+
+
+def _players_text(result: Matched) -> Iterator[Line]:
+    yield _share_words(result.share)
+    if unknown := [one for one in result.players if one.why_unknown]:
+        names = listed([one_line(one.name) for one in unknown], 5)
+        yield f"Unknown for {counted(len(unknown), 'player')}, with {unknown[0].why_unknown}: {names}"
+    yield from ["\nWhere the others stopped"] if result.stops else []
+    for stop in result.stops:
+        when = "" if stop.second is None else f" (they last fitted at {stop.second:g} s, as a median)"
+        yield f"{stop.players:6,}  at step {stop.steps_met + 1}: {stop.words}{when}"
+    yield from [""] if result.groups else []
+    yield from (f"{one_line(group.group) or 'no group'}: {_share_words(group)}" for group in result.groups)
+    if found := result.comparison:
+        (low, high), verdict = found.interval, "The groups differ" if found.p < 0.05 else "That could be chance"
+        words = f"{one_line(found.second)} less {one_line(found.first)}: {100 * found.difference:+.0f} points"
+        yield f"{words} (95% interval {100 * low:+.0f} to {100 * high:+.0f}). {verdict}: p = {found.p:.2g}."
+    yield f"\npattern:  {result.pattern.regex}"
+
+
 def _text(result: Matched) -> Iterator[Line]:
+    if len(result.players) > 1:
+        yield from _players_text(result)
+        return
     yield result.match.explanation if result.matched else f"no match: {result.match.explanation}"
+    if result.matched and result.chance is not None:
+        yield f"chance:   {result.chance:.0%} of random orders of its seconds match too"
     yield f"pattern:  {result.pattern.regex}"
     words = result.words
     for start, end in result.match.spans:

@@ -1,24 +1,24 @@
 """Pacing: any walk through any level, told in signals that ExpREx patterns match."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Unpack
+from typing import Annotated, Any, Unpack
 
 import numpy as np
 
 from levelscope.exprex.explaining import Match
 from levelscope.exprex.pattern import Pattern
-from levelscope.exprex.words import EVENT, ROOM, TREND, Sentence, Vocabulary, sentence_of
+from levelscope.exprex.words import EVENT, ROOM, TREND, Sentence, Vocabulary, amount_letters, sentence_of
 from levelscope.features.access import why_unfinishable
 from levelscope.features.explore import setup_of, walks_of
 from levelscope.features.isovist import sight_of
 from levelscope.features.measures import AskedError, Measured, MeasureGroup, Measurer, MeasureSettings, distinct
-from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject, open_subject
+from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject, entries_of, open_subject, split_entry
 from levelscope.formats.tables.table import TableSource, files_among
 from levelscope.formats.tables.traces import read_walk
 from levelscope.formats.text import plain_name
+from levelscope.lenses.explore import encounters as fights
 from levelscope.lenses.explore.novelty import in_view, require_watchable, watch
 from levelscope.lenses.explore.runs import Run
 from levelscope.lenses.explore.setup import Perception
@@ -26,38 +26,37 @@ from levelscope.lenses.isovist.measure import measure
 from levelscope.lenses.isovist.metrics import METRICS
 from levelscope.lenses.isovist.viewpoints import IsovistSetup
 from levelscope.model.level import Level
-from levelscope.model.objects import END, LANDMARK, START, LevelObject, Point, point
+from levelscope.model.objects import END, LANDMARK, START, LevelObject, Point
 from levelscope.model.trace import Trace
-from levelscope.report.figures import ACCENT, INK, new_figure, png, styled
 from levelscope.report.folder import Report, open_report, preview
-from levelscope.report.maps import draw_labels, draw_storey, map_panels
+from levelscope.report.pacing import Timeline, maps_picture, route_picture, timelines_picture
 from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.options import Command, Length, Line, Option, Out, Workers
-from levelscope.runtime.pool import Jobs
+from levelscope.runtime.pool import Jobs, map_batches
+from levelscope.runtime.progress import task
 from levelscope.runtime.results import Brief
-from levelscope.runtime.wording import readable
+from levelscope.runtime.wording import listed, readable, table_lines
 from levelscope.space.headspaces import nearest_headspaces
 from levelscope.space.playable import PlayableSpace
-from levelscope.space.storeys import storeys_of
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 NOVELTY = "novelty"
+_LINKED = "linked"  # Marks the moments at which an agent arrives by a teleport or the like.
 VIEW = "mean_radial"  # What "the view" means: how far one sees.
 SMOOTH, STEADY = 3, 0.005
 _MOST_LANDMARKS_SHOWN = 6
 _STRAY_BODIES = 3  # A walk is off the level where the nearest place to stand is this many body heights away.
-_MATCHED = "#ffd166"
-_TIME_LABELS = 10
+_ALIASES = {"view": VIEW, "ammo_found": fights.AMMUNITION_FOUND, "ammo_balance": fights.BALANCE}
+_FIGHTS_DRAWN = (fights.THREAT, fights.BALANCE, fights.AMMUNITION_FOUND, fights.HEALTH_FOUND)
 
 
 @dataclass(frozen=True, eq=False)
 class Pacing(Brief):
-    """A walk told second by second. `trace` has the signals, and `matches` each pattern with its verdict."""
+    """A walk told second by second. `trace` has the signals, and `matches` each pattern with its verdict.
+
+    With a report on a file of several maps, `levels` has the enemies and supplies along a walk through each.
+    """
 
     space: PlayableSpace
     trace: Trace
@@ -65,6 +64,8 @@ class Pacing(Brief):
     matches: list[tuple[Pattern, Match]]
     notes: list[str]
     report: Path | None = None
+    levels: dict[str, Trace] = field(default_factory=dict)
+    walk: Trace | None = None  # With every turn that it takes between the seconds.
 
     @property
     def level(self) -> Level:
@@ -87,6 +88,11 @@ class Pacing(Brief):
             "patterns": [{"goal": one.text, "pattern": one.regex, **match.to_json()} for one, match in self.matches],
             "game_seconds": self.trace.seconds,
             "signals": signals,
+            "combat": fights.summary_of(self.trace.signals) or None,
+            "levels": [
+                {"name": name, "game_seconds": trace.seconds} | fights.summary_of(trace.signals)
+                for name, trace in self.levels.items()
+            ],
             "notes": self.notes,
             "report": self.report and str(self.report),
         }
@@ -121,7 +127,7 @@ def pacing(
     jobs: Workers = None,
     **options: Unpack[LevelOptions],
 ) -> Pacing:
-    """Give a walk the isovist metrics, novelty, the objects in view and the regions as signals, and match patterns.
+    """Tell a walk in signals, such as the view, the objects in sight and the enemies met, and match patterns.
 
     Args:
         level: A level file or world folder, `example:NAME`, or a Level, Scene or array.
@@ -132,7 +138,7 @@ def pacing(
         steady: A signal is steady while it changes by at most this share of its range in a second.
         radius: How far isovists reach. By default it is 256 for a body 2 high.
         seed: The same seed gives the same result.
-        out: A folder for the data, the pictures and report.html.
+        out: A folder for the data, the pictures and report.html. For a whole WAD, it has all the maps side by side.
         jobs: A number of threads, or any executor.
         **options: How the level is read and played. See `LevelOptions`.
 
@@ -140,7 +146,8 @@ def pacing(
         A Pacing, with the signals in its `trace`, and whether all the patterns `matched`.
 
     Raises:
-        InputError: The level or the walk cannot be read, a pattern is faulty, or the walk is off the level.
+        InputError: The level or the walk cannot be read, a pattern is faulty or needs a signal that the walk
+            lacks, or the walk is off the level.
 
     Example:
         >>> levelscope.pacing("example:valley", "the view opens", radius=32).matched
@@ -159,14 +166,53 @@ def pacing(
     result = replace(result, notes=distinct([*notes, *result.notes]))
     if report is None:
         return result
+    if walk is None and isinstance(level, str | Path) and subject.level.combat and split_entry(level)[1] is None:
+        result = _with_all_maps(result, split_entry(level)[0], options, MeasureSettings(seed=seed, agent=agent), jobs)
     walker = {"walk": trace.name} if walk is not None else {"agent": agent, "seed": seed}
     recorded = walker | {"patterns": settings.patterns, "smooth": smooth, "steady": steady, "radius": radius}
     return replace(result, report=_write_report(report, result, recorded))
 
 
+def _with_all_maps(result: Pacing, path: Path, options: LevelOptions, settings: MeasureSettings, jobs: Jobs) -> Pacing:
+    names, levels, notes = entries_of(path), {}, list(result.notes)
+    if len(names) < 2:
+        return result
+    with task("Walking the maps", len(names)) as advance:
+        walked = map_batches(_fights_in, (path, options, settings), range(1, len(names) + 1), jobs)
+        for name, found in zip(names, walked, strict=True):
+            if isinstance(found, Trace):
+                levels[name] = found
+            else:
+                notes.append(f"{name} is left out of the maps side by side, as " + found + ".")
+            advance(1)
+    return replace(result, levels=levels, notes=notes)
+
+
+def _fights_in(shared: tuple[Path, LevelOptions, MeasureSettings], entry: int) -> Trace | str:
+    """The enemies and supplies along an agent's walk through one map, or why there is no such walk."""
+    path, options, settings = shared
+    try:
+        subject = open_subject(path, options, entry=entry)
+        if subject.space.end is not None and not subject.space.is_finished:
+            return "no way to its end was found"
+        walk = _walk_of(walks_of(Measurer(subject, settings, ())).runs[0])
+    except InputError as error:
+        return "it cannot be walked: " + str(error)
+    if walk.seconds < 1:
+        return "it can be finished from where it starts, as by shooting a boss"
+    times, perception = _seconds_of(walk), subject.once(setup_of).perception
+    signals = fights.encounters(perception, fights.combat_in(perception.level), walk, times)
+    return Trace(walk.name, times, walk.positions_at(times), signals)
+
+
+def _seconds_of(walk: Trace) -> Array:
+    return np.append(np.arange(walk.times[0], walk.times[-1] - 1e-6, 1.0), walk.times[-1])
+
+
 def _walk_of(run: Run) -> Trace:
     """An agent's walk, without the signals that tell of its own reasoning."""
-    return replace(run.trace, signals={name: values for name, values in run.trace.signals.items() if name == "heading"})
+    kept = {name: values for name, values in run.trace.signals.items() if name in ("heading", _LINKED)}
+    return replace(run.trace, signals=kept)
 
 
 def _pace(subject: Subject, walk: Trace, settings: PacingSettings, jobs: Jobs) -> Pacing:
@@ -174,19 +220,23 @@ def _pace(subject: Subject, walk: Trace, settings: PacingSettings, jobs: Jobs) -
     perception, taken = subject.once(setup_of).perception, {*METRICS, NOVELTY, ROOM, *walk.signals}
     level, sights = perception.level, _sights(perception.level, taken)
     places = [name for name in (START, END) if name not in {*sights, *taken}]
-    times = np.append(np.arange(walk.times[0], walk.times[-1] - 1e-6, 1.0), walk.times[-1])
+    times, combat = _seconds_of(walk), fights.combat_in(level)
+    counts = [name for name in fights.combat_signals(combat) if name not in {*sights, *taken}]
     positions, notes = walk.positions_at(times), list[str]()
-    signals = {name: _resampled(walk, name, times) for name in walk.signals}
+    signals = {name: _resampled(walk, name, times) for name in walk.signals if name != _LINKED}
     if level.regions and ROOM not in signals:
         signals[ROOM] = _regions_at(level, positions)
     own = sentence_of(Trace(walk.name, times, positions, signals), settings.steady)
+    logged = sentence_of(walk, settings.steady)  # Noise and thresholds are told from every row.
 
     # A region that the walk never enters is still a room that a pattern may name.
     rooms = dict(own.room_names or {})
     for region in level.regions:
         rooms.setdefault(region.name, len(rooms) + 1)
-    kinds = {**Vocabulary().signals, **own.vocabulary.signals, **dict.fromkeys([*METRICS, NOVELTY], TREND)}
-    vocabulary = Vocabulary(kinds | dict.fromkeys([*sights, *places], EVENT), rooms or None, {"view": VIEW})
+    exact = [*METRICS, NOVELTY, *counts]
+    kinds = {**Vocabulary().signals, **own.vocabulary.signals, **dict.fromkeys(exact, TREND)}
+    kinds |= dict.fromkeys([*sights, *places], EVENT)
+    vocabulary = Vocabulary(kinds, rooms or None, _ALIASES, [*exact, *logged.amounts])
     try:
         patterns = [Pattern.of(text, vocabulary) for text in settings.patterns]
     except InputError as error:
@@ -195,7 +245,7 @@ def _pace(subject: Subject, walk: Trace, settings: PacingSettings, jobs: Jobs) -
     wanted = {name for pattern in patterns for name in pattern.sources}
     if settings.everything:
         landmarks = [plain_name(thing.name) for thing in level.objects if LANDMARK in thing.tags]
-        wanted |= {*METRICS, NOVELTY, *landmarks[:_MOST_LANDMARKS_SHOWN]}
+        wanted |= {*exact, *landmarks[:_MOST_LANDMARKS_SHOWN]}
     measured = {}
     if wanted & METRICS.keys():
         measured = _isovists(subject.once(sight_of, settings.radius), positions, notes, jobs)
@@ -203,6 +253,11 @@ def _pace(subject: Subject, walk: Trace, settings: PacingSettings, jobs: Jobs) -
         watched = watch(perception, walk)
         measured[NOVELTY] = np.interp(times, watched.times, watched.novelty)
     signals |= {name: _smoothed(values, settings.smooth) for name, values in measured.items()}
+    if wanted.intersection(counts):
+        met = fights.encounters(perception, combat, walk, times)
+        signals |= {name: met[name] for name in counts}
+        if combat.unknown:
+            notes.append(f"These enemies are left out, as their hit points are not known: {listed(combat.unknown)}.")
     signals |= {name: in_view(perception, walk, sights[name], times) for name in sights if name in wanted}
     signals |= {name: in_view(_marked(perception, name), walk, [0], times) for name in places if name in wanted}
     if END in wanted and END in places and subject.space.end is None:
@@ -211,9 +266,22 @@ def _pace(subject: Subject, walk: Trace, settings: PacingSettings, jobs: Jobs) -
         )
 
     trace = Trace(walk.name, times, positions, signals)
-    sentence = sentence_of(trace, settings.steady)
-    notes += [f"The walk has no data for {name}." for name in sorted(wanted & kinds.keys() - signals.keys())]
-    return Pacing(subject.space, trace, sentence, [(pattern, pattern.match(sentence)) for pattern in patterns], notes)
+    sentence = _with_amounts(sentence_of(trace, settings.steady, [*exact, *logged.amounts]), logged, counts)
+    for pattern in patterns:
+        if lacking := " or ".join(pattern.lacking_in(sentence)):
+            raise AskedError(
+                f"pattern {pattern.text!r}: the walk has no data for {lacking}; a column of its table gives that"
+            )
+    matches = [(pattern, pattern.match(sentence)) for pattern in patterns]
+    return Pacing(subject.space, trace, sentence, matches, notes, walk=walk)
+
+
+def _with_amounts(sentence: Sentence, logged: Sentence, counts: Sequence[str]) -> Sentence:
+    """Any change of a count is a change. The walk's own trends are as its rows tell them."""
+    amounts = {name: one._replace(steady=0) for name, one in sentence.amounts.items() if name in counts}
+    amounts |= {name: one.of_seconds(slice(len(sentence))) for name, one in logged.amounts.items()}
+    letters = {name: amount_letters(one) for name, one in amounts.items()}
+    return replace(sentence, letters={**sentence.letters, **letters}, amounts={**sentence.amounts, **amounts})
 
 
 def _sights(level: Level, taken: set[str]) -> dict[str, list[int]]:
@@ -319,6 +387,18 @@ def _text(result: Pacing) -> Iterator[Line]:
         yield f"{'yes' if match.matched else 'no '}  {pattern.text}: {match.explanation}"
     if not result.matches:
         yield f"Signals: {', '.join(result.trace.signals)}"
+    header, rows = _combat_table(result)
+    if len(header) > 2:
+        yield ""
+        yield from table_lines(header, rows)
+
+
+def _combat_table(result: Pacing) -> tuple[list[str], list[list[Any]]]:
+    traces = result.levels or {result.level.name: result.trace}
+    summaries = [fights.summary_of(trace.signals) for trace in traces.values()]
+    header = ["Level", "Seconds", *(key.replace("_", " ").capitalize() for key in summaries[0])]
+    rows = zip(traces.items(), summaries, strict=True)
+    return header, [[name, round(trace.seconds), *map(round, one.values())] for (name, trace), one in rows]
 
 
 def _write_report(report: Report, result: Pacing, settings: Mapping[str, Any]) -> Path:
@@ -334,8 +414,27 @@ def _write_report(report: Report, result: Pacing, settings: Mapping[str, Any]) -
     if result.matches:
         rows = [(pattern.text, match.matched, match.explanation) for pattern, match in result.matches]
         report.table(rows, ["Pattern", "Matched", "Where"])
-    report.picture("route.png", _route(result), "The route, coloured by how far one sees. Labels are seconds.")
+    walked = result.space, result.walk or trace, trace, _spans(result, [ROOM])
+    report.picture(
+        "route.png",
+        route_picture(*walked, VIEW, METRICS[VIEW].title),
+        "The route, coloured by how far one sees. Labels are seconds.",
+    )
+    if fights.THREAT in trace.signals:
+        caption = "The route, coloured by the threat in view, with all the level's enemies and supplies."
+        report.picture("threat.png", route_picture(*walked, fights.THREAT, "Threat in view"), caption)
     report.picture("pacing.png", _timelines(result), "Each signal along the route. The seconds that match are yellow.")
+    header, totals = _combat_table(result)
+    if len(header) > 2:
+        report.heading("Enemies and supplies")
+        report.text("These are counts of what the walk meets, and not feelings.")
+        if result.level.combat:
+            report.text("Threat is the enemies' hit points, and ammunition is the damage that it can deal.")
+        if result.levels:
+            report.csv("levels.csv", totals, header)
+            caption = "Each map by its seconds, from a new game's ammunition. Orange is a shortage. Scales are shared."
+            report.picture("maps.png", maps_picture(result.levels), caption)
+        report.table(totals, header)
     return report.finish("pacing", f"The pacing of {trace.name} in {result.level.name}", settings)
 
 
@@ -345,71 +444,16 @@ def _spans(result: Pacing, signals: Iterable[str]) -> list[tuple[int, int]]:
     return [span for match in fitting for span in match.spans]
 
 
-def _route(result: Pacing) -> bytes:
-    from matplotlib.collections import LineCollection
-
-    positions, views = result.trace.positions, result.trace.signals[VIEW]
-    everywhere = storeys_of(result.space)
-    storeys = [storey for storey in everywhere if storey.holds(positions[:, 1]).any()]
-    mapped = storeys[0].on_map(positions)
-    stretches = np.stack([mapped[:-1], mapped[1:]], axis=1)
-    margin = np.ptp(mapped, axis=0).max() / 8 + 4 * result.level.body.height
-    (west, north), (east, south) = mapped.min(axis=0) - margin, mapped.max(axis=0) + margin
-    left, right, bottom, top = storeys[0].plan.extent
-    with styled():
-        figure, panels = map_panels(storeys[0].plan, len(storeys))
-        for axes, storey in zip(panels, storeys, strict=True):
-            here = storey.holds(positions[:, 1])
-            draw_storey(axes, storey, faded=True)
-            axes.set(xlim=(max(west, left), min(east, right)), ylim=(min(south, bottom), max(north, top)))
-            for start, end in _spans(result, [ROOM]):
-                points = np.where(here[:, None], mapped, np.nan)[start : end + 1]
-                axes.plot(*points.T, color=_MATCHED, linewidth=11, solid_capstyle="round", zorder=1)
-            line = LineCollection(list(stretches[here[1:]]), array=views[1:][here[1:]], linewidths=3.5)
-            line.set_clim(views.min(), views.max())
-            axes.add_collection(line, autolim=False)
-            seconds = range(0, len(positions), -(-len(positions) // _TIME_LABELS))
-            draw_labels(axes, storey, [(str(second), point(positions[second])) for second in seconds], 9)
-        figure.colorbar(line, cax=panels[:2][-1].inset_axes((1.03, 0, 0.03, 1)), label=METRICS[VIEW].title)
-        return png(figure)
-
-
 def _timelines(result: Pacing) -> bytes:
-    signals, seconds = result.trace.signals, result.trace.times - result.trace.times[0]
+    signals = result.trace.signals
     named = [name for pattern, _ in result.matches for name in pattern.sources if name in signals]
-    bands = {name: values for name, values in signals.items() if values.dtype == np.bool_ or name == ROOM}
-    trends = [name for name in dict.fromkeys([*named, VIEW, "area", NOVELTY]) if name not in bands]
-    heights = [1.3] * len(trends) + ([0.3 * len(bands) + 0.1] if bands else [])
-    with styled():
-        figure = new_figure(10.3, sum(heights) + 0.7)
-        panels = figure.subplots(len(heights), 1, sharex=True, height_ratios=heights, squeeze=False)[:, 0]
-        for axes, name in zip(panels, trends, strict=False):
-            axes.plot(seconds, signals[name], color=ACCENT if name in named else INK)
-            axes.set_ylabel(f"The view\n({name})" if name == VIEW else name)
-        if bands:
-            _draw_bands(panels[-1], bands, seconds)
-        for axes, shown in zip(panels, [*([name] for name in trends), list(bands.keys() - {ROOM})], strict=False):
-            for span in _spans(result, shown):
-                axes.axvspan(*span, color=_MATCHED, alpha=0.5, zorder=0, linewidth=0)
-        panels[-1].set(xlabel="Seconds", xlim=(0, max(seconds[-1], 1)))
-        return png(figure)
-
-
-def _draw_bands(axes: "Axes", bands: Mapping[str, Any], seconds: Any) -> None:
-    for row, (name, values) in enumerate(bands.items()):
-        for value, group in groupby(range(len(values)), values.__getitem__):
-            run = seconds[list(group)]
-            if value:
-                axes.broken_barh(
-                    [(run[0], len(run))],
-                    (row - 0.35, 0.7),
-                    color="#cfd6e6" if name == ROOM else "#2fae9b",
-                    edgecolor="white",
-                )
-                if name == ROOM:
-                    axes.text(run[0] + len(run) / 2, row, str(value), ha="center", va="center", clip_on=True)
-    axes.set_yticks(range(len(bands)), [name if name == ROOM else f"{name} in view" for name in bands])
-    axes.set_ylim(len(bands) - 0.5, -0.5)
+    bands = [name for name, values in signals.items() if values.dtype == np.bool_ or name == ROOM]
+    counts = [name for name in _FIGHTS_DRAWN if name in signals]
+    trends = [name for name in dict.fromkeys([*named, *counts, VIEW, "area", NOVELTY]) if name not in bands]
+    titles = {name: name.replace("_", "\n") for name in counts} | {VIEW: f"The view\n({VIEW})"}
+    rows = [Timeline([name], titles.get(name, name), name in named, _spans(result, [name])) for name in trends]
+    events = Timeline(bands, "", False, _spans(result, set(bands) - {ROOM}))
+    return timelines_picture(result.trace, rows, events)
 
 
 COMMANDS = [Command(pacing, _text, html=preview(lambda report, result: _write_report(report, result, {})))]

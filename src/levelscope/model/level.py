@@ -14,6 +14,7 @@ from levelscope.model.appearance import Sprites
 from levelscope.model.axes import BLOCKS, Y_UP, LevelAxes
 from levelscope.model.body import MINECRAFT_PLAYER, Body
 from levelscope.model.chunks import CHUNK, Cell, Chunk, ChunkKey, ChunkStore, copy_overlap, trimmed
+from levelscope.model.combat import Combat
 from levelscope.model.kinds import AIR, Kind, Palette
 from levelscope.model.mesh import Mesh
 from levelscope.model.objects import LevelObject, Link, Point
@@ -131,6 +132,7 @@ class Level(Brief):
     links: tuple[Link, ...] = ()
     workings: Workings = field(default_factory=Workings)
     block_tags: BlockTags = field(default_factory=BlockTags)
+    combat: Combat | None = None  # The enemies and supplies, where the format states what they are worth.
     road_blocks: tuple[str, ...] = ()  # The patterns by which a side file names the blocks of roads.
     understanding: Understanding = field(default_factory=Understanding)
 

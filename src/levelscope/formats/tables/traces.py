@@ -2,7 +2,9 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,28 +14,111 @@ from levelscope.model.props import MAX_COORDINATE
 from levelscope.model.trace import Trace
 from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.errors import InputError, naming, unknown
 from levelscope.runtime.files import PathLike, name_of
 
 _TIMES = ("time", "seconds", "second", "time_s", "t")
+TABLE_ENDINGS = (".csv", ".tsv")
+_PLAYER, _GROUPS = "player", ("group", "build")
 _TRUE, _FALSE = {"true", "yes"}, {"false", "no", ""}
 
 
 def read_signals(source: TableSource) -> Trace:
     """Columns x, y and z are the position, `room` has numbers or names, and one of true and false is an event."""
+    return _trace_of(read_table(source))
+
+
+class Player(NamedTuple):
+    trace: Trace
+    group: str
+
+
+def read_plays(sources: Sequence[TableSource | Trace], by: str | None) -> tuple[list[Player], bool]:
+    """The plays in some tables and folders of tables, and whether they are of named players.
+
+    Their groups come from the column `by`, or else from the folders, or from the tables that hold many players.
+    """
+    players, is_crowd = list[Player](), len(sources) > 1
+    if not sources:
+        raise InputError("there is no play to match")
+    paths = [str(path) for path in files_among(*sources)]
+    is_name_enough = len({name_of(Path(path)) for path in paths}) == len(paths)
+    for number, source in enumerate(sources, 1):
+        path = next(iter(files_among(source)), None)
+        if isinstance(source, Trace):
+            own, are_named = [Player(source, "")], False
+        elif path and path.is_dir():
+            if not (inside := _tables_in(path)):
+                raise InputError(f"{path}: it holds no .csv or .tsv table")
+            own, are_named = read_plays(inside, by)[0], True
+        else:
+            own, are_named = _players_in(source, by)
+        label = f"table {number}" if path is None else name_of(path) if is_name_enough else str(path)
+        is_a_group = are_named and len(sources) > 1 and (len(own) > 1 or bool(path and path.is_dir()))
+        players += [one._replace(group=one.group or label) if is_a_group else one for one in own]
+        is_crowd |= are_named
+    return players, is_crowd
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    """With the folders in it that hold tables."""
+
+    def holds_plays(path: Path) -> bool:
+        tables = path.glob("*.*") if path.is_dir() else [path]
+        return not path.name.startswith(".") and any(one.suffix.lower() in TABLE_ENDINGS for one in tables)
+
+    with naming(folder):
+        return sorted(filter(holds_plays, folder.iterdir()), key=lambda path: path.name.casefold())
+
+
+def _players_in(source: TableSource, by: str | None) -> tuple[list[Player], bool]:
+    """A table's plays, in its order, and whether it names its players."""
     table = read_table(source)
+    if by is not None and plain_name(by) not in table.header:
+        raise InputError(f"{table.path}: {unknown('column', by, table.header)}")
+    column = plain_name(by) if by else next((name for name in _GROUPS if name in table.header), None)
+    if _PLAYER not in table.header:
+        return [Player(_trace_of(table), next(filter(None, table.texts(column)), "") if column else "")], False
+    names, rows = table.texts(_PLAYER), dict[tuple[str, str], list[int]]()
+    if "" in names:
+        raise InputError(f"{table.path}, line {table.lines[names.index('')]}: the row names no player")
+    for row, key in enumerate(zip(table.texts(column) if column else [""] * len(names), names, strict=True)):
+        rows.setdefault(key, []).append(row)
+    times, positions, signals = _columns_of(table, (_PLAYER, column))
+    # Where a table writes "no", a player whose cells are all blank lacks the event. Otherwise blank means no.
+    events = {key: np.array(table.texts(key)) != "" for key, values in signals.items() if values.dtype == np.bool_}
+    is_stated, players = {key: stated for key, stated in events.items() if (stated & ~signals[key]).any()}, []
+    for (group, name), own in rows.items():
+        _require_rising(table, times, own)
+        kept = {
+            key: values[own] for key, values in signals.items() if key not in is_stated or is_stated[key][own].any()
+        }
+        players.append(Player(Trace(name, times[own], positions[own], kept), group))
+    return players, True
+
+
+def _trace_of(table: Table) -> Trace:
+    times, positions, signals = _columns_of(table)
+    _require_rising(table, times, range(len(times)))
+    return Trace(name_of(table.path), times, positions, signals)
+
+
+def _require_rising(table: Table, times: Array, rows: Sequence[int]) -> None:
+    if len(back := np.flatnonzero(np.diff(times[rows]) <= 0)):
+        advice = "" if _PLAYER in table.header else "; a table of several plays needs a column named player"
+        raise InputError(f"{table.path}, line {table.lines[rows[back[0] + 1]]}: time must rise from row to row{advice}")
+
+
+def _columns_of(table: Table, left_out: Sequence[str | None] = ()) -> tuple[Array, Array, dict[str, Array]]:
+    """The times, the positions and the signals."""
     path = table.path
     time = next((name for name in _TIMES if name in table.header), None)
     if time is None or not table.rows:
         raise InputError(f"{path}: it needs a column named time, in seconds, and rows of values")
     times = table.numbers(time)
-    if len(back := np.flatnonzero(np.diff(times) <= 0)):
-        raise InputError(f"{path}, line {table.lines[back[0] + 1]}: time must rise from row to row")
     positions = np.column_stack([table.numbers(axis) if axis in table.header else 0 * times for axis in "xyz"])
-    columns = {name: _signal(table, name) for name in table.header if name and name not in (time, *"xyz")}
-    return Trace(
-        name_of(path), times, positions, {name: values for name, values in columns.items() if values is not None}
-    )
+    columns = {name: _signal(table, name) for name in table.header if name and name not in (time, *"xyz", *left_out)}
+    return times, positions, {name: values for name, values in columns.items() if values is not None}
 
 
 def _signal(table: Table, name: str) -> Array | None:

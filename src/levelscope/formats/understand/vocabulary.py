@@ -27,6 +27,8 @@ _ROLES = {
 }
 PLAYERS = _words("player hero")
 MONSTERS = _words("enemy mob monster boss")
+HEALTH = _words("health heart medkit medikit medpack healthpack stimpack")
+AMMUNITION = _words("ammo ammunition")
 PICKUPS = _words("coin gem chest treasure pickup collectible collectable loot powerup potion")
 SECRETS = _words("secret hidden")
 COLOURS = _words("red orange yellow green blue cyan purple pink white black gold golden silver bronze")

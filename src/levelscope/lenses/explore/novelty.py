@@ -110,6 +110,14 @@ def in_view(perception: Perception, trace: Trace, objects: Sequence[int], times:
     return shown
 
 
+def each_in_view(index: ObjectIndex, occluders: Occluders, eyes: Array) -> Array:
+    """[object, eye] whether each object of an index is in view."""
+    shown = np.zeros((len(index.boxes), len(eyes)), np.bool_)
+    for number, row in enumerate(shown):
+        _any_in_view(index, occluders, eyes, np.array([number], np.int64), row)
+    return shown
+
+
 @hot_kernel
 def _any_in_view(index: ObjectIndex, occluders: Occluders, eyes: Array, objects: Array, shown: Array) -> None:
     for moment in range(len(eyes)):
@@ -137,8 +145,13 @@ def footsteps(trace: Trace, spacing: float) -> Array:
 def visits(perception: Perception, steps: Array) -> Array:
     """When each object was first visited, from `footsteps`."""
     senses = perception.senses
-    visited_at = np.full(len(senses.objects.boxes), np.inf)
-    _visits(senses.objects, senses.occluders, steps, senses.eye_height, perception.rules.visit_distance, visited_at)
+    return first_passes(senses.objects, senses.occluders, steps, senses.eye_height, perception.rules.visit_distance)
+
+
+def first_passes(index: ObjectIndex, occluders: Occluders, steps: Array, eye: float, reach: float) -> Array:
+    """When the steps first come within reach of each object, with nothing between."""
+    visited_at = np.full(len(index.boxes), np.inf)
+    _visits(index, occluders, steps, eye, reach, visited_at)
     return visited_at
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from levelscope.formats.readers.doom import wad
+from levelscope.formats.readers.doom.combat import combat_of
 from levelscope.formats.readers.doom.doubts import Doubts
 from levelscope.formats.readers.doom.movers import Order, Plane, Planes
 from levelscope.formats.readers.doom.resources import boss_actions
@@ -119,6 +120,7 @@ class _Builder:
         return replace(
             Level.of_mesh("doom", Mesh(tuple(parts)), DOOM_PLAYER, Z_UP),
             objects=tuple(self._objects()),
+            combat=combat_of(self._shapes),
             start=self._foot(starts[-1]) if starts else None,
             end=exits[0].at if exits else None,
             workings=Workings(movers, triggers, volumes),

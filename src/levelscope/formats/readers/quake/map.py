@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from levelscope.formats.readers.quake.brushes import Brush, Entity, read_entities
+from levelscope.formats.readers.quake.combat import combat_of
 from levelscope.formats.readers.quake.entities import FEET, KEYS, Wires, is_solid, name_of, origin_of
 from levelscope.formats.reading import ReadOptions
 from levelscope.formats.references import referenced
@@ -78,6 +79,7 @@ def read(path: Path, options: ReadOptions) -> Level:
             "quake", Mesh(tuple(parts)), QUAKE_PLAYER.changed(jump_height=jump[0], jump_distance=jump[1]), Z_UP
         ),
         objects=tuple(objects),
+        combat=combat_of(entities),
         start=point(dropped(origin_of(starts[0]))) if starts else None,
         end=next((trigger.at for trigger in workings.triggers if trigger.ends), None),
         workings=replace(workings, volumes=(*workings.volumes, *liquids)),
