@@ -177,7 +177,7 @@ def test_only_numbers_have_thresholds():
 
 
 HEALTH = {"ann": "90 40 80", "bo": "90 40 40", "cy": "90 90 90", "di": "  ", "ed": "90 30 99"}
-DIP = "health is below 50, later health is above 60"
+DIP = "health is below 50, later health rises"
 
 
 def rows_of(names, *more):
@@ -190,7 +190,7 @@ def rows_of(names, *more):
 
 def test_many_players_in_one_table(cli, tmp_path):
     rows = "Player;Build;Time;Health\n" + rows_of(["bo", "cy", "di"], "old") + rows_of(["ann", "ed"], "new")
-    (tmp_path / "all.csv").write_text(rows.replace(";2;", ";2,5;"))
+    (tmp_path / "all.csv").write_text(rows.replace(";2;", ";2,5;").replace("bo;old;1", "Bo;OLD;1"))
     found = cli("match", DIP, tmp_path / "all.csv", "--json").json
     assert [(one["name"], one["matched"]) for one in found["players"]] == [
         *[("bo", False), ("cy", False), ("di", None)],

@@ -293,9 +293,9 @@ def _amounts(times: Array, values: Array, ends: Array, steady: float, is_exact: 
 
 
 def _extremes(times: Array, values: Array, ends: Array) -> Array:
-    """As with an event, a value holds until the next row."""
-    extremes = values[np.searchsorted(times, ends[:-1], side="right") - 1, None].astype(float).repeat(2, axis=1)
-    seconds = np.minimum(np.searchsorted(ends, times, side="right"), len(extremes)) - 1
+    """A row belongs to the second that it ends, as its change does, and its value holds until the next row."""
+    extremes = values[np.searchsorted(times, ends[1:], side="right") - 1, None].astype(float).repeat(2, axis=1)
+    seconds = np.searchsorted(ends, times).clip(1, len(extremes)) - 1
     np.fmin.at(extremes[:, 0], seconds, values)
     np.fmax.at(extremes[:, 1], seconds, values)
     return np.asarray(extremes)

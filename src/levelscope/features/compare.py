@@ -347,12 +347,12 @@ def _text(result: Comparison) -> Iterator[Line]:
 def _write_report(report: Report, result: Comparison) -> Path:
     report.json("result.json", result.to_json())
     report.facts({"Groups": len(result.groups), "Levels": len(result.ranking)} | facts_of_tests(result))
-    report.notes(result.notes)
     if rows := _settlement_rows(result):
         report.heading("What is broken")
         report.table([row[:-1] for row in rows], _SETTLEMENT_COLUMNS)
         if defects := [(row[0], words) for row in rows for words in row[-1]]:
             report.table(defects, ["Level", "What is wrong"])
+    report.notes(result.notes)
     add_comparison(report, result)
     if result.level_notes:
         report.heading("Notes on the levels")

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -82,9 +83,13 @@ def _players_in(source: TableSource, by: str | None) -> tuple[list[Player], bool
     names, rows = table.texts(_PLAYER), dict[tuple[str, str], list[int]]()
     if "" in names:
         raise InputError(f"{table.path}, line {table.lines[names.index('')]}: the row names no player")
-    for row, key in enumerate(zip(table.texts(column) if column else [""] * len(names), names, strict=True)):
-        rows.setdefault(key, []).append(row)
     times, positions, signals = _columns_of(table, (_PLAYER, column))
+    groups = table.texts(column) if column else [""] * len(names)
+    keys = list(zip(_in_one_spelling(groups), _in_one_spelling(names), strict=True))
+    if len(set(zip(keys, times.tolist(), strict=True))) < len(keys):  # Then "ab" and "aB" are two players.
+        keys = list(zip(groups, names, strict=True))
+    for row, key in enumerate(keys):
+        rows.setdefault(key, []).append(row)
     # Where a table writes "no", a player whose cells are all blank lacks the event. Otherwise blank means no.
     events = {key: np.array(table.texts(key)) != "" for key, values in signals.items() if values.dtype == np.bool_}
     is_stated, players = {key: stated for key, stated in events.items() if (stated & ~signals[key]).any()}, []
@@ -95,6 +100,16 @@ def _players_in(source: TableSource, by: str | None) -> tuple[list[Player], bool
         }
         players.append(Player(Trace(name, times[own], positions[own], kept), group))
     return players, True
+
+
+def _in_one_spelling(names: list[str]) -> list[str]:
+    """Names that differ only in letter case or a closing stop, each as it is first written."""
+    first: dict[str, str] = {}
+    spelt = {
+        name: first.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        for name in dict.fromkeys(names)
+    }
+    return [spelt[name] for name in names]
 
 
 def _trace_of(table: Table) -> Trace:
