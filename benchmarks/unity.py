@@ -57,7 +57,14 @@ def floors(rows: dict[Path, dict[str, str]]) -> None:
 def paper(rows: dict[Path, dict[str, str]]) -> None:
     labels = {path: re.findall(r"Author label: (Good|Bad)", row["notes"]) for path, row in rows.items()}
     groups = {name: [path for path, label in labels.items() if label == [name]] for name in ("Good", "Bad")}
-    print(json.dumps(levelscope.compare(groups).to_json(), indent=1))
+    found = levelscope.compare(groups).to_json()
+    print_header("Rank", "Level", "Label", "Coverage")
+    for one in found["ranking"]:
+        print_row(one["rank"], one["level"], one["group"], f"{one['coverage']:.3f}")
+    print_header("Agent", "Measure", "Good", "Bad", "Cohen's d", "p", "p, corrected")
+    for one in found["tests"]:
+        values = (one[key] for key in ("first_mean", "second_mean", "cohens_d", "p", "p_bonferroni"))
+        print_row(one["agent"], one["metric"], *(f"{value:.2f}" for value in values))
 
 
 if __name__ == "__main__":

@@ -406,7 +406,7 @@ def _write_report(report: Report, result: Pacing, settings: Mapping[str, Any]) -
     report.csv(
         "signals.csv",
         {"time": trace.times, **dict(zip("xyz", result.level.axes.outward(trace.positions).T, strict=True))}
-        | trace.signals,
+        | trace.signals_in(result.level.axes),
     )
     matched = {"Patterns matched": f"{sum(match.matched for _, match in result.matches)} of {len(result.matches)}"}
     report.facts({"Seconds": round(trace.seconds), "Distance": trace.length} | (matched if result.matches else {}))

@@ -37,10 +37,13 @@ class Trace(Brief):
 
     def taken_from(self, axes: LevelAxes) -> "Trace":
         """For a walk that was written in the axes of a level's editor."""
-        signals = dict(self.signals)
-        if "heading" in signals and axes.is_mirrored:
-            signals["heading"] = (180 - signals["heading"]) % 360
-        return replace(self, positions=axes.inward(self.positions), signals=signals)
+        return replace(self, positions=axes.inward(self.positions), signals=self.signals_in(axes))
+
+    def signals_in(self, axes: LevelAxes) -> dict[str, Array]:
+        """With the heading turned between Levelscope's axes and an editor's, which is the same either way."""
+        if "heading" in self.signals and axes.is_mirrored:
+            return self.signals | {"heading": (180 - self.signals["heading"]) % 360}
+        return self.signals
 
     def positions_at(self, times: Array) -> Array:
         """The [n, 3] positions at these seconds, on straight lines between the moments."""

@@ -65,7 +65,9 @@ def air_of(grid: NavGrid, clearings: Marks) -> Air:
     is_root = parents == np.arange(count)
     pockets, stretch_of = (np.cumsum(is_root) - 1)[parents], np.full(len(grid.surface.y), NOWHERE)
     _find_nodes(grid.surface, stretches, stretch_of)
-    openings = np.unique(pockets[pairs[:found, :2]], axis=0)
+    # Sorting one number for each pair is many times faster than sorting rows.
+    keys = np.unique(pockets[pairs[:found, 0]] * count + pockets[pairs[:found, 1]])
+    openings = np.stack(np.divmod(keys, count), axis=1)
     return Air(
         stretches.marks[:count][is_root],
         stretches.clearing[:count][is_root],

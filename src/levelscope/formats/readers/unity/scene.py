@@ -217,7 +217,7 @@ class _Scene:
         self._ledger.guesses["jump"].append(f"{scale * jump.height:.3g} high, from {jump.evidence}")
         remedy = "Give " + setting(jump_height=None, jump_distance=None)
         self._ledger.doubts.append(Doubt("the player's jump, which is only guessed", remedy=remedy, carries="air"))
-        return body.changed(jump_height=scale * jump.height, jump_distance=speed * jump.seconds)
+        return body.changed(jump_height=round(scale * jump.height, 3), jump_distance=round(speed * jump.seconds, 3))
 
     def _feet(self, player: GameObject) -> Array:
         if self._size is None:
