@@ -110,7 +110,7 @@ def test_many_ways_around_rules_are_gathered_and_an_undecided_one_is_told():
     text = game(rules, "PDCBWG\n......", win="all Player on Glow")
     findings = levelscope.review(text).findings
     assert [finding.message.endswith(("U", "R")) for finding in findings] == [True, True, False]
-    assert "any one of the rules at" in findings[-1].message
+    assert "any one of player-removes-ball (line" in findings[-1].message
 
     found, _ = examine_puzzle(levelscope.load_puzzle(text), Limits())
     stopped = {name: replace(one, status="limit", length=None, moves=None) for name, one in found.without.items()}

@@ -136,18 +136,20 @@ def test_mechanics_are_the_rules_that_affect_play(cli, tmp_path):
     pull, roll = "[ < Player | Crate ] -> [ < Player | < Crate ]", "[ > Player | Ball ] -> [ > Player | > Ball ]"
     glow, crush = "late [ Player ] -> [ Player Glow ]", "[ > Crate | Wall ] -> [ | Wall ]"
     text = game("\n".join([PUSH, pull, roll, glow, crush]), "PC.T\n....\n\nPCT.\nWWWW")
-    line = {rule: f"line {line_of(text, rule)}" for rule in (PUSH, pull, roll, crush)}
+    names = ("player-pushes-crate", "player-pulls-crate", "player-pushes-ball", "wall-removes-crate")
+    line = dict(zip((PUSH, pull, roll, crush), names, strict=True))
     found = levelscope.mechanics(text, level=1)
     assert found.needed == {line[PUSH]: True, line[pull]: False, line[roll]: False, line[crush]: False}
     assert found.unused == {line[roll]: True, line[crush]: True}
     assert levelscope.mechanics(text, level=1, max_states=2).unused[line[crush]] is None
     (path := tmp_path / "game.txt").write_text(text)
-    assert f"No level of the game can use these:\n  {line[roll]}: {roll}" in cli("mechanics", path).out
+    told = cli("mechanics", path).out
+    assert f"No level of the game can use these:\n  {line[roll]} (line {line_of(text, roll)}): {roll}" in told
     assert cli("solve", path, "--forbid", line_of(text, PUSH), "--json").json["status"] == "unsolvable"
     assert cli("solve", path, "--forbid", 3).refused("no rule at '3'")
 
 
 def test_a_solution_without_a_rule_is_a_real_one():
     text = game(f"{PUSH}\n[ < Player | Crate ] -> [ < Player | < Crate ]", "PCT.\n....")
-    without = levelscope.mechanics(text).without[f"line {line_of(text, PUSH)}"]
+    without = levelscope.mechanics(text).without["player-pushes-crate"]
     assert without.length == 5 and levelscope.solve(text, moves=without.notation).check.shorter_by == 4

@@ -15,7 +15,8 @@ from typing import Annotated, Any, Unpack
 import numpy as np
 
 from levelscope.examples import example_path
-from levelscope.features.measures import AskedError, Measurer, MeasureSettings, is_measure, require_measure
+from levelscope.features.measures import Measurer, MeasureSettings, is_measure, require_measure
+from levelscope.features.puzzles import refuse_puzzle
 from levelscope.features.subject import LevelOptions, Scale, Subject, open_subject, share_scale
 from levelscope.formats.readers.scene import Scene
 from levelscope.lenses.puzzle.game import Puzzle
@@ -25,7 +26,7 @@ from levelscope.report.figures import ACCENT, new_figure, png, styled
 from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.maps import draw_ends, draw_storey, map_panels
 from levelscope.runtime.arguments import public
-from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.errors import AskedError, InputError, naming
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import PYTHON_ONLY, Command, Length, Line, Option, Out, Workers
 from levelscope.runtime.results import Brief
@@ -167,6 +168,7 @@ def breed(
     """
     files = []
     if not callable(generator):
+        refuse_puzzle(generator, "breed takes a generator in Python")
         script = Script.at(example_path(generator))
         if not callable(script.names().get("generate")):
             raise InputError(f"{generator}: it has no function named generate")

@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple, Unpack
 from xml.etree import ElementTree
 
 from levelscope.features import measures
-from levelscope.features.measures import AskedError, Measurer, MeasureSettings, Value
+from levelscope.features.measures import Measurer, MeasureSettings, Value
 from levelscope.features.subject import LevelOptions, Subject, entries_of, kind_of, open_subject, split_entry
 from levelscope.formats.settings.checks import FILE_NAME, Bounds, Rule, read_checks
 from levelscope.formats.settings.markup import side_file_of
@@ -23,7 +23,7 @@ from levelscope.formats.text import read_versioned
 from levelscope.lenses.puzzle.registry import Collection, open_collection
 from levelscope.report.folder import Report, preview
 from levelscope.runtime.arguments import public
-from levelscope.runtime.errors import InputError, naming, unknown
+from levelscope.runtime.errors import AskedError, InputError, naming, unknown
 from levelscope.runtime.files import STATE_FOLDER, PathLike, digest_of, encoded, package_digest, write_atomically
 from levelscope.runtime.notes import Note, as_flags, worded
 from levelscope.runtime.options import Command, Line, Out, Workers
@@ -122,7 +122,8 @@ class Case:
         return ".py" in (self.game or "")
 
     def verdicts(self) -> Iterator[Verdict]:
-        for measure, bounds in self.bounds.items():
+        needs = {_needs(mechanic): Bounds(min=1, max=1, flag=True) for mechanic in self.settings.needs}
+        for measure, bounds in (self.bounds | needs).items():
             if self.findings is None:
                 yield Verdict(self.name, measure, str(bounds), None, "error", str(self.error))
                 continue
@@ -256,10 +257,18 @@ def _cases_of(rule: Rule, words: str, root: Path, cache: ResultCache) -> Iterato
             bounds[name] = validated(given, Bounds)
         except InputError as error:
             raise InputError(f"{name}: {error}") if measures.is_measure(name) else _unknown_key(name) from error
-    if not bounds and rule.pattern is None:
+    if not bounds and not rule.needs and rule.pattern is None:
         raise InputError("it asks for nothing; add a measure, such as `solvable = true`")
     settings = MeasureSettings(
-        rule.pattern, rule.seed, rule.agent, rule.runs, rule.sample, rule.radius, rule.max_states
+        rule.pattern,
+        rule.seed,
+        rule.agent,
+        rule.runs,
+        rule.sample,
+        rule.radius,
+        rule.max_states,
+        rule.forbid,
+        rule.needs,
     )
     game = str(root / rule.game) if rule.game and ".py" in rule.game else rule.game
     for given in (one.replace("\\", "/") for one in rule.levels):
@@ -364,13 +373,31 @@ def _deciding_files(case: Case, subject: Subject) -> list[Path]:
 def _findings(_shared: None, measurer: Measurer) -> Findings | AskedError | str:
     try:
         values = {name: measurer.value(name) for name in measurer.names}
+        needed = {_needs(mechanic): _is_needed(measurer, mechanic) for mechanic in measurer.settings.needs}
     except AskedError as error:
         return error
     except (InputError, MemoryError) as error:
         return str(error) or "it does not fit in memory"
     reasons = {name: measurer.measured(name).why_no_value for name, value in values.items() if value is None}
     places = {name: list(measurer.measured(name).places.get(name, ())) for name in values}
-    return Findings(values, reasons, measurer.notes, places)
+    reasons |= {name: "it is unsolvable, or a search reached max_states" for name in needed if needed[name] is None}
+    return Findings(values | needed, reasons, measurer.notes, places)
+
+
+def _needs(mechanic: str) -> str:
+    return f"needs {mechanic}"
+
+
+def _is_needed(measurer: Measurer, mechanic: str) -> bool | None:
+    from levelscope.features.solve import solution_of  # Only now is the lens loaded.
+    from levelscope.lenses.puzzle.design import is_needed
+    from levelscope.lenses.puzzle.outcome import Limits
+
+    if not measurer.subject.offers("puzzle"):
+        raise AskedError(f"a {measurer.subject.kind} has no mechanics for `needs`")
+    solution = solution_of(measurer)
+    needed = is_needed(solution.puzzle, mechanic, Limits(measurer.settings.max_states))
+    return needed if solution.is_solvable else None
 
 
 # The text and the reports

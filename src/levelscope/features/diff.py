@@ -11,7 +11,7 @@ import numpy as np
 
 from levelscope.features import measures
 from levelscope.features.isovist import sight_of, sight_storeys
-from levelscope.features.measures import AskedError, ChangeMap, Contrast, Measurer, MeasureSettings, Value
+from levelscope.features.measures import ChangeMap, Contrast, Measurer, MeasureSettings, Value
 from levelscope.features.puzzles import GameName
 from levelscope.features.subject import LevelOptions, Source, Subject, open_subject, share_scale
 from levelscope.formats.text import plain_name
@@ -26,7 +26,7 @@ from levelscope.report.maps import heatmaps
 from levelscope.report.puzzle_marks import Mark
 from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.errors import InputError, require_range
+from levelscope.runtime.errors import AskedError, InputError, require_range
 from levelscope.runtime.options import Command, Length, Line, Option, Out, Workers
 from levelscope.runtime.pool import Jobs
 from levelscope.runtime.results import Brief

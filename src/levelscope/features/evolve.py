@@ -10,6 +10,7 @@ import numpy as np
 
 from levelscope.features import playtest
 from levelscope.features.playtest import Goals, Trained
+from levelscope.features.puzzles import refuse_puzzle
 from levelscope.formats.settings.goals import Limits
 from levelscope.formats.settings.toml import validated
 from levelscope.lenses.dungeon import generator
@@ -139,6 +140,7 @@ def evolve(
     """
     require_range("levels", levels, 1, 50)
     breeding = Breeding(population, generations, seed=seed, breed=not random_search)
+    refuse_puzzle(goals, "evolve makes dungeons")
     stated, files = playtest.stated_goals(goals)
     given = dict(zip(Limits.model_fields, (min_seconds, max_seconds, min_rooms, max_rooms, min_wins), strict=True))
     limits = validated(

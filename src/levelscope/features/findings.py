@@ -20,8 +20,9 @@ if TYPE_CHECKING:  # A review loads only the lenses for its kind of level.
     from levelscope.lenses.dungeon.scoring import Playtest
     from levelscope.lenses.explore.access import Access, Place
     from levelscope.lenses.puzzle.design import Mechanics, Trimming
+    from levelscope.lenses.puzzle.solving import Solution
 
-_MOST_OF_A_KIND = 3
+_MOST_OF_A_KIND, _MOST_BYPASSES = 3, 12
 _SMALLEST_ROOM, _LARGEST_PICKUP = 1.5, 1.1  # body heights
 _MOST_LOOPS = 8  # More are only the ways round trees and posts.
 _SMALLEST_SHARE_BEYOND = 0.05
@@ -280,12 +281,28 @@ def puzzle_findings(found: Mechanics, trimming: Trimming | None) -> Iterator[Fin
         yield Finding(WARNING, "solution", "It is solved before the first move.")
     else:
         yield Finding(FACT, "solution", f"It is {solution.summary()}: {solution.notation}")
+    yield from _ways(solution)
     yield from _mechanics(found)
     if trimming and trimming.together:
         words = f"{counted(len(trimming.together), 'tile')} can go without changing the solution's length"
         yield Finding(
             FACT, "idle tiles", f"{words}, such as the one at {place(trimming.together[0])}.", trimming.together[0]
         )
+
+
+def _ways(solution: Solution) -> Iterator[Finding]:
+    from levelscope.report.puzzle_report import way_words, ways_summary
+
+    check = solution.check
+    if check and not check.wins:
+        yield Finding(WARNING, "solution", f"Your moves do not win it: play ends after {check.length} of them.")
+    elif check and check.shorter_by and solution.ways and solution.own_way != 1:
+        words = f"The shortest solution does something else to the board than yours, and is {check.shorter_by} shorter."
+        yield Finding(WARNING, "ways", words)
+    if solution.ways and (check or solution.shortest_ways != 1):
+        yield Finding(FACT, "ways", ways_summary(solution))
+        for number, way in enumerate(solution.ways[1:], 2):
+            yield Finding(FACT, "ways", f"Way {number} takes {way_words(solution, way)}")
 
 
 def _mechanics(found: Mechanics) -> Iterator[Finding]:
@@ -316,8 +333,8 @@ def _mechanics(found: Mechanics) -> Iterator[Finding]:
 
 
 def _mechanics_named(found: Mechanics, names: list[str]) -> str:
-    lead = f"the rule{'s' * (len(names) > 1)} at " if found.text_of(names[0]) else ""
-    return lead + listed([name.replace("-", " ") for name in names], 6)
+    """A game's own rules go by the names that can be typed, and those that are built in by plain words."""
+    return listed([found.label(name) if found.text_of(name) else name.replace("-", " ") for name in names], 12)
 
 
 def pack_findings(found: Pack) -> Iterator[Finding]:
@@ -329,6 +346,12 @@ def pack_findings(found: Pack) -> Iterator[Finding]:
         yield Finding(FAULT, "solution", f"{listed(found.unsolvable)} cannot be solved.")
     if undecided := [one.name for one in found.levels if one.status == "limit" and one.upper_bound is None]:
         yield Finding(UNKNOWN, "solution", f"The search reached its limit, and no solution, on {listed(undecided)}.")
+    bypasses = [(one.name, names) for one in found.levels if (names := one.mechanics_with("bypass"))]
+    for name, names in bypasses[:_MOST_BYPASSES]:
+        words = f"The shortest solution of {name} uses {listed(names, 6)}, but a player can do without"
+        yield Finding(WARNING, "mechanic", words + (" any one of them." if len(names) > 1 else "."))
+    if rest := [name for name, _ in bypasses[_MOST_BYPASSES:]]:
+        yield Finding(WARNING, "mechanic", f"A player can also do without a mechanic in {listed(rest, 40)}.")
     if found.duplicates:
         yield Finding(WARNING, "duplicate", f"{listed(list(map(str, found.duplicates)), 4)}.")
     if found.spikes:

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 from levelscope.features import puzzles
-from levelscope.features.puzzles import Forbidden, GameName, Megabytes, Names, PuzzleLike, Seconds
+from levelscope.features.puzzles import GameName, Locks, MechanicNames, Megabytes, Names, PuzzleLike, Seconds
 from levelscope.lenses.puzzle import design, gradients
 from levelscope.lenses.puzzle.game import Puzzle
+from levelscope.lenses.puzzle.locks import locked_cells
 from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES_PER_EDIT, Limits
 from levelscope.report.folder import Report, preview
 from levelscope.report.puzzle_marks import Mark, edit_words, gradient_text, headline, legend
@@ -34,7 +35,8 @@ def gradient(
     game: GameName = None,
     level: int | None = None,
     measure: str = "length",
-    forbid: Forbidden = (),
+    forbid: MechanicNames = (),
+    lock: Locks = (),
     max_states: int = MAX_STATES_PER_EDIT,
     max_memory: Megabytes = MAX_MEGABYTES,
     time_limit: Seconds = None,
@@ -50,6 +52,7 @@ def gradient(
         level: Which level of a collection, from 1.
         measure: What to score: length, density, difficulty, or in Sokoban pushes.
         forbid: A mechanic that no move may use, as `mechanics` names them.
+        lock: Cells that no edit may change: X,Y, a box as X,Y..X,Y, or every tile of a name.
         max_states: Give up on an edit's search after this many states.
         max_memory: Give up on an edit's search that needs more than this many MB.
         time_limit: Give up on an edit's search after this many seconds.
@@ -69,9 +72,16 @@ def gradient(
     """
     puzzle, limits = puzzles.playable(puzzle, game, level, forbid), Limits(max_states, max_memory, time_limit)
     report = puzzle_report(
-        out, puzzle, limits, place=puzzles.as_list(place), measure=measure, forbid=puzzles.as_list(forbid)
+        out,
+        puzzle,
+        limits,
+        place=puzzles.as_list(place),
+        measure=measure,
+        forbid=puzzles.as_list(forbid),
+        lock=puzzles.as_locks(lock),
     )
-    result = gradients.whole_gradient(puzzle, puzzles.as_list(place), measure, limits, jobs)
+    locked = locked_cells(puzzle, puzzles.as_locks(lock))
+    result = gradients.whole_gradient(puzzle, puzzles.as_list(place), measure, limits, jobs, locked)
     return replace(result, report=_write_gradient(report, result)) if report else result
 
 
@@ -112,8 +122,8 @@ def stream_gradient(
         >>> first_edits = next(stream)
         >>> stream.close()
     """
-    limits = Limits(max_states, max_memory, time_limit)
-    result = gradients.begin_gradient(puzzles.playable(puzzle, game, level), puzzles.as_list(place), measure, limits)
+    puzzle, limits = puzzles.playable(puzzle, game, level), Limits(max_states, max_memory, time_limit)
+    result = gradients.begin_gradient(puzzle, puzzles.as_list(place), measure, limits, locked_cells(puzzle, ()))
     with closing(gradients.fill_gradient(result, jobs)) as ready:
         yield from map(result.edits, ready)
 
@@ -128,6 +138,10 @@ def tune(
     game: GameName = None,
     level: int | None = None,
     measure: str = "length",
+    needs: MechanicNames = (),
+    forbid: MechanicNames = (),
+    lock: Locks = (),
+    open_border: bool = False,
     max_states: int = MAX_STATES_PER_EDIT,
     max_memory: Megabytes = MAX_MEGABYTES,
     time_limit: Seconds = None,
@@ -144,6 +158,10 @@ def tune(
         game: Your own game, as FILE.py or FILE.py:Class. From Python, also the class.
         level: Which level of a collection, from 1.
         measure: What to score: length, density, difficulty, or in Sokoban pushes.
+        needs: A mechanic that the level must need after each edit, as `mechanics` names them.
+        forbid: A mechanic that no move may use.
+        lock: Cells that no edit may change: X,Y, a box as X,Y..X,Y, or every tile of a name.
+        open_border: Let edits change the outer wall, and what lies outside it.
         max_states: Give up on an edit's search after this many states.
         max_memory: Give up on an edit's search that needs more than this many MB.
         time_limit: Give up on an edit's search after this many seconds.
@@ -162,11 +180,13 @@ def tune(
         True
     """
     require_range("edits", edits, 1, 1000)
-    puzzle, limits = puzzles.playable(puzzle, game, level), Limits(max_states, max_memory, time_limit)
-    report = puzzle_report(
-        out, puzzle, limits, edits=edits, easier=easier, place=puzzles.as_list(place), measure=measure
-    )
-    result = design.tune_puzzle(puzzle, edits, not easier, puzzles.as_list(place), measure, limits, jobs)
+    puzzle, limits = puzzles.playable(puzzle, game, level, forbid), Limits(max_states, max_memory, time_limit)
+    places, needed, locks = puzzles.as_list(place), puzzles.as_list(needs), puzzles.as_locks(lock)
+    puzzle.game.without(needed)  # Refuses a name that the game does not know, before any search.
+    settings = {"needs": needed, "forbid": puzzles.as_list(forbid), "lock": locks, "open_border": open_border}
+    report = puzzle_report(out, puzzle, limits, edits=edits, easier=easier, place=places, measure=measure, **settings)
+    locked = locked_cells(puzzle, locks, not open_border)
+    result = design.tune_puzzle(puzzle, edits, not easier, places, measure, limits, jobs, locked, needed)
     return replace(result, report=_write_tuning(report, result)) if report else result
 
 
@@ -176,6 +196,8 @@ def trim(
     *,
     game: GameName = None,
     level: int | None = None,
+    lock: Locks = (),
+    open_border: bool = False,
     max_states: int = MAX_STATES_PER_EDIT,
     max_memory: Megabytes = MAX_MEGABYTES,
     time_limit: Seconds = None,
@@ -188,6 +210,8 @@ def trim(
         puzzle: A puzzle file or `FILE#ENTRY`, `example:NAME`, or an Anhinga string or link. From Python, also a Puzzle.
         game: Your own game, as FILE.py or FILE.py:Class. From Python, also the class.
         level: Which level of a collection, from 1.
+        lock: Cells that no edit may change: X,Y, a box as X,Y..X,Y, or every tile of a name.
+        open_border: Let edits change the outer wall, and what lies outside it.
         max_states: Give up on an edit's search after this many states.
         max_memory: Give up on an edit's search that needs more than this many MB.
         time_limit: Give up on an edit's search after this many seconds.
@@ -206,8 +230,8 @@ def trim(
         True
     """
     puzzle, limits = puzzles.playable(puzzle, game, level), Limits(max_states, max_memory, time_limit)
-    report = puzzle_report(out, puzzle, limits)
-    result = design.trim_puzzle(puzzle, limits, jobs)
+    report = puzzle_report(out, puzzle, limits, lock=puzzles.as_locks(lock), open_border=open_border)
+    result = design.trim_puzzle(puzzle, limits, jobs, locked_cells(puzzle, puzzles.as_locks(lock), not open_border))
     return replace(result, report=_write_trimming(report, result)) if report else result
 
 

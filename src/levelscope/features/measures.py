@@ -7,15 +7,11 @@ from typing import Any, NamedTuple, TypeAlias, cast
 from levelscope.features.subject import Offer, Piece, Subject
 from levelscope.formats.text import plain_name
 from levelscope.model.field import Field
-from levelscope.runtime.errors import InputError, require_range, unknown
+from levelscope.runtime.errors import AskedError, require_range, unknown
 from levelscope.runtime.pool import Jobs
 from levelscope.runtime.registry import Registry
 
 Value: TypeAlias = float | bool | None  # None where the level has none, or it cannot be known.
-
-
-class AskedError(InputError):
-    """The question is at fault, and not the level: it names a measure or a signal that this level cannot have."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +25,8 @@ class MeasureSettings:
     sample: float | None = None
     radius: float | None = None
     max_states: int = 50_000_000
+    forbid: tuple[str, ...] = ()  # Mechanics that no move of a puzzle may use.
+    needs: tuple[str, ...] = ()  # Mechanics of which `check` asks whether a puzzle needs them.
     is_quick: bool = False  # For a search over many levels: simulate fewer raters.
 
     def __post_init__(self) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from levelscope.features.puzzles import GameName, Megabytes, PuzzleLike, Seconds, playable
 from levelscope.lenses.puzzle import design
 from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES, Limits
-from levelscope.lenses.puzzle.solving import Solution
+from levelscope.lenses.puzzle.solving import Solution, solve_puzzle
 from levelscope.report.puzzle_report import PuzzleReport, puzzle_report, show_solution
 from levelscope.runtime.arguments import public
 from levelscope.runtime.options import Command, Line, Out, Workers
@@ -45,7 +45,7 @@ def mechanics(
 
     Returns:
         Mechanics, whose `needed` says for each mechanic True, False, or None where a limit left it open. For
-        PuzzleScript, `unused` has the rules that no level of the game was seen to use.
+        PuzzleScript, `unused` has those that no level of the game was seen to use.
 
     Raises:
         InputError: The puzzle cannot be read or played, or a setting is out of range.
@@ -56,7 +56,7 @@ def mechanics(
     """
     puzzle, limits = playable(puzzle, game, level), Limits(max_states, max_memory, time_limit)
     report = puzzle_report(out, puzzle, limits)
-    result = design.try_mechanics(puzzle, limits, worker_count(jobs))
+    result = design.try_mechanics(solve_puzzle(puzzle, limits, worker_count(jobs)), limits, worker_count(jobs))
     return replace(result, report=_write_mechanics(report, result)) if report else result
 
 
@@ -68,14 +68,14 @@ def _mechanics_text(result: design.Mechanics) -> Iterator[Line]:
         if not (rule := result.text_of(name)):
             yield f"  {name}: {answer}"
         elif name not in result.unused:
-            yield f"  {name}: {rule}"
+            yield f"  {result.label(name)}: {rule}"
             yield "    " + ("the solution does not use it" if _is_same(without, result.solution) else answer)
     if not result.without:
         yield "  it has no mechanic that can be forbidden"
     for is_proved, heading in _UNUSED_HEADINGS.items():
         if names := [name for name, sure in result.unused.items() if sure is is_proved]:
             yield f"\n{heading}:"
-            yield from (f"  {name}: {result.text_of(name)}" for name in names)
+            yield from (f"  {result.label(name)}: {result.text_of(name)}" for name in names)
 
 
 def _is_same(one: Solution, other: Solution) -> bool:
@@ -84,7 +84,7 @@ def _is_same(one: Solution, other: Solution) -> bool:
 
 def _write_mechanics(report: PuzzleReport, result: design.Mechanics) -> Path:
     def label(name: str) -> str:
-        return f"{name}: {result.text_of(name)}".removesuffix(": ")
+        return f"{result.label(name)}: {result.text_of(name)}".removesuffix(": ")
 
     rows = [(label(name), result.needed[name], one.summary()) for name, one in result.without.items()]
     report.table(rows, ["mechanic", "needed", "without it"])

@@ -13,7 +13,7 @@ from levelscope.exprex.words import EVENT, ROOM, TREND, Sentence, Vocabulary, am
 from levelscope.features.access import why_unfinishable
 from levelscope.features.explore import setup_of, walks_of
 from levelscope.features.isovist import sight_of
-from levelscope.features.measures import AskedError, Measured, MeasureGroup, Measurer, MeasureSettings, distinct
+from levelscope.features.measures import Measured, MeasureGroup, Measurer, MeasureSettings, distinct
 from levelscope.features.subject import WALKABLE, LevelOptions, Source, Subject, entries_of, open_subject, split_entry
 from levelscope.formats.tables.table import TableSource, files_among
 from levelscope.formats.tables.traces import read_walk
@@ -32,7 +32,7 @@ from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.pacing import Timeline, maps_picture, route_picture, timelines_picture
 from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.errors import InputError, require_range
+from levelscope.runtime.errors import AskedError, InputError, require_range
 from levelscope.runtime.options import Command, Length, Line, Option, Out, Workers
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import task

@@ -17,6 +17,7 @@ from levelscope.features.puzzles import GameName, Megabytes, PuzzleLike, Seconds
 from levelscope.features.solve import solution_of
 from levelscope.features.subject import is_level, kind_of
 from levelscope.lenses.puzzle import packs
+from levelscope.lenses.puzzle.design import roles_of_mechanics
 from levelscope.lenses.puzzle.difficulty import difficulty
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES_PER_EDIT, Limits
@@ -35,6 +36,12 @@ from levelscope.search.gradient import OneByOne, try_edits
 
 _BAR_WIDTH = 30
 _MOST_LISTED = 40
+_BYPASS_EFFORT, _LEAST_BYPASS_STATES = (
+    10,
+    500_000,
+)  # For a search without a mechanic: times the level's own states.
+_ROLE_MARKS = {"needs": "N", "bypass": "B", "uses": "u", "unknown": "?"}
+_ROLE_KEY = "N needs it, B uses it but can bypass it, u uses it but is as short without, ? uses it and may need it"
 
 
 class PackLevel(NamedTuple):
@@ -50,6 +57,10 @@ class PackLevel(NamedTuple):
     pushes: int | None = None
     lower_bound: int | None = None
     upper_bound: int | None = None
+    mechanics: Mapping[str, str] = {}  # Each that its solution uses, with "needs", "bypass", "uses" or "unknown".
+
+    def mechanics_with(self, role: str) -> list[str]:
+        return [name for name, its_role in self.mechanics.items() if its_role == role]
 
 
 class Duplicate(NamedTuple):
@@ -74,9 +85,15 @@ class Pack(Brief):
 
     @property
     def order(self) -> list[str]:
-        """From the easiest. Levels that reached a limit come last, and those that cannot be solved are left out."""
+        """From the easiest, but with each mechanic met alone before it is combined. Those at a limit come last."""
         kept = [level for level in self.levels if level.status in ("solved", "limit")]
-        return [one.name for one in sorted(kept, key=lambda one: (one.difficulty is None, one.difficulty or 0))]
+        kept.sort(key=lambda one: (one.difficulty is None, one.difficulty or 0))
+        return [kept[index].name for index in packs.teaching_order([frozenset(one.mechanics) for one in kept])]
+
+    @property
+    def mechanics(self) -> list[str]:
+        """Those that some level's solution uses, in the order in which they are met."""
+        return list(dict.fromkeys(name for level in self.levels for name in level.mechanics))
 
     @property
     def unsolvable(self) -> list[str]:
@@ -217,9 +234,11 @@ def _rate(limits: Limits, entry: PackEntry) -> tuple[PackLevel, tuple[str, ...]]
     try:
         found = solve_puzzle(puzzle, limits)
         figures = (found.length, found.density, difficulty(found, limits), found.pushes)
+        states = min(limits.states, max(_BYPASS_EFFORT * found.states, _LEAST_BYPASS_STATES))
+        roles = roles_of_mechanics(found, replace(limits, states=states))
     except InputError as refusal:
         return PackLevel(name, title, "error", str(refusal)), puzzle.notes
-    level = PackLevel(name, title, found.status, found.summary(), *figures, found.lower_bound, found.upper_bound)
+    level = PackLevel(name, title, found.status, found.summary(), *figures, found.lower_bound, found.upper_bound, roles)
     return level, found.notes
 
 
@@ -272,8 +291,23 @@ def _text(result: Pack) -> Iterator[Line]:
         rows.append((_label(level), level.length, level.density, level.difficulty, bar or level.summary))
     yield _headline(result) + "\n"
     yield from table_lines(("level", "moves", "density", "difficulty", ""), rows)
+    if result.mechanics:
+        yield "\nMechanics, with a column for each level"
+        yield from table_lines(_mechanics_header(result), _mechanics_rows(result))
+        yield _ROLE_KEY
     if findings := "\n".join(_findings(result)):
         yield "\n" + findings
+
+
+def _mechanics_header(result: Pack) -> list[str]:
+    return ["mechanic", *(str(number) for number in range(1, len(result.levels) + 1))]
+
+
+def _mechanics_rows(result: Pack) -> list[list[str]]:
+    return [
+        [name, *(_ROLE_MARKS.get(level.mechanics.get(name, ""), ".") for level in result.levels)]
+        for name in result.mechanics
+    ]
 
 
 def show_pack(report: Report, result: Pack) -> None:
@@ -281,6 +315,9 @@ def show_pack(report: Report, result: Pack) -> None:
     report.picture("curve.png", picture, "Difficulty, in the files' order and in the suggested one.")
     rows = [(_label(one), one.summary, one.density, one.difficulty) for one in result.levels]
     report.table(np.array(rows, object), ["Level", "Answer", "Density", "Difficulty"])
+    if result.mechanics:
+        report.text(f"Mechanics, with a column for each level: {_ROLE_KEY}.")
+        report.table(_mechanics_rows(result), _mechanics_header(result))
 
 
 def _write_report(report: Report, result: Pack, settings: Mapping[str, Any]) -> Path:
@@ -288,7 +325,9 @@ def _write_report(report: Report, result: Pack, settings: Mapping[str, Any]) -> 
         report.text(f"{line}.")
     show_pack(report, result)
     report.notes(result.notes)
-    report.csv("levels.csv", np.array(result.levels, object), list(PackLevel._fields))
+    report.csv("levels.csv", np.array([level[:-1] for level in result.levels], object), list(PackLevel._fields[:-1]))
+    if roles := [(level.name, *role) for level in result.levels for role in level.mechanics.items()]:
+        report.csv("mechanics.csv", roles, ["level", "mechanic", "role"])
     report.json("pack.json", result.to_json())
     return report.finish("pack", f"A pack of {counted(len(result.levels), 'level')}", settings)
 

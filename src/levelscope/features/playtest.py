@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from levelscope.features.measures import AskedError, ChangeMap, Contrast, Measured, MeasureGroup, Measurer, Value
+from levelscope.features.measures import ChangeMap, Contrast, Measured, MeasureGroup, Measurer, Value
 from levelscope.features.subject import Subject, open_subject
 from levelscope.formats.settings.goals import GoalsFile, read_goals
 from levelscope.formats.settings.toml import validated
@@ -25,7 +25,7 @@ from levelscope.model.field import Field
 from levelscope.model.recording import FEELINGS, TICKS_A_SECOND
 from levelscope.report.folder import Report, open_report, preview
 from levelscope.runtime.arguments import public
-from levelscope.runtime.errors import InputError
+from levelscope.runtime.errors import AskedError, InputError
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import Command, Line, Option, Out
 from levelscope.runtime.wording import counted, table_lines

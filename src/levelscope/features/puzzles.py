@@ -1,11 +1,14 @@
 """Opens a puzzle for any of the puzzle features, and writes one as text."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
-from levelscope.features.subject import open_subject
-from levelscope.lenses.puzzle.game import Puzzle
+from levelscope.features.subject import kind_of, open_subject
+from levelscope.lenses.puzzle.game import Move, Puzzle
+from levelscope.lenses.puzzle.notation import read_moves
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import PathLike
@@ -15,7 +18,9 @@ from levelscope.runtime.results import Brief
 PuzzleLike: TypeAlias = Puzzle | PathLike
 Names: TypeAlias = str | Sequence[str]
 GameName: TypeAlias = Annotated[Any, Option(metavar="FILE.py")]
-Forbidden: TypeAlias = Annotated[Names, Option(metavar="MECHANIC", many=True)]
+MechanicNames: TypeAlias = Annotated[str | Sequence[str | int], Option(metavar="MECHANIC", many=True)]
+Locks: TypeAlias = Annotated[str | Sequence[str | Sequence[int]], Option(metavar="CELLS", many=True)]
+OwnMoves: TypeAlias = Annotated[Names | None, Option(metavar="TEXT")]
 Megabytes: TypeAlias = Annotated[int, Option(metavar="MB")]
 Seconds: TypeAlias = Annotated[float | None, Option(metavar="SECONDS")]
 
@@ -47,13 +52,28 @@ def load_puzzle(source: PuzzleLike, *, game: Any = None, level: int | None = Non
     return puzzle
 
 
-def playable(puzzle: PuzzleLike, game: Any = None, level: int | None = None, forbid: Names = ()) -> Puzzle:
+def playable(puzzle: PuzzleLike, game: Any = None, level: int | None = None, forbid: MechanicNames = ()) -> Puzzle:
     puzzle = load_puzzle(puzzle, game=game, level=level)
     return replace(puzzle, game=puzzle.game.without(as_list(forbid))) if forbid else puzzle
 
 
-def as_list(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+def as_list(names: str | Sequence[str | int]) -> list[str]:
+    return [names] if isinstance(names, str) else list(map(str, names))
+
+
+def as_locks(locks: Locks) -> list[str]:
+    every = [locks] if isinstance(locks, str) else locks
+    return [one if isinstance(one, str) else ",".join(map(str, one)) for one in every]
+
+
+def own_moves_in(puzzle: Puzzle, moves: OwnMoves) -> list[Move] | None:
+    return None if moves is None else read_moves(" ".join(as_list(moves)), puzzle.game.moves(puzzle.level))
+
+
+def refuse_puzzle(given: object, what_it_is_for: str) -> None:
+    """For the other commands that make levels, which a puzzle maker may try first."""
+    if isinstance(given, str | Path) and os.path.isfile(given) and kind_of(Path(given)) == "puzzle":  # noqa: PTH113
+        raise InputError(f"{given} is a puzzle, and {what_it_is_for}; to make new puzzle levels, use propose")
 
 
 def has_own_game(given: Mapping[str, Any]) -> bool:

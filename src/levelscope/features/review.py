@@ -7,8 +7,8 @@ from typing import Any, Unpack
 
 from levelscope.examples import example_path
 from levelscope.features.pack import files_of_pack, pack
-from levelscope.features.puzzles import GameName, Seconds, has_own_game
-from levelscope.features.review_sections import SECTIONS, PackSection, Section
+from levelscope.features.puzzles import GameName, OwnMoves, Seconds, has_own_game
+from levelscope.features.review_sections import SECTIONS, PackSection, PuzzleSection, Section
 from levelscope.features.subject import LevelOptions, Source, Subject, open_subject
 from levelscope.model.finding import FACT, FAULT, SEVERITIES, UNKNOWN, WARNING, Finding
 from levelscope.report.folder import Report, open_report, preview
@@ -59,6 +59,7 @@ def review(
     level: Source,
     *,
     game: GameName = None,
+    moves: OwnMoves = None,
     time_limit: Seconds = _SECONDS,
     out: Out = None,
     jobs: Workers = None,
@@ -69,6 +70,7 @@ def review(
     Args:
         level: Any level's file or folder, `FILE#ENTRY` or `example:NAME`. From Python, also a level in memory.
         game: For a puzzle, your own game, as FILE.py or FILE.py:Class. From Python, also the class.
+        moves: For one puzzle, your own solution, to look for among the different ways: RRUL.
         time_limit: For a puzzle, give up on each search after this many seconds.
         out: A folder for the data, the pictures and report.html.
         jobs: A number of threads.
@@ -84,7 +86,12 @@ def review(
         >>> levelscope.review("example:cellar").headline
         '1 warning'
     """
-    if isinstance(level, str | Path) and (files := files_of_pack(level, game)):
+    if moves is not None:
+        subject = open_subject(level, options, game=game, kinds=("puzzle",))
+        assert subject.puzzle is not None
+        report = open_report(out, subject.files)
+        result = _gathered(subject.puzzle.name, [PuzzleSection(subject, time_limit, jobs, moves)])
+    elif isinstance(level, str | Path) and (files := files_of_pack(level, game)):
         report, found = open_report(out, files), pack(level, game=game, time_limit=time_limit, jobs=jobs)
         result = _gathered(name_of(example_path(level)), [PackSection(found, time_limit)])
     else:

@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from levelscope.features import findings
 from levelscope.features.pack import Pack, show_pack
-from levelscope.features.puzzles import playable
+from levelscope.features.puzzles import OwnMoves, own_moves_in, playable
 from levelscope.features.subject import Offer, Subject
-from levelscope.lenses.puzzle.design import Mechanics, Trimming, trim_puzzle, try_mechanics
+from levelscope.lenses.puzzle.design import Mechanics, Trimming, trim_puzzle, try_mechanics, with_other_ways
 from levelscope.lenses.puzzle.game import Puzzle
+from levelscope.lenses.puzzle.locks import locked_cells
 from levelscope.lenses.puzzle.outcome import MAX_STATES_PER_EDIT, Limits
+from levelscope.lenses.puzzle.solving import solve_puzzle
 from levelscope.model.finding import FACT, FAULT, UNKNOWN, WARNING, Finding
 from levelscope.model.objects import END, LANDMARK
 from levelscope.report.folder import Report
 from levelscope.report.puzzle_marks import Mark
-from levelscope.report.puzzle_report import show_solution
+from levelscope.report.puzzle_report import show_solution, show_ways
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.pool import Jobs, worker_count
 from levelscope.runtime.wording import counted
@@ -26,6 +28,7 @@ from levelscope.runtime.wording import counted
 if TYPE_CHECKING:
     from levelscope.features.viewshed import Viewshed
 
+_WAYS = 4
 Labelled: TypeAlias = Sequence[tuple[str, Finding]]
 
 _MOST_LANDMARKS = 12
@@ -183,22 +186,27 @@ def _dungeon_section(subject: Subject, seconds: float | None, jobs: Jobs) -> Sec
     return Section(list(findings.playtest_findings(playtest(subject.dungeon))))
 
 
-def examine_puzzle(puzzle: Puzzle, limits: Limits, jobs: Jobs = None) -> tuple[Mechanics, Trimming | None]:
+def examine_puzzle(
+    puzzle: Puzzle, limits: Limits, jobs: Jobs = None, moves: OwnMoves = None
+) -> tuple[Mechanics, Trimming | None]:
     """The searches behind a puzzle's review. Only a level that is quick to solve is trimmed."""
-    found = try_mechanics(puzzle, limits, worker_count(jobs))
+    own, threads = own_moves_in(puzzle, moves), worker_count(jobs)
+    found = try_mechanics(solve_puzzle(puzzle, limits, threads, own_moves=own, ways=_WAYS), limits, threads)
+    found = replace(found, solution=with_other_ways(found.solution, found.without.items(), _WAYS, own))
     if not found.solution.length or found.solution.states > _MOST_STATES_TRIMMED:
         return found, None
     try:
-        return found, trim_puzzle(puzzle, replace(limits.share(0.1), states=MAX_STATES_PER_EDIT), jobs)
+        quick = replace(limits.share(0.1), states=MAX_STATES_PER_EDIT)
+        return found, trim_puzzle(puzzle, quick, jobs, locked_cells(puzzle, (), keeps_border=True))
     except InputError:  # It could not be solved again in a tenth of the time.
         return found, None
 
 
-class _PuzzleSection(Section):
-    def __init__(self, subject: Subject, seconds: float | None, jobs: Jobs) -> None:
+class PuzzleSection(Section):
+    def __init__(self, subject: Subject, seconds: float | None, jobs: Jobs, moves: OwnMoves = None) -> None:
         assert subject.puzzle is not None
         self._puzzle = playable(subject.puzzle)
-        mechanics, self._trimming = examine_puzzle(self._puzzle, Limits(seconds=seconds), jobs)
+        mechanics, self._trimming = examine_puzzle(self._puzzle, Limits(seconds=seconds), jobs, moves)
         self._solution, notes = mechanics.solution, list(mechanics.notes)
         if self._solution.length and self._trimming is None:
             notes.append("Which of its tiles can go is unknown, as it takes too long to solve.")
@@ -217,6 +225,7 @@ class _PuzzleSection(Section):
         if self._solution.is_solvable:
             report.heading("A solution")
             show_solution(report, self._solution, "solution")
+            show_ways(report, self._solution)
 
 
 # Each takes a subject that offers this, the seconds for a search, and the workers.
@@ -224,5 +233,5 @@ SECTIONS: dict[Offer, Callable[[Subject, float | None, Jobs], Section]] = {
     "level": _WalkingSection,
     "blocks": _SettlementSection,
     "dungeon": _dungeon_section,
-    "puzzle": _PuzzleSection,
+    "puzzle": PuzzleSection,
 }

@@ -7,16 +7,34 @@ from pathlib import Path
 from typing import Annotated
 
 from levelscope.features.measures import ChangeMap, Contrast, Measured, MeasureGroup, Measurer
-from levelscope.features.puzzles import Forbidden, GameName, Megabytes, Names, PuzzleLike, Seconds, as_list, playable
+from levelscope.features.puzzles import (
+    GameName,
+    MechanicNames,
+    Megabytes,
+    OwnMoves,
+    PuzzleLike,
+    Seconds,
+    as_list,
+    own_moves_in,
+    playable,
+)
 from levelscope.features.subject import Subject
-from levelscope.lenses.puzzle.notation import read_moves
+from levelscope.lenses.puzzle.design import solve_without, with_other_ways
 from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES, Limits
-from levelscope.lenses.puzzle.solving import MovesCheck, Solution, replay, solve_puzzle
+from levelscope.lenses.puzzle.solving import MOST_WAYS, MovesCheck, Solution, replay, solve_puzzle
 from levelscope.model.field import Field
 from levelscope.report.folder import preview
-from levelscope.report.puzzle_report import PuzzleReport, puzzle_report, show_solution, written_moves
+from levelscope.report.puzzle_report import (
+    PuzzleReport,
+    puzzle_report,
+    show_solution,
+    show_ways,
+    way_words,
+    ways_summary,
+    written_moves,
+)
 from levelscope.runtime.arguments import public
-from levelscope.runtime.errors import InputError
+from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.files import PathLike, write_atomically
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
 from levelscope.runtime.pool import worker_count
@@ -29,9 +47,10 @@ def solve(
     *,
     game: GameName = None,
     level: int | None = None,
-    forbid: Forbidden = (),
-    moves: Annotated[Names | None, Option(metavar="TEXT")] = None,
+    forbid: MechanicNames = (),
+    moves: OwnMoves = None,
     count: bool = False,
+    ways: int = 0,
     max_states: int = MAX_STATES,
     max_memory: Megabytes = MAX_MEGABYTES,
     time_limit: Seconds = None,
@@ -45,9 +64,10 @@ def solve(
         puzzle: A puzzle file or `FILE#ENTRY`, `example:NAME`, or an Anhinga string or link. From Python, also a Puzzle.
         game: Your own game, as FILE.py or FILE.py:Class. From Python, also the class.
         level: Which level of a collection, from 1.
-        forbid: A mechanic that no move may use, as `mechanics` names them. In PuzzleScript, a rule's line.
+        forbid: A mechanic that no move may use, as `mechanics` names them. In PuzzleScript, also a rule's line.
         moves: Your own moves, to check against the shortest: RRUL, or 'red RR blue U'.
         count: Count the shortest solutions.
+        ways: Show up to this many solutions that differ in what is done to the board.
         max_states: Give up on the search after this many states.
         max_memory: Give up on the search that needs more than this many MB.
         time_limit: Give up after this many seconds, of which the last quarter goes to finding any solution.
@@ -67,11 +87,16 @@ def solve(
         ('solved', 15)
     """
     puzzle, limits = playable(puzzle, game, level, forbid), Limits(max_states, max_memory, time_limit)
-    own = None if moves is None else read_moves(" ".join(map(str, as_list(moves))), puzzle.game.moves(puzzle.level))
+    own = own_moves_in(puzzle, moves)
+    require_range("ways", ways, 0, MOST_WAYS)
     if gif and Path(gif).suffix.lower() != ".gif":
         raise InputError(f"gif must name a .gif file, not {gif}")
-    report = puzzle_report(out, puzzle, limits, forbid=as_list(forbid), moves=moves, count=count)
-    solution = solve_puzzle(puzzle, limits, worker_count(jobs), count, own)
+    report = puzzle_report(out, puzzle, limits, forbid=as_list(forbid), moves=moves, count=count, ways=ways)
+    solution = solve_puzzle(puzzle, limits, worker_count(jobs), count, own, ways)
+    if ways:
+        names, threads = puzzle.game.mechanics(puzzle.level), worker_count(jobs)
+        bypasses = ((name, solve_without(solution, name, limits, threads)) for name in names)
+        solution = with_other_ways(solution, bypasses, ways, own)
     if gif and solution.is_solvable:
         from levelscope.report.puzzle_pictures import solution_gif
 
@@ -86,12 +111,12 @@ def solve(
 
 
 def solution_of(measurer: Measurer) -> Solution:
-    return measurer.subject.once(_solution, measurer.settings.max_states)
+    return measurer.subject.once(_solution, measurer.settings.max_states, measurer.settings.forbid)
 
 
-def _solution(subject: Subject, max_states: int) -> Solution:
+def _solution(subject: Subject, max_states: int, forbid: tuple[str, ...]) -> Solution:
     assert subject.puzzle is not None
-    return solve_puzzle(playable(subject.puzzle), Limits(max_states), count=True)
+    return solve_puzzle(playable(subject.puzzle, forbid=forbid), Limits(max_states), count=True)
 
 
 def _measure(measurer: Measurer) -> Measured:
@@ -153,6 +178,10 @@ def _solution_text(result: Solution) -> Iterator[Line]:
     facts |= {"density": result.density, "shortest solutions": result.count}
     facts |= {"states searched": f"{result.states:,}", "your moves": result.check and _verdict(result.check)}
     yield from table_lines(None, [(f"  {name}", str(value)) for name, value in facts.items() if value is not None])
+    if result.ways:
+        yield "\n" + ways_summary(result)
+        for number, way in enumerate(result.ways, 1):
+            yield f"  {number}. {way_words(result, way)}"
 
 
 def _verdict(check: MovesCheck) -> str:
@@ -171,6 +200,7 @@ def _write_solution(report: PuzzleReport, result: Solution) -> Path:
     facts |= {"shortest solutions": result.count, "states searched": result.states}
     report.facts({name: value for name, value in facts.items() if value is not None})
     show_solution(report, result, "solution")
+    show_ways(report, result)
     return report.close("solve", "Solution of", result.to_json())
 
 

@@ -1,6 +1,7 @@
 """What the reports of the puzzle commands share."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,10 @@ from levelscope.lenses.puzzle.game import Move, Puzzle
 from levelscope.lenses.puzzle.notation import write_moves
 from levelscope.lenses.puzzle.outcome import Limits
 from levelscope.lenses.puzzle.solving import Solution
+from levelscope.lenses.puzzle.ways import Way
 from levelscope.report.folder import Report
 from levelscope.runtime.files import PathLike
+from levelscope.runtime.wording import counted
 
 
 class PuzzleReport(Report):
@@ -32,6 +35,35 @@ def show_solution(report: Report, solution: Solution, name: str) -> None:
         report.picture(f"{name}.gif", solution_gif(solution), written_moves(solution, solution.winning_moves))
     else:
         report.picture("level.png", level_png(solution.puzzle, solution.status, {}), solution.summary())
+
+
+def show_ways(report: Report, solution: Solution) -> None:
+    """Those after the first, which is the solution itself."""
+    from levelscope.report.puzzle_pictures import solution_gif
+
+    if solution.ways:
+        report.text(ways_summary(solution))
+    for number, way in enumerate(solution.ways[1:], 2):
+        caption = f"Way {number}: {way_words(solution, way)}"
+        report.picture(f"way-{number}.gif", solution_gif(replace(solution, moves=way.moves)), caption)
+
+
+def way_words(solution: Solution, way: Way) -> str:
+    without = f" without {way.without}" if way.without else ""
+    return f"{counted(len(way.moves), 'move')}{without}: {written_moves(solution, way.moves)}"
+
+
+def ways_summary(solution: Solution) -> str:
+    count, check = solution.shortest_ways, solution.check
+    words = {
+        None: "The shortest solutions are too many to compare them all.",
+        1: "Every shortest solution does the same to the board.",
+    }.get(count, f"The shortest solutions go {count} different ways, in what they do to the board.")
+    if check and check.wins:
+        words += (
+            f" Yours does the same as way {solution.own_way}." if solution.own_way else " Yours is none of these ways."
+        )
+    return words
 
 
 def puzzle_report(out: PathLike | None, puzzle: Puzzle, limits: Limits, **settings: Any) -> PuzzleReport | None:

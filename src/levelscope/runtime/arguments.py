@@ -10,7 +10,7 @@ from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, TypeVar, Union, cast, get_args, get_origin
 
-from levelscope.runtime.errors import InputError
+from levelscope.runtime.errors import AskedError
 
 Call = TypeVar("Call", bound=abc.Callable[..., Any])
 
@@ -53,7 +53,7 @@ def public(call: Call) -> Call:
         except _MisfitError:
             words = (_WORDS.get(_class_of(one)) or _one(one.__name__) for one in _choices(kinds[name]))
             expected = " or ".join(word for word in dict.fromkeys(words) if word not in ("a NoneType", "a Subject"))
-            raise InputError(f"{name} must be {expected}, not {_shown(value)}") from None
+            raise AskedError(f"{name} must be {expected}, not {_shown(value)}") from None
 
     @wraps(call)
     def checked(*values: Any, **named: Any) -> Any:

@@ -18,6 +18,10 @@ class InputError(ValueError):
     """The error that every call raises for a file, option or argument that cannot be used. It is a ValueError."""
 
 
+class AskedError(InputError):
+    """The question is at fault, and not the level: an argument is of the wrong kind, or names what cannot be there."""
+
+
 @contextmanager
 def naming(place: object) -> Iterator[None]:
     """Put `place`, such as a file or a chunk, in front of any input or file system error raised inside."""

@@ -51,6 +51,12 @@ class Bounds(Settings):
         return f"at most {self.max:g}" if self.min == -math.inf else f"{self.min:g} to {self.max:g}"
 
 
+_Mechanics = Annotated[
+    tuple[str, ...],
+    pydantic.BeforeValidator(lambda given: list(map(str, given if isinstance(given, list) else [given]))),
+]
+
+
 class Rule(Settings):
     """One `[[check]]` table. Each key that is not a setting names a measure."""
 
@@ -63,6 +69,8 @@ class Rule(Settings):
     sample: Annotated[float, pydantic.Field(gt=0, le=1)] | None = None
     radius: pydantic.PositiveFloat | None = None
     max_states: pydantic.PositiveInt = 50_000_000
+    needs: _Mechanics = ()
+    forbid: _Mechanics = ()
 
     model_config = pydantic.ConfigDict(extra="allow", frozen=True)
 

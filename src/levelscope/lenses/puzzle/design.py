@@ -1,6 +1,6 @@
 """A designer's questions that take many searches: which mechanics are needed, the best edits, the idle tiles."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 
 from levelscope.lenses.puzzle.game import Puzzle
-from levelscope.lenses.puzzle.gradients import Edit, whole_gradient
-from levelscope.lenses.puzzle.outcome import LIMIT, Limits
-from levelscope.lenses.puzzle.solving import Solution, replay, solve_puzzle
+from levelscope.lenses.puzzle.gradients import Edit, Gradient, whole_gradient
+from levelscope.lenses.puzzle.outcome import ILLEGAL, LIMIT, Limits
+from levelscope.lenses.puzzle.playing import Move
+from levelscope.lenses.puzzle.solving import Solution, replay, solve_puzzle, way_of
 from levelscope.model.puzzles import Cell
+from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.pool import Jobs
 from levelscope.runtime.progress import task
 from levelscope.runtime.results import Brief
+from levelscope.runtime.wording import listed
 
 
 @dataclass(frozen=True)
@@ -40,25 +43,75 @@ class Mechanics(Brief):
     def text_of(self, mechanic: str) -> str:
         return self.solution.puzzle.game.mechanic_text(mechanic)
 
+    def label(self, mechanic: str) -> str:
+        """Its name, and where it is written."""
+        lines = self.solution.puzzle.game.mechanic_lines(mechanic)
+        return f"{mechanic} (line{'s' * (len(lines) > 1)} {listed(list(map(str, lines)), 4)})" if lines else mechanic
+
+    def _source_of(self, mechanic: str) -> dict[str, Any]:
+        return {"text": self.text_of(mechanic), "lines": self.solution.puzzle.game.mechanic_lines(mechanic)}
+
     def to_json(self) -> dict[str, Any]:
         each = {name: {"needed": self.needed[name]} | one.to_json() for name, one in self.without.items()}
-        each = {name: one | {"text": self.text_of(name)} for name, one in each.items()}
-        unused = [
-            {"name": name, "text": self.text_of(name), "proved": bool(sure)} for name, sure in self.unused.items()
-        ]
+        each = {name: one | self._source_of(name) for name, one in each.items()}
+        unused = [{"name": name, "proved": bool(sure)} | self._source_of(name) for name, sure in self.unused.items()]
         return self.solution.to_json() | {"mechanics": each, "unused": unused}
 
 
-def try_mechanics(puzzle: Puzzle, limits: Limits, threads: int) -> Mechanics:
-    solution, without = solve_puzzle(puzzle, limits, threads), {}
-    for name in puzzle.game.mechanics(puzzle.level):
-        stricter = replace(solution.puzzle, game=solution.puzzle.game.without([name]))
-        moves = solution.winning_moves
-        if solution.status == "unsolvable" or (moves and stricter.game.won(puzzle.level, replay(stricter, moves)[-1])):
-            without[name] = replace(solution, puzzle=stricter)  # Forbidding it cannot change the answer.
-        else:
-            without[name] = solve_puzzle(stricter, limits, threads)
-    return Mechanics(solution, without, puzzle.game.unused_mechanics(limits))
+def try_mechanics(solution: Solution, limits: Limits, threads: int) -> Mechanics:
+    game = solution.puzzle.game
+    without = {name: solve_without(solution, name, limits, threads) for name in game.mechanics(solution.puzzle.level)}
+    return Mechanics(solution, without, game.unused_mechanics(limits))
+
+
+def solve_without(solution: Solution, mechanic: str, limits: Limits, threads: int = 1) -> Solution:
+    stricter = replace(solution.puzzle, game=solution.puzzle.game.without([mechanic]))
+    if solution.status == "unsolvable" or _wins(stricter, solution.winning_moves):
+        return replace(solution, puzzle=stricter, ways=(), shortest_ways=None, check=None)  # The answer cannot change.
+    return solve_puzzle(stricter, limits, threads)
+
+
+def _wins(puzzle: Puzzle, moves: Sequence[Move] | None) -> bool:
+    return moves is not None and puzzle.game.won(puzzle.level, replay(puzzle, moves)[-1])
+
+
+def is_needed(puzzle: Puzzle, mechanic: str, limits: Limits) -> bool | None:
+    """For a level that can be solved. None where the search reached a limit."""
+    status = puzzle.game.without([mechanic]).search(puzzle.level, limits).status
+    return None if status == "limit" else status == "unsolvable"
+
+
+def roles_of_mechanics(solution: Solution, limits: Limits) -> dict[str, str]:
+    """For each mechanic that the first solution uses: "needs", "bypass", "uses" or "unknown".
+
+    With "bypass" a longer solution does without it, and with "uses" one that is as short.
+    """
+    puzzle, roles = solution.puzzle, {}
+    for name in puzzle.game.mechanics(puzzle.level) if solution.moves is not None else ():
+        stricter = replace(puzzle, game=puzzle.game.without([name]))
+        if not _wins(stricter, solution.moves):
+            outcome = stricter.game.search(puzzle.level, limits)
+            solved = "uses" if outcome.moves == solution.length else "bypass"
+            roles[name] = {"solved": solved, "unsolvable": "needs", "limit": "unknown"}[outcome.status]
+    return roles
+
+
+def with_other_ways(
+    solution: Solution, without: Iterable[tuple[str, Solution]], most: int, own_moves: Sequence[Move] | None
+) -> Solution:
+    """Fill up `ways` with the solutions that do without a mechanic, and find the designer's own among them all."""
+    ways, others = {way.changes: way for way in solution.ways}, iter(without)
+    while 0 < len(ways) < most and (other := next(others, None)):
+        if other[1].moves is not None:
+            way = way_of(solution.puzzle, other[1].moves, other[0])
+            ways.setdefault(way.changes, way)
+    check, own_way = solution.check, None
+    if ways and check and check.wins and own_moves is not None:
+        own = way_of(solution.puzzle, own_moves[: check.length])
+        if check.shorter_by == 0 and own.changes not in ways:  # It is one of the shortest, so it is always shown.
+            ways[own.changes] = own
+        own_way = list(ways).index(own.changes) + 1 if own.changes in ways else None
+    return replace(solution, ways=tuple(ways.values()), own_way=own_way)
 
 
 @dataclass(frozen=True)
@@ -84,20 +137,38 @@ class Tuning(Brief):
 
 
 def tune_puzzle(
-    puzzle: Puzzle, count: int, harder: bool, places: Sequence[str], measure: str, limits: Limits, jobs: Jobs
+    puzzle: Puzzle,
+    count: int,
+    harder: bool,
+    places: Sequence[str],
+    measure: str,
+    limits: Limits,
+    jobs: Jobs,
+    locked: Array,
+    needs: Sequence[str],
 ) -> Tuning:
     original, edits, notes, bases, undecided = puzzle, list[Edit](), list(puzzle.notes), [], 0
     for _ in range(count):
-        gradient = whole_gradient(puzzle, places, measure, limits, jobs)
+        gradient = whole_gradient(puzzle, places, measure, limits, jobs, locked)
         bases.append(gradient.base)
         undecided += int((gradient.scores == LIMIT).sum())
-        best = gradient.best(harder)
+        best = _best_that_needs(gradient, harder, needs)
         if best is None or puzzle.game.flaw(gradient.edited(*best[:3]).level):
             notes.append(f"no {'further ' if edits else ''}single edit makes it {'harder' if harder else 'easier'}")
             break
         edits.append(best)
         puzzle = gradient.edited(*best[:3])
+    notes += [f"it is not proved to need {name}" for name in needs if not is_needed(puzzle, name, limits)]
     return Tuning(original, puzzle, measure, bases[0], tuple(edits), (*notes, *_limit_notes(undecided)))
+
+
+def _best_that_needs(gradient: Gradient, harder: bool, needs: Sequence[str]) -> Edit | None:
+    names = [brush.name for brush in gradient.brushes]
+    while best := gradient.best(harder):
+        if all(is_needed(gradient.edited(*best[:3]), name, gradient.limits) for name in needs):
+            break
+        gradient.scores[names.index(best.place), best.y, best.x] = ILLEGAL
+    return best
 
 
 @dataclass(frozen=True)
@@ -117,9 +188,9 @@ class Trimming(Brief):
         return answer | {"level": self.puzzle.text(), "notes": list(self.notes)}
 
 
-def trim_puzzle(puzzle: Puzzle, limits: Limits, jobs: Jobs) -> Trimming:
+def trim_puzzle(puzzle: Puzzle, limits: Limits, jobs: Jobs, locked: Array) -> Trimming:
     game, level, eraser = puzzle.game, puzzle.level, puzzle.game.brushes[0].name
-    gradient = whole_gradient(puzzle, [eraser], "length", limits, jobs)
+    gradient = whole_gradient(puzzle, [eraser], "length", limits, jobs, locked)
     if gradient.length is None:
         reason = "its search reached the limit" if gradient.outcome.status == "limit" else "it is unsolvable"
         raise InputError(f"{puzzle.name} has no solution length to keep: {reason}")

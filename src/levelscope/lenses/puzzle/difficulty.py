@@ -5,6 +5,7 @@ import numpy as np
 from levelscope.lenses.puzzle.graph import OutOfTimeError, StateGraph
 from levelscope.lenses.puzzle.outcome import Limits
 from levelscope.lenses.puzzle.solving import Solution, replay
+from levelscope.runtime.arrays import Array
 from levelscope.runtime.progress import Advance, task
 
 RISK_WEIGHT = 5  # In moves, for each bit of risk.
@@ -21,7 +22,7 @@ def difficulty(solution: Solution, limits: Limits) -> int | None:
 def risk(solution: Solution, limits: Limits) -> float | None:
     """Over the solution's states, the sum of -log2 of the chance that wandering from there leaves a way to win.
 
-    Only a way through the states nearest to the solution counts.
+    Only a way through the states nearest to the solution counts. Nobody wanders into a loss that is plain at once.
     """
     if solution.moves is None:
         return None
@@ -33,12 +34,25 @@ def risk(solution: Solution, limits: Limits) -> float | None:
             edges = graph.surroundings(np.array(path), _STATES_AROUND + _STATES_PER_MOVE * len(path), advance)
     except OutOfTimeError:
         return None
-    parents, children = edges[edges[:, 0] != edges[:, 1]].T
     moves = graph.moves_to_win(edges)
+    is_choice = (edges[:, 0] != edges[:, 1]) & ~_plainly_lost(edges, moves)[edges[:, 1]]
+    parents, children = edges[is_choice].T
     choices, chances = np.bincount(parents, minlength=len(graph)).clip(1), (moves >= 0).astype(float)
     for _ in range(WANDER):
         chances = np.where(moves == 0, 1, np.bincount(parents, chances[children], len(graph)) / choices)
     return float(-np.log2(chances[path]).sum())
+
+
+def _plainly_lost(edges: Array, moves_to_win: Array) -> Array:
+    """The states in which play has come to a stop, or must within a move, as when the player is gone or frozen."""
+    is_dead = np.zeros(len(moves_to_win), bool)
+    is_dead[edges[:, 0]] = True
+    is_dead &= moves_to_win < 0
+    parents, children = edges[edges[:, 0] != edges[:, 1]].T
+    is_lost = np.zeros_like(is_dead)
+    for _ in range(2):
+        is_lost = is_dead & (np.bincount(parents[~is_lost[children]], minlength=len(is_dead)) == 0)
+    return is_lost
 
 
 def _numbers_along(solution: Solution, graph: StateGraph, advance: Advance) -> list[int]:

@@ -15,7 +15,7 @@ from levelscope.lenses.puzzle.playing import Drawing, Move, Piece, Playing, Stat
 from levelscope.lenses.puzzle.texts import Texts
 from levelscope.model.puzzles import Grid
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.errors import InputError
+from levelscope.runtime.errors import AskedError
 from levelscope.runtime.results import Brief
 
 # All that a game's own module needs.
@@ -49,6 +49,10 @@ class Game(Texts, Playing):
         """What a mechanic is, where its name does not say."""
         return ""
 
+    def mechanic_lines(self, mechanic: str) -> list[int]:
+        """The lines of the defining text that make it."""
+        return []
+
     def unused_mechanics(self, limits: Limits) -> dict[str, bool | None]:
         """Those never seen at work in any level of the defining text: True if that is proved, and None if not."""
         return {}
@@ -56,7 +60,7 @@ class Game(Texts, Playing):
     def without(self, mechanics: Sequence[str]) -> "Game":
         """The game in which any move that uses one of these is refused."""
         if mechanics:
-            raise InputError(f"{self.name} has no mechanics that can be forbidden")
+            raise AskedError(f"{self.name} has no mechanics that can be forbidden")
         return self
 
     # Searching

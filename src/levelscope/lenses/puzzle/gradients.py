@@ -10,7 +10,7 @@ import numpy as np
 
 from levelscope.lenses.puzzle.difficulty import difficulty
 from levelscope.lenses.puzzle.game import Brush, Puzzle
-from levelscope.lenses.puzzle.outcome import LIMIT, PENDING, WORDS, Limits, Outcome
+from levelscope.lenses.puzzle.outcome import ILLEGAL, LIMIT, PENDING, SAME, WORDS, Limits, Outcome
 from levelscope.lenses.puzzle.solving import Solution, solve_puzzle
 from levelscope.model.field import Field
 from levelscope.runtime.arrays import Array
@@ -102,7 +102,7 @@ class Gradient(Brief):
         return answer | {"place": first, "cells": tools[first], "tools": tools, "notes": list(self.puzzle.notes)}
 
 
-def begin_gradient(puzzle: Puzzle, places: Sequence[str], measure: str, limits: Limits) -> Gradient:
+def begin_gradient(puzzle: Puzzle, places: Sequence[str], measure: str, limits: Limits, locked: Array) -> Gradient:
     """Solve the level as it is. The scores that need searches of their own are left for `fill_gradient`."""
     game = puzzle.game
     editable = [brush for brush in game.brushes if brush.editable]
@@ -120,12 +120,22 @@ def begin_gradient(puzzle: Puzzle, places: Sequence[str], measure: str, limits: 
     if measure == "pushes" and game.lurd(puzzle.level, ()) is None:
         raise InputError(f"{game.name} does not count pushes")
     outcome, scores = game.plan_edits(puzzle.level, brushes, limits)
+    _refuse_locked(puzzle, brushes, scores, locked)
     base = outcome.moves if outcome.status == "solved" else None
     if measure != "length":
         base = None if base is None else _measured(puzzle, measure, limits)
         scores[scores >= 0] = PENDING
     puzzle = replace(puzzle, notes=(*puzzle.notes, *outcome.notes))
     return Gradient(puzzle, brushes, measure, limits, outcome, base, scores)
+
+
+def _refuse_locked(puzzle: Puzzle, brushes: Sequence[Brush], scores: Array, locked: Array) -> None:
+    """An edit that brings a piece from a locked cell changes that cell too."""
+    scores[(scores != SAME) & locked] = ILLEGAL
+    for brush, known in zip(brushes, scores, strict=True):
+        for y, x in np.argwhere(known == PENDING).tolist() if brush.relocates and locked.any() else ():
+            if (puzzle.game.edited(puzzle.level, (x, y), brush.name).codes() != puzzle.level.codes())[locked].any():
+                known[y, x] = ILLEGAL
 
 
 def fill_gradient(gradient: Gradient, jobs: Jobs = None) -> Generator[Array, None, None]:
@@ -146,8 +156,10 @@ def fill_gradient(gradient: Gradient, jobs: Jobs = None) -> Generator[Array, Non
         yield every
 
 
-def whole_gradient(puzzle: Puzzle, places: Sequence[str], measure: str, limits: Limits, jobs: Jobs) -> Gradient:
-    gradient = begin_gradient(puzzle, places, measure, limits)
+def whole_gradient(
+    puzzle: Puzzle, places: Sequence[str], measure: str, limits: Limits, jobs: Jobs, locked: Array
+) -> Gradient:
+    gradient = begin_gradient(puzzle, places, measure, limits, locked)
     for _ in fill_gradient(gradient, jobs):
         pass
     return gradient

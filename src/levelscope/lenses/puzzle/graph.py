@@ -55,11 +55,15 @@ class StateGraph(ABC):
         return np.concatenate(parts)
 
     def surroundings(self, numbers: Array, size: int, advance: Advance) -> Array:
-        """The edges of these states, and then of those nearest to them, until `size` are expanded or none is left."""
+        """The edges of these states, and then of those nearest to them, until `size` are expanded or none is left.
+
+        Each state that was expanded has an edge to itself, which tells one with no moves from one that was not tried.
+        """
         edges, is_seen, layer = [], np.zeros(len(self), bool), np.unique(numbers)
         size = max(size, len(layer))
         while len(layer) and size:
             is_seen[layer] = True
+            edges.append(np.stack([layer[:size]] * 2, axis=1).astype(np.int32))
             edges.append(self.expand(layer[:size], advance))
             size -= len(layer[:size])
             if len(is_seen) < len(self):

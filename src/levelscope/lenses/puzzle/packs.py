@@ -32,6 +32,25 @@ def spikes(difficulties: Sequence[int | None]) -> list[int]:
     return found
 
 
+def teaching_order(mechanics: Sequence[frozenset[str]]) -> list[int]:
+    """The levels keep their order, but one that brings in a mechanic waits for any that has it with fewer others."""
+    order: dict[int, None] = {}
+    met = set[str]()
+
+    def place(level: int) -> None:
+        while new := mechanics[level] - met:
+            teachers = (other for other, some in enumerate(mechanics) if some < mechanics[level] and some & new)
+            if (teacher := next(teachers, None)) is None:
+                break
+            place(teacher)
+        order[level] = None
+        met.update(mechanics[level])
+
+    for level in range(len(mechanics)):
+        place(level)
+    return list(order)
+
+
 def near_duplicates(puzzles: Sequence[Puzzle | None]) -> dict[int, Likeness]:
     """For each level that is nearly an earlier one, perhaps turned or mirrored, the one that is most like it."""
     found = {}
@@ -39,16 +58,16 @@ def near_duplicates(puzzles: Sequence[Puzzle | None]) -> dict[int, Likeness]:
     for index, puzzle in enumerate(puzzles):
         if puzzle is None:
             continue
-        cells = _cropped(puzzle)
+        cells, kind = _cropped(puzzle), _kind(puzzle)
         likes = [
             Likeness(earlier, int(np.count_nonzero(other != turned)))
             for turned in _symmetries(cells)
-            for earlier, other in dict(one for part in _parts(puzzle, turned) for one in seen.get(part, ())).items()
+            for earlier, other in dict(one for part in _parts(kind, turned) for one in seen.get(part, ())).items()
         ]
         best = min(likes, key=lambda like: like[::-1], default=None)
         if best and best.different_cells <= min(MOST_DIFFERENT, cells.size // 10):
             found[index] = best
-        for part in _parts(puzzle, cells):
+        for part in _parts(kind, cells):
             seen[part].append((index, cells))
     return found
 
@@ -68,8 +87,14 @@ def _symmetries(cells: Array) -> Iterator[Array]:
         yield from (one, one[::-1], one[:, ::-1], one[::-1, ::-1])
 
 
-def _parts(puzzle: Puzzle, cells: Array) -> list[object]:
+def _kind(puzzle: Puzzle) -> object:
+    """One room with another hero in it is another puzzle."""
+    heroes = (brush for brush in puzzle.game.brushes if brush.relocates and puzzle.game.cells_of(puzzle.level, brush))
+    return puzzle.game.name, tuple(brush.name for brush in heroes)
+
+
+def _parts(kind: object, cells: Array) -> list[object]:
     """The whole pattern, and interleaved parts of it. Two patterns that differ in few cells have a part in common."""
     flat, count = cells.ravel(), MOST_DIFFERENT + 1
     parts = [flat, *(flat[first::count] for first in range(count))]
-    return [(puzzle.game.name, cells.shape, place, part.tobytes()) for place, part in enumerate(parts)]
+    return [(kind, cells.shape, place, part.tobytes()) for place, part in enumerate(parts)]

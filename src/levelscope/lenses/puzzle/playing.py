@@ -1,13 +1,14 @@
 """The rules of a puzzle game, move by move, and how a state looks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from levelscope.lenses.puzzle.painting import Layer, Painting
+from levelscope.lenses.puzzle.painting import Brush, Layer, Painting
 from levelscope.model.puzzles import Cell, Flaw, Grid
 
 State: TypeAlias = Any  # Hashable, and never changed.
+Things: TypeAlias = frozenset[Hashable]  # Each is a kind of thing with its place.
 
 
 class Move(NamedTuple):
@@ -69,6 +70,19 @@ class Playing(Painting, ABC):
         steered = {brush.name for brush in self.brushes if brush.shape in ("snake", "player")}
         pieces = self.scene(level, state).pieces
         return {piece.brush: piece.cells[0] for piece in pieces if piece.brush in steered and piece.cells}
+
+    def things(self, level: Any, state: State) -> Things:
+        """What is on the board, but for the pieces that the player steers. What never changes may be left out."""
+        scene, heads = self.scene(level, state), self.heads(level, state)
+        rows = ((y, row) for layer in scene.layers for y, row in enumerate(layer))
+        tiles = [(name, x, y) for y, row in rows for x, name in enumerate(row) if name]
+        return frozenset([*tiles, *(piece for piece in scene.pieces if piece.brush not in heads)])
+
+    def cells_of(self, level: Any, brush: Brush) -> list[Cell]:
+        """Where this tile or piece is as the level begins."""
+        pieces = (piece for piece in self.scene(level).pieces if piece.brush == brush.name)
+        glyphs = (glyph for glyph, names in self.legend.items() if brush.name in names)
+        return [*level.find("".join([brush.glyph, *glyphs])), *(cell for piece in pieces for cell in piece.cells)]
 
     def lurd(self, level: Any, moves: Sequence[Move]) -> str | None:
         """In a game of pushing boxes, a letter for each move, which is a capital for a push."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,22 @@ from levelscope.lenses.puzzle.any_solution import find_any_solution
 from levelscope.lenses.puzzle.game import Drawing, Move, Puzzle, State
 from levelscope.lenses.puzzle.notation import write_moves
 from levelscope.lenses.puzzle.outcome import Limits, Status
+from levelscope.lenses.puzzle.playing import Things
+from levelscope.lenses.puzzle.ways import (
+    Changes,
+    Way,
+    change_between,
+    changes_along,
+    gathered,
+    most_different,
+    with_change,
+)
 from levelscope.runtime.progress import task
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import counted
 
 _EXACT_SHARE = 0.75  # Of a time limit. The rest is kept for finding any solution.
+MOST_WAYS, _MOST_WAY_STATES = 50, 300  # That are followed through one state, and at one depth.
 _LEAST_QUICK_STATES, _MOST_QUICK_STATES = 100_000, 20_000_000
 
 
@@ -45,6 +57,9 @@ class Solution(Brief):
     check: MovesCheck | None = None
     report: Path | None = None
     found_moves: tuple[Move, ...] | None = None  # At a limit: a solution that may not be the shortest.
+    ways: tuple[Way, ...] = ()  # If they were asked for, solutions that really differ. The first is `moves`.
+    shortest_ways: int | None = None  # How many of the shortest really differ, or None if too many to count.
+    own_way: int | None = None  # Which of the `ways` does the same as the designer's own moves, from 1.
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -102,12 +117,21 @@ class Solution(Brief):
         extras |= {"check": self.check and asdict(self.check)}
         extras |= {"upper_bound": self.upper_bound, "lurd": self.lurd, "pushes": self.pushes}
         extras |= {"found_moves": self.found_moves and list(map(str, self.found_moves))}
+        ways = [
+            {"moves": list(map(str, way.moves)), "length": len(way.moves), "without": way.without} for way in self.ways
+        ]
+        extras |= {"ways": ways or None, "shortest_ways": self.shortest_ways, "own_way": self.own_way}
         notes = {"notes": list(self.puzzle.notes)}
         return answer | {key: value for key, value in extras.items() if value is not None} | notes
 
 
 def solve_puzzle(
-    puzzle: Puzzle, limits: Limits, threads: int = 1, count: bool = False, own_moves: Sequence[Move] | None = None
+    puzzle: Puzzle,
+    limits: Limits,
+    threads: int = 1,
+    count: bool = False,
+    own_moves: Sequence[Move] | None = None,
+    ways: int = 0,
 ) -> Solution:
     deadline = limits.deadline()
     outcome = puzzle.game.search(puzzle.level, limits.share(_EXACT_SHARE), all_paths=True, threads=threads)
@@ -123,7 +147,43 @@ def solve_puzzle(
         on_path = {}  # It may lack some shortest solutions, so no move can be said to stray.
     if count and outcome.status != "limit":
         solution = replace(solution, count=_count(puzzle, outcome.moves, on_path) if outcome.status == "solved" else 0)
-    return solution if own_moves is None else replace(solution, check=_check(solution, own_moves, on_path))
+    if own_moves is not None:
+        solution = replace(solution, check=_check(solution, own_moves, on_path))
+    if ways and solution.moves is not None:
+        found_ways, is_all = _shortest_ways(puzzle, len(solution.moves), on_path)
+        chosen = most_different([way_of(puzzle, solution.moves), *found_ways], ways)
+        solution = replace(solution, ways=tuple(chosen), shortest_ways=len(found_ways) if is_all else None)
+    return solution
+
+
+def way_of(puzzle: Puzzle, moves: Sequence[Move], without: str | None = None) -> Way:
+    return Way(tuple(moves), gathered(changes_along(puzzle, replay(puzzle, moves))), without)
+
+
+def _shortest_ways(puzzle: Puzzle, length: int, on_path: Mapping[Hashable, int]) -> tuple[list[Way], bool]:
+    """One for each set of changes that a shortest solution makes, and whether those are all."""
+    game, level, is_all = puzzle.game, puzzle.level, True
+    start = game.start(level)
+    layer: list[tuple[State, Things, dict[Changes, tuple[Move, ...]]]] = [
+        (start, game.things(level, start), {frozenset(): ()})
+    ]
+    with task("Comparing solutions", length) as advance:
+        for depth in range(length):
+            following: dict[Hashable, tuple[State, Things, dict[Changes, tuple[Move, ...]]]] = {}
+            for state, things, ways in layer:
+                for move, child in _best_moves(puzzle, state, depth, on_path):
+                    after = game.things(level, child)
+                    known = following.setdefault(game.identity(child), (child, after, {}))[2]
+                    for changes, moves in ways.items():
+                        known.setdefault(with_change(changes, change_between(things, after)), (*moves, move))
+            layer = [
+                (state, things, dict(islice(ways.items(), MOST_WAYS))) for state, things, ways in following.values()
+            ]
+            is_all &= len(layer) <= _MOST_WAY_STATES and all(len(one[2]) <= MOST_WAYS for one in following.values())
+            del layer[_MOST_WAY_STATES:]
+            advance(1)
+    found = {changes: Way(moves, changes) for *_, ways in layer for changes, moves in ways.items()}
+    return list(found.values()), is_all
 
 
 def _any_path(puzzle: Puzzle, limits: Limits, deadline: float, lower_bound: int) -> Mapping[Hashable, int] | None:

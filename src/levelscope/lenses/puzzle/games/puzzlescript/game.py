@@ -1,5 +1,6 @@
 """A PuzzleScript source as a Game."""
 
+import re
 import threading
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
@@ -16,6 +17,8 @@ from levelscope.lenses.puzzle.games.puzzlescript.applying import MAX_PASSES
 from levelscope.lenses.puzzle.games.puzzlescript.board import Board, as_searched
 from levelscope.lenses.puzzle.games.puzzlescript.layout import HIDDEN_CHANGE
 from levelscope.lenses.puzzle.games.puzzlescript.legend import BACKDROP, MAX_SIDE, Legend, legend_of
+from levelscope.lenses.puzzle.games.puzzlescript.mechanics import Mechanic, mechanics_in
+from levelscope.lenses.puzzle.games.puzzlescript.objects import numbers_in
 from levelscope.lenses.puzzle.games.puzzlescript.playing import Playthrough, Position
 from levelscope.lenses.puzzle.games.puzzlescript.relevance import playing_view
 from levelscope.lenses.puzzle.games.puzzlescript.sections import at_line, is_source, mistake
@@ -24,11 +27,13 @@ from levelscope.lenses.puzzle.games.puzzlescript.syntax import WrittenRule
 from levelscope.lenses.puzzle.games.puzzlescript.tables import tables_of
 from levelscope.lenses.puzzle.games.puzzlescript.turns import INPUTS
 from levelscope.lenses.puzzle.games.puzzlescript.usage import unfired_lines
+from levelscope.lenses.puzzle.mechanic_names import find_mechanic
 from levelscope.lenses.puzzle.outcome import Limits, Outcome
+from levelscope.lenses.puzzle.playing import Things
 from levelscope.model.puzzles import DIRECTIONS, Cell, Flaw, Grid
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
-from levelscope.runtime.errors import InputError
+from levelscope.runtime.errors import AskedError, InputError
 
 
 @dataclass(frozen=True)
@@ -130,6 +135,9 @@ class PuzzleScript(Game):
     def glyphs(self, level: Grid) -> Grid:
         return Grid(tuple(self.sketch(level).splitlines()))
 
+    def cells_of(self, level: Grid, brush: Brush) -> list[Cell]:
+        return level.find(brush.glyph)
+
     def _painted(self, level: Grid, cell: Cell, brush: Brush) -> Grid:
         return level.with_tile(cell, brush.glyph)
 
@@ -177,23 +185,51 @@ class PuzzleScript(Game):
     def _playthrough(self, level: Grid) -> Playthrough:
         return _playthrough_of(self, level, threading.get_ident())
 
+    def things(self, level: Grid, state: Position) -> Things:
+        """Only what affects play."""
+        objects = self._playthrough(level).objects_in_play(state)
+        slots = np.flatnonzero(self._is_thing[objects])
+        return frozenset((slots << 16 | objects.ravel()[slots]).tolist())
+
+    @cached_property
+    def _is_thing(self) -> Array:
+        objects = self._program.objects
+        others = {*objects.empty, objects.background, *numbers_in(self._program.player.mask)}
+        return np.array([number not in others for number in range(len(objects.layer_of))])
+
+    # Mechanics
+
     def mechanics(self, level: Grid) -> list[str]:
-        """The rules that affect play, and not only what is seen or heard."""
+        return list(self._mechanics)
+
+    @cached_property
+    def _mechanics(self) -> dict[str, Mechanic]:
+        """Those that affect play, and not only what is seen or heard."""
         view = playing_view(self._program, (1 << len(self._program.objects.layer_of)) - 1)
-        return [f"line {line}" for line in sorted({self._program.rules[rule].written.line for rule in view.rules})]
+        lines = {self._program.rules[rule].written.line for rule in view.rules}
+        every = mechanics_in(self._text).items()
+        return {name: one for name, one in every if one.is_stated or any(rule.line in lines for rule in one.rules)}
 
     def mechanic_text(self, mechanic: str) -> str:
-        return self._rule_at(mechanic).text
+        return self._rules_of(mechanic)[0].text
 
-    def _rule_at(self, mechanic: str) -> WrittenRule:
-        number = mechanic.lower().removeprefix("line").strip(" -_")
-        for rule in self._program.written:
-            if str(rule.line) == number:
-                return rule
-        raise InputError(f"there is no rule at {mechanic!r}; name one by its line, such as 57")
+    def mechanic_lines(self, mechanic: str) -> list[int]:
+        return [rule.line for rule in self._rules_of(mechanic)]
+
+    def _rules_of(self, mechanic: str) -> list[WrittenRule]:
+        """By a mechanic's name, or by rules' lines."""
+        if found := mechanics_in(self._text).get(mechanic):
+            return found.rules
+        if not re.fullmatch(r"(lines?)?[-_ ]*\d[\d, ]*", mechanic.lower()):
+            return self._mechanics[find_mechanic(mechanic, self._mechanics)].rules
+        rules, numbers = {str(rule.line): rule for rule in self._program.written}, re.findall(r"\d+", mechanic)
+        if missing := [number for number in numbers if number not in rules]:
+            raise AskedError(f"there is no rule at {missing[0]!r}; give a rule's line, or a mechanic's name")
+        return [rules[number] for number in numbers]
 
     def without(self, mechanics: Sequence[str]) -> "PuzzleScript":
-        return replace(self, forbidden=self.forbidden | {self._rule_at(name).line for name in mechanics})
+        lines = {line for name in mechanics for line in self.mechanic_lines(name)}
+        return replace(self, forbidden=self.forbidden | lines)
 
     def unused_mechanics(self, limits: Limits) -> dict[str, bool | None]:
         levels = []
@@ -203,7 +239,11 @@ class PuzzleScript(Game):
         boards = [partial(self._whole_board, level) for level in levels]
         unfired = unfired_lines({rule.line for rule in self._program.written}, boards, limits)
         is_all_read = len(levels) == len(self._source.maps)
-        return {f"line {line}": is_proved if is_all_read else None for line, is_proved in unfired.items()}
+        unused: dict[str, bool | None] = {}
+        for name, mechanic in mechanics_in(self._text).items():
+            if all(rule.line in unfired for rule in mechanic.rules):
+                unused[name] = (is_all_read and all(unfired[rule.line] for rule in mechanic.rules)) or None
+        return unused
 
     # Searching
 

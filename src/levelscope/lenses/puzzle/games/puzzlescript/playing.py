@@ -62,6 +62,12 @@ class Playthrough:
     def players(self, position: Position) -> list[tuple[int, int]]:
         return (self._whole if position.is_whole else self._searched).players(position.key)
 
+    def objects_in_play(self, position: Position) -> Array:
+        """With stand-ins for the objects that play does not tell apart. A win shows the board as it was won."""
+        board = self._whole if position.is_whole else self._searched
+        key = position.key or board.as_drawn
+        return board.objects((key[0] & ~WON, *key[1:]))
+
     def objects(self, position: Position) -> Array:
         return self._whole.objects(self._whole_key(position.inputs) or self._whole.as_drawn)
 

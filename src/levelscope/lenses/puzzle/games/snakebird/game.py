@@ -11,10 +11,10 @@ from levelscope.lenses.puzzle.game import Brush, Drawing, Layer, Move, Piece
 from levelscope.lenses.puzzle.games.snakebird import edits, formats, loading
 from levelscope.lenses.puzzle.games.snakebird.level import BLOCK_LABELS, SNAKE_NAMES, SnakeLevel, paint, resize
 from levelscope.lenses.puzzle.games.snakebird.moves import add_snakebird_children
+from levelscope.lenses.puzzle.mechanic_names import find_mechanic
 from levelscope.lenses.puzzle.outcome import Limits, Outcome
 from levelscope.model.puzzles import DIRECTIONS, Cell, Flaw
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.errors import unknown
 
 _SNAKE_COLOURS = ("#e5484d", "#2fa866", "#3e7bfa", "#f2b90d")
 _BLOCK_COLOURS = ("#c9975b", "#8fa3b8", "#b58ac4", "#6fb3ad", "#d98c7a", "#a3ad62", "#8d8fd1")
@@ -107,10 +107,7 @@ class Snakebird(CompiledGame):
         return [name for name, has in zip(loading.MECHANICS, present, strict=True) if has]
 
     def without(self, mechanics: Sequence[str]) -> "Snakebird":
-        names = {name.lower().replace("_", "-").replace(" ", "-") for name in mechanics}
-        for name in names - loading.MECHANICS.keys():
-            raise unknown("mechanic", name, loading.MECHANICS)
-        return Snakebird(self.forbidden | names)
+        return Snakebird(self.forbidden | {find_mechanic(name, loading.MECHANICS) for name in mechanics})
 
     def load_board(self, level: SnakeLevel) -> Record:
         return loading.load_board(level, self.forbidden)
