@@ -19,6 +19,7 @@ from .features.pacing import pacing as pacing
 from .features.pack import pack as pack
 from .features.place import place as place
 from .features.playtest import load_dungeon as load_dungeon, playtest as playtest
+from .features.propose import propose as propose
 from .features.puzzles import export as export, load_puzzle as load_puzzle
 from .features.review import review as review
 from .features.solve import solve as solve

@@ -43,6 +43,7 @@ QUESTIONS = {
         "gradient": "Show what placing a tile in each cell does to a puzzle's solution.",
         "tune": "Make a puzzle harder or easier with the best single edits.",
         "trim": "List the tiles that can go without changing a puzzle's solution length.",
+        "propose": "Make new puzzle levels in the style of a game's own, at the lengths that you ask for.",
         "export": "Print a puzzle as a text picture that can be saved and edited.",
     },
     "What will players feel?": {

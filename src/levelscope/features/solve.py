@@ -21,7 +21,7 @@ from levelscope.features.puzzles import (
 from levelscope.features.subject import Subject
 from levelscope.lenses.puzzle.design import solve_without, with_other_ways
 from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES, Limits
-from levelscope.lenses.puzzle.solving import MOST_WAYS, MovesCheck, Solution, replay, solve_puzzle
+from levelscope.lenses.puzzle.solving import MOST_WAYS, MovesCheck, Solution, replay, solve_puzzle, solve_somehow
 from levelscope.model.field import Field
 from levelscope.report.folder import preview
 from levelscope.report.puzzle_report import (
@@ -36,6 +36,7 @@ from levelscope.report.puzzle_report import (
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.files import PathLike, write_atomically
+from levelscope.runtime.notes import setting
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
 from levelscope.runtime.pool import worker_count
 from levelscope.runtime.wording import table_lines
@@ -51,6 +52,7 @@ def solve(
     moves: OwnMoves = None,
     count: bool = False,
     ways: int = 0,
+    any: bool = False,
     max_states: int = MAX_STATES,
     max_memory: Megabytes = MAX_MEGABYTES,
     time_limit: Seconds = None,
@@ -68,6 +70,7 @@ def solve(
         moves: Your own moves, to check against the shortest: RRUL, or 'red RR blue U'.
         count: Count the shortest solutions.
         ways: Show up to this many solutions that differ in what is done to the board.
+        any: Look only for some solution, which is far quicker, and not for the shortest.
         max_states: Give up on the search after this many states.
         max_memory: Give up on the search that needs more than this many MB.
         time_limit: Give up after this many seconds, of which the last quarter goes to finding any solution.
@@ -89,12 +92,19 @@ def solve(
     puzzle, limits = playable(puzzle, game, level, forbid), Limits(max_states, max_memory, time_limit)
     own = own_moves_in(puzzle, moves)
     require_range("ways", ways, 0, MOST_WAYS)
+    if any and (count or ways):
+        raise InputError(
+            setting(any=True) + " does not look for the shortest solutions, so it cannot count or compare them"
+        )
     if gif and Path(gif).suffix.lower() != ".gif":
         raise InputError(f"gif must name a .gif file, not {gif}")
-    report = puzzle_report(out, puzzle, limits, forbid=as_list(forbid), moves=moves, count=count, ways=ways)
-    solution = solve_puzzle(puzzle, limits, worker_count(jobs), count, own, ways)
+    report = puzzle_report(out, puzzle, limits, forbid=as_list(forbid), moves=moves, count=count, ways=ways, any=any)
+    threads = worker_count(jobs)
+    solution = (
+        solve_somehow(puzzle, limits, threads, own) if any else solve_puzzle(puzzle, limits, threads, count, own, ways)
+    )
     if ways:
-        names, threads = puzzle.game.mechanics(puzzle.level), worker_count(jobs)
+        names = puzzle.game.mechanics(puzzle.level)
         bypasses = ((name, solve_without(solution, name, limits, threads)) for name in names)
         solution = with_other_ways(solution, bypasses, ways, own)
     if gif and solution.is_solvable:
@@ -174,7 +184,9 @@ MEASURES = [
 def _solution_text(result: Solution) -> Iterator[Line]:
     yield f"{result.puzzle.name}: {result.summary()}"
     facts: dict[str, object] = {"moves": result.lurd or result.notation or None, "pushes": result.pushes}
-    facts |= {"a solution": result.found_moves and written_moves(result, result.found_moves)}
+    facts |= {
+        "a solution": written_moves(result, result.found_moves) if result.found_moves and not result.moves else None
+    }
     facts |= {"density": result.density, "shortest solutions": result.count}
     facts |= {"states searched": f"{result.states:,}", "your moves": result.check and _verdict(result.check)}
     yield from table_lines(None, [(f"  {name}", str(value)) for name, value in facts.items() if value is not None])

@@ -1,5 +1,6 @@
 """Puzzle levels, which keep their own small grids. x grows rightwards and y downwards, both from 0."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self, TypeAlias
 
@@ -59,6 +60,14 @@ class Grid:
         x, y = cell
         row = self.rows[y][:x] + tile + self.rows[y][x + 1 :]
         return replace(self, rows=(*self.rows[:y], row, *self.rows[y + 1 :]))
+
+    def bodies(self) -> dict[str, tuple[Cell, ...]]:
+        """The cells of each piece that lies over the tiles and is not one of them, by its brush's character."""
+        return {}
+
+    def picked(self, columns: Sequence[int], rows: Sequence[int]) -> Self:
+        """A level of these columns and rows, which may repeat. Each that holds a body must be there once."""
+        return replace(self, rows=tuple("".join(self.rows[y][x] for x in columns) for y in rows))
 
     def resized(self, width: int, height: int, fill: str, left: int = 0, top: int = 0) -> Self:
         """The tiles, moved right by `left` and down by `top`, and cut or filled to the new size."""

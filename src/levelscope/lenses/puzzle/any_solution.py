@@ -1,7 +1,6 @@
 """A quick search for any solution, for when the search for the shortest has stopped at a limit."""
 
 from collections import defaultdict, deque
-from collections.abc import Hashable
 from contextlib import suppress
 
 import numpy as np
@@ -44,16 +43,21 @@ class _Queue:
         return taken
 
 
-def find_any_solution(graph: StateGraph, max_states: int, lower_bound: int) -> dict[Hashable, int] | None:
-    """The depth of each state on the best solution that is found, as `Outcome.on_path` gives them."""
-    path = None
+def find_any_solution(graph: StateGraph, max_states: int) -> list[int] | None:
+    """The states on some solution."""
     with task("States searched for any solution") as advance, suppress(OutOfTimeError):
-        path = _first_path(graph, max_states, advance)
+        return _first_path(graph, max_states, advance)
+    return None
+
+
+def shortened(graph: StateGraph, path: list[int], max_states: int, lower_bound: int) -> list[int]:
+    """The best solution that is found among the states around this one."""
+    with task("States searched for a shorter solution") as advance, suppress(OutOfTimeError):
         around = 10_000
-        while path and len(path) - 1 > lower_bound and around <= min(_MOST_AROUND, (max_states - len(graph)) // 4):
+        while len(path) - 1 > lower_bound and around <= min(_MOST_AROUND, (max_states - len(graph)) // 4):
             before, path = len(path), _shortest_near(graph, path, around, advance)
             around *= 1 if len(path) < before else 4
-    return {identity: depth for depth, identity in enumerate(graph.identities(path))} if path else None
+    return path
 
 
 def _first_path(graph: StateGraph, max_states: int, advance: Advance) -> list[int] | None:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from levelscope.lenses.puzzle.graph import OutOfTimeError, StateGraph
+from levelscope.lenses.puzzle.graph import OutOfTimeError
 from levelscope.lenses.puzzle.outcome import Limits
-from levelscope.lenses.puzzle.solving import Solution, replay
+from levelscope.lenses.puzzle.solving import Solution, numbers_along
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.progress import Advance, task
+from levelscope.runtime.progress import task
 
 RISK_WEIGHT = 5  # In moves, for each bit of risk.
 WANDER = 8  # Moves made at random.
@@ -30,7 +30,7 @@ def risk(solution: Solution, limits: Limits) -> float | None:
     graph.deadline = limits.deadline()
     try:
         with task("States searched for dead ends") as advance:
-            path = _numbers_along(solution, graph, advance)
+            path = numbers_along(solution.puzzle, solution.moves, graph)
             edges = graph.surroundings(np.array(path), _STATES_AROUND + _STATES_PER_MOVE * len(path), advance)
     except OutOfTimeError:
         return None
@@ -53,11 +53,3 @@ def _plainly_lost(edges: Array, moves_to_win: Array) -> Array:
     for _ in range(2):
         is_lost = is_dead & (np.bincount(parents[~is_lost[children]], minlength=len(is_dead)) == 0)
     return is_lost
-
-
-def _numbers_along(solution: Solution, graph: StateGraph, advance: Advance) -> list[int]:
-    path = [0]
-    for state in replay(solution.puzzle, solution.moves or ())[1:]:
-        children = graph.expand(np.array(path[-1:]), advance)[:, 1].tolist()
-        path.append(children[graph.identities(children).index(solution.puzzle.game.identity(state))])
-    return path

@@ -72,6 +72,10 @@ class Game(Texts, Playing):
     def graph(self, level: Any, is_guided: bool) -> StateGraph:
         """A guided graph has the game's best estimates, and may leave out the states that it knows are dead."""
 
+    def quick_solution(self, level: Any, limits: Limits, deadline: float) -> tuple[list[Move] | None, int] | None:
+        """For a game with its own search for some solution: the moves, if it finds any, and the states that it took."""
+        return None
+
     def identity(self, state: State) -> Hashable:
         """What a search and a graph know a state by."""
         return state  # type: ignore[no-any-return]

@@ -1,16 +1,21 @@
 """From a search to an answer: the first shortest solution, its density, their number, and a check of given moves."""
 
+import time
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from levelscope.lenses.puzzle.any_solution import find_any_solution
+import numpy as np
+
+from levelscope.lenses.puzzle.any_solution import find_any_solution, shortened
 from levelscope.lenses.puzzle.game import Drawing, Move, Puzzle, State
+from levelscope.lenses.puzzle.graph import OutOfTimeError, StateGraph
 from levelscope.lenses.puzzle.notation import write_moves
-from levelscope.lenses.puzzle.outcome import Limits, Status
+from levelscope.lenses.puzzle.outcome import MIN_SECONDS, Limits, Outcome, Status
 from levelscope.lenses.puzzle.playing import Things
 from levelscope.lenses.puzzle.ways import (
     Changes,
@@ -27,6 +32,7 @@ from levelscope.runtime.wording import counted
 
 _EXACT_SHARE = 0.75  # Of a time limit. The rest is kept for finding any solution.
 MOST_WAYS, _MOST_WAY_STATES = 50, 300  # That are followed through one state, and at one depth.
+_SMALL_LEVEL = 20_000  # States.
 _LEAST_QUICK_STATES, _MOST_QUICK_STATES = 100_000, 20_000_000
 
 
@@ -43,7 +49,10 @@ class MovesCheck:
 
 @dataclass(frozen=True)
 class Solution(Brief):
-    """The answer of `solve`. `length`, `moves` and `density` are None unless the status is "solved"."""
+    """The answer of `solve`. `length`, `moves` and `density` are None unless the status is "solved".
+
+    Where only some solution was asked for, `moves` is that solution, and `length` and `density` are None.
+    """
 
     puzzle: Puzzle
     status: Status
@@ -100,6 +109,8 @@ class Solution(Brief):
         return [self.puzzle.game.scene(self.puzzle.level, state) for state in states]
 
     def summary(self) -> str:
+        if self.status == "solved" and self.length is None:
+            return f"solvable, in at most {counted(self.upper_bound or 0, 'move')}"
         if self.status != "limit":
             return "unsolvable" if self.length is None else f"solved in {counted(self.length, 'move')}"
         reached = f"stopped at the limit on {self.stopped_by}"
@@ -138,22 +149,28 @@ def solve_puzzle(
     puzzle = replace(puzzle, game=outcome.game or puzzle.game, notes=(*dict.fromkeys(puzzle.notes + outcome.notes),))
     solution, on_path = Solution(puzzle, outcome.status, outcome.states), outcome.on_path or {}
     if outcome.status == "solved":
-        moves, states = _first_moves(puzzle, on_path)
-        solution = replace(solution, length=len(moves), moves=moves, density=_density(puzzle, moves, states))
+        solution = solved_from(puzzle, outcome, ways)
     elif outcome.status == "limit":
-        found = on_path or _any_path(puzzle, limits, deadline, outcome.moves)
-        found_moves = _first_moves(puzzle, found)[0] if found else None
+        found_moves = (
+            _first_moves(puzzle, on_path) if on_path else _some_moves(puzzle, limits, deadline, outcome.moves)
+        )[0]
         solution = replace(solution, lower_bound=outcome.moves, stopped_by=outcome.stopped_by, found_moves=found_moves)
         on_path = {}  # It may lack some shortest solutions, so no move can be said to stray.
     if count and outcome.status != "limit":
         solution = replace(solution, count=_count(puzzle, outcome.moves, on_path) if outcome.status == "solved" else 0)
-    if own_moves is not None:
-        solution = replace(solution, check=_check(solution, own_moves, on_path))
-    if ways and solution.moves is not None:
-        found_ways, is_all = _shortest_ways(puzzle, len(solution.moves), on_path)
-        chosen = most_different([way_of(puzzle, solution.moves), *found_ways], ways)
-        solution = replace(solution, ways=tuple(chosen), shortest_ways=len(found_ways) if is_all else None)
-    return solution
+    return solution if own_moves is None else replace(solution, check=_check(solution, own_moves, on_path))
+
+
+def solved_from(puzzle: Puzzle, outcome: Outcome, ways: int = 0) -> Solution:
+    """From a search that solved the level, and found all its shortest paths."""
+    puzzle, on_path = replace(puzzle, game=outcome.game or puzzle.game), outcome.on_path or {}
+    moves, states = _first_moves(puzzle, on_path)
+    solution = Solution(puzzle, "solved", outcome.states, len(moves), moves, _density(puzzle, moves, states))
+    if not ways:
+        return solution
+    found, is_all = _shortest_ways(puzzle, len(moves), on_path)
+    chosen = most_different([way_of(puzzle, moves), *found], ways)
+    return replace(solution, ways=tuple(chosen), shortest_ways=len(found) if is_all else None)
 
 
 def way_of(puzzle: Puzzle, moves: Sequence[Move], without: str | None = None) -> Way:
@@ -186,12 +203,56 @@ def _shortest_ways(puzzle: Puzzle, length: int, on_path: Mapping[Hashable, int])
     return list(found.values()), is_all
 
 
-def _any_path(puzzle: Puzzle, limits: Limits, deadline: float, lower_bound: int) -> Mapping[Hashable, int] | None:
-    graph = puzzle.game.graph(puzzle.level, is_guided=True)
+def solve_somehow(
+    puzzle: Puzzle, limits: Limits, threads: int = 1, own_moves: Sequence[Move] | None = None
+) -> Solution:
+    """Look only for some solution. The exact search settles a small level first, and at last one that has none."""
+    deadline = limits.deadline()
+    outcome = puzzle.game.search(puzzle.level, replace(limits, states=min(limits.states, _SMALL_LEVEL)), all_paths=True)
+    moves, states = None, 0
+    if outcome.status == "limit":
+        moves, states = _some_moves(replace(puzzle, game=outcome.game or puzzle.game), limits, deadline, None)
+        if moves is None:
+            seconds = limits.seconds and max(deadline - time.monotonic(), MIN_SECONDS)
+            outcome = puzzle.game.search(puzzle.level, replace(limits, seconds=seconds), True, threads)
+    puzzle = replace(puzzle, game=outcome.game or puzzle.game, notes=(*dict.fromkeys(puzzle.notes + outcome.notes),))
+    solution = Solution(puzzle, outcome.status, outcome.states + states, stopped_by=outcome.stopped_by)
+    if outcome.status == "solved":
+        moves = _first_moves(puzzle, outcome.on_path or {})[0]
+    if moves is not None:
+        solution = replace(solution, status="solved", moves=moves, found_moves=moves, stopped_by=None)
+    solution = replace(solution, lower_bound=None if outcome.status == "unsolvable" else outcome.moves)
+    return solution if own_moves is None else replace(solution, check=_check(solution, own_moves, {}))
+
+
+def _some_moves(
+    puzzle: Puzzle, limits: Limits, deadline: float, lower_bound: int | None
+) -> tuple[tuple[Move, ...] | None, int]:
+    """Some solution, and the states that were searched. Given a `lower_bound`, it is shortened towards that."""
+    game, level = puzzle.game, puzzle.level
+    graph = game.graph(level, is_guided=True)
     # Compiling may have taken the time that was kept for this.
     graph.deadline = max(deadline, limits.share(1 - _EXACT_SHARE).deadline())
-    states = min(max(limits.states, _LEAST_QUICK_STATES), _MOST_QUICK_STATES, graph.states_within(limits.megabytes))
-    return find_any_solution(graph, states, lower_bound)
+    most = min(max(limits.states, _LEAST_QUICK_STATES), _MOST_QUICK_STATES, graph.states_within(limits.megabytes))
+    own_search = game.quick_solution(level, replace(limits, states=most), graph.deadline)
+    moves, states = own_search or (None, 0)
+    path = None if own_search else find_any_solution(graph, most)
+    if lower_bound is not None:
+        with suppress(OutOfTimeError):
+            path = numbers_along(puzzle, moves, graph) if moves else path
+        path = path and shortened(graph, path, most, lower_bound)
+    if path and (moves is None or len(path) - 1 < len(moves)):
+        moves = list(_first_moves(puzzle, {state: depth for depth, state in enumerate(graph.identities(path))})[0])
+    return None if moves is None else tuple(moves), max(states, len(graph))
+
+
+def numbers_along(puzzle: Puzzle, moves: Sequence[Move], graph: StateGraph) -> list[int]:
+    """The graph's number for the start, and for the state after each move."""
+    path = [0]
+    for state in replay(puzzle, moves)[1:]:
+        children = graph.expand(np.array(path[-1:]), lambda _states: None)[:, 1].tolist()
+        path.append(children[graph.identities(children).index(puzzle.game.identity(state))])
+    return path
 
 
 def _first_moves(puzzle: Puzzle, on_path: Mapping[Hashable, int]) -> tuple[tuple[Move, ...], list[State]]:

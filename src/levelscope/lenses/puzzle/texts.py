@@ -1,6 +1,7 @@
 """How a puzzle game reads and writes its levels."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 from levelscope.model.puzzles import Grid
@@ -50,6 +51,10 @@ class Texts(ABC):
 
     @abstractmethod
     def write(self, level: Any) -> str: ...
+
+    def write_all(self, levels: Sequence[Any]) -> list[str]:
+        """The text of one playable file, or of one for each level where a file can hold no more."""
+        return [self.write(level) for level in levels]
 
     def sketch(self, level: Any) -> str:
         """What to show of a level in a terminal."""

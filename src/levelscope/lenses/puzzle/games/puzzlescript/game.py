@@ -112,6 +112,9 @@ class PuzzleScript(Game):
     def write(self, level: Grid) -> str:
         return self._with_only(self.sketch(level))
 
+    def write_all(self, levels: Sequence[Grid]) -> list[str]:
+        return [self._with_only("\n".join(map(self.sketch, levels)))]
+
     def _with_only(self, rows: str) -> str:
         return "\n".join([*self._text.split("\n")[: self._source.heading], "", rows])
 

@@ -5,7 +5,8 @@ One character means different things in each, so they are told apart by their fi
 
 import re
 from dataclasses import replace
-from itertools import pairwise
+from functools import lru_cache
+from itertools import accumulate, pairwise
 from string import ascii_lowercase
 
 from levelscope.lenses.puzzle.games.snakebird.level import BLOCK_LABELS, MAX_BLOCKS, MAX_SNAKES, SNAKE_NAMES, SnakeLevel
@@ -103,6 +104,14 @@ _PICTURE_HEADER = re.compile(r"^[ \t]*snakebird[ \t]+format[ \t]+(\d{1,9})[ \t]*
 # A body may start over the exit or a teleporter. The picture shows the body, and a line names what is under it.
 _HIDDEN = {"E": "exit", "O": "teleporter"}
 _HIDDEN_LINE = re.compile(r"\s*(exit|teleporter)\s*:\s*(\d{1,4})\s*[,; ]\s*(\d{1,4})\s*", re.IGNORECASE)
+
+
+@lru_cache(maxsize=2)  # Each level of a collection would split it again.
+def split(text: str) -> list[tuple[int, str]]:
+    """Each heading of a picture starts a level. Gives the number of lines before each, and its text."""
+    starts = [0, *(header.start() for header in list(_PICTURE_HEADER.finditer(text))[1:]), len(text)]
+    parts = [text[start:end] for start, end in pairwise(starts)]
+    return list(zip(accumulate((part.count("\n") for part in parts), initial=0), parts, strict=False))
 
 
 def _read_picture(text: str, draft: bool = False) -> SnakeLevel:
@@ -329,7 +338,7 @@ def is_snakebird(text: str) -> bool:
 
 
 def read(text: str, draft: bool = False) -> SnakeLevel:
-    if len(text) > MAX_CHARACTERS:
+    if len(text.lstrip("\n")) > MAX_CHARACTERS:
         raise InputError(f"it is past the limit of {MAX_CHARACTERS:,} characters for a Snakebird level")
     for sign, reader in _READERS.items():
         if sign.search(text):

@@ -15,6 +15,7 @@ from levelscope.lenses.puzzle.mechanic_names import find_mechanic
 from levelscope.lenses.puzzle.outcome import Limits, Outcome
 from levelscope.model.puzzles import DIRECTIONS, Cell, Flaw
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.errors import require_range
 
 _SNAKE_COLOURS = ("#e5484d", "#2fa866", "#3e7bfa", "#f2b90d")
 _BLOCK_COLOURS = ("#c9975b", "#8fa3b8", "#b58ac4", "#6fb3ad", "#d98c7a", "#a3ad62", "#8d8fd1")
@@ -55,6 +56,21 @@ class Snakebird(CompiledGame):
 
     def share_string(self, level: SnakeLevel) -> str:
         return formats.write_anhinga(level)
+
+    def entries(self, text: str) -> list[str]:
+        return [""] * len(formats.split(text))
+
+    def entry_texts(self, text: str) -> list[str]:
+        return [part for _, part in formats.split(text)]
+
+    def read_entry(self, text: str, number: int, draft: bool = False) -> SnakeLevel:
+        parts = formats.split(text)
+        require_range("level", number, 1, len(parts))
+        lines_before, part = parts[number - 1]
+        return formats.read("\n" * lines_before + part, draft)
+
+    def write_all(self, levels: Sequence[SnakeLevel]) -> list[str]:
+        return ["\n".join(map(self.write, levels))]
 
     def read(self, text: str, draft: bool = False) -> SnakeLevel:
         return formats.read(text, draft)

@@ -1,6 +1,6 @@
 """A Snakebird level, and an editor's changes to it. Every snake stays unbroken, and the last row stays water."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from levelscope.model.puzzles import Cell, Flaw, Grid, require_size
@@ -26,6 +26,13 @@ class SnakeLevel(Grid):
 
     def bodies(self) -> dict[str, tuple[Cell, ...]]:
         return {**self.snakes, **self.blocks}
+
+    def picked(self, columns: Sequence[int], rows: Sequence[int]) -> "SnakeLevel":
+        snakes, blocks = (
+            {label: tuple((columns.index(x), rows.index(y)) for x, y in cells) for label, cells in bodies.items()}
+            for bodies in (self.snakes, self.blocks)
+        )
+        return replace(super().picked(columns, rows), snakes=snakes, blocks=blocks)
 
     def flaw(self) -> Flaw | None:
         exits, teleporters, fruit = self.count("E"), self.count("O"), self.count("F")

@@ -8,6 +8,7 @@ from levelscope.lenses.puzzle.engine.compiled import CompiledGame, Keys
 from levelscope.lenses.puzzle.engine.keys import Record
 from levelscope.lenses.puzzle.game import Brush, Drawing, Move, Piece
 from levelscope.lenses.puzzle.games.sokoban import rules, xsb
+from levelscope.lenses.puzzle.outcome import Limits
 from levelscope.model.puzzles import DIRECTIONS, Cell, Flaw, Grid
 from levelscope.runtime.arrays import Array
 
@@ -49,6 +50,9 @@ class Sokoban(CompiledGame):
     def write(self, level: Grid) -> str:
         return xsb.write(level)
 
+    def write_all(self, levels: Sequence[Grid]) -> list[str]:
+        return ["\n".join(f"; {number}\n\n{xsb.write(level)}" for number, level in enumerate(levels, 1))]
+
     def flaw(self, level: Grid) -> Flaw | None:
         return xsb.flaw(level)
 
@@ -89,6 +93,13 @@ class Sokoban(CompiledGame):
             if (x, y) in boxes:
                 boxes ^= {(x, y), (x + across, y + down)}
         return "".join(letters)
+
+    def quick_solution(self, level: Grid, limits: Limits, deadline: float) -> tuple[list[Move] | None, int]:
+        from levelscope.lenses.puzzle.games.sokoban.pushing.driving import find_pushes
+
+        directions, states = find_pushes(level, limits, deadline)
+        moves = self.moves(level)
+        return None if directions is None else [moves[direction] for direction in directions], states
 
     def load_board(self, level: Grid) -> Record:
         return rules.load_board(level)
