@@ -380,6 +380,7 @@ def _findings(_shared: None, measurer: Measurer) -> Findings | AskedError | str:
         return str(error) or "it does not fit in memory"
     reasons = {name: measurer.measured(name).why_no_value for name, value in values.items() if value is None}
     places = {name: list(measurer.measured(name).places.get(name, ())) for name in values}
+    places |= {name: [] for name in needed}
     reasons |= {name: "it is unsolvable, or a search reached max_states" for name in needed if needed[name] is None}
     return Findings(values | needed, reasons, measurer.notes, places)
 

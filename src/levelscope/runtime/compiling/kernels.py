@@ -21,8 +21,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Indexing with an unsigned number spares Numba's test for a negative index.
 unsigned = cast(Callable[[Any], int], np.int64 if numba.config.DISABLE_JIT else np.uintp)
-# Widens a small number, which Numba would otherwise turn into a float where it meets a signed one.
-signed = cast(Callable[[Any], int], np.int64)
 
 
 def kernel(function: Function) -> Function:

@@ -3,13 +3,12 @@
 import numpy as np
 
 from levelscope.lenses.puzzle.engine.keys import Record
-from levelscope.lenses.puzzle.games.sokoban.pushing.floor import CELLS, clear_zones, find_distances, flood
+from levelscope.lenses.puzzle.games.sokoban.pushing.floor import CELLS, clear_zones, find_distances, flood, signed
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.compiling.kernels import inline_kernel, scalar_kernel, signed
+from levelscope.runtime.compiling.kernels import inline_kernel, scalar_kernel
 
-_CORRAL_BOXES, _CORRAL_STATES = 12, 200  # At most, in the search of one corral.
+_CORRAL_BOXES, _CORRAL_STATES = 12, 300  # At most, in the search of one corral.
 _REMEMBERED = 1 << 16
-_INSIDE, _FENCE = 1, 2
 
 SCRATCH = np.dtype(
     [
@@ -109,7 +108,7 @@ def gather_corral(floor: Record, scratch: Record, seed: int, is_wide: int) -> in
     """
     for cell in range(floor.count):
         scratch.in_corral[cell] = 0
-    scratch.cells[0], scratch.in_corral[seed], done, count, boxes = seed, _INSIDE, 0, 1, 0
+    scratch.cells[0], scratch.in_corral[seed], done, count, boxes = seed, 1, 0, 1, 0
     while done < count:
         cell = scratch.cells[done]
         done += 1
@@ -117,10 +116,7 @@ def gather_corral(floor: Record, scratch: Record, seed: int, is_wide: int) -> in
             other = floor.beside[cell, direction]
             if not other or scratch.in_corral[other] or floor.zone[other] == 1:
                 continue
-            scratch.cells[count], scratch.in_corral[other] = (
-                other,
-                _INSIDE if floor.zone[other] == floor.zone[seed] else _FENCE,
-            )
+            scratch.cells[count], scratch.in_corral[other] = other, 1
             count += 1
             if floor.is_filled[other]:
                 if boxes == _CORRAL_BOXES:
@@ -132,7 +128,7 @@ def gather_corral(floor: Record, scratch: Record, seed: int, is_wide: int) -> in
 
 @scalar_kernel
 def is_dead_corral(floor: Record, scratch: Record, boxes: int, player: int) -> bool:
-    """Whether, with only its own boxes, the player can neither get in nor put them on goals. The floor is empty."""
+    """Whether, with only its own boxes, the player cannot get each out or onto a goal. The floor is empty."""
     scratch.states[0, boxes], key = player, floor.code[scratch.cells[0]] * 5
     for index in range(boxes):
         key ^= floor.code[scratch.states[0, index]]
@@ -157,16 +153,14 @@ def _may_open(floor: Record, scratch: Record, boxes: int) -> bool:
             state[index] = scratch.states[waiting, index]
         fill(floor, state[:boxes], 1)
         clear_zones(floor)
-        key, is_open, is_home = 3 * floor.code[flood(floor, signed(state[boxes]), 1)], False, True
+        key, is_home = 3 * floor.code[flood(floor, signed(state[boxes]), 1)], True
         for index in range(boxes):
             key ^= floor.code[state[index]]
             is_home &= state[index] == 0 or floor.is_goal[state[index]] != 0
-        for cell in range(floor.count):
-            is_open |= floor.zone[cell] == 1 and scratch.in_corral[cell] == _INSIDE
         is_new = True
         for index in range(seen):
             is_new &= scratch.hashes[index] != key
-        if is_open or is_home or max(seen + 1, waiting + 4 * boxes) >= _CORRAL_STATES:
+        if is_home or max(seen + 1, waiting + 4 * boxes) >= _CORRAL_STATES:
             fill(floor, state[:boxes], 0)
             return True
         if is_new:

@@ -20,18 +20,21 @@ from levelscope.lenses.puzzle.games.sokoban.pushing.deadlocks import (
 from levelscope.lenses.puzzle.games.sokoban.pushing.floor import (
     ANYWHERE,
     CELLS,
+    START,
     clear_zones,
     find_cuts,
     find_stances,
     flood,
     parts_around,
     room_of,
+    signed,
 )
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.compiling.kernels import inline_kernel, scalar_kernel, signed
+from levelscope.runtime.compiling.kernels import inline_kernel, scalar_kernel
 
 PAUSED, FOUND, EXHAUSTED, OUT_OF_ROOM = range(4)
-IN_ORDER, ANY_ORDER, UNPACKING = range(3)  # What counts as packed: a step of the plan, a box on a goal, or one gone.
+# What counts as packed: a step of the plan, or a box on a goal. Backward, one that is gone, or on a starting cell.
+IN_ORDER, ANY_ORDER, UNPACKING, RETURNING = range(4)
 MOST_STEPS = 511
 _ZONES, _STRAYS = 16, 4  # Larger counts share a cell.
 FEATURE_CELLS = (MOST_STEPS + 1) * _ZONES * _STRAYS
@@ -40,6 +43,7 @@ _ADVISORS = 6
 # A move is one number, so that the least is the best: whether it is unadvised, its score, its box and its stance.
 _STANCE_BITS, _MOVE_BITS, _SCORE_BITS = 15, 24, 38
 MOST_BOXES = 1 << (_MOVE_BITS - _STANCE_BITS - 1)
+LEFT_SHIFT = 29  # In a score, of what is left to pack.
 _UNADVISED = 1 << (_MOVE_BITS + _SCORE_BITS)
 
 NODE = np.dtype(
@@ -167,7 +171,8 @@ def _admit(floor: Record, scratch: Record, progress: Record, plan: Plan, tree: T
         node.hash = 3 * floor.code[flood(floor, signed(node.player), 1)]
     for index in range(len(boxes)):
         node.hash ^= floor.code[boxes[index]]
-        is_won &= boxes[index] == 0 if progress.mode == UNPACKING else floor.is_goal[boxes[index]] != 0
+        is_won &= _is_home(floor, progress, plan, boxes[index])
+    is_won &= progress.mode != RETURNING or floor.zone[START] == 1
     if enter(tree, number):
         progress.nodes += 1
         zones = 0 if node.player == ANYWHERE else 1
@@ -178,10 +183,17 @@ def _admit(floor: Record, scratch: Record, progress: Record, plan: Plan, tree: T
             progress.own_zone[cell] = floor.zone[cell] == 1 or (node.player == ANYWHERE and not floor.is_filled[cell])
         if is_won:
             progress.best = number
-        elif progress.mode == UNPACKING or not _is_dead(floor, scratch, progress, node, boxes):
+        elif progress.mode >= UNPACKING or not _is_dead(floor, scratch, progress, node, boxes):
             _list_moves(floor, scratch, progress, plan, tree, zones)
     fill(floor, boxes, 0)
     return is_won
+
+
+@inline_kernel
+def _is_home(floor: Record, progress: Record, plan: Plan, box: int) -> bool:
+    if progress.mode == UNPACKING:
+        return box == 0
+    return bool(plan.distances[0, box] == 0 if progress.mode == RETURNING else floor.is_goal[box] != 0)
 
 
 @scalar_kernel
@@ -258,12 +270,8 @@ def _measured(floor: Record, progress: Record, plan: Plan, boxes: Array, step: i
         box = boxes[index]
         distance = plan.distances[step, box]
         pushes += max(distance, 0)
-        if progress.mode == UNPACKING:
-            left, strays = left + (1 if box else 0), strays + signed(floor.is_goal[box])
-        else:
-            left, strays = left + 1 - signed(floor.is_goal[box]), strays + (1 if distance < 0 else 0)
-    if progress.mode == UNPACKING:
-        strays = 0
+        left += 0 if _is_home(floor, progress, plan, box) else 1
+        strays += 1 if distance < 0 and progress.mode < UNPACKING else 0
     return len(plan.steps) - 1 - step if progress.mode == IN_ORDER else left, strays, pushes
 
 
@@ -289,7 +297,7 @@ def _list_moves(floor: Record, scratch: Record, progress: Record, plan: Plan, tr
     node, boxes, moves, advice = tree.nodes[number], tree.boxes[number], tree.moves, progress.advice
     player, pulls, is_in_order = (
         signed(node.player),
-        1 if progress.mode == UNPACKING else 0,
+        1 if progress.mode >= UNPACKING else 0,
         progress.mode == IN_ORDER,
     )
     step = _step_reached(floor, progress, plan) if is_in_order else 0
@@ -329,7 +337,7 @@ def _list_moves(floor: Record, scratch: Record, progress: Record, plan: Plan, tr
             new_left, new_strays, new_pushes = _measured(floor, progress, plan, boxes, new_step)
             new_zones = other_zones + (1 if plan.is_sink[target] else parts_around(floor, target))
             new_blockings = max(other_blockings + _blockings(plan, boxes, target, new_step), 0)
-            if pulls:
+            if progress.mode == UNPACKING:
                 new_pushes = 4095 - min(new_pushes, 4095)
             score = _score(new_left, new_strays, new_zones, new_blockings, new_pushes)
             move = moves[progress.moves] = _UNADVISED | score << _MOVE_BITS | index << _STANCE_BITS | stance

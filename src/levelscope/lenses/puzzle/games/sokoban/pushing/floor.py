@@ -4,15 +4,21 @@ Floor cells are numbered from 1, and 0 stands for every wall. Directions are dow
 of one is `direction ^ 1`. A stance is a box's cell times 4, plus the direction in which the player stands beside it.
 """
 
+from collections.abc import Callable
+from typing import Any, cast
+
 import numpy as np
 
 from levelscope.lenses.puzzle.engine.keys import Record, new_record
 from levelscope.model.puzzles import DIRECTIONS, MAX_SIDE, Cell, Grid
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.compiling.kernels import inline_kernel, scalar_kernel, signed
+from levelscope.runtime.compiling.kernels import inline_kernel, scalar_kernel
+
+# Widens a small number, which Numba would otherwise turn into a float where it meets a signed one.
+signed = cast(Callable[[Any], int], np.int64)
 
 CELLS = MAX_SIDE**2 + 1
-ANYWHERE = 0  # As the player's cell.
+ANYWHERE, START = 0, 1  # As the player's cell.
 _ABOVE = 4  # The side of a cell on which the root of the depth-first search lies.
 
 FLOOR = np.dtype(
