@@ -198,7 +198,7 @@ def _proposal(
         if found.unmet:
             notes.append(f"{name.capitalize()} is not proved to need {listed(found.unmet)}.")
         if not found.is_new:
-            notes.append(f"{name.capitalize()} has most of its pieces where the level that it came from has them.")
+            notes.append(f"{name.capitalize()} has most of its pieces as they lie in one of the levels given.")
     return Proposal(levels, notes + last_notes)
 
 

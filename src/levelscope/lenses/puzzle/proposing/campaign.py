@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import product
 from random import Random
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.locks import Enclosure, enclosure_of
 from levelscope.lenses.puzzle.packs import near_duplicates
 from levelscope.lenses.puzzle.proposing.climbing import (
+    MOST_LIKENESS,
     Attempt,
     Candidate,
     Commission,
@@ -32,6 +34,7 @@ from levelscope.search.gradient import OneByOne, try_edits
 _MOST_MODELS, _MOST_SOURCES = 200, 30  # Of the author's levels, to learn the style from and to start from.
 _SOURCE_STATES = 20_000
 _LEAST_ROUNDS, _MOST_ROUNDS = 6, 60
+_CHANCE_MATCHES = 4  # So many pieces may lie as in some level of the author's by chance.
 _SAME_SOURCE = 1.0  # The cost of starting from the same level as another of the pack.
 
 
@@ -90,7 +93,7 @@ class Campaign:
                 with closing(try_edits(work, self._commission, attempts, jobs=jobs, label="Levels tried")) as results:
                     for _, (found,) in results:
                         if found and not self._repeats(found, self._models):
-                            self._found.append(found)
+                            self._found.append(found._replace(is_new=found.is_new and not self._borrows(found)))
                 advance(1)
         return not self._commission.is_late
 
@@ -111,6 +114,16 @@ class Campaign:
                 pack[open_targets[target]] = best
                 left = [one for one in left if one.family != best.family]
         return [pack.get(index) for index in range(len(self._targets))]
+
+    def _borrows(self, candidate: Candidate) -> bool:
+        """Whether most of its pieces lie to one another as they do in one of the author's levels."""
+        pieces = {tile: cells for tile in self._commission.style.counts if (cells := candidate.level.find(tile))}
+        most = max(MOST_LIKENESS * sum(map(len, pieces.values())), _CHANCE_MATCHES)
+        for model in () if candidate.draft.keeps_size else self._models:
+            pairs = (pair for tile, cells in pieces.items() for pair in product(cells, model.level.find(tile)))
+            if max(Counter((x - at_x, y - at_y) for (x, y), (at_x, at_y) in pairs).values(), default=0) > most:
+                return True
+        return False
 
     def _repeats(self, candidate: Candidate, others: Sequence[Puzzle]) -> bool:
         puzzle, size = Puzzle(self._commission.game, candidate.level), sorted(candidate.level.codes().shape)

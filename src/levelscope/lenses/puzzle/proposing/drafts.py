@@ -66,7 +66,7 @@ class Draft:
 
     def finished(self, style: Style) -> Grid:
         """With the author's outside, wherever the wall touches nothing but wall."""
-        if self.outside is None:
+        if self.outside is None or self.outside in style.counts:  # A piece out there is only an ornament.
             return self.level
         from scipy import ndimage
 
