@@ -81,7 +81,7 @@ _ROLES_IN_A_GAME = {"ladder": _words("climbing"), "deadly": _words("hazard kill 
 NAMES_OF_ROLES = {"deadly": "kill zone"}
 VERBS = {"water": ("swim",), "ladder": ("climb", "ladder")}  # Some script must have one, or nobody does that.
 LOCKS = _words("key keycard locked")
-MENUS = _words("menu title splash intro credit loading loader boot bootstrap select option setting over victory start")
+OUTSIDE_PLAY = _words("menu title splash intro credit loading loader boot select option setting over victory start")
 WAYPOINTS = _words("waypoint point")
 
 # What a player's fields are called

@@ -24,7 +24,7 @@ from levelscope.formats.registry import FOLDER, Format, first_bytes
 from levelscope.formats.settings.markup import Markup
 from levelscope.formats.understand.ledger import Ledger
 from levelscope.formats.understand.view import PLATFORMER, SIDE_BODY, Signs, flat_level, without_ground
-from levelscope.formats.understand.vocabulary import MENUS, MONSTERS, PICKUPS, has_word, role_in, tags_in_name
+from levelscope.formats.understand.vocabulary import MONSTERS, OUTSIDE_PLAY, PICKUPS, has_word, role_in, tags_in_name
 from levelscope.model.axes import LEFT_HANDED
 from levelscope.model.body import Body
 from levelscope.model.level import Level
@@ -63,7 +63,7 @@ def entries(path: Path) -> list[str]:
 def _scenes_of(project: Project) -> list[Path]:
     """Menus come last, so that the folder opens on a level."""
     with reading_unity():
-        scenes = sorted(project.scenes(), key=lambda scene: has_word(scene.stem, MENUS))
+        scenes = sorted(project.scenes(), key=lambda scene: has_word(scene.stem, OUTSIDE_PLAY))
     if not scenes:
         raise InputError("the project has no scenes")
     return scenes
