@@ -1,6 +1,6 @@
 """Set Levelscope up in .venv, then run one task. Needs only Python.
 
-python dev.py demo          review the shipped keep and write a report
+python dev.py demo          review the shipped game and write a report
 python dev.py studio        open the studio on this folder
 python dev.py test [ARGS]   run the tests
 python dev.py lint          run ruff and mypy, and ESLint and a type check on the page
@@ -58,7 +58,7 @@ def install_browsers() -> None:
 def main() -> None:
     match sys.argv[1:]:
         case ["demo"]:
-            commands = [["levelscope", "review", "example:keep", "--out", "out/keep"]]
+            commands = [["levelscope", "review", "example:lighthouse", "--out", "out/lighthouse"]]
         case ["studio", *arguments]:
             commands = [["levelscope", "studio", *arguments]]
         case ["test", *arguments]:

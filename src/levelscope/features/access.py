@@ -199,7 +199,7 @@ def _verdict(result: Access) -> list[str]:
     else:
         lines = [f"The end cannot be reached. {result.obstacle}"]
     if jump := result.jump_needed:
-        lines.append(jump.advice(result.space.body))
+        lines.append(jump.advice(result.space.level))
     return list(filter(None, lines))
 
 

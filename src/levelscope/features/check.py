@@ -2,22 +2,33 @@
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Unpack
+from urllib.parse import quote
 from xml.etree import ElementTree
 
 from levelscope.features import measures
 from levelscope.features.measures import Measurer, MeasureSettings, Value
-from levelscope.features.subject import LevelOptions, Subject, entries_of, kind_of, open_subject, split_entry
-from levelscope.formats.settings.checks import FILE_NAME, Bounds, Rule, read_checks
-from levelscope.formats.settings.markup import side_file_of
+from levelscope.features.projects import levels_of
+from levelscope.features.subject import (
+    LevelOptions,
+    Subject,
+    entries_of,
+    kind_of,
+    open_subject,
+    project_file_of,
+    split_entry,
+)
+from levelscope.formats.settings.checks import Bounds, Rule, read_checks, settings_in
+from levelscope.formats.settings.markup import PROJECT_FILE, side_file_of
 from levelscope.formats.settings.toml import validated
 from levelscope.formats.text import read_versioned
 from levelscope.lenses.puzzle.registry import Collection, open_collection
@@ -34,6 +45,7 @@ from levelscope.runtime.wording import gathered_notes, one_line, readable
 
 CACHE_FORMAT, CACHE_VERSION = "levelscope check cache", 1
 _PLACES_NAMED = 10
+_USUAL_RULE = Rule.model_validate({"end_reachable": True, "soft_locks": 0})
 _MARKS = {"passed": "✅", "failed": "❌", "error": "⚠️"}
 
 
@@ -58,6 +70,7 @@ class Checked(Brief):
     reused: int
     notes: list[str]
     report: Path | None = None
+    folder: Path = field(default=Path(), repr=False)  # The levels are named from here.
 
     def __bool__(self) -> bool:
         return self.passed
@@ -183,7 +196,9 @@ class ResultCache:
     def _stamp(self, path: Path) -> str | None:
         """Of a file's content, a folder's listing or a pattern's matches, and of where any link on the way leads."""
         if path not in self._stamps:
-            if path.is_file():
+            if path.name == PROJECT_FILE and path.is_file():
+                content = settings_in(path)
+            elif path.is_file():
                 content = [digest_of(path)]
             else:
                 found = path.iterdir() if path.is_dir() else path.parent.glob(path.name) if "*" in path.name else ()
@@ -205,7 +220,7 @@ def check(
     """Hold levels to the rules of a levelscope.toml, and write junit.xml, summary.md and report.html.
 
     Args:
-        config: A levelscope.toml, or the folder that has one.
+        config: A levelscope.toml, or a project's folder. With no rules, levels must finish and have no soft lock.
         fresh: Measure unchanged levels again too.
         out: A folder for the three files. By default it is .levelscope/check beside the rules.
         jobs: A number of threads, or any executor.
@@ -224,8 +239,9 @@ def check(
         >>> levelscope.check().passed
         True
     """
-    path = Path(config, FILE_NAME) if Path(config).is_dir() else Path(config)
-    rules, state = read_checks(path).check, path.parent / STATE_FOLDER
+    path = Path(config, PROJECT_FILE) if Path(config).is_dir() else Path(config)
+    is_bare_project = Path(config).is_dir() and not path.exists() and levels_of(Path(config))
+    rules, state = (() if is_bare_project else read_checks(path).check) or [_USUAL_RULE], path.parent / STATE_FOLDER
     cache = ResultCache(state / f"cache/{path.stem}.json", path.parent, fresh, options)
     cases: list[Case] = []
     for number, rule in enumerate(rules, 1):
@@ -239,14 +255,14 @@ def check(
     for case in stale:  # Only now are the lenses loaded, which is slow.
         with naming(case.rule):
             _require_sound(case)
-    report = Report(Path(out) if out else state / "check", [path])
+    report = Report(Path(out) if out else state / "check", [] if is_bare_project else [path])
     try:
         _measure_all(stale, cache, options, jobs)
     finally:
         cache.save()
     verdicts = [verdict for case in cases for verdict in case.verdicts()]
     notes = gathered_notes((case.name, case.findings.notes) for case in cases if case.findings)
-    result = Checked(verdicts, len(stale), reused, notes)
+    result = Checked(verdicts, len(stale), reused, notes, folder=path.parent)
     return replace(result, report=_write_report(report, path, result))
 
 
@@ -271,7 +287,12 @@ def _cases_of(rule: Rule, words: str, root: Path, cache: ResultCache) -> Iterato
         rule.needs,
     )
     game = str(root / rule.game) if rule.game and ".py" in rule.game else rule.game
-    for given in (one.replace("\\", "/") for one in rule.levels):
+    if not (rule.levels or (own := levels_of(root))):
+        raise InputError("no level was found in its folder; name some, as in `levels = 'levels/*.glb'`")
+    for given in (
+        one.replace("\\", "/")
+        for one in rule.levels or dict.fromkeys(file.relative_to(root).as_posix() for file, _ in own)
+    ):
         if Path(given).anchor or not given.strip("./"):
             raise InputError(f"{given!r} must be a level's path from the folder of this file")
         if any("**" in part != "**" for part in given.split("/")):
@@ -363,6 +384,7 @@ def _deciding_files(case: Case, subject: Subject) -> list[Path]:
     if subject.offers("level"):
         files += [
             side_file_of(path),
+            project_file_of(path),
             *(subject.world.sought if subject.world else ()),
             *{file.parent for file in subject.files if path.is_dir() and file.suffix == ".mca"},
         ]
@@ -407,7 +429,19 @@ def _is_needed(measurer: Measurer, mechanic: str) -> bool | None:
 def _text(result: Checked) -> Iterator[Line]:
     faults = (one for one in result.verdicts if one.status != "passed")
     yield from measures.distinct(f"{one.status.upper()} {one.level}: " + one.message for one in faults)
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        yield from (_annotation(one, result.folder) for one in result.verdicts if one.status != "passed")
     yield f"{result.summary()} ({result.computed} measured, {result.reused} unchanged)"
+
+
+def _annotation(verdict: Verdict, folder: Path) -> str:
+    """The line with which GitHub Actions marks a failure on its file."""
+    file = os.path.relpath(split_entry(folder / verdict.level)[0], os.environ.get("GITHUB_WORKSPACE"))
+    file, title = (
+        re.sub("[%:,]", lambda mark: quote(mark[0]), _printable(text))
+        for text in (Path(file).as_posix(), verdict.level)
+    )
+    return f"::error file={file},title={title}::{_printable(verdict.message).replace('%', '%25')}"
 
 
 def _printable(text: str) -> str:

@@ -9,7 +9,8 @@ import numpy as np
 
 from levelscope.model.finding import FACT, FAULT, UNKNOWN, WARNING, Finding
 from levelscope.model.level import Level
-from levelscope.model.objects import LANDMARK, PATH, Point, type_of, with_path
+from levelscope.model.objects import END, LANDMARK, PATH, Point, type_of, with_path
+from levelscope.model.understanding import Source
 from levelscope.runtime.notes import joined, setting
 from levelscope.runtime.wording import counted, listed, place, readable, tallied
 
@@ -22,6 +23,8 @@ if TYPE_CHECKING:  # A review loads only the lenses for its kind of level.
     from levelscope.lenses.puzzle.design import Mechanics, Trimming
     from levelscope.lenses.puzzle.solving import Solution
 
+_MOVES = {"speed": "runs {} a second", "jump height": "jumps {} ({})", "air jumps": "jumps {} in the air"}
+_MOVES |= {"wall jump": "jumps {} off walls", "dash": "dashes {}", "sprint": "sprints {} a second"}
 _MOST_OF_A_KIND, _MOST_BYPASSES = 3, 12
 _SMALLEST_ROOM, _LARGEST_PICKUP = 1.5, 1.1  # body heights
 _MOST_LOOPS = 8  # More are only the ways round trees and posts.
@@ -52,6 +55,7 @@ def access_findings(found: Access) -> Iterator[Finding]:
         )
         return
     yield from _finishing(found)
+    yield from _learned(level)
     if (count := _count_of_lost(found)) and space.end is None and level.body.physics.jump == "unknown":
         first = (found.doors or found.objects or found.floors)[0]
         jump = setting(jump_height=None, jump_distance=None)
@@ -64,6 +68,18 @@ def access_findings(found: Access) -> Iterator[Finding]:
     elif count and not space.why_unknown:
         yield Finding(FACT, "out of reach", f"Out of reach, perhaps for the same reason: {count}.")
         yield from _out_of_reach(found, found.doors, [], [])
+
+
+def _learned(level: Level) -> Iterator[Finding]:
+    """What trials of the scripts showed of the player and of the end."""
+    facts = [fact for fact in level.understanding.facts if fact.source is Source.TRIAL]
+    body = {fact.subject.removeprefix("the body's "): fact for fact in facts}
+    if moves := [words.format(body[name].says, body[name].evidence) for name, words in _MOVES.items() if name in body]:
+        yield Finding(FACT, "player", f"The player {listed(moves, len(moves))}.")
+    if ends := [fact for fact in facts if fact.says.startswith(END)]:
+        needs, subject = ends[0].says.removeprefix(END), listed([one.subject for one in ends], 3)
+        where = "It ends by itself" if subject == "the level" else f"It ends at {subject}"
+        yield Finding(FACT, "learned", f"{where}{needs}: {ends[0].evidence}.")
 
 
 def _named(found: Access, one: Place) -> str:
@@ -105,7 +121,7 @@ def _finishing(found: Access) -> Iterator[Finding]:
         words = f"The end at {place(end)} cannot be reached."
         if space.why_unknown:
             words = f"Whether the end at {place(end)} can be reached is unknown, as " + space.why_unknown + "."
-        words = joined(" ", (words, found.obstacle, jump.advice(space.body) if jump else ""))
+        words = joined(" ", (words, found.obstacle, jump.advice(level) if jump else ""))
         at = space.gap.near_side if space.gap else end
         yield Finding(UNKNOWN if space.why_unknown else FAULT, "end", words, at, paths, _grounds(level, paths))
 
@@ -189,20 +205,20 @@ def _count_of_lost(found: Access) -> str:
 def _out_of_reach(found: Access, doors: list[Place], objects: list[Place], rooms: list[Place]) -> Iterator[Finding]:
     level = found.space.level
 
-    def describe_doubts(severity: str, kind: str, places: list[Place]) -> Iterator[Finding]:
+    def missed(severity: str, kind: str, places: list[Place]) -> Iterator[Finding]:
         for one in (one for one in places if not one.why_unknown):
             area, paths = f" Its area is {readable(one.area)}." if one.area else "", (one.path,) if one.path else ()
             yield Finding(
                 severity, kind, f"The {_named(found, one)} cannot be reached.{area}", one.at, paths, _grounds(level)
             )
 
-    yield from _few(describe_doubts(FAULT, "door", doors), "{} doors cannot be reached")
-    if len(each := list(describe_doubts(WARNING, "object", objects))) > _MOST_OF_A_KIND:
+    yield from _few(missed(FAULT, "door", doors), "{} doors cannot be reached")
+    if len(each := list(missed(WARNING, "object", objects))) > _MOST_OF_A_KIND:
         names = tallied((type_of(thing.name) for thing in objects if not thing.why_unknown), 4)
         words = f"{len(each):,} objects cannot be reached: {names}. The first is at {place(each[0].at or ())}."
         each = [each[0]._replace(message=words, paths=tuple(path for one in each for path in one.paths))]
     yield from each
-    yield from _few(describe_doubts(WARNING, "floor", rooms), "{} floors cannot be reached")
+    yield from _few(missed(WARNING, "floor", rooms), "{} floors cannot be reached")
     if unsure := [one for one in (*doors, *objects, *rooms) if one.why_unknown]:
         first, more = unsure[0], f" and {len(unsure) - 1:,} more" if len(unsure) > 1 else ""
         words = (
@@ -223,13 +239,13 @@ def _out_of_reach(found: Access, doors: list[Place], objects: list[Place], rooms
 def sight_findings(end: Viewshed | None, landmarks: Sequence[Viewshed]) -> Iterator[Finding]:
     from levelscope.features.viewshed import summary_of
 
-    def describe_doubts(found: Viewshed) -> tuple[str, Point]:
+    def in_words(found: Viewshed) -> tuple[str, Point]:
         return summary_of(found), found.subject.level.shown(found.target.feet[0])
 
     hidden = [one for one in landmarks if not (one.stretches if one.route_length else one.seen.any())]
-    yield from _few((Finding(WARNING, "landmark", *describe_doubts(one)) for one in hidden), "{} landmarks are hidden")
+    yield from _few((Finding(WARNING, "landmark", *in_words(one)) for one in hidden), "{} landmarks are hidden")
     seen = sorted((one for one in landmarks if one not in hidden), key=lambda one: -one.visible_share)
-    yield from (Finding(FACT, "sight", *describe_doubts(one)) for one in [*filter(None, [end]), *seen[:1]])
+    yield from (Finding(FACT, "sight", *in_words(one)) for one in [*filter(None, [end]), *seen[:1]])
 
 
 def layout_findings(found: Layout) -> Iterator[Finding]:

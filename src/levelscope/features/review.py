@@ -1,24 +1,30 @@
 """Review: what is wrong with a level of any kind, and where."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack, cast
 
 from levelscope.examples import example_path
 from levelscope.features.pack import files_of_pack, pack
+from levelscope.features.projects import levels_of
 from levelscope.features.puzzles import GameName, OwnMoves, Seconds, has_own_game
 from levelscope.features.review_sections import SECTIONS, PackSection, PuzzleSection, Section
 from levelscope.features.subject import LevelOptions, Source, Subject, open_subject
 from levelscope.model.finding import FACT, FAULT, SEVERITIES, UNKNOWN, WARNING, Finding
 from levelscope.report.folder import Report, open_report, preview
 from levelscope.runtime.arguments import public
+from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import name_of
+from levelscope.runtime.notes import without
 from levelscope.runtime.options import Command, Line, Out, Workers
-from levelscope.runtime.pool import Jobs
+from levelscope.runtime.pool import Jobs, map_batches
+from levelscope.runtime.progress import task
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import counted
 
+_COLUMNS = "Level", "Finishable", "Findings"
 _SECONDS = 10.0  # for each search
 _TERMINAL_COLOURS = {FAULT: "red", UNKNOWN: "magenta", WARNING: "yellow"}
 
@@ -28,6 +34,8 @@ class Review(Brief):
     """The answer of `review`. The `findings` are what may be wrong, worst first. The `facts` are only what is so.
 
     Each has a `severity`, a `kind`, a `message`, its place `at`, the `paths` of its things in the editor, and `why`.
+    For a project, or a file of several levels, `levels` has each level's `name`, `end_is_reachable` and `review`. The
+    other fields are then those of its main scene, its first map or its whole world, if it has such a level.
     """
 
     name: str
@@ -36,6 +44,7 @@ class Review(Brief):
     notes: list[str]
     sections: list[Section] = field(repr=False)
     report: Path | None = None
+    levels: Sequence["LevelReview"] = ()
 
     @property
     def faults(self) -> list[Finding]:
@@ -51,7 +60,29 @@ class Review(Brief):
         findings, facts = ([one.to_json() for one in some] for some in (self.findings, self.facts))
         details = {key: value for section in self.sections for key, value in section.to_json().items()}
         ending = {"notes": self.notes, "report": self.report and str(self.report)}
+        details |= {"levels": [one.to_json() for one in self.levels]} if self.levels else {}
         return {"findings": findings, "facts": facts} | details | ending
+
+
+class LevelReview(NamedTuple):
+    """One level of a project. `end_is_reachable` is None where that is unknown, or the level has no end."""
+
+    name: str
+    end_is_reachable: bool | None
+    review: Review
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self.review.findings
+
+    @property
+    def verdict(self) -> str:
+        has_no_end = any(fact.kind == "end" for fact in self.review.facts)
+        return {True: "yes", False: "no", None: "no end" if has_no_end else "unknown"}[self.end_is_reachable]
+
+    def to_json(self) -> dict[str, Any]:
+        own = {key: value for key, value in self.review.to_json().items() if key != "report"}
+        return {"name": self.name, "end_is_reachable": self.end_is_reachable} | own
 
 
 @public
@@ -65,7 +96,7 @@ def review(
     jobs: Workers = None,
     **options: Unpack[LevelOptions],
 ) -> Review:
-    """Say what is wrong with a world, a puzzle, a pack of puzzles or a dungeon, and where.
+    """Say what is wrong with a world, a whole project, a puzzle, a pack of puzzles or a dungeon, and where.
 
     Args:
         level: Any level's file or folder, `FILE#ENTRY` or `example:NAME`. From Python, also a level in memory.
@@ -94,10 +125,56 @@ def review(
     elif isinstance(level, str | Path) and (files := files_of_pack(level, game)):
         report, found = open_report(out, files), pack(level, game=game, time_limit=time_limit, jobs=jobs)
         result = _gathered(name_of(example_path(level)), [PackSection(found, time_limit)])
+    elif levels := _levels_meant(level, game, options):
+        report = open_report(out, [file for file, _ in levels])
+        result = _review_project(example_path(cast(str, level)), levels, options, jobs)
     else:
         subject = open_subject(level, options, game=game)
         report, result = open_report(out, subject.files), review_of(subject, jobs, time_limit)
     return replace(result, report=_write_report(report, result)) if report else result
+
+
+def _levels_meant(level: Source, game: GameName, options: LevelOptions) -> list[tuple[Path, str]]:
+    """A start, an end or an area is one level's, so with any of those the path stands for one level."""
+    is_one = game or any(options.get(name) is not None for name in ("start", "end", "area"))
+    if is_one or not isinstance(level, str | Path):
+        return []
+    with suppress(ValueError, OSError):  # It may be no path. If it is one, opening it says best what is wrong.
+        return levels_of(example_path(level))
+    return []
+
+
+def _review_project(path: Path, levels: list[tuple[Path, str]], options: LevelOptions, jobs: Jobs) -> Review:
+    def reviewed(_shared: None, level: tuple[Path, str]) -> LevelReview:
+        from levelscope.features.access import access_of
+
+        file, entry = level
+        name = "#".join(filter(None, (file.relative_to(path).as_posix() if file != path else "", entry)))
+        try:
+            subject = open_subject(f"{file}#{entry}" if entry else file, options)
+            found = review_of(subject, 1)
+            return LevelReview(name, subject.once(access_of).end_is_reachable, found)
+        except InputError as error:
+            why = "It could not be measured: " + without(str(error), f"{file}: ") + "."
+            return LevelReview(name, None, _gathered(name, [Section([Finding(UNKNOWN, "reading", why)])]))
+
+    each = []
+    with task("Reviewing levels", len(levels)) as advance:
+        for one in map_batches(reviewed, None, levels, jobs):
+            each.append(one)
+            advance(1)
+    try:
+        subject = open_subject(path, options)
+        same = (
+            one.review
+            for one in each
+            if one.review.name == subject.level.name or (path.is_dir() and path / one.name in subject.files[:2])
+        )
+        whole = next(same, None) or review_of(subject, jobs)
+    except InputError:  # It has no level of its own, as when its main scene is a menu.
+        found = [own._replace(message=f"{one.name}: " + own.message) for one in each for own in one.findings]
+        whole = _gathered("", [Section(found)])
+    return replace(whole, name=name_of(path), levels=each)
 
 
 def review_of(subject: Subject, jobs: Jobs = None, seconds: float | None = _SECONDS) -> Review:
@@ -116,8 +193,35 @@ def _gathered(name: str, sections: list[Section]) -> Review:
 # The text and the report
 
 
+def _rows(result: Review) -> list[tuple[str, str, str]]:
+    return [(one.name, one.verdict, one.review.headline) for one in result.levels]
+
+
+def _tally(result: Review) -> str:
+    finishable = sum(one.end_is_reachable is True for one in result.levels)
+    return f"{finishable} of {counted(len(result.levels), 'level')} can be finished"
+
+
 def _text(result: Review) -> Iterator[Line]:
-    yield f"{result.name}: {result.headline}"
+    if not result.levels:
+        yield from _level_text(result, result.name)
+        return
+    yield f"{result.name}: {_tally(result)}\n"
+    rows = [_COLUMNS, *_rows(result)]
+    width = max(len(row[0]) for row in rows)
+    yield from (f"  {name:{width}}  {verdict:{len(_COLUMNS[1])}}  {headline}" for name, verdict, headline in rows)
+    for one in (one for one in result.levels if one.findings):
+        yield ""
+        yield from _level_text(replace(one.review, facts=[]), one.name)
+    if learned := dict.fromkeys(
+        fact.message for one in result.levels for fact in one.review.facts if fact.kind == "player"
+    ):
+        yield "\nLearned from its scripts"
+        yield from ("  " + message for message in learned)
+
+
+def _level_text(result: Review, name: str) -> Iterator[Line]:
+    yield f"{name}: {result.headline}"
     for number, finding in enumerate(result.findings, 1):
         severity = (finding.severity.capitalize(), _TERMINAL_COLOURS[finding.severity])
         yield [(f"{number:3}. ", None), severity, (". " + finding.message, None)]
@@ -130,24 +234,36 @@ def _text(result: Review) -> Iterator[Line]:
         yield from ("  " + fact.message for fact in result.facts)
 
 
-def _write_report(report: Report, result: Review) -> Path:
+def _show_findings(report: Report, result: Review, picture: str) -> None:
     findings = [(str(number), finding) for number, finding in enumerate(result.findings, 1)]
     facts = [(chr(ord("a") + number), fact) for number, fact in enumerate(result.facts)]
-    report.json("result.json", result.to_json())
-    report.heading(result.headline.capitalize())
     if findings:
         rows = [(label, one.severity.capitalize(), one.message, one.why) for label, one in findings]
         report.table(rows, ["Label", "Severity", "Finding", "Why we think so"])
     for section in result.sections:
-        section.show_map(report, [*facts, *findings])
+        section.show_map(report, [*facts, *findings], picture)
     if facts:
         report.heading("Facts")
         report.table([(label if one.at else "", one.message) for label, one in facts], ["Label", "Fact"])
     report.notes(result.notes)
+
+
+def _write_report(report: Report, result: Review) -> Path:
+    report.json("result.json", result.to_json())
+    report.heading((_tally(result) if result.levels else result.headline).capitalize())
     settings: dict[str, Any] = {}
-    for section in result.sections:
-        section.show_detail(report)
-        settings |= section.settings
+    if result.levels:
+        report.table(_rows(result), _COLUMNS)
+        for number, one in enumerate(result.levels, 1):
+            report.heading(f"{one.name}: {one.review.headline}")
+            _show_findings(
+                report, one.review, "review.png" if one.review.sections is result.sections else f"level-{number}.png"
+            )
+    else:
+        _show_findings(report, result, "review.png")
+        for section in result.sections:
+            section.show_detail(report)
+            settings |= section.settings
     return report.finish("review", f"A review of {result.name}", settings)
 
 

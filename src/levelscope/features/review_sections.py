@@ -48,8 +48,8 @@ class Section:
         """The text that follows the findings."""
         return ()
 
-    def show_map(self, report: Report, labelled: Labelled) -> None:
-        """Add the picture that stands under the table of findings."""
+    def show_map(self, report: Report, labelled: Labelled, name: str) -> None:
+        """Add the picture that stands under the table of findings, as the file `name`."""
 
     def show_detail(self, report: Report) -> None:
         """Add what follows the facts and the notes."""
@@ -60,7 +60,7 @@ class PackSection(Section):
         super().__init__(list(findings.pack_findings(pack)), pack.notes, time_limit=seconds)
         self._pack = pack
 
-    def show_map(self, report: Report, labelled: Labelled) -> None:
+    def show_map(self, report: Report, labelled: Labelled, name: str) -> None:
         show_pack(report, self._pack)
 
 
@@ -90,7 +90,7 @@ class _WalkingSection(Section):
         said = {finding.message for finding in found}
         super().__init__(found, [note for note in space.notes if note not in said], body=level.body.to_json())
 
-    def show_map(self, report: Report, labelled: Labelled) -> None:
+    def show_map(self, report: Report, labelled: Labelled, name: str) -> None:
         from levelscope.report import maps
         from levelscope.report.figures import png, styled
         from levelscope.space.storeys import framed, storeys_of
@@ -102,6 +102,8 @@ class _WalkingSection(Section):
         end = space.position(space.walk_end) if space.is_finished else space.level.end
         storeys = storeys_of(space, access.states >= 0 if subject.level.axes.tile or not space.is_finished else None)
         places = [*space.bounds, *(at for _, at, _ in badges), *([end] if end else [])]
+        blamed = {path for _, one in labelled for path in one.paths}
+        places += [thing.high for thing in subject.level.objects if thing.path in blamed]
         storeys = framed(storeys, places, 2 * space.body.height + space.body.jump_height)
         with styled():
             figure, panels = maps.map_panels(storeys[0].plan, len(storeys))
@@ -120,7 +122,7 @@ class _WalkingSection(Section):
             caption = (
                 "Discs are findings and facts, and small numbers are the route's steps. S is the start and E the end."
             )
-            report.picture("review.png", png(figure), caption)
+            report.picture(name, png(figure), caption)
 
     def show_detail(self, report: Report) -> None:
         from levelscope.features.access import show_route
@@ -156,7 +158,7 @@ class _SettlementSection(Section):
 
         return building_lines(self._settlement)
 
-    def show_map(self, report: Report, labelled: Labelled) -> None:
+    def show_map(self, report: Report, labelled: Labelled, name: str) -> None:
         from levelscope.features.settlement import show_settlement
 
         show_settlement(report, self._settlement, self._space)
@@ -212,14 +214,14 @@ class PuzzleSection(Section):
             notes.append("Which of its tiles can go is unknown, as it takes too long to solve.")
         super().__init__(list(findings.puzzle_findings(mechanics, self._trimming)), notes, time_limit=seconds)
 
-    def show_map(self, report: Report, labelled: Labelled) -> None:
+    def show_map(self, report: Report, labelled: Labelled, name: str) -> None:
         from levelscope.report.puzzle_pictures import level_png
 
         marks = dict.fromkeys(self._trimming.together if self._trimming else (), Mark("-", "plain"))
         marks |= {(int(one.at[0]), int(one.at[1])): Mark(text, "longer") for text, one in labelled if one.at}
         key = [(Mark("-", "plain"), "can go")] if marks else []
         picture = level_png(self._puzzle, self._solution.summary(), marks, key)
-        report.picture("review.png", picture, "The level as it begins.")
+        report.picture(name, picture, "The level as it begins.")
 
     def show_detail(self, report: Report) -> None:
         if self._solution.is_solvable:

@@ -15,7 +15,7 @@ from levelscope.formats.readers.scene import Scene
 from levelscope.formats.reading import BlockOverrides, ReadOptions, read_overrides, with_floor
 from levelscope.formats.references import project_of
 from levelscope.formats.registry import FORMATS, Format, KindOfLevel, ending_of, format_by_name, formats_by_content
-from levelscope.formats.settings.markup import WHOLE_WORLD, Markup, marked_up, ordered_area, side_file_of
+from levelscope.formats.settings.markup import PROJECT_FILE, WHOLE_WORLD, Markup, marked_up, ordered_area, side_file_of
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.registry import GAMES, as_game, format_of, not_a_puzzle, read_puzzle
 from levelscope.model.body import Body
@@ -24,7 +24,7 @@ from levelscope.model.level import Level
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming, unknown
-from levelscope.runtime.files import PathLike, name_of
+from levelscope.runtime.files import PathLike, is_permitted, name_of
 from levelscope.runtime.notes import setting
 from levelscope.runtime.options import AREA, POINT, PYTHON_ONLY, Length, Option
 from levelscope.runtime.pool import Jobs, map_batches
@@ -79,6 +79,10 @@ class BodyOptions(ReadingOptions, total=False):
         speed: How far the body walks in a second. The usual one is 3.5.
         jump_height: How high the body jumps. Unless its game says, it does not.
         jump_distance: The widest gap that the body jumps on the level, from edge to edge.
+        air_jumps: How many more times the body can jump before it lands.
+        wall_jump: How high the body jumps off a wall, in a level that is seen from the side.
+        dash: How much farther a dash in the air carries the body.
+        sprint: How far the body sprints in a second.
     """
 
     start: Annotated[Sequence[float] | None, Option(metavar=POINT)]
@@ -92,6 +96,10 @@ class BodyOptions(ReadingOptions, total=False):
     speed: Length
     jump_height: Length
     jump_distance: Length
+    air_jumps: int | None
+    wall_jump: Length
+    dash: Length
+    sprint: Length
 
 
 class LevelOptions(BodyOptions, total=False):
@@ -107,7 +115,8 @@ class LevelOptions(BodyOptions, total=False):
 
 
 _BODY_FIELDS = {"height": "height", "body_radius": "radius", "climb": "step"} | {
-    name: name for name in ("drop", "slope", "speed", "jump_height", "jump_distance")
+    name: name
+    for name in ("drop", "slope", "speed", "jump_height", "jump_distance", "air_jumps", "wall_jump", "dash", "sprint")
 }
 
 
@@ -314,7 +323,7 @@ def _spot(given: Any) -> tuple[float, ...]:
 
 
 def _markup(path: Path | None, entry: str | int | None, options: Mapping[str, Any]) -> Markup:
-    """What the side file says, with the options over it."""
+    """What the project's settings say, with the side file over that and the options over both."""
     body = options.get("body", {})
     body = dict(body.sizes() if isinstance(body, Body) else body)
     body |= {name: options[option] for option, name in _BODY_FIELDS.items() if option in options}
@@ -338,15 +347,25 @@ def _markup(path: Path | None, entry: str | int | None, options: Mapping[str, An
                 f"{side_file}: it is a link to a file outside the level's project; name it with "
                 + setting(side_file=None)
             )
-    if not side_file:
-        return given
-    from levelscope.formats.settings.side_file import read_side_file  # Pydantic is slow to load.
+    stated = Markup()
+    if side_file:
+        from levelscope.formats.settings.side_file import read_side_file  # Pydantic is slow to load.
 
-    stated = read_side_file(Path(side_file))
+        stated = read_side_file(Path(side_file))
     if stated.levels and path:
         with naming(path):
             stated = stated.for_level(level_name(path, entry), [*entries_of(path), WHOLE_WORLD])
-    return stated.overlaid(given)
+    if path and is_permitted(shared := project_file_of(path)) and shared.is_file():
+        from levelscope.formats.settings.side_file import read_project_file
+
+        with naming(path):
+            names = [path.stem, level_name(path, entry)]
+        stated = read_project_file(shared, names).overlaid(stated)
+    return stated.overlaid(given) if stated.files else given
+
+
+def project_file_of(level: Path) -> Path:
+    return project_of(level.resolve() if level.is_dir() else level.resolve().parent) / PROJECT_FILE
 
 
 def _read_options(markup: Markup, options: Mapping[str, Any]) -> ReadOptions:

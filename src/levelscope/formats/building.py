@@ -1,5 +1,6 @@
 """Builds a Level from a tree of nodes: it runs the Understand step over them, and then gathers objects and solids."""
 
+import math
 from collections import Counter
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from levelscope.formats.nodes import Node
 from levelscope.formats.readers.extrude import WALL_COLOUR
 from levelscope.formats.registry import Format
 from levelscope.formats.settings.markup import TRAITS, Markup
+from levelscope.formats.understand.behaviours import settle_behaviours
 from levelscope.formats.understand.ledger import Ledger
 from levelscope.formats.understand.structure import Structure
 from levelscope.formats.understand.vocabulary import MARKS, PICKUPS, SECRETS, has_word
@@ -21,6 +23,7 @@ from levelscope.model.objects import DOOR, END, START, LevelObject, Point, is_ro
 from levelscope.model.props import MAX_COORDINATE
 from levelscope.model.shapes import terrain
 from levelscope.model.understanding import Dangling, Source
+from levelscope.model.workings import Workings
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.wording import one_line
@@ -60,6 +63,7 @@ def build_level(
 
     for node in roots:
         _apply_statements(node, ledger, root)
+    settle_behaviours(root, ledger)
     structure.find_helpers(root)
     skipped = _leave_out_ignored(root)
     structure.find_colliders(root)
@@ -79,11 +83,18 @@ def build_level(
         regions=tuple(builder.regions),
         doors=tuple(builder.doors),
         start=builder.place_of(START),
-        end=builder.place_of(END),
+        end=_last_needed(workings, builder.place_of(START)) or builder.place_of(END),
         understanding=ledger.understanding(),
         details=details | {"skipped": skipped, "guesses": dict(ledger.guesses)},
         remarks=(*unused, *ledger.note()),
     )
+
+
+def _last_needed(workings: Workings, start: Point | None) -> Point | None:
+    """Where a level that ends by itself is drawn as ending: at the farthest of the things that it needs."""
+    items = {item for one in workings.triggers if one.ends and one.is_automatic for item in one.needs}
+    places = [one.at for one in workings.triggers if items.intersection(one.gives)]
+    return max(places, key=lambda place: math.dist(place, start or place), default=None)
 
 
 def _is_said_solid(node: Node) -> bool:
@@ -103,6 +114,7 @@ def _place(node: Node, scale: float | None, up: str | None) -> None:
         return points if scale is None else points * scale
 
     node.position, node.path = placed(node.position), None if node.path is None else placed(node.path)
+    node.sends_to = None if node.sends_to is None else placed(node.sends_to)
     node.triangles = None if node.triangles is None or not len(node.triangles) else placed(node.triangles)
     node.collider = None if node.collider is None or not len(node.collider) else placed(node.collider)
     node.surfaces = tuple(surface.moved(placed) for surface in node.surfaces)
@@ -114,7 +126,7 @@ def _apply_statements(node: Node, ledger: Ledger, parent: Node) -> None:
     node.editor_path = one_line(node.editor_path) or "/".join(filter(None, (parent.editor_path, node.name)))
     given_tags, given_traits = markup.tags_of(node.name, node.kind), markup.traits_of(node.name, node.kind)
     for says in (*given_tags, *sorted(given_traits)) if node.name else ():
-        ledger.state(node, says, Source.SIDE_FILE)
+        ledger.state(node, says, markup.source_for(node.name, node.kind))
     for tag in filter(is_role, node.tags):
         ledger.state(node, plain_tag(tag), Source.FILE, "a tag")
     if "ground" in node.traits:  # A map's reader has settled its layers already.

@@ -11,10 +11,41 @@ from levelscope.formats.settings.markup import TRAITS
 from levelscope.model.appearance import Surface
 from levelscope.model.mesh import bounds_of
 from levelscope.model.objects import DOOR, is_role, plain_tag, squashed
+from levelscope.model.understanding import Source
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 
 _TAG_KEYS = {"tag", "tags", "type", "class", "levelscope"}
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """What a thing does when it is touched, as a side file states or a trial showed. Lengths are in level units.
+
+    Attributes:
+        role: "end", "deadly", "harm", "pickup", "switch", "spring", "teleport", "creature", or nothing. A "way out"
+            leads to a menu, so it is the end only of a level that has no other. A "way back" is never one.
+        evidence: A few words, with a script's name and line.
+        needs: The items that a player must hold. One that is named twice is needed twice.
+        removes: The solids that it takes out of the way.
+        bounce: How high it throws the player.
+        is_pressed: A player must also press a key.
+        may_throw: It moves the player, or brings a solid, in a way that was not measured.
+        is_sure: None of this hangs on something that is not modelled.
+    """
+
+    role: str
+    evidence: str = ""
+    source: Source = Source.TRIAL
+    needs: tuple[str, ...] = ()
+    uses_up: bool = False
+    gives: tuple[str, ...] = ()
+    removes: tuple[Any, ...] = ()
+    bounce: float = 0.0
+    sends_to: Any = None
+    is_pressed: bool = False
+    may_throw: bool = False
+    is_sure: bool = True
 
 
 @dataclass(eq=False)
@@ -47,6 +78,8 @@ class Node:
     carries: Literal["", "air", "anywhere"] = ""  # Where that may also take a player who touches it.
     is_missing: bool = False  # It stands for a part of the level that could not be read.
     bars_from: Array | None = None  # For a one-way wall, the direction of its solid side.
+    behaviour: Behaviour | None = None
+    sends_to: Array | None = None  # Where its behaviour puts the player's feet.
     use: str = ""  # As for a LevelObject.
     surfaces: tuple[Surface, ...] = ()  # Its triangles with their materials, if those were asked for.
 
@@ -58,6 +91,14 @@ class Node:
     def is_leaf(self) -> bool:
         """Whether nothing is drawn under it."""
         return not any(child.bounds is not None for child in self.children)
+
+    @property
+    def behaviours(self) -> list[Behaviour]:
+        """Its own, or that of the one area that it holds."""
+        found = [one.behaviour for one in (self, *self.children) if one.behaviour and one.behaviour.role]
+        return (
+            found[:1] if self.behaviour or (len(found) == 1 and sum(one.is_body for one in self.children) == 1) else []
+        )
 
     @property
     def labels(self) -> list[str]:

@@ -34,6 +34,7 @@ class Format:
         body: The usual player, in those units.
         has_players: Whether its files hold the player and the exit, under names such as Player and Flag.
         joins_entries: Whether a file without an entry is read as all its levels together, and not as the first.
+        levels_in: For an engine, gives the files in a project's folder that are levels, and not menus or parts.
     """
 
     name: str
@@ -48,6 +49,7 @@ class Format:
     body: Body = field(default_factory=Body)
     has_players: bool = False
     joins_entries: bool = False
+    levels_in: Callable[[Path], list[Path]] | None = None
 
     def holds(self, path: Path) -> bool:
         try:

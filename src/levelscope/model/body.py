@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass, field, fields, replace
-from typing import Literal
+from typing import Any, Literal
 
 from levelscope.runtime.arguments import public
-from levelscope.runtime.errors import require_range
+from levelscope.runtime.errors import InputError, require_range
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,14 @@ class Body:
         speed: How far it walks in a second.
         jump_height: How high it jumps. By default it does not.
         jump_distance: The widest gap that it clears on the level, from edge to edge.
+        air_jumps: How many more times it can jump before it lands.
+        air_jump_height: How much higher each of those takes it. By default that is its jump height.
+        wall_jump: How high it jumps off a wall, in a level that is seen from the side.
+        wall_jump_reach: The widest shaft that it climbs so, apart from its own width. By default that is half its
+            jump distance. With `inf`, it climbs a single wall.
+        dash: How much farther a dash in the air carries it.
+        sprint: How far it sprints in a second. Its jumps then go that much farther.
+        coyote_distance: How far past a ledge it can still jump.
         physics: The rules of its game, which each format sets.
 
     Raises:
@@ -60,6 +68,13 @@ class Body:
     jump_height: float = 0.0
     jump_distance: float = 0.0
     physics: Physics = field(default=Physics(), compare=False, repr=False)
+    air_jumps: int = field(default=0, repr=False)
+    air_jump_height: float = field(default=0.0, repr=False)
+    wall_jump: float = field(default=0.0, repr=False)
+    wall_jump_reach: float = field(default=0.0, repr=False)
+    dash: float = field(default=0.0, repr=False)
+    sprint: float = field(default=0.0, repr=False)
+    coyote_distance: float = field(default=0.0, repr=False)
 
     def __post_init__(self) -> None:
         require_range("the body's height", self.height, 0.001, 10_000)
@@ -70,10 +85,17 @@ class Body:
         require_range("the body's speed", self.speed, 0.001, 1_000_000)
         require_range("the body's jump height", self.jump_height, 0, 100_000)
         require_range("the body's jump distance", self.jump_distance, 0, 100_000)
+        if self.air_jumps not in range(101):
+            raise InputError(f"the body's air jumps must be a whole number from 0 to 100, not {self.air_jumps:g}")
+        require_range("the body's wall jump reach", self.wall_jump_reach, 0)
+        for name in ("air_jump_height", "wall_jump", "dash", "sprint", "coyote_distance"):
+            require_range(f"the body's {name.replace('_', ' ')}", getattr(self, name), 0, 1_000_000)
 
     def changed(self, **changes: float | None) -> "Body":
         """The body with those of the changes that are not None."""
-        given = {name: float(value) for name, value in changes.items() if value is not None}
+        given: dict[str, Any] = {name: float(value) for name, value in changes.items() if value is not None}
+        if given.get("air_jumps", 0.0).is_integer():
+            given["air_jumps"] = int(given.get("air_jumps", self.air_jumps))
         physics = self.physics
         if physics.jump == "unknown" and given.keys() & {"jump_height", "jump_distance"}:
             physics = replace(physics, jump="stated")
@@ -92,6 +114,21 @@ class Body:
     @property
     def jumps(self) -> bool:
         return self.jump_height > 0 or self.jump_distance > 0
+
+    @property
+    def highest_jump(self) -> float:
+        """With all its jumps in the air."""
+        return self.jump_height + self.air_jumps * (self.air_jump_height or self.jump_height)
+
+    def with_one_jump(self, height: float) -> "Body":
+        """As a wall or a spring throws it: to another height, under the same gravity and at the same speed."""
+        width = 2 * self.overhang[0]
+        distance = (
+            max(self.jump_distance - width, 0) * math.sqrt(height / self.jump_height) if self.jump_height else height
+        )
+        return replace(
+            self, jump_height=height, jump_distance=width + distance, air_jumps=0, sprint=0, coyote_distance=0
+        )
 
     @property
     def is_box(self) -> bool:

@@ -20,12 +20,15 @@ class Source(IntEnum):
 
     OPTIONS = 0
     SIDE_FILE = 1
-    FILE = 2
-    GUESS = 3
+    PROJECT = 2
+    FILE = 3
+    TRIAL = 4
+    GUESS = 5
 
     @property
     def words(self) -> str:
-        return ("the options", "the side file", "the level's file", "a guess")[self]
+        settings = "the options", "the side file", "the project's settings"
+        return (*settings, "the level's file", "a trial of its scripts", "a guess")[self]
 
 
 class Fact(NamedTuple):
@@ -40,7 +43,8 @@ class Fact(NamedTuple):
     def origin(self) -> str:
         if self.source is Source.GUESS:
             return f"guessed from {self.evidence}"
-        return f"stated by {self.source.words}" + (f": {self.evidence}" if self.evidence else "")
+        verb = "learned from" if self.source is Source.TRIAL else "stated by"
+        return f"{verb} {self.source.words}" + (f": {self.evidence}" if self.evidence else "")
 
     def to_json(self) -> dict[str, str]:
         return self._asdict() | {"source": self.source.name.lower().replace("_", " ")}

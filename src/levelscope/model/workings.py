@@ -13,7 +13,7 @@ from levelscope.runtime.arrays import Array
 MAX_STOPS = 62  # A set of one mover's stops is the bits of a number.
 
 Afterward: TypeAlias = Literal["stays", "returns", "keeps moving"]
-VolumeKind: TypeAlias = Literal["water", "ladder", "one_way", "harm"]
+VolumeKind: TypeAlias = Literal["water", "ladder", "one_way", "harm", "deadly"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +71,7 @@ class Trigger:
         sends_to: Where it sends the player.
         is_forced: Whether it sends a player who only wants to pass.
         launch: How it throws the player.
+        bounce: For a spring, how high it throws a player, who steers as in a jump.
         bars_from: For a one-way wall, the direction of the side from which its zone cannot be entered.
         path: Where its editor lists it.
     """
@@ -95,6 +96,7 @@ class Trigger:
     is_forced: bool = False
     ends: bool = False
     launch: Launch | None = None
+    bounce: float = 0.0
     bars_from: Point | None = None
     path: str = ""
 
@@ -104,7 +106,10 @@ class Trigger:
 
 
 class Volume(NamedTuple):
-    """A body swims in water, climbs a ladder, stands on a one-way platform from above, and is hurt in harm."""
+    """A body swims in water, climbs a ladder, stands on a one-way platform from above, and is hurt in harm.
+
+    No body jumps off what is deadly, or is stuck beside it. Unless it can be dodged, it is a solid of the level too.
+    """
 
     kind: VolumeKind
     triangles: Array

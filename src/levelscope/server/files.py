@@ -82,7 +82,7 @@ def _own_levels(tab: Tab) -> Iterator[dict[str, str]]:
 
 @remote()
 def gallery(tab: Tab) -> dict[str, Any]:
-    shipped = [{"name": PREFIX + name, "kind": kind_of(path)} for name, path in examples().items()]
+    shipped = [{"name": PREFIX + name, "kind": kind_of(path)} for name, path in examples().items() if path.is_file()]
     own = list(islice(_own_levels(tab), MAX_LISTED + 1))
     return {
         "folder": str(tab.workspace.root),

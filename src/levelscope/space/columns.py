@@ -22,6 +22,7 @@ THIN = 1 << 13  # It has no thickness, so it is no ceiling and no wall.
 RIDE = 1 << 14  # It is the top of a mover at one of its stops.
 HARM = 1 << 15
 CATCH = HOLD | BACK  # A place in mid-air where a body touches a zone. It only falls on from there.
+AT_WALL = HOLD | CAVE  # A place beside a wall that a body gets up by jumping off it.
 _HATCH, _NATURAL = 1 << 16, 1 << 17
 _JUMP, _HEIGHT = MINECRAFT_PLAYER.step, MINECRAFT_PLAYER.height
 _SWITCH = re.compile(

@@ -13,6 +13,7 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space import marks as marking
 from levelscope.space.columns import (
+    AT_WALL,
     CATCH,
     HARM,
     HOLD,
@@ -29,6 +30,7 @@ from levelscope.space.columns import (
 from levelscope.space.marks import Marks, MarkSets
 from levelscope.space.raster import Frame, Reach, whole
 from levelscope.space.surface import NOWHERE, RUNG, WAY_X, WAY_Z, Surface
+from levelscope.space.walls import wall_holds
 
 _DRAUGHT = 0.3  # How far under the surface a swimmer's feet are, in body heights.
 _HANDLED = ("take", "press", "open", "finish")  # A player reaches for these, and jumps to if need be.
@@ -57,7 +59,8 @@ def first_stops(movers: Sequence[Mover]) -> list[int]:
 
 def fit(level: Level, frame: Frame, solid: Columns) -> Fittings:
     workings, body = level.workings, level.body
-    if not (workings.has_logic or workings.volumes):
+    climbs_walls = body.wall_jump > 0 and level.axes.is_side
+    if not (workings.has_logic or workings.volumes or climbs_walls):
         return Fittings(marking.no_marks())
     movers = mover_spans(level, frame, body.half_sizes)
     standable = np.array([mover.standable for mover in workings.movers for _ in mover.stops], np.bool_)
@@ -80,6 +83,8 @@ def fit(level: Level, frame: Frame, solid: Columns) -> Fittings:
         (*_rungs(ladders, spacing), HOLD),
         (*(_depths(water, solid, frame, body.step) if body.is_box else _rungs(water, spacing)), HOLD | SWIM),
     ]
+    if climbs_walls:
+        added.append((*wall_holds(solid, volumes("deadly", (grasp, grasp)), frame, body, spacing), AT_WALL))
     column, heights = (np.concatenate([some[field] for some in added]) for field in (0, 1))
     flags = np.concatenate([np.full(len(columns), flag, np.uint16) for columns, _, flag in added])
     marks = _marks(frame, marking.new_mark_sets(), (movers, marking.IN_THE_WAY), (zones, marking.TOUCHED))
@@ -150,13 +155,15 @@ def _zone_spans(level: Level, frame: Frame, solid: Columns) -> tuple[PartSpans, 
             by_reach.setdefault(reach_of(trigger), {})[number] = trigger.zone
     found = [solid_spans(zones, level, frame, reach) for reach, zones in by_reach.items()]
     spans = PartSpans(*(np.concatenate(field) for field in zip(*found, strict=True)))
-    is_sought = np.array([one.action in _HANDLED or one.launch is not None for one in triggers], np.bool_)[spans.part]
+    is_sought = np.array(
+        [one.action in _HANDLED or one.launch is not None or one.bounce > 0 for one in triggers], np.bool_
+    )[spans.part]
     counts_in_flight = np.array([_counts_in_flight(one) for one in triggers], np.bool_)[spans.part]
     under = span_over(solid, spans.column, spans.low + marking.CONTACT) - 1
     has_floor = under >= solid.first[spans.column]
     floors = np.where(has_floor, solid.high[under], -np.inf)
     is_on_ground = has_floor & (solid.flags[under] & WALKABLE != 0)
-    is_on_ground &= spans.low - floors <= body.height + np.where(is_sought, body.jump_height, 0)
+    is_on_ground &= spans.low - floors <= body.height + np.where(is_sought, body.highest_jump, 0)
     low = np.where(is_on_ground, np.minimum(spans.low, floors + 0.9 * body.height), spans.low)
     feet = np.maximum(spans.low - 0.95 * body.height, floors + 4 * marking.CONTACT)
     counts_in_flight &= ~is_on_ground & (feet < spans.high)
@@ -170,7 +177,9 @@ def _is_roomy(zone: Array, level: Level) -> bool:
 
 def _counts_in_flight(trigger: Trigger) -> bool:
     """Whether it matters that a body touches it on a flight that lands nowhere."""
-    return not trigger.is_tripwire and (trigger.is_forced or trigger.ends or trigger.action == "take")
+    return not trigger.is_tripwire and (
+        trigger.is_forced or trigger.ends or trigger.bounce > 0 or trigger.action == "take"
+    )
 
 
 def _depths(water: PartSpans, solid: Columns, frame: Frame, step: float) -> tuple[Array, Array]:

@@ -120,8 +120,8 @@ def is_in_mid_air(surface: Surface, nodes: Array) -> Array:
 def without_holds_in_the_air(surface: Surface, moves: Moves, body: Body) -> Moves:
     """A body that touches a zone in mid-air can only fall on, and it gets up to one only as high as it jumps."""
     rises = surface.y[moves.targets] - surface.y[moves.sources]
-    is_falling = (rises <= 0) & (moves.kinds != LEAP)
-    is_too_high = (moves.kinds == CLIMB) & (rises > max(body.jump_height, body.step))
+    is_falling = ((rises <= 0) & (moves.kinds != LEAP)) | (moves.kinds == LAUNCH)
+    is_too_high = (moves.kinds == CLIMB) & (rises > max(body.highest_jump, body.step))
     is_false = (is_in_mid_air(surface, moves.sources) & ~is_falling) | (
         is_in_mid_air(surface, moves.targets) & is_too_high
     )

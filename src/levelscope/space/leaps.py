@@ -27,11 +27,12 @@ _NO_LEDGE, _SLOPE, _STAIR, _LEDGE = range(4)
 
 
 class _Flight(NamedTuple):
-    """The feet are `apex - sink * (clock - rising) ** 2` over the take-off. Lengths are in the level's units."""
+    """The feet are `apex - sink * (clock - rising) ** 2` over the take-off, or on the way up with `lift` for `sink`."""
 
     apex: float
     rising: float
     sink: float
+    lift: float
     height: float  # of the body
     step: float
     rim: int  # The cells between the outermost nodes and the edge.
@@ -75,16 +76,37 @@ def arc_of(body: Body, cell: float) -> Arc | None:
     return Arc(distance, apex, rising, apex / (distance - rising) ** 2)
 
 
+def arcs_of(body: Body, cell: float) -> list[Arc]:
+    """Its plain jump, and the highest and the longest that its other moves make of that, each as one arc."""
+    if (plain := arc_of(body, cell)) is None or not plain.rising:
+        return [plain] if plain else []
+    haste = max(body.sprint / body.speed, 1)
+    apex, rising, sink, more = plain.apex, haste * plain.rising, plain.sink / haste**2, body.air_jumps
+    gain = body.air_jump_height or apex
+    again, late = math.sqrt(gain / sink), haste * body.coyote_distance
+    shapes = [(apex, rising), (apex, rising + body.dash), (apex - sink * late**2, late + rising + body.dash)]
+    if more:  # The next jump comes at the top of the last, or as that falls back to where it began.
+        shapes += [
+            (apex + more * gain, rising + more * again + body.dash),
+            (gain, 2 * rising + (2 * more - 1) * again + body.dash),
+        ]
+    return [Arc(run + math.sqrt(top / sink), top, run, sink) for top, run in dict.fromkeys(shapes) if top > body.step]
+
+
 def find_leaps(surface: Surface, columns: Columns, marks: Marks, body: Body, sources: Array | None = None) -> Array:
     """The [n, from, to or marks] of the leaps between patches. `sources` are the nodes to try, if not all."""
-    cell, is_box = surface.frame.cell, body.is_box
-    if (arc := arc_of(body, cell)) is None:
-        return np.empty((0, 3), np.int32)
-    distance, apex, rising, sink = arc
+    found = [_leaps_along(arc, surface, columns, marks, body, sources) for arc in arcs_of(body, surface.frame.cell)]
+    return found[0] if len(found) == 1 else np.concatenate([np.empty((0, 3), np.int32), *found])
+
+
+def _leaps_along(
+    arc: Arc, surface: Surface, columns: Columns, marks: Marks, body: Body, sources: Array | None
+) -> Array:
+    cell, is_box, (distance, apex, rising, sink) = surface.frame.cell, body.is_box, arc
     radius = body.radius / cell
     rim, aside = (0, 0) if is_box else (math.ceil(radius - 1 - _SLACK), max(math.floor(radius - 1), 0))
-    step = grid_step(body, cell)
-    flight = _Flight(apex, rising, sink, body.height - _SLACK, step, max(rim, 0), aside, max(round(radius), 1))
+    step, lift = grid_step(body, cell), apex / rising**2 if rising else sink
+    flight = _Flight(apex, rising, sink, lift, body.height - _SLACK, step, max(rim, 0), aside, max(round(radius), 1))
     into_the_deep = rising + math.sqrt((apex + float(np.ptp(surface.y))) / sink)
     length = min(
         math.ceil(max(into_the_deep, _SLIDE * body.height * is_box) / cell) + 4,
@@ -223,8 +245,8 @@ def _fly_on(
     if low > min(high, apex) + _SLACK:
         return clock, apex, -math.inf
     if clock < flight.rising:
-        clock = max(clock, flight.rising - math.sqrt(max(apex - low, 0.0) / flight.sink))
-    feet = apex - flight.sink * (clock - flight.rising) ** 2
+        clock = max(clock, flight.rising - math.sqrt(max(apex - low, 0.0) / flight.lift))
+    feet = apex - (flight.lift if clock < flight.rising else flight.sink) * (clock - flight.rising) ** 2
     if feet > high:  # It hits its head, or jumps less high, and rises no more.
         least = min(_least_apex(flight, clock, high - take_off), apex - take_off) if flight.rising else high - take_off
         clock = max(clock, flight.rising + math.sqrt(max(take_off + least - high, 0.0) / flight.sink))

@@ -21,6 +21,7 @@ from levelscope.runtime.progress import task
 from levelscope.runtime.wording import readable
 from levelscope.space import jumps as movement
 from levelscope.space.columns import (
+    AT_WALL,
     BACK,
     CATCH,
     CAVE,
@@ -33,7 +34,7 @@ from levelscope.space.columns import (
     joined,
     mesh_columns,
 )
-from levelscope.space.fittings import Fittings, fit, rides_on
+from levelscope.space.fittings import Fittings, fit, rides_on, solid_spans
 from levelscope.space.framing import walk_frame
 from levelscope.space.graph import terms_of
 from levelscope.space.jumps import Jumps, Moves
@@ -43,7 +44,14 @@ from levelscope.space.raster import Frame
 from levelscope.space.routes import LENGTH, Router, X, Z, centre, new_router, route_between
 from levelscope.space.sight import Occluders, can_see, is_solid_at, occluders_of
 from levelscope.space.surface import NOWHERE, Surface, find_surface
-from levelscope.space.triggers import nodes_under, nodes_within, uses_of, with_teleports, without_barred_moves
+from levelscope.space.triggers import (
+    moves_touching,
+    nodes_under,
+    nodes_within,
+    uses_of,
+    with_teleports,
+    without_barred_moves,
+)
 from levelscope.space.voxels import play_bounds
 
 _STRIP = 32
@@ -145,7 +153,7 @@ class NavGrid:
         leaps = movement.thinned(
             surface, movement.survived(surface, self._leaps if leaps is None else leaps, drop), side
         )
-        some = [movement.survived(surface, ground, drop), leaps, self._links]
+        some = [movement.survived(surface, ground, drop), leaps, self._links, *self._bounces]
         if self.fittings.tops:
             some = [self._without_sinking(one) for one in some]
             rows, movers = rides_on(self.level, surface, self.solid(), self.fittings.tops)
@@ -173,8 +181,35 @@ class NavGrid:
         if not (body.jumps or self.body.is_box):
             return movement.moves_of(self.surface, self.falls[:0], movement.LEAP)
         columns, marks = self.fittings.applied(self.solid()), self.fittings.marks
-        rows = find_leaps(self.surface, columns, marks, body, sources)
-        return movement.moves_of(self.surface, rows, movement.LEAP)
+        surface, rows = self.surface, []
+        if body.wall_jump:
+            sources = np.flatnonzero(surface.patch != NOWHERE) if sources is None else sources
+            is_at_wall = surface.flags[sources] & AT_WALL == AT_WALL
+            rows.append(find_leaps(surface, columns, marks, body.with_one_jump(body.wall_jump), sources[is_at_wall]))
+            is_under = np.isin(surface.cells[sources, 0], surface.cells[sources[is_at_wall], 0]) & ~is_at_wall
+            rows.append(find_leaps(_as_ledges(surface), columns, marks, body, sources[is_under]))
+            sources = sources[~is_at_wall & ~is_under]
+        rows.append(find_leaps(surface, columns, marks, body, sources))
+        return movement.moves_of(surface, np.concatenate(rows), movement.LEAP)
+
+    @cached_property
+    def _bounces(self) -> list[Moves]:
+        """The leaps from each spring. They begin anywhere on it, and not only at a ledge."""
+        springs = {number: one for number, one in enumerate(self.level.workings.triggers) if one.bounce}
+        if not springs:
+            return []
+        surface, columns, marks, found = self.surface, self.fittings.applied(self.solid()), self.fittings.marks, []
+        for number, (_, sets) in moves_touching(marks.sets, self.stays, list(springs)).items():
+            nodes = np.flatnonzero(np.isin(surface.marks, sets) & (surface.patch != NOWHERE))
+            rows = find_leaps(
+                _as_ledges(surface), columns, marks, self.body.with_one_jump(springs[number].bounce), nodes
+            )
+            found.append(
+                movement.thinned(
+                    surface, movement.moves_of(surface, rows, movement.LAUNCH, number), 2 * self.body.height
+                )
+            )
+        return found
 
     @cached_property
     def _links(self) -> Moves:
@@ -219,6 +254,20 @@ class NavGrid:
     def harmful_areas(self) -> Array:
         is_harmful = (self.surface.flags & (HARM | HOLD | RIDE) == HARM) & (self.surface.patch != NOWHERE)
         return np.bincount(self.surface.patch[is_harmful], minlength=len(self.areas)) * self.node_area
+
+    @cached_property
+    def is_by_death(self) -> Array:
+        """A mask of the patches from which a body can walk into something deadly."""
+        surface, body, volumes = self.surface, self.body, self.level.workings.volumes
+        solids = {number: one.triangles for number, one in enumerate(volumes) if one.kind == "deadly"}
+        reach, is_near = body.radius + 2 * self.frame.cell, np.zeros(len(self.areas) + 1, np.bool_)
+        spans = solid_spans(solids, self.level, self.frame, (reach, reach))
+        firsts, lasts = surface.first[spans.column], surface.first[spans.column + 1]
+        for nth in range((lasts - firsts).max(initial=0)):
+            nodes = np.minimum(firsts + nth, len(surface.y) - 1)
+            is_beside = (nodes < lasts) & (surface.y[nodes] > spans.low - body.height) & (surface.y[nodes] < spans.high)
+            is_near[surface.patch[nodes[is_beside]]] = True
+        return is_near[:-1]
 
     @cached_property
     def has_air(self) -> Array:
@@ -395,6 +444,11 @@ def _widen_to(surface: Surface, patches: Array, bounds: Array) -> None:
             x, z = centre(surface, node)
             for axis, value in enumerate((x, np.float64(surface.y[node]), z)):
                 bounds[0, axis], bounds[1, axis] = min(bounds[0, axis], value), max(bounds[1, axis], value)
+
+
+def _as_ledges(surface: Surface) -> Surface:
+    """With no way to walk on from any node, so that leaps are tried from each in every direction."""
+    return surface._replace(moves=np.full_like(surface.moves, NOWHERE))
 
 
 def build_navgrid(level: Level, *, like: NavGrid | None = None) -> NavGrid:

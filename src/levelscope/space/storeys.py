@@ -154,7 +154,9 @@ def _from_the_side(space: PlayableSpace, nodes: Array) -> Storey:
     feet = grid.surface.y[nodes]
     floor = covered(grid.surface.cells[nodes, 0], feet, feet + level.body.height)
     colours[floor] = _GROUND
-    painted = [(_VOLUMES[volume.kind], volume.triangles) for volume in level.workings.volumes]
+    painted = [
+        (_VOLUMES[volume.kind], volume.triangles) for volume in level.workings.volumes if volume.kind in _VOLUMES
+    ]
     painted += [
         (_MOVER, mover.triangles + stop) for mover in level.workings.movers if (stop := mover.stops[mover.rest])
     ]

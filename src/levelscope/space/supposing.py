@@ -29,6 +29,11 @@ UNKNOWN_JUMP = Doubt(
     remedy="Give " + setting(jump_height=None, jump_distance=None),
     carries="air",
 )
+_STUNTS = Doubt(
+    "the player's wall jumps or dashes, which a skilled player may chain in more ways than were tried",
+    remedy="State such a way under [[links]] in the side file",
+    carries="air",
+)
 _FLIGHT = "flight"
 _NO_AIMS = np.empty((0, 4))
 
@@ -43,6 +48,8 @@ def doubts_of(level: Level) -> list[Doubt]:
             doubts.append(
                 Doubt(what, mover.at, zone=bounds_of(mover.triangles) + bounds_of(offsets[None]), carries="air")
             )
+    if (level.body.wall_jump or level.body.dash) and level.axes.has_heights:
+        doubts.append(_STUNTS)
     is_unknown = level.body.physics.jump == "unknown" and level.axes.has_heights
     return [UNKNOWN_JUMP, *doubts] if is_unknown else doubts
 
@@ -94,8 +101,8 @@ class Suppositions:
     def _passages(self) -> Iterator[Passages]:
         surface, body, air = self._grid.surface, self._grid.body, self._air
         yield _passages([], [], 0, STEP, 0)
-        aside = max(body.half_sizes) + body.jump_distance + surface.frame.cell
-        margins = np.array([(-aside, -body.height - body.jump_height, -aside), (aside, body.height, aside)])
+        aside = max(body.half_sizes) + (1 + body.air_jumps) * body.jump_distance + surface.frame.cell
+        margins = np.array([(-aside, -body.height - body.highest_jump, -aside), (aside, body.height, aside)])
         count = len(self._grid.areas)
         for number, doubt in enumerate(self.doubts):
             if doubt.zone is not None:

@@ -1,15 +1,16 @@
 """levelscope.toml: level files, and what must hold for them."""
 
 import math
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import pydantic
 
+from levelscope.formats.settings.side_file import Names, ProjectFile, SideFile
 from levelscope.formats.settings.toml import Settings, read_toml
+from levelscope.runtime.errors import InputError
 from levelscope.runtime.wording import readable
-
-FILE_NAME = "levelscope.toml"
 
 
 class Bounds(Settings):
@@ -60,7 +61,7 @@ _Mechanics = Annotated[
 class Rule(Settings):
     """One `[[check]]` table. Each key that is not a setting names a measure."""
 
-    levels: Annotated[tuple[str, ...], pydantic.BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
+    levels: Names = ()  # By default, all of the project's.
     game: str | None = None
     pattern: str | None = None
     agent: str = "utility"
@@ -75,10 +76,16 @@ class Rule(Settings):
     model_config = pydantic.ConfigDict(extra="allow", frozen=True)
 
 
-class ChecksFile(Settings):
-    format_version: Literal[1, "1"] = 1
-    check: Annotated[tuple[Rule, ...], pydantic.Field(min_length=1)]
+class ChecksFile(SideFile):
+    check: tuple[Rule, ...] = ()
 
 
 def read_checks(path: Path) -> ChecksFile:
     return read_toml(path, ChecksFile)
+
+
+def settings_in(path: Path) -> list[str]:
+    """What the file says of how levels are read, which a change to its rules leaves as it was."""
+    with suppress(InputError):
+        return [read_toml(path, ProjectFile).model_dump_json(exclude={"check"})]
+    return ["damaged"]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -21,6 +22,7 @@ from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.wording import place
 
 SIDE_FILE_ENDING = ".levelscope.toml"
+PROJECT_FILE = "levelscope.toml"
 TRAITS = ("ignore", "passable", "see_through", "solid", "ground")
 _FILLS = {"ignore", "passable", "solid", *VOLUMES}  # A thing has at most one of these.
 EXACTLY = "="
@@ -62,6 +64,13 @@ class Motion(NamedTuple):
     stays: bool = False  # It stops at the end of its path.
 
 
+class End(NamedTuple):
+    """What has this name ends the level, once all that `needs` names are touched. With no name, that alone does."""
+
+    name: str | None
+    needs: tuple[str, ...] = ()
+
+
 class Between(NamedTuple):
     """A link, or a region's name, with the two places that the side file gives it."""
 
@@ -87,6 +96,8 @@ class Markup:
     links: tuple[Between, ...] = ()
     locks: tuple[Lock, ...] = ()
     movers: tuple[Motion, ...] = ()
+    ends: tuple[End, ...] = ()
+    springs: dict[str, float] = field(default_factory=dict)  # How high each throws the player, by pattern.
     regions: tuple[Between, ...] = ()
     terrain: Terrain | None = None
     props: tuple[Prop, ...] = ()  # Objects to add.
@@ -97,6 +108,7 @@ class Markup:
     files: tuple[Path, ...] = ()
     numbered_in: tuple[float, float, float, float] | None = None  # The side file's own area, whatever overlays it.
     by_options: tuple[str, ...] = ()  # The fields, and the body's, that options gave.
+    by_project: frozenset[str] = frozenset()  # The fields and the patterns that only the project's settings gave.
 
     def __post_init__(self) -> None:
         require_range("scale", 1 if self.scale is None else self.scale, 1e-6, 1e6)
@@ -112,8 +124,24 @@ class Markup:
             changes[name] = getattr(self, name) + getattr(other, name)
         traits = {trait: self.traits.get(trait, ()) + other.traits.get(trait, ()) for trait in TRAITS + VOLUMES}
         changes |= {"body": self.body | other.body, "tags": self.tags | other.tags, "traits": traits}
-        changes["moved"] = self.moved | other.moved
+        changes["by_project"] = self.by_project - other.given()
+        changes |= {
+            "moved": self.moved | other.moved,
+            "springs": self.springs | other.springs,
+            "ends": other.ends or self.ends,
+        }
         return replace(self, **changes)
+
+    def given(self) -> frozenset[str]:
+        """The fields that it states, the body's, and its patterns."""
+        fields = [name for name in ("scale", "up", "view", "start", "end", "ends") if getattr(self, name)]
+        names = [name for lock in self.locks for name in lock[:3]] + [
+            name for one in self.movers for name in (one.name, one.switch)
+        ]
+        names += [name for end in self.ends for name in (end.name, *end.needs)]
+        return frozenset(
+            filter(None, (*fields, *self.springs, *self.body, *self.tags, *chain(*self.traits.values()), *names))
+        )
 
     def for_level(self, name: str, names: Iterable[str]) -> "Markup":
         """With what it says of the level of this name, which is one of a file's `names`."""
@@ -129,13 +157,29 @@ class Markup:
         return [tag for pattern, tags in self.tags.items() if matches(pattern, name, kind) for tag in tags]
 
     def traits_of(self, name: str, kind: str = "") -> set[str]:
-        """Where two patterns disagree, the one that is the thing's own name wins."""
-        traits = {trait for trait, patterns in self.traits.items() if any(matches(p, name, kind) for p in patterns)}
-        exact = {trait for trait in traits & _FILLS if any(is_exactly(one, name) for one in self.traits[trait])}
-        return traits - _FILLS | exact if exact else traits
+        """Where two patterns disagree, the side file wins over the project, and then the thing's own name wins."""
+        matched = [
+            (trait, one) for trait, patterns in self.traits.items() for one in patterns if matches(one, name, kind)
+        ]
+        fills = [
+            (trait, (one not in self.by_project, is_exactly(one, name))) for trait, one in matched if trait in _FILLS
+        ]
+        best = max((rank for _, rank in fills), default=None)
+        return {trait for trait, _ in matched} - _FILLS | {trait for trait, rank in fills if rank == best}
 
     def source_of(self, field: str) -> Source:
-        return Source.OPTIONS if field in self.by_options else Source.SIDE_FILE
+        return (
+            Source.OPTIONS
+            if field in self.by_options
+            else Source.PROJECT
+            if field in self.by_project
+            else Source.SIDE_FILE
+        )
+
+    def source_for(self, name: str, kind: str = "") -> Source:
+        """Of the tags and traits of a thing."""
+        patterns = (one for one in (*self.tags, *chain(*self.traits.values())) if matches(one, name, kind))
+        return min(map(self.source_of, patterns), default=Source.SIDE_FILE) if self.by_project else Source.SIDE_FILE
 
     def block_changes(self) -> dict[str, dict[str, Any]]:
         """The traits, as changes to the properties of blocks."""
@@ -151,6 +195,7 @@ class Markup:
     def unused_patterns(self, names: Iterable[str]) -> tuple[str, ...]:
         """A note, if some of the patterns match none of the names."""
         names, patterns = set(names), [*self.tags, *(pattern for some in self.traits.values() for pattern in some)]
+        patterns = [pattern for pattern in patterns if pattern not in self.by_project]
         unused = [repr(pattern) for pattern in patterns if not any(matches(pattern, name) for name in names)]
         return (f"In the side file, nothing matches {', '.join(unused)}.",) if unused else ()
 

@@ -1,5 +1,6 @@
 """The side file: TOML beside a level, which the designer writes and the studio updates."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,9 +10,9 @@ from pydantic import BeforeValidator, Field
 
 from levelscope.formats.readers.heightmap import SIDE_KEPT, read_heights, thinned
 from levelscope.formats.references import referenced
-from levelscope.formats.settings.markup import TRAITS, Between, Lock, Markup, Motion, Terrain, ordered_area
+from levelscope.formats.settings.markup import TRAITS, Between, End, Lock, Markup, Motion, Terrain, ordered_area
 from levelscope.formats.settings.toml import Settings, read_toml
-from levelscope.formats.text import require_version
+from levelscope.formats.text import plain_name, require_version
 from levelscope.formats.understand.vocabulary import VOLUMES
 from levelscope.model.body import Body
 from levelscope.model.objects import Link
@@ -41,6 +42,13 @@ class _Body(Settings):
     speed: float | None = None
     jump_height: float | None = None
     jump_distance: float | None = None
+    air_jumps: int | None = None
+    air_jump_height: float | None = None
+    wall_jump: float | None = None
+    wall_jump_reach: float | None = None
+    dash: float | None = None
+    sprint: float | None = None
+    coyote_distance: float | None = None
 
 
 class _Between(Settings):
@@ -72,6 +80,16 @@ class _Mover(Settings):
     by: Annotated[tuple[Spot, ...], BeforeValidator(_as_list_of_places), Field(min_length=1)]
     switch: str | None = None
     stays: bool = False
+
+
+class _End(Settings):
+    name: str | None = None
+    needs: Names = ()
+
+
+class _Spring(Settings):
+    name: str
+    height: Length
 
 
 class _Region(_Between):
@@ -121,6 +139,8 @@ class LevelSettings(Settings):
     links: tuple[_Link, ...] = ()
     locks: tuple[_Lock, ...] = ()
     movers: tuple[_Mover, ...] = ()
+    ends: tuple[_End, ...] = ()
+    springs: tuple[_Spring, ...] = ()
     regions: tuple[_Region, ...] = ()
     terrain: _Terrain | None = None
     objects: tuple[PropSettings, ...] = ()
@@ -163,6 +183,8 @@ class LevelSettings(Settings):
             links=links,
             locks=tuple(Lock(**lock.model_dump()) for lock in self.locks),
             movers=tuple(Motion(one.name, one.by, one.switch, one.stays) for one in self.movers),
+            ends=tuple(End(one.name, one.needs) for one in self.ends),
+            springs={one.name: one.height for one in self.springs},
             regions=regions,
             terrain=terrain,
             props=tuple(Prop(**one.model_dump()) for one in self.objects),
@@ -176,8 +198,20 @@ class SideFile(LevelSettings):
     levels: dict[str, LevelSettings] = {}  # noqa: RUF012 - what holds for only one of the levels in a file
 
 
-def read_side_file(path: Path) -> Markup:
-    content = read_toml(path, SideFile)
+class ProjectFile(SideFile):
+    check: Any = ()  # Only `check` reads its rules, since they may name Python files.
+
+
+def read_project_file(path: Path, names: Sequence[str]) -> Markup:
+    """What a project's settings say of a level that goes by these names."""
+    markup = read_side_file(path, ProjectFile)
+    for name, own in markup.levels.items():
+        markup = markup.overlaid(own) if plain_name(name) in map(plain_name, names) else markup
+    return replace(markup, levels={}, by_project=markup.given())
+
+
+def read_side_file(path: Path, kind: type[SideFile] = SideFile) -> Markup:
+    content = read_toml(path, kind)
     with naming(path):
         markup = content.markup(path).overlaid(
             Markup(files=(path,), numbered_in=content.area and ordered_area(content.area))

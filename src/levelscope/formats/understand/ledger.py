@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from levelscope.formats.nodes import Node
+from levelscope.formats.nodes import Behaviour, Node
 from levelscope.formats.settings.markup import Markup
 from levelscope.formats.understand.properties import said_solid
 from levelscope.formats.understand.vocabulary import VOLUMES, named_solid
@@ -18,6 +18,7 @@ class Ledger:
         self.doubts: list[Doubt] = []
         self.dangling: list[Dangling] = []
         self.guesses = defaultdict[str, list[str]](list)  # The names that each kind of guess was made for.
+        self.counters: list[Behaviour] = []  # What happens by itself, once a player has what it needs.
         self._facts: dict[Fact, None] = {}
 
     def state(self, subject: Node | str, says: str, source: Source, evidence: str = "") -> None:
@@ -38,7 +39,7 @@ class Ledger:
         """
         for name in names:
             if traits := self.markup.traits_of(name) & {"solid", "passable", "ignore", *VOLUMES}:
-                self.state(name, min(traits), Source.SIDE_FILE)
+                self.state(name, min(traits), self.markup.source_for(name))
                 return min(traits - {"passable", "ignore"}, default="")
         return None
 

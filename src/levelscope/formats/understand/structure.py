@@ -65,14 +65,20 @@ class Structure:
     def find_roles(self, root: Node, body_height: float, *, is_a_game: bool = False) -> None:
         """Add the tags that names spell out, and mark the ground and the whole objects."""
         stated_places = {START, END} & {plain_tag(tag) for node in root.walk() for tag in node.tags}
+        counted = {END} if any(one.role == "end" for one in self._ledger.counters) else set()
         for node in root.walk():
-            node.guessed_tags |= set(tags_in_name(node.name)) - node.ruled_out - set(map(plain_tag, node.tags))
+            node.guessed_tags |= (
+                set(tags_in_name(node.name)) - node.ruled_out - set(map(plain_tag, node.tags)) - counted
+            )
+            node.guessed_tags -= {DOOR, END} if node.behaviours else set()
             node.guessed_tags -= {DOOR} if node.stated & {"solid", "ground"} else set()
             for tag in sorted(node.guessed_tags - stated_places):
                 if tag not in (START, END) or node.is_leaf or node.is_whole:
                     self._ledger.guess(node, tag)
         for tag, names in PLACES_IN_A_GAME.items() if is_a_game else ():
-            if not any(tag in node.all_tags and (node.is_leaf or node.is_whole) for node in root.walk()):
+            if tag not in counted and not any(
+                tag in node.all_tags and (node.is_leaf or node.is_whole) for node in root.walk()
+            ):
                 self._find_place(root, tag, names)
         if boxes := [node.own_bounds for node in root.walk() if node.own_bounds is not None]:
             self._whole = bounds_of(np.array(boxes)[near_the_play(np.array(boxes), body_height)])
@@ -83,7 +89,9 @@ class Structure:
         """In a game's own files, the start is where the player stands. The earlier names are the likelier."""
         for name in names:
             found = [node for node in root.walk() if name in map(without_filler, (node.name, node.kind))]
-            found = [node for node in found if tag not in node.ruled_out]
+            found = [
+                node for node in found if tag not in node.ruled_out and not (node.behaviour and node.behaviour.role)
+            ]
             for node in found[: 1 if tag == START else None]:
                 node.guessed_tags.add(tag)
                 node.is_whole = True
@@ -98,7 +106,8 @@ class Structure:
             and self._is_ground(node, under_ground)
         ):
             node.traits.add("ground")
-            self._ledger.guess(node, "ground", "its name" if _is_named_ground(node) else "its size")
+            if node.name or "solid" not in node.traits:  # A reader's own collision shape is no guess.
+                self._ledger.guess(node, "ground", "its name" if _is_named_ground(node) else "its size")
         is_ground = "ground" in node.traits
         node.seems_whole = not is_ground and _is_one_thing(node, float(np.ptp(self._whole[:, ::2], axis=0).max()))
         if is_ground:

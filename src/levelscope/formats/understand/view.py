@@ -44,6 +44,7 @@ class Signs:
 
     side: list[str] = field(default_factory=list)
     above: list[str] = field(default_factory=list)
+    is_tried: bool = False  # Its one sign comes from a trial of the player's script.
 
     def read_names(self, names: Iterable[str]) -> None:
         """Of the map, its layers and its classes."""
@@ -92,7 +93,12 @@ def flat_level(
     if markup.view:
         ledger.state("the view", f"from {view}", markup.source_of("view"))
     else:
-        ledger.state("the view", f"from {view}", Source.GUESS, listed(reasons, 2) or "the lack of any sign of gravity")
+        ledger.state(
+            "the view",
+            f"from {view}",
+            Source.TRIAL if signs.is_tried else Source.GUESS,
+            listed(reasons, 2) or "the lack of any sign of gravity",
+        )
     if signs.side and signs.above and not markup.view:
         what = (
             f"it has signs of a view from the side ({listed(signs.side, 2)}) and from above ({listed(signs.above, 2)})"
@@ -103,7 +109,7 @@ def flat_level(
             )
         )
         remarks.append(f"It is measured as seen from {view}, but " + describe_doubts([doubt]) + ".")
-    elif signs.side and not markup.view:
+    elif signs.side and not (markup.view or signs.is_tried):
         remarks.append(f"It is seen from the side, going by {listed(signs.side, 2)}. " + see("view"))
     if is_side:
         roots = [node for node in roots if "floor" not in node.traits]
@@ -140,6 +146,7 @@ def _stand_up(node: Node, depth: float) -> None:
         return np.stack([points[..., 0], 0.0 - points[..., 2], across], axis=-1)
 
     node.position = turned(node.position)
+    node.sends_to = None if node.sends_to is None else turned(node.sends_to)
     node.path = None if node.path is None else turned(node.path)
     node.triangles, node.collider = (
         None if one is None or not len(one) else turned(one) for one in (node.triangles, node.collider)

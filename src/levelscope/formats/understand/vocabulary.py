@@ -26,6 +26,7 @@ _ROLES = {
     "water": _words("water"),
 }
 PLAYERS = _words("player hero")
+SPAWNS = _words("start spawn spawnpoint")
 MONSTERS = _words("enemy mob monster boss")
 HEALTH = _words("health heart medkit medikit medpack healthpack stimpack")
 AMMUNITION = _words("ammo ammunition")
@@ -52,6 +53,20 @@ PLACES_IN_A_GAME = {
     START: ("player", "hero", "character"),
     END: ("exit", "levelexit", "exitdoor", "goal", "finishline", "endflag", "win", "flag"),
 }
+
+# What the names in a script mean
+HEALTH = _words("health hp life lives heart hitpoint")
+ABILITIES = _words("jump dash speed gravity fly wall ability abilities power powerup glide swim climb grapple")
+MENUS = _words("menu title main hub lobby select settings options")
+LEVELS, TEMPLATES = _words("level lvl stage world map room"), _words("base template select selector")
+BEGINNINGS = _words("start play begin continue ok skip")
+RETURNS = _words("back backdoor previous prev return")
+CONTROLS_ON, CONTROLS_OFF = _words("enabled active can"), _words("disabled locked frozen")
+_WINS = _words("win won winner victory congratulations congrats nextlevel nextscene nextstage endscreen ending credits")
+_FINISHED = _words("complete completed finish finished clear cleared end ended done passed beaten won")
+_STAGES = _words("level game stage map mission round")
+_DEATHS = _words("die dies died dead death dying kill killed gameover lose lost defeat respawn fail failed")
+_HARMS = _words("hurt damage damaged hit harm knockback")
 
 # What it is made of
 SOLIDS = _words("wall collision collider collide solid obstacle blocked blocker blocking impassable unwalkable")
@@ -98,6 +113,27 @@ def has_word(name: str, words: frozenset[str]) -> bool:
 
 def _phrases(words: list[str]) -> set[str]:
     return {*words, *map("".join, pairwise(words))}
+
+
+def says_win(name: str) -> bool:
+    """`show_victory` and `LevelCompleted` do, and `animation_finished` does not."""
+    phrases = _phrases(words_of(name))
+    return bool(phrases & _WINS or (phrases & _FINISHED and phrases & _STAGES)) and not (
+        says_death(name) or _is_a_handler(name)
+    )
+
+
+def says_death(name: str) -> bool:
+    return bool(_phrases(words_of(name)) & _DEATHS) and not _is_a_handler(name)
+
+
+def says_harm(name: str) -> bool:
+    return has_word(name, _HARMS) and not _is_a_handler(name)
+
+
+def _is_a_handler(name: str) -> bool:
+    """`_on_hit_box_body_entered` runs whatever entered."""
+    return has_word(name, frozenset(["entered", "exited"]))
 
 
 def role_in(name: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.formats.nodes import Node
+from levelscope.formats.nodes import Behaviour, Node
 from levelscope.formats.settings.markup import is_exactly, matches
 from levelscope.formats.understand import vocabulary as words
 from levelscope.formats.understand.ledger import Ledger
@@ -54,6 +54,7 @@ class Wiring:
             for name in {node.id, squashed(node.name)} - {""}:
                 self._named[name].append(node)
         self._targeted = {target for node in self._nodes for target in self._referred(targets_of(node))}
+        self._targeted |= {one for node in self._nodes if node.behaviour for one in node.behaviour.removes}
         self._roles: dict[Node, str] = {}
         self._find_roles(root)
         ends = [node for node in self._nodes if END in node.all_tags and (node.is_leaf or node.is_whole)]
@@ -68,7 +69,7 @@ class Wiring:
         """A folder such as `Doors` has no role of its own, but all that is in `Ladders` is a ladder."""
         for child in node.children:
             stated = [*(trait for trait in VOLUMES if trait in child.traits), *filter(None, map(role_in, child.tags))]
-            role = stated[0] if stated else self._guessed_role(child)
+            role = stated[0] if stated else "" if _is_understood(child) else self._guessed_role(child)
             if child.stated & {"solid", "passable"} and role in (DOOR, *VOLUMES) and role not in child.stated:
                 role = role if DOOR in map(plain_tag, self._markup.tags_of(child.name, child.kind)) else ""
             is_folder = not (child.is_whole or child.seems_whole or child.is_leaf) and role not in VOLUMES
@@ -93,7 +94,7 @@ class Wiring:
     def _matching(self, pattern: str | None) -> list[Node]:
         """If some node has exactly this name, the pattern means no other."""
         found = [node for node in self._nodes if pattern and matches(pattern, node.name, node.kind)]
-        if pattern and not found:
+        if pattern and not found and pattern not in self._markup.by_project:
             raise InputError(
                 f"in the side file, {unknown('object', pattern, [node.name for node in self._nodes][:50])}"
             )
@@ -122,9 +123,11 @@ class Wiring:
         )
 
     def workings(self) -> Workings:
-        volumes = tuple(self._volumes())
+        foes = (one.shape() for one in self._nodes if one.behaviour and one.behaviour.role == "harm")
+        volumes = (*self._volumes(), *(Volume("deadly", shape) for shape in foes if shape is not None))
         self._find_lifts()
         keys, settled = self._find_stated_locks()
+        self._find_behaviours(settled)
         self._find_switches(settled)
         self._find_keys_and_locks(keys, settled)
         self._find_teleporters()
@@ -154,8 +157,10 @@ class Wiring:
         return replace(trigger, path=node.editor_path, **does)
 
     def _exit(self, node: Node, needs: tuple[str, ...]) -> Trigger:
-        """One that is solid is touched from beside it."""
-        trigger = self._touched("finish", node, ends=True, needs=needs)
+        return self._beside(self._touched("finish", node, ends=True, needs=needs), node)
+
+    def _beside(self, trigger: Trigger, node: Node) -> Trigger:
+        """What is solid is touched from beside it."""
         is_solid = any(
             one.collider is not None or "solid" in one.traits for one in node.walk() if "passable" not in one.traits
         )
@@ -188,6 +193,7 @@ class Wiring:
             _open_up(node, "see_through")
             node.use = "scenery"
             if role == "deadly":
+                yield Volume("deadly", solid)
                 node.children.append(
                     Node("", _raised(solid, 1.5 * self._body.step), traits={"solid", "hidden", "wall"})
                 )
@@ -230,7 +236,7 @@ class Wiring:
             for node in self._picked(motion.name, (one.name for one in self._markup.movers)):
                 path = np.array([self._axes.taken(offset) for offset in motion.path])
                 self._mover(node, self._stops(path), is_running=motion.switch is None)
-                self._ledger.state(node, "mover", Source.SIDE_FILE)
+                self._ledger.state(node, "mover", self._markup.source_of(motion.name))
                 for switch in self._matching(motion.switch):
                     self._moves[switch].append(self._effect(node, -1, "stays" if motion.stays else "keeps moving"))
         for node in self._nodes:
@@ -251,7 +257,8 @@ class Wiring:
         return np.asarray(bounds_of(self._solid_of(node)) + np.array([[-1], [1]]) * LONGEST_TRAVEL * self._body.height)
 
     def _stops(self, path: Array) -> tuple[Point, ...]:
-        return along(np.concatenate([np.zeros((1, 3)), path]), self._body.height / 2)
+        spacing = max(self._body.height / 2, self._body.jump_height / 2)
+        return along(np.concatenate([np.zeros((1, 3)), path]), spacing)
 
     # Doors
 
@@ -264,7 +271,9 @@ class Wiring:
             for door in self._picked(lock.door, (one.door for one in self._markup.locks)):
                 settled.add(door)
                 opener = lock.key or lock.switch
-                self._ledger.state(door, f"locked ({opener})" if opener else "not locked", Source.SIDE_FILE)
+                self._ledger.state(
+                    door, f"locked ({opener})" if opener else "not locked", self._markup.source_of(lock.door)
+                )
                 if lock.key:
                     self._lock(door, lock.key, lock.uses_up)
                 elif not lock.switch:
@@ -284,6 +293,8 @@ class Wiring:
     def _find_switches(self, settled: set[Node]) -> None:
         """Those that name their targets, and then those that share a word with a door."""
         for switch in self._nodes:
+            if _is_understood(switch):
+                continue
             role = self._roles.get(switch)
             for name in targets_of(switch) if role == SWITCH else ():
                 if not self._referred([name]):
@@ -416,6 +427,53 @@ class Wiring:
         self._ledger.guess(door, "locked", "their names", by=lock[0])
         return lock
 
+    # What is stated or was learned of a touch
+
+    def _find_behaviours(self, settled: set[Node]) -> None:
+        """It adds to `settled` the solids that they remove."""
+        stated = settled.copy()
+
+        def effects(behaviour: Behaviour) -> tuple[Effect, ...]:
+            solids = [one for one in behaviour.removes if one not in stated and not one.stated & {"solid", "passable"}]
+            settled.update(solids)
+            return tuple(
+                self._effect(one, -1, "stays" if one.path is None else "keeps moving")
+                for one in solids
+                if one not in self._ends
+            )
+
+        for counter in self._ledger.counters:
+            name, is_end = f"last {counter.needs[-1]}", counter.role == "end"
+            at = next((self._foot(one) for one in self._nodes if one.behaviour and one.behaviour.gives), _HERE)
+            self._triggers.append(
+                Trigger(
+                    "finish" if is_end else "open", name, at, needs=counter.needs, effects=effects(counter), ends=is_end
+                )
+            )
+        for node in self._nodes:
+            if (one := node.behaviour) is None:
+                continue
+            if node in self._ends:
+                settled.add(node)
+                self._ends[node] += one.needs
+            elif one.role == "spring":
+                self._triggers.append(replace(self._beside(self._touched("cross", node), node), bounce=one.bounce))
+            elif node.sends_to is not None:
+                x, y, z = node.sends_to.tolist()
+                self._triggers.append(
+                    self._touched("teleport", node, needs=one.needs, sends_to=(x, y + self._body.step, z))
+                )
+            elif (removals := effects(one)) or one.gives:
+                action = (
+                    "take" if one.role == "pickup" else "open" if one.needs else "press" if one.is_pressed else "cross"
+                )
+                trigger = self._touched(
+                    action, node, needs=one.needs, uses_up=one.uses_up, gives=one.gives, once=bool(one.gives)
+                )
+                if one.role == "pickup":
+                    _open_up(node)
+                self._triggers.append(replace(self._beside(trigger, node), effects=removals))
+
     # The rest
 
     def _find_teleporters(self) -> None:
@@ -451,7 +509,7 @@ class Wiring:
             return
         if node.unread:
             what, at = f"{node.unread} on the {self._told(node)}", self._foot(node)
-            solids = np.concatenate([np.empty((0, 3, 3)), *_fixed_solids(node)])
+            solids = np.concatenate([np.empty((0, 3, 3)), *_fixed_solids(node, self._has_gravity)])
             if node.is_missing:
                 near = np.array(at) + np.array([[-1], [1]]) * self._body.height
                 blocks = None if node.is_body else boxes(near[:1], near[1:])
@@ -466,8 +524,16 @@ class Wiring:
             yield from self._unread(child)
 
 
-def _fixed_solids(node: Node) -> Iterator[Array]:
-    for one in node.walk():
+def _is_understood(node: Node) -> bool:
+    """A pickup that was seen to open nothing may still be a key, by its name."""
+    return any(one.role != "pickup" or one.gives for one in node.behaviours)
+
+
+def _fixed_solids(node: Node, has_gravity: bool) -> Iterator[Array]:
+    """Without what a trial showed to be deadly. But seen from above, a player may be able to roll over that."""
+    tried = (one for one in node.walk() if one.behaviour and one.behaviour.role == "deadly" and has_gravity)
+    deadly = {part for one in tried for part in one.walk()}
+    for one in (one for one in node.walk() if one not in deadly):
         if one.collider is not None and ("passable" not in one.traits or "solid" in one.traits):
             yield one.collider
         is_solid = one.traits & {"solid", "one_way"} or not one.traits & {"passable", "twinned", "hidden"}

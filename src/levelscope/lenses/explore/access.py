@@ -179,6 +179,7 @@ class Access(Brief):
             "possible_soft_locks": [lock._asdict() for lock in self.possible_soft_locks],
             "why_soft_locks_unknown": self.why_soft_locks_unknown or None,
             "obstacle": self.obstacle or None,
+            "body": self.space.body.to_json(),
             "jump_needed": self.jump_needed._asdict() if self.jump_needed else None,
         }
         if self.points is not None:
@@ -344,7 +345,7 @@ def _pits(space: PlayableSpace) -> tuple[Array, Array]:
     }
     if grid.level.workings.has_exits:
         homes.update(space.plays.graph.target[space.plays.exits].tolist())
-    homes.update(np.flatnonzero(grid.harmful_areas).tolist())  # To die is not to be stuck.
+    homes.update(np.flatnonzero((grid.harmful_areas > 0) | grid.is_by_death).tolist())  # To die is not to be stuck.
     homes.update(_dead_drops(space, jumps.sources))
     if grid.level.workings.has_logic:
         entered &= space.reached

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levelscope.model.body import Body
+from levelscope.model.level import Level
 from levelscope.model.objects import Point, with_path
+from levelscope.model.understanding import Source
 from levelscope.model.workings import Mover, Trigger
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.notes import setting
 from levelscope.runtime.wording import place, readable
-from levelscope.space.columns import RIDE, SWIM
+from levelscope.space.columns import AT_WALL, RIDE, SWIM
 from levelscope.space.gaps import LONGEST_JUMP, SOLID
 from levelscope.space.jumps import CARRY, CLIMB, FALL, KINDS_OF_MOVE, LAUNCH, LEAP, LINK, STEP, TELEPORT, USE, jumps_of
 from levelscope.space.playable import PlayableSpace
@@ -41,8 +42,12 @@ class JumpNeeded(NamedTuple):
         sizes = ((self.height, "up"), (self.distance, "across"))
         return "needs " + " and ".join(f"{readable(size)} {way}" for size, way in sizes if size)
 
-    def advice(self, body: Body) -> str:
+    def advice(self, level: Level) -> str:
         """The options keep whatever jump the body has already."""
+        body = level.body
+        if _is_learned(level):
+            own = f"{readable(body.jump_height)} up and {readable(body.jump_distance)} across"
+            return f"A larger jump gets there: it {self}, and the game's is {own}."
         height, distance = max(self.height, body.jump_height), max(self.distance, body.jump_distance)
         options = setting(jump_height=height, jump_distance=distance)
         return f"A body that jumps gets there: it {self}. If yours does, give " + options + "."
@@ -52,6 +57,10 @@ class Play(NamedTuple):
     steps: list[Step]  # Plain walking is left out, and so are triggers that the play does not need.
     walk: Array  # The rows of a route.
     flights: Array  # The numbers of the rows at which a jump lands.
+
+
+def _is_learned(level: Level) -> bool:
+    return any(one.source is Source.TRIAL and one.subject.endswith("jump height") for one in level.understanding.facts)
 
 
 def finishing_play(space: PlayableSpace) -> Play:
@@ -130,6 +139,8 @@ def step_along(plays: Plays, move: int) -> Step | None:
         action, words = {"lift": "ride"}.get(name, name), f"take the {name} from {at} to {to}"
     elif grid.surface.flags[target] & SWIM:
         action, name, words = "swim", "water", f"swim from {to}"
+    elif (grid.surface.flags[[source, target]] & AT_WALL == AT_WALL).any() and kind != FALL:
+        action, name, words = "climb", "wall", f"jump from wall to wall, from {at}"
     elif kind == CLIMB:
         action, name, words = "climb", "ladder", f"climb from {at}"
     elif kind == LEAP and grid.body.jumps:
@@ -165,6 +176,8 @@ def jump_needed(space: PlayableSpace) -> JumpNeeded | None:
     level, body = space.level, space.body
     if space.end is None or space.is_finished or body.physics.jump == "fixed" or level.why_groundless:
         return None
+    if space.why_unknown and _is_learned(level):
+        return None  # The game's own jump is known, and a doubt is the likelier cause.
     if not level.axes.has_heights or (space.gap and space.gap.obstacle == SOLID):
         return None
     trial, size = _JumpTrial(space), body.height

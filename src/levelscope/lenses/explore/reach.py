@@ -5,7 +5,7 @@ import numpy as np
 from levelscope.model.objects import LevelObject
 from levelscope.runtime.arrays import Array
 from levelscope.space.jumps import is_in_mid_air
-from levelscope.space.leaps import arc_of
+from levelscope.space.leaps import arcs_of
 from levelscope.space.navgrid import NavGrid
 from levelscope.space.object_index import ObjectIndex
 from levelscope.space.playable import PlayableSpace
@@ -55,7 +55,10 @@ def _places_set_off(space: PlayableSpace) -> Array:
 def _is_touched_in_the_air(space: PlayableSpace, thing: LevelObject) -> bool:
     """By a body that jumps up to it, or that falls through it."""
     grid, body, (low, high) = space.grid, space.body, np.array([thing.low, thing.high])
-    if not (space.level.axes.has_heights and (arc := arc_of(body, grid.frame.cell))):
+    if not (
+        space.level.axes.has_heights
+        and (arc := max(arcs_of(body, grid.frame.cell), key=lambda arc: arc.apex, default=None))
+    ):
         return False
     aside = 2 * arc.distance + 2 * body.radius
     nodes = nodes_within(

@@ -73,6 +73,8 @@ def _traps(plays: Plays) -> Iterator[tuple[Loss, float, Reason]]:
         if not _is_lived_in(plays, loss, left):
             continue
         reason = why_shut(plays, loss.world, patch, is_later=True)
+        if not reason.words and grid.is_by_death[left].any():
+            continue
         earlier = told_of.get(kind := (loss.fired, reason.words), np.zeros_like(left))
         told_of[kind] = earlier | left
         if not (earlier & left & (grid.areas > 0)).any():

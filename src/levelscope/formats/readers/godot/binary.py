@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import zstandard
 
-from levelscope.formats.readers.godot.resources import MAX_DEPTH, Entry, External, NodePath, Resource
+from levelscope.formats.readers.godot.resources import MAX_DEPTH, Connection, Entry, External, NodePath, Resource
 from levelscope.runtime.errors import InputError
 
 MAX_BYTES = 512 * 2**20
@@ -183,4 +183,10 @@ def _unbundled(bundle: dict[str, Any]) -> Resource:
         entry.groups = [names[next(numbers)] for _ in range(next(numbers))]
         scene.entries.append(entry)
         paths.append("." if entry.parent is None else f"{entry.parent}/{entry.name}")
+    numbers = iter(bundle["conns"].astype(np.int64).tolist() if bundle.get("conn_count") else ())
+    for _ in range(bundle.get("conn_count", 0)):
+        source, target, signal, method, _flags = (next(numbers) for _ in range(5))
+        binds = [values[next(numbers)] for _ in range(next(numbers))]
+        unbinds = next(numbers) if bundle.get("version", 1) >= 3 else 0
+        scene.signals.append(Connection(path_of(source), path_of(target), names[signal], names[method], binds, unbinds))
     return scene

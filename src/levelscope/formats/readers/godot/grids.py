@@ -24,6 +24,7 @@ _FACINGS = [np.linalg.matrix_power(_QUARTER_X, turns) for turns in range(4)]
 _FACINGS += [np.array([[0, 0, 1], [0, 1, 0], [-1, 0, 0]]), np.array([[0, 0, 1], [0, -1, 0], [1, 0, 0]])]
 _TURNS = np.array([np.linalg.matrix_power(_QUARTER_Z, turns) @ facing for facing in _FACINGS for turns in range(4)])
 _FLIP_X, _FLIP_Y, _TRANSPOSE = 1 << 12, 1 << 13, 1 << 14
+_EMPTY = {1: False, 2: 0, 3: 0.0, 4: ""}  # by the number of a type
 _TILE = np.dtype([("cell", "<i2", 2), ("source", "<u2"), ("atlas", "<u2", 2), ("alternative", "<u2")])
 _SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
@@ -100,6 +101,31 @@ class TileMap:
         for number, (source, x, y, alternative) in enumerate(kinds.tolist()):
             if found := self._project.resource(self._set.get(f"sources/{source}")):
                 yield found, (x, y), alternative, self.middles[kind_of.ravel() == number]
+
+    @property
+    def cells(self) -> list[list[int]]:
+        cells: list[list[int]] = self._tiles["cell"].tolist()
+        return cells
+
+    def custom_data(self, cell: tuple[int, int]) -> dict[str, Any] | None:
+        """By the names of the tile set's layers of data. None for an empty cell."""
+        for tile in self._tiles[(self._tiles["cell"] == cell).all(axis=1)]:
+            source = self._project.resource(self._set.get(f"sources/{tile['source']}")) or Resource("")
+            prefix, data = (
+                f"{tile['atlas'][0]}:{tile['atlas'][1]}/{tile['alternative'] % _FLIP_X}/custom_data_",
+                dict[str, Any](),
+            )
+            while (name := self._set.get(f"custom_data_layer_{len(data)}/name")) and name not in data:
+                data[name] = source.get(
+                    f"{prefix}{len(data)}", _EMPTY.get(self._set.get(f"custom_data_layer_{len(data)}/type"))
+                )
+            return data
+        return None
+
+    def collision_layers(self) -> list[int]:
+        """The bits of each of its tile set's layers of physics."""
+        numbers = (name.partition("/")[0] for name in self._set.properties if name.startswith("physics_layer_"))
+        return sorted({self._set.get(f"{one}/collision_layer", 1) for one in numbers} - {0})
 
     @property
     def has_one_way(self) -> bool:

@@ -13,7 +13,15 @@ from levelscope.runtime.arrays import Array
 
 _CHANGES_A_SOLID = re.compile("position|rotation|transform|quaternion|scale|size|abled|collision|shape|polygon|process")
 _NAMED_NODE = re.compile(r'(?:[$%]|get_node\w*(?:<\w+>)?\(\s*\^?)"?([\w/.%]+)', re.IGNORECASE)
-_SENDS = re.compile(r"\w\.(?:global_?)?(?:position|transform)[\w.]*\s*=[^=]|change_?scene|teleport", re.IGNORECASE)
+_SENDS = re.compile(
+    r"\w\.(?:global_?)?(?:position|transform)[\w.]{0,40} {0,9}=[^=]|change_?scene|teleport", re.IGNORECASE
+)
+_ACTS = re.compile(
+    r"(position|rotation|transform|basis|scale|size|abled|layer|mask|shape|polygon|mode|progress|velocity)"
+    r"[\w.]{0,40} {0,9}[-+*/]?=[^=]|free|play|tween|move|rotate|translate|cell|clear|child|parent|scene|impulse"
+    r"|\bset|call|emit|\b(?:body|area|other)\.\w+\(",
+    re.IGNORECASE,
+)
 _THROWS = re.compile(r"velocity|impulse|force|jump|bounce|launch|gravity", re.IGNORECASE)
 
 
@@ -40,6 +48,15 @@ class Motions:
                 self._follow_remote(node)
             if node.get("script"):
                 self._find_script(node)
+
+    def add_learned(self, paths: dict[SceneNode, Array]) -> None:
+        """The paths that trials saw, for the solids whose travel the file does not state."""
+        for node, path in paths.items():
+            above: SceneNode | None = node
+            while above and above not in self.paths:
+                above = above.parent
+            if above is None:
+                self.paths[node] = path
 
     def _find_paths(self, node: SceneNode) -> None:
         if (
@@ -107,6 +124,8 @@ class Motions:
         """A script may move what is under its node, unless that is the whole level, and the nodes that it names."""
         script, text = node.get("script"), self._project.source_of(node.get("script"))
         name = f"the script {script.path.rpartition('/')[2]}" if isinstance(script, External) else "the built-in script"
+        if text is not None and not self._may_act(text):
+            return
         paths = [value for value in node.properties.values() if isinstance(value, NodePath)]
         for named in filter(None, map(node.find, (*paths, *_NAMED_NODE.findall(text or "")))):
             if named.parent and not (node.parent and named in node.walk()):
@@ -117,3 +136,9 @@ class Motions:
             self.carries[node] = "anywhere"
         elif text is None or _THROWS.search(text):
             self.carries[node] = "air"
+
+    def _may_act(self, text: str) -> bool:
+        """Whether a script, or one that it builds on, has any word with which to move or remove something."""
+        base = re.search(r"\bextends\s+(\S+)|\bclass\s+\w+\s*:\s*(\w+)", text)
+        name = base[1] or base[2] if base else ""
+        return bool(_ACTS.search(text)) or not name.isidentifier() or name in self._project.classes

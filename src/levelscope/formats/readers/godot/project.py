@@ -1,5 +1,6 @@
 """A Godot project's files, and the tree of a scene with all that it instances and inherits."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from levelscope.formats.nodes import Node
 from levelscope.formats.readers.fbx.scene import read_nodes as read_fbx_nodes
 from levelscope.formats.readers.gltf.scene import MAX_NODES, read_nodes
 from levelscope.formats.readers.godot.binary import COMPRESSED, MAX_BYTES, PLAIN, read_binary_resource
-from levelscope.formats.readers.godot.resources import MAX_DEPTH, External, Resource
+from levelscope.formats.readers.godot.resources import MAX_DEPTH, Connection, External, Lost, Resource
 from levelscope.formats.readers.godot.text import read_settings, read_text_resource
 from levelscope.formats.readers.obj import read_triangles
 from levelscope.formats.readers.pictures import Pictures
@@ -29,6 +30,9 @@ from levelscope.runtime.files import is_permitted
 SETTINGS = "project.godot"
 TRIANGLES = "triangles"  # The type of a mesh or a shape that is in a model's file, and the name of its geometry.
 SURFACES = "surfaces"  # The name of such a mesh's materials.
+_LISTED = (".tscn", ".scn", ".tres", ".uid", ".gd", ".cs")
+_GDSCRIPT_CLASS = re.compile(rb"\bclass_name[ \t]+(\w+)")
+_CSHARP_CLASS = re.compile(rb"^[\w \t]{0,60}\b(?:class|enum|struct|record)[ \t]+([A-Z]\w*)", re.MULTILINE)
 _SUFFIX = re.compile(r"[-_$](convcolonly|colonly|convcol|col|noimp|navmesh|occonly)(?=$|[._]\d+$)", re.IGNORECASE)
 
 
@@ -41,8 +45,9 @@ class SceneNode:
     children: list["SceneNode"] = field(default_factory=list)
     parent: "SceneNode | None" = None
     scene: str = ""  # The file that it is an instance of.
-    signalled: list["SceneNode"] = field(default_factory=list)
+    connections: list[tuple[Connection, "SceneNode"]] = field(default_factory=list)  # Each with its target.
     unique_id: int = 0
+    unread: str = ""  # For one that stands for a file that could not be read: which, and why.
 
     def get(self, name: str, default: Any = None) -> Any:
         return self.properties.get(name, default)
@@ -109,6 +114,13 @@ class Project:
         with naming(path), reading_godot():
             return read_settings(read_text(path))
 
+    @contextmanager
+    def trying(self) -> Iterator[None]:
+        """While scripts run. What they load and cannot read is no part of the level."""
+        unread, count = self.unread.copy(), self._count
+        yield
+        self.unread, self._count = unread, count
+
     def main_scene(self) -> Path:
         name = self.settings.get("application/run/main_scene")
         if not isinstance(name, str):
@@ -126,9 +138,30 @@ class Project:
         return path
 
     @cached_property
+    def _listing(self) -> list[Path]:
+        """Its files, without those that Godot itself ignores."""
+        files = []
+        for folder, folders, names in os.walk(self.root):
+            folders[:] = [] if ".gdignore" in names else [name for name in folders if not name.startswith(".")]
+            files += [] if ".gdignore" in names else [Path(folder, name) for name in names if name.endswith(_LISTED)]
+        return sorted(one for one in files if not one.is_symlink() or one.resolve().is_relative_to(self.root))
+
+    def listed(self, *endings: str) -> list[Path]:
+        return [one for one in self._listing if one.name.endswith(endings) and one.is_file()]
+
+    @cached_property
     def _by_uid(self) -> dict[str, Path]:
-        files = sorted(self.root.rglob("*.t[sr][ce][ns]"), reverse=True)
-        return {_uid_of(one): one for one in files if one.is_file() and one.resolve().is_relative_to(self.root)}
+        beside = {first_bytes(one, 40).decode("latin-1").strip(): one.with_suffix("") for one in self.listed(".uid")}
+        return beside | {_uid_of(one): one for one in reversed(self.listed(".tscn", ".tres"))}
+
+    @cached_property
+    def classes(self) -> dict[str, Path]:
+        """The script of each class that has a name."""
+        found: dict[str, Path] = {}
+        for path in self.listed(".gd", ".cs"):
+            declares = _GDSCRIPT_CLASS if path.suffix == ".gd" else _CSHARP_CLASS
+            found |= {name.decode(): path for name in declares.findall(first_bytes(path, 2**18))}
+        return found
 
     def source_of(self, script: Any) -> str | None:
         """A script's text, if it is there."""
@@ -142,6 +175,8 @@ class Project:
 
     def resource(self, value: Any) -> Resource | None:
         """What a property names. A file that is missing is an error."""
+        if isinstance(value, Lost):
+            raise InputError(value.error)
         if not isinstance(value, External):
             return value if isinstance(value, Resource) else None
         resource: Resource = self._load(self.path_of(value))
@@ -149,6 +184,8 @@ class Project:
 
     def mesh(self, value: Any) -> Resource | None:
         """A mesh that is missing is left out, since bodies meet only shapes."""
+        if isinstance(value, Lost):
+            return None
         if isinstance(value, External) and not self.path_of(value).is_file():
             self.unread[value.path] = "is missing"
             return None
@@ -213,20 +250,42 @@ class Project:
                 parent.add(node)
             root = root or node
         assert root is not None
-        for source, target in ((root.find(one), root.find(other)) for one, other in scene.signals):
-            if source and target:
-                source.signalled.append(target)
+        for connection in scene.signals:
+            if (source := root.find(connection.source)) and (target := root.find(connection.target)):
+                source.connections.append((connection, target))
         return root
 
-    def instance(self, scene: External, within: tuple[Path, ...] = ()) -> SceneNode:
+    def scenes_in(self, path: Path) -> list[tuple[Path, bool]]:
+        """Those that a scene instances itself, each with whether it inherits from that."""
+        entries = [one for one in self._load(path).entries if isinstance(one.instance, External)]
+        return [(self.path_of(one.instance, path.parent), one.parent is None) for one in entries]
+
+    def instance(self, scene: External | Lost, within: tuple[Path, ...] = ()) -> SceneNode:
+        if isinstance(scene, Lost):
+            raise InputError(scene.error)
         path = self.path_of(scene, within[-1].parent if within else None)
+        if path.suffix.lower() == ".blend" and (copy := self._imported_copy(path)):
+            path = copy
         is_known = path.suffix.lower() in (".tscn", ".scn", ".res", ".glb", ".gltf", ".obj", ".fbx")
         if not (is_known and path.is_file()):
-            self.unread[scene.path] = "is missing" if is_known else "is of a kind that is not read; export it as glTF"
-            return SceneNode(path.stem, "Unread", scene=scene.path)
+            why = self.unread[scene.path] = (
+                "is missing" if is_known else "is of a kind that is not read; export it as glTF"
+            )
+            return SceneNode(
+                path.stem, "Unread", scene=scene.path, unread=f"{scene.path}, which {why.partition(';')[0]}"
+            )
         node = self.tree(path, within)
         node.scene = scene.path
         return node
+
+    def _imported_copy(self, model: Path) -> Path | None:
+        """What Godot made of a file that only Blender can read. It is there if the project has been opened."""
+        name = self._settings_in(Path(f"{model}.import")).get("remap/path")
+        if not isinstance(name, str):
+            return None
+        scene = self.path_of(External(name))
+        exported = scene.with_name(f"{model.stem}-{scene.stem.rpartition('-')[2]}.gltf")
+        return next((one for one in (scene, exported) if one.is_file()), None)
 
     def _counted(self, node: SceneNode) -> SceneNode:
         self._count += 1

@@ -13,6 +13,23 @@ class External(NamedTuple):
     uid: str = ""
 
 
+class Lost(NamedTuple):
+    """A reference to a resource that its file does not have. That is an error only where geometry needs it."""
+
+    error: str
+
+
+class Connection(NamedTuple):
+    """A signal of one node that calls a method of another. `source` and `target` are paths from the scene's root."""
+
+    source: str
+    target: str
+    signal: str
+    method: str
+    binds: list[Any]
+    unbinds: int = 0
+
+
 class NodePath(str):
     """The way from one node to another."""
 
@@ -36,7 +53,7 @@ class Resource:
     type: str
     properties: dict[str, Any] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)  # for a scene
-    signals: list[tuple[str, str]] = field(default_factory=list)  # The paths of the nodes that each connects.
+    signals: list[Connection] = field(default_factory=list)
 
     def get(self, name: str, default: Any = None) -> Any:
         return self.properties.get(name, default)

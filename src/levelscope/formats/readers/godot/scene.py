@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from levelscope.formats.building import build_level, require_triangle_count
-from levelscope.formats.nodes import Node, tags_in
+from levelscope.formats.nodes import Behaviour, Node, tags_in
 from levelscope.formats.readers.godot.appearance import mesh_surfaces, overridden, sprites_of
 from levelscope.formats.readers.godot.binary import COMPRESSED, PLAIN
 from levelscope.formats.readers.godot.grids import TileMap, grid_items
+from levelscope.formats.readers.godot.learning import Rules, Run, add_projects_player, find_player, host_of
+from levelscope.formats.readers.godot.levels import levels_in
 from levelscope.formats.readers.godot.motion import Motions
 from levelscope.formats.readers.godot.project import SETTINGS, Project, SceneNode, reading_godot
 from levelscope.formats.readers.godot.resources import NodePath, Resource
@@ -30,6 +32,7 @@ from levelscope.formats.readers.godot.solids import (
 from levelscope.formats.readers.pictures import ignoring_damage
 from levelscope.formats.reading import ReadOptions
 from levelscope.formats.registry import FOLDER, Format, first_bytes
+from levelscope.formats.scripts.trials import learned_body
 from levelscope.formats.settings.markup import Markup
 from levelscope.formats.understand.ledger import Ledger
 from levelscope.formats.understand.view import PLATFORMER, Signs, flat_level
@@ -37,7 +40,6 @@ from levelscope.formats.understand.vocabulary import (
     FLOORS,
     PICKUPS,
     PLACES_IN_A_GAME,
-    PLAYERS,
     SWITCH,
     has_word,
     role_in,
@@ -66,7 +68,10 @@ def read(path: Path, options: ReadOptions) -> Level:
     project = Project(path, options.appearance)
     with reading_godot():
         is_project = path.is_dir() or path.name == SETTINGS
-        scene = _Scene(project, project.tree(project.main_scene() if is_project else path.resolve()), options.markup)
+        file = project.main_scene() if is_project else path.resolve()
+        root = project.tree(file)
+        root.scene = f"res://{file.relative_to(project.root).as_posix()}"
+        scene = _Scene(project, root, options.markup)
         level = scene.level()
     unread = [f"{name} {why}" for name, why in project.unread.items()]
     # A model is most often a prop. A scene that is missing could hold anything, and Godot would not open the level.
@@ -86,26 +91,60 @@ class _Scene:
     def __init__(self, project: Project, root: SceneNode, markup: Markup) -> None:
         self._project, self._root, self._markup, self._ledger = project, root, markup, Ledger(markup)
         self._is_flat = not any(node.type.endswith("3D") or node.type == "GridMap" for node in _shown(root))
-        self._maps = {node: TileMap(node, project) for node in _shown(root) if node.type.startswith("TileMap")}
-        for node, tiles in self._maps.items():
-            for scene, middle in tiles.scenes():
-                node.add(project.instance(scene))
+        self._maps: dict[SceneNode, TileMap] = {}
+        self.has_colliders, self._triangle_count = False, 0
+        self.remarks: list[str] = []
+        self._meshes: dict[Resource, Array] = {}
+        self._survey()
+        self._rules = self._learn() if any(node.get("script") for node in root.walk()) else Rules()
+        self._tile = float(min((tiles.size.min() for tiles in self._maps.values()), default=_USUAL_PIXELS))
+        self._motions = Motions(self.nodes, project, self._local, self._world, is_flat=self._is_flat)
+        self._motions.add_learned(self._rules.paths)
+        self._is_side = self._is_flat and self._signs().is_side(markup)
+        self._made: dict[SceneNode, Node] = {}
+
+    def _survey(self) -> None:
+        """Find its nodes and its player. This is done again when scripts have added to it."""
+        for node in [one for one in _shown(self._root) if one.type.startswith("TileMap") and one not in self._maps]:
+            self._maps[node] = TileMap(node, self._project)
+            for scene, middle in self._maps[node].scenes():
+                node.add(self._project.instance(scene))
                 node.children[-1].properties["position"] = middle
-        self.nodes = list(_shown(root))
+        self.nodes = list(_shown(self._root))
         self._ids = {node: f"#{number}" for number, node in enumerate(self.nodes)}
         self._worlds: dict[SceneNode, Array] = {}
-        self._meshes: dict[Resource, Array] = {}
-        self._player, self._triangle_count = self._find_player(), 0
+        self._player = find_player(self.nodes, self._project)
         self._mask = self._player.get("collision_mask", 1) if self._player else -1
-        self._tile = float(min((tiles.size.min() for tiles in self._maps.values()), default=_USUAL_PIXELS))
         self._size = self._player_bounds()
-        self._motions = Motions(self.nodes, project, self._local, self._world, is_flat=self._is_flat)
-        self._is_side = self._is_flat and self._signs().is_side(markup)
-        self.has_colliders = False
-        self.remarks: list[str] = []
+
+    def _learn(self) -> Rules:
+        before = {node: (node.children.copy(), node.properties.copy()) for node in self._root.walk()}
+        run = Run(self._project, self._root, self._player, is_flat=self._is_flat)
+        self._survey()
+        if self._player is None:
+            for node, (children, properties) in before.items():  # It is run again, with a player.
+                node.children, node.properties = children, properties
+            if remark := add_projects_player(self._root, self._project, is_flat=self._is_flat):
+                self.remarks.append(remark)
+            elif host := host_of(self._root, self._project):
+                self.remarks.append(f"The scene has no player, so it is measured within {host.scene}.")
+                self._root, self._maps = host, {}
+            self._survey()
+            run = Run(self._project, self._root, self._player, is_flat=self._is_flat)
+            self._survey()
+        rules = (
+            Rules()
+            if self._player is None or self._size is None
+            else run.rules(self._size, self._world(self._player)[:3, 3])
+        )
+        self._ledger.doubts += run.doubts
+        self.remarks += run.remarks
+        return rules
 
     def level(self) -> Level:
-        root, body = self._node(self._root, is_hidden=False), self._body()
+        root = self._node(self._root, is_hidden=False)
+        body = learned_body(self._body(), self._rules.movement, self._ledger, " px" if self._is_flat else "")
+        self._add_behaviours()
         roots = root.children if root.triangles is None and root.collider is None and not root.is_body else [root]
         if self._player and self._size is not None:
             self._ledger.state("the body", f"the shape of {self._player.path}", Source.FILE)
@@ -122,9 +161,35 @@ class _Scene:
             self.remarks.append("The scene has no colliders, so its visible meshes are walked on.")
         return build_level(replace(GODOT, body=body), roots, self._markup, ledger=self._ledger)
 
+    def _add_behaviours(self) -> None:
+        def as_nodes(behaviour: Behaviour) -> Behaviour:
+            """A ledge that gives way is no door. It stays, with its script as a doubt."""
+            doors = []
+            for source in behaviour.removes:
+                if (node := self._made.get(source)) and (shape := node.shape()) is not None:
+                    is_ledge = self._is_ledge(shape)
+                    node.path = self._rules.rides.get(source, node.path) if is_ledge else node.path
+                    doors += [node] if behaviour.needs or not is_ledge or node.path is not None else []
+            return replace(behaviour, removes=tuple(doors), bounce=behaviour.bounce * (self._markup.scale or 1))
+
+        self._ledger.counters += map(as_nodes, self._rules.counters)
+        for source, behaviour in self._rules.behaviours.items():
+            if node := self._made.get(source):
+                node.behaviour = as_nodes(behaviour)
+                node.use = "scenery" if source.type.startswith(_BODIES) else node.use  # Nobody means to pick it up.
+                if behaviour.sends_to is not None and self._player:
+                    world = self._world(self._player)
+                    node.sends_to = behaviour.sends_to + self._feet(world) - world[:3, 3]
+
+    def _is_ledge(self, triangles: Array) -> bool:
+        width, height, depth = np.ptp(bounds_of(triangles), axis=0)
+        return bool(self._is_side and width >= depth if self._is_flat else min(width, depth) >= height)
+
     def _check_exits(self) -> None:
         """An area tells only of the bodies on its mask's layers. A script may mend that as the game runs."""
         if not self._player or self._markup.end or any(one.type.startswith("Area") for one in self._player.walk()):
+            return
+        if any(one.role == "end" for one in (*self._rules.behaviours.values(), *self._rules.counters)):
             return
         areas = [node for node in self.nodes if node.type.startswith("Area")]
         exits = [
@@ -157,7 +222,13 @@ class _Scene:
         return Node("floor", boxes(low[None], high[None]), traits={"ground", "solid", "floor"})
 
     def _signs(self) -> Signs:
-        signs, settings = Signs(), self._project.settings
+        signs, settings, movement = Signs(), self._project.settings, self._rules.movement
+        if movement and "speed" in movement.sizes:
+            return (
+                Signs(["a player who falls"], is_tried=True)
+                if movement.falls
+                else Signs([], ["a player who does not fall"], is_tried=True)
+            )
         actions = {word for name in settings if name.startswith("input/") for word in words_of(name)}
         if "jump" in actions:
             signs.side.append("the project's jump action")
@@ -188,17 +259,9 @@ class _Scene:
 
     # The player
 
-    def _find_player(self) -> SceneNode | None:
-        def likeliness(node: SceneNode) -> tuple[bool, ...]:
-            is_named = [has_word(one, PLAYERS) for one in (node.name, " ".join(node.groups), node.scene)]
-            return *is_named, any(one.type.startswith("Camera") for one in node.walk())
-
-        characters = [node for node in self.nodes if node.type.startswith(_CHARACTERS) and any(likeliness(node))]
-        return max(characters, key=likeliness, default=None)
-
     def _player_bounds(self) -> Array | None:
         """Of its shapes, with y up."""
-        shapes = [self._shape(node, 1) for node in self._own_shapes()]
+        shapes = [self._shape(node, 1) for node in self._own_shapes() if not self._is_a_leg(node)]
         shapes = [triangles for triangles in shapes if len(triangles)]
         return bounds_of(np.concatenate(shapes)) if shapes else None
 
@@ -207,12 +270,16 @@ class _Scene:
         shapes = [node for node in (self._player.children if self._player else ()) if node.type.startswith("Collision")]
         return [node for node in shapes if not node.get("disabled")] or shapes
 
+    def _is_a_leg(self, node: SceneNode) -> bool:
+        shape = self._project.resource(node.get("shape"))
+        return bool(shape and shape.type.startswith("SeparationRay"))
+
     def _legs(self) -> float:
         """How far separation rays hold the player's shapes off the ground."""
         down, lengths = 2 if self._is_flat else 1, [0.0]
         for node in self._own_shapes():
             shape = self._project.resource(node.get("shape"))
-            if shape and shape.type.startswith("SeparationRay") and self._size is not None:
+            if shape and self._is_a_leg(node) and self._size is not None:
                 tip = (self._world(node) @ (0, 0, shape.get("length", 20 if self._is_flat else 1), 1))[down]
                 lengths.append(tip - self._size[1, down] if self._is_flat else self._size[0, down] - tip)
         return float(max(lengths))
@@ -272,6 +339,7 @@ class _Scene:
         properties = self._properties_of(source)
         tags = [*tags_in(properties), *(group for group in source.groups if is_role(group) or role_in(group))]
         node = Node(source.name, position=world[:3, 3], tags=tags, properties=properties, id=self._ids[source])
+        self._made[source] = node
         node.editor_path, node.is_missing = source.path, source.type == "Unread"
         node.is_body = source.type.startswith((*_BODIES, "Area"))
         node.is_whole = source.type.startswith("Area")
@@ -323,14 +391,14 @@ class _Scene:
             for name, value in given.items()
             if isinstance(value, str | int | list)
         }
-        others = [one for node in (source, *source.children) for one in node.signalled if source not in one.walk()]
+        others = [one for node in (source, *source.children) for _, one in node.connections if source not in one.walk()]
         is_switch = role_in(source.name) == SWITCH or source.type.startswith("Area")
         return properties | ({"activates": [self._ids.get(one, "") for one in others]} if others and is_switch else {})
 
     def _add_motion(self, node: Node, source: SceneNode) -> None:
         motions = self._motions
         if node.is_missing:
-            node.unread = f"{source.scene}, which {self._project.unread[source.scene].partition(';')[0]}"
+            node.unread = source.unread
             node.is_body = bool(source.parent and source.parent.type.startswith((*_BODIES, "Area")))
             return
         solids = [
@@ -341,8 +409,11 @@ class _Scene:
         for one in solids:
             one.traits.discard("one_way")
         node.path, node.unread = motions.paths[source] if solids else None, motions.unread.get(source, "")
-        if any(one.type.startswith("Area") for one in (source, *source.children)):
+        tried = [self._rules.behaviours.get(one) for one in (source, *source.children) if one.type.startswith("Area")]
+        if tried and not all(one and one.role not in ("", "creature") and one.is_sure for one in tried):
             node.carries = motions.carries.get(source, "")
+        if (own := self._rules.behaviours.get(source)) and own.may_throw:
+            node.unread, node.carries = node.unread or f"what touching it does ({own.evidence})", node.carries or "air"
 
     def _fill(self, node: Node, source: SceneNode, is_hidden: bool) -> None:
         world, kind = self._world(source), source.type
@@ -376,9 +447,12 @@ class _Scene:
                     self._blocks(source.get("collision_layer", 1)),
                 )
         elif source in self._maps:
-            for role, outline, middles in self._maps[source].tiles(
-                self._blocks, self._ledger.stated_fill([source.name])
-            ):
+            fill, deadly = self._ledger.stated_fill([source.name]), self._rules.deadly_tiles.get(source, {})
+            found = list(self._maps[source].tiles(lambda layers: self._blocks(layers) and layers not in deadly, fill))
+            if deadly and fill is None:
+                self._ledger.state(source.path, "deadly", Source.TRIAL, next(iter(deadly.values())).evidence)
+                found += [one._replace(role="deadly") for one in self._maps[source].tiles(deadly.__contains__, None)]
+            for role, outline, middles in found:
                 one = prisms([outline], self._height)
                 require_triangle_count(self._triangle_count + len(one) * len(middles))
                 copies = self._counted(placed((one + self._lifted(middles)[:, None, None]).reshape(-1, 3, 3), world))
@@ -488,5 +562,6 @@ GODOT = Format(
     up=None,
     body=Body(physics=PLATFORMER),
     has_players=True,
+    levels_in=levels_in,
 )
 FORMATS = [GODOT]

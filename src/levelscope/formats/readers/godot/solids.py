@@ -207,37 +207,44 @@ def curve_points(curve: Resource, dimensions: int = 3) -> Array:
 
 def csg_triangles(node: SceneNode, project: Project, world_of: Callable[[SceneNode], Array]) -> Array:
     """A CSG node, with the CSG nodes under it added or cut away."""
+    solid, is_flipped = _csg_solid(node, project, world_of)
+    return np.where(is_flipped[:, None, None], solid[:, ::-1], solid)
+
+
+def _csg_solid(node: SceneNode, project: Project, world_of: Callable[[SceneNode], Array]) -> tuple[Array, Array]:
+    """Its triangles, and a mask of those to flip. Godot flips faces only after it has joined and cut the solids."""
     solid = _csg_shape(node, project, world_of)
-    solid = solid[:, ::-1] if node.get("flip_faces") else solid
+    found = solid, np.full(len(solid), bool(node.get("flip_faces")))
     for child in node.children:
         if child.type.startswith("CSG") and child.get("visible", True):
-            other, operation = (
-                shapes.placed(csg_triangles(child, project, world_of), local_matrix(child)),
-                child.get("operation", _UNION),
-            )
-            solid = _combined(solid, other, operation, child.name) if len(solid) else other
-    return solid
+            other, is_flipped = _csg_solid(child, project, world_of)
+            placed = shapes.placed(other, local_matrix(child)), is_flipped
+            found = _combined(found, placed, child.get("operation", _UNION), child.name) if len(found[0]) else placed
+    return found
 
 
-def _combined(one: Array, other: Array, operation: int, name: str) -> Array:
+def _combined(one: tuple[Array, Array], other: tuple[Array, Array], operation: int, name: str) -> tuple[Array, Array]:
     from manifold3d import Error, Manifold, Mesh64
 
-    solids = []
-    for triangles in (one, other):
+    solids, numbered = [], 0
+    for triangles, _ in (one, other):
         points, corners = np.unique(triangles.reshape(-1, 3).round(7) + 0.0, axis=0, return_inverse=True)
         faces = corners.reshape(-1, 3)
-        solids.append(
-            Manifold(Mesh64(points, faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)].astype(np.uint64)))
-        )
-    first, second = solids
+        kept = np.flatnonzero((faces != np.roll(faces, 1, axis=1)).all(axis=1))
+        numbers = (numbered + kept).astype(np.uint64)
+        solids.append(Manifold(Mesh64(points, faces[kept].astype(np.uint64), face_id=numbers)))
+        numbered += len(triangles)
+    (first, second), is_flipped = solids, np.concatenate([one[1], other[1]])
     if first.status() != Error.NoError or second.status() != Error.NoError:
         if operation == _UNION:
-            return np.concatenate([one, other])
+            return np.concatenate([one[0], other[0]]), is_flipped
         raise InputError(f"the CSG node {name}, or what it cuts, is not a closed solid")
     mesh = (
         first + second if operation == _UNION else first ^ second if operation == _INTERSECTION else first - second
     ).to_mesh64()
-    return np.asarray(mesh.vert_properties)[np.asarray(mesh.tri_verts), :3]
+    return np.asarray(mesh.vert_properties)[np.asarray(mesh.tri_verts), :3], is_flipped[
+        np.asarray(mesh.face_id, np.int64)
+    ]
 
 
 def _csg_shape(node: SceneNode, project: Project, world_of: Callable[[SceneNode], Array]) -> Array:
@@ -291,6 +298,8 @@ def shape_outlines(shape: Resource) -> list[Array]:
             return [outline_of(shape.get("points"))] if len(shape.get("points", ())) >= 6 else []
         case "SegmentShape2D":
             return strips(np.array([[shape.get("a", (0, 0)), shape.get("b", (0, 10))]], float))
+        case "SeparationRayShape2D":
+            return strips(np.array([[(0, 0), (0, shape.get("length", 20))]], float))
         case "ConcavePolygonShape2D":
             return strips(shape.get("segments", np.empty(0)).reshape(-1, 2, 2))
         case "WorldBoundaryShape2D":

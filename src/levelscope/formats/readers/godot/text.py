@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from levelscope.formats.readers.godot.resources import MAX_DEPTH, Entry, External, NodePath, Resource
+from levelscope.formats.readers.godot.resources import MAX_DEPTH, Connection, Entry, External, Lost, NodePath, Resource
 from levelscope.runtime.errors import InputError
 
 _SPACE = re.compile(r"(?:\s+|;[^\n]*)*")
@@ -107,7 +107,7 @@ class _Parser:
         items = self._items(")", depth)
         if kind in ("ExtResource", "SubResource"):
             if (name := (kind, str(items[0]) if items else "")) not in self.known:
-                raise self.error(f"it names the {kind} {name[1]!r}, which the file does not have")
+                return Lost(str(self.error(f"it names the {kind} {name[1]!r}, which the file does not have")))
             return self.known[name]
         if kind == "PackedByteArray":
             return base64.b64decode(items[0])
@@ -141,7 +141,12 @@ def read_text_resource(text: str) -> Resource:
             main.entries.append(Entry(attributes["name"], attributes.get("parent"), properties=properties, **more))
             main.entries[-1].parent_ids = tuple(map(int, attributes.get("parent_id_path", ())))
         elif tag == "connection":
-            main.signals.append((attributes["from"], attributes["to"]))
+            source, target, signal, method = (
+                str(attributes.get(name, "")) for name in ("from", "to", "signal", "method")
+            )
+            main.signals.append(
+                Connection(source, target, signal, method, attributes.get("binds", []), attributes.get("unbinds", 0))
+            )
     if main is None:
         raise InputError("it does not begin as a Godot scene or resource does")
     return main
