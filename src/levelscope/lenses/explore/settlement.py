@@ -84,8 +84,9 @@ def survey_settlement(space: PlayableSpace) -> Settlement:
     # Paving that only runs past blank walls is no road, unless no building has a way in.
     served = entrances if any(map(len, entrances)) else doorsteps
     roads = find_roads(ground, survey.is_reached, survey.outdoors(), bounds, served)
+    road = ground.feet[roads.nodes]
     buildings = [
-        survey.judged(rooms, box, is_beside(steps, ground.feet[roads.nodes]) if len(roads.nodes) else None)
+        survey.judged(rooms, box, is_beside(steps, road) if len(road) else None)
         for rooms, box, steps in zip(survey.buildings, bounds, doorsteps, strict=True)
     ]
     buildings.sort(key=lambda one: one.bounds[0][::2])
@@ -300,7 +301,8 @@ class _Survey:
 
     def _doubt_about_ways(self, bounds: Array, lost: list[Array]) -> str:
         if not self._is_outdoors_reached:
-            return "no ground outdoors can be reached from the start. Add some with " + setting(floor=True)
+            lead = "no ground outdoors can be reached from the start. Move that with " + setting(start=None)
+            return lead + ", or add ground with " + setting(floor=True)
         if not lost:
             return ""
         if any(why != UNFINISHED for why in self.level.left_out.values()):
