@@ -80,7 +80,7 @@ class BodyTrials:
     def __init__(self, game: Game) -> None:
         assert game.player is not None
         self._game, self._player, self._before = game, game.player, Snapshot(game)
-        self._least = 1.0 if game.is_flat else 0.02  # The least length that counts.
+        self._least = game.least_length
         self._actions = list(game.actions)[:_MOST_ACTIONS]
 
     def _ticks(self, seconds: float) -> int:

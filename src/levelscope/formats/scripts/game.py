@@ -106,6 +106,11 @@ class Game(Machine, ABC):
     def unpause(self) -> None:
         """Press any button on the screen that begins the game, and let time run."""
 
+    @property
+    def least_length(self) -> float:
+        """The least that counts. A flat game is measured in pixels, unless its engine says otherwise."""
+        return 1.0 if self.is_flat else 0.02
+
     def note(self, event: Event) -> None:
         self.events.setdefault(event, self.place)
 

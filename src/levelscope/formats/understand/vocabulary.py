@@ -100,6 +100,7 @@ OUTSIDE_PLAY = _words("menu title splash intro credit loading loader boot select
 WAYPOINTS = _words("waypoint point")
 
 # What a player's fields are called
+STEERING = _words("move movement walk horizontal direction")
 JUMPS, PACES = _words("jump jumping"), _words("speed run walk move")
 OTHER_MOVES = _words("wall double air climb slide crouch dash fall swim rot rotate rotation turn look mouse bullet min")
 NO_STRENGTHS = _words("time timer count counter left buffer cut multiplier delay cooldown timeout")

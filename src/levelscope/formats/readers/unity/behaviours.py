@@ -1,4 +1,4 @@
-"""A scene's scripts, with their sources and their serialized fields, and the most that each could do. None is run."""
+"""A scene's scripts, with their sources and their serialized fields, and the most that each could do."""
 
 import re
 from collections import defaultdict

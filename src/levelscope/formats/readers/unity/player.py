@@ -59,7 +59,7 @@ class Gait:
             with suppress(TypeError, ValueError):
                 self._values[name] = float(value)
         self._values = {name: value for name, value in self._values.items() if math.isfinite(value)}
-        self._tick = project.settings("TimeManager").get("Fixed Timestep", 0.02)
+        self._tick = project.tick_seconds()
 
     def _named(self, wanted: frozenset[str], unless: frozenset[str] = words.OTHER_MOVES) -> Iterator[tuple[str, float]]:
         return (
@@ -108,7 +108,7 @@ class Gait:
             ]
             seconds = math.sqrt(8 * value / gravity) if gravity else min(stated, default=0)
             return Jump(value, _SHARE_OF_THE_FLIGHT * seconds, evidence)
-        mass, tick = self._body.number("m_Mass", 1) if self._body else 1, self._seconds_a_tick()
+        mass, tick = self._body.number("m_Mass", 1) if self._body else 1, self._tick
         if "AddForce" in uses:
             speed = value if "VelocityChange" in uses else value / mass * (1 if "Impulse" in uses else tick)
         elif re.search(r"(?:[vV]elocity\w*|\.y) *\+?=[^=;]*", uses) and "eltaTime" not in uses:
@@ -116,10 +116,6 @@ class Gait:
         else:
             return None
         return self._flight(speed, gravity, evidence) if gravity else None
-
-    def _seconds_a_tick(self) -> float:
-        """Unity 6 may store it as a fraction."""
-        return 0.02 if isinstance(self._tick, dict) else float(self._tick)
 
     def _gravity(self) -> float:
         """The strongest that the scripts or the physics state. It is 0 where a script works it out."""
@@ -139,7 +135,7 @@ class Gait:
         drag = (
             max(self._body.number(name) for name in ("m_Drag", "m_LinearDrag", "m_LinearDamping")) if self._body else 0
         )
-        tick, height, ticks = self._seconds_a_tick(), 0.0, 0
+        tick, height, ticks = self._tick, 0.0, 0
         while (speed := (speed - gravity * tick) / (1 + drag * tick)) > 0 and ticks < _MOST_TICKS:
             height, ticks = height + speed * tick, ticks + 1
         return Jump(height, _SHARE_OF_THE_FLIGHT * 2 * (ticks + 1) * tick, evidence)

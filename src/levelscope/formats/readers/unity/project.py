@@ -119,6 +119,20 @@ class Project:
         with naming(path), reading_unity():
             return UnityObject(next(iter(self.load(path, stored_objects).values())))
 
+    def tick_seconds(self) -> float:
+        """Of the physics. Unity 6 may store it as a fraction."""
+        stated = self.settings("TimeManager").get("Fixed Timestep", 0.02)
+        if isinstance(stated, dict):
+            stated = (
+                float(stated["m_Count"])
+                * float(stated["m_Rate"]["m_Denominator"])
+                / float(stated["m_Rate"]["m_Numerator"])
+            )
+        return min(max(float(stated), 0.002), 0.1)
+
+    def scripts(self) -> list[Path]:
+        return [meta.with_suffix("") for meta in self._by_guid.values() if meta.name.endswith(".cs.meta")]
+
     def scenes(self) -> list[Path]:
         """Those of the build, in its order, or all of them if it lists none."""
         listed = [one for one in self.settings("EditorBuildSettings").get("m_Scenes") or [] if int(one["enabled"])]

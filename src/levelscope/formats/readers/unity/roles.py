@@ -82,7 +82,10 @@ class Roles:
 
     def _ends(self, triggers: list[GameObject], ledger: Ledger) -> list[GameObject]:
         """The triggers with the most names that say so, unless the scene states its end."""
-        if any(END in node.tags for node in self._nodes.values()):
+        tried = [one for one in (*ledger.counters, *(node.behaviour for node in self._nodes.values())) if one]
+        if any(one.role == END for one in tried) or any(END in node.tags for node in self._nodes.values()):
+            for node in self._nodes.values():
+                node.ruled_out |= {END}
             return []
         signs = {one: [label for label in self.labels(one) if _names_an_end(label)] for one in triggers}
         most = max(map(len, signs.values()), default=0)

@@ -13,6 +13,7 @@ from levelscope.formats.readers.unity import pathos
 from levelscope.formats.readers.unity.behaviours import Behaviours, scripts_of
 from levelscope.formats.readers.unity.binary import is_binary
 from levelscope.formats.readers.unity.hierarchy import GameObject, Hierarchy
+from levelscope.formats.readers.unity.learning import Trials
 from levelscope.formats.readers.unity.objects import UnityObject, bytes_of
 from levelscope.formats.readers.unity.outlines import Outlines, is_merged
 from levelscope.formats.readers.unity.player import WALKERS, Gait, find_player
@@ -21,6 +22,8 @@ from levelscope.formats.readers.unity.roles import Roles
 from levelscope.formats.readers.unity.solids import COLLIDERS, NOTHING, Solids
 from levelscope.formats.reading import ReadOptions
 from levelscope.formats.registry import FOLDER, Format, first_bytes
+from levelscope.formats.scripts.body_trials import Movement
+from levelscope.formats.scripts.trials import learned_body
 from levelscope.formats.settings.markup import Markup
 from levelscope.formats.understand.ledger import Ledger
 from levelscope.formats.understand.view import PLATFORMER, SIDE_BODY, Signs, flat_level, without_ground
@@ -51,13 +54,29 @@ def read(path: Path, options: ReadOptions) -> Level:
             "Asset Serialization to Force Text, and save it again"
         )
     with reading_unity():
-        level = _Scene(Hierarchy(stored_objects(file), project), project, options.markup).level()
+        level = _Scene(Hierarchy(stored_objects(file), project), project, options.markup).level(file)
     entry = entries(path)[(options.entry or 1) - 1]
     return replace(level, entry=entry or level.entry, files=tuple(dict.fromkeys([file, *project.files])))
 
 
 def entries(path: Path) -> list[str]:
     return [scene.stem for scene in _scenes_of(Project(path))] if path.is_dir() else [""]
+
+
+def levels_in(folder: Path) -> list[Path]:
+    """The scenes that are not named as menus. If some have a player, only those."""
+    project = Project(folder)
+
+    def has_player(scene: Path) -> bool:
+        try:
+            with reading_unity():
+                hierarchy = Hierarchy(stored_objects(scene), project)
+                return find_player(hierarchy.objects, scripts_of(hierarchy, project)) is not None
+        except InputError:
+            return True  # Opening it will say what is wrong.
+
+    scenes = [scene for scene in _scenes_of(project) if not has_word(scene.stem, OUTSIDE_PLAY)]
+    return list(filter(has_player, scenes)) or scenes
 
 
 def _scenes_of(project: Project) -> list[Path]:
@@ -81,7 +100,7 @@ class _Scene:
         self._nodes: dict[GameObject, Node] = {}
         self._roles = Roles(self._behaviours, project.settings("TagManager").get("layers") or [], self._nodes)
         self._marked = dict(pathos.entities(self._behaviours.all, hierarchy))
-        self._triggers: list[GameObject] = []
+        self._met: dict[GameObject, tuple[Array, str]] = {}  # As for `Trials.run`.
         self._left_out: list[str] = []
         self._triangle_count, self._has_colliders = 0, False
         self._trees: dict[str, tuple[str, Array, list[Array]]] = {}
@@ -91,14 +110,17 @@ class _Scene:
         self._is_side = self._is_flat and self._signs.is_side(markup)
         self._wall_height = 3 * (1 if self._size is None else float(np.ptp(self._size[:, 0])))
 
-    def level(self) -> Level:
-        roots, body = self._nodes_of(self._hierarchy.roots), self._body()
-        self._roles.settle(self._triggers, self._ledger)
+    def level(self, file: Path) -> Level:
+        roots = self._nodes_of(self._hierarchy.roots)
+        trials = self._trials(file)
+        body = self._body(trials.movement if trials else None)
+        self._roles.settle([one for one, (_, kind) in self._met.items() if kind == "trigger"], self._ledger)
         self._doubt_builders()
         is_bare = not self._has_colliders and (self._is_flat or all(root.bounds is None for root in roots))
         if is_bare:
             roots.append(self._stand_in())
         remarks = [f"These are left out: {tallied(self._left_out, 5)}."] if self._left_out else []
+        remarks += trials.remarks if trials else []
         if self._is_flat:
             shapes = [shape for root in roots if (shape := root.shape()) is not None]
             low, high = bounds_of(np.concatenate(shapes)) + np.array([[-0.5], [0.5]])
@@ -119,6 +141,16 @@ class _Scene:
             why = "nothing in it is solid" + (" until its scripts build it" if self._behaviours.builders else "")
             level = without_ground(level, why, "Save a scene that has its walls and floors, with their colliders")
         return replace(level, remarks=(*level.remarks, *remarks))
+
+    def _trials(self, file: Path) -> Trials | None:
+        """An agent on a NavMesh is steered by nobody, so it has none."""
+        player = self._player
+        if player is None or self._size is None or player.first("NavMeshAgent") or not self._behaviours.all:
+            return None
+        trials = Trials(self._hierarchy, self._project, player, self._inward(np.eye(3)).T, is_flat=self._is_flat)
+        trials.run(file, self._behaviours, self._size, self._met)
+        trials.apply(self._nodes, self._ledger, self._feet(player))
+        return trials
 
     def _stand_in(self) -> Node:
         """A level that is built as the game runs gets a slab under its player, so that it can be opened."""
@@ -194,7 +226,7 @@ class _Scene:
             noticing |= rows[one.layer]
         return solid if self._own_colliders() else -1, noticing or -1
 
-    def _body(self) -> Body:
+    def _body(self, movement: Movement | None) -> Body:
         """Without a controller or an agent, it climbs only the steps that its round foot rolls over."""
         if self._player is None or self._size is None:
             return SIDE_BODY if self._is_flat else UNITY.body
@@ -211,11 +243,20 @@ class _Scene:
         gait = Gait(self._player, self._behaviours.scripts[self._player], self._project, height)
         speed = scale * (gait.speed() or 2.5 * height)
         body = Body(scale * height, scale * radius, min(slope + 0.5, 89), scale * step, speed=speed, physics=PLATFORMER)
-        if self._markup.body.keys() & {"jump_height", "jump_distance"} or not (jump := gait.jump()):
+        body, remedy = (
+            learned_body(body, movement, self._ledger, ""),
+            "Give " + setting(jump_height=None, jump_distance=None),
+        )
+        if self._markup.body.keys() & {"jump_height", "jump_distance"}:
+            return body
+        if body.jumps:
+            self._ledger.doubts.append(
+                Doubt("a move that the trials of the player missed", remedy=remedy, carries="air")
+            )
+        if body.jumps or not (jump := gait.jump()):
             return body
         self._ledger.state("the jump", f"{scale * jump.height:.3g} high", Source.GUESS, jump.evidence)
         self._ledger.guesses["jump"].append(f"{scale * jump.height:.3g} high, from {jump.evidence}")
-        remedy = "Give " + setting(jump_height=None, jump_distance=None)
         self._ledger.doubts.append(Doubt("the player's jump, which is only guessed", remedy=remedy, carries="air"))
         return body.changed(jump_height=round(scale * jump.height, 3), jump_distance=round(speed * jump.seconds, 3))
 
@@ -315,8 +356,9 @@ class _Scene:
         shape, blocks = Node("", editor_path=one.path), not (is_trigger or is_monster)
         node.children.append(shape)
         self._has_colliders |= blocks
+        if is_trigger or one not in self._met:
+            self._met[one] = triangles, "creature" if is_monster else "trigger" if is_trigger else "solid"
         if is_trigger:
-            self._triggers.append(one)
             node.is_whole = not any(map(self._colliders, one.children)) or bool(self._behaviours.scripts[one])
             is_drawn = any(under.enabled("Renderer") for under in one.walk())
             node.use = "" if is_drawn or has_word(one.name, PICKUPS) else "scenery"
@@ -341,6 +383,8 @@ class _Scene:
         ground = self._counted(placed(self._solids.terrain(one, collider), _MIRRORED))
         node.children.append(Node("", ground, traits={"ground", "solid"}, editor_path=one.path))
         self._has_colliders = True
+        if ground is not None:
+            self._met[one] = ground, "solid"
         for guid, matrix in self._solids.trees(one, collider):
             tree = Node("", position=self._inward(matrix[:3, 3]))
             node.children.append(tree)
@@ -399,6 +443,7 @@ UNITY = Format(
     _is_unity,
     shared_endings=(FOLDER,),
     entries=entries,
+    levels_in=levels_in,
     up=None,
     body=Body(physics=PLATFORMER),
 )

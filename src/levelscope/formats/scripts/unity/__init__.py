@@ -1,0 +1,1 @@
+"""A model of Unity, on which its C# runs."""
