@@ -79,10 +79,15 @@ def test_a_move_is_learned_and_opens_a_way_that_is_shut_without_it(tmp_path, mov
 
 
 def test_a_double_jump_goes_no_higher_than_both_and_a_stated_jump_stands_for_both(tmp_path):
-    path = game(tmp_path, floor(0, 100), floor(100, 300, -102), door(250, -102), player_script=player(*DOUBLE))
+    path = game(tmp_path, floor(0, 100), floor(100, 300, -110), door(250, -110), player_script=player(*DOUBLE))
     assert (
         verdict(path) is False and verdict(path, jump_height=60) is False and verdict(path, jump_height=60, air_jumps=1)
     )
+
+
+@pytest.mark.parametrize(("rise", "wanted"), [(46, True), (50, None), (54, False)])
+def test_a_miss_by_less_than_a_trial_can_tell_is_unknown(tmp_path, rise, wanted):
+    assert verdict(game(tmp_path, floor(0, 100), floor(100, 300, -rise), door(250, -rise))) is wanted
 
 
 def test_a_shaft_is_climbed_only_if_it_is_narrow_and_a_miss_is_unknown(tmp_path):

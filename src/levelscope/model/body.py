@@ -20,6 +20,7 @@ class Physics:
         deadly_fall: The deepest fall that it survives.
         is_sealed: Its levels are built inside a shell, so a floor with nothing over it is outside.
         top_speed: How many times its usual speed a skilled player can go.
+        jump_error: The share by which its jump may be larger, where that was measured in a trial.
     """
 
     is_box: bool = False
@@ -29,6 +30,7 @@ class Physics:
     deadly_fall: float = math.inf
     is_sealed: bool = False
     top_speed: float = 1.5
+    jump_error: float = 0.0
 
 
 @public

@@ -25,7 +25,7 @@ from levelscope.space.builds import with_builds
 from levelscope.space.diagnosis import check_ground
 from levelscope.space.framing import with_walk_cell
 from levelscope.space.gaps import Gap, find_gap
-from levelscope.space.jumps import Jumps, jumps_of
+from levelscope.space.jumps import Jumps, Moves, jumps_of
 from levelscope.space.navgrid import NavGrid, build_navgrid
 from levelscope.space.plays import TOO_MANY_STATES, Plays
 from levelscope.space.routes import route_between
@@ -122,9 +122,27 @@ class PlayableSpace:
             return [TOO_MANY_STATES]
         if self.level.is_blocks and (doubt := self._doubt_in_blocks()):
             return [doubt]
+        if near_miss := self.near_miss_from(self.start):
+            return near_miss
         if not self.suppositions.doubts:
             return []
         return self.suppositions.could_finish(self.plays, self.plays.first, self.plays.start_patch)
+
+    def near_miss_from(self, node: int) -> list[Doubt]:
+        """A doubt, if the level could be finished from there with a jump as large as the measured one may be."""
+        if (
+            not (error := self.body.physics.jump_error)
+            or not Plays(self.grid, node, self.goal, self._boldest_moves).legs
+        ):
+            return []
+        remedy = "Try it in the game, or give " + setting(jump_height=None, jump_distance=None)
+        return [Doubt(f"a jump that is within {error:.0%} of the one that was measured", remedy=remedy)]
+
+    @cached_property
+    def _boldest_moves(self) -> Moves:
+        body, factor = self.body, 1 + self.body.physics.jump_error
+        sizes = {name: factor * body.sizes()[name] for name in ("jump_height", "jump_distance", "air_jump_height")}
+        return self.grid.moves_within(body.drop, self.grid.leaps_of(body.changed(**sizes)))
 
     def _doubt_in_blocks(self) -> Doubt | None:
         level = self.level

@@ -1,7 +1,7 @@
 """Runs the trials on a level of any engine, and words what they learned of the player."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from levelscope.formats.scripts.body_trials import BodyTrials, Movement, wait_for_control
 from levelscope.formats.scripts.game import Game
@@ -14,6 +14,7 @@ from levelscope.runtime.notes import setting
 from levelscope.runtime.wording import readable
 
 _MOST_KEPT = 64
+_JUMP_ERROR = 0.1  # For frame timing, rounded feet, and the width of a cell.
 _movements: dict[Hashable, Movement] = {}  # So that a project's player is tried once for all its levels.
 
 
@@ -74,4 +75,5 @@ def learned_body(body: Body, movement: Movement | None, ledger: Ledger, unit: st
     if not stated.keys() & {"jump_height", "jump_distance"}:
         remedy = "Give " + setting(jump_height=None, jump_distance=None)
         ledger.doubts += [Doubt(what, remedy=remedy, carries="air") for what in movement.unmeasured]
-    return body.changed(**sizes)
+    is_measured = {"jump_height", "jump_distance"} <= sizes.keys()
+    return replace(body, physics=replace(body.physics, jump_error=_JUMP_ERROR if is_measured else 0)).changed(**sizes)

@@ -31,6 +31,8 @@ def settle_behaviours(root: Node, ledger: Ledger) -> None:
     for node in nodes:
         if node.behaviour and node.behaviour.role:
             _mark(node, node.behaviour, ledger)
+        elif node.behaviours:
+            node.use = _USES.get(node.behaviours[0].role, "working")
     for counter in ledger.counters:
         ledger.state("the level", _in_words(counter), counter.source, counter.evidence)
     ends = [one for one in (*ledger.counters, *(node.behaviour for node in nodes)) if one and one.role == "end"]

@@ -49,6 +49,8 @@ def find_soft_locks(space: PlayableSpace) -> list[SoftLock]:
         words = f"The end is lost if players {step.words}. {reason.words or _NO_WAY_OUT}"
         doubts = space.suppositions.could_finish(plays, loss.world, int(plays.graph.target[loss.edge]))
         doubts = doubts or list(_races(plays, loss))
+        if not (doubts or reason.words):
+            doubts = space.near_miss_from(int(plays.moves.targets[plays.moves_like(loss.edge)[0]]))
         paths = (*(plays.triggers[one].path for one in loss.fired if plays.triggers[one].path), *reason.paths)
         found.append(
             SoftLock(

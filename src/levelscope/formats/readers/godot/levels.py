@@ -1,5 +1,6 @@
 """Tells a Godot project's levels from its menus, and from the scenes that are only parts of levels."""
 
+import re
 from pathlib import Path
 
 from levelscope.formats.readers.godot.learning import find_player
@@ -26,14 +27,10 @@ def levels_in(folder: Path) -> list[Path]:
         except InputError:
             levels += [path] if is_named else []
             continue
-        if (
-            player is not root
-            and any(map(_is_ground, root.walk()))
-            and (player or is_named)
-            and not has_word(path.stem, _NO_LEVELS)
-        ):
+        is_part = player is root or root.type.startswith(("TileMap", "GridMap")) or has_word(path.stem, _NO_LEVELS)
+        if (player or is_named) and not is_part and any(map(_is_ground, root.walk())):
             levels.append(path)
-            parts.update(one for one, is_inherited in others if is_inherited or not has_word(one.stem, LEVELS))
+            parts.update(one for one, is_inherited in others if is_inherited or not re.search(r"\d", one.stem))
     return [folder / path.relative_to(project.root) for path in levels if path not in parts]
 
 
