@@ -3,8 +3,9 @@ import json
 import pytest
 
 import levelscope
+from levelscope.features.projects import levels_of
 from levelscope.model.understanding import Source
-from tests.scenes.unity_files import File, Project, box, guid_of, ref
+from tests.scenes.unity_files import File, Project, box, guid_of, ref, yard
 
 GROUNDED = 'Physics2D.OverlapCircle(transform.position + Vector3.down * 0.5f, 0.1f, LayerMask.GetMask("Default"))'
 OLD_INPUT = f"""
@@ -106,6 +107,19 @@ def test_what_a_touch_does(project, name, does, expected):
     scene, source = flat_scene(project, OLD_INPUT), f"void OnTriggerEnter2D(Collider2D other) {{ {does} }}"
     scene.thing("Thing", box(1, 1, trigger=1), project.script(name, source), at=(9, 0.5, 0))
     assert learned(opened(project, scene)).get("Thing") == expected
+
+
+def test_the_last_goal_may_load_game_over(project):
+    scene, source = flat_scene(project, OLD_INPUT), 'void OnTriggerEnter2D() { SceneManager.LoadScene("GameOver"); }'
+    scene.thing("Goal", box(1, 1, trigger=1), project.script("Leaves", source), at=(9, 0.5, 0))
+    assert opened(project, scene).end == (9, 0.5, 0)
+
+
+def test_a_project_lists_the_scenes_that_are_played(project):
+    for name in ("Cave", "Attic", "Main Menu"):
+        project.asset(f"{name}.unity", flat_scene(project, ""))
+    project.asset("Gallery.unity", yard())
+    assert [file.stem for file, _ in levels_of(project.root)] == ["Attic", "Cave"]
 
 
 def test_a_script_that_never_ends_is_cut_short(project):

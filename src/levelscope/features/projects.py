@@ -16,7 +16,7 @@ _NOT_ENTERED = ("node_modules", "target", "build", "__pycache__")
 def levels_of(path: Path) -> list[tuple[Path, str]]:
     """Each level's file, and its entry in a file of several. There are none for a path that is one level."""
     found = format_by_name(path, known_formats(WALKABLE))
-    if path.is_dir() and not (found and found.entries):
+    if path.is_dir() and (found is None or found.levels_in or not found.entries):
         files = sorted(_level_files(path), key=lambda file: in_natural_order(file.as_posix()))
         return [level for file in files for level in levels_of(file) or [(file, "")]]
     names = found.entries(path) if found and found.entries else []

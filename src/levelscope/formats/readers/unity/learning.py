@@ -10,6 +10,7 @@ from levelscope.formats.nodes import Behaviour, Node
 from levelscope.formats.readers.unity.behaviours import Behaviours
 from levelscope.formats.readers.unity.hierarchy import GameObject, Hierarchy
 from levelscope.formats.readers.unity.project import Project
+from levelscope.formats.readers.unity.roles import names_an_end
 from levelscope.formats.scripts.body_trials import Movement
 from levelscope.formats.scripts.trials import Learned, run_trials
 from levelscope.formats.scripts.unity.game import UnityGame
@@ -78,6 +79,8 @@ class Trials:
                 if behaviour.sends_to is not None:
                     node_of(thing).sends_to = self._inward @ (behaviour.sends_to - self._player.world[:3, 3]) + feet
         for thing, path in lessons.paths.items():
+            if thing in lessons.behaviours and lessons.behaviours[thing].role in ("deadly", "harm"):
+                continue  # Nobody rides on that.
             if node_of(thing).path is None and not any(part.traits & {"one_way"} for part in node_of(thing).walk()):
                 node_of(thing).path = np.array(path) @ self._inward.T
 
@@ -94,8 +97,8 @@ def _is_believed(behaviour: Behaviour, thing: Any) -> bool:
             return all(
                 role_in_a_game(name) != "deadly" for name in (thing.name, behaviour.evidence.rpartition(", ")[2])
             )
-        case "deadly":  # A solid may kill on one side only.
-            return not thing.is_solid
+        case "deadly":  # A solid may kill on one side only, and the last goal may load a scene named Game Over.
+            return not thing.is_solid and not names_an_end(thing.name)
         case "spring":  # With a key pressed, that may be the player's own jump.
             return not behaviour.is_pressed
     return behaviour.role in ("teleport", "pickup", "switch")

@@ -87,7 +87,7 @@ class Roles:
             for node in self._nodes.values():
                 node.ruled_out |= {END}
             return []
-        signs = {one: [label for label in self.labels(one) if _names_an_end(label)] for one in triggers}
+        signs = {one: [label for label in self.labels(one) if names_an_end(label)] for one in triggers}
         most = max(map(len, signs.values()), default=0)
         ends = [one for one, some in signs.items() if 0 < len(some) == most]
         for one in ends:
@@ -103,6 +103,6 @@ def _role_of(node: Node) -> str:
     return "" if role in node.ruled_out else role
 
 
-def _names_an_end(label: str) -> bool:
+def names_an_end(label: str) -> bool:
     """`Level Exit`, `FlagPole` and `WinTrigger` do. `Checkpoint Flag` and `Dead End` don't."""
     return has_word(label, words.ENDS) and set(words_of(label)) <= words.ENDS | words.BESIDE_AN_END
