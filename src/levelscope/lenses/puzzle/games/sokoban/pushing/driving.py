@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import count, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from levelscope.runtime.progress import task
 
 _MOVES_PER_TURN = 200
 _PLANNING_TURNS = 10
-_TURNS_PER_PLAN = 30
+_TURNS_PER_PLAN, _MOST_PLANS = 30, 32
 _FIRST_NODES = 1 << 10
 
 
@@ -135,7 +135,7 @@ class _Planner:
         towards_starts = self._backward._replace(distances=self._from_starts[None])
         back = _Search(self._pulling_floor, self._scratch, towards_starts, self._goals, fess.RETURNING, ANYWHERE, True)
         searches.append(back)
-        for number in count():
+        for number in range(_MOST_PLANS):
             if number == 3:
                 searches.append(self._forward(self._unordered, fess.ANY_ORDER, True))
             else:
@@ -157,6 +157,8 @@ class _Planner:
                     yield newest
                 else:
                     yield min(searches[1:], key=_Search.wait)
+        while True:  # More plans would only thin out the turns of a level that needs one long search.
+            yield from (searches[1], min(searches[1:], key=_Search.wait))
 
     def _forward(self, plan: fess.Plan, mode: int, inherits_cell: bool) -> _Search:
         return _Search(self._floor, self._scratch, plan, self._boxes, mode, START, inherits_cell)

@@ -186,7 +186,7 @@ def _admit(floor: Record, scratch: Record, progress: Record, plan: Plan, tree: T
         elif progress.mode >= UNPACKING or not _is_dead(floor, scratch, progress, node, boxes):
             _list_moves(floor, scratch, progress, plan, tree, zones)
     fill(floor, boxes, 0)
-    return is_won
+    return bool(is_won)
 
 
 @inline_kernel
