@@ -86,6 +86,10 @@ class BodyTrials:
     def _ticks(self, seconds: float) -> int:
         return max(round(seconds / self._game.tick_seconds), 1)
 
+    def _lasting(self, seconds: float) -> float:
+        """As a whole number of ticks makes them."""
+        return self._ticks(seconds) * self._game.tick_seconds
+
     @property
     def _place(self) -> Vector:
         return self._game.place_of(self._player)
@@ -143,7 +147,7 @@ class BodyTrials:
             if first.length() > self._least / 10:
                 self._game.tick(self._ticks(0.6))
                 later = self._shift(None, (action,), 0.25)
-                speeds[action] = (_across(later) if found.falls else later.length()) / 0.25, later[X] > 0
+                speeds[action] = (_across(later) if found.falls else later.length()) / self._lasting(0.25), later[X] > 0
             if not any(event.kind in ("scene", "restart", "quit", "pause") for event in self._game.events):
                 usable.append(action)
                 rises[action] = first[UP]
@@ -156,7 +160,7 @@ class BodyTrials:
             self._shift(standing, (run,), 1.5)
             running = Snapshot(self._game)
             shift = self._shift(running, (run,), 0.25)
-            found.sizes["speed"] = (_across(shift) if found.falls else shift.length()) / 0.25
+            found.sizes["speed"] = (_across(shift) if found.falls else shift.length()) / self._lasting(0.25)
             if found.falls:
                 backs = [one for one in runs if not speeds[one][1]]
                 others = [one for one in usable if one not in runs]
@@ -280,7 +284,9 @@ class BodyTrials:
         usual = _across(self._shift(running, (run,), 0.1))
         if _across(self._shift(running, (run, action), 0.1)) > 1.01 * usual:
             self._game.tick(self._ticks(1.2))
-            if (speed := _across(self._shift(None, (run, action), 0.25)) / 0.25) > _NOTICED * sizes["speed"]:
+            if (speed := _across(self._shift(None, (run, action), 0.25)) / self._lasting(0.25)) > _NOTICED * sizes[
+                "speed"
+            ]:
                 leap = self._fly(None, run, action, jump)
                 factor = min(speed / sizes["speed"], leap.distance / sizes["jump_distance"])
                 sizes["sprint"] = max(sizes.get("sprint", 0), factor * sizes["speed"])
