@@ -34,6 +34,17 @@ def with_reference_counts(internals):
     del internals._HOT["_nrt"]
 
 
+def with_calls_by_name(_internals):
+    """The engine would then be compiled again for each other game too, which this run leaves out."""
+    from levelscope.lenses.puzzle.engine import expanding
+    from levelscope.lenses.puzzle.games.puzzlescript import turns
+    from levelscope.runtime.compiling.kernels import inline_kernel
+
+    add_children, play = turns.add_puzzlescript_children, turns.play
+    expanding.call_at = inline_kernel(lambda _address, arguments: add_children(*arguments))
+    turns.call_at = inline_kernel(lambda _address, arguments: play(*arguments))
+
+
 CHANGES = {
     "Nothing": lambda _internals: None,
     "Optimising once": without_our_pipeline,
@@ -41,6 +52,7 @@ CHANGES = {
     "Scalar loops": without_scalar_loops,
     "Quick loading": without_quick_loading,
     "No reference counts": with_reference_counts,
+    "Calls by address": with_calls_by_name,
 }
 
 

@@ -37,8 +37,8 @@ def test_examples_run(page, cli, tmp_path, monkeypatch, capsys):
                     assert line.strip() == "..." or line.strip() in ran.out + ran.err, (command, line, ran.out)
 
 
-@pytest.mark.parametrize("name", [name for name in levelscope.__all__ if name.islower()])
-def test_each_call_has_an_example_that_runs(name, tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", [name for name in levelscope.__all__ if not name.endswith(("Options", "Error"))])
+def test_each_call_and_class_has_an_example_that_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     docstring = inspect.getdoc(getattr(levelscope, name))
     example = doctest.DocTestParser().get_doctest(docstring, {"levelscope": levelscope}, name, None, 0)

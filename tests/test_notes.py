@@ -38,4 +38,13 @@ def test_an_error_is_worded_for_its_front(cli, tmp_path):
 def test_check_words_a_remembered_note_as_it_did_at_first(cli, tmp_path):
     levelscope.Scene(20, 20).save(tmp_path / "a.scene")
     (tmp_path / "levelscope.toml").write_text('[[check]]\nlevels = "a.scene"\npits = 0\n')
-    assert all("Set it with --start." in cli("check", tmp_path).err for _ in range(2))
+    first = levelscope.check(tmp_path).notes[0]
+    assert "Set it with --start." in cli("check", tmp_path).err
+    again = levelscope.check(tmp_path).notes[0]
+    assert first.kind == "start" and (again.kind, again.at, again.settings) == (first.kind, first.at, first.settings)
+
+
+@pytest.mark.parametrize("call", ["access", "explore", "isovist", "layout", "pacing", "review"])
+def test_each_note_has_a_kind(call):
+    notes = getattr(levelscope, call)(levelscope.Scene(12, 12)).notes
+    assert notes and all(note.kind for note in notes)

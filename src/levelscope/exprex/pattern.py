@@ -27,6 +27,10 @@ class Pattern:
         text: The pattern as it was written.
         regex: The same in the paper's spelling.
         signals: The names of the signals that it sees.
+
+    Example:
+        >>> levelscope.Pattern.of("arousal rises, then arousal falls").signals
+        ('arousal', 'pleasure')
     """
 
     text: str

@@ -16,6 +16,7 @@ from levelscope.formats.text import plain_name
 from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
+from levelscope.runtime.notes import about
 from levelscope.runtime.options import Command, Line, Option
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import listed, table_lines
@@ -97,12 +98,19 @@ def agreement(
     raw = float(((counts * (counts - 1)).sum(axis=1)[pairs > 0] / pairs[pairs > 0]).mean())
     complete, scale = answers.dropna(axis=1), _as_numbers(names)
     if scale is None:
-        notes.append("ICC needs answers in an order: numbers, or two choices with or without `equal`.")
+        notes.append(
+            about("statistics", "ICC needs answers in an order: numbers, or two choices with or without `equal`.")
+        )
     elif complete.shape != answers.shape:
-        notes.append(f"ICC uses the {complete.shape[1]} people who answered every item.")
+        notes.append(about("statistics", f"ICC uses the {complete.shape[1]} people who answered every item."))
     icc = (None, None, None) if scale is None else intraclass(complete.map(scale.get).to_numpy(float))
     if icc[0] is not None and icc[1] is None:
-        notes.append("The ICC of the raters' mean has no value, as they differ more than chance would have them.")
+        notes.append(
+            about(
+                "statistics",
+                "The ICC of the raters' mean has no value, as they differ more than chance would have them.",
+            )
+        )
     chose = None if wanted is None else float(answers.eq(wanted, axis=0).sum().sum() / counts.sum())
     pabak = (categories * raw - 1) / (categories - 1)
     return Agreement(answers.shape[1], len(answers), categories, raw, pabak, *icc, chose, notes)
@@ -186,7 +194,7 @@ def _wide_answers(table: Table, notes: list[str]) -> pd.DataFrame:
     if odd := _odd_column(columns):
         raise InputError(f"{table.path}: the column {odd!r} has answers unlike all the others; take it out, or mend it")
     if named := listed(list(filter(None, left_out))):
-        notes.append(f"These columns hold no answers, and are left out: {named}.")
+        notes.append(about("reading", f"These columns hold no answers, and are left out: {named}."))
     answers = pd.DataFrame(list(columns.values()), dtype=object).dropna(how="all").dropna(how="all", axis=1)
     return answers if key in _LONG_COLUMNS[0] else answers.T
 

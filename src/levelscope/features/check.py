@@ -36,7 +36,7 @@ from levelscope.report.folder import Report, preview
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import AskedError, InputError, naming, unknown
 from levelscope.runtime.files import STATE_FOLDER, PathLike, digest_of, encoded, package_digest, write_atomically
-from levelscope.runtime.notes import Note, as_flags, worded
+from levelscope.runtime.notes import as_flags, from_record, to_record, worded
 from levelscope.runtime.options import Command, Line, Out, Workers
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import notify, task
@@ -101,14 +101,14 @@ class Findings(NamedTuple):
     places: dict[str, list[str]]
 
     def to_json(self) -> list[Any]:
-        reasons = {name: Note(reason).parts for name, reason in self.why_no_value.items()}
-        return [self.values, reasons, [Note(note).parts for note in self.notes], self.places]
+        reasons = {name: to_record(reason) for name, reason in self.why_no_value.items()}
+        return [self.values, reasons, [to_record(note) for note in self.notes], self.places]
 
     @classmethod
     def from_json(cls, content: list[Any]) -> "Findings":
         values, reasons, notes, places = content
-        reasons = {name: Note(*parts) for name, parts in reasons.items()}
-        return cls(values, reasons, [Note(*parts) for parts in notes], places)
+        reasons = {name: from_record(reason) for name, reason in reasons.items()}
+        return cls(values, reasons, [from_record(note) for note in notes], places)
 
 
 @dataclass(eq=False)

@@ -30,7 +30,7 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming, require_range
 from levelscope.runtime.files import name_of
-from levelscope.runtime.notes import joined, see
+from levelscope.runtime.notes import about, joined, see
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import task
@@ -129,15 +129,32 @@ class Comparison(Brief):
 
     @property
     def notes(self) -> list[str]:
-        notes = [f"All levels share one scale for the paper's distances: {self.settings['distance_scale']:.3g}."]
+        notes = [
+            about(
+                "scale", f"All levels share one scale for the paper's distances: {self.settings['distance_scale']:.3g}."
+            )
+        ]
         if len(self.groups) > 1 and not self.test_count:
-            notes.append("A test needs two samples in each group: give more levels, or more runs. " + see("runs"))
+            notes.append(
+                about(
+                    "statistics",
+                    "A test needs two samples in each group: give more levels, or more runs. " + see("runs"),
+                )
+            )
         elif len(self.groups) > 1 and not self.by_level:
             notes.append(
-                "A group has one level, so each run is a sample: the tests speak of these levels only. " + see("runs")
+                about(
+                    "statistics",
+                    "A group has one level, so each run is a sample: the tests speak of these levels only. "
+                    + see("runs"),
+                )
             )
         if self.level_notes:
-            notes.append(f"Levels with notes of their own, in the report and in the JSON: {len(self.level_notes)}.")
+            notes.append(
+                about(
+                    "levels", f"Levels with notes of their own, in the report and in the JSON: {len(self.level_notes)}."
+                )
+            )
         return notes
 
     def to_json(self) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import PathLike, name_of
+from levelscope.runtime.notes import about
 from levelscope.runtime.options import AREA, Command, Length, Line, Option, Out, Workers
 from levelscope.runtime.progress import task
 from levelscope.runtime.results import Brief
@@ -107,7 +108,7 @@ def correlate(
     groups = {name: some if isinstance(some, list | tuple) else [some] for name, some in given.items()}
     judged = read_scores(scores)
     rows = _rows_of(list(groups), judged)
-    notes = [f"No level for the scores of {name}." for name in judged.index if name not in rows]
+    notes = [about("reading", f"No level for the scores of {name}.") for name in judged.index if name not in rows]
     tables = [path for path in files_among(worlds, scores) if path.is_file()]
     report = open_report(out, tables)
     settings: dict[str, Any] = {"sample": sample, "area": area, "radius": radius, "steps": steps, "seed": seed}

@@ -27,6 +27,7 @@ from levelscope.report.puzzle_marks import Mark
 from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import AskedError, InputError, require_range
+from levelscope.runtime.notes import about
 from levelscope.runtime.options import Command, Length, Line, Option, Out, Workers
 from levelscope.runtime.pool import Jobs
 from levelscope.runtime.results import Brief
@@ -162,7 +163,11 @@ def _alike(old: Subject, new: Subject, radius: float | None) -> Difference:
         cut = old if old.level.frame else new
         area = Area.around(np.array(cut.level.frame))
         old, new = (one if one is cut else replace(one, world=one.level.cropped(area)) for one in (old, new))
-        notes.append(f"Only the area of {cut.name} is compared: x {area.x0} to {area.x1}, z {area.z0} to {area.z1}.")
+        notes.append(
+            about(
+                "area", f"Only the area of {cut.name} is compared: x {area.x0} to {area.x1}, z {area.z0} to {area.z1}."
+            )
+        )
     new.earlier_version = old
     # Isovists in a level of blocks need no playable space, so they are compared even if that cannot be prepared.
     with suppress(InputError) if old.level.is_blocks else nullcontext():
@@ -189,7 +194,7 @@ def _add_measures(result: Difference, settings: MeasureSettings, jobs: Jobs) -> 
             raise
         except InputError as error:
             failures.append(error)
-            result.notes.append(f"The {group.name} could not be compared: " + str(error))
+            result.notes.append(about("no_value", f"The {group.name} could not be compared: " + str(error)))
             continue
         is_in_doubt = any(measurer.doubt_about(group) for measurer in measurers)
         contrast = Contrast() if is_in_doubt else group.compare(old, new)
@@ -202,7 +207,9 @@ def _add_measures(result: Difference, settings: MeasureSettings, jobs: Jobs) -> 
         for version_notes, found in zip(notes, (old, new), strict=True):
             version_notes += found.notes
             if not found.values:
-                version_notes.append(f"Its {group.name} have no value, as " + found.why_no_value + ".")
+                version_notes.append(
+                    about("no_value", f"Its {group.name} have no value, as " + found.why_no_value + ".")
+                )
     if not result.changes:
         raise failures[0]
     result.notes += [note for note in measures.distinct(notes[0]) if note in notes[1]]

@@ -26,6 +26,7 @@ from levelscope.report.folder import Report, open_report, preview
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, require_range, unknown
 from levelscope.runtime.files import PathLike, write_atomically
+from levelscope.runtime.notes import about
 from levelscope.runtime.options import PYTHON_ONLY, Command, Line, Option, Workers
 from levelscope.runtime.progress import notify
 from levelscope.runtime.results import Brief
@@ -196,12 +197,17 @@ def _shortcomings(result: Evolution, limits: Limits) -> list[str]:
     best, notes = result.levels[0], []
     if not best.within_limits:
         stated = ", ".join(f"{name} {value:g}" for name, value in limits.stated.items())
-        notes.append(f"No level kept to the limits ({stated}); this is the nearest.")
+        notes.append(about("target", f"No level kept to the limits ({stated}); this is the nearest."))
     if best.fresh.gain <= 0:
-        notes.append("The best level does no better than chance on fresh seeds.")
+        notes.append(about("chance", "The best level does no better than chance on fresh seeds."))
     for score in result.best.goal_scores:
         if score.expected_share < RARE_SHARE:
-            notes.append(f"Even in the best level, under {RARE_SHARE:.0%} of players would match {str(score.goal)!r}.")
+            notes.append(
+                about(
+                    "chance",
+                    f"Even in the best level, under {RARE_SHARE:.0%} of players would match {str(score.goal)!r}.",
+                )
+            )
     return notes
 
 
@@ -232,7 +238,7 @@ def _with_saved_levels(report: Report, result: Evolution) -> Evolution:
         path = report.latest_level(name, level.playtest.dungeon.text.encode())
         levels.append(replace(level, path=path))
         if path.name != name:
-            notes.append(f"{name} is your own, so it is kept. The new one is {path.name}.")
+            notes.append(about("file", f"{name} is your own, so it is kept. The new one is {path.name}."))
     return replace(result, levels=levels, notes=notes)
 
 

@@ -21,6 +21,7 @@ from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.files import PathLike, require_outside_worlds
+from levelscope.runtime.notes import about
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
 from levelscope.runtime.results import Brief
 from levelscope.space.playable import VIEW_LENGTH
@@ -62,7 +63,7 @@ class Experiment(Brief):
 
     @property
     def notes(self) -> list[str]:
-        return [CAVEAT]
+        return [about("statistics", CAVEAT)]
 
     def to_json(self) -> dict[str, Any]:
         names = ("threshold", "laid_out_is_above", "fitted_accuracy", "held_out_accuracy")

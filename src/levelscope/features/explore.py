@@ -29,7 +29,7 @@ from levelscope.report.walks import distance_picture, novelty_picture, paths_pic
 from levelscope.runtime.arguments import public
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.notes import see, setting
+from levelscope.runtime.notes import about, see, setting
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
 from levelscope.runtime.pool import map_batches
 from levelscope.runtime.progress import task
@@ -70,11 +70,10 @@ class Exploration(Brief):
     @property
     def notes(self) -> list[str]:
         late = sorted({run.agent for run in self.runs if not run.reached_end and "goal" in run.trace.signals})
-        out_of_time = [f"Time ran out before the end for: {', '.join(late)}. " + see("time_limit")]
+        out_of_time = [about("limit", f"Time ran out before the end for: {', '.join(late)}. ", see("time_limit"))]
+        advice = "check its axes and units, and see " + setting(mirror_logs=None) + "."
         astray = [
-            f"Most of the walk {run.agent} is off the level; check its axes and units, and see "
-            + setting(mirror_logs=None)
-            + "."
+            about("walk", f"Most of the walk {run.agent} is off the level; ", advice)
             for run in self.runs
             if run.time_spent.values.sum() < run.trace.seconds / 2
         ]

@@ -30,7 +30,7 @@ from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.maps import add_legend, draw_labels, draw_markers, draw_storey, heatmaps, map_panels
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, naming, require_range, unknown
-from levelscope.runtime.notes import setting
+from levelscope.runtime.notes import about, setting
 from levelscope.runtime.options import AREA, Command, Length, Line, Option, Out, Workers
 from levelscope.runtime.pool import worker_count
 from levelscope.runtime.results import Brief
@@ -137,7 +137,7 @@ class Layout(Brief):
             return [
                 *self.level.notes(),
                 *self.own_notes,
-                "Chokepoints, dead ends and loops are unknown, as " + why + ".",
+                about("no_value", "Chokepoints, dead ends and loops are unknown, as " + why + "."),
             ]
         return [*self.subject.space.notes, *self.own_notes]
 
@@ -208,9 +208,18 @@ def _layout(subject: Subject, cell: float | None, most_flat: int, threads: int) 
     eyes, notes = eyes_for(ground, wanted, most_flat, USUAL_CELLS if cell is None else MAX_CELLS), []
     if eyes.stride > ground.stride_for(wanted):
         hint = "" if cell else " In `layout`, " + setting(cell=None) + " takes finer ones."
-        notes.append(f"Cells of {readable(wanted)} would be too many, so they grew to {readable(eyes.cell)}." + hint)
+        notes.append(
+            about(
+                "cell", f"Cells of {readable(wanted)} would be too many, so they grew to {readable(eyes.cell)}." + hint
+            )
+        )
     elif cell and not np.isclose(cell, eyes.cell):
-        notes.append(f"The cells are {readable(eyes.cell)} wide, which is a whole number of those that are walked on.")
+        notes.append(
+            about(
+                "cell",
+                f"The cells are {readable(eyes.cell)} wide, which is a whole number of those that are walked on.",
+            )
+        )
     return Layout(subject, measure_visibility(eyes, threads), notes)
 
 

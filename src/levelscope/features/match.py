@@ -22,7 +22,7 @@ from levelscope.model.trace import Trace
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import PathLike
-from levelscope.runtime.notes import setting
+from levelscope.runtime.notes import about, setting
 from levelscope.runtime.options import PYTHON_ONLY, Command, Line, Option
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import counted, listed, one_line, readable
@@ -203,7 +203,11 @@ def _gap_notes(pattern: Pattern, sentences: Sequence[Sentence]) -> list[str]:
         name: sum(int((told.letters_of(name) == vocabulary.NO_DATA).sum()) for told in sentences)
         for name in dict.fromkeys(map(vocabulary.source_of, pattern.needs))
     }
-    return [f"There is no data for {name} in {counted(count, 'second')}." for name, count in gaps.items() if count]
+    return [
+        about("reading", f"There is no data for {name} in {counted(count, 'second')}.")
+        for name, count in gaps.items()
+        if count
+    ]
 
 
 def _noise_notes(pattern: Pattern, players: Sequence[Player], sentences: Sequence[Sentence]) -> list[str]:
@@ -212,9 +216,11 @@ def _noise_notes(pattern: Pattern, players: Sequence[Player], sentences: Sequenc
         amounts = [told.amounts[name] for told in sentences if name in told.amounts]
         if deviations := [one.noise.deviation for one in amounts if one.noise]:
             words = f"{name} has noise of about {readable(float(np.median(deviations)))} in a second's mean."
-            notes.append(f"{words} Changes that the noise could explain count as steady.")
+            notes.append(about("noise", f"{words} Changes that the noise could explain count as steady."))
         elif amounts and name not in FEELINGS and min(len(one.trace.times) for one in players) < FEWEST_VALUES:
-            notes.append(f"With fewer than {FEWEST_VALUES} rows, a change of {name} cannot be told from noise.")
+            notes.append(
+                about("noise", f"With fewer than {FEWEST_VALUES} rows, a change of {name} cannot be told from noise.")
+            )
     return notes
 
 

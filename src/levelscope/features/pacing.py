@@ -33,6 +33,7 @@ from levelscope.report.pacing import Timeline, maps_picture, route_picture, time
 from levelscope.runtime.arguments import public
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import AskedError, InputError, require_range
+from levelscope.runtime.notes import about
 from levelscope.runtime.options import Command, Length, Line, Option, Out, Workers
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import task
@@ -183,7 +184,7 @@ def _with_all_maps(result: Pacing, path: Path, options: LevelOptions, settings: 
             if isinstance(found, Trace):
                 levels[name] = found
             else:
-                notes.append(f"{name} is left out of the maps side by side, as " + found + ".")
+                notes.append(about("no_value", f"{name} is left out of the maps side by side, as " + found + "."))
             advance(1)
     return replace(result, levels=levels, notes=notes)
 
@@ -257,12 +258,20 @@ def _pace(subject: Subject, walk: Trace, settings: PacingSettings, jobs: Jobs) -
         met = fights.encounters(perception, combat, walk, times)
         signals |= {name: met[name] for name in counts}
         if combat.unknown:
-            notes.append(f"These enemies are left out, as their hit points are not known: {listed(combat.unknown)}.")
+            notes.append(
+                about(
+                    "no_value",
+                    f"These enemies are left out, as their hit points are not known: {listed(combat.unknown)}.",
+                )
+            )
     signals |= {name: in_view(perception, walk, sights[name], times) for name in sights if name in wanted}
     signals |= {name: in_view(_marked(perception, name), walk, [0], times) for name in places if name in wanted}
     if END in wanted and END in places and subject.space.end is None:
         notes.append(
-            f"The level states no end, so it is taken to be {level.axes.place(_position_of(subject.space, END))}."
+            about(
+                "end",
+                f"The level states no end, so it is taken to be {level.axes.place(_position_of(subject.space, END))}.",
+            )
         )
 
     trace = Trace(walk.name, times, positions, signals)
@@ -336,7 +345,11 @@ def _isovists(setup: IsovistSetup, positions: Array, notes: list[str], jobs: Job
         )
         if strays.mean() > 0.5:
             raise InputError(f"most of the walk is off the level ({worst}); check its axes and units")
-        notes.append(f"For {strays.sum()} seconds the walk is off the ground, and the nearest view is used: {worst}.")
+        notes.append(
+            about(
+                "walk", f"For {strays.sum()} seconds the walk is off the ground, and the nearest view is used: {worst}."
+            )
+        )
     return {key: values[cell_of.ravel()].astype(float) for key, values in measure(level, eyes, sight, jobs).items()}
 
 

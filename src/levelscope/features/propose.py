@@ -23,7 +23,7 @@ from levelscope.report.puzzle_report import written_moves
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.files import PathLike
-from levelscope.runtime.notes import setting
+from levelscope.runtime.notes import about, setting
 from levelscope.runtime.options import Command, Line, Option, Workers
 from levelscope.runtime.progress import notify
 from levelscope.runtime.results import Brief
@@ -187,18 +187,25 @@ def _proposal(
     levels, notes, limits = list[ProposedLevel](), [], Limits(PROOF_STATES)
     for target, found in zip(targets, chosen, strict=True):
         if found is None:
-            notes.append(f"No level was found for the target of {counted(target, 'move')}.")
+            notes.append(about("target", f"No level was found for the target of {counted(target, 'move')}."))
             continue
         name = f"level {len(levels) + 1}"
         solution = solve_puzzle(Puzzle(model.game, found.level, name), limits, ways=1)
         needs = [mechanic for mechanic, role in roles_of_mechanics(solution, limits).items() if role == "needs"]
         levels.append(ProposedLevel(solution, target, needs, found.unmet))
         if solution.length != target:
-            notes.append(f"The nearest to the target of {counted(target, 'move')} is {name}, with {solution.length}.")
+            notes.append(
+                about(
+                    "target",
+                    f"The nearest to the target of {counted(target, 'move')} is {name}, with {solution.length}.",
+                )
+            )
         if found.unmet:
-            notes.append(f"{name.capitalize()} is not proved to need {listed(found.unmet)}.")
+            notes.append(about("target", f"{name.capitalize()} is not proved to need {listed(found.unmet)}."))
         if not found.is_new:
-            notes.append(f"{name.capitalize()} has most of its pieces as they lie in one of the levels given.")
+            notes.append(
+                about("likeness", f"{name.capitalize()} has most of its pieces as they lie in one of the levels given.")
+            )
     return Proposal(levels, notes + last_notes)
 
 

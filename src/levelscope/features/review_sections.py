@@ -22,6 +22,7 @@ from levelscope.report.folder import Report
 from levelscope.report.puzzle_marks import Mark
 from levelscope.report.puzzle_report import show_solution, show_ways
 from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.notes import about
 from levelscope.runtime.pool import Jobs, worker_count
 from levelscope.runtime.wording import counted
 
@@ -211,7 +212,7 @@ class PuzzleSection(Section):
         mechanics, self._trimming = examine_puzzle(self._puzzle, Limits(seconds=seconds), jobs, moves)
         self._solution, notes = mechanics.solution, list(mechanics.notes)
         if self._solution.length and self._trimming is None:
-            notes.append("Which of its tiles can go is unknown, as it takes too long to solve.")
+            notes.append(about("limit", "Which of its tiles can go is unknown, as it takes too long to solve."))
         super().__init__(list(findings.puzzle_findings(mechanics, self._trimming)), notes, time_limit=seconds)
 
     def show_map(self, report: Report, labelled: Labelled, name: str) -> None:

@@ -36,7 +36,7 @@ from levelscope.report.puzzle_report import (
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.files import PathLike, write_atomically
-from levelscope.runtime.notes import setting
+from levelscope.runtime.notes import about, setting
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
 from levelscope.runtime.pool import worker_count
 from levelscope.runtime.wording import table_lines
@@ -112,7 +112,7 @@ def solve(
 
         write_atomically(Path(gif), solution_gif(solution))
     elif gif:
-        notes = (*solution.notes, "with no solution, there is no GIF")
+        notes = (*solution.notes, about("file", "with no solution, there is no GIF"))
         solution = replace(solution, puzzle=replace(puzzle, notes=notes))
     return replace(solution, report=_write_solution(report, solution)) if report else solution
 

@@ -59,6 +59,10 @@ class Body:
 
     Raises:
         InputError: A value is out of range.
+
+    Example:
+        >>> levelscope.Body(height=1.8, jump_height=1, jump_distance=3).radius
+        0.5
     """
 
     height: float = 2.0

@@ -41,6 +41,10 @@ class Dungeon(Brief):
             r heart.
         name: What reports call it.
         path: The file that it was read from, if any.
+
+    Example:
+        >>> levelscope.load_dungeon("example:cellar").with_tile(1, 1, "m").name
+        'cellar'
     """
 
     tiles: Array

@@ -17,6 +17,10 @@ class Field(Brief):
         name: What the values are.
         positions: An [n, 3] array of x, y, z, in the level's units.
         values: An [n] array, with NaN where a place has no value.
+
+    Example:
+        >>> levelscope.Field.on_tiles("deaths", [(0, 0), (4, 2)], [1, 3]).mean()
+        2.0
     """
 
     name: str

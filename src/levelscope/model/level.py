@@ -95,6 +95,10 @@ class Level(Brief):
         understanding: Its `facts`, each with the source that it came from, and its `doubts`.
         axes: How its positions are written. `axes.outward` turns those of a Doom or Quake map to z up.
         cell_size: The side of a cell, in the level's units.
+
+    Example:
+        >>> levelscope.load("example:keep").body.height
+        2.0
     """
 
     format: str

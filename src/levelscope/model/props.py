@@ -30,6 +30,10 @@ class Prop:
 
     Raises:
         InputError: The shape is unknown, or a number is missing or out of range.
+
+    Example:
+        >>> levelscope.Prop("Tower", at=(14, 6), size=(8, 40, 8), tags="landmark").shape
+        'box'
     """
 
     name: str

@@ -18,6 +18,11 @@ class Trace(Brief):
         times: An [n] array of seconds, rising.
         positions: An [n, 3] array of the x, y, z of the feet, in the level's units. Here y is always up.
         signals: Other [n] arrays by name, such as `heading` in degrees clockwise from -z.
+
+    Example:
+        >>> import numpy as np
+        >>> levelscope.Trace("a walk", np.array([0, 2]), np.array([[0, 0, 0], [3, 0, 4]])).length
+        5.0
     """
 
     name: str

@@ -45,7 +45,17 @@ class Note(str):
         return {name: value for part in self.parts if isinstance(part, dict) for name, value in part.items()}
 
 
-def about(kind: str, *pieces: str, at: tuple[float, ...] | None = None) -> Note:
+def to_record(text: str) -> dict[str, Any]:
+    """All that a note holds, for JSON. `from_record` gives it back."""
+    return vars(Note(text))
+
+
+def from_record(record: dict[str, Any]) -> str:
+    return about(record.get("kind", ""), *record["parts"], at=tuple(at) if (at := record.get("at")) else None)
+
+
+def about(kind: str, *pieces: str, at: tuple[float, ...] | None = None) -> str:
+    """A Note of some kind, such as "start" or "limit". Results hold their notes as text."""
     note = Note(*pieces)
     note.kind, note.at = kind, at
     return note

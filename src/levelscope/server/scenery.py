@@ -14,6 +14,7 @@ from levelscope.model.level import Level
 from levelscope.model.mesh import NO_OBJECT, Part, colour_for
 from levelscope.model.shapes import boxes, quads
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.notes import about
 from levelscope.runtime.wording import listed
 from levelscope.server.calls import Tab, remote
 from levelscope.server.faces import block_faces, cell_faces
@@ -60,9 +61,15 @@ def pictures_in(level: Level) -> list[Picture]:
 
 def notes_on_appearance(session: WorldSession) -> Iterator[str]:
     if session.level.mesh and not session.drawn:
-        yield f"It has over {MAX_TRIANGLES_DRAWN:,} triangles in view, so its measuring cells are drawn in their place."
+        yield about(
+            "appearance",
+            f"It has over {MAX_TRIANGLES_DRAWN:,} triangles in view, so its measuring cells are drawn in their place.",
+        )
     elif missing := list(dict.fromkeys(picture.name for picture in pictures_in(session.level) if not picture.content)):
-        yield f"Plain colours stand in for pictures that are missing: {listed(missing)}. Put them beside the level."
+        yield about(
+            "appearance",
+            f"Plain colours stand in for pictures that are missing: {listed(missing)}. Put them beside the level.",
+        )
 
 
 def scenery_of(session: WorldSession, is_plain: bool) -> dict[str, Any]:

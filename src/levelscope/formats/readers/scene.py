@@ -36,6 +36,12 @@ class Scene(Brief):
         end: Where the level ends, in the same way.
         name: What reports call it.
         props: Its objects. `add` makes one.
+
+    Example:
+        >>> yard = levelscope.Scene(20, 20, start=(2, 2), end=(18, 18))
+        >>> wall = yard.add("Wall", at=(10, 10), size=(20, 3, 1))
+        >>> levelscope.access(yard).end_is_reachable
+        False
     """
 
     width: float = 0

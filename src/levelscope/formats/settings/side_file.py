@@ -18,6 +18,7 @@ from levelscope.model.body import Body
 from levelscope.model.objects import Link
 from levelscope.model.props import MAX_COORDINATE, Prop
 from levelscope.runtime.errors import naming
+from levelscope.runtime.notes import about
 
 FORMAT_VERSION = 1
 
@@ -159,7 +160,10 @@ class LevelSettings(Settings):
             heights = read_heights(files[0], big_endian=given.byte_order == "mac")
             if max(heights.shape) > SIDE_KEPT:
                 notes.append(
-                    f"The heightmap is thinned to {SIDE_KEPT:,} samples a side, so finer detail is not measured."
+                    about(
+                        "reading",
+                        f"The heightmap is thinned to {SIDE_KEPT:,} samples a side, so finer detail is not measured.",
+                    )
                 )
             heights = thinned(heights) * given.size[1]
             heights = heights[:: -1 if given.mirror_x else 1, :: -1 if given.mirror_z else 1]

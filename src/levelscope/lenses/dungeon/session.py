@@ -22,6 +22,10 @@ class Session:
 
     Raises:
         InputError: The dungeon cannot be played.
+
+    Example:
+        >>> levelscope.Session(levelscope.load_dungeon("example:cellar")).over
+        False
     """
 
     def __init__(self, dungeon: Dungeon, *, faces_right: bool = True) -> None:

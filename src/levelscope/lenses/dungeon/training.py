@@ -18,6 +18,7 @@ from levelscope.lenses.dungeon.personas import Fitted, Person, by_level, fit_per
 from levelscope.lenses.dungeon.play import Play, replay
 from levelscope.model.recording import FEELINGS, Recording, second_ends
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.notes import about
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import task
 from levelscope.runtime.results import Brief
@@ -80,7 +81,9 @@ def train_on_recordings(
         people[recording.player].append(play)
     training, persona_plays = Training(), {}
     if personas > len(people):
-        training.notes.append(f"There are {len(people)} players, so there are as many personas, not {personas}.")
+        training.notes.append(
+            about("model", f"There are {len(people)} players, so there are as many personas, not {personas}.")
+        )
     if personas:
         everyone = [Person(*person) for person in people.items()]
         fitted = fit_personas(everyone, min(personas, len(everyone)), breeding, jobs)
@@ -157,7 +160,7 @@ def _add_models(
     plays = by_kind[DEFAULT]
     if (raters := len({play.player for play in moving(plays)})) < LEAST_RATERS:
         need = f"it takes {LEAST_RATERS} players whose rating of it moved, and there are {raters}"
-        training.notes.append(f"There is no model of {feeling}: {need}.")
+        training.notes.append(about("model", f"There is no model of {feeling}: {need}."))
         return
     levels = [level for level, _ in Counter(play.level for play in plays).most_common(_MOST_LEVELS_CHECKED)]
     with task(f"Learning {feeling}", len(KINDS) + len(levels)) as advance:

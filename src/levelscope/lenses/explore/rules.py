@@ -76,6 +76,10 @@ class Rules:
 
     Raises:
         InputError: A value is out of range, or a module's name is unknown.
+
+    Example:
+        >>> levelscope.Rules(field_of_view=60, weights={"paths": 0}).occlusion
+        True
     """
 
     field_of_view: Annotated[float, Option("--field-of-view", "--fov", metavar="DEGREES")] = 120

@@ -15,7 +15,7 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.runtime.errors import InputError
-from levelscope.runtime.notes import setting
+from levelscope.runtime.notes import about, setting
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import readable
 from levelscope.space.builds import TREE
@@ -146,10 +146,14 @@ class ExploreSetup(Brief):
     def notes(self) -> list[str]:
         notes, at = [*self.space.notes, *self.perception.notes], self.level.axes.place(self.space.position(self.end))
         if self.space.end is None:
-            notes.append(f"The end had to be chosen, far from the start: {at}. Set it with " + setting(end=None) + ".")
+            notes.append(
+                about(
+                    "end", f"The end had to be chosen, far from the start: {at}. Set it with " + setting(end=None) + "."
+                )
+            )
         elif not self.end_is_true:
             verdict = "No way to the end is known" if self.space.why_unknown else "The end cannot be reached"
-            notes.append(f"{verdict}, so agents stop at {at}, as near as they get.")
+            notes.append(about("end", f"{verdict}, so agents stop at {at}, as near as they get."))
         return notes
 
     @cached_property
@@ -179,11 +183,18 @@ def perception_of(space: PlayableSpace, rules: Rules) -> Perception:
     settled = rules.settled(space.side, level.unit, least_length)
     if abs(settled.distance_scale - 1) > 0.005 and not rules.distance_scale:
         notes.append(
-            f"To suit the level and the body, the paper's distances are scaled by {settled.distance_scale:.3g}, so"
-            f" agents visit within {readable(settled.visit_distance)}."
+            about(
+                "scale",
+                f"To suit the level and the body, the paper's distances are scaled by {settled.distance_scale:.3g}, so"
+                f" agents visit within {readable(settled.visit_distance)}.",
+            )
         )
     if not level.objects:
-        notes.append("The level has no objects, so nothing draws an agent aside and inspection is not measured.")
+        notes.append(
+            about(
+                "no_value", "The level has no objects, so nothing draws an agent aside and inspection is not measured."
+            )
+        )
     return Perception(space, level, settled, not rules.view_length, tuple(notes))
 
 

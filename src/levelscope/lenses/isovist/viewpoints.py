@@ -13,7 +13,7 @@ from levelscope.model.mesh import Mesh
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.runtime.errors import InputError, require_range
-from levelscope.runtime.notes import setting
+from levelscope.runtime.notes import about, setting
 from levelscope.space.headspaces import Survey, nowhere_to_stand, survey
 from levelscope.space.playable import PlayableSpace
 from levelscope.space.surface import NOWHERE, Surface
@@ -39,9 +39,13 @@ class IsovistSetup:
     def notes(self) -> list[str]:
         if self.space is None:
             return self.level.notes()
-        notes = [*self.space.notes, f"Isovists are measured on cells of {self.level.cell_size:g} units."]
+        notes = [*self.space.notes, about("cell", f"Isovists are measured on cells of {self.level.cell_size:g} units.")]
         if self.level.axes.is_side:
-            notes.append("They are the character's view within a thin slice, and not what the screen shows a player.")
+            notes.append(
+                about(
+                    "view", "They are the character's view within a thin slice, and not what the screen shows a player."
+                )
+            )
         return notes
 
     @property

@@ -15,6 +15,7 @@ from levelscope.lenses.puzzle.solving import Solution, replay, solve_puzzle, way
 from levelscope.model.puzzles import Cell
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.notes import about
 from levelscope.runtime.pool import Jobs
 from levelscope.runtime.progress import task
 from levelscope.runtime.results import Brief
@@ -154,11 +155,17 @@ def tune_puzzle(
         undecided += int((gradient.scores == LIMIT).sum())
         best = _best_that_needs(gradient, harder, needs)
         if best is None or puzzle.game.flaw(gradient.edited(*best[:3]).level):
-            notes.append(f"no {'further ' if edits else ''}single edit makes it {'harder' if harder else 'easier'}")
+            notes.append(
+                about(
+                    "target", f"no {'further ' if edits else ''}single edit makes it {'harder' if harder else 'easier'}"
+                )
+            )
             break
         edits.append(best)
         puzzle = gradient.edited(*best[:3])
-    notes += [f"it is not proved to need {name}" for name in needs if not is_needed(puzzle, name, limits)]
+    notes += [
+        about("target", f"it is not proved to need {name}") for name in needs if not is_needed(puzzle, name, limits)
+    ]
     return Tuning(original, puzzle, measure, bases[0], tuple(edits), (*notes, *_limit_notes(undecided)))
 
 
@@ -208,4 +215,4 @@ def trim_puzzle(puzzle: Puzzle, limits: Limits, jobs: Jobs, locked: Array) -> Tr
 
 
 def _limit_notes(undecided: int) -> list[str]:
-    return [f"{undecided} edits reached the search limit and were passed over"] if undecided else []
+    return [about("limit", f"{undecided} edits reached the search limit and were passed over")] if undecided else []

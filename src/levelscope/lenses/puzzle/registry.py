@@ -15,7 +15,7 @@ from levelscope.lenses.puzzle.plugin import PluggedGame, load_game
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming, unknown
 from levelscope.runtime.files import name_of, permitted
-from levelscope.runtime.notes import setting
+from levelscope.runtime.notes import about, setting
 from levelscope.runtime.registry import Registry
 
 MAX_FILE_BYTES = 16 * 2**20
@@ -46,7 +46,10 @@ class Collection:
         level, notes = self.game.read_entry(self.text, entry, draft), self.game.entry_notes(entry)
         if count > 1 and number is None:
             notes = (
-                f"this is the first of {count} levels in the file; " + setting(level=None) + " picks another",
+                about(
+                    "levels",
+                    f"this is the first of {count} levels in the file; " + setting(level=None) + " picks another",
+                ),
                 *notes,
             )
         return Puzzle(self.game, level, f"{self.name} {entry}" if count > 1 else self.name, self.path, notes, entry)

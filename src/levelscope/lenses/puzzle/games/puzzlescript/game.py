@@ -34,6 +34,7 @@ from levelscope.model.puzzles import DIRECTIONS, Cell, Flaw, Grid
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import AskedError, InputError
+from levelscope.runtime.notes import about
 
 
 @dataclass(frozen=True)
@@ -265,7 +266,7 @@ class PuzzleScript(Game):
             return stricter.search(level, limits, all_paths, threads)._replace(game=stricter)
         if all_paths and not outcome.states:
             board.require_an_end_to_again()
-        notes = [board.why_undecided()] if outcome.stopped_by == "rules" else []
+        notes = [about("limit", board.why_undecided())] if outcome.stopped_by == "rules" else []
         if notes and all_paths and not self.forbidden:
             raise InputError(notes[0])
         if line := max(one["endless_rule"] for one in search.boards):

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from levelscope.runtime.errors import InputError
+from levelscope.runtime.notes import about
 
 PRELUDE = "prelude"
 SECTIONS = ("objects", "legend", "sounds", "collisionlayers", "rules", "winconditions", "levels")
@@ -44,7 +45,7 @@ class Line(NamedTuple):
 
 
 def at_line(number: int, words: str) -> str:
-    return f"line {number}: {words}"
+    return about("source", f"line {number}: {words}")
 
 
 def mistake(number: int, words: str) -> InputError:
