@@ -134,6 +134,13 @@ def test_the_page_cannot_choose_code_to_run(studio, call):
     assert call("puzzle.picture", game=str(studio.folder / "evil.py"), text=FLAT)["result"]["flaw"] is None
 
 
+def test_a_bad_number_is_refused_in_plain_words(call):
+    assert call("walks.run", agent="naive", seed=1.5)["error"] == "The seed must be a whole number, not 1.5."
+    assert call("walks.run", agent="naive", seed=None)["error"] == "The seed must be a whole number."
+    assert call("world.open", name="a", reading={"scale": "big"})["error"] == "“Scale” must be a number, not big."
+    assert call("world.open", name="a", centre=[1])["error"] == "The centre has too few or too many numbers."
+
+
 def test_faces_cover_exactly_the_exposed_sides():
     cells = np.random.default_rng(0).integers(0, 3, (7, 6, 5)).astype(np.uint16)
     faces = cell_faces(cells, np.array([3, 4, 4], np.uint8)).astype(int)

@@ -29,7 +29,7 @@ def put_at_the_best_place(tab, what):
     expect(tab.page.locator(".pin", has_text="Place 1")).to_be_visible()
     best = tab.page.locator("#what-if .suggestion").first
     at = [float(part) for part in re.match(r"1\. (.*?):", best.inner_text())[1].split(",")]
-    best.get_by_role("button", name="Put it there").click()
+    best.get_by_role("button", name="Put it there").dblclick(delay=60)
     expect(tab.page.locator("#what-if .suggestion")).to_have_count(0)
     return at
 
@@ -37,6 +37,7 @@ def put_at_the_best_place(tab, what):
 def test_a_landmark_is_put_at_its_best_place_and_an_object_moved_with_undo(tab, yard):
     at = put_at_the_best_place(tab, "A landmark")
     tab.sees("#objects", "New landmark 1")
+    assert "New landmark 2" not in objects_in(yard)
     assert objects_in(yard)["New landmark 1"].foot == pytest.approx(at, abs=0.01)
     tab.press("Control+z")
     tab.sees("#object", "5 objects")

@@ -25,7 +25,7 @@ from fastapi import WebSocket, WebSocketDisconnect
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.notes import without, worded
 from levelscope.runtime.progress import Advance, Listener, listening
-from levelscope.server.controls import as_controls
+from levelscope.server.controls import as_controls, refusal_of
 from levelscope.server.workspace import ChangedOnDiskError, Workspace
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -117,16 +117,12 @@ class _Call(Listener):
                 message = without(str(error), f"{tab.workspace.root}{os.sep}")  # The page names files from there.
                 self.reply(error=message, conflict=isinstance(error, ChangedOnDiskError))
             except pydantic.ValidationError as error:
-                self.reply(error="; ".join(f"{_field_of(fault['loc'])}: {fault['msg']}" for fault in error.errors()))
+                self.reply(error=refusal_of(error))
             except _CancelledError:
                 raise
             except Exception as error:
                 logging.getLogger("levelscope").exception("A call from the studio failed")
                 self.reply(error=f"Something went wrong inside Levelscope: {error!r}")
-
-
-def _field_of(location: tuple[int | str, ...]) -> str:
-    return next((part for part in reversed(location) if isinstance(part, str)), "a value")
 
 
 def _plain(value: Any) -> Any:

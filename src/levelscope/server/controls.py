@@ -1,4 +1,6 @@
-"""How the studio words a setting that a note advises: as its own control, or else as the way to give it."""
+"""How the studio words a setting, in a note that advises it or in a refusal of its value: as the page's control."""
+
+import pydantic
 
 from levelscope.runtime.notes import Settings, as_flags, shown
 
@@ -14,6 +16,18 @@ _CONTROLS = {
     "jump_distance": "“Jump across”",
 }
 _SIDE_FILE_KEYS = {"area": "area", "height": "body.height", "body_radius": "body.radius", "climb": "body.step"}
+_WANTED = {  # By how pydantic's name for the fault begins.
+    "int_parsing_size": "a smaller number",
+    "int": "a whole number",
+    "float": "a number",
+    "finite": "a number",
+    "greater_than_equal": "at least {ge}",
+    "greater_than": "more than {gt}",
+    "less_than_equal": "at most {le}",
+    "less_than": "less than {lt}",
+    "literal": "{expected}",
+    "string": "text",
+}
 
 
 def as_controls(settings: Settings) -> str:
@@ -24,3 +38,16 @@ def as_controls(settings: Settings) -> str:
         keys = (f"{_SIDE_FILE_KEYS[name]} = {value}".removesuffix(" = ") for name, value in values.items())
         return f"“{', '.join(keys)}” in the side file"
     return f"the command line's {as_flags(settings)}"
+
+
+def refusal_of(error: pydantic.ValidationError) -> str:
+    """A sentence on the first value that a call cannot take."""
+    fault = error.errors()[0]
+    key = next((part for part in reversed(fault["loc"]) if isinstance(part, str)), "value")
+    name = _CONTROLS[key] if _CONTROLS.get(key, "").startswith("“") else f"The {key.replace('_', ' ')}"
+    wanted = next((words for start, words in _WANTED.items() if fault["type"].startswith(start)), None)
+    if wanted is None:
+        is_miscounted = fault["type"] in ("missing", "too_short", "too_long") and isinstance(fault["input"], list)
+        return f"{name} has too few or too many numbers." if is_miscounted else f"{name} is missing or cannot be read."
+    given = "" if fault["input"] in (None, "") else f", not {fault['input']}"
+    return f"{name} must be {wanted.format(**fault.get('ctx', {}))}{given}."

@@ -1,5 +1,9 @@
 // Building the page. Strings become text nodes, never markup, so names from files stay text.
 
+let pressed = null; // What the pointer is held down on.
+let hasActed = false; // The last click was on an `action`.
+const heldBack = new Map();
+
 export function h(tag, properties = {}, ...children) {
   const [name, ...classes] = tag.split(".");
   const element = document.createElement(name);
@@ -12,9 +16,48 @@ export function h(tag, properties = {}, ...children) {
 }
 
 export function fill(element, ...children) {
+  heldBack.delete(element);
   element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
   return element;
 }
+
+/** As `fill`, for a panel that changes by itself. It waits for a click that has begun in it, which would else be lost. */
+export function refill(element, ...children) {
+  if (element.contains(pressed)) heldBack.set(element, children);
+  else fill(element, ...children);
+  return element;
+}
+
+function release() {
+  pressed = null;
+  setTimeout(() => [...heldBack].forEach(([element, children]) => refill(element, ...children))); // After the click.
+}
+
+addEventListener("pointerdown", ({ target }) => (pressed = target), { capture: true });
+for (const type of ["pointerup", "pointercancel", "contextmenu"]) addEventListener(type, release, { capture: true });
+
+/** A button that saves or starts something. It takes no click until `act` has finished, and a double click counts once. */
+export function action(label, act, properties = {}) {
+  let isBusy = false;
+  return button(label, async () => {
+    hasActed = true;
+    if (isBusy) return;
+    isBusy = true;
+    try {
+      await act();
+    } finally {
+      isBusy = false;
+    }
+  }, properties);
+}
+
+// The rest of a double click is dropped wherever it lands, as another control may have taken the action's place.
+addEventListener("click", (event) => {
+  hasActed &&= event.detail > 1;
+  if (!hasActed) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, { capture: true });
 
 export const byId = (id) => document.getElementById(id);
 export const button = (label, onclick, properties = {}) => h("button", { type: "button", onclick, ...properties }, label);
@@ -23,7 +66,7 @@ export const row = (...children) => h("div.row", {}, ...children);
 export const quiet = (text) => h("p.quiet", {}, text);
 /** The library's notes on an answer: what it guessed, left out or doubts. */
 export const notes = (texts) => [...new Set(texts)].map((text) => h("p.note", {}, text));
-export const press = (element, pressed) => element.setAttribute("aria-pressed", pressed);
+export const press = (element, isOn) => element.setAttribute("aria-pressed", isOn);
 
 export function field(label, control) {
   control.setAttribute("aria-label", label);

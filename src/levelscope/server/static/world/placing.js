@@ -1,5 +1,5 @@
 // "Where would it help?": a landmark or an object is tried all over the level, and can be put at the best places.
-import { button, field, fill, h, numberInput, quiet, row, section, select } from "../dom.js";
+import { action, button, field, fill, h, numberInput, quiet, row, section, select } from "../dom.js";
 import { toast } from "../messages.js";
 import { Newest, showFailure } from "../server.js";
 import { whatIf } from "../whatif.js";
@@ -28,7 +28,7 @@ export class Placing {
     this.clear();
     fill(this.results, quiet("Trying each place…"), button("Stop", () => this.clear()));
     const result = await this.job.call("walks.what_if", { move, measure: this.measure.value, grid: +this.grid.value }).catch(showFailure(this.results));
-    const actions = ({ at, spot }) => h("div.list", {}, button("Go there", () => this.world.goTo(spot)), button("Put it there", () => this.#put(at, move, result)));
+    const actions = ({ at, spot }) => h("div.list", {}, button("Go there", () => this.world.goTo(spot)), action("Put it there", () => this.#put(at, move, result)));
     const { parts, colourOf } = whatIf(result, ({ words }) => words, actions);
     const tiles = terrain.tiles(result.corners, undefined, result.side);
     tiles.paint(colourOf);
