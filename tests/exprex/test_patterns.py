@@ -8,7 +8,8 @@ from hypothesis import given, settings, strategies as st
 from levelscope import InputError, Pattern
 from levelscope.exprex.counting import count_matches
 from levelscope.exprex.lexicon import ARCS, PLAIN_WORDS
-from levelscope.exprex.words import Sentence, parse_sentence
+from levelscope.exprex.nearest import nearest_pattern
+from levelscope.exprex.words import Sentence, Vocabulary, parse_sentence
 from levelscope.lenses.dungeon.scoring import VOCABULARY
 from tests.shared import ROOT
 
@@ -65,6 +66,12 @@ def test_the_readable_spelling(words, regex):
         ("tension builds for 2s, then eases", "tension for 2s, then arousal falls"),
         ("arousal and pleasure do not fall", "arousal does not fall and pleasure does not fall"),
         ("arousal does not fall while a ghost", "arousal does not fall and a ghost appears"),
+        ("tension builds, followed by relief", "tension, then relief"),
+        ("tension builds up, then release", "tension, then relief"),
+        ("tension builds, then it eases", "tension, then arousal falls"),
+        ("suspense -> relief, and finally joy", "tension, then relief, later joy"),
+        ("calm, then ambush", "calm, then calm for 8s, then tension for 2s"),
+        ("a close call, later payoff", "low health, later health rises, later tension for 2s, later joy for 2s"),
         ("no joy", "pleasure does not rise"),
         ("A slow-burn", "arousal rises over 15s"),
         ("ghosts in view for 3s", "a ghost is in view for 3s"),
@@ -107,13 +114,23 @@ def test_the_docs_state_what_each_plain_word_and_arc_means():
 @pytest.mark.parametrize(
     ("text", "spans", "explanation"),
     [
-        ("arousal rises for 2s, later pleasure rises for 2s", [(1, 3), (4, 6)], "matched at 1-3, 4-6 s"),
+        ("arousal rises for 2s, later pleasure rises for 2s", [(1, 4), (4, 6)], "matched at 1-4, 4-6 s"),
         ("arousal rises for 5s", [(1, 4)], "arousal rose for only 3 of the 5 s, at 1-4 s"),
-        ("pleasure rises, later drops", [(4, 5)], "pleasure rose at 4-5 s, but pleasure did not drop after that"),
-        ("tension, then relief", [(1, 2)], "there was tension at 1-2 s, but there was no relief straight after that"),
+        ("pleasure rises, later drops", [(4, 6)], "pleasure rose at 4-6 s, but pleasure did not drop after that"),
+        (
+            "tension, then relief",
+            [(1, 4)],
+            "there was tension at 1-4 s, but there was no relief straight after that: at 4-5 s arousal did not fall",
+        ),
+        ("gloom", [], "there was no gloom at any time: at 5-6 s arousal fell, but pleasure did not fall"),
+        (
+            "fear for 2s",
+            [(3, 4)],
+            "there was fear for only 1 of the 2 s, at 3-4 s: at 4-7 s arousal did not rise and pleasure did not fall",
+        ),
         (
             "arousal rises in room 1, within 1s joy in room 2 for 3s",
-            [(2, 3), (4, 6)],
+            [(1, 3), (4, 6)],
             "there was joy in room 2 for only 2 of the 3 s, at 4-6 s",
         ),
         ("at first joy", [], "there was no joy at the start"),
@@ -159,6 +176,9 @@ def test_a_result_shows_the_seconds_or_how_far_it_got(text, spans, explanation):
         ("arousal", ["say what arousal does"]),
         ("tenson", ["did you mean 'tension'"]),
         ("slow bern", ["did you mean 'slow burn'"]),
+        ("calm, then ambush for 3s", ["whole arc", "calm for 8s, then tension for 2s"]),
+        ("joy, then finale", ["stands alone"]),
+        ("it eases", ["say which signal"]),
         ("calm falls", ["write it alone"]),
         ("arousal rises{3}", ["mixes words with {"]),
         ("(arousal rises or falls) and joy", ["brackets do not group"]),
@@ -169,6 +189,36 @@ def test_a_result_shows_the_seconds_or_how_far_it_got(text, spans, explanation):
 )
 def test_a_bad_pattern_is_refused_with_its_cause(text, words, cli):
     assert cli("match", text, "--sentence", "R1AiPi").refused(*words)
+
+
+def test_a_missed_mood_names_the_feeling_that_was_lacking():
+    excited = parse_sentence("R1AsPs" + "R1AiPi" * 8 + "R1AdPd")
+    assert Pattern.of("tension builds, then relief").match(excited).explanation == (
+        "tension did not build at any time: at 1-9 s arousal rose, but pleasure rose too"
+    )
+
+
+def test_a_word_that_links_steps_can_still_name_a_signal():
+    assert Pattern.of("the next door appears", Vocabulary({"next_door": "tf"})).signals == ("next_door",)
+
+
+@pytest.mark.parametrize(
+    ("text", "nearest"),
+    [
+        ("tension builds, then relief", "tension builds, later relief"),
+        ("tension for 6s", "tension for 3s"),
+        ("gloom, then calm", "arousal falls, then calm"),
+        ("at first joy for 2s", "joy for 2s"),
+        ("joy in room 1, within 2s relief", "joy, within 2s relief"),
+        ("relief, later fear", "relief"),
+        ("pleasure never falls", None),
+        (".*R9A.*", None),
+    ],
+)
+def test_the_nearest_pattern_that_matches_is_offered(text, nearest):
+    assert not Pattern.of(text).matches(SENTENCE)
+    found = nearest_pattern(Pattern.of(text), [SENTENCE], Vocabulary())
+    assert (found and found.text) == nearest
 
 
 def test_a_worst_case_sentence_is_no_trouble():

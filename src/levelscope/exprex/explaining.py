@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, compress, groupby
 from typing import Any, NamedTuple
 
 import re2
@@ -22,12 +22,23 @@ _TOLD = re.compile(r"(A|P|<\w+>)([idstf.])")
 _SIMPLE_WORD = re.compile(rf"\(\?:R(?:(\d+)|(?:\[0-9\]|\\d)[*+])((?:{_TOLD.pattern})+)\)")
 
 
+class Ingredient(NamedTuple):
+    """One of several things that a step asks of the same second."""
+
+    word: str  # In the paper's spelling, any second that has it.
+    did: str
+    did_not: str
+
+
 class Wording(NamedTuple):
     """A step in the user's words: that it happened, that it did not, and when it should have."""
 
     did: str
     did_not: str
     when: str = AT_ANY_TIME
+    wait: int | None = None  # The most seconds that may pass before it, if there is a limit.
+    reach: int = 1  # How many seconds one of its words tells of, which is more for a net change.
+    parts: tuple[Ingredient, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -35,7 +46,7 @@ class Match:
     """Whether a sentence matches. Seconds count from 0, and a span leaves out its end."""
 
     matched: bool
-    spans: list[tuple[int, int]]  # The seconds that fit each step, or on a failure each step that was met.
+    spans: list[tuple[int, int]]  # The whole run of seconds that fits each step, or each step that was met.
     steps_met: int
     steps: int
     explanation: str
@@ -76,7 +87,8 @@ def attempt(branch: Sequence[Piece], wordings: Sequence[Wording | None], words: 
 class _Attempt:
     def __init__(self, pieces: list[Piece], steps: dict[int, Wording], words: Sequence[str]) -> None:
         self.pieces, self.steps = pieces, steps  # The steps are by their places among the pieces.
-        self.text, self.starts = "".join(words).encode(), [0, *accumulate(len(word.encode()) for word in words)]
+        self.words = [word.encode() for word in words]
+        self.text, self.starts = b"".join(self.words), [0, *accumulate(map(len, self.words))]
 
     def match(self) -> Match:
         pieces, total = self.pieces, len(self.steps)
@@ -111,8 +123,29 @@ class _Attempt:
         step = self.steps[met]
         if repeats:
             unit = "s" if str(self.pieces[met]).count("R") == str(self.pieces[met]).count("|R") + 1 else "times"
-            return f"{step.did} for only {repeats} of the {self.pieces[met].least} {unit}, at {_told(spans[met])}"
-        return f"{so_far}{step.did_not} {step.when}"
+            short = f"{step.did} for only {repeats} of the {self.pieces[met].least} {unit}, at {_told(spans[met])}"
+            return short + self._failed_part(step._replace(wait=0), reach)
+        return f"{so_far}{step.did_not} {step.when}" + self._failed_part(step, reach)
+
+    def _failed_part(self, step: Wording, first: int) -> str:
+        """Where the play came nearest to a step of several parts, from the second `first`, and what was lacking."""
+        if not step.parts:
+            return ""
+        held = {word: tuple(_fits(part.word, word) for part in step.parts) for word in set(self.words[first:])}
+        runs, start = [], first
+        for parts, run in groupby(self.words[first:], held.__getitem__):
+            end = start + len(list(run))
+            if step.wait is None or start <= first + step.wait:
+                runs.append((sum(parts), parts, end - start, -start))
+            start = end
+        count, parts, length, start = max(runs, default=(0, (), 0, 0))
+        if all(parts) or (not count and step.wait != 0):
+            return ""
+        did = " and ".join(part.did for part in compress(step.parts, parts) if " not " not in part.did)
+        lacked = " and ".join(part.did_not for part, holds in zip(step.parts, parts, strict=True) if not holds)
+        too = " too" if did.endswith((" rose", " fell")) and did.split()[-1] == lacked.split()[-1] else ""
+        span = -start, min(length - start + step.reach - 1, len(self.words))
+        return f": at {_told(span)} " + (f"{did}, but {lacked}{too}" if did else lacked)
 
     def _cut(self, place: int, repeats: int) -> list[Piece]:
         """The pieces before a place, and so many repeats of the one there."""
@@ -129,11 +162,30 @@ class _Attempt:
         ]
         found = compiled("".join(lazy) + ending).fullmatch(self.text)
         letters = {place: found.span(group) for group, place in enumerate(self.steps, 1) if place < len(head)}
-        return {
+        least = {
             place: (bisect_right(self.starts, start) - 1, bisect_left(self.starts, end))
             for place, (start, end) in letters.items()
             if end > start
         }
+        return self._whole(least)
+
+    def _whole(self, spans: dict[int, tuple[int, int]]) -> dict[int, tuple[int, int]]:
+        """Each span, with the seconds on either side that fit its step too, as far as the steps around it."""
+        whole, floor = {}, 0
+        ceilings = [*(start for start, _ in spans.values()), len(self.words)][1:]
+        for (place, (start, end)), ceiling in zip(spans.items(), ceilings, strict=True):
+            step = self.pieces[place].body
+            while start > floor and _fits(step, self.words[start - 1]):
+                start -= 1
+            while end < ceiling and _fits(step, self.words[end]):
+                end += 1
+            whole[place], floor = (start, end), end
+        return whole
+
+
+@lru_cache(4096)
+def _fits(regex: str, word: bytes) -> bool:
+    return bool(compiled(regex).fullmatch(word))
 
 
 def _is_gap(piece: Piece) -> bool:

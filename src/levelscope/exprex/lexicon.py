@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _VERBS = {
-    "i": "rise|increase|grow|climb|build|build up|open|open up|widen|go up",
-    "d": "fall|decrease|drop|shrink|ease|fade|narrow|close|close in|go down",
+    "i": "rise|increase|grow|climb|build|build up|open|open up|widen|go up|mount",
+    "d": "fall|decrease|drop|shrink|ease|fade|narrow|close|close in|go down"
+    "|ease off|subside|release|be released|die down|let up",
     "s": "be steady|stay steady|hold steady|remain steady|stay|hold",
     "t": "come into view|appear|be in view|be seen|be visible|happen|be on|be true|be low",
     "f": "go out of view|disappear|be out of view|be hidden|be off|be false",
@@ -17,7 +18,7 @@ COMPARISONS |= {"above": "above", "over": "above", "more than": "above", "greate
 OPPOSITES = {"below": "at_least", "at_least": "below", "above": "at_most", "at_most": "above"}
 _STEMS = {"is": "be", "are": "be", "goes": "go"}
 _PASTS = {"rise": "rose", "fall": "fell", "grow": "grew", "go": "went", "shrink": "shrank", "hold": "held"}
-_PASTS |= {"come": "came", "drop": "dropped", "build": "built"}
+_PASTS |= {"come": "came", "drop": "dropped", "build": "built", "let": "let"}
 
 # The letters that each plain word allows for each feeling.
 PLAIN_WORDS = {
@@ -29,6 +30,18 @@ PLAIN_WORDS = {
     "joy": {"pleasure": "i"},
     "gloom": {"arousal": "d", "pleasure": "d"},
 }
+OTHER_NAMES = {"release": "relief", "suspense": "tension"}  # Of plain words.
+PRONOUNS = ("it", "they")
+# Other ways to link two steps.
+OTHER_LINKS = {"followed by": "then", "next": "then", "after that": "later", "afterwards": "later"}
+OTHER_LINKS |= {"eventually": "later", "finally": "later"}
+# For each set of letters that a plain word allows: what the feeling does, that it did so, and that it did not.
+CHANGES = {
+    "i": ("rises", "rose", "did not rise"),
+    "d": ("falls", "fell", "did not fall"),
+    "ds": ("does not rise", "did not rise", "rose"),
+    "is": ("does not fall", "did not fall", "fell"),
+}
 
 ARCS = {
     "ambush": "calm for 8s, then tension for 2s",
@@ -39,6 +52,11 @@ ARCS = {
     "rollercoaster": "arousal rises over 4s, later arousal falls, later arousal rises over 4s",
     "slow burn": "arousal rises over 15s",
 }
+
+
+def meaning_of(plain_word: str) -> list[str]:
+    """What each feeling does, as steps of a pattern. The first is the main one."""
+    return [f"{feeling} {CHANGES[letters][0]}" for feeling, letters in PLAIN_WORDS[plain_word].items()]
 
 
 class Verb(NamedTuple):

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from levelscope.exprex.explaining import AFTER, AT_ANY_TIME, AT_ONCE, AT_THE_START, Wording
-from levelscope.exprex.readable import ANY_ROOM, Clause, Condition, both, neither
+from levelscope.exprex.explaining import AFTER, AT_ANY_TIME, AT_ONCE, AT_THE_START, Ingredient, Wording
+from levelscope.exprex.readable import ANY_ROOM, Clause, Condition, Part, both, neither
 from levelscope.exprex.words import FEELING_TAGS, TREND, Vocabulary, net_signal, tag_of
 from levelscope.runtime.errors import InputError
 
@@ -66,6 +66,15 @@ class _Speller:
             stretches.append(f"({first})+({rest}){{{clause.seconds - 1}}}")
         return f"({'|'.join(stretches)})"
 
+    def part_of(self, clause: Clause, part: Part) -> Ingredient:
+        options = part.options
+        if clause.is_net:
+            options = [
+                {net_signal(name, clause.seconds) if "i" in self.signals[name] else name: one[name] for name in one}
+                for one in options
+            ]
+        return Ingredient(self.any_of(options, clause.rooms), part.did, part.did_not)
+
     def whole_play(self, clause: Clause) -> Spelt:
         if clause.seconds > 1 or len(clause.marks) > 1 or (clause.rooms != ANY_ROOM and "never" in clause.marks):
             raise InputError("'never' and 'throughout' take no length, and 'never' takes no room")
@@ -99,13 +108,15 @@ class _Speller:
                 regex += self.second(clause) + {"{1}": "", "{1,}": "+"}.get(count, count) + after
             if clause.link not in links:
                 wordings.append(None)
-            wordings.append(_wording(clause, is_first=clause is clauses[0]))
+            parts = tuple(self.part_of(clause, part) for part in clause.parts)
+            wordings.append(_wording(clause, is_first=clause is clauses[0])._replace(parts=parts))
         return regex, wordings
 
 
 def _wording(clause: Clause, is_first: bool) -> Wording:
     when = {"later": AFTER, "then": AT_ONCE}.get(clause.link, f"within {clause.link} s of that")
+    wait = None if clause.link == "later" else 0 if clause.link == "then" else int(clause.link)
     if is_first:
-        when = AT_THE_START if "first" in clause.marks else AT_ANY_TIME
+        when, wait = (AT_THE_START, 0) if "first" in clause.marks else (AT_ANY_TIME, None)
     over = f" over {clause.seconds} s" if clause.is_net else ""
-    return Wording(clause.did + over, clause.did_not + over, when)
+    return Wording(clause.did + over, clause.did_not + over, when, wait, clause.seconds if clause.is_net else 1)
