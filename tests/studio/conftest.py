@@ -59,6 +59,11 @@ class Tab:
     def push(self, name):
         self.page.get_by_role("button", name=name, exact=True).last.click()
 
+    def type(self, label, text):
+        """Key by key, over what the box holds."""
+        self.page.get_by_label(label, exact=True).click(click_count=3)
+        self.page.keyboard.type(text, delay=30)
+
     def hover(self, x, y):
         self.page.mouse.move(*cell_on_screen(self.page, x, y))
 

@@ -1,6 +1,8 @@
 import json
+import math
 import re
 import shutil
+from itertools import combinations
 
 from playwright.sync_api import expect
 from pytest import approx
@@ -8,6 +10,7 @@ from pytest import approx
 import levelscope
 from benchmarks.browser import Studio, cell_on_screen
 from levelscope.exprex.pattern import Pattern
+from levelscope.formats.readers.dungeon import parse_dungeon
 from levelscope.lenses.dungeon.scoring import VOCABULARY
 from levelscope.model.dungeon import TILES
 from tests.levels import HALL
@@ -53,6 +56,41 @@ def test_personas_play_and_a_pattern_lights_its_seconds(tab):
     tab.sees(".readout", "Health")
 
 
+def test_a_missed_mood_is_explained_and_drawn_and_the_pattern_is_kept_with_the_map(tab):
+    wanted, path = "tension builds, followed by relief", tab.studio.folder / "moods.txt"
+    tab.open("example:cellar").sees("#personas", "died")
+    fighter = tab.page.locator("#personas button").last.element_handle()
+    tab.type("Pattern", wanted)
+    tab.sees("#pattern-verdict", "No. Matches for 0 of 5")
+    tab.sees("#explanation", "Tension built at 5-9 s, but there was no relief straight after that: at 9-16 s arousal")
+    tab.sees("#meanings", "Tension is when arousal rises and pleasure does not rise.")
+    expect(tab.page.locator("#timeline")).to_have_attribute(
+        "data-moods", re.compile("tension:5,6,7,8,16,17,18 relief: ")
+    )
+    fighter.click()  # The very button that was there before the typing.
+    tab.sees(
+        "#explanation", "No for the fighter. Tension did not build at any time: at 3-16 s arousal rose, but pleasure"
+    )
+    tab.save_as(path.name)
+    tab.sees("#pattern-kept", "moods.levelscope.toml")
+    tab.open().sees("h1", "Measure")
+    tab.open(path.name).sees("#nearest", "for 3 of 5")
+    expect(tab.page.get_by_label("Pattern", exact=True)).to_have_value(wanted)
+    tab.push("tension builds, then arousal falls")
+    tab.sees("#pattern-verdict", "Yes. Matches for 3 of 5")
+    tab.sees("#pattern-kept", "moods.levelscope.toml")
+    assert levelscope.playtest(path).fitness == 3
+
+
+def test_a_draft_keeps_its_pattern(tab):
+    tab.open("new:dungeon").sees("#dungeon-status", "room")
+    tab.stroke((5, 5))
+    expect(tab.page.locator("#title")).to_have_class("unsaved")
+    tab.type("Pattern", "joy")
+    tab.open().page.get_by_role("link", name="A new dungeon").first.click()
+    expect(tab.page.get_by_label("Pattern", exact=True)).to_have_value("joy")
+
+
 def test_the_pattern_box_offers_only_words_that_it_knows(tab):
     pattern = tab.open("example:cellar").page.get_by_label("Pattern")
     tab.page.get_by_label("Ready arc").select_option(label="payoff")
@@ -88,6 +126,40 @@ def test_playing_and_rating_gives_a_recording(tab):
     assert levelscope.match("arousal rises and pleasure falls throughout", path).matched
 
 
+def test_a_win_shows_on_the_board_and_is_rated_on_its_own_map_under_the_last_name_typed(tab):
+    def is_wall_in_view():
+        """Two rows under the player, who stays in the middle."""
+        return tab.page.evaluate("""() => {
+            const board = document.querySelector("#board"), [scale] = JSON.parse(`[${board.dataset.layout}]`);
+            const [x, y] = [board.width / 2, board.height / 2 + 1.7 * scale];
+            return board.getContext("2d").getImageData(x, y, 1, 1).data[0] < 128;
+        }""")
+
+    tab.open("rated.txt", SHORT_HALL).sees("#dungeon-status", "room")
+    tab.win_the_hall()
+    tab.sees("#outcome", "You won after")
+    tab.stroke((1, 4), (8, 4))
+    expect(tab.page.locator("#title")).to_have_class("unsaved")
+    expect(tab.page.locator("#outcome")).to_be_hidden()
+    tab.page.clock.install()
+    tab.page.clock.pause_at(tab.page.evaluate("Date.now() / 1000 + 1"))
+    tab.push("Rate arousal")
+    tab.page.clock.run_for(200)
+    tab.sees("#live", "the map as you played it")
+    assert not is_wall_in_view()
+    tab.press("Control+z")
+    tab.sees("#toasts", "You are playing")
+    tab.page.clock.resume()
+    tab.sees("#live", "Saved recordings/rated-player.json")
+    expect(tab.page.locator("#title")).to_have_class("unsaved")
+    tab.type("Your name", "An")
+    tab.sees("#live", "Saved recordings/rated-an.json")
+    tab.page.keyboard.type("n Lee")
+    tab.sees("#live", "Saved recordings/rated-ann_lee.json")
+    [path] = tab.studio.folder.glob("recordings/rated-*")
+    assert json.loads(path.read_text())["player"] == "Ann Lee"
+
+
 def test_a_finished_play_is_not_dropped_unasked(tab):
     tab.open("short.txt", SHORT_HALL).sees("#dungeon-status", "room")
     tab.win_the_hall()
@@ -106,12 +178,17 @@ def evolution(tab, folder):
 
 def test_an_evolution_outlives_its_tab_and_is_resumed_from_the_list(new_tab):
     first = new_tab().open("example:cellar", goal=GOAL, population=6, generations=5000, evolution="bred")
-    first.push("Evolve")
+    first.type("Seed", "7")
+    first.page.get_by_role("button", name="Evolve").dblclick(delay=150)
     expect(evolution(first, "bred")).to_contain_text("Generation")
+    expect(first.page.locator("#toasts")).to_be_empty()
+    first.type("Folder", "twin")
+    first.push("Evolve")
+    first.sees("#toasts", "the same evolution is running in bred")
     first.page.close()
     tab = new_tab().open()
     bred = evolution(tab, "bred")
-    expect(bred).to_contain_text(f"“{GOAL}” · population 6")
+    expect(bred).to_contain_text(f"“{GOAL}” · population 6 · seed 7")
     bred.get_by_role("button", name="Stop").click()
     expect(bred).to_contain_text("Stopped after generation")
     reached = len(json.loads((tab.studio.folder / "bred/checkpoint.json").read_text())["history"])
@@ -120,7 +197,8 @@ def test_an_evolution_outlives_its_tab_and_is_resumed_from_the_list(new_tab):
     expect(bred).to_contain_text(f"Finished after generation {reached + 2}.")
     bred.locator("a").first.click()
     tab.sees("#title", "bred/level-1")
-    tab.sees("#pattern-verdict", "Matches for")
+    tab.open("bred/level-2.txt").sees("#title", "bred/level-2")
+    expect(tab.page.get_by_label("Pattern", exact=True)).to_have_value(GOAL)
 
 
 def test_a_checkpoint_of_the_first_release_is_listed_and_resumed(tab):
@@ -144,16 +222,41 @@ def test_an_evolution_can_keep_the_open_maps_walls(tab):
     assert ((evolved.tiles == ord("x")) == (own.tiles == ord("x"))).all()
     assert json.loads((tab.studio.folder / "own/evolution.json").read_text())["map"] == HALL
 
+    before = {path.read_text() for path in tab.studio.folder.glob("own/level-*.txt")}
+    evolution(tab, "own").get_by_role("button", name="Resume").click()
+    expect(evolution(tab, "own")).to_contain_text("The levels that these replace are kept as earlier-level-")
+    expect(evolution(tab, "own").locator("summary").last).to_contain_text("earlier level")
+    assert before <= {path.read_text() for path in tab.studio.folder.glob("own/*level-*.txt")}
+
 
 def test_a_ghost_is_tried_everywhere(tab):
-    tab.open("try.txt", HALL, goal="arousal rises").push("Try everywhere")
+    tab.open("try.txt", HALL, goal="joy in room 2").push("Try everywhere")
+    tab.sees("#what-if", "No player matches this pattern here")
+    tab.type("Pattern", "fear")
+    tab.push("Try everywhere")
     tab.sees("#what-if", "1. at")
+    tab.hover(0, 0)
+    tab.page.mouse.wheel(0, 600)  # So far out that neighbouring tiles are nearer than a pin is wide.
+    expect(tab.page).to_have_url(re.compile(r"camera=0\.3"))
+    pins = [tuple(map(int, pin.split(","))) for pin in tab.drawn("pins").split()]
+    assert len(pins) >= 5 and min(math.dist(*pair) for pair in combinations(pins, 2)) >= 18
+    promised = re.search(r"([\d.]+)% → ([\d.]+)%", tab.page.inner_text("#what-if")).groups()
     x, y = map(int, re.findall(r"\d+", tab.page.locator("#what-if b").first.inner_text())[1:])
     tab.page.get_by_role("button", name="Put it there").first.click()
     expect(tab.page.locator("#title")).to_have_class("unsaved")
     assert tab.saved("try.txt").splitlines()[y][x] == next(tile.letter for tile in TILES if tile.name == "ghost")
+    shares = [
+        levelscope.playtest(one, "fear").expected_share for one in (parse_dungeon(HALL), tab.studio.folder / "try.txt")
+    ]
+    assert list(map(float, promised)) == approx([100 * share for share in shares], abs=0.051)
     tab.press("Control+z")
     expect(tab.page.locator("#title")).to_have_class("unsaved")
+
+
+def test_a_lower_chance_alone_is_no_help():
+    found = levelscope.place("example:cellar", "ghost", goal="joy in room 12", grid=3)
+    assert found.best[0].effect > found.best[0].margin
+    assert not any(best.is_clear for best in found.best)
 
 
 def test_a_dungeon_opens_on_its_review_and_a_click_goes_there(tab):

@@ -30,7 +30,7 @@ from levelscope.runtime.notes import about
 from levelscope.runtime.options import PYTHON_ONLY, Command, Line, Option, Workers
 from levelscope.runtime.progress import notify
 from levelscope.runtime.results import Brief
-from levelscope.runtime.wording import table_lines
+from levelscope.runtime.wording import listed, table_lines
 from levelscope.search.evolve import Breeding
 from levelscope.search.generations import CHECKPOINT, Generation, Genome, OnGeneration, stored_settings
 
@@ -232,13 +232,19 @@ def _text(result: Evolution) -> Iterator[Line]:
 
 
 def _with_saved_levels(report: Report, result: Evolution) -> Evolution:
-    levels, notes = [], list(result.notes)
+    levels, notes, earlier = [], list(result.notes), list[str]()
     for number, level in enumerate(result.levels, 1):
         name = f"level-{number}.txt"
-        path = report.latest_level(name, level.playtest.dungeon.text.encode())
+        content, old = level.playtest.dungeon.text.encode(), report.folder / name
+        before = old.read_bytes() if old.is_file() else content
+        path = report.latest_level(name, content)
+        if path.name == name and before != content:
+            earlier.append(report.free_name(f"earlier-{name}", before))
         levels.append(replace(level, path=path))
         if path.name != name:
             notes.append(about("file", f"{name} is your own, so it is kept. The new one is {path.name}."))
+    if earlier:
+        notes.append(f"The levels that these replace are kept as {listed(earlier, len(earlier))}.")
     return replace(result, levels=levels, notes=notes)
 
 

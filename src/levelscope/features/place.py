@@ -275,6 +275,13 @@ def _scores(shared: tuple[_Trial, Measurer], job: tuple[Point | None, range]) ->
     return [math.nan if value is None else float(value) for value in values]
 
 
+def _gains_by_chance_alone(trial: _Trial, measurer: Measurer, at: Point) -> bool:
+    """Where nobody matches, a shorter play still raises the gain, as it lowers the chance."""
+    if measurer.names[0] != "gain":
+        return False
+    return not replace(measurer, subject=trial.edit(trial.subject, at)).value("expected_share")
+
+
 def _try_everywhere(trial: _Trial, measurer: Measurer, seeds: int, lower: bool, jobs: Jobs) -> Placing:
     """The best of many noisy scores is too good by chance, so the finalists are scored again with fresh seeds."""
 
@@ -305,7 +312,7 @@ def _try_everywhere(trial: _Trial, measurer: Measurer, seeds: int, lower: bool, 
                     effect,
                     margin,
                     float(effects[site]),
-                    sign * effect > margin + 1e-12,
+                    sign * effect > margin + 1e-12 and not _gains_by_chance_alone(trial, measurer, sites[site]),
                 )
             )
     best.sort(key=lambda place: -sign * place.effect)

@@ -59,6 +59,11 @@ def load_dungeon(source: PathLike | Dungeon) -> Dungeon:
     return dungeon
 
 
+def kept_pattern(source: Dungeon | PathLike) -> str | None:
+    """The pattern in the side file of a dungeon's map."""
+    return None if isinstance(source, Dungeon) else open_subject(source, kinds=("dungeon",)).markup.pattern
+
+
 def scorer_for(goals: Goals = (), *, trained: PathLike | None = None, model: str = "default") -> Scorer:
     """For scoring many maps: `scorer_for(goals).playtest(dungeon, seed)` takes a few milliseconds."""
     return Scorer.of(load_models(trained, model), stated_goals(goals)[0].pairs)
@@ -79,7 +84,7 @@ def playtest(
     Args:
         dungeon: A dungeon's map, or `example:NAME`. From Python, also a Dungeon.
         goals: Patterns to match. `runner: PATTERN` is for that persona alone. It may also be a TOML file of goals, or a
-            mapping from personas to patterns.
+            mapping from personas to patterns. By default it is the `pattern` in the map's side file, if any.
         trained: A folder that `train` wrote, whose personas and models to use in place of the shipped ones.
         model: Which emotion model: default, or forest for the paper's.
         seed: The same seed gives the same result.
@@ -96,7 +101,7 @@ def playtest(
         >>> levelscope.playtest("example:cellar", "arousal rises for 3s").wins
         2
     """
-    dungeon, (stated, files) = load_dungeon(dungeon), stated_goals(goals)
+    dungeon, (stated, files) = load_dungeon(dungeon), stated_goals(goals or kept_pattern(dungeon) or ())
     scorer = Scorer.of(load_models(trained, model), stated.pairs)
     inputs = [*filter(None, [dungeon.path]), *files, *(scorer.player_models.files if trained else ())]
     report, result = open_report(out, inputs), scorer.playtest(dungeon, seed, RATERS)

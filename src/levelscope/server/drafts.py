@@ -29,6 +29,7 @@ class Draft(pydantic.BaseModel):
     base: str | None  # The version of the file that it was made from.
     game: str | None = None  # A puzzle game's name, or DUNGEON. Where it is not stated, the text tells.
     identity: Identity | None = None  # Of the level that it was made from, as that version of the file had it.
+    pattern: str | None = None  # The experience that a dungeon should give.
 
 
 def _file(workspace: Workspace, id: str) -> Path:

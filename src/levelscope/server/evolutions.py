@@ -62,6 +62,10 @@ _runs: dict[Path, _Run] = {}  # The last of each folder, since the studio was st
 _starting = threading.Lock()
 
 
+def _running_with(order: Order) -> Path | None:
+    return next((folder for folder, run in _runs.items() if run.is_running and run.order == order), None)
+
+
 def _evolve(workspace: Workspace, folder: str, order: Order, **settings: Any) -> None:
     out, own_map = workspace.writable(folder), parse_dungeon(order.map) if order.map else None
     checkpoint, run = workspace.inside(out / CHECKPOINT), _Run(order)
@@ -80,6 +84,10 @@ def _evolve(workspace: Workspace, folder: str, order: Order, **settings: Any) ->
     with _starting:
         if out in _runs and _runs[out].is_running:
             raise InputError(f"an evolution is running in {folder} already")
+        if not checkpoint.exists() and (twin := _running_with(order)):
+            raise InputError(
+                f"the same evolution is running in {workspace.name_of(twin)}; for another, change the seed"
+            )
         if (out / ORDER).exists():
             read_versioned(workspace.inside(out / ORDER), ORDER_FORMAT, ORDER_VERSION)  # Or it is the user's own file.
         _runs[out] = run
@@ -145,7 +153,22 @@ def _results(workspace: Workspace, folder: Path) -> dict[str, Any]:
                 path = workspace.inside(folder / Path(level["level"]).name)
                 figures = {name: level.get(name) for name in _FIGURES}
                 levels.append(figures | {"name": workspace.name_of(path), "text": read_dungeon(path).text})
-    return {"levels": levels, "notes": notes}
+    return {"levels": levels, "earlier": list(_earlier_levels(workspace, folder)), "notes": notes}
+
+
+def _earlier_levels(workspace: Workspace, folder: Path) -> Iterator[dict[str, str]]:
+    """Those that were the best before the evolution was resumed."""
+    for path in sorted(folder.glob("earlier-level-*.txt")):
+        with suppress(InputError):
+            yield {"name": workspace.name_of(path), "text": read_dungeon(workspace.inside(path)).text}
+
+
+def pattern_bred_for(workspace: Workspace, path: Path) -> str | None:
+    """For one of an evolution's levels."""
+    if path.stem.removeprefix("earlier-").startswith("level-"):
+        with suppress(InputError):
+            return next(iter(_stored(workspace, path.parent)[0].goals), None)
+    return None
 
 
 def _entry(workspace: Workspace, folder: Path) -> dict[str, Any] | None:

@@ -93,6 +93,7 @@ class Markup:
     tags: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by pattern
     traits: dict[str, tuple[str, ...]] = field(default_factory=dict)  # The patterns of each of the TRAITS and VOLUMES.
     roads: tuple[str, ...] | None = None  # The patterns of the blocks that roads are made of.
+    pattern: str | None = None  # The experience that a dungeon should give.
     links: tuple[Between, ...] = ()
     locks: tuple[Lock, ...] = ()
     movers: tuple[Motion, ...] = ()

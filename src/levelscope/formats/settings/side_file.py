@@ -135,6 +135,7 @@ class LevelSettings(Settings):
     one_way: Names = ()
     deadly: Names = ()
     roads: Names = ()
+    pattern: str | None = None
     body: _Body = _Body()
     tags: dict[str, Names] = {}  # noqa: RUF012 - pydantic copies it
     links: tuple[_Link, ...] = ()
@@ -184,6 +185,7 @@ class LevelSettings(Settings):
             tags=self.tags,
             traits=traits,
             roads=self.roads or None,
+            pattern=self.pattern or None,
             links=links,
             locks=tuple(Lock(**lock.model_dump()) for lock in self.locks),
             movers=tuple(Motion(one.name, one.by, one.switch, one.stays) for one in self.movers),

@@ -1,11 +1,13 @@
 // Playing the dungeon yourself, and then rating the replay as the study's players did.
-import { button, field, fill, h, quiet, row, section } from "../dom.js";
+import { action, button, field, fill, h, quiet, row, section } from "../dom.js";
 import { bind, held, isTyping } from "../keys.js";
 import { ask, banner, toast } from "../messages.js";
 import { atRisk, call, connection, isOnline } from "../server.js";
+import { rowsOf } from "./draw.js";
 
 const DIRECTIONS = { ArrowUp: "U", ArrowDown: "D", ArrowLeft: "L", ArrowRight: "R" };
 const MAX_TICKS_BEHIND = 4;
+const MILLISECONDS_AFTER_TYPING = 500;
 const PROMPTS = { arousal: "more excited, and ↓ while you felt calmer", pleasure: "more pleased, and ↓ while you felt less so" };
 
 /** One play. The page keeps its keys and ratings, so it can be saved whatever became of the server or the view. */
@@ -16,28 +18,46 @@ class Take {
   ratings = {};
   file = null; // Its name and version.
   isSaved = false;
+  #saving = Promise.resolve();
+  #changes = 0;
 
   constructor(name, text) {
     this.name = name;
     this.text = text;
+    this.rows = rowsOf(text);
   }
 
-  get words() {
-    return { won: "You won", died: "You died" }[this.frames.at(-1).outcome] ?? "Stopped";
+  wordsAt(ticksASecond) {
+    const { outcome, tick } = this.frames.at(-1);
+    return `${{ won: "You won", died: "You died" }[outcome] ?? "Stopped"} after ${(tick / ticksASecond).toFixed(1)} s.`;
   }
 
-  async save(player) {
-    const { name, text, ratings, file: saved } = this;
+  /** Its file no longer has all of it. */
+  change() {
+    this.#changes++;
     this.isSaved = false;
     atRisk.add(this);
+  }
+
+  /** Saves take turns, as each needs the file of the last. */
+  save(player) {
+    this.change();
+    const changes = this.#changes, done = this.#saving.then(() => this.#write(player, changes));
+    this.#saving = done.catch(() => {});
+    return done;
+  }
+
+  async #write(player, changes) {
+    const { name, text, ratings, file: saved } = this;
     try {
       this.file = await call("dungeon.record", { name, text, keys: this.keys.slice(0, this.frames.length - 1), player, ratings, saved });
     } catch (error) {
       if (isOnline()) throw error;
       toast("Not saved yet: the studio's server has stopped. Keep this tab open.", true);
       await new Promise((restored) => connection.addEventListener("restored", restored, { once: true }));
-      return this.save(player);
+      return this.#write(player, changes);
     }
+    if (changes !== this.#changes) return;
     this.isSaved = true;
     atRisk.delete(this);
   }
@@ -52,7 +72,9 @@ export class Live {
   constructor(editor, signal) {
     this.editor = editor;
     this.signal = signal;
-    this.name = h("input", { value: "player" });
+    this.name = h("input", { value: "player", oninput: () => this.#renamed() });
+    this.saveButton = action("Save", () => this.#save());
+    this.saved = h("p");
     this.panel = h("div.list", { id: "live" });
     this.element = section("Play it yourself", this.panel);
     const send = (event, key) => this.#state === "playing" && !isTyping(event) && !event.repeat && key && this.#keys.push(key);
@@ -68,15 +90,26 @@ export class Live {
     return !["idle", "played"].includes(this.#state);
   }
 
-  /** The map that is being played or rated. */
-  get text() {
-    return this.#take?.text;
+  /** The last play, with the map as it was then. */
+  get take() {
+    return this.#take;
+  }
+
+  /** A play that has a file is saved again under the new name. */
+  #renamed() {
+    const take = this.#take;
+    if (!take.file && !Object.keys(take.ratings).length) return;
+    take.change();
+    this.#showSaved();
+    clearTimeout(this.typing);
+    this.typing = setTimeout(() => atRisk.has(take) && this.#save(take), MILLISECONDS_AFTER_TYPING);
   }
 
   #leave() {
     const take = this.#take, player = this.name.value;
     this.#enter("idle");
     if (!atRisk.has(take)) return;
+    if (take.file) return void take.save(player);
     const save = () => take.save(player).then(() => toast(`Saved ${take.file[0]}`));
     banner(`play-${take.id}`, `Your play of ${take.name} is not saved.`, { "Save it": save, "Discard it": () => atRisk.delete(take) }, { lasting: true });
   }
@@ -84,6 +117,7 @@ export class Live {
   /** A play that came to its end, or was rated, is never dropped unasked. */
   async #mayReplace() {
     const take = this.#take;
+    if (atRisk.has(take) && take.file) await this.#save();
     if (!atRisk.has(take)) return true;
     const answer = await ask("Your last play is not saved", quiet("To rate it first, cancel."), ["Save it and play", "Discard it", "Cancel"]);
     if (answer === "Save it and play") await this.#save();
@@ -128,6 +162,7 @@ export class Live {
       if (!frame.outcome) return this.#showFrame(frame);
       atRisk.add(take);
       this.stop();
+      this.editor.showEnding(take);
     });
   }
 
@@ -159,9 +194,16 @@ export class Live {
     context.stroke();
   }
 
-  async #save() {
-    await this.#take.save(this.name.value);
-    if (this.#state === "played") this.#enter("played");
+  async #save(take = this.#take) {
+    await take.save(this.name.value);
+    this.#showSaved();
+  }
+
+  /** In place, as the name may be being typed. */
+  #showSaved() {
+    const { isSaved, file, ratings } = this.#take;
+    Object.assign(this.saveButton, { textContent: Object.keys(ratings).length ? "Save" : "Save unrated", disabled: isSaved });
+    fill(this.saved, isSaved ? `Saved ${file[0]}` : "Not saved yet.").className = isSaved ? "good" : "note";
   }
 
   #enter(state, feeling) {
@@ -173,15 +215,18 @@ export class Live {
       idle: () => [quiet("Then rate your replay, to train on it."), button("Play (P)", () => this.play())],
       starting: () => quiet("Starting…"),
       playing: () => [quiet("Arrows walk, and Space swings."), stop],
-      rating: () => [h("p", {}, `Hold ↑ while you felt ${PROMPTS[feeling]}.`), (this.chart = h("canvas", { width: 270, height: 70 })), stop],
+      rating: () => [h("p", {}, `Hold ↑ while you felt ${PROMPTS[feeling]}.`), take.text !== this.editor.text && quiet("This is the map as you played it."),
+        (this.chart = h("canvas", { width: 270, height: 70 })), stop],
       played: () => [
-        h("b", {}, `${take.words} after ${(take.frames.at(-1).tick / this.editor.rules.ticks_a_second).toFixed(1)} s.`),
+        h("b", {}, take.wordsAt(this.editor.rules.ticks_a_second)),
         field("Your name", this.name),
         row(this.editor.rules.feelings.map((each) => button(`${take.ratings[each] ? "✓ " : ""}Rate ${each}`, () => this.#rate(each)))),
-        row(button("Play again", () => this.play()), button(Object.keys(take.ratings).length ? "Save" : "Save unrated", () => this.#save(), { hidden: take.isSaved })),
-        take.isSaved ? h("p.good", {}, `Saved ${take.file[0]}`) : h("p.note", {}, "Not saved yet."),
+        row(button("Play again", () => this.play()), this.saveButton),
+        this.saved,
       ],
     };
+    if (state === "played") this.#showSaved();
     fill(this.panel, panels[state]());
+    if (state !== "idle") this.element.scrollIntoView({ block: "nearest" });
   }
 }

@@ -1,20 +1,19 @@
 // The dungeon editor.
 import { linkTo, recall, remember } from "../address.js";
-import { button, checkbox, choice, counted, fill, h, quiet, row, section, select } from "../dom.js";
+import { checkbox, choice, counted, fill, h, quiet, section } from "../dom.js";
 import { Board } from "../grid/board.js";
 import { LevelDocument } from "../grid/document.js";
-import { palette, sizeControls } from "../grid/editor.js";
-import { drawPin, Review } from "../grid/review.js";
+import { palette, sizeControls, steadyPanel } from "../grid/editor.js";
+import { Review } from "../grid/review.js";
 import { bind } from "../keys.js";
 import { call, connection, Newest, showFailure } from "../server.js";
-import { whatIf } from "../whatif.js";
-import { describeFrame, drawFrame, drawIcon, drawMap, drawRooms, rowsOf } from "./draw.js";
+import { describeFrame, drawFrame, drawIcon, drawMap, drawRooms, drawRoute, rowsOf } from "./draw.js";
 import { evolutionPanel } from "./evolution.js";
 import { Live } from "./live.js";
 import { Personas } from "./personas.js";
+import { Placing } from "./placing.js";
 
 const TILES_IN_VIEW = 30; // The game's own window.
-const cellOf = ({ at: [x, , y] }) => [Math.floor(x), Math.floor(y)];
 
 export async function show(root, name, signal) {
   const document = await LevelDocument.open("dungeon.open", name, signal);
@@ -26,9 +25,9 @@ class Editor {
     this.document = document;
     this.rules = rules;
     this.drawing = new Newest(signal);
-    this.trying = new Newest(signal);
     this.rows = rowsOf(document.text);
     this.board = new Board(this, signal);
+    document.mayEdit = () => this.board.mayEdit();
     this.eraser = rules.tiles.find(({ name }) => name === "floor");
     const drawTile = (context, tile) => [this.eraser, tile].forEach((layer) => drawIcon(context, layer));
     this.palette = palette(rules.tiles, 0, drawTile, () => this.board.tools.pickOneThatDraws(), signal);
@@ -42,18 +41,14 @@ class Editor {
       this.board.redraw();
     });
     this.status = h("p", { id: "dungeon-status", role: "status" });
-    const what = select(["ghost", "coin", "heart"].map((name) => [name, `A ${name}`]));
-    what.setAttribute("aria-label", "Thing to place");
     const in3d = h("a.good", { href: linkTo({ open: document.name, as: "world" }) }, "See the saved file in 3D");
-    this.suggestions = h("div.list", { id: "what-if" });
+    this.placing = new Placing(this, signal);
     fill(root,
       h("aside", {}, section(null, this.mode, this.showRooms, this.status, rules.version && in3d), this.board.tools.element, this.palette.element, this.size.element),
       h("div.middle", {}, this.board.element, this.personas.dock),
-      h("aside.right", {}, section("Review", this.review.element), this.personas.elements, this.live.element,
-        section("Where would it help the pattern?", row(what, button("Try everywhere", () => this.#tryEverywhere(what.value))), this.suggestions),
-        evolutionPanel(this, signal)));
+      steadyPanel(section("Review", this.review.element), this.personas.elements, this.live.element, this.placing.element, evolutionPanel(this, signal)));
     bind(signal, ["P"], "Flip between edit and play", () => void (this.live.frame ? this.live.stop() : this.live.play()));
-    this.personas.goal.addEventListener("input", () => this.#forgetWhatIf());
+    this.personas.goal.addEventListener("input", () => this.placing.clear());
     document.addEventListener("change", () => this.refresh());
     connection.addEventListener("restored", () => this.refresh(), { signal });
   }
@@ -74,6 +69,10 @@ class Editor {
     return this.live.isBusy;
   }
 
+  get pins() {
+    return this.live.frame ? [] : [...this.review.pins, ...this.placing.pins];
+  }
+
   contents() {
     return this.rows;
   }
@@ -88,8 +87,8 @@ class Editor {
     this.size.show((this.board.size = [this.rows[0].length, this.rows.length]));
     this.personas.clear();
     this.review.clear();
-    this.#forgetWhatIf();
-    if (this.live.frame && this.live.text !== text) this.live.stop();
+    this.placing.clear();
+    this.showEnding(null);
   }
 
   async refresh() {
@@ -105,6 +104,7 @@ class Editor {
   }
 
   async change(action, params, done = true) {
+    if (!this.board.mayEdit()) return;
     if (!done) return this.#showText(await this.drawing.call(`dungeon.${action}`, { ...params, text: this.text }));
     this.drawing.cancel();
     await this.document.edit((text) => call(`dungeon.${action}`, { ...params, text })).catch((error) => {
@@ -115,53 +115,39 @@ class Editor {
 
   showLive() {
     const { frame } = this.live;
-    this.board.follow = frame && { cells: TILES_IN_VIEW, centre: [0, 1].map((axis) => (frame.player[axis] + frame.player[2] / 2) / this.rules.tile_pixels) };
+    this.board.follow = frame && { cells: TILES_IN_VIEW, centre: this.#middleOf(frame) };
     this.board.canvas.dataset.tick = frame?.tick ?? "";
     this.mode.show(frame ? "play" : "edit");
     if (frame) this.personas.player.pause();
+    this.showEnding(null);
+  }
+
+  /** How the user's own play ended stays on the board, until something else is shown there. */
+  showEnding(take) {
+    const last = take?.text === this.text && take.frames.at(-1);
+    this.ended = last ? take : null;
+    fill(this.board.outcome, last && [h(last.outcome === "won" ? "b.good" : "b.bad", {}, take.wordsAt(this.rules.ticks_a_second)),
+      quiet(`${describeFrame(last)}. Rate it on the right, or press P to play again.`)]);
     this.board.redraw();
   }
 
-  #forgetWhatIf() {
-    this.trying.cancel();
-    this.tried = null;
-    fill(this.suggestions);
-    this.board.redraw();
-  }
-
-  async #tryEverywhere(what) {
-    if (!this.personas.pattern) throw new Error("Type the feeling that you want first, such as “arousal rises for 5s”.");
-    this.#forgetWhatIf();
-    fill(this.suggestions, quiet("Trying each place…"));
-    const result = await this.trying.call("dungeon.what_if", { text: this.text, what, goal: this.personas.pattern }).catch(showFailure(this.suggestions));
-    const put = (edit) => button("Put it there", () => this.change("paint", { brush: what, cells: [cellOf(edit)] }));
-    this.tried = { ...result, ...whatIf(result, (edit) => `at ${cellOf(edit).join(", ")}`, put) };
-    fill(this.suggestions, quiet("Change in the share of players expected to match, over chance:"), this.tried.parts);
-    this.board.redraw();
-  }
-
-  #drawWhatIf(context) {
-    const { sites, side, colourOf } = this.tried;
-    sites.forEach(([x, y], site) => {
-      const [red, green, blue, alpha] = colourOf(site);
-      context.fillStyle = `rgb(${red} ${green} ${blue} / ${alpha / 255})`;
-      context.fillRect(x - side / 2, y - side / 2, side, side);
-    });
+  #middleOf({ player: [x, y, side] }) {
+    return [x, y].map((part) => (part + side / 2) / this.rules.tile_pixels);
   }
 
   draw(context, scale) {
-    const playing = this.live.frame, frame = playing ?? this.personas.frame, { tiles, tile_pixels: tilePixels } = this.rules;
-    drawMap(context, tiles, this.rows, {
+    const playing = this.live.frame, frame = playing ?? this.ended?.frames.at(-1) ?? this.personas.frame, { tiles, tile_pixels: tilePixels } = this.rules;
+    drawMap(context, tiles, playing ? this.live.take.rows : this.rows, {
       moving: !!frame,
       underThings: () => {
         if (playing) return;
-        if (this.tried) return this.#drawWhatIf(context);
+        if (this.placing.tried) return this.placing.draw(context);
         if (this.rooms && this.showRooms.input.checked) drawRooms(context, this.rooms, this.rows[0].length);
-        this.personas.drawRoute(context);
+        if (this.ended) drawRoute(context, this.ended.frames.flatMap((each) => this.#middleOf(each)), "#0b7a4b");
+        else this.personas.drawRoute(context);
       },
     });
     if (frame) drawFrame(context, tiles, frame, tilePixels);
-    if (!playing && this.tried) this.tried.best.forEach((edit, index) => drawPin(context, scale, cellOf(edit), index + 1, "#5fd4bf"));
     if (!playing) this.review.draw(context, scale);
     const [x, y] = this.board.hovered ?? [], room = this.rooms?.numbers[y * this.rows[0].length + x];
     this.board.readout.textContent = frame ? describeFrame(frame) : this.board.hovered ? `${x}, ${y}${room ? ` · room ${room}` : ""}` : "";

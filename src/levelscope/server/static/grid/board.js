@@ -4,6 +4,7 @@ import { clamp, contextOf, h, onNextFrame } from "../dom.js";
 import { bind, describe, held } from "../keys.js";
 import { toast } from "../messages.js";
 import { Edges } from "./edges.js";
+import { drawPins } from "./pins.js";
 import { Selection } from "./selection.js";
 import { cellsBetween, Tools } from "./tools.js";
 
@@ -17,14 +18,15 @@ export class Board {
 
   /**
    * The `editor` has the `level`, as its game and text, its `brush` and `eraser`, and whether it `isPlaying`.
-   * Its `draw(context, scale)` works in cells, and `contents()` gives rows of values that are equal where cells hold
+   * Its `draw(context, scale)` works in cells, its `pins` go over that, and `contents()` gives rows of values that are equal where cells hold
    * the same. `change(action, params, done)` makes an edit, or only shows it until it is done.
    */
   constructor(editor, signal) {
     this.editor = editor;
     this.canvas = h("canvas", { id: "board", "aria-label": "The level" });
     this.readout = h("div.readout");
-    this.element = h("div.stage", {}, this.canvas, this.readout);
+    this.outcome = h("div.outcome", { id: "outcome", role: "status" }); // How a play ended.
+    this.element = h("div.stage", {}, this.canvas, this.readout, this.outcome);
     this.tools = new Tools(signal, (name) => name !== "select" && this.selection.drop());
     this.selection = new Selection(this, signal);
     this.edges = new Edges(this);
@@ -58,6 +60,7 @@ export class Board {
     context.scale(scale, scale);
     this.editor.draw(context, scale);
     if (!this.editor.isPlaying) for (const part of [this.edges, this.selection]) part.draw(context, scale);
+    this.canvas.dataset.pins = drawPins(context, scale, this.editor.pins).join(" ");
     if (this.hovered && !this.follow) {
       Object.assign(context, { strokeStyle: "#fff", lineWidth: 2 / scale });
       context.strokeRect(...this.hovered, 1, 1);

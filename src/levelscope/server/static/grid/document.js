@@ -33,6 +33,8 @@ export class LevelDocument extends EventTarget {
   #identity; // What the level is, among those of its file. Its number is not to be trusted once the file changes.
   #isLost = false; // It is unclear which of the file's levels this is.
   #isEdited = false; // Until it is, the document follows its file.
+  #extras = {};
+  mayEdit = () => true; // The editor's say, as nothing is edited during a play.
 
   /** Opens the draft that the URL names, or else the file, with any unsaved changes that were made to that very file. */
   static async open(method, name, signal) {
@@ -71,6 +73,8 @@ export class LevelDocument extends EventTarget {
     this.signal = signal;
     this.text = draft?.text ?? opened.text;
     this.draft = new OwnDraft(draft, signal);
+    this.earlierDraft = draft;
+    this.#extras = { pattern: draft?.pattern };
     this.#know(opened);
     if (opened.is_lost) this.#lose(opened, draft.identity ?? NOTHING_KNOWN);
     this.#base = draft ? draft.base : opened.version;
@@ -91,6 +95,10 @@ export class LevelDocument extends EventTarget {
 
   get unsaved() {
     return this.text !== this.#disk.text;
+  }
+
+  get hasOwnFile() {
+    return this.#disk.text !== null && !/^(new|example):/.test(this.name);
   }
 
   #know({ text, version, save_as: saveAs, identity }) {
@@ -141,7 +149,14 @@ export class LevelDocument extends EventTarget {
     this.#set(text);
   }
 
+  /** What the draft holds beside the level. */
+  keepInDraft(extras) {
+    this.#extras = extras;
+    if (this.unsaved) this.#keepDraft();
+  }
+
   #travel(from, to, action) {
+    if (!this.mayEdit()) return;
     return this.#inTurn(() => {
       if (!from().length) return;
       to().push(this.text);
@@ -204,8 +219,7 @@ export class LevelDocument extends EventTarget {
 
   async #nameToSave(underNewName) {
     if (!underNewName && !this.saveAs) return this.name;
-    const isOwnFile = this.saveAs && this.#disk.text !== null && !/^(new|example):/.test(this.name);
-    const why = isOwnFile && "The editor could not write this file back as it is, so it leaves that alone and makes a new one.";
+    const why = this.saveAs && this.hasOwnFile && "The editor could not write this file back as it is, so it leaves that alone and makes a new one.";
     const typed = await askText("Save as", "Save", this.saveAs ?? this.name, why);
     if (!typed || (typed === this.name && !this.saveAs)) return typed;
     return call("files.name_to_save", { typed, endings: this.opened.endings });
@@ -289,7 +303,7 @@ export class LevelDocument extends EventTarget {
     this.#isEdited = this.unsaved;
     if (!this.unsaved) [this.#base, this.#baseText] = [this.#disk.version, this.#disk.text];
     if (this.#base === this.#disk.version) this.#baseIdentity = this.#identity;
-    this.draft.keep(this.unsaved ? { name: this.name, text: this.text, base: this.#base, game: this.opened.game.name, identity: this.#baseIdentity } : null);
+    this.draft.keep(this.unsaved ? { name: this.name, text: this.text, base: this.#base, game: this.opened.game.name, identity: this.#baseIdentity, ...this.#extras } : null);
   }
 
   #showState() {

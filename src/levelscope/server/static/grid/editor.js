@@ -1,10 +1,11 @@
-// What the puzzle and dungeon editors share: brushes, strokes and resizing.
+// What the puzzle and dungeon editors share: brushes, resizing, and the panel of answers.
 import { recall, remember } from "../address.js";
 import { button, h, press, quiet, row, section } from "../dom.js";
 import { bind } from "../keys.js";
 
 const DIGITS = [..."1234567890"];
 const NAMED_BRUSHES = 12; // Any more show only their icons.
+const MILLISECONDS_OF_AIMING = 900; // A pointer that has lain still for longer is not about to click.
 
 /** `drawIcon(context, brush)` draws in a square of side 1. Digits pick the first ten. */
 export function palette(brushes, first, drawIcon, onPick, signal) {
@@ -29,6 +30,23 @@ export function palette(brushes, first, drawIcon, onPick, signal) {
   const recalled = brushes.findIndex(({ name }) => name === recall("brush"));
   pick(recalled < 0 ? first : recalled, true);
   return state;
+}
+
+/** The panel of answers. While the hand is at a control, the sections over it keep their heights, so that it stays put. */
+export function steadyPanel(...sections) {
+  const panel = h("aside.right", {}, sections);
+  const holdOver = (control) => {
+    const all = [...panel.children], count = all.findIndex((each) => each.contains(control));
+    const heights = all.map((each, index) => (index < count ? `${each.getBoundingClientRect().height}px` : ""));
+    all.forEach((each, index) => (each.style.height = heights[index]));
+  };
+  let resting;
+  panel.onpointermove = panel.onpointerdown = ({ target }) => {
+    holdOver(target.closest("button, a, label, select, summary, textarea"));
+    clearTimeout(resting);
+    resting = setTimeout(() => holdOver(null), MILLISECONDS_OF_AIMING);
+  };
+  return panel;
 }
 
 /** Buttons that add or take a row or column at each side. `resize` gets the change to width, height, left and top. */

@@ -1,22 +1,9 @@
 // The review of a puzzle or a dungeon. It follows each edit, and a click on a finding shows its cells on the board.
-import { counted, drawLabel, fill, h, quiet } from "../dom.js";
+import { counted, fill, h, quiet } from "../dom.js";
 import { COLOURS, findingEntry, headline, labelled } from "../findings.js";
 import { Newest, showFailure } from "../server.js";
 
 const MILLISECONDS_OF_REST = 400; // After an edit, so that a review does not slow the next stroke.
-const PIN_PIXELS = 9;
-
-/** A label over a cell, which keeps its size on screen. */
-export function drawPin(context, scale, cell, label, colour) {
-  const [x, y] = cell;
-  const radius = PIN_PIXELS / scale, middle = [x + 0.5, y - radius];
-  Object.assign(context, { fillStyle: colour, strokeStyle: "#10131a", lineWidth: 1.5 / scale });
-  context.beginPath();
-  context.arc(...middle, radius, 0, 2 * Math.PI);
-  context.fill();
-  context.stroke();
-  drawLabel(context, label, middle, 1.3 * radius, "#10131a");
-}
 
 export class Review {
   #findings = [];
@@ -80,8 +67,10 @@ export class Review {
         context.strokeRect(x + 2 / scale, y + 2 / scale, 1 - 4 / scale, 1 - 4 / scale);
       }
     }
-    for (const { cells: [cell], label, severity } of [...this.#findings, chosen].filter((one) => one?.cells.length)) {
-      drawPin(context, scale, cell, label, COLOURS[severity]);
-    }
+  }
+
+  get pins() {
+    const placed = [...new Set([...this.#findings, this.#chosen])].filter((one) => one?.cells.length);
+    return placed.map(({ cells: [cell], label, severity }) => ({ cell, label, colour: COLOURS[severity] }));
   }
 }

@@ -86,6 +86,10 @@ class Editor {
     return !!this.play.scene;
   }
 
+  get pins() {
+    return this.review.pins;
+  }
+
   contents() {
     return contentsOf(this.scene);
   }
