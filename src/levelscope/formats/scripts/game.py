@@ -5,10 +5,11 @@ Places here are x, up and z. In a flat game, up is up the screen and z is 0.
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from levelscope.formats.scripts.machine import Machine
-from levelscope.formats.scripts.values import Instance, Vector
+from levelscope.formats.scripts.syntax import Class
+from levelscope.formats.scripts.values import BudgetError, Instance, Vector
 
 TOTAL_STEPS = 6_000_000  # for all the trials of one level
 X, UP, Z = range(3)
@@ -33,6 +34,14 @@ class Thing(NamedTuple):
     part: int | None = None
 
 
+class Unread:
+    """The scripts that are not followed. A Snapshot leaves this alone."""
+
+    def __init__(self) -> None:
+        self.why: dict[str, str] = {}  # by the name of each one's file
+        self.runaways: set[tuple[Class, str]] = set()  # Their functions that never returned.
+
+
 class Game(Machine, ABC):
     """A level of a game, running. The player meets only the stage: an endless floor and a wall, where those are set."""
 
@@ -43,7 +52,7 @@ class Game(Machine, ABC):
 
     def __init__(self) -> None:
         super().__init__(TOTAL_STEPS)
-        self.ticks, self.seconds = 0, 0.0
+        self.ticks, self.seconds, self.unread = 0, 0.0, Unread()
         self.actions: dict[str, None] = {}  # The inputs that are known to be listened to.
         self.on_one_key: dict[str, tuple[str, ...]] = {}  # The actions that pressing each one's key also presses.
         self.pressed: dict[str, int] = {}  # Each action that is held, with the tick at which it was pressed.
@@ -110,6 +119,19 @@ class Game(Machine, ABC):
     def least_length(self) -> float:
         """The least that counts. A flat game is measured in pixels, unless its engine says otherwise."""
         return 1.0 if self.is_flat else 0.02
+
+    def send(self, holder: Instance, name: str, *arguments: Any) -> None:
+        """A plug-in may loop until something that is not modelled answers. The game goes on without that function."""
+        if holder.script is None or (function := (holder.script.source, name)) in self.unread.runaways:
+            return
+        try:
+            super().send(holder, name, *arguments)
+        except BudgetError as error:
+            if self.frame or self.fuel.is_spent or not self.is_global(holder):
+                raise
+            self.unread.runaways.add(function)
+            self.unread.why[holder.script.source.file] = str(error)
+            self.fuel.refill()
 
     def note(self, event: Event) -> None:
         self.events.setdefault(event, self.place)

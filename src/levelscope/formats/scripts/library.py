@@ -326,6 +326,7 @@ _LIST_METHODS = _SIZES | table_of(
         "insert": list.insert,
         "appendarray addrange": lambda own, more: own.extend(list(more)),
         "clear": list.clear,
+        "assign": lambda own, items: own.__setitem__(slice(None), list(items)),
         "popback pop": lambda own: own.pop() if own else None,
         "popfront dequeue": lambda own: own.pop(0) if own else None,
         "popat removeat": list.pop,

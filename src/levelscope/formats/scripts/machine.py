@@ -81,6 +81,10 @@ class Fuel:
     def __init__(self, total: int) -> None:
         self.left, self._reserve = 0, total
 
+    @property
+    def is_spent(self) -> bool:
+        return self._reserve <= 0
+
     def refill(self) -> None:
         self._reserve += max(self.left, 0)
         self.left = min(MAX_STEPS, self._reserve)
@@ -188,6 +192,8 @@ class Machine(Mutable):
             return self.call_method(script, "new", arguments)
         if (key := type_key(name)) in library.FUNCTIONS:
             return self.safely(library.FUNCTIONS[key], *arguments)
+        if method := self.method_of(None, key):
+            return self.safely(method, self, None, *arguments)
         return self.new(name) if (empty := library.empty_of(key)) is None else empty
 
     def _static(self, script: Script | None, name: str) -> Any:

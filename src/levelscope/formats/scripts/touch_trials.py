@@ -14,9 +14,11 @@ from levelscope.formats.scripts.values import BudgetError, Instance, Snapshot, V
 from levelscope.formats.understand import vocabulary
 
 _WATCHED_SECONDS, _WAITING_FRAME, _FOLLOWING_FRAME = 4.0, 0.25, 0.05
+_LATE_FRAMES = 4  # of a second each, once the player has left again
 _LONGEST_ROUND, _LONGEST_RIDE = 180.0, 15.0  # seconds, of a platform
 _MOST_CORNERS = 8  # of a round that is not straight
 _MOST_KINDS = 150  # of things that are tried
+_PRESSING_TWICE = (False, None), (True, None), (False, _WAITING_FRAME), (True, None), (False, None)  # and each frame
 _has_word = lru_cache(2**12)(vocabulary.has_word)
 
 
@@ -27,7 +29,7 @@ class _Outcome:
     events: dict[Event, str] = field(default_factory=dict)
     ran: dict[str, str] = field(default_factory=dict)
     guessed: dict[str, None] = field(default_factory=dict)
-    poses: list[Any] = field(default_factory=list)
+    poses: list[Any] = field(default_factory=list)  # of each solid, while the player is there and afterward
     health: dict[tuple[Instance, str], float] = field(default_factory=dict)
     abilities: dict[tuple[Instance, str], float] = field(default_factory=dict)
     is_thrown: bool = False
@@ -54,7 +56,7 @@ class TouchTrials:
         for seen in (game.events, game.ran, game.guessed, game.woken):
             seen.clear()
         self._start, self._managers = Snapshot(game), list(game.managers())
-        self._restless: set[Thing] = set()
+        self._known, self._restless = set(game.actions), set[Thing]()
         self._controls: dict[Hashable, _Outcome] = {}
         self.lessons = Lessons()
 
@@ -71,8 +73,8 @@ class TouchTrials:
             first = self._behaviour_of(alike[0])
             is_particular = first.removes or first.sends_to is not None
             found |= {one: self._behaviour_of(one) if is_particular and one != alike[0] else first for one in alike}
-            if not first.role:
-                silent.append(alike)
+            if not first.role or (first.role in ("deadly", "way out") and alike[0].part is None):
+                silent.append(alike)  # An exit may turn away, or even kill, a player who comes too soon.
         sources = [alike for alike in kinds.values() if found[alike[0]].role in ("pickup", "switch")]
         self._find_needs(sources, silent)
 
@@ -126,28 +128,34 @@ class TouchTrials:
             self._linger(presses=presses)
         place = game.place_of(self._player) if not things else place
         game.wake(solid.holder for solid in self._solids if solid not in self._restless)
-        for _ in range(round(_WATCHED_SECONDS / _WAITING_FRAME)):
-            game.tick(1, _WAITING_FRAME)
-            game.wake(list(game.woken))
+        early = self._wait(round(_WATCHED_SECONDS / _WAITING_FRAME), _WAITING_FRAME)
+        if len(things) == 1:
+            game.touch(things[0], is_leaving=True)
+        outcome.poses = list(zip(early, self._wait(_LATE_FRAMES, 1.0), strict=True))
         if Event("moved") in game.events and (game.place_of(self._player) - place).length() > 2 * self._height:
             outcome.sent_to = game.place_of(self._player)
         outcome.events, outcome.ran, outcome.guessed = game.events.copy(), game.ran.copy(), game.guessed.copy()
-        outcome.poses = list(map(game.pose_of, self._solids))
         outcome.health, outcome.abilities = self._numbers(vocabulary.HEALTH), self._numbers(vocabulary.ABILITIES)
         outcome.is_player_gone = self._player.is_freed
         return outcome
 
+    def _wait(self, frames: int, seconds: float) -> list[Any]:
+        """Gives the solids' poses after that."""
+        game = self._game
+        for _ in range(frames):
+            game.tick(1, seconds)
+            game.wake(list(game.woken))
+        return list(map(game.pose_of, self._solids))
+
     def _linger(self, *, presses: bool) -> bool:
         """Stay a moment, or press each key twice, to open a door and then enter. Gives whether it is thrown."""
         game, is_thrown = self._game, False
-        for held, seconds in (
-            ((), None),
-            (self._actions, None),
-            ((), _WAITING_FRAME),
-            (self._actions, None),
-            ((), None),
-        )[: 5 if presses else 1]:
-            game.hold(*held)
+        for is_pressing, seconds in _PRESSING_TWICE if presses else _PRESSING_TWICE[:1]:
+            if is_pressing:
+                game.announce("", is_pressed=False)  # A script may listen for a key only while the player is near.
+            game.hold(
+                *(one for one in game.actions if one in self._actions or one not in self._known) if is_pressing else ()
+            )
             for _ in range(4 if seconds else 2):
                 game.tick(1, seconds)
                 is_thrown |= game.player_velocity()[UP] > self._height
@@ -199,7 +207,8 @@ class TouchTrials:
                 evidence=outcome.events[Event("moved")],
                 sends_to=None if role == "deadly" else outcome.sent_to,
             )
-        if is_hurt or _saying(names, vocabulary.says_harm):
+        is_spring = outcome.is_thrown and _saying(names, vocabulary.says_spring)
+        if is_hurt or (_saying(names, vocabulary.says_harm) and not is_spring):
             return replace(found, role="harm", may_throw=outcome.is_thrown)
         changed = [
             (solid, pose)
@@ -218,12 +227,12 @@ class TouchTrials:
         return replace(found, role="pickup" if is_gone else "switch" if removed else "")
 
     def _was_on(self, solid: Thing) -> bool:
-        return self._controls[self._start, False, False].poses[self._solids.index(solid)] is not None
+        return self._controls[self._start, False, False].poses[self._solids.index(solid)][0] is not None
 
     def _behaviour_of(self, thing: Thing) -> Behaviour:
         found = self._trial(self._start, [thing])
         has_changed_state = bool(found.evidence)
-        if not found.role and self._actions and not thing.is_creature:
+        if not found.role and not thing.is_creature:
             used = self._trial(self._start, [thing], presses=True)
             found = used if used.role or used.evidence else found
         found = self._confirmed(found, self._start, [thing])
@@ -334,18 +343,19 @@ class TouchTrials:
             self.lessons.counters.append(replace(together, role="switch", removes=(solid,), needs=wanted))
         for alike in silent:
             for thing in alike:
-                found = self._trial(everything, [thing], presses=bool(self._actions))
-                if found.role not in ("end", "way out", "switch", "teleport"):
+                found = self._trial(everything, [thing], presses=True)
+                before = self.lessons.behaviours[thing].role
+                if found.role not in (("end",) if before else ("end", "way out", "switch", "teleport")):
                     break
 
                 def works(counts: tuple[int, ...], thing: Thing = thing, role: str = found.role) -> bool:
-                    return self._trial(after(counts)[1], [thing], presses=bool(self._actions)).role == role
+                    return self._trial(after(counts)[1], [thing], presses=True).role == role
 
                 found, wanted = self._confirmed(found, everything, [thing]), needs(works)
                 counts = _fewest(tuple(map(len, sources)), works) if len(alike) > 1 and found.removes else None
-                uses_up = counts is not None and len(
-                    self._trial(after(counts)[1], alike, presses=bool(self._actions)).removes
-                ) <= len(found.removes)
+                uses_up = counts is not None and len(self._trial(after(counts)[1], alike, presses=True).removes) <= len(
+                    found.removes
+                )
                 self.lessons.behaviours[thing] = replace(found, needs=wanted, uses_up=uses_up, is_pressed=False)
 
 

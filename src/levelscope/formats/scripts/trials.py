@@ -43,6 +43,12 @@ def run_trials(game: Game, height: float, project: Hashable) -> Learned:
     return learned
 
 
+def remarks_on(game: Game, why_unfinished: str) -> list[str]:
+    cut = f"The trials of its scripts were cut short, as {why_unfinished}. The rest is guessed or unknown."
+    unread = [f"The script {name} is not followed, as {why}." for name, why in game.unread.why.items()]
+    return [cut, *unread] if why_unfinished else unread
+
+
 def _set_up_of(game: Game) -> list[Hashable]:
     """All the plain values that a level may have changed in the player, in what it holds, or in the game's state."""
     assert game.player is not None

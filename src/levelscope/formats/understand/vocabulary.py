@@ -28,7 +28,7 @@ _ROLES = {
 PLAYERS = _words("player hero")
 SPAWNS = _words("start spawn spawnpoint")
 MONSTERS = _words("enemy mob monster boss")
-HEALTH = _words("health heart medkit medikit medpack healthpack stimpack")
+HEALTH_PICKUPS = _words("health heart medkit medikit medpack healthpack stimpack")
 AMMUNITION = _words("ammo ammunition")
 PICKUPS = _words("coin gem chest treasure pickup collectible collectable loot powerup potion")
 SECRETS = _words("secret hidden")
@@ -65,7 +65,9 @@ CONTROLS_ON, CONTROLS_OFF = _words("enabled active can"), _words("disabled locke
 _WINS = _words("win won winner victory congratulations congrats nextlevel nextscene nextstage endscreen ending credits")
 _FINISHED = _words("complete completed finish finished clear cleared end ended done passed beaten won")
 _STAGES = _words("level game stage map mission round")
-_DEATHS = _words("die dies died dead death dying kill killed gameover lose lost defeat respawn fail failed")
+_DEATHS = _words("die dies died dead death dying kill killed gameover lose lost defeat respawn")
+_FAILURES, _BOOKKEEPING = _words("fail failed failure"), _words("set get update save")
+_SPRINGS = _words("spring bounce jumppad trampoline launch")
 _HARMS = _words("hurt damage damaged hit harm knockback")
 
 # What it is made of
@@ -125,7 +127,15 @@ def says_win(name: str) -> bool:
 
 
 def says_death(name: str) -> bool:
-    return bool(_phrases(words_of(name)) & _DEATHS) and not _is_a_handler(name)
+    """`respawn` and `Level failed` do. `set_respawn_point` and `Failed to save` do not."""
+    words = words_of(name)
+    is_failure = has_word(name, _FAILURES) and (has_word(name, _STAGES) or len(words) <= 2)
+    is_bookkeeping = "respawn" in words and words[0] in _BOOKKEEPING
+    return bool(_phrases(words) & _DEATHS or is_failure) and not (is_bookkeeping or _is_a_handler(name))
+
+
+def says_spring(name: str) -> bool:
+    return bool(_phrases(words_of(name)) & _SPRINGS)
 
 
 def says_harm(name: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from levelscope.formats.understand.vocabulary import AMMUNITION, HEALTH, MONSTERS, has_word
+from levelscope.formats.understand.vocabulary import AMMUNITION, HEALTH_PICKUPS, MONSTERS, has_word
 from levelscope.lenses.explore.novelty import each_in_view, eyes_along, first_passes, footsteps
 from levelscope.lenses.explore.setup import Perception
 from levelscope.model.combat import Combat, Combatant
@@ -31,8 +31,8 @@ def combat_in(level: Level) -> Combat:
         called = " ".join([thing.name, thing.type, *thing.tags])
         if has_word(called, MONSTERS):
             things.append(Combatant(thing, hit_points=1))
-        elif has_word(called, HEALTH | AMMUNITION):
-            things.append(Combatant(thing, 0, int(has_word(called, HEALTH)), int(has_word(called, AMMUNITION))))
+        elif has_word(called, HEALTH_PICKUPS | AMMUNITION):
+            things.append(Combatant(thing, 0, int(has_word(called, HEALTH_PICKUPS)), int(has_word(called, AMMUNITION))))
     return Combat(tuple(things), has_values=False)
 
 

@@ -1,28 +1,20 @@
 """Runs a Godot scene's scripts, adds what they spawn to the scene, and has the trials learn the game's rules."""
 
-import re
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from levelscope.formats.nodes import Behaviour
+from levelscope.formats.readers.godot.player import find_player
 from levelscope.formats.readers.godot.project import Project, SceneNode
-from levelscope.formats.readers.godot.resources import External
-from levelscope.formats.registry import first_bytes
 from levelscope.formats.scripts.body_trials import Movement
 from levelscope.formats.scripts.godot.game import GodotGame
-from levelscope.formats.scripts.godot.tree import CREATURES, TOUCHED, TreeNode
-from levelscope.formats.scripts.trials import run_trials
+from levelscope.formats.scripts.godot.tree import TOUCHED, TreeNode
+from levelscope.formats.scripts.trials import remarks_on, run_trials
 from levelscope.formats.scripts.values import BudgetError, Vector
-from levelscope.formats.understand.vocabulary import MONSTERS, PICKUPS, PLAYERS, SPAWNS, has_word
 from levelscope.model.understanding import Doubt
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.errors import InputError
-
-_READS_INPUT = re.compile(r"\bInput\.(?:get_?(?:axis|vector)|is_?action_?pressed|is_?key)", re.IGNORECASE)
 
 
 @dataclass
@@ -37,59 +29,6 @@ class Rules:
     rides: dict[SceneNode, Array] = field(default_factory=dict)
 
 
-def find_player(nodes: Iterable[SceneNode], project: Project) -> SceneNode | None:
-    def likeliness(node: SceneNode) -> tuple[bool, ...]:
-        is_named = [has_word(one, PLAYERS) for one in (node.name, " ".join(node.groups), node.scene)]
-        is_steered = any(_READS_INPUT.search(project.source_of(one.get("script")) or "") for one in node.walk())
-        return *is_named, is_steered, any(one.type.startswith("Camera") for one in node.walk())
-
-    characters = [node for node in nodes if node.type.startswith(CREATURES) and any(likeliness(node))]
-    return max(characters, key=likeliness, default=None)
-
-
-def add_projects_player(root: SceneNode, project: Project, *, is_flat: bool) -> str:
-    """Put the project's player at the level's marker for it. Gives a remark, if there are both."""
-    kind = "2D" if is_flat else "3D"
-    markers = [one for one in root.walk() if one.type.endswith(kind) and has_word(one.name, SPAWNS)]
-    markers = [
-        one for one in markers if not has_word(one.path, MONSTERS | PICKUPS) and not one.type.startswith("Collision")
-    ]
-    scenes = (
-        [
-            path
-            for path in project.listed(".tscn")
-            if re.search(
-                rb'\[node name="[^"]*" type="(Character|Rigid)Body' + kind.encode() + rb'"(?![^]]*parent=)',
-                first_bytes(path, 2**20),
-            )
-        ]
-        if markers
-        else []
-    )
-    bodies = []
-    for path in scenes:
-        with suppress(InputError):
-            bodies.append(project.instance(External(f"res://{path.relative_to(project.root).as_posix()}")))
-    if (player := find_player(bodies, project)) is None:
-        return ""
-    player.properties = {
-        name: value for name, value in player.properties.items() if name not in ("position", "transform")
-    }
-    markers[0].add(player)
-    return f"The scene has no player, so the project's {player.scene} starts at {markers[0].path}."
-
-
-def host_of(level: SceneNode, project: Project) -> SceneNode | None:
-    """A scene that holds this level and a player."""
-    for path in project.listed(".tscn"):
-        if level.scene.encode() in first_bytes(path):
-            with suppress(InputError):
-                root = project.instance(External(f"res://{path.relative_to(project.root).as_posix()}"))
-                if any(one.scene == level.scene for one in root.children) and find_player(root.walk(), project):
-                    return root
-    return None
-
-
 class Run:
     """One run of a scene's scripts. It changes the scene to what it is once it has loaded."""
 
@@ -97,22 +36,20 @@ class Run:
         self._project, self._root, self._is_flat = project, root, is_flat
         self._game = GodotGame(project, root, player, is_flat=is_flat)
         self.doubts: list[Doubt] = []
-        self.remarks: list[str] = []
-        self._has_started = False
+        self._has_started, self._why_unfinished = False, ""
         with project.trying():
             try:
                 self._game.start()
                 self._game.tick(2)
                 self._has_started = True
             except BudgetError as error:
-                self._give_up(str(error))
+                self._why_unfinished = str(error)
         if self._has_started:
             self._add_spawned()
 
-    def _give_up(self, why: str) -> None:
-        self.remarks.append(
-            f"The trials of its scripts were cut short, as {why}. What they had not learned is guessed or unknown."
-        )
+    @property
+    def remarks(self) -> list[str]:
+        return remarks_on(self._game, self._why_unfinished)
 
     def _add_spawned(self) -> None:
         game, is_built = self._game, any(event.kind == "built" for event in self._game.events)
@@ -165,9 +102,7 @@ class Run:
         with self._project.trying():
             height, shared = float(np.ptp(size[:, 2 if self._is_flat else 1])), repr(self._project.settings)
             learned = run_trials(game, height, (self._project.root, shared, game.half_sizes[1] // 0.01))
-        if learned.why_unfinished:
-            self._give_up(learned.why_unfinished)
-        self.remarks += [f"The script {name} is not followed, as {why}." for name, why in game.unread.items()]
+        self._why_unfinished = learned.why_unfinished
         lessons = learned.lessons
         rules = Rules(learned.movement, counters=list(map(self._in_scene, lessons.counters)))
         for thing, behaviour in lessons.behaviours.items():

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from levelscope.formats.readers.godot.learning import find_player
+from levelscope.formats.readers.godot.player import find_player
 from levelscope.formats.readers.godot.project import Project, SceneNode, reading_godot
 from levelscope.formats.understand.vocabulary import LEVELS, MENUS, TEMPLATES, has_word
 from levelscope.runtime.errors import InputError

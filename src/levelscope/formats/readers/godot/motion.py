@@ -1,11 +1,12 @@
 """What moves in a Godot scene: the paths that are known, and the tracks and scripts that are not followed."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
 
+from levelscope.formats.readers.godot.placing import Placing
 from levelscope.formats.readers.godot.project import Project, SceneNode
 from levelscope.formats.readers.godot.resources import External, NodePath, Resource
 from levelscope.formats.readers.godot.solids import curve_points
@@ -26,18 +27,8 @@ _THROWS = re.compile(r"velocity|impulse|force|jump|bounce|launch|gravity", re.IG
 
 
 class Motions:
-    """`local` and `world` give a node's matrices, in which a flat scene's y is z."""
-
-    def __init__(
-        self,
-        nodes: list[SceneNode],
-        project: Project,
-        local: Callable[[SceneNode], Array],
-        world: Callable[[SceneNode], Array],
-        *,
-        is_flat: bool,
-    ) -> None:
-        self._project, self._local, self._world, self._is_flat = project, local, world, is_flat
+    def __init__(self, nodes: list[SceneNode], project: Project, placing: Placing) -> None:
+        self._project, self._local, self._world, self._is_flat = project, placing.local, placing.world, placing.is_flat
         self.paths: dict[SceneNode, Array] = {}  # The offsets that a node runs through by itself.
         self.unread: dict[SceneNode, str] = {}  # What else may move it or take it away.
         self.carries: dict[SceneNode, Literal["air", "anywhere"]] = {}  # Where its script may take a player.

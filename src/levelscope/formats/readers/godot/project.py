@@ -26,10 +26,15 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, damage_named, naming
 from levelscope.runtime.files import is_permitted
+from levelscope.runtime.notes import without
 
 SETTINGS = "project.godot"
 TRIANGLES = "triangles"  # The type of a mesh or a shape that is in a model's file, and the name of its geometry.
 SURFACES = "surfaces"  # The name of such a mesh's materials.
+CREATURES = ("CharacterBody", "RigidBody", "VehicleBody")
+BODIES = (*CREATURES, "StaticBody", "AnimatableBody")
+INHERIT, PAUSABLE, WHEN_PAUSED, ALWAYS, DISABLED = range(5)  # process modes
+_MODELS = (".glb", ".gltf", ".obj", ".fbx")
 _LISTED = (".tscn", ".scn", ".tres", ".uid", ".gd", ".cs")
 _GDSCRIPT_CLASS = re.compile(rb"\bclass_name[ \t]+(\w+)")
 _CSHARP_CLASS = re.compile(rb"^[\w \t]{0,60}\b(?:class|enum|struct|record)[ \t]+([A-Z]\w*)", re.MULTILINE)
@@ -55,6 +60,11 @@ class SceneNode:
     @property
     def is_visible(self) -> bool:
         return bool(self.get("visible", True)) and (self.parent is None or self.parent.is_visible)
+
+    @property
+    def moves_itself(self) -> bool:
+        """Whether it is a body that a script drives. A rigid body that is frozen is a platform."""
+        return self.type.startswith(CREATURES) and bool(self.get("script")) and not self.get("freeze")
 
     @property
     def path(self) -> str:
@@ -118,8 +128,10 @@ class Project:
     def trying(self) -> Iterator[None]:
         """While scripts run. What they load and cannot read is no part of the level."""
         unread, count = self.unread.copy(), self._count
-        yield
-        self.unread, self._count = unread, count
+        try:
+            yield
+        finally:
+            self.unread, self._count = unread, count
 
     def main_scene(self) -> Path:
         name = self.settings.get("application/run/main_scene")
@@ -136,6 +148,9 @@ class Project:
         if external.uid.startswith("uid://") and not (path.is_file() and _uid_of(path) in ("", external.uid)):
             return self._by_uid.get(external.uid, path)
         return path
+
+    def name_of(self, path: Path) -> str:
+        return f"res://{path.relative_to(self.root).as_posix()}"
 
     @cached_property
     def _listing(self) -> list[Path]:
@@ -266,17 +281,25 @@ class Project:
         path = self.path_of(scene, within[-1].parent if within else None)
         if path.suffix.lower() == ".blend" and (copy := self._imported_copy(path)):
             path = copy
-        is_known = path.suffix.lower() in (".tscn", ".scn", ".res", ".glb", ".gltf", ".obj", ".fbx")
-        if not (is_known and path.is_file()):
-            why = self.unread[scene.path] = (
-                "is missing" if is_known else "is of a kind that is not read; export it as glTF"
-            )
-            return SceneNode(
-                path.stem, "Unread", scene=scene.path, unread=f"{scene.path}, which {why.partition(';')[0]}"
-            )
+        if why := self.unread.get(scene.path) or self._why_unread(path):
+            self.unread[scene.path] = why
+            return SceneNode(path.stem, "Unread", scene=scene.path, unread=f"{scene.path}, which {why.split(';')[0]}")
         node = self.tree(path, within)
         node.scene = scene.path
         return node
+
+    def _why_unread(self, path: Path) -> str:
+        """A model is most often a prop, so one that is damaged leaves a doubt where it stands, and refuses no level."""
+        if path.suffix.lower() not in (".tscn", ".scn", ".res", *_MODELS):
+            return "is of a kind that is not read; export it as glTF"
+        if not path.is_file():
+            return "is missing"
+        try:
+            if path.suffix.lower() in _MODELS:
+                self._load(path)
+        except InputError as error:
+            return "cannot be read: " + without(str(error), f"{path}: ")
+        return ""
 
     def _imported_copy(self, model: Path) -> Path | None:
         """What Godot made of a file that only Blender can read. It is there if the project has been opened."""

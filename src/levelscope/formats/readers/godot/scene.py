@@ -1,6 +1,5 @@
 """A Godot 4 scene as a Level, in three dimensions or in two. The body is the player's collision shape."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,21 +12,16 @@ from levelscope.formats.nodes import Behaviour, Node, tags_in
 from levelscope.formats.readers.godot.appearance import mesh_surfaces, overridden, sprites_of
 from levelscope.formats.readers.godot.binary import COMPRESSED, PLAIN
 from levelscope.formats.readers.godot.grids import TileMap, grid_items
-from levelscope.formats.readers.godot.learning import Rules, Run, add_projects_player, find_player, host_of
+from levelscope.formats.readers.godot.learning import Rules, Run
 from levelscope.formats.readers.godot.levels import levels_in
 from levelscope.formats.readers.godot.motion import Motions
-from levelscope.formats.readers.godot.project import SETTINGS, Project, SceneNode, reading_godot
+from levelscope.formats.readers.godot.placing import Placing, shown
+from levelscope.formats.readers.godot.player import Player, add_projects_player, find_player, host_of
+from levelscope.formats.readers.godot.project import BODIES, DISABLED, SETTINGS, Project, SceneNode, reading_godot
 from levelscope.formats.readers.godot.resources import NodePath, Resource
 from levelscope.formats.readers.godot.solids import (
-    NOTHING,
     csg_triangles,
-    extruded,
-    local_matrix,
     mesh_triangles,
-    outline_of,
-    shape_outlines,
-    shape_triangles,
-    strips,
 )
 from levelscope.formats.readers.pictures import ignoring_damage
 from levelscope.formats.reading import ReadOptions
@@ -56,11 +50,7 @@ from levelscope.model.understanding import Doubt, Source
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 
-_CHARACTERS = ("CharacterBody", "RigidBody", "VehicleBody")
-_BODIES = (*_CHARACTERS, "StaticBody", "AnimatableBody")
-_SCREENS = ("CanvasLayer", "Parallax", "SubViewport")
-_DISABLED, _REMOVED = 4, 0  # A process mode, and what it does by default to a body.
-_NOT_PLACED = {"Node", "WorldEnvironment", "SubViewport", "AnimationPlayer", "CanvasLayer"}
+_REMOVED = 0  # What disabling does to a body by default.
 _USUAL_PIXELS = 32
 
 
@@ -70,7 +60,7 @@ def read(path: Path, options: ReadOptions) -> Level:
         is_project = path.is_dir() or path.name == SETTINGS
         file = project.main_scene() if is_project else path.resolve()
         root = project.tree(file)
-        root.scene = f"res://{file.relative_to(project.root).as_posix()}"
+        root.scene = project.name_of(file)
         scene = _Scene(project, root, options.markup)
         level = scene.level()
     unread = [f"{name} {why}" for name, why in project.unread.items()]
@@ -90,7 +80,7 @@ def read(path: Path, options: ReadOptions) -> Level:
 class _Scene:
     def __init__(self, project: Project, root: SceneNode, markup: Markup) -> None:
         self._project, self._root, self._markup, self._ledger = project, root, markup, Ledger(markup)
-        self._is_flat = not any(node.type.endswith("3D") or node.type == "GridMap" for node in _shown(root))
+        self._is_flat = not any(node.type.endswith("3D") or node.type == "GridMap" for node in shown(root))
         self._maps: dict[SceneNode, TileMap] = {}
         self.has_colliders, self._triangle_count = False, 0
         self.remarks: list[str] = []
@@ -98,29 +88,33 @@ class _Scene:
         self._survey()
         self._rules = self._learn() if any(node.get("script") for node in root.walk()) else Rules()
         self._tile = float(min((tiles.size.min() for tiles in self._maps.values()), default=_USUAL_PIXELS))
-        self._motions = Motions(self.nodes, project, self._local, self._world, is_flat=self._is_flat)
+        self._motions = Motions(self.nodes, project, self._placing)
         self._motions.add_learned(self._rules.paths)
         self._is_side = self._is_flat and self._signs().is_side(markup)
         self._made: dict[SceneNode, Node] = {}
 
     def _survey(self) -> None:
         """Find its nodes and its player. This is done again when scripts have added to it."""
-        for node in [one for one in _shown(self._root) if one.type.startswith("TileMap") and one not in self._maps]:
+        for node in [one for one in shown(self._root) if one.type.startswith("TileMap") and one not in self._maps]:
             self._maps[node] = TileMap(node, self._project)
             for scene, middle in self._maps[node].scenes():
                 node.add(self._project.instance(scene))
                 node.children[-1].properties["position"] = middle
-        self.nodes = list(_shown(self._root))
+        self.nodes = list(shown(self._root))
         self._ids = {node: f"#{number}" for number, node in enumerate(self.nodes)}
-        self._worlds: dict[SceneNode, Array] = {}
-        self._player = find_player(self.nodes, self._project)
-        self._mask = self._player.get("collision_mask", 1) if self._player else -1
-        self._size = self._player_bounds()
+        self._placing = Placing(self._project, is_flat=self._is_flat)
+        played = find_player(self.nodes, self._project)
+        self._player = Player(played, self._project, self._placing) if played else None
+        self._mask = played.get("collision_mask", 1) if played else -1
+
+    def _run(self) -> Run:
+        run = Run(self._project, self._root, self._player.node if self._player else None, is_flat=self._is_flat)
+        self._survey()
+        return run
 
     def _learn(self) -> Rules:
         before = {node: (node.children.copy(), node.properties.copy()) for node in self._root.walk()}
-        run = Run(self._project, self._root, self._player, is_flat=self._is_flat)
-        self._survey()
+        run = self._run()
         if self._player is None:
             for node, (children, properties) in before.items():  # It is run again, with a player.
                 node.children, node.properties = children, properties
@@ -130,13 +124,9 @@ class _Scene:
                 self.remarks.append(f"The scene has no player, so it is measured within {host.scene}.")
                 self._root, self._maps = host, {}
             self._survey()
-            run = Run(self._project, self._root, self._player, is_flat=self._is_flat)
-            self._survey()
-        rules = (
-            Rules()
-            if self._player is None or self._size is None
-            else run.rules(self._size, self._world(self._player)[:3, 3])
-        )
+            run = self._run()
+        player = self._player
+        rules = Rules() if player is None or player.bounds is None else run.rules(player.bounds, player.origin)
         self._ledger.doubts += run.doubts
         self.remarks += run.remarks
         return rules
@@ -146,8 +136,8 @@ class _Scene:
         body = learned_body(self._body(), self._rules.movement, self._ledger, " px" if self._is_flat else "")
         self._add_behaviours()
         roots = root.children if root.triangles is None and root.collider is None and not root.is_body else [root]
-        if self._player and self._size is not None:
-            self._ledger.state("the body", f"the shape of {self._player.path}", Source.FILE)
+        if self._player and self._player.bounds is not None:
+            self._ledger.state("the body", f"the shape of {self._player.node.path}", Source.FILE)
         self._check_exits()
         if self._is_flat:
             physics = replace(PLATFORMER, jump="stated", depth=body.height / (2 * body.radius) if self._player else 1)
@@ -176,10 +166,9 @@ class _Scene:
         for source, behaviour in self._rules.behaviours.items():
             if node := self._made.get(source):
                 node.behaviour = as_nodes(behaviour)
-                node.use = "scenery" if source.type.startswith(_BODIES) else node.use  # Nobody means to pick it up.
+                node.use = "scenery" if source.type.startswith(BODIES) else node.use  # Nobody means to pick it up.
                 if behaviour.sends_to is not None and self._player:
-                    world = self._world(self._player)
-                    node.sends_to = behaviour.sends_to + self._feet(world) - world[:3, 3]
+                    node.sends_to = behaviour.sends_to + self._player.feet(is_side=self._is_side) - self._player.origin
 
     def _is_ledge(self, triangles: Array) -> bool:
         width, height, depth = np.ptp(bounds_of(triangles), axis=0)
@@ -187,7 +176,7 @@ class _Scene:
 
     def _check_exits(self) -> None:
         """An area tells only of the bodies on its mask's layers. A script may mend that as the game runs."""
-        if not self._player or self._markup.end or any(one.type.startswith("Area") for one in self._player.walk()):
+        if not self._player or self._markup.end or any(one.type.startswith("Area") for one in self._player.node.walk()):
             return
         if any(one.role == "end" for one in (*self._rules.behaviours.values(), *self._rules.counters)):
             return
@@ -195,7 +184,9 @@ class _Scene:
         exits = [
             one for one in areas if without_filler(one.name) in PLACES_IN_A_GAME[END] or END in tags_in_name(one.name)
         ]
-        if exits and not any(one.get("collision_mask", 1) & self._player.get("collision_layer", 1) for one in exits):
+        if exits and not any(
+            one.get("collision_mask", 1) & self._player.node.get("collision_layer", 1) for one in exits
+        ):
             what = f"the collision mask of {exits[0].path} leaves out the player's layer, so it may never notice them"
             self._ledger.doubts.append(Doubt(what, remedy="Add that layer to its mask", withholds="verdict"))
 
@@ -204,7 +195,7 @@ class _Scene:
             if not node.is_visible or not (node in self._maps or node.type == "Sprite2D"):
                 continue
             with ignoring_damage():
-                world = self._world(node)
+                world = self._placing.world(node)
                 for layer in self._maps[node].sprites() if node in self._maps else sprites_of(node, self._project):
                     yield layer._replace(corners=layer.corners @ world[::2, ::2].T + world[::2, 3])
 
@@ -212,7 +203,7 @@ class _Scene:
         """For a view from above: one slab under all the tiles and shapes."""
         places = [node.triangles.reshape(-1, 3) for node in root.walk() if node.triangles is not None]
         places += [
-            placed(self._lifted(tiles.middles).repeat(3, axis=0), self._world(node)).reshape(-1, 3)
+            placed(self._placing.lifted(tiles.middles).repeat(3, axis=0), self._placing.world(node)).reshape(-1, 3)
             for node, tiles in self._maps.items()
         ]
         if not sum(map(len, places)):
@@ -240,11 +231,11 @@ class _Scene:
             signs.side.append("its one-way platforms")
         if gravity := settings.get("physics/2d/default_gravity"):
             signs.side.append("the project's gravity")
-        if gravity == 0 or (self._player and self._player.get("motion_mode") == 1):
+        if gravity == 0 or (self._player and self._player.node.get("motion_mode") == 1):
             signs.above.append("its lack of gravity")
         if not (signs.side or signs.above) and (floor := self._drawn_floor()):
             signs.above.append(f"the floor of its layer {floor.name}")
-        if not (signs.side or signs.above) and self._player and self._player.type == "CharacterBody2D":
+        if not (signs.side or signs.above) and self._player and self._player.node.type == "CharacterBody2D":
             signs.side.append("its player, whose motion mode is Grounded")
         return signs
 
@@ -252,80 +243,22 @@ class _Scene:
         """A layer that is named as ground, has no colliders, and lies behind the player."""
         for node, tiles in self._maps.items() if self._player else ():
             if has_word(node.name, FLOORS) and not any(tiles.tiles(bool, None)) and self._player:
-                x, _, y, _ = np.linalg.solve(self._world(node), self._world(self._player)[:, 3])
+                x, _, y, _ = np.linalg.solve(self._placing.world(node), np.append(self._player.origin, 1))
                 if (abs(tiles.middles - (x, y)) <= tiles.size / 2).all(axis=1).any():
                     return node
         return None
 
-    # The player
-
-    def _player_bounds(self) -> Array | None:
-        """Of its shapes, with y up."""
-        shapes = [self._shape(node, 1) for node in self._own_shapes() if not self._is_a_leg(node)]
-        shapes = [triangles for triangles in shapes if len(triangles)]
-        return bounds_of(np.concatenate(shapes)) if shapes else None
-
-    def _own_shapes(self) -> list[SceneNode]:
-        """The player's. If all are off, a script switches them on."""
-        shapes = [node for node in (self._player.children if self._player else ()) if node.type.startswith("Collision")]
-        return [node for node in shapes if not node.get("disabled")] or shapes
-
-    def _is_a_leg(self, node: SceneNode) -> bool:
-        shape = self._project.resource(node.get("shape"))
-        return bool(shape and shape.type.startswith("SeparationRay"))
-
-    def _legs(self) -> float:
-        """How far separation rays hold the player's shapes off the ground."""
-        down, lengths = 2 if self._is_flat else 1, [0.0]
-        for node in self._own_shapes():
-            shape = self._project.resource(node.get("shape"))
-            if shape and self._is_a_leg(node) and self._size is not None:
-                tip = (self._world(node) @ (0, 0, shape.get("length", 20 if self._is_flat else 1), 1))[down]
-                lengths.append(tip - self._size[1, down] if self._is_flat else self._size[0, down] - tip)
-        return float(max(lengths))
-
     def _body(self) -> Body:
-        """It climbs only the steps that its round foot rolls over, as a CharacterBody does, or that its rays do."""
-        if self._size is None or self._player is None:
-            tile = self._tile
-            flat = Body(0.9 * tile, 0.3 * tile, 46, 0.3 * tile, speed=5 * tile)
-            return replace(flat if self._is_flat else Body(), physics=PLATFORMER)
-        scale = self._markup.scale or 1
-        (width, height, depth), legs = np.ptp(self._size, axis=0).round(6) * scale, round(self._legs(), 6) * scale
-        height, radius = (depth + legs, width / 2) if self._is_flat else (height + legs, min(width, depth) / 2)
-        slope = min(math.degrees(self._player.get("floor_max_angle", math.pi / 4)) + 0.5, 89)
-        speed = (5 if self._is_flat else 2.5) * height
-        return Body(height, radius, slope, max(0.3 * radius, legs), speed=speed, physics=PLATFORMER)
+        if self._player and (body := self._player.body(self._markup.scale or 1)):
+            return body
+        flat = Body(0.9 * self._tile, 0.3 * self._tile, 46, 0.3 * self._tile, speed=5 * self._tile)
+        return replace(flat if self._is_flat else Body(), physics=PLATFORMER)
 
     @property
     def _height(self) -> float:
         """Of the walls of a flat scene."""
-        return 3 * (self._tile if self._size is None else float(np.ptp(self._size[:, 0])))
-
-    # Places
-
-    def _world(self, node: SceneNode) -> Array:
-        """In a flat scene, the scene's y is z."""
-        if node not in self._worlds:
-            is_root = node.parent is None or node.parent.type in _NOT_PLACED or node.get("top_level")
-            above = np.eye(4) if is_root or node.parent is None else self._world(node.parent)
-            self._worlds[node] = above @ (np.eye(4) if node.type in _NOT_PLACED else self._local(node))
-        return self._worlds[node]
-
-    def _local(self, node: SceneNode) -> Array:
-        if not self._is_flat:
-            return local_matrix(node) if np.size(node.get("position", (0, 0, 0))) == 3 else np.eye(4)
-        matrix, turn, (wide, high) = np.eye(4), node.get("rotation", 0), node.get("scale", (1, 1))
-        skewed = turn + node.get("skew", 0)
-        matrix[::2, ::2] = [
-            [wide * math.cos(turn), -high * math.sin(skewed)],
-            [wide * math.sin(turn), high * math.cos(skewed)],
-        ]
-        matrix[::2, 3] = node.get("position", (node.get("offset_left", 0), node.get("offset_top", 0)))  # or a Control
-        return matrix
-
-    def _lifted(self, points: Array) -> Array:
-        return np.insert(points, 1, 0, axis=-1) if self._is_flat else points
+        size = self._player.bounds if self._player else None
+        return 3 * (self._tile if size is None else float(np.ptp(size[:, 0])))
 
     # Nodes
 
@@ -333,15 +266,17 @@ class _Scene:
         return bool(layers & self._mask)
 
     def _node(self, source: SceneNode, *, is_hidden: bool) -> Node:
-        world, is_hidden = self._world(source), is_hidden or not source.get("visible", True)
-        if source is self._player:
-            return Node(source.name, position=self._feet(world), tags=[START], editor_path=source.path)
+        world, is_hidden = self._placing.world(source), is_hidden or not source.get("visible", True)
+        if self._player and source is self._player.node:
+            return Node(
+                source.name, position=self._player.feet(is_side=self._is_side), tags=[START], editor_path=source.path
+            )
         properties = self._properties_of(source)
         tags = [*tags_in(properties), *(group for group in source.groups if is_role(group) or role_in(group))]
         node = Node(source.name, position=world[:3, 3], tags=tags, properties=properties, id=self._ids[source])
         self._made[source] = node
         node.editor_path, node.is_missing = source.path, source.type == "Unread"
-        node.is_body = source.type.startswith((*_BODIES, "Area"))
+        node.is_body = source.type.startswith((*BODIES, "Area"))
         node.is_whole = source.type.startswith("Area")
         is_drawn = any("Sprite" in one.type or "Mesh" in one.type for one in source.walk()) if node.is_whole else True
         node.use = "" if is_drawn or has_word(source.name, PICKUPS) else "scenery"  # It is only a trigger.
@@ -363,14 +298,6 @@ class _Scene:
         node.kind = "" if not source.type.startswith("Marker") else "marker"
         self._add_motion(node, source)
         return node
-
-    def _feet(self, world: Array) -> Array:
-        if self._size is None:
-            return world[:3, 3]
-        (x, _, z), (low, high) = self._size.mean(axis=0), self._size
-        if self._is_side:
-            return np.array([x, 0, high[2] - 0.01 * (high[2] - low[2])])
-        return np.array([x, 0 if self._is_flat else low[1], z])
 
     def _properties_of(self, source: SceneNode) -> dict[str, Any]:
         """Its metadata, the values of its script's variables, and the nodes that its signals go to."""
@@ -399,7 +326,7 @@ class _Scene:
         motions = self._motions
         if node.is_missing:
             node.unread = source.unread
-            node.is_body = bool(source.parent and source.parent.type.startswith((*_BODIES, "Area")))
+            node.is_body = bool(source.parent and source.parent.type.startswith((*BODIES, "Area")))
             return
         solids = [
             one
@@ -416,7 +343,7 @@ class _Scene:
             node.unread, node.carries = node.unread or f"what touching it does ({own.evidence})", node.carries or "air"
 
     def _fill(self, node: Node, source: SceneNode, is_hidden: bool) -> None:
-        world, kind = self._world(source), source.type
+        world, kind = self._placing.world(source), source.type
         if kind.startswith("Collision") and source.parent and not source.get("disabled"):
             self._add_shape(node, source, source.parent)
         elif kind == "MeshInstance3D" and not is_hidden and (mesh := self._project.mesh(source.get("mesh"))):
@@ -428,7 +355,7 @@ class _Scene:
                 own = overridden(mesh_surfaces(mesh, self._project), source, self._project)
                 node.surfaces = placed_surfaces(own, world)
         elif kind.startswith("CSG"):
-            solid = self._counted(placed(csg_triangles(source, self._project, self._world), world))
+            solid = self._counted(placed(csg_triangles(source, self._project, self._placing.world), world))
             node.triangles = None if is_hidden else solid
             if self._project.appearance and solid is not None:
                 node.surfaces = tuple(overridden((Surface(solid),), source, self._project))
@@ -455,7 +382,9 @@ class _Scene:
             for role, outline, middles in found:
                 one = prisms([outline], self._height)
                 require_triangle_count(self._triangle_count + len(one) * len(middles))
-                copies = self._counted(placed((one + self._lifted(middles)[:, None, None]).reshape(-1, 3, 3), world))
+                copies = self._counted(
+                    placed((one + self._placing.lifted(middles)[:, None, None]).reshape(-1, 3, 3), world)
+                )
                 node.children.append(Node("wall" if role == "solid" else role, copies, traits={"ground", "wall", role}))
             node.use, self.has_colliders = "scenery", self.has_colliders or bool(node.children)
         elif kind.startswith("MultiMesh"):
@@ -467,14 +396,14 @@ class _Scene:
 
     def _add_shape(self, node: Node, source: SceneNode, body: SceneNode) -> None:
         """A character with a script is taken to be an enemy, which bars no way."""
-        triangles = self._counted(self._shape(source, self._height))
-        is_enemy = body.type.startswith(_CHARACTERS) and body.get("script") and body not in self._motions.paths
-        blocks = body.type.startswith(_BODIES) and not is_enemy and self._blocks(body.get("collision_layer", 1))
+        triangles = self._counted(self._placing.shape(source, self._height))
+        is_enemy = body.moves_itself and body not in self._motions.paths
+        blocks = body.type.startswith(BODIES) and not is_enemy and self._blocks(body.get("collision_layer", 1))
         node.name, node.editor_path = "", body.path
         if _is_switched_off(body):
             return
         if self._is_flat:
-            solid_side = -self._world(source)[:3, 2] / (np.linalg.norm(self._world(source)[:3, 2]) or 1)
+            solid_side = -self._placing.world(source)[:3, 2] / (np.linalg.norm(self._placing.world(source)[:3, 2]) or 1)
             if blocks and source.get("one_way_collision") and (solid_side[2] > -0.5 or not self._is_side):
                 node.bars_from = solid_side
             node.triangles = triangles
@@ -491,21 +420,6 @@ class _Scene:
         elif body.type.startswith("Area"):
             node.collider, node.traits = triangles, {"passable"}
 
-    def _shape(self, node: SceneNode, height: float) -> Array:
-        """A collision node's triangles, in the world. Those of a flat scene stand this high."""
-        if node.type.startswith("CollisionShape") and (shape := self._project.resource(node.get("shape"))):
-            triangles = prisms(shape_outlines(shape), height) if self._is_flat else shape_triangles(shape)
-        elif (
-            node.type.startswith("CollisionPolygon")
-            and len(outline := outline_of(node.get("polygon", np.empty(0)))) > 2
-        ):
-            rim = np.stack([outline, np.roll(outline, -1, axis=0)], axis=1)
-            depth, outlines = node.get("depth", 1), strips(rim) if node.get("build_mode") else [outline]
-            triangles = prisms(outlines, height) if self._is_flat else extruded(outline, -depth / 2, depth / 2)
-        else:
-            triangles = NOTHING
-        return placed(triangles, self._world(node))
-
     def _counted(self, triangles: Array | None) -> Array | None:
         if triangles is None or not len(triangles):
             return None
@@ -514,25 +428,12 @@ class _Scene:
         return triangles
 
 
-def _shown(node: SceneNode) -> Iterator[SceneNode]:
-    """The nodes that are in the game's world, and not on its screen. A body collides on whatever layer it is drawn."""
-    yield node
-    for child in node.children:
-        kinds = {one.type for one in child.walk()} if child.type.startswith(_SCREENS) else None
-        is_the_game = kinds and any(kind.startswith("CharacterBody") for kind in kinds)
-        has_bodies = (
-            kinds and child.type == "CanvasLayer" and any(kind.startswith((*_BODIES, "TileMap")) for kind in kinds)
-        )
-        if kinds is None or is_the_game or has_bodies:
-            yield from _shown(child)
-
-
 def _is_switched_off(body: SceneNode) -> bool:
     """A body whose processing is disabled is taken out of the physics."""
     node: SceneNode | None = body
     while node and not node.get("process_mode", 0):
         node = node.parent
-    return bool(node and node.get("process_mode") == _DISABLED and body.get("disable_mode", _REMOVED) == _REMOVED)
+    return bool(node and node.get("process_mode") == DISABLED and body.get("disable_mode", _REMOVED) == _REMOVED)
 
 
 def _is_clear(node: SceneNode, mesh: Resource) -> bool:

@@ -12,7 +12,7 @@ from levelscope.formats.readers.unity.hierarchy import GameObject, Hierarchy
 from levelscope.formats.readers.unity.project import Project
 from levelscope.formats.readers.unity.roles import names_an_end
 from levelscope.formats.scripts.body_trials import Movement
-from levelscope.formats.scripts.trials import Learned, run_trials
+from levelscope.formats.scripts.trials import Learned, remarks_on, run_trials
 from levelscope.formats.scripts.unity.game import UnityGame
 from levelscope.formats.scripts.values import BudgetError, Vector
 from levelscope.formats.understand.ledger import Ledger
@@ -56,9 +56,7 @@ class Trials:
             self._learned = run_trials(game, 2 * game.half_sizes[1], object())
         except BudgetError as error:
             self._learned.why_unfinished = str(error)
-        if why := self._learned.why_unfinished:
-            self.remarks.append(f"The trials of its scripts were cut short, as {why}. The rest is guessed or unknown.")
-        self.remarks += [f"The script {name} is not followed, as {why}." for name, why in game.sources.unread.items()]
+        self.remarks = remarks_on(game, self._learned.why_unfinished)
 
     def apply(self, nodes: dict[GameObject, Node], ledger: Ledger, feet: Array) -> None:
         """Each script stays a doubt, since a trial shows only a part of what it does."""

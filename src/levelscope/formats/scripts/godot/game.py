@@ -4,10 +4,11 @@ import re
 from collections.abc import Hashable, Iterator
 from typing import Any
 
+from levelscope.formats.readers.godot.project import BODIES, DISABLED
 from levelscope.formats.scripts.game import Thing
 from levelscope.formats.scripts.godot import methods, properties
 from levelscope.formats.scripts.godot.running import RunningTree
-from levelscope.formats.scripts.godot.tree import BODIES, CREATURES, DISABLED, TOUCHED, TreeNode, is_kind
+from levelscope.formats.scripts.godot.tree import TOUCHED, TreeNode, is_kind
 from levelscope.formats.scripts.values import UNKNOWN, Bound, Builtin, Instance, Signal, TypeName, Vector, key_of
 from levelscope.formats.understand.vocabulary import PLATFORMS, has_word
 
@@ -57,7 +58,7 @@ class GodotGame(RunningTree):
         return (node for node in self.root.walk() if node.script and node.actor in (None, self.player.actor))
 
     def is_global(self, holder: Instance) -> bool:
-        return holder in self._autoloads.values()
+        return isinstance(holder, TreeNode) and any(one in self._autoloads.values() for one in holder.lineage())
 
     def things(self) -> list[Thing]:
         assert self.player is not None
@@ -139,7 +140,7 @@ class GodotGame(RunningTree):
 
 def _is_creature(node: TreeNode) -> bool:
     """A CharacterBody that senses nothing and has no velocity is a platform."""
-    if not (node.kind.startswith(CREATURES) and node.script):
+    if not (node.source and node.source.moves_itself):
         return False
     is_driven = "velocity" in node.properties and not has_word(node.name, PLATFORMS)
     return not node.kind.startswith("Character") or is_driven or any(one.kind.startswith("Area") for one in node.walk())

@@ -35,11 +35,6 @@ class Loader(Game, ABC):
         self._resources: dict[Any, Any] = {}
 
     @property
-    def unread(self) -> dict[str, str]:
-        """Why, by the name of each script that could not be read."""
-        return self._read.unread
-
-    @property
     def courses(self) -> dict[Any, Any]:
         return self._read.courses
 
@@ -50,7 +45,7 @@ class Loader(Game, ABC):
         return self.project.path_of(External(name, name), Path(near).parent if near else self.project.root)
 
     def name_of(self, path: str) -> str:
-        return f"res://{self.path_of(path).relative_to(self.project.root).as_posix()}"
+        return self.project.name_of(self.path_of(path))
 
     def _classes_in(self, script: External | Resource) -> dict[str, Class]:
         """Those of a file by name, and under "" the one that a node gets."""
@@ -67,7 +62,7 @@ class Loader(Game, ABC):
                     self._read.classes[script] = {"": read_gdscript(text, path.name)}
                 self._read.folders |= dict.fromkeys(self._read.classes[script].values(), str(path))
             except (UnreadScriptError, InputError) as error:
-                self.unread[path.name] = str(error)
+                self.unread.why[path.name] = str(error)
         return self._read.classes[script]
 
     def class_named(self, name: str, near: Class | None = None) -> Class | None:
@@ -217,7 +212,6 @@ class _Read:
         self.folders: dict[Class, str] = {}  # The path of each one's file.
         self.tiles: dict[SceneNode | None, TileMap] = {}
         self.courses: dict[Any, Any] = {}
-        self.unread: dict[str, str] = {}
 
 
 def _from_numbers(numbers: list[float], kind: str) -> Any:

@@ -35,6 +35,7 @@ _SETTINGS = {
     "display/window/size/viewport_width": 1152,
     "display/window/size/viewport_height": 648,
 }
+_FILE_NOT_FOUND, _LOADED = 7, 3
 _SWITCHES = {"process": "_process", "physicsprocess": "_physicsprocess", "processinput": "_input"}
 _SWITCHES |= {"processunhandledinput": "_unhandledinput"}
 
@@ -71,7 +72,9 @@ def _say(game: RunningTree, _holder: Any, *values: Any) -> None:
 
 _GLOBAL = table_of(
     {
-        "load preload": lambda game, _, path, *more: game.load(path),
+        "load preload loadthreadedget": lambda game, _, path, *more: game.load(path),
+        "loadthreadedrequest": _constant(0),
+        "loadthreadedgetstatus": _constant(_LOADED),
         "exists": lambda game, _, path, *more: game.path_of(path).is_file() and path.startswith(("res:", "uid:")),
         "fileexists direxists direxistsabsolute iseditorhint isdebugbuild hasfeature": _constant(False),
         "open": _constant(None),
@@ -549,6 +552,10 @@ _BY_KIND: dict[tuple[str, ...], dict[str, Builtin]] = {
     ("TileMap", "GridMap"): _TILES,
     ("TileData",): {
         "getcustomdata": lambda game, tile, name: game.value_of(tile.properties["data"].get(name, UNKNOWN))
+    },
+    ("ConfigFile",): {
+        "load": _constant(_FILE_NOT_FOUND),
+        "getvalue": lambda _game, _file, _part, _key, usual=None: usual,
     },
     ("PackedScene",): {"instantiate": lambda game, scene, *_: game.instantiate(scene.properties["resourcepath"])},
 }

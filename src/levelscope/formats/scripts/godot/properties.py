@@ -19,6 +19,7 @@ _DIRECTIONS |= {"forward": (0, 0, -1), "back": (0, 0, 1), "one": (1, 1, 1)}
 _MODES = ("inherit", "pausable", "whenpaused", "always", "disabled")
 _NUMBERS = {f"processmode{name}": number for number, name in enumerate(_MODES)}
 _NUMBERS |= {"connectdeferred": 1, "connectoneshot": 4, "ok": 0, "motionmodegrounded": 0, "motionmodefloating": 1}
+_NUMBERS |= {"threadloadinvalidresource": 0, "threadloadinprogress": 1, "threadloadfailed": 2, "threadloadloaded": 3}
 _TYPED = table_of(
     {
         "position globalposition scale velocity linearvelocity targetposition": Vector,

@@ -4,10 +4,10 @@ from abc import ABC
 from itertools import pairwise
 from typing import Any
 
-from levelscope.formats.readers.godot.project import Project, SceneNode
+from levelscope.formats.readers.godot.project import ALWAYS, PAUSABLE, WHEN_PAUSED, Project, SceneNode
 from levelscope.formats.scripts.game import ZERO, Event
 from levelscope.formats.scripts.godot.loading import Loader
-from levelscope.formats.scripts.godot.tree import ALWAYS, PAUSABLE, TOUCHED, WHEN_PAUSED, TreeNode, is_kind
+from levelscope.formats.scripts.godot.tree import TOUCHED, TreeNode, is_kind
 from levelscope.formats.scripts.values import (
     Bound,
     BudgetError,

@@ -6,21 +6,20 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from levelscope.formats.readers.godot.project import SceneNode
+from levelscope.formats.readers.godot.project import BODIES, SceneNode
 from levelscope.formats.scripts.values import Basis, Instance, Transform, Vector
 
 _UPWARD, _OUT_OF_THE_SCREEN = Vector((0.0, 1.0, 0.0)), Vector((0.0, 0.0, 1.0))
 _CONTROL = re.compile(r"Control|Label$|Button$|Container$|Panel|Rect$|Bar$|Edit$|Slider$|Popup|Dialog$")
-_RESOURCE = re.compile(r"Resource|PackedScene|RefCounted|Object|Texture|Material|^InputEvent|Tween|^Task|Generator")
+_RESOURCE = re.compile(
+    r"Resource|PackedScene|RefCounted|Object|Texture|Material|^InputEvent|Tween|^Task|Generator|^ConfigFile"
+)
 _FAMILIES = {
     "PhysicsBody": "CharacterBody RigidBody StaticBody AnimatableBody VehicleBody",
     "CollisionObject": "CharacterBody RigidBody StaticBody AnimatableBody VehicleBody Area",
     "StaticBody": "AnimatableBody",
 }
-CREATURES = ("CharacterBody", "RigidBody", "VehicleBody")
-BODIES = (*CREATURES, "StaticBody", "AnimatableBody")
 TOUCHED = (*BODIES, "Area")
-INHERIT, PAUSABLE, WHEN_PAUSED, ALWAYS, DISABLED = range(5)  # process modes
 DEFAULTS: dict[str, Any] = {
     **dict.fromkeys(("visible", "monitoring", "monitorable", "enabled", "loop", "collisionenabled"), True),
     **dict.fromkeys(("disabled", "fliph", "flipv", "oneshot", "autostart", "paused", "playing", "emitting"), False),

@@ -13,7 +13,7 @@ from levelscope.formats.readers.unity.objects import Reference, UnityObject
 from levelscope.formats.readers.unity.project import Project, UnreadableError
 from levelscope.formats.scripts.csharp import read_csharp
 from levelscope.formats.scripts.evaluator import type_key
-from levelscope.formats.scripts.game import Game
+from levelscope.formats.scripts.game import Game, Unread
 from levelscope.formats.scripts.library import converted
 from levelscope.formats.scripts.machine import Script
 from levelscope.formats.scripts.syntax import Class, UnreadScriptError
@@ -89,8 +89,8 @@ def plain_value(value: Any) -> Any:
 class Sources:
     """A project's classes. As Unity asks of its scripts, each is looked for in the file of its name."""
 
-    def __init__(self, project: Project) -> None:
-        self.project, self.unread = project, dict[str, str]()
+    def __init__(self, project: Project, unread: Unread) -> None:
+        self.project, self._unread = project, unread
         self.paths, self._classes = {path.stem: path for path in project.scripts()}, dict[str, Class]()
         self.extensions = [name for name in self.paths if "Extension" in name]
 
@@ -98,7 +98,7 @@ class Sources:
         try:
             found = read_csharp(self.project.load(path, read_text), path.name)
         except (UnreadScriptError, UnreadableError) as error:
-            self.unread[path.name] = str(error)
+            self._unread.why[path.name] = str(error)
             return {}
         self._classes = found | self._classes
         return found
@@ -118,7 +118,7 @@ class Sources:
 class World(Game):
     def __init__(self, hierarchy: Hierarchy, project: Project) -> None:
         super().__init__()
-        self.hierarchy, self.project, self.sources = hierarchy, project, Sources(project)
+        self.hierarchy, self.project, self.sources = hierarchy, project, Sources(project, self.unread)
         self.entities: dict[GameObject, Entity] = {}
         self.scripted: list[Part] = []
         self._assets: dict[str, Any] = {}
