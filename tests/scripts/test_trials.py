@@ -133,6 +133,77 @@ def test_an_end_needs_all_that_its_script_asks_for(tmp_path, second, wanted, is_
     assert not wanted or [step.name for step in found.route if step.action == "take"] == ["Gem1", "Gem2"]
 
 
+@pytest.mark.parametrize(
+    "things",
+    [
+        [floor(0, 100), floor(160, 300), area("Gem", (125, -38, 135, -30), KEY)],
+        [floor(0, 300), area("Gem", (-30, -40, -24, -30), KEY)],
+    ],
+    ids=["low over a gap", "out and back"],
+)
+def test_a_pickup_in_mid_air_is_taken_on_the_way(tmp_path, things):
+    assert verdict(game(tmp_path, *things, door(250, does=f"if body.keys:\n    {WINS}")))
+
+
+@pytest.mark.parametrize(("coin", "wanted"), [(60, True), (350, False)])
+def test_a_key_that_costs_a_coin_opens_an_exit_that_turns_others_away(tmp_path, coin, wanted):
+    things = [
+        door(coin, does=KEY, name="Coin"),
+        door(120, does="if body.keys:\n    body.has_pass = true", name="Booth"),
+        door(250, does=f"if not body.has_pass:\n    return print('You lose')\n{WINS}"),
+    ]
+    script = player().replace("var keys", "var has_pass\nvar keys", 1).replace("has_pass", "has_pass = false")
+    assert verdict(game(tmp_path, floor(0, 420), *things, *walled(350), player_script=script)) is wanted
+
+
+@pytest.mark.parametrize(
+    ("does", "more"),
+    [
+        (f"await get_tree().create_timer(6).timeout\n{WINS}", ""),
+        (f"print('Failed to save the time')\n{WINS}", ""),
+        (f"body_exited.connect(func(_body): {WINS})", ""),
+        (f"if ConfigFile.new().get_value('game', 'is_open', true):\n    {WINS}", ""),
+        (
+            "is_near = true",
+            "var is_near\nfunc _input(event):\n    if is_near and event is InputEventMouseButton and event.pressed:"
+            f"\n        if event.button_index == MOUSE_BUTTON_RIGHT:\n            {WINS}",
+        ),
+    ],
+    ids=["late", "a complaint", "on leaving", "no saved game", "a click nearby"],
+)
+def test_an_end_is_found_however_it_goes_off(tmp_path, does, more):
+    assert verdict(game(tmp_path, floor(0, 300), area("Thing", (250, -30, 270, 0), does, more)))
+
+
+def test_a_ledge_with_a_steep_rim_is_jumped_onto_from_the_floor_below(tmp_path):
+    path = game(tmp_path, floor(-400, 600), door(140, -60, name="Goal"), player_script=player(*DOUBLE))
+    corners = "PackedVector2Array(90, -40, 100, -60, 200, -60, 210, -40)"
+    rock = '[node name="Rock" type="StaticBody2D" parent="."]\n[node name="S" type="CollisionPolygon2D" parent="Rock"]'
+    path.write_text(path.read_text().replace("[connection", f"{rock}\npolygon = {corners}\n[connection", 1))
+    assert "jump" in [step.action for step in levelscope.access(path, jump_height=70, jump_distance=60).route]
+
+
+def test_a_frozen_rigid_body_is_a_platform(tmp_path):
+    raft = solid("Raft", (150, 0, 190, 8), "extends RigidBody2D\nfunc drop():\n    freeze = false", "RigidBody2D")
+    path = game(tmp_path, floor(0, 100), raft, floor(240, 300), door(270))
+    path.write_text(path.read_text().replace('"RigidBody2D" parent="."]', '"RigidBody2D" parent="."]\nfreeze = true'))
+    assert verdict(path)
+
+
+def test_a_plug_in_that_never_returns_and_a_damaged_model_stop_nothing_else(tmp_path):
+    path = game(tmp_path, floor(0, 100), floor(160, 300), door(250), settings='[autoload]\nNet="*res://net.gd"')
+    (tmp_path / "net.gd").write_text("extends Node\nfunc _process(_delta):\n    while Socket.read() != null: pass\n")
+    (tmp_path / "gun.glb").write_text("version https://git-lfs.github.com/spec/v1")
+    gun = '[ext_resource type="PackedScene" path="res://gun.glb" id="gun"]\n[ext_resource'
+    text = path.read_text().replace("[ext_resource", gun, 1)
+    path.write_text(
+        text.replace("[connection", '[node name="G" parent="Player" instance=ExtResource("gun")]\n[connection')
+    )
+    found = levelscope.access(path)
+    assert found.end_is_reachable and "net.gd is not followed" in " ".join(found.notes)
+    assert "gun.glb cannot be read: it is a Git LFS pointer" in " ".join(found.notes)
+
+
 def test_a_switch_that_takes_a_key_press_removes_a_wall(tmp_path):
     lever = "func _process(_delta):\n    if is_near and Input.is_action_just_pressed('use'):"
     lever += "\n        $'../Slab'.queue_free()"

@@ -27,7 +27,10 @@ from levelscope.runtime.pool import Jobs, worker_count
 from levelscope.runtime.wording import counted
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from levelscope.features.viewshed import Viewshed
+    from levelscope.space.storeys import Storey
 
 _WAYS = 4
 Labelled: TypeAlias = Sequence[tuple[str, Finding]]
@@ -104,26 +107,28 @@ class _WalkingSection(Section):
         storeys = storeys_of(space, access.states >= 0 if subject.level.axes.tile or not space.is_finished else None)
         places = [*space.bounds, *(at for _, at, _ in badges), *([end] if end else [])]
         blamed = {path for _, one in labelled for path in one.paths}
-        places += [thing.high for thing in subject.level.objects if thing.path in blamed]
+        is_open = subject.level.axes.is_side and not space.is_finished  # The way on may lie anywhere.
+        places += [
+            thing.high
+            for thing in subject.level.objects
+            if thing.path in blamed or (is_open and thing.use != "scenery")
+        ]
         storeys = framed(storeys, places, 2 * space.body.height + space.body.jump_height)
-        with styled():
-            figure, panels = maps.map_panels(storeys[0].plan, len(storeys))
-            for axes, storey in zip(panels, storeys, strict=True):
-                maps.draw_storey(axes, storey)
-                if access.play:
-                    maps.draw_route(axes, storey, access.play.walk, access.play.flights)
-                maps.draw_labels(axes, storey, steps, 7)
-                maps.draw_badges(axes, storey, [badge for badge in badges if badge[0].isalpha()])
-                maps.draw_ends(axes, storey, space.position(space.start), end)
-                maps.draw_badges(axes, storey, [badge for badge in badges if badge[0].isdigit()])
-                maps.add_colour_keys(axes, storey)
+
+        def draw(axes: "Axes", storey: "Storey") -> None:
+            if access.play:
+                maps.draw_route(axes, storey, access.play.walk, access.play.flights)
+            maps.draw_labels(axes, storey, steps, 7)
+            maps.draw_badges(axes, storey, [badge for badge in badges if badge[0].isalpha()])
+            maps.draw_ends(axes, storey, space.position(space.start), end)
+            maps.draw_badges(axes, storey, [badge for badge in badges if badge[0].isdigit()])
+            maps.add_colour_keys(axes, storey)
             for severity in dict.fromkeys(one.severity for _, one in reversed(labelled) if one.at):
-                maps.add_key(panels[-1], severity.capitalize(), _COLOURS[severity])
-            maps.add_legend(panels)
-            caption = (
-                "Discs are findings and facts, and small numbers are the route's steps. S is the start and E the end."
-            )
-            report.picture(name, png(figure), caption)
+                maps.add_key(axes, severity.capitalize(), _COLOURS[severity])
+
+        caption = "Discs are findings and facts, and small numbers are the route's steps. S is the start and E the end."
+        with styled():
+            report.picture(name, png(maps.drawn_maps(storeys, draw)), caption)
 
     def show_detail(self, report: Report) -> None:
         from levelscope.features.access import show_route

@@ -1,6 +1,8 @@
 """Draws a level's storeys from above: plain, with its marked places, or under the heatmap of any Field."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from matplotlib.image import AxesImage
 
+_BEST_SHAPE, _MOST_ROWS = 2.0, 5  # of a picture, as its width over its height
 _ROUTE, _JUMP = "#12875f", "#1b6fc2"
 _MARKS: dict[str, tuple[Any, str]] = {
     LANDMARK: ("^", "#7b2cbf"),
@@ -36,6 +39,31 @@ def map_panels(plan: Overhead, count: int, across: int = 2) -> tuple["Figure", l
     figure = new_figure(10.3, down * (side * min(max(depth / width, 0.35), 1.2) + 0.7))
     figure.set_layout_engine("compressed")
     return figure, [figure.add_subplot(down, across, number + 1) for number in range(count)]
+
+
+def drawn_maps(storeys: Sequence[Storey], draw: Callable[["Axes", Storey], None]) -> "Figure":
+    """Each storey with what `draw` adds to it, and a legend. One long, low map is cut into rows."""
+    width, depth = storeys[0].plan.heights.shape
+    rows = min(max(round(math.sqrt(width / depth / _BEST_SHAPE)), 1), _MOST_ROWS) if len(storeys) == 1 else 1
+    if rows == 1:
+        figure, panels = map_panels(storeys[0].plan, len(storeys))
+    else:
+        figure = new_figure(10.3, rows * (7.6 * rows * depth / width + 0.55))
+        figure.set_layout_engine("compressed")
+        panels = [figure.add_subplot(rows, 1, row + 1) for row in range(rows)]
+    for axes, storey in zip(panels, list(storeys) * rows, strict=True):
+        draw_storey(axes, storey)
+        draw(axes, storey)
+    stretches = pairwise(np.linspace(*panels[0].get_xlim(), rows + 1)) if rows > 1 else ()
+    for axes, (west, east) in zip(panels, stretches, strict=False):
+        axes.set_xlim(west, east)
+        for badge in (text for text in axes.texts if text.get_bbox_patch()):
+            badge.set_visible(west <= badge.get_position()[0] <= east)
+    if rows == 1:
+        add_legend(panels)
+    else:
+        figure.legend(handles=_legend_entries(panels), loc="outside right upper", frameon=False)
+    return figure
 
 
 def draw_storey(axes: "Axes", storey: Storey, *, faded: bool = False) -> None:
@@ -159,13 +187,15 @@ def add_key(axes: "Axes", label: str, colour: str, alpha: float = 1) -> None:
 
 def add_legend(panels: Sequence["Axes"], across: int = 2) -> None:
     """One legend for all the panels, beside their first row."""
+    if handles := _legend_entries(panels):
+        panels[:across][-1].legend(handles=handles, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
+
+
+def _legend_entries(panels: Sequence["Axes"]) -> list[Any]:
     handles: dict[str, Any] = {}
     for axes in panels:
         handles |= zip(*axes.get_legend_handles_labels()[::-1], strict=True)
-    if handles:
-        panels[:across][-1].legend(
-            handles=list(handles.values()), loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False
-        )
+    return list(handles.values())
 
 
 def heatmaps(

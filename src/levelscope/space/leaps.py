@@ -99,6 +99,14 @@ def find_leaps(surface: Surface, columns: Columns, marks: Marks, body: Body, sou
     return found[0] if len(found) == 1 else np.concatenate([np.empty((0, 3), np.int32), *found])
 
 
+def find_falls(surface: Surface, columns: Columns, marks: Marks, body: Body, sources: Array) -> Array:
+    """As `find_leaps`, for a body that is at the top of its jump at these nodes."""
+    if not (arcs := arcs_of(body, surface.frame.cell)):
+        return np.empty((0, 3), np.int32)
+    sink, apex = min(arc.sink for arc in arcs), body.height / 100
+    return _leaps_along(Arc(math.sqrt(apex / sink), apex, 0.0, sink), surface, columns, marks, body, sources)
+
+
 def _leaps_along(
     arc: Arc, surface: Surface, columns: Columns, marks: Marks, body: Body, sources: Array | None
 ) -> Array:
@@ -142,7 +150,21 @@ def _courses(directions: int, length: int, turn: int) -> _Courses:
 
 
 @hot_kernel
-def _ledge(surface: Surface, node: int, way: int, flight: _Flight) -> int:
+def _is_below_a_rim(surface: Surface, columns: Columns, node: int, way: int, flight: _Flight) -> bool:
+    """Whether a solid that can be jumped onto begins over the next column. Its rim may be too steep to stand on."""
+    frame, y = surface.frame, surface.y[node]
+    row, place = surface.cells[node, 0] + WAY_X[way], surface.cells[node, 1] + WAY_Z[way]
+    if flight.apex <= flight.height or not (0 <= row < frame.width and 0 <= place < frame.depth):
+        return False
+    own, column = surface.cells[node, 0] * frame.depth + surface.cells[node, 1], row * frame.depth + place
+    for span in range(columns.first[column], columns.first[column + 1]):
+        if y < columns.low[span] and columns.high[span] <= y + flight.apex and not columns.flags[span] & THIN:
+            return _has_room(columns, own, np.float64(y), np.float64(y), columns.high[span] - y + flight.height)
+    return False
+
+
+@hot_kernel
+def _ledge(surface: Surface, columns: Columns, node: int, way: int, flight: _Flight) -> int:
     """Whether a leap this way could gain anything over one from the next node."""
     y, (start, stop) = surface.y[node], beside(surface, node, way)
     onward, higher = whole(surface.moves[node, way]), NOWHERE
@@ -156,6 +178,8 @@ def _ledge(surface: Surface, node: int, way: int, flight: _Flight) -> int:
         return _LEDGE
     if surface.flags[node] & SWIM:
         return _NO_LEDGE
+    if _is_below_a_rim(surface, columns, node, way, flight):
+        return _LEDGE
     if higher != NOWHERE:
         is_overhead_too = node + 1 < len(surface.y) and surface.patch[node + 1] == surface.patch[higher]
         return _SLOPE if is_overhead_too else _LEDGE
@@ -179,10 +203,10 @@ def _leap_all(
     count = whole(0)
     for node in sources:
         ledges = (
-            _ledge(surface, node, whole(0), flight),
-            _ledge(surface, node, whole(1), flight),
-            _ledge(surface, node, whole(2), flight),
-            _ledge(surface, node, whole(3), flight),
+            _ledge(surface, columns, node, whole(0), flight),
+            _ledge(surface, columns, node, whole(1), flight),
+            _ledge(surface, columns, node, whole(2), flight),
+            _ledge(surface, columns, node, whole(3), flight),
         )
         if max(ledges) == _NO_LEDGE:
             continue

@@ -1,7 +1,7 @@
 """The navigation grid: every place in a level where a body can stand, and the moves between those places."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -39,7 +39,8 @@ from levelscope.space.framing import walk_frame
 from levelscope.space.graph import terms_of
 from levelscope.space.jumps import Jumps, Moves
 from levelscope.space.launches import with_launches
-from levelscope.space.leaps import find_leaps
+from levelscope.space.leaps import arcs_of, find_falls, find_leaps
+from levelscope.space.marks import with_set
 from levelscope.space.raster import Frame
 from levelscope.space.routes import LENGTH, Router, X, Z, centre, new_router, route_between
 from levelscope.space.sight import Occluders, can_see, is_solid_at, occluders_of
@@ -176,8 +177,8 @@ class NavGrid:
         body = self.body
         return self.leaps_of(body.changed(jump_height=body.step, step=0) if body.physics.steps_by_jumping else body)
 
-    def leaps_of(self, body: Body, sources: Array | None = None) -> Moves:
-        """The leaps of a body that differs from the level's only in how it jumps."""
+    def leaps_of(self, body: Body, sources: Array | None = None, *, is_bold: bool = False) -> Moves:
+        """The leaps of a body that differs from the level's only in how it jumps. Bold ones may be beyond it."""
         if not (body.jumps or self.body.is_box):
             return movement.moves_of(self.surface, self.falls[:0], movement.LEAP)
         columns, marks = self.fittings.applied(self.solid()), self.fittings.marks
@@ -190,7 +191,35 @@ class NavGrid:
             rows.append(find_leaps(_as_ledges(surface), columns, marks, body, sources[is_under]))
             sources = sources[~is_at_wall & ~is_under]
         rows.append(find_leaps(surface, columns, marks, body, sources))
-        return movement.moves_of(surface, np.concatenate(rows), movement.LEAP)
+        leaps = movement.moves_of(surface, np.concatenate(rows), movement.LEAP)
+        arrivals = leaps.only(movement.is_in_mid_air(surface, leaps.targets))
+        return movement.all_moves([leaps, *self._through_mid_air(arrivals, columns, body, is_bold=is_bold)])
+
+    def _through_mid_air(self, arrivals: Moves, columns: Columns, body: Body, *, is_bold: bool) -> Iterator[Moves]:
+        """More leaps that take something in mid-air, given those that end there.
+
+        Some take off early, and so pass lower. Others steer on or back from there, which is sure while the body rises.
+        """
+        if not len(arrivals.sources):
+            return
+        surface, marks, rows = _as_ledges(self.surface), self.fittings.marks, []
+        arrivals = movement.thinned(surface, arrivals, 8 * body.height)
+        rising, ends = max(arc.rising for arc in arcs_of(body, self.frame.cell)), surface.positions(arrivals.targets)
+        reach, spacing = np.array([2 * rising, body.highest_jump, 2 * rising]), body.radius / self.frame.cell / 2
+        near = np.unique(np.concatenate([nodes_within(surface, end - reach, end + reach) for end in ends]))
+        near = near[(surface.cells[near] % math.ceil(spacing) == 0).all(axis=1) & self.is_floor[near]]
+        yield movement.moves_of(surface, find_leaps(surface, columns, marks, body, near), movement.LEAP)
+        across, rise, deep = (ends - surface.positions(arrivals.sources)).T
+        arrivals = arrivals if is_bold else arrivals.only((np.hypot(across, deep) <= rising) & (rise >= 0))
+        for node in np.unique(arrivals.targets).tolist():
+            falls = find_falls(surface, columns, marks, body, np.array([node]))
+            here = arrivals.only(arrivals.targets == node)
+            rows += [
+                (source, target, with_set(marks.sets, before, after))
+                for source, before in zip(here.sources.tolist(), here.marks.tolist(), strict=True)
+                for _, target, after in falls[~movement.is_in_mid_air(surface, falls[:, 1])].tolist()
+            ]
+        yield movement.moves_of(surface, np.reshape(rows, (-1, 3)), movement.LEAP)
 
     @cached_property
     def _bounces(self) -> list[Moves]:

@@ -25,7 +25,7 @@ from levelscope.space.builds import with_builds
 from levelscope.space.diagnosis import check_ground
 from levelscope.space.framing import with_walk_cell
 from levelscope.space.gaps import Gap, find_gap
-from levelscope.space.jumps import Jumps, Moves, jumps_of
+from levelscope.space.jumps import Jumps, Moves, all_moves, jumps_of
 from levelscope.space.navgrid import NavGrid, build_navgrid
 from levelscope.space.plays import TOO_MANY_STATES, Plays
 from levelscope.space.routes import route_between
@@ -142,7 +142,9 @@ class PlayableSpace:
     def _boldest_moves(self) -> Moves:
         body, factor = self.body, 1 + self.body.physics.jump_error
         sizes = {name: factor * body.sizes()[name] for name in ("jump_height", "jump_distance", "air_jump_height")}
-        return self.grid.moves_within(body.drop, self.grid.leaps_of(body.changed(**sizes)))
+        flatter = body.changed(jump_distance=sizes["jump_distance"])  # Under a ceiling, this one goes farther.
+        leaps = [self.grid.leaps_of(one, is_bold=True) for one in (body.changed(**sizes), flatter)]
+        return self.grid.moves_within(body.drop, all_moves(leaps))
 
     def _doubt_in_blocks(self) -> Doubt | None:
         level = self.level

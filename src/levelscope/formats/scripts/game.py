@@ -133,6 +133,9 @@ class Game(Machine, ABC):
             self.unread.why[holder.script.source.file] = str(error)
             self.fuel.refill()
 
+    def find_inputs(self) -> None:
+        """Add to `actions` those that scripts listen for as events. Those that they ask for add themselves."""
+
     def note(self, event: Event) -> None:
         self.events.setdefault(event, self.place)
 

@@ -32,6 +32,7 @@ class _Outcome:
     poses: list[Any] = field(default_factory=list)  # of each solid, while the player is there and afterward
     health: dict[tuple[Instance, str], float] = field(default_factory=dict)
     abilities: dict[tuple[Instance, str], float] = field(default_factory=dict)
+    flags: dict[tuple[Instance, str], float] = field(default_factory=dict)
     is_thrown: bool = False
     is_player_gone: bool = False
     sent_to: Vector | None = None
@@ -136,6 +137,7 @@ class TouchTrials:
             outcome.sent_to = game.place_of(self._player)
         outcome.events, outcome.ran, outcome.guessed = game.events.copy(), game.ran.copy(), game.guessed.copy()
         outcome.health, outcome.abilities = self._numbers(vocabulary.HEALTH), self._numbers(vocabulary.ABILITIES)
+        outcome.flags = self._numbers(vocabulary.PROGRESS)
         outcome.is_player_gone = self._player.is_freed
         return outcome
 
@@ -152,7 +154,7 @@ class TouchTrials:
         game, is_thrown = self._game, False
         for is_pressing, seconds in _PRESSING_TWICE if presses else _PRESSING_TWICE[:1]:
             if is_pressing:
-                game.announce("", is_pressed=False)  # A script may listen for a key only while the player is near.
+                game.find_inputs()  # A script may listen for a key only while the player is near.
             game.hold(
                 *(one for one in game.actions if one in self._actions or one not in self._known) if is_pressing else ()
             )
@@ -224,7 +226,8 @@ class TouchTrials:
         if outcome.is_thrown and not removed:
             return replace(found, role="spring")
         is_gone = all(self._game.pose_of(thing) is None and not thing.is_solid for thing in things)
-        return replace(found, role="pickup" if is_gone else "switch" if removed else "")
+        is_counted = outcome.flags != control.flags and not any(thing.is_creature for thing in things)
+        return replace(found, role="pickup" if is_gone else "switch" if removed or is_counted else "")
 
     def _was_on(self, solid: Thing) -> bool:
         return self._controls[self._start, False, False].poses[self._solids.index(solid)][0] is not None
@@ -308,7 +311,7 @@ class TouchTrials:
         if not sources:
             return
         states: dict[tuple[int, ...], tuple[Behaviour, Snapshot]] = {}
-        presses = any(self.lessons.behaviours[alike[0]].is_pressed for alike in sources)
+        presses = any((one := self.lessons.behaviours[alike[0]]).is_pressed or one.needs for alike in sources)
 
         def after(counts: tuple[int, ...]) -> tuple[Behaviour, Snapshot]:
             if counts not in states:
@@ -340,12 +343,14 @@ class TouchTrials:
         alone = {solid for alike in sources for thing in alike for solid in self.lessons.behaviours[thing].removes}
         for solid in (one for one in together.removes if one not in alone):
             wanted = needs(partial(lambda solid, counts: solid in after(counts)[0].removes, solid))
-            self.lessons.counters.append(replace(together, role="switch", removes=(solid,), needs=wanted))
+            if not any(solid in counter.removes for counter in self.lessons.counters):
+                self.lessons.counters.append(replace(together, role="switch", removes=(solid,), needs=wanted))
+        later = []
         for alike in silent:
             for thing in alike:
                 found = self._trial(everything, [thing], presses=True)
                 before = self.lessons.behaviours[thing].role
-                if found.role not in (("end",) if before else ("end", "way out", "switch", "teleport")):
+                if found.role not in (("end",) if before else ("end", "way out", "switch", "teleport", "pickup")):
                     break
 
                 def works(counts: tuple[int, ...], thing: Thing = thing, role: str = found.role) -> bool:
@@ -357,6 +362,13 @@ class TouchTrials:
                     found.removes
                 )
                 self.lessons.behaviours[thing] = replace(found, needs=wanted, uses_up=uses_up, is_pressed=False)
+            if (last := self.lessons.behaviours[alike[-1]]).role in ("pickup", "switch") and not last.removes:
+                later.append(alike)
+        if later:  # Such as a key that costs coins, for a door that needs the key.
+            still_silent = [
+                alike for alike in silent if not self.lessons.behaviours[alike[0]].needs and alike not in later
+            ]
+            self._find_needs([*sources, *later], still_silent)
 
 
 def _round_trip(path: list[Vector], near: float) -> list[Vector] | None:

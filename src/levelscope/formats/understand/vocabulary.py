@@ -57,6 +57,7 @@ PLACES_IN_A_GAME = {
 # What the names in a script mean
 HEALTH = _words("health hp life lives heart hitpoint")
 ABILITIES = _words("jump dash speed gravity fly wall ability abilities power powerup glide swim climb grapple")
+PROGRESS = _words("has key got collected unlocked opened activated lever switch")
 MENUS = _words("menu title main hub lobby select settings options")
 LEVELS, TEMPLATES = _words("level lvl stage world map room"), _words("base template select selector")
 BEGINNINGS = _words("start play begin continue ok skip")

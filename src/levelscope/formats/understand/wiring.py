@@ -245,7 +245,7 @@ class Wiring:
                 self._ledger.state(node, "mover", Source.FILE, "its path")
         if not self._has_link("lift") and self._has_gravity:
             for node in self._with_role(LIFT):
-                if not any(one in self._movers for one in node.walk()):
+                if not (_is_understood(node) or any(one in self._movers for one in node.walk())):
                     what = f"the {self._told(node)}, whose travel is not stated"
                     self._ledger.doubts.append(Doubt(what, self._foot(node), _AS_A_MOVER, self._range_of(node), "air"))
 

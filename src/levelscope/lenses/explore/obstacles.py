@@ -52,9 +52,8 @@ def _wrong_order(plays: Plays) -> Reason:
                 why_shut(plays, state.world, state.patch, is_later=True),
                 step_for(plays, state.fired[0]).words,
             )
-            return reason._replace(
-                words=f"Every order of play shuts the way first. One is to {done}. Then: {reason.words}"
-            )
+            then = f"Then: {reason.words}" if reason.words else "There is no way on from there."
+            return reason._replace(words=f"Every order of play shuts the way first. One is to {done}. {then}")
     return Reason(_NO_ORDER)
 
 

@@ -78,6 +78,7 @@ def play_animation(game: RunningTree, player: TreeNode, name: str, speed: float 
         game.clocks[player] = Playback(game, player, name, animation, speed)
     else:
         game.clocks[player] = Countdown(player, player, BRIEF, "animationfinished", name)
+    game.emit(player, "animationstarted", name)
 
 
 class Playback(Clock):

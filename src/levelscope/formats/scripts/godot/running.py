@@ -62,7 +62,7 @@ class RunningTree(Loader, ABC):
                 stage(node)
         self._flush()
         self.wake([self.player] if self.player else [])
-        self.announce("", is_pressed=False)  # It shows which inputs are listened for.
+        self.announce("", is_pressed=False)  # It shows which inputs are listened for, and presses nothing.
 
     def _autoload(self, path: str) -> Any:
         loaded = self.load(path.lstrip("*"))
@@ -233,6 +233,10 @@ class RunningTree(Loader, ABC):
         codes = dict.fromkeys(("action", "keycode", "physicalkeycode", "buttonindex"), action)
         for callback in _CALLBACKS[2:]:
             self._broadcast(callback, Instance(kind, pressed=is_pressed, **codes))
+
+    def find_inputs(self) -> None:
+        for nameless in ("", "mousebutton"):
+            self.announce(nameless, is_pressed=True)
 
     def unpause(self) -> None:
         for node in list(self.root.walk()):
