@@ -175,6 +175,46 @@ def test_an_end_is_found_however_it_goes_off(tmp_path, does, more):
     assert verdict(game(tmp_path, floor(0, 300), area("Thing", (250, -30, 270, 0), does, more)))
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        player().replace("just_pressed", "just_released"),
+        player().replace('Input.is_action_just_pressed("jump") and ', ""),
+        player("position.x = min(position.x, 150)"),
+        player() + "func _ready():\n    await get_tree().create_timer(1.5).timeout\n    get_tree().paused = true\n",
+        player(
+            'velocity.x = 120 * sign(get_global_mouse_position().x - position.x) * Input.get_action_strength("use")'
+        ),
+    ],
+    ids=["as the key is let go", "by itself", "near the screen's edge", "after a hint", "toward the mouse"],
+)
+def test_a_jump_is_measured_however_it_is_made(tmp_path, script):
+    body = levelscope.load(game(tmp_path, floor(0, 300), door(250), player_script=script)).body
+    assert (body.speed, body.jump_height, body.jump_distance) == pytest.approx((120, 47.5, 82), rel=0.06)
+
+
+@pytest.mark.parametrize(
+    ("does", "wanted"),
+    [("pass", False), ("get_parent().add_child(StaticBody2D.new())", None), ("collision_mask ^= 1", None)],
+    ids=["nothing", "puts down a block", "swaps the walls"],
+)
+def test_an_input_that_changes_the_solids_is_a_doubt(tmp_path, does, wanted):
+    script = player('if Input.is_action_just_pressed("use"):', f"    {does}")
+    assert verdict(game(tmp_path, floor(0, 100), floor(100, 300, -90), door(250, -90), player_script=script)) is wanted
+
+
+def test_an_end_may_load_its_own_level_by_a_count_and_a_crates_death_is_not_the_players(tmp_path):
+    counts = 'body.level += 1\nget_tree().change_scene_to_file("res://level_%d.tscn" % body.level)'
+    things = door(250, does=counts), area("Crate", (100, -90, 200, 0), "die()", "func die():\n    pass")
+    script = player().replace("var keys", "var level = 0\nvar keys", 1)
+    assert verdict(game(tmp_path, floor(0, 300), *things, player_script=script))
+
+
+def test_a_level_with_nothing_solid_is_refused_in_words(tmp_path):
+    with pytest.raises(InputError, match="no ground"):
+        levelscope.access(game(tmp_path, door(250)))
+
+
 def test_a_ledge_with_a_steep_rim_is_jumped_onto_from_the_floor_below(tmp_path):
     path = game(tmp_path, floor(-400, 600), door(140, -60, name="Goal"), player_script=player(*DOUBLE))
     corners = "PackedVector2Array(90, -40, 100, -60, 200, -60, 210, -40)"
@@ -201,7 +241,7 @@ def test_a_plug_in_that_never_returns_and_a_damaged_model_stop_nothing_else(tmp_
     )
     found = levelscope.access(path)
     assert found.end_is_reachable and "net.gd is not followed" in " ".join(found.notes)
-    assert "gun.glb cannot be read: it is a Git LFS pointer" in " ".join(found.notes)
+    assert "gun.glb cannot be read: it is only a Git LFS pointer" in " ".join(found.notes)
 
 
 def test_a_switch_that_takes_a_key_press_removes_a_wall(tmp_path):

@@ -161,8 +161,9 @@ def _zone_spans(level: Level, frame: Frame, solid: Columns) -> tuple[PartSpans, 
     counts_in_flight = np.array([_counts_in_flight(one) for one in triggers], np.bool_)[spans.part]
     under = span_over(solid, spans.column, spans.low + marking.CONTACT) - 1
     has_floor = under >= solid.first[spans.column]
-    floors = np.where(has_floor, solid.high[under], -np.inf)
-    is_on_ground = has_floor & (solid.flags[under] & WALKABLE != 0)
+    floors, is_on_ground = np.full(len(under), -np.inf), has_floor.copy()
+    floors[has_floor] = solid.high[under[has_floor]]
+    is_on_ground[has_floor] = solid.flags[under[has_floor]] & WALKABLE != 0
     is_on_ground &= spans.low - floors <= body.height + np.where(is_sought, body.highest_jump, 0)
     low = np.where(is_on_ground, np.minimum(spans.low, floors + 0.9 * body.height), spans.low)
     feet = np.maximum(spans.low - 0.95 * body.height, floors + 4 * marking.CONTACT)

@@ -29,6 +29,7 @@ _MEANINGS: dict[Colour, str] = {_SOLID: "Solid", _MOVER: "Door or lift", _FLOOR_
 _MEANINGS |= {_GROUND: "Ground to stand on", _HIGHER: "Higher ground"}
 _MEANINGS |= dict(zip(_VOLUMES.values(), ("Water", "Ladder", "One-way platform", "Harm"), strict=True))
 _TINTS = ((230, 120, 0), (150, 60, 200), (0, 160, 190), (220, 60, 150), (200, 170, 0), (120, 70, 40))
+_LARGEST_DRAWN = 6  # body heights. From the side, a larger object is most often a zone that nobody sees.
 _OTHERS = "Other objects"
 _WIDEST_BRIDGE = 4  # body heights
 _STACKED_SHARE = 0.25  # A level of blocks has storeys if this many of its columns have a floor over a floor.
@@ -169,9 +170,8 @@ def _from_the_side(space: PlayableSpace, nodes: Array) -> Storey:
         chosen = np.array([one == colour for one, _ in painted])[spans.part]
         colours[covered(spans.column[chosen], spans.low[chosen], spans.high[chosen])] = colour
     plan = Overhead((frame.x, -top), pixel, colours, np.zeros(shape), axes=level.axes)
-    return Storey(
-        "", -np.inf, np.inf, plan, floor, _small(level, max(shape) * pixel), _key_to(*(colour for colour, _ in painted))
-    )
+    small = _small(level, min(max(shape) * pixel, 8 * _LARGEST_DRAWN * level.body.height))
+    return Storey("", -np.inf, np.inf, plan, floor, small, _key_to(*(colour for colour, _ in painted)))
 
 
 def block_storeys(level: Level, feet: Array, area: Area, *, cut_away: bool = False) -> list[Storey]:

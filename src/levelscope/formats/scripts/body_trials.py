@@ -1,7 +1,9 @@
 """Learns how the player moves: it holds and taps each input, on a floor, in the air and at a wall."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from levelscope.formats.scripts.game import UP, Event, Game, X, Z
@@ -9,8 +11,11 @@ from levelscope.formats.scripts.values import Snapshot, Vector
 from levelscope.formats.understand.vocabulary import ABILITIES, CONTROLS_OFF, CONTROLS_ON, has_word
 
 _WAITS = (0.2, 1.0, 3.0, 6.0)  # seconds, for a countdown or a fade to end
+_SETTLING_SECONDS = 3.0  # once control comes, in which a hint may pause the game
 _WAITING_FRAME = 0.1
 _LONGEST_FLIGHT = 5.0  # seconds
+_RUN_UPS = (1.5, 0.5, 0.1)  # seconds. A script may stop a player who goes far, as at the edge of the screen.
+_CHARGING_SECONDS = 1.5
 _MOST_AIR_JUMPS = 4
 _MOST_ACTIONS = 40
 _NOTICED = 1.05  # A gain smaller than this is taken as none.
@@ -46,15 +51,19 @@ def _across(shift: Vector) -> float:
 
 def wait_for_control(game: Game) -> bool:
     """Run the level until some input moves the player along, and leave it there. Gives whether any does."""
-    for seconds in _WAITS:
-        game.tick(round(seconds / _WAITING_FRAME), _WAITING_FRAME)
+    waits: list[Callable[[Game], None]] = [partial(_wait, seconds=seconds) for seconds in _WAITS]
+    for step in (*waits, _press_on, _switch_controls_on):
+        step(game)
         if BodyTrials(game).responds():
-            return True
-    for nudge in (_press_on, _switch_controls_on):
-        nudge(game)
-        if BodyTrials(game).responds():
+            _wait(game, _SETTLING_SECONDS)
+            if Event("pause") in game.events:
+                game.unpause()
             return True
     return False
+
+
+def _wait(game: Game, seconds: float) -> None:
+    game.tick(round(seconds / _WAITING_FRAME), _WAITING_FRAME)
 
 
 def _press_on(game: Game) -> None:
@@ -110,6 +119,14 @@ class BodyTrials:
         game.tick(self._ticks(0.25))
         return Snapshot(game)
 
+    def _grounded(self) -> Snapshot:
+        """The game as it is, or once a player who bounces next lands."""
+        for _ in range(self._ticks(_LONGEST_FLIGHT)):
+            if self._game.is_on_floor:
+                break
+            self._game.tick()
+        return Snapshot(self._game)
+
     def responds(self) -> bool:
         standing = self._on_stage(has_floor=True)
         idle = self._shift(standing, (), 0.1)
@@ -139,8 +156,10 @@ class BodyTrials:
     def _measure(self) -> Movement:
         self._guessed: dict[str, None] = {}
         falling = self._on_stage(has_floor=False)
-        found = Movement(falls=self._shift(falling, (), 0.25)[UP] < -self._least)
-        standing = self._on_stage(has_floor=found.falls) if found.falls else falling
+        early, late = self._shift(falling, (), 0.25)[UP], self._shift(None, (), 0.25)[UP]
+        found = Movement(falls=min(early, late - early) < -self._least)  # It may bounce by itself, and still rise.
+        self._on_stage(has_floor=found.falls)
+        standing = self._grounded() if found.falls else falling
         speeds, rises, usable = {}, {}, []
         for action in self._actions:
             first = self._shift(standing, (action,), 0.15)
@@ -157,10 +176,13 @@ class BodyTrials:
         if runs:
             top = max(speeds[one][0] for one in runs)
             run = max(runs, key=lambda one: (speeds[one][0] * _NOTICED >= top, speeds[one][1]))
-            self._shift(standing, (run,), 1.5)
-            running = Snapshot(self._game)
-            shift = self._shift(running, (run,), 0.25)
-            found.sizes["speed"] = (_across(shift) if found.falls else shift.length()) / self._lasting(0.25)
+            for seconds in _RUN_UPS:
+                self._shift(standing, (run,), seconds)
+                running = self._grounded() if found.falls else Snapshot(self._game)
+                shift = self._shift(running, (run,), 0.25)
+                found.sizes["speed"] = (_across(shift) if found.falls else shift.length()) / self._lasting(0.25)
+                if found.sizes["speed"] * _NOTICED >= top:
+                    break
             if found.falls:
                 backs = [one for one in runs if not speeds[one][1]]
                 others = [one for one in usable if one not in runs]
@@ -198,14 +220,17 @@ class BodyTrials:
         others: list[str],
     ) -> None:
         flights = {action: self._fly(running, run, action) for action in jumps}
-        jump = max(flights, key=lambda action: flights[action].height, default="")
+        jump = max(flights, key=lambda one: (round(flights[one].height, 3), flights[one].distance), default="")
+        launch, take_off = running, [run, jump]
+        for action in () if jump else others:  # One that is charged, and goes off as it is let go.
+            self._shift(running, (run, action), _CHARGING_SECONDS)
+            if self._fly(charged := Snapshot(self._game), run).height > self._least:
+                jump, launch, take_off = action, charged, [run]
+                found.other_actions.remove(action)
+                break
         if not jump:
-            for action in others:  # One that is charged, and goes off as it is let go.
-                self._shift(standing, (action,), 0.5)
-                if self._fly(None).height > self._least:
-                    found.unmeasured.append(f"a jump that goes off late or as its key is let go ({self._game.rose_at})")
             return
-        single = self._fly(running, run, jump)
+        single = self._fly(launch, *take_off)
         found.place = self._game.rose_at
         if not single.has_landed or Event("lost") in self._game.events:
             found.unmeasured.append(f"a jump or a flight that could not be measured ({found.place})")
@@ -213,7 +238,7 @@ class BodyTrials:
         found.sizes |= {"jump_height": single.height, "jump_distance": single.distance}
         if self._fly(standing, jump).height > _NOTICED * single.height:
             found.unmeasured.append(f"a jump that is higher from a standstill ({found.place})")
-        self._fly(running, run, jump, until_apex=True)
+        self._fly(launch, *take_off, until_apex=True)
         apex, gains = Snapshot(self._game), list[float]()
         while len(gains) < _MOST_AIR_JUMPS and (gain := self._press_again(jump, run).height) > single.height / 10:
             gains.append(gain)

@@ -19,7 +19,7 @@ ZERO = Vector((0.0, 0.0, 0.0))
 class Event(NamedTuple):
     """Something that a player would notice. `detail` is a scene's path, a panel's name or its text."""
 
-    kind: Literal["scene", "restart", "quit", "pause", "shown", "moved", "built", "lost"]
+    kind: Literal["scene", "restart", "quit", "pause", "shown", "moved", "built", "spawned", "lost"]
     detail: str = ""
 
 
@@ -132,6 +132,10 @@ class Game(Machine, ABC):
             self.unread.runaways.add(function)
             self.unread.why[holder.script.source.file] = str(error)
             self.fuel.refill()
+
+    def solid_to_player(self) -> Hashable:
+        """What says which solids stop the player, where a script can change that."""
+        return None
 
     def find_inputs(self) -> None:
         """Add to `actions` those that scripts listen for as events. Those that they ask for add themselves."""

@@ -12,6 +12,7 @@ from levelscope.formats.nodes import Behaviour
 from levelscope.formats.scripts.game import UP, ZERO, Event, Game, Thing
 from levelscope.formats.scripts.values import BudgetError, Instance, Snapshot, Vector
 from levelscope.formats.understand import vocabulary
+from levelscope.model.understanding import Doubt
 
 _WATCHED_SECONDS, _WAITING_FRAME, _FOLLOWING_FRAME = 4.0, 0.25, 0.05
 _LATE_FRAMES = 4  # of a second each, once the player has left again
@@ -33,6 +34,7 @@ class _Outcome:
     health: dict[tuple[Instance, str], float] = field(default_factory=dict)
     abilities: dict[tuple[Instance, str], float] = field(default_factory=dict)
     flags: dict[tuple[Instance, str], float] = field(default_factory=dict)
+    stages: dict[tuple[Instance, str], float] = field(default_factory=dict)
     is_thrown: bool = False
     is_player_gone: bool = False
     sent_to: Vector | None = None
@@ -44,6 +46,7 @@ class Lessons:
     counters: list[Behaviour] = field(default_factory=list)  # What happens by itself once its needs are met.
     paths: dict[Thing, list[Vector]] = field(default_factory=dict)  # The offsets of each solid that goes round.
     rides: dict[Thing, list[Vector]] = field(default_factory=dict)  # Those of each that a touch sets off.
+    doubts: list[Doubt] = field(default_factory=list)
 
 
 class TouchTrials:
@@ -64,6 +67,7 @@ class TouchTrials:
     def run(self) -> None:
         """If a budget runs out, `lessons` has what was learned until then."""
         self._watch_idle()
+        self._watch_inputs()
         kinds = defaultdict[Hashable, list[Thing]](list)
         for thing in self._things:
             kinds[thing.likeness, thing in self._restless].append(thing)
@@ -78,6 +82,9 @@ class TouchTrials:
                 silent.append(alike)  # An exit may turn away, or even kill, a player who comes too soon.
         sources = [alike for alike in kinds.values() if found[alike[0]].role in ("pickup", "switch")]
         self._find_needs(sources, silent)
+        for thing, one in found.items():  # It set a flag, and nothing was seen to need that.
+            if one.role == "switch" and not (one.gives or one.removes or _is_named_a_switch(thing)):
+                found[thing] = replace(one, role="")
 
     # With no input
 
@@ -112,6 +119,25 @@ class TouchTrials:
                     self.lessons.paths[thing] = corners
                     del paths[thing]
 
+    def _watch_inputs(self) -> None:
+        """In some games a key swaps the walls, or puts down something to stand on."""
+        game, seen = self._game, []
+        for actions in ([], *([one] for one in self._actions)):
+            self._start.restore()
+            game.wake(solid.holder for solid in self._solids if solid not in self._restless)
+            game.hold(*actions)
+            game.tick(2)
+            game.hold()
+            solids = self._wait(4, _WAITING_FRAME), game.solid_to_player()
+            seen.append((solids, {event for event in game.events if event.kind in ("built", "spawned")}))
+        (solids, made), *pressed = seen
+        remedy = "State such a way under [[links]] in the side file"
+        if any(then != solids for then, _ in pressed):
+            self.lessons.doubts.append(Doubt("the solids that an input changes", remedy=remedy, carries="anywhere"))
+        elif new := sorted(event.detail for _, then in pressed for event in then - made):
+            what = f"the {new[0]} that an input makes"
+            self.lessons.doubts.append(Doubt(what, remedy=remedy, carries="air"))
+
     # Touching
 
     def _touch(self, things: Sequence[Thing], *, presses: bool) -> _Outcome:
@@ -126,7 +152,7 @@ class TouchTrials:
             if len(things) > 1:
                 game.touch(thing, is_leaving=True)
         if not things:
-            self._linger(presses=presses)
+            outcome.is_thrown = self._linger(presses=presses)
         place = game.place_of(self._player) if not things else place
         game.wake(solid.holder for solid in self._solids if solid not in self._restless)
         early = self._wait(round(_WATCHED_SECONDS / _WAITING_FRAME), _WAITING_FRAME)
@@ -137,7 +163,7 @@ class TouchTrials:
             outcome.sent_to = game.place_of(self._player)
         outcome.events, outcome.ran, outcome.guessed = game.events.copy(), game.ran.copy(), game.guessed.copy()
         outcome.health, outcome.abilities = self._numbers(vocabulary.HEALTH), self._numbers(vocabulary.ABILITIES)
-        outcome.flags = self._numbers(vocabulary.PROGRESS)
+        outcome.flags, outcome.stages = self._numbers(vocabulary.PROGRESS), self._numbers(vocabulary.LEVELS)
         outcome.is_player_gone = self._player.is_freed
         return outcome
 
@@ -186,11 +212,19 @@ class TouchTrials:
     def _judged(self, things: Sequence[Thing], outcome: _Outcome, control: _Outcome, *, presses: bool) -> Behaviour:
         events = {event: place for event, place in outcome.events.items() if event not in control.events}
         ran = {name: place for name, place in outcome.ran.items() if name not in control.ran}
-        names = {f"calls {name}": (name, place) for name, place in ran.items()}
+        own = {one.script.source.file for thing in things for one in self._owners(thing) if one.script}
+        names = {
+            f"calls {name}": (name, place)
+            for name, place in ran.items()
+            if not (place.partition(":")[0] in own and vocabulary.says_own_death(name))
+        }
         names |= {
             f"shows {event.detail}": (event.detail, place) for event, place in events.items() if event.kind == "shown"
         }
         role, evidence = _ending(events, names, self._game.level_path, is_player_gone=outcome.is_player_gone)
+        if role != "end" and (counter := _level_counted_up(outcome, control, events)):
+            role, evidence = "end", f"it counts up {counter}, {[*ran.values(), ''][0]}"
+        is_thrown = outcome.is_thrown and not control.is_thrown
         is_hurt = any(
             type(value) is not bool and value < control.health.get(key, value) for key, value in outcome.health.items()
         )
@@ -209,9 +243,9 @@ class TouchTrials:
                 evidence=outcome.events[Event("moved")],
                 sends_to=None if role == "deadly" else outcome.sent_to,
             )
-        is_spring = outcome.is_thrown and _saying(names, vocabulary.says_spring)
+        is_spring = is_thrown and _saying(names, vocabulary.says_spring)
         if is_hurt or (_saying(names, vocabulary.says_harm) and not is_spring):
-            return replace(found, role="harm", may_throw=outcome.is_thrown)
+            return replace(found, role="harm", may_throw=is_thrown)
         changed = [
             (solid, pose)
             for solid, pose, usual in zip(self._solids, outcome.poses, control.poses, strict=True)
@@ -221,13 +255,16 @@ class TouchTrials:
         found = replace(
             found,
             removes=removed,
-            may_throw=outcome.is_thrown or len(removed) < len(changed) or outcome.abilities != control.abilities,
+            may_throw=is_thrown or len(removed) < len(changed) or outcome.abilities != control.abilities,
         )
-        if outcome.is_thrown and not removed:
+        if is_thrown and not removed:
             return replace(found, role="spring")
         is_gone = all(self._game.pose_of(thing) is None and not thing.is_solid for thing in things)
         is_counted = outcome.flags != control.flags and not any(thing.is_creature for thing in things)
         return replace(found, role="pickup" if is_gone else "switch" if removed or is_counted else "")
+
+    def _owners(self, thing: Thing) -> list[Instance]:
+        return [thing.holder, self._game.actor_of(thing.holder) or thing.holder]
 
     def _was_on(self, solid: Thing) -> bool:
         return self._controls[self._start, False, False].poses[self._solids.index(solid)][0] is not None
@@ -248,11 +285,7 @@ class TouchTrials:
             self._follow_ride(thing, found)
         if found.role == "spring":
             return replace(found, bounce=self._bounce(thing), may_throw=False)
-        is_lever = (
-            not found.role
-            and (has_changed_state or found.evidence)
-            and vocabulary.role_in(thing.name) == vocabulary.SWITCH
-        )
+        is_lever = not found.role and (has_changed_state or found.evidence) and _is_named_a_switch(thing)
         return replace(found, role="switch") if is_lever else found
 
     def _confirmed(self, found: Behaviour, state: Snapshot, things: Sequence[Thing]) -> Behaviour:
@@ -371,6 +404,10 @@ class TouchTrials:
             self._find_needs([*sources, *later], still_silent)
 
 
+def _is_named_a_switch(thing: Thing) -> bool:
+    return vocabulary.role_in(thing.name) == vocabulary.SWITCH and not _has_word(thing.name, vocabulary.MARKS)
+
+
 def _round_trip(path: list[Vector], near: float) -> list[Vector] | None:
     """The corners of a path, once it has twice come back to where it began. One that swings has then gone both ways."""
     strides = sorted((after - before).length() for before, after in pairwise(path))
@@ -416,6 +453,13 @@ def _fewest(counts: tuple[int, ...], is_enough: Callable[[tuple[int, ...]], bool
 def _saying(names: dict[str, tuple[str, str]], says: Callable[[str], bool]) -> str:
     """The first of the calls and panels whose name says so, in words."""
     return next((f"it {words}, {place}" for words, (name, place) in names.items() if says(name)), "")
+
+
+def _level_counted_up(outcome: _Outcome, control: _Outcome, events: dict[Event, str]) -> str:
+    """A level that is started alone counts as the first, so its end may load the level itself."""
+    risen = (key[1] for key, value in outcome.stages.items() if value > control.stages.get(key, value))
+    has_left = any(event.kind in ("scene", "restart") for event in events)
+    return next((name for name in risen if has_left or _has_word(name, vocabulary.UNLOCKED)), "")
 
 
 def _levels_onward(level: str, other: str) -> int:

@@ -29,6 +29,7 @@ PLAYERS = _words("player hero")
 SPAWNS = _words("start spawn spawnpoint")
 MONSTERS = _words("enemy mob monster boss")
 HEALTH_PICKUPS = _words("health heart medkit medikit medpack healthpack stimpack")
+PROJECTILES = _words("bullet projectile shot fireball")
 AMMUNITION = _words("ammo ammunition")
 PICKUPS = _words("coin gem chest treasure pickup collectible collectable loot powerup potion")
 SECRETS = _words("secret hidden")
@@ -58,6 +59,7 @@ PLACES_IN_A_GAME = {
 HEALTH = _words("health hp life lives heart hitpoint")
 ABILITIES = _words("jump dash speed gravity fly wall ability abilities power powerup glide swim climb grapple")
 PROGRESS = _words("has key got collected unlocked opened activated lever switch")
+UNLOCKED = _words("unlocked completed cleared beaten")
 MENUS = _words("menu title main hub lobby select settings options")
 LEVELS, TEMPLATES = _words("level lvl stage world map room"), _words("base template select selector")
 BEGINNINGS = _words("start play begin continue ok skip")
@@ -68,6 +70,7 @@ _FINISHED = _words("complete completed finish finished clear cleared end ended d
 _STAGES = _words("level game stage map mission round")
 _DEATHS = _words("die dies died dead death dying kill killed gameover lose lost defeat respawn")
 _FAILURES, _BOOKKEEPING = _words("fail failed failure"), _words("set get update save")
+_DYING, _OTHER_LOSSES = _words("die dies died death"), _words("enemy boss point score coin money focus")
 _SPRINGS = _words("spring bounce jumppad trampoline launch")
 _HARMS = _words("hurt damage damaged hit harm knockback")
 
@@ -132,7 +135,13 @@ def says_death(name: str) -> bool:
     words = words_of(name)
     is_failure = has_word(name, _FAILURES) and (has_word(name, _STAGES) or len(words) <= 2)
     is_bookkeeping = "respawn" in words and words[0] in _BOOKKEEPING
-    return bool(_phrases(words) & _DEATHS or is_failure) and not (is_bookkeeping or _is_a_handler(name))
+    is_anothers = has_word(name, _OTHER_LOSSES) and not has_word(name, PLAYERS)
+    return bool(_phrases(words) & _DEATHS or is_failure) and not (is_bookkeeping or is_anothers or _is_a_handler(name))
+
+
+def says_own_death(name: str) -> bool:
+    """In a crate's own script, `die` is the crate's death."""
+    return has_word(name, _DYING) and not has_word(name, PLAYERS)
 
 
 def says_spring(name: str) -> bool:

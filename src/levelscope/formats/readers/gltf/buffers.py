@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from levelscope.formats.references import referenced
+from levelscope.formats.registry import first_bytes, require_content
 from levelscope.formats.text import read_text
 from levelscope.model.mesh import MAX_TRIANGLES
 from levelscope.runtime.arrays import Array
@@ -33,11 +34,9 @@ class Document:
         self.path, self.files = path, [path]
         self._buffers: dict[int, bytes] = {}
         self._views: dict[int, bytes] = {}
-        with path.open("rb") as file:
-            is_binary = file.read(4) == b"glTF"
+        require_content(path)
+        is_binary = first_bytes(path, 4) == b"glTF"
         text = self._unpack(path.read_bytes()) if is_binary else read_text(path)
-        if text.startswith("version https://git-lfs"):
-            raise InputError("it is a Git LFS pointer; fetch the real file with `git lfs pull`")
         self.json: dict[str, Any] = json.loads(text)
         if not str(self.json["asset"]["version"]).startswith("2"):
             raise InputError("it is not glTF 2; export it again as glTF 2.0")

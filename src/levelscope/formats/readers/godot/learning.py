@@ -104,6 +104,7 @@ class Run:
             learned = run_trials(game, height, (self._project.root, shared, game.half_sizes[1] // 0.01))
         self._why_unfinished = learned.why_unfinished
         lessons = learned.lessons
+        self.doubts += lessons.doubts
         rules = Rules(learned.movement, counters=list(map(self._in_scene, lessons.counters)))
         for thing, behaviour in lessons.behaviours.items():
             if (source := _source_of(thing)) and thing.part is None:

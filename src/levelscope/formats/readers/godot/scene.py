@@ -52,6 +52,7 @@ from levelscope.runtime.errors import InputError
 
 _REMOVED = 0  # What disabling does to a body by default.
 _USUAL_PIXELS = 32
+_MOST_NAMED = 5
 
 
 def read(path: Path, options: ReadOptions) -> Level:
@@ -69,11 +70,17 @@ def read(path: Path, options: ReadOptions) -> Level:
         one for name, one in zip(project.unread, unread, strict=True) if name.endswith("scn") or not scene.has_colliders
     ]
     doubts = [Doubt(one, withholds="verdict") for one in vital[:1]]
+    more = [f"So are {len(unread) - _MOST_NAMED:,} more files."] if unread[_MOST_NAMED:] else []
     return replace(
         level,
         files=tuple(dict.fromkeys(project.files)),
         understanding=level.understanding.with_doubts(*doubts),
-        remarks=(*level.remarks, *scene.remarks, *(f"{one}, so it is left out." for one in unread)),
+        remarks=(
+            *level.remarks,
+            *scene.remarks,
+            *(f"{one}, so it is left out." for one in unread[:_MOST_NAMED]),
+            *more,
+        ),
     )
 
 

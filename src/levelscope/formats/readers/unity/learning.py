@@ -70,6 +70,7 @@ class Trials:
             doors = [node_of(one) for one in behaviour.removes if self._is_upright(node_of(one))]
             return replace(behaviour, removes=tuple(doors), bounce=behaviour.bounce * scale)
 
+        ledger.doubts += lessons.doubts
         ledger.counters += map(with_nodes, lessons.counters)
         for thing, behaviour in lessons.behaviours.items():
             if behaviour.is_sure and _is_believed(behaviour, thing):

@@ -60,6 +60,10 @@ class GodotGame(RunningTree):
     def is_global(self, holder: Instance) -> bool:
         return isinstance(holder, TreeNode) and any(one in self._autoloads.values() for one in holder.lineage())
 
+    def solid_to_player(self) -> Hashable:
+        assert self.player is not None
+        return repr(self.player.get("collisionmask"))
+
     def things(self) -> list[Thing]:
         assert self.player is not None
         found, mask = [], self.player.get("collisionmask")
@@ -107,6 +111,7 @@ class GodotGame(RunningTree):
         node = thing.holder
         shapes = [one for one in node.shapes if not one.get("disabled")] if thing.part is None else [node]
         is_off = any(one.get("processmode") == DISABLED for one in node.lineage())
+        is_off |= thing.part is not None and not (node.get("enabled") and node.get("collisionenabled"))
         has_layers = node.get("collisionlayer") if thing.is_solid else node.get("monitoring") or node.get("monitorable")
         is_hidden = (
             not thing.is_solid

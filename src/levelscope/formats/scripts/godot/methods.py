@@ -35,6 +35,7 @@ _SETTINGS = {
     "display/window/size/viewport_width": 1152,
     "display/window/size/viewport_height": 648,
 }
+_POINTER = Vector((300.0, 0.0))  # Where the mouse is, from the player.
 _FILE_NOT_FOUND, _LOADED = 7, 3
 _SWITCHES = {"process": "_process", "physicsprocess": "_physicsprocess", "processinput": "_input"}
 _SWITCHES |= {"processunhandledinput": "_unhandledinput"}
@@ -272,7 +273,8 @@ _NODE = table_of(
         "hide": lambda game, node: game.set_property(node, "visible", value=False),
         "isvisibleintree": lambda _game, node: all(one.get("visible") for one in node.lineage()),
         "getphysicsprocessdeltatime getprocessdeltatime": lambda game, _: game.frame_seconds,
-        "ismultiplayerauthority": _constant(True),
+        "getglobalmouseposition": lambda game, _: Vector(game.player.world.origin[:2]) + _POINTER,
+        "ismultiplayerauthority isonscreen": _constant(True),
         **{f"set{name}": _switch(callback) for name, callback in _SWITCHES.items()},
         "translate globaltranslate": lambda game, node, by: game.set_property(
             node, "position", node.fitted(node.position) + by

@@ -4,7 +4,7 @@ from abc import ABC
 from itertools import pairwise
 from typing import Any
 
-from levelscope.formats.readers.godot.project import ALWAYS, PAUSABLE, WHEN_PAUSED, Project, SceneNode
+from levelscope.formats.readers.godot.project import ALWAYS, BODIES, PAUSABLE, WHEN_PAUSED, Project, SceneNode
 from levelscope.formats.scripts.game import ZERO, Event
 from levelscope.formats.scripts.godot.loading import Loader
 from levelscope.formats.scripts.godot.tree import TOUCHED, TreeNode, is_kind
@@ -14,7 +14,7 @@ from levelscope.formats.scripts.values import (
     Instance,
     Vector,
 )
-from levelscope.formats.understand.vocabulary import BEGINNINGS, has_word
+from levelscope.formats.understand.vocabulary import BEGINNINGS, PROJECTILES, has_word
 
 _CALLBACKS = ("_physicsprocess", "_process", "_input", "_unhandledkeyinput", "_unhandledinput")
 _USUAL_KEYS = {"ui_right": [4194321], "ui_left": [4194319], "ui_up": [4194320], "ui_down": [4194322], "ui_accept": [32]}
@@ -90,6 +90,8 @@ class RunningTree(Loader, ABC):
                 and any(one.kind.startswith("TileMap") for one in child.walk())
             ):
                 self.note(Event("scene", child.source.scene))  # Some games swap levels under one main scene.
+            elif child.kind.startswith(BODIES) and not has_word(child.name, PROJECTILES):
+                self.note(Event("spawned", child.name))
 
     def show(self, panel: TreeNode) -> None:
         for text in (
@@ -132,6 +134,8 @@ class RunningTree(Loader, ABC):
             self.call_method(node, "start", [])
         elif isinstance(name := node.properties.get("autoplay"), str) and name:
             self.call_method(node, "play", [name])
+        elif node.kind.startswith("VisibleOnScreen"):  # All that the player comes near is on the screen.
+            self.defer(Bound(node, "emit_signal", ("screen_entered",)))
         self.initialise(node, is_late=True)
         self.send(node, "_ready")
         self.emit(node, "ready")
