@@ -3,8 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
+from levelscope.server import puzzle
+from levelscope.server.calls import Options, Tab
+from levelscope.server.workspace import Workspace
 from tests.levels import FLAT
 
+BOX = "#####\n#@$.#\n#####\n"
 NEARER = FLAT.replace(".>R...E...", ".>R.E.....")
 
 
@@ -39,11 +43,45 @@ def test_a_file_that_became_a_collection_is_not_saved_over(tab):
 
 
 def test_a_level_of_a_collection_is_offered_a_name_with_its_number(tab):
-    (tab.studio.folder / "many.xsb").write_text("#####\n#@$.#\n#####\n\n" * 3)
+    (tab.studio.folder / "many.xsb").write_text("Author: Ann\n\n" + f"; Tiny\n{BOX}\n" * 3)
     tab.open("many.xsb#3").sees("#verdict", "Solvable in 1")
+    tab.push("Grow top")
     tab.press("Control+s")
     expect(tab.page.get_by_label("Save as")).to_have_value("many-3.xsb")
     tab.sees("dialog", "could not write this file back")
+    tab.press("Enter")
+    tab.sees("#toasts", "Saved many-3.xsb")
+    assert (tab.studio.folder / "many-3.xsb").read_text() == f"; Tiny\n-----\n{BOX}Author: Ann\n"
+
+
+SLC = '<SokobanLevels><LevelCollection Copyright="Ann">{}</LevelCollection></SokobanLevels>'
+SLC_ROWS = "".join(f"<L>{row}</L>" for row in BOX.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("ending", "collection", "alone"),
+    [
+        (
+            "sok",
+            f"Author: Ann\n\n{BOX}Title: One\n\n{BOX}Title: Two\nAuthor: Bo\n\n; 3\n{BOX}",
+            f"{BOX}Title: Two\nAuthor: Bo\n",
+        ),
+        (
+            "slc",
+            SLC.format(f'<Level Id="One">{SLC_ROWS}</Level><Level Id="Two">{SLC_ROWS}</Level>'),
+            f"{BOX}Title: Two\nAuthor: Ann\n",
+        ),
+        ("snake", f"{FLAT}\n; Two, by Bo\n{FLAT}; Three\n{FLAT}", FLAT.replace("\n", "\n; Two, by Bo\n", 1)),
+    ],
+    ids=["sok", "slc", "snake"],
+)
+def test_a_level_takes_its_title_and_author_out_of_a_collection(tmp_path, ending, collection, alone):
+    state = Tab(Workspace(tmp_path), Options())
+    (tmp_path / f"all.{ending}").write_text(collection)
+    opened = puzzle.open(state, f"all.{ending}#2")
+    assert opened["text"] == alone == puzzle.picture(state, opened["game"]["name"], alone)["text"]
+    (tmp_path / opened["save_as"]).write_text(alone)
+    assert puzzle.open(state, opened["save_as"])["save_as"] is None
 
 
 @pytest.mark.parametrize(

@@ -101,6 +101,45 @@ def test_a_level_that_is_gone_is_saved_only_where_the_user_says(tab):
     assert (tab.studio.folder / ".levelscope/replaced/gone.txt").read_text() == changed
 
 
+def respelt(text):
+    """The same game, in which a crate is K, and a crate on a target is C."""
+    rules, levels = text.replace("Crate C", "Crate K").replace("D =", "C =").split("LEVELS")
+    return rules + "LEVELS" + levels.translate(str.maketrans("CD", "KC"))
+
+
+@pytest.mark.parametrize("is_open", [True, False])
+def test_an_unsaved_level_takes_up_new_rules_and_a_new_legend(tab, is_open):
+    path = second_level(tab, f"legend-{is_open}.txt")
+    edit(tab)
+    if not is_open:
+        tab.open().sees("#drafts", path.name)
+    path.write_text(respelt(source(NEW, FIRST, SECOND)).replace("A test", "Another"))
+    if not is_open:
+        tab.open(f"{path.name}#3")
+    tab.sees("#title", "#3")
+    tab.sees("#verdict", "Solvable in 2")
+    tab.press("Control+s")
+    tab.sees("#toasts", f"Saved {path.name}#3")
+    assert path.read_text() == respelt(source(NEW, FIRST, EDITED)).replace("A test", "Another")
+
+
+@pytest.mark.parametrize("is_open", [True, False])
+def test_a_level_is_saved_into_its_renamed_file(tab, is_open):
+    first = f"PC{'.' * (5 + is_open)}T"  # No other game in the folder has this one.
+    path = tab.studio.folder / f"old-{is_open}.txt"
+    tab.open(f"{path.name}#2", source(first, SECOND)).sees("#verdict", "Solvable in 2")
+    edit(tab)
+    renamed = path.rename(path.with_name(f"new-{is_open}.txt"))
+    if not is_open:
+        tab.page.reload()
+        tab.sees("#banners", "is gone")
+    tab.press("Control+s")
+    tab.sees("dialog", f"{path.name} has been moved or deleted")
+    tab.push("Save it there")
+    tab.sees("#toasts", f"Saved {renamed.name}#2")
+    assert (path.exists(), renamed.read_text()) == (False, source(first, EDITED))
+
+
 def test_a_draft_that_knows_only_its_number_asks(tab):
     path = tab.studio.folder / "older.txt"
     path.write_text(source(NEW, FIRST, SECOND))

@@ -56,6 +56,8 @@ def test_a_folder_is_a_pack_even_with_a_file_that_cannot_be_read(tab):
     tab.page.get_by_text("See its puzzles as a pack").locator("visible=true").click()
     tab.sees("#review", "B.snake cannot be played: line")
     expect(tab.page.locator(".card")).to_contain_text(["a.snakeSolvable in 4", "b.snakeCannot be played"])
+    (tab.studio.folder / "act 3/b.snake").write_text(FLAT.replace("R...E", "R.E.."))
+    expect(tab.page.locator(".card")).to_contain_text(["a.snakeSolvable in 4", "b.snakeSolvable in 2"])
 
 
 def test_a_first_run_compiles_in_the_background_until_the_studio_is_killed(new_tab, tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 from pytest import approx
 
@@ -96,11 +97,30 @@ def test_playing_undoing_and_watching(tab):
     tab.press("p")
     tab.sees("#play-status", "Press an arrow key")
 
+    tab.stroke((0, 0))
+    expect(tab.page.locator("#title")).to_have_class("unsaved")
+    tab.sees("#verdict", "Solvable in 4")
+    tab.press(*["ArrowRight"] * 4)
+    tab.sees("#outcome", "Won in 4 moves")
+    tab.press("Control+z")
+    tab.sees("#play-status", "3 moves")
+    for edit in ("Undo", "Grow left"):
+        tab.push(edit)
+    tab.press("z")
+    tab.sees("#play-status", "2 moves")
+    assert tab.saved("play.snake") == FLAT.replace("..........", "#.........", 1)
+
 
 def test_switching_snakes(tab):
     solution = levelscope.solve("example:leg-up")
     tab.open("example:leg-up").sees("#verdict", f"Solvable in {solution.length}")
     tab.press("p")
+    tab.sees("#play-status", "0 moves")
+    picker = tab.page.locator("#play").get_by_role("button", name="red").element_handle()
+    tab.press(".")
+    tab.sees("#play-status", "1 move")
+    picker.click()  # It is still the same button.
+    tab.press("r")
     for made, move in enumerate(solution.moves):
         tab.sees("#play-status", f"{made} move")
         if tab.page.locator("#play").get_by_role("button", name=move.piece, pressed=False).count():
@@ -137,6 +157,24 @@ def test_gradients_are_asked_for_previewed_and_never_stale(tab):
     tab.sees("#verdict", "Solving")
     tab.page.mouse.up()
     tab.sees("#gradient-status", "Tried fruit in every cell")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "brush", "cell", "after"),
+    [
+        ("goal.xsb", "#######\n#@$ . #\n#######\n", "goal", (5, 1), "#@$  .#"),
+        ("player.txt", game(PUSH, "..PC.T"), "Player", (0, 0), "P..C.T"),
+    ],
+    ids=["goal", "player"],
+)
+def test_a_click_on_a_gradients_number_makes_the_edit_that_it_scored(tab, name, text, brush, cell, after):
+    tab.open(name, text, brush=brush, gradients=1).sees("#gradient-status", f"moving the nearest {brush}")
+    tab.hover(*cell)
+    tab.sees(".readout", "moved to")
+    promised = re.search(r"(\d+) moves", tab.page.inner_text(".readout"))[1]
+    tab.stroke(cell)
+    tab.sees("#verdict", f"Solvable in {promised}")
+    assert after in tab.saved(name).splitlines()
 
 
 def test_sharing_and_importing_an_anhinga_string(tab):
@@ -225,7 +263,9 @@ def test_a_plugged_in_game_with_locked_gradients_and_a_log(new_tab, tmp_path):
         tab.sees("#verdict", "Solvable in 5")
         tab.press("n")
         tab.sees("#play-status", "Won in 5")
-        tab.press("z", "r", "Control+z")
+        tab.press("z", "r")
+        tab.sees("#play-status", "0 moves")
+        tab.press("p", "Control+z")
         tab.sees("#verdict", "Solvable in 3")
         tab.press("Control+y")
         tab.sees("#verdict", "Solvable in 5")
@@ -308,7 +348,7 @@ def test_a_legend_that_loses_a_painted_tile_is_no_dead_end(tab):
 
 def test_a_puzzle_opens_on_its_review_and_a_click_goes_there(tab):
     idle = levelscope.trim("example:crate").together
-    tab.open("example:crate").sees("#review", "It cannot be solved without pushing")
+    tab.open("example:crate").sees("#mechanics", "pushingneeded")
     tab.page.locator("#review button", has_text="tiles can go").click()
     assert tab.drawn("found").split() == [f"{x},{y}" for x, y in idle]
     tab.push("teleporter")
@@ -322,6 +362,11 @@ def test_a_click_on_a_way_around_a_mechanic_plays_it(tab):
     tab.open("around.txt", game(PUSH, "PC.T.\n.....", win="all Target on Player"))
     tab.page.locator("#review button", has_text="a player can do without").click()
     tab.sees("#play-status", "Won in 5 moves; 3 would do")
+    tab.press("p")
+    tab.page.locator("#mechanics button", has_text="player-pushes-crate5 moves without").click()
+    tab.sees("#play-status", "Won in 5 moves")
+    tab.page.locator("#ways button", has_text="1. 3 moves").click()
+    tab.sees("#play-status", "Won in 3 moves")
 
 
 def test_a_rule_that_another_level_uses_is_not_called_unused(tab):

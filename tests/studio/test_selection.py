@@ -59,7 +59,9 @@ def test_dragging_an_edge_or_a_corner_resizes(tab):
 
 def stamped(text, box, to, source=None):
     puzzle = levelscope.load_puzzle(text)
-    return puzzle.game.sketch(stamp_puzzle(puzzle, box, to, source and levelscope.load_puzzle(source))).splitlines()
+    return puzzle.game.sketch(
+        stamp_puzzle(puzzle, box, to, source and levelscope.load_puzzle(source)).level
+    ).splitlines()
 
 
 @pytest.mark.parametrize("name", ["airmail", "three-friends", "dumbbell", "warehouse#2", "lanterns#3"])
@@ -68,8 +70,8 @@ def test_a_level_moved_away_and_back_is_the_same(name):
     width, height = puzzle.level.width, puzzle.level.height
     level = wide = puzzle.game.resize(puzzle.level, width + 3, height)
     for left, to in ((0, 3), (3, 0)):
-        moved = stamp_puzzle(type(puzzle)(puzzle.game, level), (left, 0, width, height), (to, 0))
-        assert moved != level
+        moved, losses = stamp_puzzle(type(puzzle)(puzzle.game, level), (left, 0, width, height), (to, 0))
+        assert moved != level and not losses
         level = moved
     assert level == wide
 
@@ -86,6 +88,45 @@ def test_each_games_own_rules_of_editing_hold():
     assert stamped(room, (1, 1, 2, 1), (4, 1), room)[1] == "#.$*+$#"
     assert stamped(game(PUSH, "PC.T\n...."), (0, 0, 2, 1), (3, 1)) == ["...T", "...P"]
     assert stamp_dungeon(hall := parse_dungeon(SHORT_HALL), (50, 50, 2, 2), (0, 0)).text == hall.text
+
+
+PORTALS = "snakebird format 1\n......E.\n>>R.O.O.\n########\n"
+
+
+@pytest.mark.parametrize(
+    ("box", "to", "copies", "losses"),
+    [
+        ((2, 1, 1, 1), (0, 0), False, ["There was no room for 2 cells of the red snake."]),
+        ((2, 1, 1, 1), None, False, ["This also cleared 2 cells of the red snake."]),
+        ((3, 0, 1, 1), (1, 1), False, ["This took away 2 cells of the red snake."]),
+        ((4, 1, 1, 1), (6, 1), False, ["This took away the teleporter at 6,1."]),
+        ((4, 1, 1, 1), (3, 0), True, ["This took away the teleporter at 4,1."]),
+        (
+            (4, 1, 3, 1),
+            (6, 0),
+            False,
+            ["There was no room for the teleporter at 6,1.", "This took away the exit at 6,0."],
+        ),
+        ((0, 1, 3, 1), (0, 0), True, []),
+    ],
+)
+def test_whatever_a_stamp_drops_is_named(box, to, copies, losses):
+    puzzle = levelscope.load_puzzle(PORTALS)
+    assert stamp_puzzle(puzzle, box, to, puzzle if copies else None).losses == losses
+
+
+def test_a_copied_pair_of_teleporters_stays_a_pair():
+    assert stamped(PORTALS, (4, 1, 3, 1), (0, 0), PORTALS)[1:3] == ["O.O...E.", ">>R....."]
+
+
+def test_a_snake_that_is_cut_by_a_move_or_a_resizing_is_told_of(tab):
+    tab.open("cut.snake", PORTALS).sees("#verdict", "olvable")
+    tab.press("s")
+    tab.stroke((2, 1))
+    tab.stroke((2, 1), (1, 1))
+    tab.sees("#toasts", "There was no room for 1 cell of the red snake. Ctrl+Z takes it back.")
+    tab.push("Shrink left")
+    tab.sees("#toasts", "This cut off 1 cell of the red snake.")
 
 
 def test_a_moved_room_leaves_the_outside_behind():

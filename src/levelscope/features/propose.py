@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,7 +24,7 @@ from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.notes import about, setting
-from levelscope.runtime.options import Command, Line, Option, Workers
+from levelscope.runtime.options import PYTHON_ONLY, Command, Line, Option, Workers
 from levelscope.runtime.progress import notify
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import counted, listed, table_lines
@@ -84,6 +84,7 @@ def propose(
     time_limit: Annotated[float, Option(metavar="SECONDS")] = 60,
     seed: int = 0,
     out: Annotated[PathLike | None, Option(metavar="DIR", required=True)] = None,
+    on_levels: Annotated[Callable[[list[Puzzle | None]], None] | None, PYTHON_ONLY] = None,
     jobs: Workers = None,
 ) -> Proposal:
     """Make new levels in the style of a game's own, each with a proved shortest solution and nothing idle.
@@ -100,6 +101,7 @@ def propose(
         time_limit: Stop after this many seconds in all, with the best levels so far.
         seed: The same seed gives the same levels, unless the time runs out.
         out: A folder for the playable file, the pictures and report.html.
+        on_levels: Is called, after each level that is found, with the best so far for each target.
         jobs: A number of threads, or any executor.
 
     Returns:
@@ -133,8 +135,12 @@ def propose(
         result = _proposal(starts[0], targets, campaign.chosen(), notes)
         return _write_report(report, result, models, settings_of_run) if report else result
 
+    def tell() -> None:
+        if on_levels:
+            on_levels([found and Puzzle(rules, found.level) for found in campaign.chosen()])
+
     try:
-        is_in_time = campaign.run(seed, jobs)
+        is_in_time = campaign.run(seed, jobs, tell)
     except KeyboardInterrupt:
         if report and (saved := answer(["It was stopped, and these are the best levels so far."]).file):
             notify(f"The best levels so far are in {saved}")

@@ -32,6 +32,7 @@ from levelscope.server import (  # noqa: F401  They register their remote functi
     files,
     marking,
     precompile,
+    proposals,
     puzzle,
     scenery,
     verdicts,

@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
@@ -57,6 +58,7 @@ class _Method(NamedTuple):
 
 
 _METHODS: dict[str, _Method] = {}
+_present_call = ContextVar["_Call"]("call")
 
 
 def remote(*, in_order: bool = False) -> Callable[[Function], Function]:
@@ -71,6 +73,11 @@ def remote(*, in_order: bool = False) -> Callable[[Function], Function]:
         return function
 
     return register
+
+
+def send_item(item: Any) -> None:
+    """Stream an item from a callback within a remote function, where it cannot be yielded."""
+    _present_call.get().reply(item=item)
 
 
 class _CancelledError(Exception):
@@ -104,6 +111,7 @@ class _Call(Listener):
         yield advance
 
     def run(self, method: _Method, tab: Tab, params: dict[str, Any]) -> None:
+        _present_call.set(self)
         with suppress(_CancelledError), listening(self):
             try:
                 result = method.function(tab, **params)

@@ -9,11 +9,11 @@ import pydantic
 
 from levelscope.features.subject import entries_of
 from levelscope.formats.text import read_text
-from levelscope.lenses.puzzle.registry import GAMES, as_game
+from levelscope.lenses.puzzle.registry import GAMES, as_game, open_collection, read_puzzle
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import STATE_FOLDER, write_atomically
 from levelscope.server.calls import Tab, remote
-from levelscope.server.following import Identity, find_again
+from levelscope.server.following import Identity, find_again, respelling
 from levelscope.server.puzzle import own_game_of
 from levelscope.server.workspace import NEW, Workspace
 
@@ -53,6 +53,16 @@ def _game_of(tab: Tab, draft: Draft) -> str:
     return next((game.name for game in (*named, *(one for one in GAMES if one.recognises(draft.text)), *own)), DUNGEON)
 
 
+def _under_rules_of(path: Path, draft: Draft) -> str:
+    """A level that holds its game takes up the file's rules and legend, unless those lack one of its tiles."""
+    with suppress(InputError):
+        if (game := GAMES.get(draft.game or "")) and game.is_language:
+            old, new = read_puzzle(draft.text, game, draft=True), open_collection(path, game).game
+            rows = old.game.sketch(old.level).translate(str.maketrans(respelling(old.game, new)))
+            return new.write(new.read(rows, draft=True))
+    return draft.text
+
+
 def _followed(tab: Tab, draft: Draft) -> tuple[Draft, str]:
     """The draft under the name that its level has now, and what has become of that level."""
     if draft.name.startswith(NEW):
@@ -66,7 +76,9 @@ def _followed(tab: Tab, draft: Draft) -> tuple[Draft, str]:
         return draft, "current"
     with suppress(InputError):
         path = tab.workspace.readable(draft.name)
-        if draft.identity and (found := find_again(draft.identity, path, own_game_of(tab, path))):
+        found = draft.identity and find_again(draft.identity, path, own_game_of(tab, path), draft.text)
+        draft = draft.model_copy(update={"text": _under_rules_of(path, draft)})
+        if found:
             moved = draft.model_copy(update={"name": Workspace.with_part(draft.name, found.identity.number)})
             if found.is_changed:
                 return moved, "changed"

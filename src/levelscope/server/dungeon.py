@@ -124,15 +124,16 @@ def rooms(tab: Tab, text: str) -> dict[str, Any]:
 
 
 @remote()
-def review(tab: Tab, text: str) -> list[dict[str, Any]]:
-    """The findings and the facts, worst first. Their places are tiles, as the editor shows them."""
+def review(tab: Tab, text: str) -> dict[str, Any]:
+    """The `findings` and the facts, worst first. Their places are tiles, as the editor shows them."""
     found = review_of(open_subject(parse_dungeon(text)))
-    return [
+    findings = [
         one.to_json()
         | {"message": _PLACE_IN_3D.sub(r"\1,\2", one.message)}
         | {"cells": [(int(one.at[0]), int(one.at[2]))] if one.at else []}
         for one in (*found.findings, *found.facts)
     ]
+    return {"findings": findings}
 
 
 @remote()

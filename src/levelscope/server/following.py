@@ -1,5 +1,6 @@
 """Finds a level again in a file of several, after levels have been added, removed, moved or changed around it."""
 
+from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +9,10 @@ import pydantic
 import xxhash
 from rapidfuzz.fuzz import ratio
 
+from levelscope.lenses.puzzle.game import Game
 from levelscope.lenses.puzzle.registry import open_collection
+from levelscope.model.puzzles import Grid
+from levelscope.runtime.errors import InputError
 
 _ALIKE, _LEAD = 70, 10  # In percent: how alike a changed level must be, and by how much it must beat the next.
 
@@ -30,23 +34,40 @@ def _digests(levels: list[str]) -> list[str]:
     return [xxhash.xxh3_64_hexdigest(rows.encode(errors="replace")) for rows in levels]
 
 
-def _levels_in(path: Path, game: str | None) -> list[str]:
-    collection = open_collection(path, game)
-    return collection.game.entry_texts(collection.text)
-
-
 def identity_of(path: Path, number: int, game: str | None = None) -> Identity:
-    levels = _levels_in(path, game)
+    collection = open_collection(path, game)
+    levels = collection.game.entry_texts(collection.text)
     return Identity(rows=levels[number - 1], number=number, digests=_digests(levels))
 
 
-def find_again(was: Identity, path: Path, game: str | None = None) -> Found | None:
-    """None if the level is gone, or if it is unclear which of the file's levels it has become."""
-    levels = _levels_in(path, game)
-    index = index_now(was, levels)
-    if index is None:
-        return None
-    return Found(Identity(rows=levels[index], number=index + 1, digests=_digests(levels)), levels[index] != was.rows)
+def respelling(old: Game, new: Game) -> dict[str, str]:
+    """For two versions of a game that has a legend of its own: the new character for each that has changed."""
+    before, after = (
+        {brush.name.casefold(): game.sketch(Grid((brush.glyph,))).rstrip("\n") for brush in game.brushes}
+        for game in (old, new)
+    )
+    return {glyph: after[name] for name, glyph in before.items() if after.get(name, glyph) != glyph}
+
+
+def find_again(was: Identity, path: Path, game: str | None = None, edited: str | None = None) -> Found | None:
+    """None if the level is gone, or if it is unclear which of the file's levels it has become.
+
+    The editor's text, as `edited`, has the legend that the level was written in.
+    """
+    collection = open_collection(path, game)
+    levels, found = collection.game.entry_texts(collection.text), []
+    readings = [levels]
+    with suppress(InputError):
+        if edited and collection.game.is_language:
+            back = respelling(collection.game, collection.game.defined_by(edited))
+            table = {ord(typed): old for new, old in back.items() for typed in new.lower() + new.upper() + new}
+            readings.append([rows.translate(table) for rows in levels])
+    for reading in readings:
+        if (index := index_now(was, reading)) is not None:
+            rows = reading[index], was.rows
+            is_changed = rows[0] != rows[1] if reading is levels else rows[0].lower() != rows[1].lower()
+            found.append(Found(Identity(rows=levels[index], number=index + 1, digests=_digests(levels)), is_changed))
+    return min(found, key=lambda one: one.is_changed, default=None)
 
 
 def index_now(was: Identity, levels: list[str]) -> int | None:

@@ -13,7 +13,7 @@ from levelscope.features.gradient import stream_gradient
 from levelscope.features.puzzles import export, load_puzzle
 from levelscope.features.review_sections import examine_puzzle
 from levelscope.features.solve import solve
-from levelscope.features.subject import entries_of, known_formats
+from levelscope.features.subject import entries_of, kind_of, known_formats
 from levelscope.formats.registry import ending_of
 from levelscope.formats.text import read_text, rewritten
 from levelscope.lenses.puzzle.design import Mechanics, Trimming
@@ -22,19 +22,19 @@ from levelscope.lenses.puzzle.game import Game, Move, Puzzle
 from levelscope.lenses.puzzle.outcome import Limits
 from levelscope.lenses.puzzle.registry import GAMES, as_game, open_collection, read_puzzle
 from levelscope.lenses.puzzle.solving import replay
-from levelscope.model.finding import SEVERITIES, Finding
+from levelscope.model.finding import FACT, SEVERITIES, Finding
 from levelscope.model.puzzles import Cell
+from levelscope.report.puzzle_report import way_words, ways_summary
 from levelscope.runtime.errors import InputError, naming, require_range
 from levelscope.server import files
 from levelscope.server.calls import Tab, remote
-from levelscope.server.following import Identity, find_again, identity_of
-from levelscope.server.stamps import Box, stamp_puzzle
+from levelscope.server.following import Identity, find_again, identity_of, respelling
+from levelscope.server.stamps import Box, lost_in_resizing, stamp_puzzle
 from levelscope.server.workspace import NEW, ChangedOnDiskError
 
 LOG_VERSION = 1
 MAX_MEGABYTES = 1024  # For each search, as several tabs may search at once.
 _NEW_SIZE = (16, 12)
-_COMMENT = ";"
 
 
 def _game(tab: Tab, name: str) -> Game:
@@ -49,23 +49,19 @@ def own_game_of(tab: Tab, path: Path) -> str | None:
     return tab.options.game if is_own and not is_claimed else None
 
 
-def _puzzle(tab: Tab, game: str, text: str) -> Puzzle:
+def puzzle_in(tab: Tab, game: str, text: str) -> Puzzle:
     return read_puzzle(text, _game(tab, game), draft=True)
 
 
-def _text(puzzle: Puzzle, old_text: str) -> str:
-    """The level's text, with the comments that the old one had."""
-    lines = puzzle.text().splitlines()
-    if GAMES.get(puzzle.game.name) and not puzzle.game.is_language:
-        after_heading = int(lines[0].startswith(puzzle.game.name))
-        lines[after_heading:after_heading] = [line for line in old_text.splitlines() if line.startswith(_COMMENT)]
-    return "\n".join(lines) + "\n"
+def text_of(puzzle: Puzzle, old_text: str) -> str:
+    """The level's text, with the title, author and comments that it had in the old one."""
+    return puzzle.game.with_remarks("\n".join(puzzle.text().splitlines()) + "\n", old_text, puzzle.entry)
 
 
 def _picture(puzzle: Puzzle, old_text: str) -> dict[str, Any]:
     flaw = puzzle.game.flaw(puzzle.level)
     return {
-        "text": _text(puzzle, old_text),
+        "text": text_of(puzzle, old_text),
         "scene": puzzle.game.scene(puzzle.level).to_json(),
         "flaw": flaw and flaw._asdict(),
         "moves": [] if flaw else puzzle.game.moves(puzzle.level),
@@ -74,16 +70,22 @@ def _picture(puzzle: Puzzle, old_text: str) -> dict[str, Any]:
 
 @remote()
 def open(
-    tab: Tab, name: str, game: str | None = None, text: str | None = None, was: Identity | None = None
+    tab: Tab,
+    name: str,
+    game: str | None = None,
+    text: str | None = None,
+    was: Identity | None = None,
+    edited: str | None = None,
 ) -> dict[str, Any]:
     """`NAME#3` is the third level of a collection. With a `game` and a `text`, it is a draft whose file is unusable.
 
     With `was`, it is that level, wherever it now stands in the file. The answer has its present `name`, or else says
-    that it `is_lost`, and has the level that is nearest to its old number.
+    that it `is_lost`, and has the level that is nearest to its old number. With the editor's text as `edited`, it
+    has the `respelling` of the characters that the file's legend has changed since.
     """
     version, source, count, identity, is_lost = None, "", 1, None, False
     if game and text:
-        puzzle, is_faithful = _puzzle(tab, game, text), False
+        puzzle, is_faithful = puzzle_in(tab, game, text), False
     elif name.startswith(NEW):
         rules = _game(tab, name.removeprefix(NEW))
         puzzle, is_faithful = Puzzle(rules, rules.blank(*_NEW_SIZE)), False
@@ -91,21 +93,22 @@ def open(
         version, path, number = tab.workspace.version(name), tab.workspace.readable(name), tab.workspace.part_of(name)
         own_game = own_game_of(tab, path)
         if was:
-            found = find_again(was, path, own_game)
+            found = find_again(was, path, own_game, edited)
             number = found.identity.number if found else min(was.number, len(entries_of(path, own_game)) or 1)
             name, is_lost = tab.workspace.with_part(name, number), found is None
-        puzzle = load_puzzle(path, game=own_game, level=number or 1, draft=True)
+        puzzle = replace(load_puzzle(path, game=own_game, level=number or 1, draft=True), entry=number or 1)
         identity = identity_of(path, number or 1, own_game).model_dump()
         source = read_text(path)
         count = len(puzzle.game.entries(source))
-        source = source if count == 1 else ""
-        is_faithful = puzzle.game.is_language or files.same_lines(_text(puzzle, source), source)
+        is_faithful = puzzle.game.is_language or (count == 1 and files.same_lines(text_of(puzzle, source), source))
     picture, rules = _picture(puzzle, source), puzzle.game
     endings = [rules.suffix, *rules.endings]
     document = files.opened(tab, name, picture["text"], version, endings, is_faithful)
     settings: dict[str, Any] = {"gradients": tab.options.gradients, "log": tab.options.log, "notes": puzzle.notes}
     settings |= {"saves_with": "puzzle.save" if rules.is_language else None, "has_rules": rules.is_language}
     settings |= {"name": name, "identity": identity, "is_lost": is_lost}
+    if edited and rules.is_language:
+        settings["respelling"] = respelling(rules.defined_by(edited), rules)
     return document | settings | {"game": rules.describe(), "scene": picture["scene"], "levels": count}
 
 
@@ -114,12 +117,26 @@ def save(tab: Tab, name: str, text: str, base: str | None) -> str | None:
     """Put the level back into the game that it came from. No other line of that file changes."""
     path, number = tab.workspace.readable(name), tab.workspace.part_of(name) or 1
     if not path.exists():
-        return files.save(tab, tab.workspace.name_of(path), text, base)
+        raise InputError(f"{tab.workspace.file_of(name)} has been moved or deleted, so the level was not saved")
     if tab.workspace.version(name) != base:  # Its number may now be another level's.
         raise ChangedOnDiskError(f"{tab.workspace.file_of(name)} has changed on disk")
     with naming(name):
         content = rewritten(path.read_bytes(), _game_with(read_puzzle(text, draft=True), path, number))
     return tab.workspace.save(tab.workspace.name_of(path), content, base)
+
+
+@remote()
+def homes(tab: Tab, name: str, was: Identity, edited: str) -> list[str]:
+    """For a level whose file is gone: its names in the games that now hold it, those most like that file first."""
+    rules, found = read_puzzle(edited, draft=True).game, {}
+    for path in files.candidates(tab.workspace.root):
+        with suppress(InputError, OSError):
+            is_game = ending_of(path) == ending_of(Path(tab.workspace.file_of(name))) and kind_of(path) == "puzzle"
+            level = is_game and find_again(was, tab.workspace.inside(path), rules.name, edited)
+            if level and not level.is_changed:
+                shared = len(set(was.digests) & set(level.identity.digests))
+                found[f"{tab.workspace.name_of(path)}#{level.identity.number}"] = shared
+    return sorted(found, key=lambda home: -found[home])
 
 
 def _game_with(edited: Puzzle, path: Path, number: int) -> str:
@@ -132,15 +149,17 @@ def _game_with(edited: Puzzle, path: Path, number: int) -> str:
 @remote()
 def picture(tab: Tab, game: str, text: str) -> dict[str, Any]:
     """The game's description comes too, as the text may hold a game that has changed."""
-    puzzle = _puzzle(tab, game, text)
+    puzzle = puzzle_in(tab, game, text)
     return _picture(puzzle, text) | {"game": puzzle.game.describe()}
 
 
 @remote()
-def paint(tab: Tab, game: str, text: str, brush: str, cells: list[Cell]) -> dict[str, Any]:
-    """One stroke. A click on a cell of the brush's own kind clears it."""
-    puzzle = _puzzle(tab, game, text)
+def paint(tab: Tab, game: str, text: str, brush: str, cells: list[Cell], as_scored: bool = False) -> dict[str, Any]:
+    """One stroke. A click on a cell of the brush's own kind clears it. With `as_scored`, it is the gradient's edit."""
+    puzzle = puzzle_in(tab, game, text)
     rules, level = puzzle.game, puzzle.level
+    if as_scored:
+        return _picture(replace(puzzle, level=rules.edited(level, cells[0], brush)), text)
     if len(cells) == 1 and level[cells[0]] and rules.brush_at(level, cells[0]) == brush:
         brush = rules.brushes[0].name
     for cell in cells:
@@ -151,37 +170,39 @@ def paint(tab: Tab, game: str, text: str, brush: str, cells: list[Cell]) -> dict
 @remote()
 def stamp(tab: Tab, game: str, text: str, box: Box, to: Cell | None, source: str | None = None) -> dict[str, Any]:
     """Move or clear a box of cells, or copy it from the level in `source`."""
-    puzzle = _puzzle(tab, game, text)
-    level = stamp_puzzle(puzzle, box, to, _puzzle(tab, game, source) if source else None)
-    return _picture(replace(puzzle, level=level), text)
+    puzzle = puzzle_in(tab, game, text)
+    level, losses = stamp_puzzle(puzzle, box, to, puzzle_in(tab, game, source) if source else None)
+    return _picture(replace(puzzle, level=level), text) | {"losses": losses}
 
 
 @remote()
 def resize(tab: Tab, game: str, text: str, change: tuple[int, int, int, int]) -> dict[str, Any]:
     """`change` is to the width and the height, and then how far the tiles move right and down."""
-    puzzle, (left, top) = _puzzle(tab, game, text), change[2:]
+    puzzle, (left, top) = puzzle_in(tab, game, text), change[2:]
     width, height = puzzle.level.width + change[0], puzzle.level.height + change[1]
-    return _picture(replace(puzzle, level=puzzle.game.resize(puzzle.level, width, height, left, top)), text)
+    level = puzzle.game.resize(puzzle.level, width, height, left, top)
+    return _picture(replace(puzzle, level=level), text) | {"losses": lost_in_resizing(puzzle, level, (left, top))}
 
 
 @remote()
 def imported(tab: Tab, game: str, text: str, pasted: str) -> str:
     """An Anhinga string or link, or a level in any of the game's formats, as the editor's text."""
-    puzzle = _puzzle(tab, game, text)
-    return _text(replace(puzzle, level=puzzle.game.read(pasted.replace("\r\n", "\n"), draft=True)), "")
+    puzzle = puzzle_in(tab, game, text)
+    pasted = pasted.replace("\r\n", "\n")
+    return text_of(replace(puzzle, level=puzzle.game.read(pasted, draft=True)), pasted)
 
 
 @remote()
 def share_string(tab: Tab, game: str, text: str) -> str:
-    return export(_puzzle(tab, game, text), as_anhinga=True).text.strip()
+    return export(puzzle_in(tab, game, text), as_anhinga=True).text.strip()
 
 
 @remote()
 def solution(
     tab: Tab, game: str, text: str, edit: tuple[str, int, int] | None = None, time_limit: float | None = None
 ) -> dict[str, Any]:
-    """With `edit`, a brush and a cell, the solution after that edit."""
-    puzzle = _puzzle(tab, game, text)
+    """With `edit`, a brush and a cell, the solution and the `scene` after that edit."""
+    puzzle = puzzle_in(tab, game, text)
     if edit:
         puzzle = replace(puzzle, level=puzzle.game.edited(puzzle.level, edit[1:], edit[0]))
     try:
@@ -190,13 +211,14 @@ def solution(
         return {"status": "refused", "reason": str(error)}
     states = replay(puzzle, found.winning_moves) if found.winning_moves else []
     heads = [puzzle.game.heads(puzzle.level, state) for state in states]
-    return found.to_json() | {"steps": found.winning_moves, "notation": found.lurd or found.notation, "heads": heads}
+    answer = found.to_json() | {"steps": found.winning_moves, "notation": found.lurd or found.notation, "heads": heads}
+    return answer | ({"scene": puzzle.game.scene(puzzle.level).to_json()} if edit else {})
 
 
 @remote()
-def review(tab: Tab, name: str, game: str, text: str, time_limit: float) -> list[dict[str, Any]]:
-    """The findings and the facts, worst first."""
-    puzzle = _puzzle(tab, game, text)
+def review(tab: Tab, name: str, game: str, text: str, time_limit: float) -> dict[str, Any]:
+    """The `findings` and the facts, worst first. The `mechanics` and the `ways` are lists of their own."""
+    puzzle = puzzle_in(tab, game, text)
     whole_game = _in_whole_game(tab, name, puzzle)
     found, trimming = examine_puzzle(whole_game or puzzle, Limits(megabytes=MAX_MEGABYTES, seconds=time_limit))
     if not whole_game:
@@ -204,7 +226,22 @@ def review(tab: Tab, name: str, game: str, text: str, time_limit: float) -> list
     if tab.options.gradients == "off":  # The idle tiles are a gradient too.
         trimming = None
     findings = sorted(puzzle_findings(found, trimming), key=lambda one: SEVERITIES.index(one.severity))
-    return [one.to_json() | _evidence(one, found, trimming) for one in findings]
+    listed = (one for one in findings if one.severity != FACT or one.kind not in ("mechanic", "ways"))
+    solution = found.solution
+    return {
+        "findings": [one.to_json() | _evidence(one, found, trimming) for one in listed],
+        "mechanics": [_mechanic(found, name) for name in found.without],
+        "ways": [{"words": way_words(solution, way), "steps": way.moves} for way in solution.ways],
+        "ways_summary": ways_summary(solution),
+    }
+
+
+def _mechanic(found: Mechanics, name: str) -> dict[str, Any]:
+    """The `steps` are of a solution that does without it."""
+    without = found.without[name]
+    told = {"name": name, "label": found.label(name), "rule": found.text_of(name), "needed": found.needed[name]}
+    is_idle = without.length is not None and without.length == found.solution.length
+    return told | {"is_idle": is_idle, "steps": without.winning_moves}
 
 
 def _evidence(finding: Finding, found: Mechanics, trimming: Trimming | None) -> dict[str, Any]:
@@ -230,12 +267,12 @@ def _in_whole_game(tab: Tab, name: str, puzzle: Puzzle) -> Puzzle | None:
 
 @remote()
 def rating(tab: Tab, game: str, text: str) -> int | None:
-    return difficulty(solve(_puzzle(tab, game, text), max_memory=MAX_MEGABYTES), Limits())
+    return difficulty(solve(puzzle_in(tab, game, text), max_memory=MAX_MEGABYTES), Limits())
 
 
 @remote()
 def gradient(tab: Tab, game: str, text: str, brush: str, measure: str) -> Iterator[list[Any]]:
-    puzzle = _puzzle(tab, game, text)
+    puzzle = puzzle_in(tab, game, text)
     with closing(stream_gradient(puzzle, brush, measure=measure, max_memory=MAX_MEGABYTES)) as ready:
         yield from ready
 
@@ -243,10 +280,24 @@ def gradient(tab: Tab, game: str, text: str, brush: str, measure: str) -> Iterat
 @remote()
 def play(tab: Tab, game: str, text: str, moves: list[tuple[str, str | None]]) -> dict[str, Any]:
     """The scene after these moves. `made` is less than their number if one was refused, or lost the level."""
-    puzzle = _puzzle(tab, game, text)
+    puzzle = puzzle_in(tab, game, text)
     states = replay(puzzle, [Move(*move) for move in moves])
     scene, won = puzzle.game.scene(puzzle.level, states[-1]), puzzle.game.won(puzzle.level, states[-1])
     return {"scene": scene.to_json(), "made": len(states) - 1, "won": won}
+
+
+@remote()
+def watch_pack(tab: Tab, name: str) -> Iterator[dict[str, str | None]]:
+    """As `files.watch`. A folder changes with each file in it."""
+    path = tab.workspace.readable(name)
+
+    def look() -> str | None:
+        if not path.is_dir():
+            return tab.workspace.version(name)
+        with naming(name):
+            return str(hash(frozenset((one.name, one.stat().st_mtime_ns) for one in path.iterdir() if one.is_file())))
+
+    return files.changes(look)
 
 
 @remote(in_order=True)

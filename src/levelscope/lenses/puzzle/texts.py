@@ -52,6 +52,10 @@ class Texts(ABC):
     @abstractmethod
     def write(self, level: Any) -> str: ...
 
+    def with_remarks(self, written: str, text: str, number: int) -> str:
+        """A level that has been `written` alone, with the title, author and comments of a level of another text."""
+        return written
+
     def write_all(self, levels: Sequence[Any]) -> list[str]:
         """The text of one playable file, or of one for each level where a file can hold no more."""
         return [self.write(level) for level in levels]

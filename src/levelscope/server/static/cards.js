@@ -2,7 +2,7 @@
 import { linkTo } from "./address.js";
 import { fill, h } from "./dom.js";
 import { drawSmall } from "./dungeon/draw.js";
-import { drawScene } from "./puzzle/draw.js";
+import { drawSmall as drawPuzzle } from "./puzzle/draw.js";
 import { call } from "./server.js";
 
 const [WIDTH, HEIGHT] = [360, 208];
@@ -16,13 +16,7 @@ const THUMBNAILS = {
   },
   async puzzle(canvas, name, signal) {
     const { game, scene } = await call("puzzle.open", { name }, { signal });
-    const [width, height] = [scene.tiles[0].length, scene.tiles.length], context = canvas.getContext("2d");
-    const scale = Math.max(Math.floor(Math.min(WIDTH / width, HEIGHT / height)), 1);
-    context.fillStyle = game.brushes[0].colour;
-    context.fillRect(0, 0, WIDTH, HEIGHT);
-    context.translate(Math.round((WIDTH - scale * width) / 2), HEIGHT - scale * height);
-    context.scale(scale, scale);
-    drawScene(context, game, scene);
+    drawPuzzle(canvas, game, scene);
   },
   async dungeon(canvas, name, signal) {
     const { tiles, text } = await call("dungeon.open", { name }, { signal });

@@ -1,17 +1,15 @@
 // A collection or a folder of puzzles: its review, its difficulty curve, and a card for each level.
-import { go, linkTo, recall, remember } from "./address.js";
+import { linkTo, recall, remember } from "./address.js";
 import { Cards, showVerdict } from "./cards.js";
-import { button, choice, counted, fill, h, notes, quiet } from "./dom.js";
+import { button, choice, counted, fill, h, notes, quiet, refill } from "./dom.js";
 import { draftsOf } from "./drafts.js";
 import { findingEntry, headline, labelled } from "./findings.js";
-import { call, connection, follow, showFailure } from "./server.js";
+import { follow, Newest, showFailure } from "./server.js";
 
 export async function show(root, name, signal) {
-  const pack = new Pack(root, await draftsOf(null, signal), signal);
-  let first;
-  follow("files.watch", { name }, signal, ({ version }) => (first ??= version) !== version && go());
-  connection.addEventListener("restored", () => go(), { signal });
-  await call("verdicts.pack", { name }, { signal, onItem: (item) => pack.take(item) }).catch(showFailure(pack.review));
+  const pack = new Pack(root, await draftsOf(null, signal), signal), rating = new Newest(signal);
+  // It is rated at first, after each change, and when the server is back.
+  follow("puzzle.watch_pack", { name }, signal, () => rating.call("verdicts.pack", { name }, (item) => pack.take(item)).catch(showFailure(pack.review)));
 }
 
 class Pack {
@@ -32,7 +30,8 @@ class Pack {
     });
     this.order.className = "chips";
     this.showAll = button("Show all", () => this.#showOnly(null), { hidden: true });
-    fill(root, h("div.gallery", {}, this.title, h("h2", {}, "Review"), this.review,
+    this.more = h("a.good", { hidden: true }, "Propose more like these");
+    fill(root, h("div.gallery", {}, h("div.heading", {}, this.title, this.more), h("h2", {}, "Review"), this.review,
       h("div.heading", {}, h("h2", {}, "Difficulty"), quiet("The length of a shortest solution, plus more for each chance of a dead end.")), this.curve,
       h("div.heading", {}, h("h2", {}, "Levels"), this.order, h("div.chips", {}, this.showAll)), this.cards));
   }
@@ -52,7 +51,13 @@ class Pack {
     }));
     for (const { card, title } of this.levels) if (title) card.querySelector("b").append(`: ${title}`);
     fill(this.title, `A pack of ${counted(levels.length, "level")}`);
-    fill(this.review, quiet("Solving each level…"));
+    refill(this.review, quiet("Solving each level…"));
+    this.more.href = linkTo({ open: levels[0]?.name, mode: "propose", make: "pack" });
+    this.more.hidden = !levels.length;
+    this.hardest = 1;
+    this.#easiestFirst = [];
+    this.#only = null;
+    this.showAll.hidden = true;
     this.#arrange();
   }
 
@@ -63,7 +68,7 @@ class Pack {
     if (difficulty === null) return bar.classList.add("unrated");
     card.details.prepend(`Difficulty ${difficulty}${card.details.textContent && " · "}`);
     bar.style.setProperty("--difficulty", difficulty);
-    this.curve.style.setProperty("--hardest", (this.hardest = Math.max(this.hardest ?? 1, difficulty)));
+    this.curve.style.setProperty("--hardest", (this.hardest = Math.max(this.hardest, difficulty)));
   }
 
   #showReview({ findings: all, spikes, order, notes: remarks }) {
@@ -85,7 +90,7 @@ class Pack {
   #arrange() {
     const ranks = new Map((recall("order") ? this.#easiestFirst : []).map((label, rank) => [label, rank]));
     const rankOf = ({ label }) => ranks.get(label) ?? ranks.size, levels = this.levels.toSorted((one, other) => rankOf(one) - rankOf(other));
-    fill(this.curve, levels.map(({ bar }) => bar));
-    fill(this.cards, levels.filter(({ label }) => this.#only?.includes(label) ?? true).map(({ card }) => card));
+    refill(this.curve, levels.map(({ bar }) => bar));
+    refill(this.cards, levels.filter(({ label }) => this.#only?.includes(label) ?? true).map(({ card }) => card));
   }
 }

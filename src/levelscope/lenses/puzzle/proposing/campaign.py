@@ -4,7 +4,7 @@ import math
 import statistics
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import product
@@ -77,7 +77,7 @@ class Campaign:
         self._starts = [(start, one) for start, one in enclosed if one and one.wall == wall] or enclosed
         self._locked = locked
 
-    def run(self, seed: int, jobs: Jobs) -> bool:
+    def run(self, seed: int, jobs: Jobs, on_found: Callable[[], None] = lambda: None) -> bool:
         """Returns whether it ended before the deadline."""
         sources = self._sources(jobs)
         with task("Rounds of attempts") as advance:
@@ -94,6 +94,7 @@ class Campaign:
                     for _, (found,) in results:
                         if found and not self._repeats(found, self._models):
                             self._found.append(found._replace(is_new=found.is_new and not self._borrows(found)))
+                            on_found()
                 advance(1)
         return not self._commission.is_late
 

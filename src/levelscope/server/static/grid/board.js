@@ -19,7 +19,8 @@ export class Board {
   /**
    * The `editor` has the `level`, as its game and text, its `brush` and `eraser`, and whether it `isPlaying`.
    * Its `draw(context, scale)` works in cells, its `pins` go over that, and `contents()` gives rows of values that are equal where cells hold
-   * the same. `change(action, params, done)` makes an edit, or only shows it until it is done.
+   * the same. `change(action, params, done)` makes an edit, or only shows it until it is done. While it has an
+   * `ownGesture(cell, isRightButton)`, that takes the place of the tools.
    */
   constructor(editor, signal) {
     this.editor = editor;
@@ -59,7 +60,8 @@ export class Board {
     context.translate(left, top);
     context.scale(scale, scale);
     this.editor.draw(context, scale);
-    if (!this.editor.isPlaying) for (const part of [this.edges, this.selection]) part.draw(context, scale);
+    if (this.#showsTools) this.edges.draw(context, scale);
+    if (!this.editor.isPlaying) this.selection.draw(context, scale);
     this.canvas.dataset.pins = drawPins(context, scale, this.editor.pins).join(" ");
     if (this.hovered && !this.follow) {
       Object.assign(context, { strokeStyle: "#fff", lineWidth: 2 / scale });
@@ -84,6 +86,10 @@ export class Board {
     this.#move(this.zoom * Math.max(LEAST_SCALE_OF_A_VISIT / scale, 1), x + 0.5 - this.size[0] / 2, y + 0.5 - this.size[1] / 2);
   }
 
+  get #showsTools() {
+    return !this.editor.isPlaying && !this.editor.ownGesture;
+  }
+
   mayEdit() {
     if (this.editor.isPlaying) toast("You are playing. Press P to edit.");
     return !this.editor.isPlaying;
@@ -106,11 +112,12 @@ export class Board {
 
   #stroke(first, erases) {
     const path = [first], before = this.editor.contents(), brush = (erases ? this.editor.eraser : this.editor.brush).name;
+    const isScored = !erases && this.editor.hasScoreAt?.(first); // Asked now, as the first preview takes the scores down.
     let hasShown = false;
     const send = (done) => {
       const cells = this.tools.cells(path, ([x, y]) => before[y]?.[x]).filter(this.#inside);
       hasShown ||= cells.length > 0;
-      if (hasShown) this.editor.change("paint", { brush, cells }, done);
+      if (hasShown) this.editor.change("paint", { brush, cells, ...(isScored && cells.length === 1 && { as_scored: true }) }, done);
     };
     const move = (cell) => {
       path.push(...cellsBetween(path.at(-1), cell));
@@ -127,6 +134,7 @@ export class Board {
       const drag = (_, { movementX, movementY }) => this.#move(this.zoom, this.panX - movementX / this.layout.scale, this.panY - movementY / this.layout.scale);
       return { drag };
     }
+    if (this.editor.ownGesture) return this.editor.ownGesture(cell, event.button === 2);
     if (!this.mayEdit()) return null;
     if (event.button === 2) return this.#stroke(cell, true);
     const copies = event.ctrlKey || event.metaKey || event.altKey;
@@ -134,7 +142,7 @@ export class Board {
   }
 
   #cursorAt(place) {
-    if (this.editor.isPlaying) return "";
+    if (!this.#showsTools) return "";
     return this.edges.cursorAt(place) ?? (this.selection.holds(place) ? "move" : "");
   }
 

@@ -11,14 +11,17 @@ const unlessStale = (error) => {
   return error;
 };
 
-/** In a file that `has_rules`, the level is the last paragraph of the text. This puts a level under that file's rules. */
+/** In a file that `has_rules`, the level is the last paragraph of the text. This puts a level under that file's rules and legend. */
 function underRulesOf(file, text) {
   const split = (whole) => whole.lastIndexOf("\n\n");
-  return file.has_rules && text ? file.text.slice(0, split(file.text)) + text.slice(split(text)) : text;
+  if (!file.has_rules || !text) return text;
+  return file.text.slice(0, split(file.text)) + [...text.slice(split(text))].map((glyph) => file.respelling?.[glyph] ?? glyph).join("");
 }
 
 const NOTHING_KNOWN = { rows: "", number: 1, digests: [] };
 const LOST = "The file has changed on disk, and it is unclear which of its levels this one has become. This is the level as you had it.";
+const ALONE = "Save it alone…";
+const HAS_NO_FILE = /^(new|example):/;
 const fileOf = (name) => name.replace(/#\d+$/, "");
 
 /** Sends `change` whenever `text` has changed, and `action` with the name of each undo, redo, reload and save. */
@@ -35,6 +38,7 @@ export class LevelDocument extends EventTarget {
   #isEdited = false; // Until it is, the document follows its file.
   #extras = {};
   mayEdit = () => true; // The editor's say, as nothing is edited during a play.
+  undoMove = () => false; // The editor may take Ctrl+Z for a play, and then gives true.
 
   /** Opens the draft that the URL names, or else the file, with any unsaved changes that were made to that very file. */
   static async open(method, name, signal) {
@@ -47,10 +51,6 @@ export class LevelDocument extends EventTarget {
     const draft = named ?? free.find((each) => each.state === "current" && fits(each));
     if (!draft && file instanceof Error) throw file;
     const opened = !draft || fits(draft) ? file : { ...(await read(name, { game: draft.game, text: draft.text })), text: null };
-    if (draft && opened === file && file.has_rules) {
-      const text = underRulesOf(file, draft.text);
-      if (!((await read(name, { game: draft.game, text }).catch(unlessStale)) instanceof Error)) draft.text = text;
-    }
     const document = new LevelDocument(name, opened, draft, read, signal);
     const others = drafts.filter((each) => each !== draft && each.state !== "new"), other = others.find(({ isOpen }) => !isOpen);
     if (other) {
@@ -87,7 +87,7 @@ export class LevelDocument extends EventTarget {
     this.#isEdited = this.unsaved;
     if (draft) this.#announce(draft);
     bind(signal, ["Ctrl+S"], "Save", () => void this.save());
-    bind(signal, ["Ctrl+Z"], "Undo an edit", () => void this.undo());
+    bind(signal, ["Ctrl+Z"], "Undo an edit", () => void (this.undoMove() || this.undo()));
     bind(signal, ["Ctrl+Y", "Ctrl+Shift+Z"], "Redo", () => void this.redo());
     if (opened.text !== null) this.#moveTo(name);
     this.#showState();
@@ -98,7 +98,7 @@ export class LevelDocument extends EventTarget {
   }
 
   get hasOwnFile() {
-    return this.#disk.text !== null && !/^(new|example):/.test(this.name);
+    return this.#disk.text !== null && !HAS_NO_FILE.test(this.name);
   }
 
   #know({ text, version, save_as: saveAs, identity }) {
@@ -202,6 +202,7 @@ export class LevelDocument extends EventTarget {
     return this.#inTurn(async () => {
       const { text } = this;
       if (this.#identity && this.#isEdited) await this.#follow();
+      if (!underNewName && !(await this.#findFile())) return;
       const name = await this.#nameToSave(underNewName), saved = name && (await this.#write(name, this.text));
       if (!saved) return;
       const file = "identity" in this.opened && (await this.read(saved.name).catch(() => null));
@@ -215,6 +216,21 @@ export class LevelDocument extends EventTarget {
       if (text !== this.text) this.dispatchEvent(new Event("change"));
       toast(`Saved ${saved.name}`);
     });
+  }
+
+  /** A level that is part of a game asks where to go if that file is gone. Resolves to false if the user cancels. */
+  async #findFile() {
+    const { name, text } = this, was = this.#identity ?? this.#baseIdentity;
+    if (!this.opened.has_rules || HAS_NO_FILE.test(name) || (await call("files.version", { name }))) return true;
+    const home = await askWhereItWent(fileOf(name), was ? await call("puzzle.homes", { name, was, edited: text }) : []);
+    if (home === ALONE) this.saveAs = fileOf(name).replace(/(\.[^./]*)?$/, `-level-${was?.number ?? 1}$1`);
+    else if (home) {
+      this.#identity = was;
+      this.#disk = { text: null, version: null };
+      this.#moveTo(home);
+      await this.#follow();
+    }
+    return !!home;
   }
 
   async #nameToSave(underNewName) {
@@ -264,7 +280,7 @@ export class LevelDocument extends EventTarget {
   async #follow() {
     const version = await call("files.version", { name: this.name });
     if (version === this.#disk.version) return;
-    const file = await this.read(this.name, { was: this.#identity }).catch(unlessStale);
+    const file = await this.read(this.name, { was: this.#identity, edited: this.opened.has_rules ? this.text : undefined }).catch(unlessStale);
     if (file.game?.name !== this.opened.game.name) {
       this.#know({ text: null, version, save_as: this.saveAs, identity: this.#identity });
       const fault = file instanceof Error ? `cannot be read: ${file.message}` : "now holds another kind of level";
@@ -312,6 +328,15 @@ export class LevelDocument extends EventTarget {
     this.undoButton.disabled = !this.#past.length;
     this.redoButton.disabled = !this.#future.length;
   }
+}
+
+/** Resolves to one of the `homes`, to ALONE, or to null. */
+async function askWhereItWent(file, homes) {
+  const title = `${file} has been moved or deleted`, alone = "Saved alone, it makes a new game with no other level.";
+  if (!homes.length) return ask(title, h("p", {}, `No other game in the folder has this level. Put the file back to save it there. ${alone}`), ["Cancel", ALONE]);
+  const picker = select(homes.map((home) => [home, home]), homes[0]);
+  const answer = await ask(title, [field("It is now", picker), quiet(`Saving it there keeps the rest of that file. ${alone}`)], ["Save it there", ALONE, "Cancel"]);
+  return answer && (answer === ALONE ? ALONE : picker.value);
 }
 
 /** Resolves to the name of the level to replace, a free name, or null. */

@@ -28,11 +28,15 @@ export class Review {
     fill(this.element);
   }
 
-  /** The server's `method` gives the findings. */
-  ask(method, params) {
+  /** The server's `method` gives the `findings`. `onAnswer` gets all that it gives. */
+  ask(method, params, onAnswer = (_) => {}) {
     this.clear();
     fill(this.element, quiet("Reviewing…"));
-    this.resting = setTimeout(async () => this.#show(await this.job.call(method, params).catch(showFailure(this.element))), MILLISECONDS_OF_REST);
+    this.resting = setTimeout(async () => {
+      const answer = await this.job.call(method, params).catch(showFailure(this.element));
+      this.#show(answer.findings);
+      onAnswer(answer);
+    }, MILLISECONDS_OF_REST);
   }
 
   showFlaw({ reason, cell }) {

@@ -13,7 +13,7 @@ export function cellsBetween([x, y], [toX, toY]) {
   return cells;
 }
 
-function rectangle(from, to) {
+export function rectangle(from, to) {
   const [columns, rows] = [0, 1].map((axis) => Array.from({ length: Math.abs(to[axis] - from[axis]) + 1 }, (_, index) => Math.min(from[axis], to[axis]) + index));
   return rows.flatMap((y) => columns.map((x) => [x, y]));
 }

@@ -100,6 +100,18 @@ function drawPiece(context, brush, cells) {
   eyes(context, x + 0.5, y + 0.5, [x - neckX, y - neckY]);
 }
 
+/** The whole scene, fitted into a canvas, and standing on its lower edge. */
+export function drawSmall(canvas, game, scene) {
+  const [width, height] = [scene.tiles[0].length, scene.tiles.length], context = canvas.getContext("2d");
+  const scale = Math.max(Math.floor(Math.min(canvas.width / width, canvas.height / height)), 1);
+  context.reset();
+  context.fillStyle = game.brushes[0].colour;
+  context.fillRect(0, 0, canvas.width, canvas.height);
+  context.translate(Math.round((canvas.width - scale * width) / 2), canvas.height - scale * height);
+  context.scale(scale, scale);
+  drawScene(context, game, scene);
+}
+
 export function drawScene(context, game, { layers, tiles, pieces }) {
   const brushes = new Map(game.looks.map((brush) => [brush.name, brush]));
   const [width, height] = [tiles[0].length, tiles.length];

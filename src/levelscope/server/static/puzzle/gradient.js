@@ -3,7 +3,7 @@ import { recall, remember } from "../address.js";
 import { checkbox, field, h, numberInput, quiet, section, select, swatch } from "../dom.js";
 import { bind } from "../keys.js";
 import { Newest, showFailure } from "../server.js";
-import { drawLine, drawShape } from "./draw.js";
+import { drawLine, drawScene } from "./draw.js";
 
 // Longer and shorter differ in sign and in lightness too, so they can be told apart without colour.
 const LOOKS = { longer: ["#0b7a4b", "#fff"], shorter: ["#ffb3a7", "#8f1408"], unsolvable: ["#1d233099", "#fff"], limit: ["#ffd166", "#1d2330"] };
@@ -70,7 +70,7 @@ export class Gradient {
       for (const [, x, y, score] of edits) this.#scores.set(`${x},${y}`, score);
       board.redraw();
     }).catch(showFailure(this.status));
-    this.status.textContent = brush.relocates ? `Tried moving the nearest ${brush.name} to every cell.` : `Tried ${brush.name} in every cell.`;
+    this.status.textContent = brush.relocates ? `Tried moving the nearest ${brush.name} to every cell. A click on a mark moves it there.` : `Tried ${brush.name} in every cell.`;
     this.hover(board.hovered);
   }
 
@@ -86,6 +86,10 @@ export class Gradient {
     return change > 0 ? ["longer", `+${change}`] : ["shorter", `−${-change}`];
   }
 
+  hasMarkAt(cell) {
+    return !!this.#mark(this.#scores.get(`${cell}`));
+  }
+
   /** The marks on show, as cells and their labels. */
   get marks() {
     return [...this.#scores].map(([cell, score]) => [cell, this.#mark(score)]).filter(([, mark]) => mark);
@@ -99,8 +103,8 @@ export class Gradient {
     board.readout.textContent = cell ? `${cell.join(", ")}` : "";
     if (!this.#mark(score)) return;
     const answer = typeof score === "number" && (await this.previews.call("puzzle.solution", { ...level, edit: [brush.name, ...cell] }));
-    board.readout.textContent = `With ${brush.name} at ${cell.join(", ")}: ${answer ? `${answer.length} moves, ${answer.notation}` : score}`;
-    if (answer) this.#preview = { cell, brush, heads: answer.heads };
+    board.readout.textContent = `With ${brush.relocates ? `the nearest ${brush.name} moved to` : `${brush.name} at`} ${cell.join(", ")}: ${answer ? `${answer.length} moves, ${answer.notation}` : score}`;
+    if (answer) this.#preview = answer;
     board.redraw();
   }
 
@@ -128,9 +132,8 @@ export class Gradient {
   }
 
   #drawPreview(context) {
-    const { cell, brush, heads } = this.#preview, { brushes } = this.editor.game;
-    drawShape(context, brushes[0], cell);
-    drawShape(context, brush, cell);
+    const { scene, heads } = this.#preview, { brushes } = this.editor.game;
+    drawScene(context, this.editor.game, scene);
     for (const piece of Object.keys(heads[0] ?? {})) {
       const route = heads.map((at) => at[piece]).filter(Boolean);
       drawLine(context, route, "#fff", 0.22);

@@ -1,6 +1,6 @@
 // Playing the level by hand, and watching its solution. The rules stay on the server: this only keeps the moves.
 import { recall, remember } from "../address.js";
-import { button, clamp, counted, fill, h, press, row } from "../dom.js";
+import { button, clamp, counted, fill, h, press, refill, row } from "../dom.js";
 import { bind } from "../keys.js";
 import { call } from "../server.js";
 import { motionBetween } from "./motion.js";
@@ -194,17 +194,24 @@ export class Play {
       : this.refused ? `${made}. That move is blocked, or loses.` : made;
     fill(this.status, words).className = this.won && this.scene ? "good" : this.scene ? "" : "quiet";
     this.#showSolution();
-    const pickers = pieces.filter(Boolean).map((piece) => {
-      const picker = button(piece, () => {
+    this.#showControls(pieces.filter(Boolean));
+    fill(this.editor.board.outcome, this.won && this.scene && h("b.good", {}, words));
+    this.editor.board.redraw();
+  }
+
+  /** They are made again only when there are other pieces or actions. */
+  #showControls(pieces) {
+    const actions = [...new Set(this.editor.moves.map(([action]) => action))].filter((action) => !Object.values(ARROWS).includes(action));
+    if (this.controlled !== `${pieces} ${actions}`) {
+      const pick = (piece) => {
         this.piece = piece;
         this.#show();
-      }, { title: "Tab switches" });
-      press(picker, piece === this.piece);
-      return picker;
-    });
-    const others = [...new Set(this.editor.moves.map(([action]) => action))].filter((action) => !Object.values(ARROWS).includes(action));
-    fill(this.controls, pickers, others.map((action) => button(action, () => this.move(action))));
-    this.editor.board.redraw();
+      };
+      this.controlled = `${pieces} ${actions}`;
+      this.pickers = pieces.map((piece) => button(piece, () => pick(piece), { title: "Tab switches" }));
+      refill(this.controls, this.pickers, actions.map((action) => button(action, () => this.move(action))));
+    }
+    this.pickers.forEach((picker, index) => press(picker, pieces[index] === this.piece));
   }
 
   #showSolution() {

@@ -114,6 +114,16 @@ def split(text: str) -> list[tuple[int, str]]:
     return list(zip(accumulate((part.count("\n") for part in parts), initial=0), parts, strict=False))
 
 
+def comments(text: str, number: int) -> list[str]:
+    """A level's comments, and its title as one. Those just over a heading are for the level that it starts."""
+    parts = [part.splitlines() for _, part in split(text)]
+    for before, after in pairwise(parts[max(number - 2, 0) : number + 1]):
+        while before and before[-1].strip()[:1] in ("", ";"):
+            after.insert(0, before.pop())
+    kept = (line for line in parts[number - 1] if line.lower().startswith((";", "level:")))
+    return [line if line.startswith(";") else f"; {line}" for line in kept]
+
+
 def _read_picture(text: str, draft: bool = False) -> SnakeLevel:
     header = _PICTURE_HEADER.search(text)
     if not header:

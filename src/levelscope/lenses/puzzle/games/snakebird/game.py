@@ -78,6 +78,10 @@ class Snakebird(CompiledGame):
     def write(self, level: SnakeLevel) -> str:
         return formats.write_picture(level)
 
+    def with_remarks(self, written: str, text: str, number: int) -> str:
+        heading, *rest = written.splitlines()
+        return "".join(f"{line}\n" for line in (heading, *formats.comments(text, number), *rest))
+
     def flaw(self, level: SnakeLevel) -> Flaw | None:
         return level.flaw()
 

@@ -50,6 +50,10 @@ class Sokoban(CompiledGame):
     def write(self, level: Grid) -> str:
         return xsb.write(level)
 
+    def with_remarks(self, written: str, text: str, number: int) -> str:
+        over, under = xsb.remarks(text, number)
+        return "".join(f"{line}\n" for line in (*over, *written.splitlines(), *under))
+
     def write_all(self, levels: Sequence[Grid]) -> list[str]:
         return ["\n".join(f"; {number}\n\n{xsb.write(level)}" for number, level in enumerate(levels, 1))]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import dropwhile, groupby, pairwise
 from xml.etree import ElementTree
 
 from levelscope.model.puzzles import DIRECTIONS, Cell, Flaw, Grid, fault, require_size
@@ -16,6 +16,7 @@ _COMMENT = re.compile(r"\s*(;|::)")
 _MAX_LINE = 10_000
 _WITH_A_SLIP = re.compile(rf"\s*#.*#|[-_ ]*#[{_TILES}]+[#@+$*.][^{_TILES}][{_TILES}]*")
 _KEY = re.compile(r"(title|author|date|comment[\w-]*):", re.IGNORECASE)
+_CREDIT = re.compile(r"[;:\s]*(author|copyright)\b", re.IGNORECASE)
 _AS_USUAL = str.maketrans("-_pPbB", "  @+$*")
 
 Rows = list[tuple[int, str]]  # Each with its line's number.
@@ -102,6 +103,35 @@ def titles(text: str) -> list[str]:
         stated = [line.partition(":")[2].strip() for line in under if line.lower().startswith("title:")]
         names.append(next(filter(None, [*stated, *reversed(over)]), ""))
     return names
+
+
+def remarks(text: str, number: int) -> tuple[list[str], list[str]]:
+    """The lines of text over a level and under it. One that names no author gets the collection's."""
+    if _is_slc(text):
+        return [], _slc_remarks(text, number)
+    lines, levels = text.split("\n"), split(text)
+    if not 1 <= number <= len(levels):
+        return [], []
+    edges = [0, *(edge for rows in levels for edge in (rows[0][0] - 1, rows[-1][0])), len(lines)]
+    before, inside, after = (lines[start:end] for start, end in pairwise(edges[2 * number - 2 : 2 * number + 2]))
+    over = [*before[_keyed(before) if number > 1 else 0 :], *filter(_COMMENT.match, inside)]
+    under = after[: _keyed(after)] if number < len(levels) else after
+    if not any(map(_CREDIT.match, over + under)):
+        under = [*filter(_CREDIT.match, lines[: edges[1]]), *under]
+    over, under = ([line for line in some if not _is_row(line.rstrip())] for some in (over, under))
+    return list(dropwhile(lambda line: not line.strip(), over)), "\n".join(under).rstrip().splitlines()
+
+
+def _keyed(between: list[str]) -> int:
+    """How many of the lines between two levels are the first's: all up to the last such as `Author:`."""
+    return max((count for count, line in enumerate(between, 1) if _KEY.match(line)), default=0)
+
+
+def _slc_remarks(text: str, number: int) -> list[str]:
+    title, root = _slc_levels(text)[number - 1][0], ElementTree.fromstring(text.lstrip())
+    owners = [root.findall(".//{*}Level")[number - 1], *root.iterfind("{*}LevelCollection")]
+    author = next(filter(None, (one.get("Copyright") for one in owners)), "")
+    return [f"{key}: {' '.join(value.split())}" for key, value in (("Title", title), ("Author", author)) if value]
 
 
 def _is_row(line: str) -> bool:
