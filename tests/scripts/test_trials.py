@@ -210,6 +210,13 @@ def test_an_end_may_load_its_own_level_by_a_count_and_a_crates_death_is_not_the_
     assert verdict(game(tmp_path, floor(0, 300), *things, player_script=script))
 
 
+@pytest.mark.parametrize(("depth", "wanted"), [(150, False), (300, True)])
+def test_a_script_that_kills_below_some_depth_bars_the_way(tmp_path, depth, wanted):
+    things = floor(0, 100), solid("Low", (100, 200, 300, 240)), solid("Bed", (-200, 400, 0, 440)), door(250, 200)
+    found = levelscope.access(game(tmp_path, *things, player_script=player(f"if position.y > {depth}:", f"    {DIES}")))
+    assert found.end_is_reachable is wanted and not found.soft_locks
+
+
 def test_a_level_with_nothing_solid_is_refused_in_words(tmp_path):
     with pytest.raises(InputError, match="no ground"):
         levelscope.access(game(tmp_path, door(250)))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from levelscope.features.pack import in_natural_order
 from levelscope.features.subject import WALKABLE, known_formats
-from levelscope.formats.registry import FOLDER, Format, format_by_name
+from levelscope.formats.registry import format_by_name
 from levelscope.runtime.errors import InputError
 
 _MOST_FILES = 100_000  # that are looked at
@@ -27,7 +27,7 @@ def levels_of(path: Path) -> list[tuple[Path, str]]:
 def _level_files(top: Path) -> Iterator[Path]:
     """An engine's project lists its own. Anywhere else, the files of level editors count, and plain models do not."""
     seen, formats = 0, list(known_formats(WALKABLE))
-    editors = [one for one in formats if _is_an_editors(one)]
+    editors = [one for one in formats if one.is_an_editors]
     for name, folders, files in os.walk(top):
         if (seen := seen + len(files)) > _MOST_FILES:
             raise InputError(f"{top}: it has more than {_MOST_FILES:,} files; name a project's own folder")
@@ -38,12 +38,3 @@ def _level_files(top: Path) -> Iterator[Path]:
         folders[:] = [one for one in folders if not one.startswith(".") and one not in _NOT_ENTERED]
         paths = (Path(name, file) for file in files if not file.startswith("."))
         yield from (path for path in paths if any(path.suffix.lower() in one.endings for one in editors))
-
-
-def _is_an_editors(format: Format) -> bool:
-    return (
-        format.up is None
-        and format.units != "blocks"
-        and format.kind == "world"
-        and not (format.levels_in or FOLDER in format.shared_endings)
-    )

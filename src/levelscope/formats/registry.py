@@ -34,6 +34,7 @@ class Format:
         body: The usual player, in those units.
         has_players: Whether its files hold the player and the exit, under names such as Player and Flag.
         joins_entries: Whether a file without an entry is read as all its levels together, and not as the first.
+        is_an_editors: Whether a level editor saves it, so that each such file in a project's folder is a level.
         levels_in: For an engine, gives the files in a project's folder that are levels, and not menus or parts.
     """
 
@@ -49,6 +50,7 @@ class Format:
     body: Body = field(default_factory=Body)
     has_players: bool = False
     joins_entries: bool = False
+    is_an_editors: bool = False
     levels_in: Callable[[Path], list[Path]] | None = None
 
     def holds(self, path: Path) -> bool:

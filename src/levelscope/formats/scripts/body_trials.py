@@ -18,6 +18,7 @@ _RUN_UPS = (1.5, 0.5, 0.1)  # seconds. A script may stop a player who goes far, 
 _CHARGING_SECONDS = 1.5
 _MOST_AIR_JUMPS = 4
 _MOST_ACTIONS = 40
+_FASTEST = 2  # times the speed of the next fastest input
 _NOTICED = 1.05  # A gain smaller than this is taken as none.
 
 
@@ -174,7 +175,9 @@ class BodyTrials:
         jumps = [one for one in usable if rises[one] > self._least] if found.falls else []
         found.other_actions = [one for one in usable if one not in jumps and (one not in runs or not found.falls)]
         if runs:
-            top = max(speeds[one][0] for one in runs)
+            # A player walks two ways at least. What one input alone does, such as a dash, is no walk.
+            top = sorted(speeds[one][0] for one in runs)[-2:][0]
+            runs = [one for one in runs if speeds[one][0] < _FASTEST * top]
             run = max(runs, key=lambda one: (speeds[one][0] * _NOTICED >= top, speeds[one][1]))
             for seconds in _RUN_UPS:
                 self._shift(standing, (run,), seconds)

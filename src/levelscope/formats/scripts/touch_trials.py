@@ -18,6 +18,7 @@ _WATCHED_SECONDS, _WAITING_FRAME, _FOLLOWING_FRAME = 4.0, 0.25, 0.05
 _LATE_FRAMES = 4  # of a second each, once the player has left again
 _LONGEST_ROUND, _LONGEST_RIDE = 180.0, 15.0  # seconds, of a platform
 _MOST_CORNERS = 8  # of a round that is not straight
+_DEEPEST = 1000  # body heights
 _MOST_KINDS = 150  # of things that are tried
 _PRESSING_TWICE = (False, None), (True, None), (False, _WAITING_FRAME), (True, None), (False, None)  # and each frame
 _has_word = lru_cache(2**12)(vocabulary.has_word)
@@ -46,6 +47,7 @@ class Lessons:
     counters: list[Behaviour] = field(default_factory=list)  # What happens by itself once its needs are met.
     paths: dict[Thing, list[Vector]] = field(default_factory=dict)  # The offsets of each solid that goes round.
     rides: dict[Thing, list[Vector]] = field(default_factory=dict)  # Those of each that a touch sets off.
+    deadly_below: tuple[float, str] | None = None  # The height of the player under which it dies, and the evidence.
     doubts: list[Doubt] = field(default_factory=list)
 
 
@@ -68,6 +70,7 @@ class TouchTrials:
         """If a budget runs out, `lessons` has what was learned until then."""
         self._watch_idle()
         self._watch_inputs()
+        self._find_deadly_depth()
         kinds = defaultdict[Hashable, list[Thing]](list)
         for thing in self._things:
             kinds[thing.likeness, thing in self._restless].append(thing)
@@ -138,11 +141,32 @@ class TouchTrials:
             what = f"the {new[0]} that an input makes"
             self.lessons.doubts.append(Doubt(what, remedy=remedy, carries="air"))
 
+    def _find_deadly_depth(self) -> None:
+        """Many games have no kill zone. A script watches how far down the player is."""
+        game = self._game
+
+        def death_at(depth: float) -> str:
+            self._start.restore()
+            game.put_player(self._home - Vector((0.0, depth, 0.0)))
+            outcome = self._touch([], presses=False)
+            found = self._judged([], outcome, self._controls[self._start, False, False], presses=False)
+            return found.evidence if found.role in ("deadly", "way out") and found.is_sure else ""
+
+        self._trial(self._start, [])
+        safe, deadly = 0.0, _DEEPEST * self._height
+        if not (evidence := death_at(deadly)):
+            return
+        while deadly - safe > self._height / 2:
+            middle = min((safe + deadly) / 2, 4 * max(safe, 4 * self._height))
+            safe, deadly = (safe, middle) if death_at(middle) else (middle, deadly)
+        self.lessons.deadly_below = self._home[UP] - deadly, evidence
+
     # Touching
 
     def _touch(self, things: Sequence[Thing], *, presses: bool) -> _Outcome:
         """Touch each in turn, from the game's present state, and wait. Nothing stands for a run with no touch."""
         game, outcome = self._game, _Outcome()
+        place = game.place_of(self._player)
         for thing in things:
             game.wake([thing.holder])
             game.put_player(place := game.middle_of(thing))
@@ -153,7 +177,6 @@ class TouchTrials:
                 game.touch(thing, is_leaving=True)
         if not things:
             outcome.is_thrown = self._linger(presses=presses)
-        place = game.place_of(self._player) if not things else place
         game.wake(solid.holder for solid in self._solids if solid not in self._restless)
         early = self._wait(round(_WATCHED_SECONDS / _WAITING_FRAME), _WAITING_FRAME)
         if len(things) == 1:

@@ -10,6 +10,7 @@ from levelscope.formats.scripts.values import BudgetError, Instance
 from levelscope.formats.understand.ledger import Ledger
 from levelscope.model.body import Body
 from levelscope.model.understanding import Doubt, Source
+from levelscope.runtime.errors import InputError
 from levelscope.runtime.notes import setting
 from levelscope.runtime.wording import readable
 
@@ -71,6 +72,11 @@ def learned_body(body: Body, movement: Movement | None, ledger: Ledger, unit: st
     left_out = {*stated, *(("air_jumps", "air_jump_height") if "jump_height" in stated else ())}
     left_out |= {"dash", "sprint", "coyote_distance"} if "jump_distance" in stated else set()
     sizes = {name: size for name, size in sizes.items() if name not in left_out}
+    is_measured = {"jump_height", "jump_distance"} <= sizes.keys()
+    try:
+        body = replace(body, physics=replace(body.physics, jump_error=_JUMP_ERROR if is_measured else 0)).changed(**sizes)
+    except InputError:  # Such as a speed that grows without end.
+        return body
     for name, size in sizes.items():
         says = (
             ("once more" if size == 1 else f"{size:g} more times") if name == "air_jumps" else f"{readable(size)}{unit}"
@@ -81,5 +87,4 @@ def learned_body(body: Body, movement: Movement | None, ledger: Ledger, unit: st
     if not stated.keys() & {"jump_height", "jump_distance"}:
         remedy = "Give " + setting(jump_height=None, jump_distance=None)
         ledger.doubts += [Doubt(what, remedy=remedy, carries="air") for what in movement.unmeasured]
-    is_measured = {"jump_height", "jump_distance"} <= sizes.keys()
-    return replace(body, physics=replace(body.physics, jump_error=_JUMP_ERROR if is_measured else 0)).changed(**sizes)
+    return body

@@ -171,6 +171,8 @@ def _is_one_thing(node: Node, level_side: float) -> bool:
         return False
     if node.is_body or node.triangles is not None:
         return True
+    if all("ground" in one.traits for one in node.walk() if one.triangles is not None):
+        return False
     name = "".join(words_of(node.name))
     is_plural = name.endswith("s") and any("".join(words_of(child.name)).startswith(name[:-2]) for child in drawn)
     if not name or name in FOLDERS or is_plural or (len(drawn) > 1 and any(child.is_body for child in drawn)):

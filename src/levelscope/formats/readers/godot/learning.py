@@ -25,6 +25,7 @@ class Rules:
     behaviours: dict[SceneNode, Behaviour] = field(default_factory=dict)
     deadly_tiles: dict[SceneNode, dict[int, Behaviour]] = field(default_factory=dict)  # by a map's collision layers
     counters: list[Behaviour] = field(default_factory=list)
+    deadly_below: tuple[float, str] | None = None  # The height of the feet under which a player dies, and the evidence.
     paths: dict[SceneNode, Array] = field(default_factory=dict)
     rides: dict[SceneNode, Array] = field(default_factory=dict)
 
@@ -111,6 +112,8 @@ class Run:
                 rules.behaviours[source] = self._in_scene(behaviour)
             elif source and thing.part and behaviour.role == "deadly" and behaviour.is_sure:
                 rules.deadly_tiles.setdefault(source, {})[thing.part] = behaviour
+        if lessons.deadly_below and learned.movement and learned.movement.falls:
+            rules.deadly_below = lessons.deadly_below[0] - down, lessons.deadly_below[1]
         rules.paths = {_source_of(thing): self._placed(path) for thing, path in lessons.paths.items()}
         rules.rides = {_source_of(thing): self._placed(path) for thing, path in lessons.rides.items()}
         return rules

@@ -143,6 +143,7 @@ class _Scene:
         body = learned_body(self._body(), self._rules.movement, self._ledger, " px" if self._is_flat else "")
         self._add_behaviours()
         roots = root.children if root.triangles is None and root.collider is None and not root.is_body else [root]
+        roots += self._deadly_depths(root)
         if self._player and self._player.bounds is not None:
             self._ledger.state("the body", f"the shape of {self._player.node.path}", Source.FILE)
         self._check_exits()
@@ -176,6 +177,22 @@ class _Scene:
                 node.use = "scenery" if source.type.startswith(BODIES) else node.use  # Nobody means to pick it up.
                 if behaviour.sends_to is not None and self._player:
                     node.sends_to = behaviour.sends_to + self._player.feet(is_side=self._is_side) - self._player.origin
+
+    def _deadly_depths(self, root: Node) -> list[Node]:
+        """A kill zone over all that lies below the height at which a script kills the player, if anything does."""
+        fixed = (one for one in root.walk() if "passable" not in one.traits)
+        solids = [shape for one in fixed for shape in (one.collider, one.triangles) if shape is not None]
+        if self._rules.deadly_below is None or not solids:
+            return []
+        (top, evidence), (low, high) = self._rules.deadly_below, bounds_of(np.concatenate(solids))
+        if self._is_flat:
+            low[2] = -top
+        else:
+            high[1] = top
+        if (low >= high).any():
+            return []
+        self._ledger.state("the depths", "deadly", Source.TRIAL, evidence)
+        return [Node("the depths", boxes(low[None], high[None]), traits={"deadly", "passable"}, use="scenery")]
 
     def _is_ledge(self, triangles: Array) -> bool:
         width, height, depth = np.ptp(bounds_of(triangles), axis=0)
@@ -238,6 +255,13 @@ class _Scene:
             signs.side.append("its one-way platforms")
         if gravity := settings.get("physics/2d/default_gravity"):
             signs.side.append("the project's gravity")
+        if (
+            self._player
+            and self._player.node.type == "RigidBody2D"
+            and self._player.node.get("gravity_scale", 1)
+            and gravity != 0
+        ):
+            signs.side.append("its player, a rigid body with weight")
         if gravity == 0 or (self._player and self._player.node.get("motion_mode") == 1):
             signs.above.append("its lack of gravity")
         if not (signs.side or signs.above) and (floor := self._drawn_floor()):

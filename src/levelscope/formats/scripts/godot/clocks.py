@@ -8,7 +8,7 @@ from levelscope.formats.readers.godot.resources import External, Resource
 from levelscope.formats.scripts.godot.running import RunningTree
 from levelscope.formats.scripts.godot.tree import TreeNode
 from levelscope.formats.scripts.library import FUNCTIONS
-from levelscope.formats.scripts.values import Instance, Mutable, Vector, key_of
+from levelscope.formats.scripts.values import UNKNOWN, Instance, Mutable, Vector, key_of
 
 BRIEF = 0.5  # The seconds that a sound takes, or anything else whose length is not known.
 _MATTERS = re.compile("position|rotation|transform|abled|monitor|visible|progress|collision_|velocity|process_mode")
@@ -152,7 +152,7 @@ class Tween(Instance, Clock):
         self.is_parallel, self.joins_next = False, False
 
     def add(self, seconds: float, **does: Any) -> Instance:
-        tweener = Instance("Tweener", seconds=float(seconds), delay=0.0, **does)
+        tweener = Instance("Tweener", seconds=BRIEF if seconds is UNKNOWN else float(seconds), delay=0.0, **does)
         if not (self.joins_next and self.steps):
             self.steps.append([])
         self.steps[-1].append(tweener)

@@ -426,6 +426,7 @@ _RAY = table_of(
 
 
 def _start_timer(game: RunningTree, timer: TreeNode, seconds: float = -1) -> None:
+    seconds = clocks.BRIEF if seconds is UNKNOWN else seconds
     if seconds > 0:
         timer.properties["waittime"] = float(seconds)
     game.clocks[timer] = clocks.Countdown(timer, timer, timer.get("waittime"), "timeout")
