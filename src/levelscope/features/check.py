@@ -3,17 +3,13 @@
 import hashlib
 import json
 import os
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache
-from itertools import groupby
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Unpack
-from urllib.parse import quote
-from xml.etree import ElementTree
 
 from levelscope.features import measures
 from levelscope.features.measures import Measurer, MeasureSettings, Value
@@ -33,32 +29,20 @@ from levelscope.formats.settings.toml import validated
 from levelscope.formats.text import read_versioned
 from levelscope.lenses.puzzle.registry import Collection, open_collection
 from levelscope.report.folder import Report, preview
+from levelscope.report.verdicts import Verdict, annotation, junit, markdown, rows_of
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import AskedError, InputError, naming, unknown
 from levelscope.runtime.files import STATE_FOLDER, PathLike, digest_of, encoded, package_digest, write_atomically
-from levelscope.runtime.notes import as_flags, from_record, to_record, worded
+from levelscope.runtime.notes import from_record, to_record
 from levelscope.runtime.options import Command, Line, Out, Workers
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import notify, task
 from levelscope.runtime.results import Brief
-from levelscope.runtime.wording import gathered_notes, one_line, readable
+from levelscope.runtime.wording import gathered_notes, readable
 
 CACHE_FORMAT, CACHE_VERSION = "levelscope check cache", 1
 _PLACES_NAMED = 10
 _USUAL_RULE = Rule.model_validate({"end_reachable": True, "soft_locks": 0})
-_MARKS = {"passed": "✅", "failed": "❌", "error": "⚠️"}
-
-
-class Verdict(NamedTuple):
-    """One measure of one level against its rule. `places` says what and where the faults are, for a failed count."""
-
-    level: str
-    measure: str
-    expected: str
-    value: Value
-    status: Literal["passed", "failed", "error"]
-    message: str
-    places: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -240,13 +224,14 @@ def check(
         True
     """
     path = Path(config, PROJECT_FILE) if Path(config).is_dir() else Path(config)
-    is_bare_project = Path(config).is_dir() and not path.exists() and levels_of(Path(config))
+    own_levels = lru_cache(partial(levels_of, path.parent))
+    is_bare_project = Path(config).is_dir() and not path.exists() and own_levels()
     rules, state = (() if is_bare_project else read_checks(path).check) or [_USUAL_RULE], path.parent / STATE_FOLDER
     cache = ResultCache(state / f"cache/{path.stem}.json", path.parent, fresh, options)
     cases: list[Case] = []
     for number, rule in enumerate(rules, 1):
         with naming(words := f"{path}: check {number}"):
-            cases += _cases_of(rule, words, path.parent, cache)
+            cases += _cases_of(rule, words, path.parent, [] if rule.levels else own_levels(), cache)
     for case in cases:
         with suppress(TypeError):  # Nothing is remembered of it.
             case.findings = Findings.from_json(cache.recall(case.key))
@@ -266,7 +251,8 @@ def check(
     return replace(result, report=_write_report(report, path, result))
 
 
-def _cases_of(rule: Rule, words: str, root: Path, cache: ResultCache) -> Iterator[Case]:
+def _cases_of(rule: Rule, words: str, root: Path, own: list[tuple[Path, str]], cache: ResultCache) -> Iterator[Case]:
+    """`own` are the project's levels, for a rule that names none."""
     bounds = {}
     for name, given in (rule.model_extra or {}).items():
         try:
@@ -287,7 +273,7 @@ def _cases_of(rule: Rule, words: str, root: Path, cache: ResultCache) -> Iterato
         rule.needs,
     )
     game = str(root / rule.game) if rule.game and ".py" in rule.game else rule.game
-    if not (rule.levels or (own := levels_of(root))):
+    if not (rule.levels or own):
         raise InputError("no level was found in its folder; name some, as in `levels = 'levels/*.glb'`")
     for given in (
         one.replace("\\", "/")
@@ -427,84 +413,19 @@ def _is_needed(measurer: Measurer, mechanic: str) -> bool | None:
 
 
 def _text(result: Checked) -> Iterator[Line]:
-    faults = (one for one in result.verdicts if one.status != "passed")
+    faults = [one for one in result.verdicts if one.status != "passed"]
     yield from measures.distinct(f"{one.status.upper()} {one.level}: " + one.message for one in faults)
     if os.environ.get("GITHUB_ACTIONS") == "true":
-        yield from (_annotation(one, result.folder) for one in result.verdicts if one.status != "passed")
+        yield from (annotation(one, split_entry(result.folder / one.level)[0]) for one in faults)
     yield f"{result.summary()} ({result.computed} measured, {result.reused} unchanged)"
 
 
-def _annotation(verdict: Verdict, folder: Path) -> str:
-    """The line with which GitHub Actions marks a failure on its file."""
-    file = os.path.relpath(split_entry(folder / verdict.level)[0], os.environ.get("GITHUB_WORKSPACE"))
-    file, title = (
-        re.sub("[%:,]", lambda mark: quote(mark[0]), _printable(text))
-        for text in (Path(file).as_posix(), verdict.level)
-    )
-    return f"::error file={file},title={title}::{_printable(verdict.message).replace('%', '%25')}"
-
-
-def _printable(text: str) -> str:
-    return one_line(worded(text, as_flags))
-
-
-def _junit(result: Checked) -> bytes:
-    def counts(verdicts: list[Verdict]) -> dict[str, str]:
-        statuses = [verdict.status for verdict in verdicts]
-        numbers = {"tests": len(statuses), "failures": statuses.count("failed"), "errors": statuses.count("error")}
-        return {name: str(number) for name, number in numbers.items()}
-
-    root = ElementTree.Element("testsuites", counts(result.verdicts), name="levelscope")
-    for level, group in groupby(result.verdicts, lambda verdict: _printable(verdict.level)):
-        verdicts = list(group)
-        suite = ElementTree.SubElement(root, "testsuite", counts(verdicts), name=level)
-        for verdict in verdicts:
-            case = ElementTree.SubElement(
-                suite, "testcase", classname=level, name=f"{verdict.measure}: {verdict.expected}"
-            )
-            if verdict.status != "passed":
-                tag = "failure" if verdict.status == "failed" else "error"
-                ElementTree.SubElement(case, tag, message=_printable(verdict.message))
-    ElementTree.indent(root)
-    content: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
-    return content
-
-
-def _rows(result: Checked) -> list[tuple[str, ...]]:
-    """Failures first."""
-    return [
-        (
-            one.status,
-            one.level,
-            one.measure,
-            one.expected,
-            one.message if one.value is None or one.places else readable(one.value),
-        )
-        for one in sorted(result.verdicts, key=lambda verdict: verdict.status == "passed")
-    ]
-
-
-def _markdown(result: Checked) -> str:
-    def cell(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&~@#!$])", r"\\\1", _printable(text))
-
-    table = [f"| {_MARKS[status]} | {' | '.join(map(cell, cells))} |" for status, *cells in _rows(result)]
-    head = [
-        f"## Levelscope: {result.summary()}",
-        "",
-        "| | Level | Measure | Expected | Found |",
-        "|---|---|---|---|---|",
-    ]
-    notes = ["", *(f"- {cell(note)}" for note in result.notes)] if result.notes else []
-    return "\n".join([*head, *table, *notes]) + "\n"
-
-
 def _write_report(report: Report, config: Path, result: Checked) -> Path:
-    report.file("junit.xml", _junit(result))
-    report.file("summary.md", _markdown(result))
+    report.file("junit.xml", junit(result.verdicts))
+    report.file("summary.md", markdown(result.verdicts, result.summary(), result.notes))
     counts = {"Passed": "passed", "Failed": "failed", "Not measured": "error"}
     report.facts({title: result.count(status) for title, status in counts.items()})
-    report.table(_rows(result), ["Result", "Level", "Measure", "Expected", "Found"])
+    report.table(rows_of(result.verdicts), ["Result", "Level", "Measure", "Expected", "Found"])
     report.notes(result.notes)
     return report.finish("check", f"The checks of {config.resolve().parent.name}", {"config": str(config)})
 

@@ -37,4 +37,4 @@ def _level_files(top: Path) -> Iterator[Path]:
             continue
         folders[:] = [one for one in folders if not one.startswith(".") and one not in _NOT_ENTERED]
         paths = (Path(name, file) for file in files if not file.startswith("."))
-        yield from (path for path in paths if any(path.suffix.lower() in one.endings for one in editors))
+        yield from (path for path in paths if format_by_name(path, editors))

@@ -74,7 +74,9 @@ def learned_body(body: Body, movement: Movement | None, ledger: Ledger, unit: st
     sizes = {name: size for name, size in sizes.items() if name not in left_out}
     is_measured = {"jump_height", "jump_distance"} <= sizes.keys()
     try:
-        body = replace(body, physics=replace(body.physics, jump_error=_JUMP_ERROR if is_measured else 0)).changed(**sizes)
+        body = replace(body, physics=replace(body.physics, jump_error=_JUMP_ERROR if is_measured else 0)).changed(
+            **sizes
+        )
     except InputError:  # Such as a speed that grows without end.
         return body
     for name, size in sizes.items():

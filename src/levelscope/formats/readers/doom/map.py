@@ -329,5 +329,5 @@ def _is_wad(path: Path) -> bool:
     return first_bytes(path, 4) in (b"IWAD", b"PWAD")
 
 
-DOOM = Format("doom", (".wad",), read, _is_wad, entries=wad.map_names, up=None, body=DOOM_PLAYER)
+DOOM = Format("doom", (".wad",), read, _is_wad, entries=wad.map_names, up=None, body=DOOM_PLAYER, is_an_editors=True)
 FORMATS = [DOOM]

@@ -284,5 +284,6 @@ LDTK = Format(
     body=tile_body(1),
     has_players=True,
     joins_entries=True,
+    is_an_editors=True,
 )
 FORMATS = [LDTK]

@@ -201,5 +201,5 @@ def _is_map(path: Path) -> bool:
     return b'"classname"' in start and b'"worldspawn"' in start
 
 
-QUAKE = Format("quake", (), read, _is_map, shared_endings=(".map",), up=None, body=QUAKE_PLAYER)
+QUAKE = Format("quake", (), read, _is_map, shared_endings=(".map",), up=None, body=QUAKE_PLAYER, is_an_editors=True)
 FORMATS = [QUAKE]

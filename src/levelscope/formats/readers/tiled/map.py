@@ -331,5 +331,6 @@ TILED = Format(
     units="tiles",
     up=None,
     body=tile_body(1),
+    is_an_editors=True,
 )
 FORMATS = [TILED]
