@@ -217,6 +217,12 @@ def test_a_script_that_kills_below_some_depth_bars_the_way(tmp_path, depth, want
     assert found.end_is_reachable is wanted and not found.soft_locks
 
 
+def test_a_death_that_is_counted_is_no_end(tmp_path):
+    things = floor(0, 420), door(100, does=f"body.level_deaths += 1\n{DIES}", name="Trap"), door(350), *walled(350)
+    script = player().replace("var keys", "var level_deaths = 0\nvar keys", 1)
+    assert verdict(game(tmp_path, *things, player_script=script)) is False
+
+
 def test_a_level_with_nothing_solid_is_refused_in_words(tmp_path):
     with pytest.raises(InputError, match="no ground"):
         levelscope.access(game(tmp_path, door(250)))

@@ -480,7 +480,8 @@ def _saying(names: dict[str, tuple[str, str]], says: Callable[[str], bool]) -> s
 
 def _level_counted_up(outcome: _Outcome, control: _Outcome, events: dict[Event, str]) -> str:
     """A level that is started alone counts as the first, so its end may load the level itself."""
-    risen = (key[1] for key, value in outcome.stages.items() if value > control.stages.get(key, value))
+    risen = (key[1] for key, value in outcome.stages.items() if value - control.stages.get(key, value) == 1)
+    risen = (name for name in risen if vocabulary.names_a_level_number(name))
     has_left = any(event.kind in ("scene", "restart") for event in events)
     return next((name for name in risen if has_left or _has_word(name, vocabulary.UNLOCKED)), "")
 

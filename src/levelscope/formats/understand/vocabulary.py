@@ -60,6 +60,7 @@ HEALTH = _words("health hp life lives heart hitpoint")
 ABILITIES = _words("jump dash speed gravity fly wall ability abilities power powerup glide swim climb grapple")
 PROGRESS = _words("has key got collected unlocked opened activated lever switch")
 UNLOCKED = _words("unlocked completed cleared beaten")
+_NUMBERING = _words("current cur curr actual active next last max highest index idx number num no nr id count counter")
 MENUS = _words("menu title main hub lobby select settings options")
 LEVELS, TEMPLATES = _words("level lvl stage world map room"), _words("base template select selector")
 BEGINNINGS = _words("start play begin continue ok skip")
@@ -142,6 +143,12 @@ def says_death(name: str) -> bool:
 def says_own_death(name: str) -> bool:
     """In a crate's own script, `die` is the crate's death."""
     return has_word(name, _DYING) and not has_word(name, PLAYERS)
+
+
+def names_a_level_number(name: str) -> bool:
+    """`current_level` does. `level_deaths` and `level_2_score` do not."""
+    words = {word.removesuffix("s") for word in words_of(name)}
+    return words <= LEVELS | UNLOCKED | _NUMBERING and not re.search(r"\d", name)
 
 
 def says_spring(name: str) -> bool:
