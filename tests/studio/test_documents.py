@@ -51,6 +51,7 @@ def test_a_level_of_a_collection_is_offered_a_name_with_its_number(tab):
     tab.sees("dialog", "could not write this file back")
     tab.press("Enter")
     tab.sees("#toasts", "Saved many-3.xsb")
+    expect(tab.page.get_by_label("Level", exact=True)).to_be_hidden()
     assert (tab.studio.folder / "many-3.xsb").read_text() == f"; Tiny\n-----\n{BOX}Author: Ann\n"
 
 

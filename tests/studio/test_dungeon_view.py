@@ -82,6 +82,20 @@ def test_a_missed_mood_is_explained_and_drawn_and_the_pattern_is_kept_with_the_m
     assert levelscope.playtest(path).fitness == 3
 
 
+def test_a_control_stays_under_the_hand_while_an_answer_arrives_over_it(tab):
+    tab.open("example:cellar").sees("#review", "fact")
+    tab.page.clock.install()
+    tab.page.clock.pause_at(tab.page.evaluate("Date.now() / 1000 + 1"))
+    runner = tab.page.locator("#personas button").first
+    before = runner.bounding_box()
+    tab.page.mouse.move(before["x"] + 9, before["y"] + 9)
+    tab.page.get_by_label("Pattern", exact=True).fill("gloom, then joy")
+    tab.sees("#pattern-verdict", "Matches for")
+    assert runner.bounding_box() == approx(before, abs=1)
+    tab.page.clock.run_for(1000)
+    assert runner.bounding_box()["y"] > before["y"] + 40
+
+
 def test_a_draft_keeps_its_pattern(tab):
     tab.open("new:dungeon").sees("#dungeon-status", "room")
     tab.stroke((5, 5))

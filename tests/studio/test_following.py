@@ -137,6 +137,7 @@ def test_a_level_is_saved_into_its_renamed_file(tab, is_open):
     tab.sees("dialog", f"{path.name} has been moved or deleted")
     tab.push("Save it there")
     tab.sees("#toasts", f"Saved {renamed.name}#2")
+    expect(tab.page.get_by_label("Level", exact=True)).to_be_visible()
     assert (path.exists(), renamed.read_text()) == (False, source(first, EDITED))
 
 

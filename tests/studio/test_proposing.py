@@ -41,8 +41,7 @@ def test_a_pack_is_made_from_the_pack_page_and_saved_whole(tab):
     tab.open("model.xsb", f"{ROOM}\n{ROOM.replace('$ .', '$. ')}")
     tab.page.get_by_text("Propose more like these").click()
     tab.sees("#verdict", "Solvable in 3")
-    tab.type("Moves", "5,6")
-    tab.type("Time limit", "3")
+    tab.type("Moves", "3,4")
     tab.push("Make levels")
     tab.sees("#proposing", "Done, with")
     lengths = [int(words.split()[1]) for words in tab.page.locator(".candidate b").all_inner_texts() if "move" in words]

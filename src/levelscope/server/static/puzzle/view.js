@@ -31,7 +31,6 @@ export async function show(root, name, signal) {
 class Editor {
   moves = [];
   solution = null;
-  collection = null;
   #wantsProposals = recall("mode") === "propose";
   #previewed = null; // A candidate's scene, while the pointer is on its card.
 
@@ -185,12 +184,11 @@ class Editor {
     this.showMode();
   }
 
-  /** A level that is saved under a new name has left its collection. */
   #showLevelPicker() {
     const [, file, number = 1] = this.document.name.match(/^(.*?)(?:#(\d+))?$/), count = this.document.opened.levels;
-    this.levelPicker.hidden = count < 2 || file !== (this.collection ??= file);
-    if (this.picked === `${number} of ${count}`) return;
-    this.picked = `${number} of ${count}`;
+    this.levelPicker.hidden = count < 2;
+    if (this.picked === `${file} ${number} ${count}`) return;
+    this.picked = `${file} ${number} ${count}`;
     const levels = Array.from({ length: count }, (_, index) => [index + 1, `${index + 1} of ${count}`]);
     const picker = select(levels, number, (chosen) => (location.hash = linkTo({ open: `${file}#${chosen}` })));
     refill(this.levelPicker, field("Level", picker), h("a.good", { href: linkTo({ open: file }) }, "See the whole pack"));
