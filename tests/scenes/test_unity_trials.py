@@ -109,6 +109,23 @@ def test_what_a_touch_does(project, name, does, expected):
     assert learned(opened(project, scene)).get("Thing") == expected
 
 
+def test_each_generic_singleton_has_its_own_instance_and_a_component_may_be_tried_for(project):
+    keeps = "public static T One; void Awake() { if (One != null) Destroy(gameObject); else One = this as T; }"
+    project.asset("Single.cs", f"public class Single<T> : MonoBehaviour {{ {keeps} }}")
+    scene = flat_scene(project, OLD_INPUT)
+    for name, members in (("Sounds", ""), ("Stages", 'public void Go() { SceneManager.LoadScene("Level2"); }')):
+        scene.thing(name, project.script(name))
+        project.asset(f"{name}.cs", f"public class {name} : Single<{name}> {{ {members} }}")
+    leaves = "void OnTriggerEnter2D(Collider2D other) { if (other.TryGetComponent(out Hopper fox)) Stages.One.Go(); }"
+    scene.thing("Cube", box(1, 1, trigger=1), project.script("Leaves", leaves), at=(9, 0.5, 0))
+    assert learned(opened(project, scene))["Cube"] == "end"
+
+
+def test_a_player_who_is_steered_both_ways_is_seen_from_above_whatever_the_gravity(project):
+    steers = 'void Update() { GetComponent<Rigidbody2D>().MovePosition(Vector2.up * Input.GetAxis("Vertical")); }'
+    assert opened(project, flat_scene(project, steers)).axes.view == "above"
+
+
 def test_the_last_goal_may_load_game_over(project):
     scene, source = flat_scene(project, OLD_INPUT), 'void OnTriggerEnter2D() { SceneManager.LoadScene("GameOver"); }'
     scene.thing("Goal", box(1, 1, trigger=1), project.script("Leaves", source), at=(9, 0.5, 0))

@@ -91,6 +91,11 @@ CSHARP = [
         4,
     ),
     ('object o = this; return o is Test t && t.n == 2 ? $"level{t.n + 1}" : null;', "int n = 2;", "level3"),
+    (
+        'return table.TryGetValue("a", out var found) && !table.TryGetValue("b", out int _) ? found : 0;',
+        'Dictionary<string, int> table = new() { { "a", 4 } };',
+        4,
+    ),
     ("var l = new List<int> { 1, 2 }; l.Add(3); return l.Count switch { > 2 => l[2], _ => 0 };", "", 3),
 ]
 

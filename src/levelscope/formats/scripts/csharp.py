@@ -27,6 +27,7 @@ _TYPES = ("class_declaration", "struct_declaration", "record_declaration", "inte
 _SIGNS = {"&&": "and", "||": "or"}
 _NAME_HOLDERS = ("SignalName", "MethodName", "PropertyName")
 _EVENTS = re.compile(r"(System\.)?(Action|UnityEvent|UnityAction|EventHandler)\b")
+_TRIES = {"TryGetComponent": "GetComponent", "TryGetValue": "GetValueOrDefault"}
 _NULL = value(None)
 
 
@@ -95,10 +96,11 @@ class _Reader:
     def read_class(self, tree: Any) -> Class:
         bases = [_name(one).rpartition(".")[2] for some in _of_type(tree, "base_list") for one in _parts(some)]
         found, members = (
-            Class(_text(_field(tree, "name")), self._file, "".join(bases[:1])),
+            Class(_name(_field(tree, "name")), self._file, "".join(bases[:1])),
             _parts(_field(tree, "body")),
         )
         found.interfaces = bases[1:]
+        found.type_parameter = "".join(_text(_parts(one)[0]) for one in _of_type(tree, "type_parameter_list"))
         if tree.type == "enum_declaration":
             given = [
                 (_text(_field(one, "name")), _field(one, "value") and self._value(_field(one, "value")))
@@ -410,11 +412,22 @@ class _Reader:
         if _text(function) == "nameof":
             return value(_text(listed)[1:-1].rpartition(".")[2])
         callee, arguments = self._value(function), self._arguments(listed)
-        if not arguments and (generic := re.search(r"<([\w.]+)>$", _text(function))):
+        generic = re.search(r"<([\w.]+)>$", _text(function))
+        if callee[0] in ("name", "member") and callee[-1] in _TRIES and arguments:
+            return self._tried(callee, arguments[:-1], _parts(_parts(listed)[-1])[-1], generic[1] if generic else "")
+        if not arguments and generic:
             arguments = [value(generic[1])]
         if _text(function).startswith("base."):
             return "parent", _name(_field(function, "name")), arguments
         return "call", callee, arguments
+
+    def _tried(self, callee: Expression, given: list[Expression], out: Any, kind: str) -> Expression:
+        """`TryGetComponent(out Door door)` is `(door = GetComponent<Door>()) != null`."""
+        is_declared = out.type == "declaration_expression"
+        target = ("name", _text(_parts(out)[-1])) if is_declared else self._value(out)
+        kind = kind or (_text(_parts(out)[0]) if is_declared else "")
+        found = "call", (*callee[:-1], _TRIES[callee[-1]]), given or [value(kind)]
+        return "binary", "!=", ("assign", target, found), _NULL
 
     def _new(self, tree: Any, kind: str) -> Expression:
         made = "new", kind, [one for some in _of_type(tree, "argument_list") for one in self._arguments(some)]

@@ -48,6 +48,7 @@ class Script(Mutable):
         self.kind: str = parent.kind if parent else source.base
         self.lineage: tuple[Script, ...] = (*parent.lineage, self) if parent else (self,)
         self.statics: dict[str, Any] = {}
+        self.type_argument = ""  # Of a generic base class. It is taken to be the class that is built on it.
         self._tables = _Tables(self)
 
     @property
@@ -154,6 +155,9 @@ class Machine(Mutable):
         if source not in self._scripts:
             base = (outer and outer.source.inner.get(source.base)) or self.class_named(source.base, source)
             parent = self.script_of(base, outer, depth + 1) if base and depth < MAX_DEPTH else None
+            if parent and parent.source.type_parameter:  # Each Singleton<T> has static variables of its own.
+                parent = Script(parent.source, parent.parent, parent.outer)
+                parent.type_argument = source.name
             self._scripts[source] = Script(source, parent, outer)
         return self._scripts[source]
 
@@ -349,6 +353,8 @@ class Machine(Mutable):
         if not isinstance(value, Instance):
             return value if value is UNKNOWN else isinstance(value, _PLAIN_TYPES.get(type_key(name), ()))
         name = name.rpartition(".")[2]
+        if self.frame and name == self.frame.script.source.type_parameter:
+            name = self.frame.script.type_argument
         sources = [script.source for script in value.script.lineage] if value.script else []
         names = [one for source in sources for one in (source.name, source.base, *source.interfaces)]
         constant = self._static(self.frame.script, name) if self.frame else None

@@ -66,6 +66,7 @@ class Class:
     file: str
     base: str = ""  # A class's name, or a script's path.
     interfaces: list[str] = field(default_factory=list)
+    type_parameter: str = ""  # The T of a generic class.
     variables: dict[str, Variable] = field(default_factory=dict)
     functions: dict[str, list[Function]] = field(default_factory=dict)  # A name may be overloaded.
     signals: set[str] = field(default_factory=set)

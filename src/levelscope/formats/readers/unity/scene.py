@@ -179,6 +179,8 @@ class _Scene:
             signs.side.append("its player's jump")
         elif not gravity or (body and (body.number("m_BodyType") or not body.number("m_GravityScale", 1))):
             signs.above.append("its lack of gravity")
+        elif "moveposition" in sources or ('"vertical"' in sources and "climb" not in sources):
+            signs.above.append("its player, who is steered both ways and never jumps")
         else:
             signs.side.append("its gravity")
         return signs

@@ -91,7 +91,7 @@ class Sources:
 
     def __init__(self, project: Project, unread: Unread) -> None:
         self.project, self._unread = project, unread
-        self.paths, self._classes = {path.stem: path for path in project.scripts()}, dict[str, Class]()
+        self.paths, self._classes = {path.stem.replace(" ", ""): path for path in project.scripts()}, dict[str, Class]()
         self.extensions = [name for name in self.paths if "Extension" in name]
 
     def classes_in(self, path: Path) -> dict[str, Class]:
