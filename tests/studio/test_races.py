@@ -33,8 +33,9 @@ def test_a_slow_opening_does_not_replace_the_next_level(state, monkeypatch):
     assert session_in(state).name == "Quick.scene"
 
 
-def test_agents_never_get_the_level_that_was_open_before(state, monkeypatch):
+def test_agents_never_get_the_level_that_was_open_before(state, monkeypatch, tmp_path):
     world.open(state, "Slow.scene")
+    (tmp_path / "Slow.levelscope.toml").write_text("# So it must be read again.")
     before_next_call(monkeypatch, world_session, "load_within", lambda: world.open(state, "Quick.scene"))
     walks.marks(state)
     assert [thing["name"] for thing in walks.marks(state)["objects"]] == ["Quick"]

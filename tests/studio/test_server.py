@@ -63,6 +63,10 @@ def test_paths_and_links_stay_under_the_folder(studio, call, tmp_path):
     assert "outside" in call("world.open", name="sided.npy")["error"]
 
 
+def test_an_example_leads_to_no_other_file(call):
+    assert "outside" in call("files.version", name="example:lighthouse/../../__init__.py")["error"]
+
+
 def test_a_level_cannot_name_a_file_outside_the_folder(studio, call):
     (studio.folder.parent / "heights.raw").write_bytes(bytes(18))
     (studio.folder / "hills.scene").write_text('[terrain]\nheightmap = "../heights.raw"\nsize = [9, 1, 9]\n')

@@ -74,7 +74,9 @@ def test_a_trial_that_fails_says_why_in_the_studios_words(tab, yard):
     tab.sees(".pins", "▼")
     tab.push("End")
     tab.page.mouse.click(*MIDDLE)
-    tab.sees("#review", "cannot be reached")  # The end is in the walled garden, and not at the nearest way in.
+    tab.sees(
+        "#review", re.compile(r"The end at \S+ cannot be reached")
+    )  # It is in the walled garden, and not at the nearest way in.
     tab.page.get_by_label("Grid").fill("2")
     tab.push("A landmark")
     tab.sees("#what-if [role=alert]", "reached")
@@ -86,7 +88,9 @@ def test_each_level_of_a_project_is_picked_and_has_its_own_marks_and_walls(tab):
     grid[:, 4], grid[0] = 2, 1
     project = json.loads(ldtk_project(grid, [("Player", 20, 80, 20, 20)], 20, ("walls", "briar")))
     project["levels"].append(project["levels"][0] | {"identifier": "Second", "worldX": 180})
-    tab.open("two.ldtk", json.dumps(project)).sees("#review", "fact")
+    tab.open("two.ldtk", json.dumps(project)).sees("#levels", "SecondNo end")
+    tab.page.get_by_text("Open the whole world").click()
+    tab.sees("#review", "fact")
     tab.page.get_by_label("Map").select_option(label="Second")
     tab.page.wait_for_selector("#view[data-ready='two.ldtk#2'] #review .verdict")
     tab.push("End")

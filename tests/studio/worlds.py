@@ -49,3 +49,8 @@ def pin_at(tab, label):
 def pin_is_in_the_middle(tab, label):
     x, y = pin_at(tab, label)
     return abs(x - MIDDLE[0]) < 3 and -3 < MIDDLE[1] - y < 23  # It may be stacked on another.
+
+
+def reviewed(tab):
+    """Wait until the level has been read, and its review is up to date."""
+    tab.page.wait_for_selector("#view[data-ready] #review:not(.stale) .verdict")

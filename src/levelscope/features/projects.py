@@ -38,3 +38,9 @@ def _level_files(top: Path) -> Iterator[Path]:
         folders[:] = [one for one in folders if not one.startswith(".") and one not in _NOT_ENTERED]
         paths = (Path(name, file) for file in files if not file.startswith("."))
         yield from (path for path in paths if format_by_name(path, editors))
+
+
+def game_holding(path: Path) -> Path | None:
+    """The folder of the engine's project that a file is in."""
+    engines = [one for one in known_formats(WALKABLE) if one.levels_in and format_by_name(path, [one])]
+    return next((folder for folder in path.parents if format_by_name(folder, engines)), None)

@@ -34,8 +34,13 @@ def project_folders(source: Path) -> list[Path]:
     return [one for one in (folder, *folder.parents) if one.is_relative_to(project) and is_permitted(one)]
 
 
-def project_of(folder: Path) -> Path:
-    """The nearest folder above that looks like a project's, or else two folders up, but never the disk's root."""
+def marked_project_of(folder: Path) -> Path | None:
+    """The nearest folder above that looks like a project's."""
     above = [folder, *folder.parents[:-1]]
-    marked = (parent for parent in above if any(any(parent.glob(sign)) for sign in _PROJECT_SIGNS))
-    return next(marked, above[min(_FOLDERS_UP, len(above) - 1)])
+    return next((parent for parent in above if any(any(parent.glob(sign)) for sign in _PROJECT_SIGNS)), None)
+
+
+def project_of(folder: Path) -> Path:
+    """The marked project, or else two folders up, but never the disk's root."""
+    above = [folder, *folder.parents[:-1]]
+    return marked_project_of(folder) or above[min(_FOLDERS_UP, len(above) - 1)]

@@ -84,3 +84,12 @@ class Sprites(NamedTuple):
 
     def scaled(self, factor: float | Array) -> "Sprites":
         return self._replace(corners=self.corners * factor)
+
+
+class TileLayer(NamedTuple):
+    """Which tile lies in each square of a map, so that the studio can tell what was clicked."""
+
+    corner: Array  # Its first column and row.
+    numbers: Array  # [row, column], with 0 for none
+    names: dict[int, str]  # What a side file calls each tile.
+    solid: list[int]

@@ -7,6 +7,12 @@ from typing import Any, Literal
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, require_range
 
+# A stated jump stands for the whole of it, so what trials learned of these parts is then left out.
+PARTS_OF_A_JUMP = {
+    "jump_height": ("air_jumps", "air_jump_height"),
+    "jump_distance": ("dash", "sprint", "coyote_distance"),
+}
+
 
 @dataclass(frozen=True)
 class Physics:

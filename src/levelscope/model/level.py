@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from levelscope.model.appearance import Sprites
+from levelscope.model.appearance import Sprites, TileLayer
 from levelscope.model.axes import BLOCKS, Y_UP, LevelAxes
 from levelscope.model.body import MINECRAFT_PLAYER, Body
 from levelscope.model.chunks import CHUNK, Cell, Chunk, ChunkKey, ChunkStore, copy_overlap, trimmed
@@ -120,6 +120,7 @@ class Level(Brief):
     # Its shape.
     mesh: Mesh | None = None  # The triangles that the cells are made from, unless it is made of blocks.
     sprites: tuple[Sprites, ...] = ()  # The layers of a map's picture, if it was read with its appearance.
+    tile_layers: tuple[TileLayer, ...] = ()  # Likewise, for a map whose single tiles a side file can name.
     frame: tuple[Cell, Cell] | None = None  # The first and last cell, where the file states its size.
     origin: tuple[float, float, float] = (0.0, 0.0, 0.0)
     cell_size: float = 1.0

@@ -63,6 +63,7 @@ class Doubt:
         blocks: Closed solids, as triangles, within which there may be a solid that was not read.
         sets_off: What it may set off, as if a player had.
         withholds: What cannot be said at all while it stands: the "verdict", or anything about the "ground".
+        path: Where the editor lists the thing that it is about, if a side file can say what that is.
     """
 
     what: str
@@ -74,6 +75,7 @@ class Doubt:
     blocks: Array | None = None
     sets_off: tuple[Trigger, ...] = ()
     withholds: Literal["", "verdict", "ground"] = ""
+    path: str = ""
 
 
 def describe_doubts(doubts: Sequence[Doubt]) -> str:

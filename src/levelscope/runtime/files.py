@@ -4,7 +4,7 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -19,20 +19,28 @@ STATE_FOLDER = ".levelscope"  # Drafts, logs and caches, beside the user's level
 
 
 _confinement = ContextVar[Path | None]("confinement", default=None)
+_on_ask = ContextVar[Callable[[Path], None] | None]("on_ask", default=None)
 
 
 @contextmanager
-def confined_to(folder: Path) -> Iterator[None]:
-    """While a level is opened inside this, the files that it leads to must lie under `folder`."""
-    token = _confinement.set(folder.resolve())
+def confined_to(folder: Path, on_ask: Callable[[Path], None] | None = None) -> Iterator[None]:
+    """While a level is opened inside this, the files that it leads to must lie under `folder`.
+
+    `on_ask` hears of each that is read or looked for there.
+    """
+    confined, asking = _confinement.set(folder.resolve()), _on_ask.set(on_ask)
     try:
         yield
     finally:
-        _confinement.reset(token)
+        _confinement.reset(confined)
+        _on_ask.reset(asking)
 
 
 def is_permitted(path: Path) -> bool:
-    return (folder := _confinement.get()) is None or path.resolve().is_relative_to(folder)
+    is_inside = (folder := _confinement.get()) is None or path.resolve().is_relative_to(folder)
+    if is_inside and (on_ask := _on_ask.get()):
+        on_ask(path)
+    return is_inside
 
 
 def permitted(path: Path) -> Path:

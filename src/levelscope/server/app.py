@@ -17,6 +17,7 @@ from fastapi import FastAPI, Request, WebSocket
 from fastapi.staticfiles import StaticFiles
 
 from levelscope.examples import PREFIX, example_path
+from levelscope.features.projects import game_holding
 from levelscope.features.subject import is_level
 from levelscope.lenses.puzzle.registry import as_game
 from levelscope.runtime.arguments import public
@@ -25,6 +26,7 @@ from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import PYTHON_ONLY, Command, Option
 from levelscope.server import (  # noqa: F401  They register their remote functions.
     answers,
+    corrections,
     drafts,
     drops,
     dungeon,
@@ -32,9 +34,12 @@ from levelscope.server import (  # noqa: F401  They register their remote functi
     files,
     marking,
     precompile,
+    projects,
     proposals,
     puzzle,
     scenery,
+    settlements,
+    tiles,
     verdicts,
     walks,
     world,
@@ -161,7 +166,10 @@ def studio(
     if str(path).startswith(PREFIX):
         root, opens = Path.cwd(), str(path)
     else:
-        root, opens = (target.parent, target.name) if target.is_file() or is_level(target) else (target, None)
+        root, opens = target, None
+        if target.is_file() or is_level(target):
+            root = (game_holding(target) or target).parent  # A game's scene needs the rest of its project.
+            opens = target.relative_to(root).as_posix()
     serve(root, opens, port, on_ready, browser=browser, compiles=precompile, options=Options(game, gradients, log))
 
 

@@ -99,16 +99,18 @@ class _Call(Listener):
 
     @contextmanager
     def task(self, label: str, total: float | None) -> Iterator[Advance]:
-        done = 0.0
+        done, is_shown = 0.0, False
 
         def advance(amount: float) -> None:
-            nonlocal done
+            nonlocal done, is_shown
             done += amount
             if self.cancelled or (label and time.monotonic() - self._last_progress > _SECONDS_BETWEEN_PROGRESS):
-                self._last_progress = time.monotonic()
+                self._last_progress, is_shown = time.monotonic(), True
                 self.reply(progress={"label": label, "done": done, "total": total})
 
         yield advance
+        if is_shown:  # Or a call that goes on, and has nothing more to count, would seem stuck here.
+            self._send({"id": self._number, "progress": None})
 
     def run(self, method: _Method, tab: Tab, params: dict[str, Any]) -> None:
         _present_call.set(self)

@@ -14,17 +14,21 @@ _CONTROLS = {
     "floor": "“Put a floor under it”",
     "jump_height": "“Jump up”",
     "jump_distance": "“Jump across”",
+    "air_jumps": "“Air jumps”",
+    "height": "“Height”",
+    "body_radius": "“Radius”",
+    "climb": "“Step up”",
 }
-_SIDE_FILE_KEYS = {"area": "area", "height": "body.height", "body_radius": "body.radius", "climb": "body.step"}
+_SIDE_FILE_KEYS = {"area": "area"}
 _WANTED = {  # By how pydantic's name for the fault begins.
     "int_parsing_size": "a smaller number",
     "int": "a whole number",
     "float": "a number",
     "finite": "a number",
-    "greater_than_equal": "at least {ge}",
-    "greater_than": "more than {gt}",
-    "less_than_equal": "at most {le}",
-    "less_than": "less than {lt}",
+    "greater_than_equal": "at least {ge:g}",
+    "greater_than": "more than {gt:g}",
+    "less_than_equal": "at most {le:g}",
+    "less_than": "less than {lt:g}",
     "literal": "{expected}",
     "string": "text",
 }

@@ -77,7 +77,7 @@ def keep_pattern(tab: Tab, name: str, pattern: str) -> str | None:
     path = tab.workspace.writable(name)
     side_file = tab.workspace.writable(tab.workspace.name_of(side_file_of(path)))
     if pattern != (_kept_with(path) or ""):
-        write_settings(path, {"pattern": pattern or None}, {})
+        write_settings(path, {"pattern": pattern or None})
     return tab.workspace.name_of(side_file) if pattern else None
 
 

@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -13,18 +12,16 @@ from levelscope.examples import PREFIX, example_path, examples
 from levelscope.features.pack import in_natural_order
 from levelscope.features.subject import entries_of, kind_of
 from levelscope.formats.readers.dungeon import read_dungeon
-from levelscope.formats.registry import KindOfLevel, first_bytes
+from levelscope.formats.registry import FORMATS, KindOfLevel, first_bytes, format_by_name
 from levelscope.formats.settings.markup import SIDE_FILE_ENDING
 from levelscope.lenses.puzzle.registry import GAMES, as_game
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import encoded, write_atomically
-from levelscope.runtime.progress import task
 from levelscope.server.calls import Tab, remote
+from levelscope.server.sources import SKIPPED_FOLDERS, rest
 from levelscope.server.workspace import NEW, REPLACED
 
 MAX_LISTED, MAX_SEARCHED, MAX_DEPTH = 500, 20_000, 4
-_SECONDS_BETWEEN_LOOKS = 0.4
-_SKIPPED_FOLDERS = ("node_modules", "__pycache__", "site-packages", "Library")
 # The files that levels name: buffers, materials, pictures, heightmaps, tilesets, templates and Godot's resources.
 _PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tga", ".gif", ".raw", ".r16")
 _DATA_ENDINGS = (".bin", ".mtl", ".tsj", ".tx", ".tj", ".tiled-project", ".ldtkl", ".tres", ".res", ".import")
@@ -34,6 +31,23 @@ _TILESET_ENDINGS = (".tsx", ".json", ".xml")  # Source code and settings have th
 
 def _kind(tab: Tab, path: Path) -> KindOfLevel | None:
     return kind_of(path, tab.options.game)
+
+
+def is_project(path: Path) -> bool:
+    """Whether it is an engine's folder, or a file of several maps."""
+    format = format_by_name(path, FORMATS)
+    if format is None or format.kind != "world":
+        return False
+    if format.levels_in:
+        return path.is_dir() or path.suffix == ".godot"
+    with suppress(InputError):
+        return len(entries_of(path)) > 1
+    return False
+
+
+def _listed_kind(tab: Tab, path: Path) -> KindOfLevel | Literal["project"] | None:
+    found = _kind(tab, path)
+    return "project" if found == "world" and is_project(path) else found
 
 
 def _is_level_file(tab: Tab, path: Path) -> bool:
@@ -67,22 +81,23 @@ def candidates(root: Path) -> Iterator[Path]:
 def _walk(root: Path) -> Iterator[Path]:
     for folder, folders, names in os.walk(root):
         here = Path(folder)
-        shown = sorted(name for name in folders if name[0] != "." and name not in _SKIPPED_FOLDERS)
+        shown = sorted(name for name in folders if name[0] != "." and name not in SKIPPED_FOLDERS)
         worlds = [name for name in shown if kind_of(here / name)]
         yield from (here / name for name in [*worlds, *sorted(name for name in names if name[0] != ".")])
         folders[:] = [name for name in shown if name not in worlds and len(here.relative_to(root).parts) < MAX_DEPTH]
 
 
-def _own_levels(tab: Tab) -> Iterator[dict[str, str]]:
+def _own_levels(tab: Tab) -> Iterator[dict[str, Any]]:
     for path in candidates(tab.workspace.root):
         with suppress(InputError, OSError):  # A link that leads out, or a file that cannot be read, is not listed.
-            if kind := _kind(tab, tab.workspace.inside(path)):
-                yield {"name": tab.workspace.name_of(path), "kind": kind}
+            if kind := _listed_kind(tab, tab.workspace.inside(path)):
+                is_map = bool(format_by_name(path, (one for one in FORMATS if one.is_an_editors)))
+                yield {"name": tab.workspace.name_of(path), "kind": kind, "is_map": is_map}
 
 
 @remote()
 def gallery(tab: Tab) -> dict[str, Any]:
-    shipped = [{"name": PREFIX + name, "kind": kind_of(path)} for name, path in examples().items() if path.is_file()]
+    shipped = [{"name": PREFIX + name, "kind": _listed_kind(tab, path)} for name, path in examples().items()]
     own = list(islice(_own_levels(tab), MAX_LISTED + 1))
     return {
         "folder": str(tab.workspace.root),
@@ -94,13 +109,13 @@ def gallery(tab: Tab) -> dict[str, Any]:
 
 
 @remote()
-def kind(tab: Tab, name: str) -> KindOfLevel | Literal["pack"]:
+def kind(tab: Tab, name: str) -> KindOfLevel | Literal["pack", "project"]:
     if name.startswith(NEW):
         return "dungeon" if name == f"{NEW}dungeon" else "puzzle"
     path = tab.workspace.readable(name)
     with naming(name):
         path.stat()
-        if found := _kind(tab, path):
+        if found := (_kind if tab.workspace.part_of(name) else _listed_kind)(tab, path):
             is_pack = found == "puzzle" and not tab.workspace.part_of(name) and len(entries_of(path)) > 1
             return "pack" if is_pack else found
         raise InputError("it is not a level, a puzzle or a dungeon that Levelscope can read")
@@ -135,16 +150,14 @@ def changes(look: Callable[[], str | None]) -> Iterator[dict[str, str | None]]:
     """The version that `look` gives now, and after each change once it has settled."""
     told = seen = look()
     yield {"version": told}
-    with task("") as check_for_cancel:
-        while True:
-            time.sleep(_SECONDS_BETWEEN_LOOKS)
-            check_for_cancel(0)
-            try:
-                before, seen = seen, look()
-            except InputError:  # Another program has it locked, or is replacing it.
-                continue
-            if seen == before != told:
-                yield {"version": (told := seen)}
+    while True:
+        rest()
+        try:
+            before, seen = seen, look()
+        except InputError:  # Another program has it locked, or is replacing it.
+            continue
+        if seen == before != told:
+            yield {"version": (told := seen)}
 
 
 @remote()
@@ -165,9 +178,16 @@ def keep_copy(tab: Tab, name: str) -> None:
 
 @remote(in_order=True)
 def copy_example(tab: Tab, name: str) -> str:
-    source = example_path(PREFIX + name.removeprefix(PREFIX))
-    write_atomically(target := tab.workspace.unused(source.name), source.read_bytes())
-    return tab.workspace.name_of(target)
+    """A level of a game is copied with the whole game."""
+    example, slash, within = name.removeprefix(PREFIX).partition("/")
+    source = example_path(PREFIX + example)
+    target = tab.workspace.unused(source.name)
+    if source.is_dir():
+        for file in filter(Path.is_file, source.rglob("*")):
+            write_atomically(target / file.relative_to(source), file.read_bytes())
+    else:
+        write_atomically(target, source.read_bytes())
+    return tab.workspace.name_of(target) + slash + within
 
 
 def opened(

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
-from typing import TypedDict
+from typing import TypeAlias
+
+import pydantic
 
 from levelscope.features.info import save_marks
 from levelscope.features.subject import entries_of, level_name
@@ -14,49 +16,63 @@ from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import write_atomically
 from levelscope.server.calls import Tab, remote
 from levelscope.server.workspace import ChangedOnDiskError
-from levelscope.server.world_session import name_now, session_in, side_file_name, subject_in
+from levelscope.server.world_session import name_now, session_in, settings_versions, subject_in
 
 
-class Saved(TypedDict):
-    """The side file's new version, and what `restore` needs to undo the change."""
+class Change(pydantic.BaseModel):
+    """A file's new version, and what `restore` needs to undo the change."""
 
     version: str | None
     before: str | None  # Its bytes in hexadecimal, or None if there was no file.
 
 
+Saved: TypeAlias = dict[str, Change]  # By the name of each file that was changed.
+
+
 def saved(tab: Tab, name: str, write: Callable[[], object]) -> Saved:
-    """Call `write`, which changes the side file of the level `name`. If it fails, the file is put back."""
-    if (side_file := side_file_name(tab, name)) is None:
+    """Call `write`, which changes the settings of the level `name`. If it fails, their files are put back."""
+    if not (versions := settings_versions(tab, name)):
         raise InputError("a shipped example cannot be changed; use “Copy to my folder” first")
-    path = tab.workspace.writable(side_file)
-    with naming(side_file):
-        before = path.read_bytes() if path.exists() else None
+    before = {file: _content(tab, file) for file in versions}
     try:
         write()
     except InputError:
-        _put(path, before)
+        for file, content in before.items():
+            _put(tab, file, content)
         raise
-    return {"version": tab.workspace.version(side_file), "before": None if before is None else before.hex()}
+    changed = (file for file in versions if _content(tab, file) != before[file])
+    return {file: Change(version=tab.workspace.version(file), before=before[file]) for file in changed}
 
 
-def _put(path: Path, content: bytes | None) -> None:
+def _content(tab: Tab, file: str) -> str | None:
+    path = tab.workspace.writable(file)
+    with naming(file):
+        return path.read_bytes().hex() if path.exists() else None
+
+
+def _put(tab: Tab, file: str, content: str | None) -> None:
     if content is None:
-        path.unlink(missing_ok=True)
-    else:
-        write_atomically(path, content)
+        tab.workspace.writable(file).unlink(missing_ok=True)
+    elif content != _content(tab, file):
+        write_atomically(tab.workspace.writable(file), bytes.fromhex(content))
 
 
 @remote(in_order=True)
-def restore(tab: Tab, name: str, version: str | None, before: str | None) -> Saved:
-    """Undo a change, if the side file is still as the change left it."""
-    side_file = side_file_name(tab, name) or name
-    if tab.workspace.version(side_file) != version:
-        raise ChangedOnDiskError(f"{side_file} has changed on disk since, so that cannot be undone here")
-    content = None if before is None else bytes.fromhex(before)
-    return saved(tab, name, lambda: _put(tab.workspace.writable(side_file), content))
+def restore(tab: Tab, name: str, changes: Saved) -> Saved:
+    """Undo a change, if the files are still as it left them."""
+    versions = settings_versions(tab, name)
+    for file, change in changes.items():
+        if file not in versions or versions[file] != change.version:
+            raise ChangedOnDiskError(f"{file} has changed on disk since, so that cannot be undone here")
+
+    def write() -> None:
+        for file, change in changes.items():
+            _put(tab, file, change.before)
+
+    return saved(tab, name, write)
 
 
-def _open_file(tab: Tab) -> tuple[Path, str]:
+def open_file(tab: Tab) -> tuple[Path, str]:
     """The open level's file, and the side file's section for it if the file holds several levels."""
     session = session_in(tab)
     if session.lacks_side_file:
@@ -69,9 +85,9 @@ def _open_file(tab: Tab) -> tuple[Path, str]:
 def mark(
     tab: Tab, tags: dict[str, list[str]] | None = None, start: Point | None = None, end: Point | None = None
 ) -> Saved:
-    """`start` and `end` are in the page's cells."""
-    session, (path, section) = session_in(tab), _open_file(tab)
-    first, last = (at and session.level.axes.shown(session.from_page(at)) for at in (start, end))
+    """`start` and `end` are as `world.ground` gives them."""
+    session, (path, section) = session_in(tab), open_file(tab)
+    first, last = (at and session.level.axes.shown(at) for at in (start, end))
     shown = subject_in(tab).level if tags else None
     return saved(tab, session.name, lambda: save_marks(path, shown, tags or {}, first, last, section))
 
@@ -83,7 +99,7 @@ def put(tab: Tab, at: Point, move: str | None, size: Point | None, tags: dict[st
     What the trial assumed is saved with it, or the level would not be the one that was tried: the `tags`, and the start
     if that had to be chosen.
     """
-    (path, section), space = _open_file(tab), subject_in(tab).space
+    (path, section), space = open_file(tab), subject_in(tab).space
     level = space.level
     start = None if subject_in(tab).level.start else level.axes.shown(space.position(space.start))
     taken = {thing.name for thing in level.objects}

@@ -1,7 +1,8 @@
 """The choices in how a level is read and played. Those that a side file has keys for are saved to it."""
 
 from contextlib import suppress
-from typing import Any, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
 
 import pydantic
 
@@ -9,15 +10,20 @@ from levelscope.formats.registry import FORMATS, format_by_name
 from levelscope.formats.settings.markup import EXACTLY, Markup, side_file_of
 from levelscope.formats.settings.side_file import read_side_file
 from levelscope.formats.settings.side_file_edits import write_scale_and_up, write_settings
+from levelscope.formats.settings.statements import Statement, restate, statements_in
+from levelscope.model.body import Body
 from levelscope.model.level import Level
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import confined_to
 from levelscope.server.calls import Tab, remote
 from levelscope.server.marking import Saved, saved
-from levelscope.server.world_session import show, side_file_name
+from levelscope.server.projects import project_holding
+from levelscope.server.world_session import settings_versions, show, side_file_name
 
-_JUMP = {"jump_height", "jump_distance"}
-_IN_SIDE_FILE = {"scale", "up", "view", *_JUMP}
+_IN_SIDE_FILE = {"scale", "up", "view", "body"}
+
+
+BodyKey: TypeAlias = Annotated[str, pydantic.Field(pattern=f"^({'|'.join(Body().sizes())})$")]
 
 
 class Reading(pydantic.BaseModel):
@@ -28,19 +34,18 @@ class Reading(pydantic.BaseModel):
     scale: float | None = None
     up: Literal["y", "z"] | None = None
     view: Literal["side", "above"] | None = None
-    jump_height: float | None = None
-    jump_distance: float | None = None
+    body: dict[BodyKey, float] = {}
 
     def options(self, has_side_file: bool) -> dict[str, Any]:
         """A level of the user's own goes by its side file alone, as the places in that file do."""
-        return self.model_dump(exclude=_IN_SIDE_FILE if has_side_file else None)
+        return self.model_dump(exclude=_IN_SIDE_FILE if has_side_file else None, exclude_defaults=True)
 
 
 @remote()
 def choices(tab: Tab, name: str) -> dict[str, Any]:
     """What the controls need, as far as it is known without opening the level."""
     path, side_file = tab.workspace.readable(name), side_file_name(tab, name)
-    versions = {file: tab.workspace.version(file) for file in (tab.workspace.file_of(name), side_file) if file}
+    versions = {tab.workspace.file_of(name): tab.workspace.version(name)} | settings_versions(tab, name)
     format, values, entries = format_by_name(path, FORMATS), dict[str, Any](), list[str]()
     if format and format.units != "blocks" and format.name != "doom":
         values["scale"] = 1
@@ -52,6 +57,7 @@ def choices(tab: Tab, name: str) -> dict[str, Any]:
     return {
         "versions": versions,
         "side_file": side_file,
+        "project": project_holding(tab, name),
         "format": format and format.name,
         "is_blocks": bool(format and format.units == "blocks"),
         "is_whole": True,
@@ -68,7 +74,7 @@ def is_map(level: Level) -> bool:
 def stated(level: Level) -> dict[str, Any]:
     """The values that a level was read with, of the choices that its format has."""
     format = FORMATS.get(level.format)
-    values: dict[str, Any] = {name: getattr(level.body, name) for name in _JUMP}
+    values: dict[str, Any] = {}
     if not level.is_blocks and level.format != "doom":
         values["scale"] = level.read_with.get("scale") or 1
     if not level.is_blocks and format and format.up == "y":
@@ -79,13 +85,10 @@ def stated(level: Level) -> dict[str, Any]:
     return values | {"layers": list(layers.items())}
 
 
-def _with_layer(markup: Markup, name: str, is_solid: bool) -> dict[str, list[str] | None]:
-    """The side file's lists, with this layer in one of them."""
-    lists = {}
-    for trait, is_wanted in (("solid", is_solid), ("passable", not is_solid)):
-        kept = [pattern for pattern in markup.traits.get(trait, ()) if pattern.removeprefix(EXACTLY) != name]
-        lists[trait] = ([*kept, EXACTLY + name] if is_wanted else kept) or None
-    return lists
+def _write_layer(side_file: Path, name: str, is_solid: bool) -> None:
+    fills = (one for one in statements_in(side_file) if one.key in ("solid", "passable"))
+    replaced = [one for one in fills if one.value.removeprefix(EXACTLY) == name]
+    restate(side_file, "", replaced, [Statement("solid" if is_solid else "passable", EXACTLY + name)])
 
 
 @remote(in_order=True)
@@ -101,19 +104,17 @@ def change(
     `layer` is a map's layer, and whether it is to be solid.
     """
     side_file, level = side_file_name(tab, name), tab.workspace.readable(name)
-    given = reading.model_dump(include=_IN_SIDE_FILE, exclude_none=True)
+    given = reading.model_dump(include=_IN_SIDE_FILE, exclude_defaults=True)
     if side_file is None or not (given or layer):
         show(tab, name, reading.options(bool(side_file)), centre)
         return None
 
     def write() -> None:
-        settings: dict[str, Any] = {"view": reading.view} if reading.view else {}
-        if layer:
-            with confined_to(tab.workspace.root):
-                markup = read_side_file(side_file_of(level)) if side_file_of(level).exists() else Markup()
-            settings |= _with_layer(markup, *layer)
         write_scale_and_up(level, reading.scale, reading.up)
-        write_settings(level, settings, {key: given[key] for key in given.keys() & _JUMP})
+        if reading.view:
+            write_settings(level, {"view": reading.view})
+        if layer:
+            _write_layer(side_file_of(level), *layer)
         show(tab, name, reading.options(True), centre)
 
     return saved(tab, name, write)

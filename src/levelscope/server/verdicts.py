@@ -1,6 +1,6 @@
 """A few words on each level for its card in the gallery, and the review of a pack of puzzles."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,10 +8,8 @@ from typing import Any, NamedTuple
 from levelscope.features.findings import pack_findings
 from levelscope.features.pack import Pack, PackEntry, PackLevel, entries_of_pack, in_natural_order, pack_of, rate_levels
 from levelscope.features.puzzles import load_puzzle
-from levelscope.features.review import review_of
 from levelscope.features.solve import solve
 from levelscope.features.subject import entries_of, kind_of
-from levelscope.formats.settings.markup import side_file_of
 from levelscope.lenses.puzzle.outcome import MAX_STATES_PER_EDIT, Limits
 from levelscope.lenses.puzzle.solving import Solution
 from levelscope.model.finding import FACT, FAULT, UNKNOWN, Finding
@@ -20,61 +18,51 @@ from levelscope.runtime.notes import without
 from levelscope.runtime.wording import counted
 from levelscope.server import precompile
 from levelscope.server.calls import Tab, remote
+from levelscope.server.files import is_project
+from levelscope.server.projects import GOOD, levels_in, reviewed
 from levelscope.server.puzzle import MAX_MEGABYTES, own_game_of
-from levelscope.server.world_session import load_within
+from levelscope.server.sources import Sources
 
 MAX_REVIEWED_BYTES = 4 * 2**20
 _SECONDS_FOR_A_CARD = 2
 _PACK_LIMITS = Limits(MAX_STATES_PER_EDIT, MAX_MEGABYTES, seconds=10)
-_GOOD = "good"
 
 
 class Verdict(NamedTuple):
     words: str
-    tone: str  # A finding's severity, or _GOOD.
+    tone: str  # A finding's severity, or GOOD.
 
 
-class _Kept(NamedTuple):
-    verdict: Verdict
-    files: Sequence[Path]  # That it holds for, while they have these times.
-    times: list[int | None]
-
-
-_kept: dict[Path, _Kept] = {}
-
-
-def _times(files: Sequence[Path]) -> list[int | None]:
-    return [file.stat().st_mtime_ns if file.exists() else None for file in files]
+_kept: dict[Path, tuple[Verdict, Sources]] = {}
 
 
 @remote()
 def card(tab: Tab, name: str) -> dict[str, str]:
     path = tab.workspace.readable(name)
-    kept = _kept.get(path)
-    if not kept or kept.times != _times(kept.files):
-        precompile.wait()  # Compiling here would hold up the level that the user opens.
-        try:
-            kept = _kept[path] = _judge(tab, name, path)
-        except InputError as error:
-            return Verdict("Cannot be measured: " + without(str(error), f"{path}: "), FAULT)._asdict()
-    return kept.verdict._asdict()
+    try:
+        if kind_of(path, game := own_game_of(tab, path)) != "puzzle":
+            return _of_level(tab, name, path)._asdict()
+        if path not in _kept or not _kept[path][1].are_unchanged():
+            precompile.wait()  # Compiling here would hold up the level that the user opens.
+            sources, count = Sources(path), len(entries_of(path, game))
+            verdict = Verdict(f"A pack of {counted(count, 'level')}", FACT) if count > 1 else _of_puzzle(path, game)
+            _kept[path] = verdict, sources
+    except InputError as error:
+        return Verdict("Cannot be measured: " + without(str(error), f"{path}: "), FAULT)._asdict()
+    return _kept[path][0]._asdict()
 
 
-def _judge(tab: Tab, name: str, path: Path) -> _Kept:
-    files = [path, side_file_of(path)]
-    times, game = _times(files), own_game_of(tab, path)
-    count = len(entries_of(path, game))
-    if kind_of(path, game) == "puzzle":
-        verdict = Verdict(f"A pack of {counted(count, 'level')}", FACT) if count > 1 else _of_puzzle(path, game)
-    elif path.is_dir() or path.stat().st_size > MAX_REVIEWED_BYTES:
-        verdict = Verdict("Open it for its review", FACT)
-    else:
-        subject = load_within(tab, name, {})
-        files, times = [*files, *subject.files], [*times, *_times(subject.files)]
-        found = review_of(subject, jobs=1)
-        words = f"The first of {count:,}: {found.headline}" if count > 1 else found.headline.capitalize()
-        verdict = Verdict(words, found.findings[0].severity if found.findings else _GOOD)
-    return _Kept(verdict, files, times)
+def _of_level(tab: Tab, name: str, path: Path) -> Verdict:
+    if is_project(path):
+        return Verdict(f"A project of {counted(len(levels_in(tab, name)), 'level')}", FACT)
+    if path.is_dir() or path.stat().st_size > MAX_REVIEWED_BYTES:
+        return Verdict("Open it for its review", FACT)
+    row = reviewed(tab, name).row
+    return (
+        Verdict(row.headline.capitalize(), row.tone)
+        if row.verdict
+        else Verdict("Cannot be measured: " + row.first, FAULT)
+    )
 
 
 def _of_puzzle(path: Path, game: str | None) -> Verdict:
@@ -92,8 +80,8 @@ def _of_search(found: Solution | PackLevel) -> Verdict:
         return Verdict(f"Unknown: at least {found.lower_bound}", UNKNOWN)
     if found.status == "limit":
         least = f"{found.lower_bound} to " if found.lower_bound != found.upper_bound else ""
-        return Verdict(f"Solvable in {least}{found.upper_bound}", _GOOD)
-    return Verdict("Unsolvable", FAULT) if found.length is None else Verdict(f"Solvable in {found.length}", _GOOD)
+        return Verdict(f"Solvable in {least}{found.upper_bound}", GOOD)
+    return Verdict("Unsolvable", FAULT) if found.length is None else Verdict(f"Solvable in {found.length}", GOOD)
 
 
 @remote()

@@ -16,7 +16,7 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.wording import place
 from levelscope.server.calls import Tab, remote
-from levelscope.server.world_session import session_in, subject_in
+from levelscope.server.world_session import level_in, session_in, subject_in
 from levelscope.space.builds import with_builds
 from levelscope.space.sight import can_see
 
@@ -28,8 +28,11 @@ _MOST_LISTED = 30
 @remote()
 def marks(tab: Tab) -> dict[str, Any]:
     session = session_in(tab)
-    level = with_builds(session.level if session.lacks_side_file else subject_in(tab).level)
-    objects = [thing.to_json() | {"box": session.to_page([thing.low, thing.high]).tolist()} for thing in level.objects]
+    level = with_builds(level_in(tab))
+    objects = [
+        thing.to_json() | {"path": thing.path, "box": session.to_page([thing.low, thing.high]).tolist()}
+        for thing in level.objects
+    ]
     places = {name: at and session.to_page(at).tolist() for name, at in (("start", level.start), ("end", level.end))}
     return {"objects": objects, "tags": SPECIAL_TAGS, "agents": AGENTS, "layout": MEANINGS, **places}
 

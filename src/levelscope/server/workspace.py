@@ -1,6 +1,7 @@
 """The folder that the studio was opened on. Every read and write of the user's files goes through it."""
 
 import hashlib
+import os
 import re
 import threading
 from pathlib import Path, PurePosixPath
@@ -27,7 +28,11 @@ class Workspace:
 
     def readable(self, name: str) -> Path:
         name = self.file_of(name)
-        return example_path(name) if name.startswith(PREFIX) else self.inside(name)
+        if not name.startswith(PREFIX):
+            return self.inside(name)
+        if not Path(os.path.normpath(example_path(name))).is_relative_to(example_path(name.partition("/")[0])):
+            raise InputError(f"{name} is outside that example")
+        return example_path(name)
 
     @staticmethod
     def part_of(name: str) -> int | None:

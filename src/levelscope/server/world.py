@@ -4,31 +4,45 @@ import gc
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pydantic
 from scipy.spatial import KDTree
 
-from levelscope.formats.settings.markup import side_file_of
+from levelscope.features.subject import project_file_of
 from levelscope.lenses.isovist.measure import measure_in_batches, view_from
 from levelscope.lenses.isovist.metrics import METRICS
 from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.errors import InputError, naming
+from levelscope.runtime.errors import InputError
 from levelscope.runtime.wording import place
 from levelscope.server.calls import Tab, remote
-from levelscope.server.files import changes
+from levelscope.server.files import is_project
 from levelscope.server.framing import first_cut, outline_of, slice_over
 from levelscope.server.picking import ground_under, pointed_at
+from levelscope.server.projects import levels_in
 from levelscope.server.reading import Reading, choices, is_map, stated
-from levelscope.server.scenery import has_appearance, notes_on_appearance, pictures_in, scenery_of
-from levelscope.server.world_session import WorldSession, name_now, session_in, show
+from levelscope.server.scenery import has_appearance, notes_on_appearance, scenery_of
+from levelscope.server.sources import names_under, wait_for_change
+from levelscope.server.world_session import (
+    WorldSession,
+    game_of,
+    name_now,
+    project_file_name,
+    session_in,
+    settings_versions,
+    show,
+    side_file_name,
+    sources_of,
+)
 from levelscope.space.overhead import overhead
 
 MAX_MEASURED = 150_000
 _FIRST_ROUND = 200
 _SECONDS_BETWEEN_UPDATES = 0.5
-_MAX_THUMBNAIL_BYTES = 2**20
+_MAX_THUMBNAIL_BYTES, _MAX_THUMBNAIL_GAME_BYTES = 2**20, 32 * 2**20
 _THUMBNAIL_PIXELS = 200
 _HEIGHT_WEIGHT = np.array([1, 3, 1])  # A place takes its value from its own storey, if it can.
 
@@ -43,11 +57,12 @@ def open(
     entry: str = "",
 ) -> dict[str, Any]:
     """If the level cannot be opened, the tab keeps the one that it has. `entry` is the map that the tab last showed."""
+    tab.state["sources"] = sources = sources_of(tab, name)
     name = name_now(tab, name, entry)
     about = choices(tab, name)
     options = reading.options(bool(about["side_file"])) if reading else {}
     tab.state["opening"] = this_call = object()
-    session = show(tab, name, options | ({"side_file": ""} if without_side_file else {}), centre, appearance=True)
+    session = show(tab, name, options | ({"side_file": ""} if without_side_file else {}), centre, True, sources)
     session.options, session.lacks_side_file = options, without_side_file
     level, outdoors = session.level, ~session.places.in_cave
     floors = session.floors(session.places.headspaces[outdoors if outdoors.any() else slice(None)])
@@ -62,6 +77,7 @@ def open(
         "body_height": session.sight.body.height,
         "is_side_view": level.axes.is_side,
         "is_map": is_map(level),
+        "has_tiles": bool(level.tile_layers),
         "up": level.axes.up,
         "colours": level.palette.colours(),
         "size": session.window.cells.shape,
@@ -71,14 +87,20 @@ def open(
         "cell_size": level.cell_size,
         "is_blocks": level.is_blocks,
         "is_whole": session.is_whole,
-        "notes": [*session.setup.notes, *notes_on_appearance(session)],
+        "notes": [*session.setup.notes, *notes_on_appearance(session), *_unread_settings(tab, name)],
         "metrics": {key: metric._asdict() for key, metric in METRICS.items()},
         "reading": about["reading"] | stated(level),
     }
 
 
+def _unread_settings(tab: Tab, name: str) -> Iterator[str]:
+    settings = project_file_of(tab.workspace.readable(name))
+    if side_file_name(tab, name) and not project_file_name(tab, name) and settings.is_file():
+        yield f"Its project's settings are not read, as the studio was not started in {settings.parent}."
+
+
 @remote()
-def spot(tab: Tab, position: Point) -> list[float]:
+def spot(tab: Tab, position: list[pydantic.FiniteFloat]) -> list[float]:
     """Of a position as the level's editor shows it."""
     session = session_in(tab)
     found = session.spot_of(position)
@@ -94,18 +116,13 @@ def roof_over(tab: Tab, spot: Point, roofs_off: bool = False) -> int | None:
 
 
 @remote()
-def watch_parts(tab: Tab) -> Iterator[dict[str, str | None]]:
-    """Tells of changes to the other files that a mesh or a map was read from, such as a .bin or a texture."""
-    session = session_in(tab)
-    level, path = session.level, tab.workspace.readable(session.name)
-    parts = [part for part in level.files if level.mesh and part not in (path, side_file_of(path))]
-    parts += [picture.path for picture in pictures_in(level) if picture.path]
+def wait_for_sources(tab: Tab, name: str) -> None:
+    """Until a file changes that the last opening read or missed, such as a script, a .bin or a texture.
 
-    def look() -> str:
-        with naming(session.name):
-            return str([part.stat().st_mtime_ns for part in parts if part.exists()])
-
-    return changes(look)
+    The level's own file and its settings are left to `files.watch`.
+    """
+    watched = {tab.workspace.readable(one) for one in (name, *settings_versions(tab, name))}
+    wait_for_change({path: stamp for path, stamp in tab.state["sources"].stamps.items() if path not in watched})
 
 
 @remote()
@@ -121,14 +138,24 @@ def warm(tab: Tab) -> None:
 
 @remote()
 def thumbnail(tab: Tab, name: str) -> dict[str, Any] | None:
-    """A small level from above, as rows of red, green, blue and alpha."""
+    """A small level, or a project's first, from above or from its side, as rows of red, green, blue and alpha."""
+    if is_project(tab.workspace.readable(name)):
+        name = next(iter(levels_in(tab, name)), name)
     path = tab.workspace.readable(name)
     if path.is_dir() or path.stat().st_size > _MAX_THUMBNAIL_BYTES:
         return None
+    game = game_of(tab, name)
+    if game and sum(Path(*file).lstat().st_size for file in names_under(game)) > _MAX_THUMBNAIL_GAME_BYTES:
+        return None
     session = show(tab, name, {}, None)
-    plan = overhead(session.level, session.area)
-    stride = -(-max(plan.heights.shape) // _THUMBNAIL_PIXELS)
-    pixels = np.dstack([plan.lit_colours(), ~np.isnan(plan.heights)])[::stride, ::stride].swapaxes(0, 1)
+    if session.level.axes.is_side:
+        kinds = session.window.cells.max(axis=2)[:, ::-1]
+        picture = np.dstack([session.level.palette.colours()[kinds] / 255, kinds > 0])
+    else:
+        plan = overhead(session.level, session.area)
+        picture = np.dstack([plan.lit_colours(), ~np.isnan(plan.heights)])
+    stride = -(-max(picture.shape[:2]) // _THUMBNAIL_PIXELS)
+    pixels = picture[::stride, ::stride].swapaxes(0, 1)
     return {"pixels": (255 * pixels).astype(np.uint8), "width": pixels.shape[1]}
 
 
@@ -159,14 +186,14 @@ def hover(tab: Tab, start: Point, direction: Point, slice: int, roofs_off: bool 
 
 @remote()
 def ground(tab: Tab, start: Point, direction: Point, slice: int, roofs_off: bool = False) -> list[float] | None:
-    """The place to stand that a ray points at, whether or not a player can get there."""
+    """The place to stand that a ray points at, whether or not a player can get there, in the level's own units."""
     session = session_in(tab)
     if not (hit := pointed_at(session, start, direction, slice, roofs_off)):
         return None
     if session.level.is_blocks:
         floor = session.floors(session.places.headspaces[nearest_place(session, hit.spot)])
-        return list(map(float, floor + np.array([0.5, 0, 0.5])))
-    return list(map(float, ground_under(session, hit.spot, direction)))
+        return list(map(float, session.from_page(floor + np.array([0.5, 0, 0.5]))))
+    return list(map(float, session.from_page(ground_under(session, hit.spot, direction))))
 
 
 @remote()

@@ -11,9 +11,12 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import distance_transform_cdt, maximum_filter
 from scipy.spatial import KDTree
 
+from levelscope.examples import PREFIX
 from levelscope.features.isovist import sight_of
+from levelscope.features.projects import game_holding
 from levelscope.features.subject import WALKABLE, Subject, entries_of, open_subject
-from levelscope.formats.settings.markup import side_file_of
+from levelscope.formats.references import marked_project_of
+from levelscope.formats.settings.markup import PROJECT_FILE, side_file_of
 from levelscope.lenses.isovist.measure import Sight, window_around
 from levelscope.lenses.isovist.packing import PackedWindow
 from levelscope.lenses.isovist.viewpoints import IsovistSetup
@@ -25,6 +28,7 @@ from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.files import confined_to
 from levelscope.server.calls import Tab
+from levelscope.server.sources import Sources
 from levelscope.space.headspaces import Survey, nowhere_to_stand
 from levelscope.space.overhead import main_area
 from levelscope.space.voxels import focus_area
@@ -52,7 +56,8 @@ class WorldSession:
     places: Survey
     lacks_side_file: bool = False  # The side file is faulty, so the level is shown without it.
     drawn: Drawn | None = None  # The triangles that the page has, unless it draws cells.
-    marked: tuple[str | None, Subject] | None = None  # For agents, with the version of the side file that it has.
+    marked: tuple[dict[str, str | None], Subject] | None = None  # For agents, with the versions of its settings.
+    marking: threading.Lock = field(default_factory=threading.Lock)
     _scene: PackedWindow | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -60,6 +65,11 @@ class WorldSession:
     def level(self) -> Level:
         """In the cells that isovists use."""
         return self.setup.level
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether only what is shown is walked in. A mesh is prepared whole anyway, so its review is the table's."""
+        return self.level.is_blocks and not self.is_whole
 
     @property
     def sight(self) -> Sight:
@@ -116,12 +126,34 @@ class WorldSession:
         return self.page_cells(headspaces - (0, self.sight.body.height - 1, 0))
 
 
-def load_within(tab: Tab, name: str, options: dict[str, Any], appearance: bool = False) -> Subject:
-    """Load a level, reading nothing outside the studio's folder, or outside a shipped example's."""
+def root_for(tab: Tab, name: str) -> Path:
+    """The folder outside which nothing is read for a level: the studio's, or a shipped example's."""
+    return tab.workspace.readable(name.partition("/")[0]).parent if name.startswith(PREFIX) else tab.workspace.root
+
+
+def game_of(tab: Tab, name: str) -> Path | None:
+    """The folder of the engine's project that a level is in, if the studio can read it."""
+    game = game_holding(tab.workspace.readable(name))
+    return game if game and game.is_relative_to(root_for(tab, name)) else None
+
+
+def sources_of(tab: Tab, name: str) -> Sources:
+    """What any level rests on. Loading it adds the rest."""
     path = tab.workspace.readable(name)
-    root = tab.workspace.root if path.is_relative_to(tab.workspace.root) else path.parent
-    with confined_to(root):
-        return open_subject(path, options, kinds=WALKABLE, entry=tab.workspace.part_of(name), appearance=appearance)
+    return Sources(path, side_file_of(path), game_of(tab, name))
+
+
+def load_within(
+    tab: Tab, name: str, options: dict[str, Any], appearance: bool = False, sources: Sources | None = None
+) -> Subject:
+    """The files that it reads or looks for are noted in `sources`, even if it fails."""
+    path, entry = tab.workspace.readable(name), tab.workspace.part_of(name)
+    with confined_to(root_for(tab, name), sources.note if sources else None):
+        subject = open_subject(path, options, kinds=WALKABLE, entry=entry, appearance=appearance)
+    if sources:
+        for file in subject.files:
+            sources.note(file)
+    return subject
 
 
 def name_now(tab: Tab, name: str, entry: str) -> str:
@@ -138,14 +170,38 @@ def name_now(tab: Tab, name: str, entry: str) -> str:
 
 
 def side_file_name(tab: Tab, name: str) -> str | None:
-    path: Path = tab.workspace.readable(name)
-    return tab.workspace.name_of(side_file_of(path)) if path.is_relative_to(tab.workspace.root) else None
+    """None for a shipped example."""
+    return None if name.startswith(PREFIX) else tab.workspace.name_of(side_file_of(tab.workspace.readable(name)))
+
+
+def project_file_name(tab: Tab, name: str) -> str | None:
+    """Where its project's settings are, or would go. A level in no project has the studio's folder for one."""
+    path, root = tab.workspace.readable(name), tab.workspace.root
+    project = marked_project_of(path if path.is_dir() else path.parent) or root
+    is_ours = (
+        (project / PROJECT_FILE).resolve().is_relative_to(root)
+        and project.is_relative_to(root)
+        and not name.startswith(PREFIX)
+    )
+    return tab.workspace.name_of(project / PROJECT_FILE) if is_ours else None
+
+
+def settings_versions(tab: Tab, name: str) -> dict[str, str | None]:
+    files = filter(None, (side_file_name(tab, name), project_file_name(tab, name)))
+    return {file: tab.workspace.version(file) for file in files}
 
 
 def show(
-    tab: Tab, name: str, options: dict[str, Any], centre: tuple[float, float] | None, appearance: bool = False
+    tab: Tab,
+    name: str,
+    options: dict[str, Any],
+    centre: tuple[float, float] | None,
+    appearance: bool = False,
+    sources: Sources | None = None,
 ) -> WorldSession:
-    setup = sight_of(load_within(tab, name, options, appearance))
+    versions = settings_versions(tab, name)
+    subject = load_within(tab, name, options, appearance, sources)
+    setup = sight_of(subject)
     level = setup.level
     keys = np.array(level.chunk_keys())
     if not len(keys):
@@ -162,7 +218,10 @@ def show(
             middle = level.to_cells(np.insert(level.axes.area(centre * 2)[:2], 1, 0))
         x, z = int(middle[0]), int(middle[2])
         area = Area(x - half, z - half, x + half - 1, z + half - 1).clipped(whole)
-    return WorldSession(name, options, setup, area, area == whole, level.window(area), setup.places(area))
+    session = WorldSession(name, options, setup, area, area == whole, level.window(area), setup.places(area))
+    if not session.is_cut and "side_file" not in options:
+        session.marked = versions, subject
+    return session
 
 
 def session_in(tab: Tab) -> WorldSession:
@@ -173,14 +232,21 @@ def session_in(tab: Tab) -> WorldSession:
 
 
 def subject_in(tab: Tab) -> Subject:
-    """The level as its side file now has it, cut to what is shown. It is prepared once for all the calls."""
+    """The level as its side file now has it. It is prepared once for all the calls."""
     session = session_in(tab)
-    side_file = side_file_name(tab, session.name)
-    version = side_file and tab.workspace.version(side_file)
-    if session.marked is None or session.marked[0] != version:
-        subject = load_within(tab, name_now(tab, session.name, session.level.entry), session.options)
-        if not session.is_whole:
-            (x0, _, z0), (x1, _, z1) = session.from_page(np.outer((0, 1), session.window.cells.shape)).tolist()
-            subject = open_subject(subject.level, {"area": session.level.axes.area((x0, z0, x1, z1))})
-        session.marked = version, subject
-    return session.marked[1]
+    with session.marking:
+        versions = settings_versions(tab, session.name)
+        if session.marked is None or session.marked[0] != versions:
+            name = name_now(tab, session.name, session.level.entry)
+            subject = load_within(tab, name, session.options, appearance=bool(session.level.tile_layers))
+            if session.is_cut:
+                (x0, _, z0), (x1, _, z1) = session.from_page(np.outer((0, 1), session.window.cells.shape)).tolist()
+                subject = open_subject(subject.level, {"area": session.level.axes.area((x0, z0, x1, z1))})
+            session.marked = versions, subject
+        return session.marked[1]
+
+
+def level_in(tab: Tab) -> Level:
+    """That subject's level, or the level alone while its side file is faulty."""
+    session = session_in(tab)
+    return session.level if session.lacks_side_file else subject_in(tab).level

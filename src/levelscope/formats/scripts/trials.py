@@ -8,7 +8,7 @@ from levelscope.formats.scripts.game import Game
 from levelscope.formats.scripts.touch_trials import Lessons, TouchTrials
 from levelscope.formats.scripts.values import BudgetError, Instance
 from levelscope.formats.understand.ledger import Ledger
-from levelscope.model.body import Body
+from levelscope.model.body import PARTS_OF_A_JUMP, Body
 from levelscope.model.understanding import Doubt, Source
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.notes import setting
@@ -69,8 +69,7 @@ def learned_body(body: Body, movement: Movement | None, ledger: Ledger, unit: st
     sizes = {name: size if name == "air_jumps" else round(size * scale, 3) for name, size in movement.sizes.items()}
     if "jump_distance" in sizes:
         sizes["jump_distance"] += 2 * body.radius
-    left_out = {*stated, *(("air_jumps", "air_jump_height") if "jump_height" in stated else ())}
-    left_out |= {"dash", "sprint", "coyote_distance"} if "jump_distance" in stated else set()
+    left_out = {*stated, *(part for name in stated for part in PARTS_OF_A_JUMP.get(name, ()))}
     sizes = {name: size for name, size in sizes.items() if name not in left_out}
     is_measured = {"jump_height", "jump_distance"} <= sizes.keys()
     try:

@@ -10,7 +10,17 @@ from pydantic import BeforeValidator, Field
 
 from levelscope.formats.readers.heightmap import SIDE_KEPT, read_heights, thinned
 from levelscope.formats.references import referenced
-from levelscope.formats.settings.markup import TRAITS, Between, End, Lock, Markup, Motion, Terrain, ordered_area
+from levelscope.formats.settings.markup import (
+    PROJECT_FILE,
+    TRAITS,
+    Between,
+    End,
+    Lock,
+    Markup,
+    Motion,
+    Terrain,
+    ordered_area,
+)
 from levelscope.formats.settings.toml import Settings, read_toml
 from levelscope.formats.text import plain_name, require_version
 from levelscope.formats.understand.vocabulary import VOLUMES
@@ -206,6 +216,10 @@ class SideFile(LevelSettings):
 
 class ProjectFile(SideFile):
     check: Any = ()  # Only `check` reads its rules, since they may name Python files.
+
+
+def model_of(path: Path) -> type[SideFile]:
+    return ProjectFile if path.name == PROJECT_FILE else SideFile
 
 
 def read_project_file(path: Path, names: Sequence[str]) -> Markup:

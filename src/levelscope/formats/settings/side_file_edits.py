@@ -8,7 +8,7 @@ from typing import Any
 import tomlkit
 
 from levelscope.formats.settings.markup import EXACTLY, Markup, side_file_of
-from levelscope.formats.settings.side_file import FORMAT_VERSION, SideFile
+from levelscope.formats.settings.side_file import FORMAT_VERSION, SideFile, model_of
 from levelscope.formats.settings.toml import read_toml, validated
 from levelscope.formats.text import plain_name, read_text
 from levelscope.model.axes import Z_UP
@@ -19,27 +19,26 @@ _PLACE_KEYS = ("start", "end", "area", "from", "to", "by", "at")
 
 
 @contextmanager
-def _editing(level: Path, section: str = "") -> Iterator[Any]:
-    """A level's side file as a TOML document, which is written back with its comments and its spelling.
+def editing(path: Path, section: str = "") -> Iterator[Any]:
+    """A side file or a project's settings as a TOML document, which is written back with its comments and its spelling.
 
     With a `section`, it is only the table for the level of that name.
     """
-    path = side_file_of(level)
     require_outside_worlds(path)
     if path.exists():
-        read_toml(path, SideFile)
+        read_toml(path, model_of(path))
     document = tomlkit.parse(read_text(path) if path.exists() else f"format_version = {FORMAT_VERSION}\n")
     table: Any = document
     if section:
-        levels = document.setdefault(_as_written(document, "levels"), tomlkit.table(is_super_table=True))
-        levels.setdefault(name := _as_written(levels, section), tomlkit.table())
+        levels = document.setdefault(as_written(document, "levels"), tomlkit.table(is_super_table=True))
+        levels.setdefault(name := as_written(levels, section), tomlkit.table())
         table = levels[name]
     yield table
-    validated(document.unwrap(), SideFile)
+    validated(document.unwrap(), model_of(path))
     write_atomically(path, document.as_string())
 
 
-def _as_written(table: Mapping[str, Any], key: str) -> str:
+def as_written(table: Mapping[str, Any], key: str) -> str:
     return next((written for written in table if plain_name(written) == plain_name(key)), key)
 
 
@@ -52,11 +51,11 @@ def write_marks(
     section: str = "",
 ) -> Path:
     """Change a level's side file, and keep all else in it. Objects that it tags by exact name may be `renamed`."""
-    with _editing(level, section) as document:
+    with editing(side_file_of(level), section) as document:
         for key, position in (("start", start), ("end", end)):
             if position is not None:
-                document[_as_written(document, key)] = _rounded(position)
-        table = document.setdefault(_as_written(document, "tags"), {}) if tags or renamed else {}
+                document[as_written(document, key)] = _rounded(position)
+        table = document.setdefault(as_written(document, "tags"), {}) if tags or renamed else {}
         for name in (name for name in renamed if EXACTLY + name in table):
             table.setdefault(EXACTLY + renamed[name], table.pop(EXACTLY + name))
         for name, given in tags.items():
@@ -67,33 +66,30 @@ def write_marks(
 
 def write_object(level: Path, section: str, prop: Prop) -> None:
     """Add an upright box to a level's side file."""
-    with _editing(level, section) as document:
+    with editing(side_file_of(level), section) as document:
         entry = {"name": prop.name, "at": _rounded(prop.at), "size": _rounded(prop.size), "tags": list(prop.tags)}
-        document.setdefault(key := _as_written(document, "objects"), tomlkit.aot())
+        document.setdefault(key := as_written(document, "objects"), tomlkit.aot())
         document[key].append(entry)
 
 
 def write_move(level: Path, section: str, name: str, to: Sequence[float]) -> None:
     """Say in a level's side file where the middle of an object's base goes."""
-    with _editing(level, section) as document:
-        document.setdefault(_as_written(document, "moved"), {})[name] = _rounded(to)
+    with editing(side_file_of(level), section) as document:
+        document.setdefault(as_written(document, "moved"), {})[name] = _rounded(to)
 
 
 def _rounded(numbers: Sequence[float]) -> list[float]:
     return [round(float(part), 3) for part in numbers]
 
 
-def write_settings(level: Path, settings: Mapping[str, Any], body: Mapping[str, float]) -> None:
-    """Set keys of a level's side file, and of its `body` table. A setting of None is taken out."""
-    with _editing(level) as document:
+def write_settings(level: Path, settings: Mapping[str, Any]) -> None:
+    """Set keys of a level's side file. A setting of None is taken out."""
+    with editing(side_file_of(level)) as document:
         for key, value in settings.items():
             if value is None:
-                document.pop(_as_written(document, key), None)
+                document.pop(as_written(document, key), None)
             else:
-                document[_as_written(document, key)] = value
-        for key, value in body.items():
-            table = document.setdefault(_as_written(document, "body"), {})
-            table[_as_written(table, key)] = value
+                document[as_written(document, key)] = value
 
 
 def write_scale_and_up(level: Path, scale: float | None, up: str | None) -> None:
@@ -102,7 +98,7 @@ def write_scale_and_up(level: Path, scale: float | None, up: str | None) -> None
     `up` is only for a format whose usual up axis is y.
     """
     Markup(scale=scale, up=up)
-    with _editing(level) as document:
+    with editing(side_file_of(level)) as document:
         old = validated(document.unwrap(), SideFile)
         factor = 1 if scale is None else scale / abs(old.scale or 1)
         turn = None if up in (None, old.up or "y") else Z_UP.inward if up == "z" else Z_UP.outward
@@ -117,7 +113,7 @@ def write_scale_and_up(level: Path, scale: float | None, up: str | None) -> None
 
         for key, value in (("scale", scale), ("up", up)):
             if value is not None:
-                document[_as_written(document, key)] = value
+                document[as_written(document, key)] = value
         if old.terrain or (factor == 1 and turn is None):
             return
         for table, key in list(_places_in(document)):
@@ -126,10 +122,10 @@ def write_scale_and_up(level: Path, scale: float | None, up: str | None) -> None
 
 def _places_in(document: Any) -> Iterator[tuple[Any, str]]:
     """The table and the key of each place, or list of places, in a side file."""
-    lists = (document.get(_as_written(document, key), []) for key in ("links", "regions", "movers", "objects"))
+    lists = (document.get(as_written(document, key), []) for key in ("links", "regions", "movers", "objects"))
     for table in [document, *(table for tables in lists for table in tables)]:
         yield from ((table, key) for key in table if plain_name(key) in _PLACE_KEYS)
-    moved = document.get(_as_written(document, "moved"), {})
+    moved = document.get(as_written(document, "moved"), {})
     yield from ((moved, name) for name in moved)
-    for own in document.get(_as_written(document, "levels"), {}).values():
+    for own in document.get(as_written(document, "levels"), {}).values():
         yield from _places_in(own)

@@ -247,7 +247,10 @@ class Wiring:
             for node in self._with_role(LIFT):
                 if not (_is_understood(node) or any(one in self._movers for one in node.walk())):
                     what = f"the {self._told(node)}, whose travel is not stated"
-                    self._ledger.doubts.append(Doubt(what, self._foot(node), _AS_A_MOVER, self._range_of(node), "air"))
+                    doubt = Doubt(
+                        what, self._foot(node), _AS_A_MOVER, self._range_of(node), "air", path=node.editor_path
+                    )
+                    self._ledger.doubts.append(doubt)
 
     def _has_link(self, kind: str) -> bool:
         return any(getattr(link.what, "kind", "") == kind for link in self._markup.links)
@@ -494,7 +497,9 @@ class Wiring:
                 continue
             for pad in () if self._has_link("teleport") else some:
                 what, zone = f"the {self._told(pad)}, whose far end is not stated", bounds_of(self._solid_of(pad))
-                self._ledger.doubts.append(Doubt(what, self._foot(pad), _AS_A_LINK, zone, "anywhere"))
+                self._ledger.doubts.append(
+                    Doubt(what, self._foot(pad), _AS_A_LINK, zone, "anywhere", path=pad.editor_path)
+                )
         for pad, far in ways:
             for node in (pad, far):
                 node.use = "working"
@@ -517,9 +522,11 @@ class Wiring:
                     f"{node.unread}, at {self._axes.place(at)}", at, "", self._range_of(node), "air", blocks=blocks
                 )
             elif len(solids) and not node.stated & {"solid", "ground"}:
-                yield Doubt(what, at, _AS_A_MOVER, self._range_of(node), node.carries, clears=solids)
+                yield Doubt(
+                    what, at, _AS_A_MOVER, self._range_of(node), node.carries, clears=solids, path=node.editor_path
+                )
             elif node.carries and node not in self._ends and self._roles.get(node) not in (TELEPORTER, "deadly"):
-                yield Doubt(what, at, _AS_A_LINK, bounds_of(self._solid_of(node)), node.carries)
+                yield Doubt(what, at, _AS_A_LINK, bounds_of(self._solid_of(node)), node.carries, path=node.editor_path)
         for child in node.children:
             yield from self._unread(child)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +56,13 @@ class JumpNeeded(NamedTuple):
 class Play(NamedTuple):
     steps: list[Step]  # Plain walking is left out, and so are triggers that the play does not need.
     walk: Array  # The rows of a route.
-    flights: Array  # The numbers of the rows at which a jump lands.
+    kinds: Array  # The kind of move that leads to each row.
+    step_rows: list[int]  # The row at which each step begins.
+
+    @property
+    def flights(self) -> Array:
+        """The numbers of the rows at which a jump lands."""
+        return np.flatnonzero([KINDS_OF_MOVE[kind].is_arc for kind in self.kinds])
 
 
 def _is_learned(level: Level) -> bool:
@@ -65,25 +71,30 @@ def _is_learned(level: Level) -> bool:
 
 def finishing_play(space: PlayableSpace) -> Play:
     """For a level that can be finished."""
-    plays, node, steps, walks = space.plays, space.start, list[Step](), list[Array]()
-    flown = set[tuple[int, int]]()
+    plays, node, walks, kinds = space.plays, space.start, list[Array](), [STEP]
+    steps, step_rows = list[Step](), list[int]()
+
+    def add(step: Step | None, row: int) -> None:
+        if step is None or (steps and step == steps[-1]):
+            return
+        if not (steps and step[:2] == steps[-1][:2] and step.action in ("swim", "climb", "ride")):
+            steps.append(step)
+            step_rows.append(row)
+
     needed, router = _needed_triggers(plays), space.grid.router()
     for leg in plays.legs:
         walk, made = _walk_along(plays, leg, router, node)
-        arcs = [one for one in made if KINDS_OF_MOVE[plays.moves.kinds[one]].is_arc]
-        flown.update(zip(plays.moves.sources[arcs], plays.moves.targets[arcs], strict=True))
-        for step in filter(None, (step_along(plays, move) for move in made)):
-            if not (steps and step[:2] == steps[-1][:2] and step.action in ("swim", "climb", "ride")):
-                steps.append(step)
-        steps += [step_for(plays, trigger) for trigger in leg.triggers if trigger in needed]
+        for move in made:
+            add(None if move is None else step_along(plays, move), len(kinds) - 1)
+            kinds.append(STEP if move is None else plays.moves.kinds[move])
+        for trigger in (one for one in leg.triggers if one in needed):
+            add(step_for(plays, trigger), len(kinds) - 1)
         node, walks = leg.goal, [*walks, walk]
-    walk = joined_routes(walks)
-    flights = [row for row, pair in enumerate(pairwise(walk[:, NODE].astype(np.int64).tolist()), 1) if pair in flown]
-    return Play([step for step, _ in groupby(steps)], walk, np.array(flights, np.int64))
+    return Play(steps, joined_routes(walks), np.array(kinds), step_rows)
 
 
-def _walk_along(plays: Plays, leg: Leg, router: Router, node: int) -> tuple[Array, list[int]]:
-    """The shortest walk that makes no other kinds of move than the leg does, and the moves that it makes."""
+def _walk_along(plays: Plays, leg: Leg, router: Router, node: int) -> tuple[Array, list[int | None]]:
+    """The shortest walk that makes no other kinds of move than the leg does, and the move, if any, from each row."""
     grid, is_taken = plays.grid, plays.open_moves(leg.world) & (plays.moves.kinds == STEP)
     for edge in leg.edges:
         is_taken[plays.moves_like(edge)] = True
@@ -94,7 +105,7 @@ def _walk_along(plays: Plays, leg: Leg, router: Router, node: int) -> tuple[Arra
     nodes = walk[:, NODE].astype(np.int64)
     numbers = np.flatnonzero(is_taken)[np.isin(moves.sources, nodes)].tolist()
     between = {(plays.moves.sources[move], plays.moves.targets[move]): move for move in numbers}
-    return walk, [between[pair] for pair in pairwise(nodes.tolist()) if pair in between]
+    return walk, [between.get(pair) for pair in pairwise(nodes.tolist())]
 
 
 def _needed_triggers(plays: Plays) -> set[int]:

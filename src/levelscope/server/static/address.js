@@ -15,11 +15,11 @@ export function go(values) {
   else dispatchEvent(new Event("hashchange"));
 }
 
-export function remember(values) {
+export function remember(values, decimals = 2) {
   const all = parameters();
   for (const [key, value] of Object.entries(values)) {
     if (value === null || value === "") all.delete(key);
-    else all.set(key, Array.isArray(value) ? value.map((part) => +part.toFixed(2)).join(",") : value);
+    else all.set(key, Array.isArray(value) ? value.map((part) => +part.toFixed(decimals)).join(",") : value);
   }
   const link = `#${all.toString().replaceAll("%2C", ",")}`;
   if (link !== location.hash) history.replaceState(null, "", link); // It takes long enough to delay a stroke's verdict.

@@ -24,6 +24,8 @@ const THUMBNAILS = {
   },
 };
 
+THUMBNAILS.project = THUMBNAILS.world;
+
 export function showVerdict(card, { words, tone }) {
   Object.assign(fill(card.verdict, words), { className: `toned ${tone}`, title: words });
 }

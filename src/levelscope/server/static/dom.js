@@ -52,12 +52,13 @@ export function action(label, act, properties = {}) {
 }
 
 // The rest of a double click is dropped wherever it lands, as another control may have taken the action's place.
-addEventListener("click", (event) => {
+function dropRestOfAction(event) {
   hasActed &&= event.detail > 1;
   if (!hasActed) return;
   event.preventDefault();
   event.stopPropagation();
-}, { capture: true });
+}
+for (const type of ["mousedown", "click"]) addEventListener(type, dropRestOfAction, { capture: true });
 
 export const byId = (id) => document.getElementById(id);
 export const button = (label, onclick, properties = {}) => h("button", { type: "button", onclick, ...properties }, label);
@@ -88,6 +89,40 @@ export function select(options, value, onchange) {
   };
   return element;
 }
+
+/**
+ * A text box for a value that is saved as it is entered. `show` gives it the value as it now is, but never
+ * takes away what is being typed or saved. If `save` fails, the box goes back to that value.
+ */
+export function savedInput(save, properties = {}) {
+  let [value, isTyped, saving] = ["", false, 0];
+  const input = h("input", { ...properties, oninput: () => (isTyped = true) });
+  const show = (now = value) => {
+    value = `${now}`;
+    if (isTyped || saving || input.value === value) return;
+    const isSelected = document.activeElement === input && input.selectionEnd - input.selectionStart === input.value.length;
+    input.value = value;
+    if (isSelected) input.select();
+  };
+  input.onchange = async () => {
+    [isTyped, saving] = [false, saving + 1];
+    try {
+      await save(input.value.trim()).finally(() => saving--);
+    } catch (error) {
+      show();
+      throw error;
+    }
+  };
+  input.onblur = () => {
+    if (!isTyped) return;
+    isTyped = false; // What was typed came to no change.
+    show();
+  };
+  return Object.assign(input, { show });
+}
+
+/** The numbers in some text such as `3, 0 12`. */
+export const numbersIn = (text) => text.split(/[\s,;()[\]]+/).filter(Boolean);
 
 export const numberInput = (value, min, max, properties = {}) => h("input", { type: "number", value, min, max, ...properties });
 

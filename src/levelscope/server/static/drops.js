@@ -35,6 +35,6 @@ export async function openDropped(files) {
   const kinds = await Promise.all(names.map((name) => call("files.kind", { name }).catch(() => null)));
   const level = names[kinds.findIndex(Boolean)];
   if (answer === UPDATE) toast(`Updated ${differing.join(", ")}`);
-  if (level && level === recall("open")) go();
+  if (level && level === recall("open")?.replace(/#\d+$/, "")) go();
   else if (level || answer !== UPDATE) go({ open: level ?? names[0] });
 }

@@ -6,7 +6,7 @@ import { draftsOf, unsavedWork } from "./drafts.js";
 import { evolutionList } from "./dungeon/evolution.js";
 import { call, connection } from "./server.js";
 
-const KINDS = ["world", "puzzle", "dungeon"];
+const KINDS = ["project", "world", "puzzle", "dungeon"];
 const [TOP, EXAMPLES] = [".", "example:"]; // As folders.
 
 const inOrder = (levels) => KINDS.flatMap((kind) => levels.filter((level) => level.kind === kind));
@@ -21,13 +21,15 @@ export async function show(root, _name, signal) {
   const shelf = (folder, title, levels) => {
     const isPack = folder !== EXAMPLES && levels.filter(({ kind }) => kind === "puzzle").length > 1;
     const asPack = isPack && h("a.good", { href: linkTo({ open: folder, as: "pack" }) }, "See its puzzles as a pack");
-    return h("div.shelf", { folder }, h("div.heading", {}, h("h2", {}, title), asPack), h("div.cards", {}, inOrder(levels).map(cardOf)));
+    const hasMaps = folder !== EXAMPLES && levels.filter(({ is_map: isMap }) => isMap).length > 1;
+    const asTable = hasMaps && h("a.good", { href: linkTo({ open: folder, as: "project" }) }, "See its maps in one table");
+    return h("div.shelf", { folder }, h("div.heading", {}, h("h2", {}, title), asPack, asTable), h("div.cards", {}, inOrder(levels).map(cardOf)));
   };
   const byFolder = Map.groupBy(own, ({ name }) => name.split("/").slice(0, -1).join("/") || TOP);
   const folders = [...byFolder.keys()].sort((one, other) => Number(other === TOP) - Number(one === TOP));
   const ownShelves = folders.map((folder) => shelf(folder, folder === TOP ? "Your levels" : `Your levels in ${folder}`, byFolder.get(folder)));
   const exampleShelves = [
-    shelf(EXAMPLES, "Example worlds and dungeons", examples.filter(({ kind }) => kind !== "puzzle")),
+    shelf(EXAMPLES, "Example games, worlds and dungeons", examples.filter(({ kind }) => kind !== "puzzle")),
     shelf(EXAMPLES, "Example puzzles", examples.filter(({ kind }) => kind === "puzzle")),
   ];
   const evolutions = h("div", { hidden: true }, h("h2", {}, "Evolutions"), evolutionList(signal, (answer) => (evolutions.hidden = !answer.evolutions.length)));

@@ -7,7 +7,7 @@ import { showKeys } from "./keys.js";
 import { banner, toast } from "./messages.js";
 import { call, connection, follow, isOnline, Stale } from "./server.js";
 
-const VIEWS = { gallery: "./gallery.js", pack: "./pack.js", puzzle: "./puzzle/view.js", world: "./world/view.js", dungeon: "./dungeon/view.js" };
+const VIEWS = { gallery: "./gallery.js", pack: "./pack.js", project: "./project.js", puzzle: "./puzzle/view.js", world: "./world/view.js", dungeon: "./dungeon/view.js" };
 let current;
 
 /** A draft says which editor it needs, as its file may be gone. */

@@ -30,10 +30,17 @@ export function legend(colours, low, high, words) {
   return h("div.legend", {}, canvas, ends([low, high].map(readable)), ends(words));
 }
 
-/** Buttons for the lowest and the highest of the `values` at some indices. `goTo` gets the index and a label. */
-export function extremes(values, indices, goTo) {
-  return h("div.list", {}, Object.entries({ Lowest: -1, Highest: 1 }).map(([name, sign]) => {
-    const index = indices.reduce((best, next) => (sign * values[next] > sign * values[best] ? next : best));
-    return button([h("span", {}, name), readable(values[index])], () => goTo(index, `${name}: ${readable(values[index])}`), { title: "Go there" });
-  }));
+/** Buttons for the lowest and the highest of the `values` at some indices, as `show` last gave them. `goTo` gets the index and a label. */
+export function extremes(goTo) {
+  const ends = Object.entries({ Lowest: -1, Highest: 1 }).map(([name, sign]) => ({ name, sign, index: 0, value: h("span") }));
+  const buttons = ends.map((end) => button([h("span", {}, end.name), end.value], () => goTo(end.index, `${end.name}: ${end.value.textContent}`), { title: "Go there" }));
+  const element = h("div.list", { hidden: true }, buttons);
+  const show = (values, indices) => {
+    element.hidden = !indices.length;
+    for (const end of indices.length ? ends : []) {
+      end.index = indices.reduce((best, next) => (end.sign * values[next] > end.sign * values[best] ? next : best));
+      end.value.textContent = readable(values[end.index]);
+    }
+  };
+  return Object.assign(element, { show });
 }

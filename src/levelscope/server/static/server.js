@@ -34,8 +34,10 @@ function receive({ data }) {
   const message = JSON.parse(data, data.includes('"$array"') ? decoded : undefined);
   const call = waiting.get(message.id);
   if (!call) return;
-  if ("item" in message) return call.onItem(message.item);
-  if ("progress" in message) call.progress = message.progress;
+  if ("item" in message) {
+    if (!call.progress?.done) call.progress = null;
+    call.onItem(message.item);
+  } else if ("progress" in message) call.progress = message.progress;
   else {
     waiting.delete(message.id);
     if ("error" in message) call.reject(Object.assign(new Error(message.error), { conflict: message.conflict }));

@@ -17,13 +17,13 @@ from levelscope.formats.readers.tiled.outlines import TILE_BITS, Tile, Tilesets,
 from levelscope.formats.readers.tiled.sprites import MAX_SPRITES, TiledSprites
 from levelscope.formats.reading import ReadOptions
 from levelscope.formats.registry import Format, first_bytes
-from levelscope.formats.settings.markup import Markup
+from levelscope.formats.settings.markup import Markup, is_exactly
 from levelscope.formats.text import read_text
 from levelscope.formats.understand.ledger import Ledger
 from levelscope.formats.understand.properties import is_true, said_solid
 from levelscope.formats.understand.view import WALL_HEIGHT, Signs, flat_level, foot_on_map, without_ground
 from levelscope.formats.understand.vocabulary import FLOORS, MARKS, PICKUPS, SOLIDS, VOLUMES, has_word, volume_in
-from levelscope.model.appearance import Sprites
+from levelscope.model.appearance import Sprites, TileLayer
 from levelscope.model.level import Level
 from levelscope.model.objects import is_role, squashed
 from levelscope.model.shapes import boxes, prisms
@@ -36,7 +36,7 @@ from levelscope.runtime.wording import listed
 def read(path: Path, options: ReadOptions) -> Level:
     markup = options.markup
     with damage_named("a valid Tiled map", "save it again"):
-        tiled = _Map(path, markup)
+        tiled = _Map(path, markup, keeps_tiles=options.appearance)
         roots = tiled.nodes()
     is_drawn = options.appearance and sum(layer["nonempty"] for layer in tiled.details["tile_layers"]) <= MAX_SPRITES
     level = flat_level(TILED, roots, tiled.ledger, tiled.signs, tiled.pixels, tiled.sprites() if is_drawn else ())
@@ -54,6 +54,7 @@ def read(path: Path, options: ReadOptions) -> Level:
         files=tuple(tiled.files.read),
         sought=tuple(files.project_patterns(path)),
         remarks=tuple(remarks),
+        tile_layers=tuple(tiled.tile_layers),
     )
     if has_walls or "*" in markup.traits.get("passable", ()):
         return level
@@ -65,7 +66,7 @@ def _class_of(entry: Entry) -> str:
 
 
 class _Map:
-    def __init__(self, path: Path, markup: Markup) -> None:
+    def __init__(self, path: Path, markup: Markup, *, keeps_tiles: bool) -> None:
         self.files, self._path, self._markup = Files(), path, markup
         self._map = self.files.open(path)
         if (orientation := self._map["orientation"]) != "orthogonal":
@@ -76,7 +77,8 @@ class _Map:
         entries = self._map.get("tilesets", [])
         self._tiles = Tilesets([(int(entry["firstgid"]), self.files.tileset(path, entry)) for entry in entries])
         self._defaults = self.files.class_defaults(path)
-        self._shaped_triangles = 0
+        self._shaped_triangles, self._keeps_tiles = 0, keeps_tiles
+        self.tile_layers: list[TileLayer] = []
         self.ledger, self.pixels = Ledger(markup), (float(self._tile[0]), float(self._tile[1]))
         self.signs, self._is_side = Signs(), False
         self._layers = list(self._flattened(self._map, None, np.zeros(2)))
@@ -108,7 +110,7 @@ class _Map:
         if not self.signs.is_side(self._markup):
             return nodes
         self._is_side, self._shaped_triangles, self.details["tile_layers"] = True, 0, []
-        self.ledger = Ledger(self._markup)
+        self.ledger, self.tile_layers = Ledger(self._markup), []
         self._layers = list(self._flattened(self._map, None, np.zeros(2)))
         return [*self._tile_nodes(), *self._object_nodes()]
 
@@ -139,13 +141,24 @@ class _Map:
         otherwise = bool(tile.shapes) if as_its_tileset is None else as_its_tileset
         return bool(self._solidity(self._own_properties(tile.entry, kind), [kind], otherwise))
 
-    def _blocking(self, grid: Array, used: list[int], solid: bool | None, corner: Array) -> tuple[Array, list[Array]]:
+    def _is_named(self, tile: Tile) -> bool:
+        """Whether the side file speaks of this very tile. A pattern for layers or classes never does."""
+        return any(
+            is_exactly(one, tile.name) for fill in ("solid", "passable") for one in self._markup.traits.get(fill, ())
+        )
+
+    def _blocks(self, tile: Tile, layer_is_solid: bool | None) -> bool:
+        if self._is_named(tile):
+            return self.ledger.stated_fill([tile.name]) == "solid"
+        return self._tile_is_solid(tile) if layer_is_solid is None else layer_is_solid
+
+    def _blocking(
+        self, grid: Array, blocking: list[int], solid: bool | None, corner: Array
+    ) -> tuple[Array, list[Array]]:
         """A mask of the cells that a layer's tiles fill, and the triangles of those with a shape of their own."""
         filling, shaped = [], []
-        for number in used if solid is not False else ():
+        for number in blocking:
             tile = self._tiles[number]
-            if not (solid or self._tile_is_solid(tile)):
-                continue
             outlines = tile.in_cell(number, self._tile, whole=not solid and not tile.shapes)
             if not outlines or fills_cell(outlines, self._tile):
                 filling.append(number)
@@ -183,10 +196,17 @@ class _Map:
                 column, row = np.rint((x, y) + offset / self._tile - corner).astype(int)
                 grid[row : row + len(numbers), column : column + numbers.shape[1]] = numbers
             used, shift = np.unique(grid[grid > 0]).tolist(), offset / self._tile
-            for role, chosen in self._volumes(layer, grid, used):
+            placed = grid.copy() if self._keeps_tiles else None
+            named = [number for number in used if self._is_named(self._tiles[number])]
+            yield from (_mention(self._tiles[number].name) for number in named)
+            for role, chosen in self._volumes(layer, grid, [number for number in used if number not in named]):
                 volumes[role] = volumes.get(role, False) | chosen
                 grid[chosen] = 0
-            blocked, shaped = self._blocking(grid, used, solid, corner + shift - np.rint(shift))
+            blocking = [number for number in used if self._blocks(self._tiles[number], solid)]
+            if placed is not None:
+                names = {number: self._tiles[number].name for number in used}
+                self.tile_layers.append(TileLayer(corner, placed, names, np.intersect1d(blocking, grid).tolist()))
+            blocked, shaped = self._blocking(grid, blocking, solid, corner + shift - np.rint(shift))
             grid &= TILE_BITS
             counts = {"nonempty": int(np.count_nonzero(grid)), "gid_sum": int(grid.sum(dtype=np.int64))}
             counts["flipped"] = sum(int((numbers > TILE_BITS).sum()) for _, _, numbers in blocks)

@@ -27,6 +27,11 @@ class Tile(NamedTuple):
     id: int  # Its number in its tileset.
 
     @property
+    def name(self) -> str:
+        """What a side file calls it."""
+        return f"tile {self.id} of {self.tileset.get('name') or 'its tileset'}"
+
+    @property
     def shapes(self) -> list[Entry]:
         """Its collision shapes. A point is none."""
         group = self.entry.get("objectgroup")

@@ -1,10 +1,11 @@
 // The heatmap of a metric, and one viewpoint's isovist.
 import { recall, recallNumbers, remember } from "../address.js";
-import { button, field, fill, h, quiet, readable, row, section, select, swatch, valueTable } from "../dom.js";
+import { button, field, fill, h, notes, quiet, readable, refill, row, section, select, swatch, valueTable } from "../dom.js";
 import { bind } from "../keys.js";
 import { colourAt, extremes, legend, usualRange, VIRIDIS } from "../ramps.js";
 import { Newest, showFailure } from "../server.js";
 import { group } from "./markers.js";
+import { DECIMALS } from "./viewport.js";
 
 const UNMEASURED = [0, 0, 0, 0];
 
@@ -14,10 +15,20 @@ export class Heatmap {
   constructor(world) {
     this.world = world;
     this.job = new Newest(world.signal);
-    this.about = h("div");
+    this.scale = h("div");
+    this.about = h("div.list");
+    this.extremes = extremes((tile, label) => world.goTo([0.5, 0, 0.5].map((half, axis) => this.floors[3 * tile + axis] + half), label));
     const options = [["", "None"], ...Object.entries(world.metrics).map(([key, { title }]) => [key, title])];
-    this.element = section("Heatmap", field("Metric", select(options, recall("metric"), (key) => this.show(key))), this.about);
-    if (world.metrics[recall("metric")]) this.show(recall("metric"));
+    this.picker = select(options, recall("metric"), (key) => this.show(key));
+    this.element = section("Heatmap", field("Metric", this.picker), this.scale, this.extremes, this.about);
+  }
+
+  /** For a level that has been read. */
+  load() {
+    this.job.cancel();
+    this.started = this.complete = false;
+    this.tiles = this.values = this.measured = null;
+    this.show(this.picker.value);
   }
 
   show(metric) {
@@ -58,20 +69,22 @@ export class Heatmap {
   #paint() {
     if (this.tiles) this.tiles.visible = !!this.metric;
     this.world.viewport.redraw();
-    if (!this.metric || !this.measured?.length) return fill(this.about, this.metric && quiet("Measuring…"));
-    // The scale suits what the slice shows.
-    const values = this.values[this.metric];
-    const known = this.measured.filter((tile) => !Number.isNaN(values[tile]));
-    const shown = known.filter((tile) => this.floors[3 * tile + 1] <= this.world.slice);
-    const scaled = shown.length ? shown : known;
+    const values = this.values?.[this.metric], known = values ? this.measured.filter((tile) => !Number.isNaN(values[tile])) : [];
+    this.extremes.show(values, known);
+    this.scale.hidden = !known.length;
+    this.about.hidden = !this.metric;
+    if (!this.metric || !this.measured?.length) return fill(this.about, quiet("Measuring…"));
+    // The colours suit what the slice shows.
+    const shown = known.filter((tile) => this.floors[3 * tile + 1] <= this.world.slice), scaled = shown.length ? shown : known;
     this.#range = usualRange(values, scaled);
     this.tiles.paint((tile) => {
       const value = values[this.source[tile]];
       return Number.isNaN(value) ? UNMEASURED : colourAt(VIRIDIS, value, ...this.#range);
     });
     const count = `${readable(this.measured.length)} of ${readable(this.floors.length / 3)} places measured${this.complete ? "." : "…"}`;
-    const goTo = (tile, label) => this.world.goTo([0.5, 0, 0.5].map((half, axis) => this.floors[3 * tile + axis] + half), label);
-    fill(this.about, scaled.length > 0 && [legend(VIRIDIS, ...this.#range, ["lowest 1%", "highest 1%"]), extremes(values, scaled, goTo)], h("p", {}, this.world.metrics[this.metric].meaning), h("p.quiet", { id: "measured" }, count));
+    fill(this.scale, legend(VIRIDIS, ...this.#range, ["lowest 1%", "highest 1%"]));
+    fill(this.about, h("p", {}, this.world.metrics[this.metric].meaning), h("p.quiet", { id: "measured" }, count),
+      scaled.length < known.length && notes(["The colours suit the floors under the slice. Lowest and Highest are of all floors."]));
   }
 
   rescale() {
@@ -95,29 +108,39 @@ export class Viewpoint {
     bind(world.signal, ["L"], "Look out from the viewpoint", () => this.lookOut());
     bind(world.signal, ["Escape"], "Clear the viewpoint", () => this.clear());
     world.viewport.addEventListener("mode", () => this.#showOverlay(this.walls));
-    const cell = recallNumbers("eye");
-    this.clear();
-    if (cell) this.show({ cell });
+  }
+
+  /** For a level that has been read. The eye stays where the URL has it. */
+  load() {
+    const eye = recallNumbers("eye");
+    if (eye?.length !== 3) return this.clear();
+    this.#showOverlay((this.walls = null));
+    return this.#show({ cell: this.world.viewport.toCells(eye).map((part) => part - 0.5) });
+  }
+
+  async lookAt(ray) {
+    await this.#show(ray);
+    if (!this.eye) return;
+    remember({ eye: this.world.viewport.toUnits(this.eye) }, DECIMALS);
+    requestAnimationFrame(() => this.element.scrollIntoView({ block: "nearest" })); // It needs the page's layout.
   }
 
   /** `where` is a ray from the camera, or a cell. */
-  async show(where) {
+  async #show(where) {
     const { viewport, terrain, metrics, cuts } = this.world;
     const view = await this.job.call("world.view", { ...where, ...cuts });
     if (!view) return this.clear();
     this.eye = view.cell.map((part) => part + 0.5);
-    remember({ eye: view.cell });
     const reached = Object.assign(terrain.tiles(view.reached, [60, 150, 255, 200]), { renderOrder: 1 });
     this.overlay = group([terrain.tiles(view.floors, [255, 214, 102, 110]), reached]);
     viewport.place("isovist", this.overlay);
     this.#showOverlay((this.walls = view.walls));
-    fill(this.details,
+    refill(this.details,
       h("b", {}, `Eye at ${view.at}`),
       valueTable(Object.entries(metrics).map(([key, { title, meaning }]) => [title, readable(view.metrics[key]), meaning])),
       h("p.quiet", {}, swatch("#f0a03c"), "blocks in view ", swatch("#ffd666"), "places in view"),
       h("p.quiet", {}, swatch("#3c96ff"), "a short walk away"),
       row(button("Look out", () => this.lookOut()), button("Clear", () => this.clear())));
-    requestAnimationFrame(() => this.element.scrollIntoView({ block: "nearest" })); // It needs the page's layout.
   }
 
   /** With no walls, the level is shown as it is. */

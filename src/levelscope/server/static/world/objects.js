@@ -1,7 +1,6 @@
-// The list of objects and their labels. Tags, the start and the end save to the side file.
+// The list of objects, their labels and their tags.
 import { recall, remember } from "../address.js";
-import { button, checkbox, counted, fill, h, press, quiet, section } from "../dom.js";
-import { call } from "../server.js";
+import { button, checkbox, counted, fill, h, press, quiet, refill, section } from "../dom.js";
 import { box } from "./markers.js";
 
 const [MOST_LISTED, MOST_LABELLED, FEW] = [100, 40, 2];
@@ -10,7 +9,7 @@ const volume = ({ box: [low, high] }) => low.reduce((product, part, axis) => pro
 export class Objects {
   chosen = recall("object");
 
-  constructor(world, marks) {
+  constructor(world) {
     this.world = world;
     this.details = h("div.list", { id: "object" });
     this.search = h("input", { type: "search", placeholder: "Find by name, type or tag", "aria-label": "Find an object", oninput: () => this.#list() });
@@ -19,8 +18,7 @@ export class Objects {
       remember({ unlabelled: shown ? null : 1 });
       this.#list();
     });
-    this.element = section("Objects", this.details, marks.objects.length > 0 && [this.search, this.list, this.labelled]);
-    this.#show(marks);
+    this.element = section("Objects", this.details, this.search, this.list, this.labelled);
   }
 
   /** The object whose surface the pointer is on. For a block, that is the smallest whose bounds hold it. */
@@ -33,7 +31,7 @@ export class Objects {
   choose(thing) {
     this.chosen = thing?.name ?? null;
     remember({ object: this.chosen });
-    this.#show(this.marks);
+    this.show(this.marks);
     this.details.scrollIntoView({ block: "nearest" });
     if (this.world.overlays.picker.value === "object") this.world.overlays.refresh();
   }
@@ -41,7 +39,7 @@ export class Objects {
   #list() {
     const wanted = this.search.value.trim().toLowerCase();
     const found = this.marks.objects.filter(({ name, type, tags }) => `${name} ${type} ${tags.join(" ")}`.toLowerCase().includes(wanted));
-    fill(this.list, found.slice(0, MOST_LISTED).map((thing) => {
+    refill(this.list, found.slice(0, MOST_LISTED).map((thing) => {
       const [low, high] = thing.box, foot = [(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2];
       const entry = button([h("span", {}, thing.name), h("small", {}, thing.tags.join(", ").replaceAll("_", " "))], () => {
         this.choose(thing);
@@ -69,29 +67,24 @@ export class Objects {
     }));
   }
 
-  async save(change) {
-    const { level, opened } = this.world;
-    await level.history.save("marking.mark", change);
-    if (change.start && !opened.is_blocks) return level.open(); // On a mesh, the viewpoints are those that the start leads to.
-    this.world.marksChanged();
-    this.#show(await call("walks.marks", {}, { signal: this.world.signal }));
-  }
-
-  #show(marks) {
+  show(marks) {
     const { viewport } = this.world, { objects, tags } = (this.marks = marks);
     const thing = objects.find(({ name }) => name === this.chosen);
     this.world.showEnds(marks);
     this.#list();
+    for (const control of [this.search, this.list, this.labelled]) control.hidden = !objects.length;
     viewport.place("chosen", thing ? box(thing.box, "#ffffff") : null);
     if (!thing) return fill(this.details, quiet(objects.length ? `${counted(objects.length, "object")}. Choose one here, or with the Tag tool.` : "This level has no objects."));
     const boxes = tags.map((tag) => checkbox(tag.replace("_", " "), thing.tags.includes(tag), () => {
       const kept = thing.tags.filter((old) => !tags.includes(old));
-      this.save({ tags: { [thing.name]: [...kept, ...tags.filter((_, index) => boxes[index].input.checked)] } }).catch((error) => {
-        this.#show(this.marks);
+      this.world.mark({ tags: { [thing.name]: [...kept, ...tags.filter((_, index) => boxes[index].input.checked)] } }).catch((error) => {
+        this.show(this.marks);
         throw error;
       });
     }));
-    fill(this.details, h("b", {}, thing.name), quiet(`Type: ${thing.type}`), boxes,
+    const { learned } = this.world;
+    refill(this.details, h("b", {}, thing.name), quiet(`Type: ${thing.type}`), learned.about(thing.path), boxes,
+      learned.canCorrect && thing.path && button("Say what it is", () => learned.choose(thing.path)),
       button("From where is it seen?", () => this.world.overlays.show("object")));
   }
 }

@@ -27,7 +27,7 @@ export class Placing {
     const { viewport, terrain } = this.world;
     this.clear();
     fill(this.results, quiet("Trying each place…"), button("Stop", () => this.clear()));
-    const result = await this.job.call("walks.what_if", { move, measure: this.measure.value, grid: +this.grid.value }).catch(showFailure(this.results));
+    const result = await this.job.call("walks.what_if", { move, measure: this.measure.value, grid: this.grid.value }).catch(showFailure(this.results));
     const actions = ({ at, spot }) => h("div.list", {}, button("Go there", () => this.world.goTo(spot)), action("Put it there", () => this.#put(at, move, result)));
     const { parts, colourOf } = whatIf(result, ({ words }) => words, actions);
     const tiles = terrain.tiles(result.corners, undefined, result.side);
@@ -41,8 +41,7 @@ export class Placing {
 
   async #put(at, move, { size, taken_as_landmarks: tags }) {
     const { level } = this.world, names = Object.keys(tags);
-    await level.history.save("marking.put", { at, move, size, tags });
+    await level.change("marking.put", { at, move, size, tags }, () => this.clear());
     if (names.length) toast(`Tagged as landmarks, as the trials took them to be: ${names.join(", ")}`);
-    await level.open();
   }
 }

@@ -1,65 +1,97 @@
 // The controls for how a level is read and played. Each change opens it again.
-import { go, recall, recallNumbers, remember } from "../address.js";
-import { checkbox, field, fill, h, notes, quiet, section, select } from "../dom.js";
+import { go, linkTo, recall, recallNumbers, remember } from "../address.js";
+import { checkbox, field, fill, h, notes, numbersIn, quiet, refill, savedInput, section, select } from "../dom.js";
+import { SIZES } from "./body.js";
 
-const IN_SIDE_FILE = ["scale", "up", "view", "jump_height", "jump_distance", "layer"]; // A shipped example has none, and uses the URL.
-const KEEP_THE_SHAPE = ["jump_height", "jump_distance", "layer"];
-const AFRESH = { camera: null, above: null, eye: null, slice: null, mode: null };
+const IN_SIDE_FILE = ["scale", "up", "view", "body", "layer"]; // A shipped example has none, and uses the URL.
+const recalled = (keys) => Object.fromEntries(keys.filter(recall).map((key) => [key, recall(key)]));
+const READING = ["dimension", "floor", "scale", "up", "view"];
 
-export const recallReading = () => Object.fromEntries(["dimension", "floor", ...IN_SIDE_FILE].filter(recall).map((key) => [key, recall(key)]));
+export const READING_KEYS = [...READING, ...Object.keys(SIZES), "centre"];
+export const recallReading = () => ({ ...recalled(READING), body: recalled(Object.keys(SIZES)) });
+
+/** Fill a section with the way back to the level's project, and to its other maps. */
+export function fillProject(element, name, choices) {
+  const shown = JSON.stringify([name, choices.project, choices.entries]), { project } = choices;
+  if (shown === element.shown) return element;
+  const back = project && h("a.good", { href: linkTo({ open: project }) }, "← All levels of ", project.split(/[/:]/).at(-1));
+  return Object.assign(refill(element, back, levelPicker(name, choices)), { shown, hidden: !project });
+}
 
 /** For a file that holds several levels. */
-export function levelPicker(name, { entries, joins_entries: joinsEntries }) {
+function levelPicker(name, { entries, joins_entries: joinsEntries }) {
   if (!entries.length) return null;
   const [, file, number] = name.match(/^(.*?)(?:#(\d+))?$/s);
   const options = [...(joinsEntries ? [["", "The whole world"]] : []), ...entries.map((entry, index) => [index + 1, entry])];
-  const picker = select(options, number, (picked) => go({ open: picked ? `${file}#${picked}` : file }));
+  const picker = select(options, number, (picked) => go(picked ? { open: `${file}#${picked}` } : { open: file, as: "world" }));
   picker.setAttribute("aria-label", "Map");
   return picker;
 }
 
+/** Its controls last as long as the level is open, and only their values change. */
 export class Reading {
-  /** `opened` is what the server says of the level, or only of its choices if it could not be opened. */
-  constructor(level, opened) {
+  #shown = {};
+
+  constructor(level) {
     this.level = level;
-    this.opened = opened;
-    this.controls = h("div.list");
-    this.element = section("Level", !opened.size && levelPicker(level.name, opened), this.controls, notes(opened.notes ?? []));
-    this.#show();
+    const chosen = (key, values) => select(values.map((each) => [each, each]), values[0], (picked) => this.change(key, picked));
+    const typed = (key, placeholder = "") => savedInput((value) => this.change(key, value), { placeholder });
+    this.controls = { dimension: chosen("dimension", ["overworld", "nether", "end"]), up: chosen("up", ["y", "z"]), view: chosen("view", ["above", "side"]), scale: typed("scale"), centre: typed("centre", "0,0") };
+    const labels = { dimension: "Dimension", up: "Up axis", view: "Seen from", scale: "Scale", centre: "Middle" };
+    this.fields = Object.fromEntries(Object.entries(labels).map(([key, label]) => [key, field(label, this.controls[key])]));
+    this.floor = checkbox("Put a floor under it", false, (floor) => this.change("floor", floor ? 1 : null));
+    this.part = quiet("");
+    this.layers = h("div.list");
+    this.notes = h("div.list.spaced");
+    const { dimension, up, view, scale, centre } = this.fields;
+    this.element = section("Level", h("div.list", {}, dimension, this.floor, up, view, scale, this.layers, this.part, centre), this.notes);
   }
 
-  #show() {
-    const { format, is_blocks: isBlocks, is_whole: isWhole, reading, side_file: sideFile, up } = this.opened;
-    const typed = (key, value, placeholder = "") => h("input", { value, placeholder, onchange: ({ target }) => this.#change(key, target.value.replaceAll(" ", "")) });
-    const chosen = (key, values, value) => select(values.map((each) => [each, each]), value, (picked) => this.#change(key, picked));
-    const layers = (sideFile && reading.layers) || [];
-    fill(this.controls,
-      format === "anvil" && field("Dimension", chosen("dimension", ["overworld", "nether", "end"], recall("dimension"))),
-      isBlocks && format !== "anvil" && checkbox("Put a floor under it", !!recall("floor"), (floor) => this.#change("floor", floor ? 1 : null)),
-      reading.up && field("Up axis", chosen("up", ["y", "z"], reading.up)),
-      reading.view && field("Seen from", chosen("view", ["above", "side"], reading.view)),
-      "scale" in reading && field("Scale", typed("scale", reading.scale)),
-      "jump_height" in reading && [field("Jump up", typed("jump_height", reading.jump_height)), field("Jump across", typed("jump_distance", reading.jump_distance))],
-      layers.length > 0 && [quiet("Solid layers"), layers.map(([name, isSolid]) => checkbox(name, isSolid, (solid) => this.#change("layer", [name, solid])))],
-      !isWhole && [quiet("This is part of a larger level."), field(`Middle x,${up === "z" ? "y" : "z"}`, typed("centre", recall("centre") ?? "", "0,0"))]);
+  /** `opened` is what the server says of the level, or only of its choices if it could not be opened. */
+  show(opened) {
+    const { format, is_blocks: isBlocks, is_whole: isWhole, reading, side_file: sideFile, up } = (this.opened = opened);
+    const values = { ...reading, dimension: format === "anvil" ? recall("dimension") ?? "overworld" : undefined, centre: isWhole ? undefined : recall("centre") ?? "" };
+    for (const [key, control] of Object.entries(this.controls)) {
+      this.fields[key].hidden = values[key] === undefined;
+      if (control.show) control.show(values[key] ?? "");
+      else if (values[key] && control.value !== values[key]) control.value = values[key];
+    }
+    this.floor.hidden = !isBlocks || format === "anvil";
+    this.floor.input.checked = !!recall("floor");
+    Object.assign(this.part, { hidden: isWhole, textContent: `This is part of a larger level. Its middle is an x and a ${up === "z" ? "y" : "z"}.` });
+    this.#showLayers((sideFile && reading.layers) || []);
+    fill(this.notes, notes(opened.notes ?? []));
+  }
+
+  #showLayers(layers) {
+    const names = JSON.stringify(layers.map(([name]) => name));
+    if (names !== this.#shown.names) {
+      this.#shown = { names, boxes: layers.map(([name]) => checkbox(name, false, (solid) => this.change("layer", [name, solid]))) };
+      refill(this.layers, layers.length > 0 && quiet("Solid layers"), this.#shown.boxes);
+    }
+    layers.forEach(([, isSolid], index) => (this.#shown.boxes[index].input.checked = isSolid));
+  }
+
+  focus(key) {
+    this.controls[key].focus();
   }
 
   /** A value that the level would not open with is refused, and the view stays. */
-  async #change(key, value) {
-    const { name, signal, history } = this.level, isSaved = (each) => this.opened.side_file && IN_SIDE_FILE.includes(each);
-    const reading = Object.fromEntries(Object.entries(recallReading()).filter(([each]) => each !== key && !isSaved(each)));
-    const asked = { name, reading, centre: recallNumbers("centre") };
-    if (key === "centre") asked.centre = value ? value.split(",") : null;
+  async change(key, value) {
+    const isSaved = (each) => this.opened.side_file && IN_SIDE_FILE.includes(each);
+    const reading = /** @type {object} */ (Object.fromEntries(Object.entries(recallReading()).filter(([each]) => !isSaved(each))));
+    const asked = { name: this.level.name, reading, centre: recallNumbers("centre") };
+    if (key === "centre") value = (asked.centre = value ? numbersIn(value) : null)?.join() ?? null;
     else if (key === "layer") asked.layer = value;
-    else if (value !== null) reading[key] = value = `${value}`.replace(",", ".") || (key === "scale" ? "1" : "0");
+    else if (key === "body") reading.body = Object.fromEntries(Object.entries({ ...reading.body, ...value }).filter(([, size]) => size !== null));
+    else if (value === null) delete reading[key];
+    else reading[key] = value = `${value}`.replaceAll(" ", "").replace(",", ".") || "1";
+    const kept = isSaved(key) ? { [key]: null } : key === "body" ? value : { [key]: value };
     try {
-      await history.save("reading.change", asked);
+      await this.level.change("reading.change", asked, () => remember(kept));
     } catch (error) {
-      this.#show();
+      this.show(this.opened);
       throw error;
     }
-    if (signal.aborted) return;
-    remember({ ...(!KEEP_THE_SHAPE.includes(key) && AFRESH), [key]: isSaved(key) ? null : value });
-    await this.level.open();
   }
 }

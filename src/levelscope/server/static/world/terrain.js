@@ -1,7 +1,7 @@
 // The level as it is drawn, its measuring cells, and the tiles that lie on its floors, in the window's cells.
 import { recall, remember } from "../address.js";
 import { checkbox, fill, h, notes } from "../dom.js";
-import { call, Newest } from "../server.js";
+import { Newest } from "../server.js";
 import * as THREE from "../vendor/three.js";
 import { blocksOf, cellsOf, IN_FRONT, Rectangles, tintOf, Volume } from "./blocks.js";
 import { TILES, VERTEX } from "./shaders.js";
@@ -17,40 +17,48 @@ function heightsOf({ cutaway, size }) {
 export class Terrain {
   #images = new Map();
 
-  constructor(opened, viewport, signal) {
-    this.opened = opened;
+  constructor(viewport, signal) {
     this.viewport = viewport;
-    this.signal = signal;
+    this.picturesJob = new Newest(signal);
     this.shapesJob = new Newest(signal);
     this.cellsJob = new Newest(signal);
-    this.seen = new Volume(opened.size);
-    this.uniforms = { seen: { value: this.seen.texture }, slice: { value: opened.size[1] }, focus: { value: 0 }, areRoofsOff: { value: false } };
-    this.uniforms.cutaway = { value: heightsOf(opened) };
-    this.roofs = opened.cutaway && checkbox("Roofs off", !!+(recall("roofs_off") ?? opened.is_indoors), (areOff) => {
+    this.uniforms = { seen: { value: null }, cutaway: { value: null }, slice: { value: 0 }, focus: { value: 0 }, areRoofsOff: { value: false } };
+    this.roofs = checkbox("Roofs off", false, (areOff) => {
       remember({ roofs_off: +areOff });
       this.#cutRoofs();
     });
     viewport.addEventListener("mode", () => this.#cutRoofs());
-    this.#cutRoofs();
+    this.plain = checkbox("Plain shapes", !!recall("plain"), (isPlain) => this.#showPlain(isPlain));
     this.unread = h("div.list");
-    this.controls = [
-      this.roofs,
-      opened.has_appearance && checkbox("Plain shapes", !!recall("plain"), (isPlain) => this.#showPlain(isPlain)),
-      checkbox("Measuring cells", !!recall("cells"), (shown) => this.#showCells(shown)),
-      this.unread,
-    ];
+    this.controls = [this.roofs, this.plain, checkbox("Measuring cells", !!recall("cells"), (shown) => this.#showCells(shown)), this.unread];
+  }
+
+  /** Until `complete`, it has the pictures of the last reading. */
+  load(opened) {
+    const { uniforms } = this;
+    for (const job of [this.picturesJob, this.shapesJob, this.cellsJob]) job.cancel();
+    for (const { value } of [uniforms.seen, uniforms.cutaway]) value?.dispose();
+    this.opened = opened;
+    this.seen = new Volume(opened.size);
+    uniforms.seen.value = this.seen.texture;
+    uniforms.cutaway.value = heightsOf(opened);
+    this.roofs.hidden = !opened.cutaway;
+    this.roofs.input.checked = !!opened.cutaway && !!+(recall("roofs_off") ?? opened.is_indoors);
+    this.plain.hidden = !opened.has_appearance;
+    this.#cutRoofs();
     this.#draw(opened.scenery);
+    if (this.#images.size) this.triangles?.showPictures(this.#images);
   }
 
   /** Fetch the pictures, and all else that the URL asks for. */
   async complete() {
-    const decoding = [], unread = [];
+    const decoding = [], unread = [], images = new Map();
     const decode = ({ number, name, content }) => createImageBitmap(new Blob([content]), { premultiplyAlpha: "none" })
-      .then((image) => this.#images.set(number, image), () => unread.push(name));
-    if (this.opened.has_appearance) await call("scenery.pictures", {}, { signal: this.signal, onItem: (item) => decoding.push(decode(item)) });
+      .then((image) => images.set(number, image), () => unread.push(name));
+    if (this.opened.has_appearance) await this.picturesJob.call("scenery.pictures", {}, (item) => decoding.push(decode(item)));
     await Promise.all(decoding);
-    if (unread.length) fill(this.unread, notes([`These pictures cannot be read: ${unread.join(", ")}.`]));
-    this.triangles?.showPictures(this.#images);
+    fill(this.unread, unread.length > 0 && notes([`These pictures cannot be read: ${unread.join(", ")}.`]));
+    this.triangles?.showPictures((this.#images = images));
     this.viewport.redraw();
     if (recall("plain") && this.opened.has_appearance) await this.#showPlain(true);
     if (recall("cells")) await this.#showCells(true);
@@ -77,7 +85,7 @@ export class Terrain {
 
   /** From within, the level is seen whole. */
   get areRoofsOff() {
-    return !!this.roofs?.input.checked && this.viewport.mode !== "fly";
+    return this.roofs.input.checked && this.viewport.mode !== "fly";
   }
 
   #cutRoofs() {

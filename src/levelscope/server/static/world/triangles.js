@@ -82,9 +82,9 @@ export class Triangles {
     const map = this.map && painted(this.map, images);
     this.batches.forEach((batch, index) => {
       const image = batch.shows_map ? map : images.get(batch.picture), { uniforms } = this.meshes[index].material;
-      if (!image) return;
-      uniforms.picture.value = textureOf(image, batch.shows_map || batch.is_pixel_art);
-      uniforms.hasPicture.value = true;
+      uniforms.picture.value?.dispose();
+      uniforms.picture.value = image ? textureOf(image, batch.shows_map || batch.is_pixel_art) : null;
+      uniforms.hasPicture.value = !!image;
     });
   }
 }

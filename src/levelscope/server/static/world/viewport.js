@@ -11,6 +11,7 @@ const PIXELS_PER_RADIAN = 200;
 const [ORBIT_DEGREES, FLY_DEGREES] = [50, 70];
 const MARGIN = 1.08;
 const FLAT_DISTANCE = 100; // From the flat camera to the level.
+export const DECIMALS = 4; // Of a place in the URL.
 const UP = new THREE.Vector3(0, 1, 0);
 
 /** Sends `mode`, and `hover` and `pick` with the pointer's ray. */
@@ -21,41 +22,65 @@ export class Viewport extends EventTarget {
   #named = new Map();
   #discarded = [];
 
-  constructor({ size, outline, is_side_view: isSideView, is_map: isMap }, signal) {
+  constructor(signal) {
     super();
-    this.size = size;
-    this.outline = outline;
-    this.isSideView = isSideView;
     this.canvas = h("canvas", { "aria-label": "The level in 3D" });
     try {
       this.renderer = new THREE.WebGLRenderer({ canvas: this.canvas, context: this.#context() });
     } catch {
       throw new Error("This browser has no WebGL 2, which the 3D view needs.");
     }
-    this.pins = new Pins(onNextFrame(() => this.#projectPins()));
-    this.span = Math.max(...size);
-    this.perspective = new THREE.PerspectiveCamera(ORBIT_DEGREES, 1, 0.3, 10 * this.span + 100);
+    this.pins = new Pins();
+    this.perspective = new THREE.PerspectiveCamera(ORBIT_DEGREES, 1, 0.3);
     this.perspective.rotation.order = "YXZ";
-    // The flat camera looks along one axis, and pans along x and the `downAxis`.
-    this.flat = new THREE.OrthographicCamera(-1, 1, 1, -1, 0, size[isSideView ? 2 : 1] + 2 * FLAT_DISTANCE);
-    this.downAxis = isSideView ? 1 : 2;
-    if (!isSideView) this.flat.up.set(0, 0, -1);
-    this.halfDepth = this.span / 2;
+    this.flat = new THREE.OrthographicCamera(-1, 1, 1, -1, 0);
     this.orbit = this.#controls(this.perspective);
-    this.pan = this.#controls(this.flat);
-    this.pan.mouseButtons.LEFT = THREE.MOUSE.PAN;
-
     this.#listen(signal);
-    this.setMode(recall("mode") ?? (isMap ? "top" : "orbit"));
     const resizing = new ResizeObserver(() => this.redraw());
     resizing.observe(this.canvas);
     signal.addEventListener("abort", () => {
       this.closed = true;
       resizing.disconnect();
-      [this.orbit, this.pan, this.renderer].forEach((part) => part.dispose());
+      [this.orbit, this.pan, this.renderer].forEach((part) => part?.dispose());
       this.renderer.forceContextLoss();
     });
   }
+
+  /** Empty the view for a level that has been read. The cameras stand as the URL has them, or else frame it. The canvas must be on the page. */
+  load({ size, outline, corner, cell_size: cell, is_side_view: isSideView, is_map: isMap }) {
+    for (const name of this.#named.keys()) this.place(name, null);
+    this.pins.clear();
+    this.pivot = null;
+    this.size = size;
+    this.outline = outline;
+    this.corner = corner;
+    this.cell = cell;
+    this.span = Math.max(...size);
+    this.halfDepth = this.span / 2;
+    this.perspective.far = 10 * this.span + 100;
+    this.flat.far = size[isSideView ? 2 : 1] + 2 * FLAT_DISTANCE;
+    if (isSideView !== this.isSideView) this.#turnFlatCamera(isSideView);
+    const [camera, flat] = [recallNumbers("camera"), recallNumbers("above")], { downAxis } = this;
+    this.#fit();
+    if (camera?.length === 6) this.#aimPerspective(this.toCells(camera.slice(0, 3)), this.toCells(camera.slice(3)));
+    if (flat?.length === 3 && flat[2] > 0) this.#aimFlat((flat[0] - corner[0]) / cell, (flat[1] - corner[downAxis]) / cell, (cell * this.halfDepth) / flat[2]);
+    this.mode = null;
+    this.setMode(recall("mode") ?? (isMap ? "top" : "orbit"));
+  }
+
+  /** It looks along one axis, and pans along x and the `downAxis`. */
+  #turnFlatCamera(isSideView) {
+    this.isSideView = isSideView;
+    this.downAxis = isSideView ? 1 : 2;
+    this.flat.up.fromArray(isSideView ? [0, 1, 0] : [0, 0, -1]);
+    this.pan?.dispose();
+    this.pan = this.#controls(this.flat);
+    this.pan.mouseButtons.LEFT = THREE.MOUSE.PAN;
+  }
+
+  // The page draws in cells, whose size may change when the level does. So the URL has the level's own units.
+  toUnits = (spot) => [...spot].map((part, axis) => this.corner[axis] + part * this.cell);
+  toCells = (position) => position.map((part, axis) => (part - this.corner[axis]) / this.cell);
 
   /** Smoothing edges is too slow where the browser draws without a graphics card. */
   #context() {
@@ -73,7 +98,7 @@ export class Viewport extends EventTarget {
       hasMoved = true;
       this.redraw();
     });
-    controls.addEventListener("end", () => hasMoved && this.#rememberCamera());
+    controls.addEventListener("end", () => hasMoved && this.rememberCamera());
     return controls;
   }
 
@@ -102,18 +127,10 @@ export class Viewport extends EventTarget {
     this.redraw();
   }
 
-  /** As the URL has it, or else the whole level. The canvas must be on the page. */
-  frameAtFirst() {
-    const [camera, flat] = [recallNumbers("camera"), recallNumbers("above")];
-    this.#fit();
-    if (camera?.length === 6) this.#aimPerspective(camera.slice(0, 3), camera.slice(3));
-    if (flat?.length === 3) this.#aimFlat(flat[0], flat[1], flat[2]);
-  }
-
   frameAll() {
     if (this.mode === "fly") this.setMode("orbit");
     this.#fit();
-    this.#rememberCamera();
+    this.rememberCamera();
   }
 
   #fit() {
@@ -159,7 +176,13 @@ export class Viewport extends EventTarget {
     if (!this.isSideView) way.setY(Math.max(way.y, 1.2)).normalize();
     this.#aimPerspective([...new THREE.Vector3(...spot).addScaledVector(way, 1.1 * across)], spot);
     this.#aimFlat(spot[0], spot[this.downAxis], (2 * this.halfDepth) / across);
-    this.#rememberCamera();
+    this.rememberCamera();
+  }
+
+  /** Put a spot in the middle, from the same distance and the same side. */
+  centreOn(spot) {
+    this.#aimPerspective([...this.perspective.position.clone().sub(this.orbit.target).add(new THREE.Vector3(...spot))], spot);
+    this.#aimFlat(spot[0], spot[this.downAxis], this.flat.zoom);
   }
 
   /** Turn about the pivot, which keeps its place on the screen. */
@@ -188,17 +211,17 @@ export class Viewport extends EventTarget {
 
   #aimOrbit() {
     this.orbit.target.copy(this.perspective.position).addScaledVector(this.perspective.getWorldDirection(new THREE.Vector3()), 20);
-    this.#rememberCamera();
+    this.rememberCamera();
   }
 
-  #rememberCamera() {
-    const { position, zoom } = this.flat;
-    remember({ camera: [...this.perspective.position, ...this.orbit.target], above: [position.x, position.getComponent(this.downAxis), zoom] });
+  rememberCamera() {
+    const middle = this.toUnits(this.flat.position), camera = [...this.toUnits(this.perspective.position), ...this.toUnits(this.orbit.target)];
+    remember({ camera, above: [middle[0], middle[this.downAxis], (this.cell * this.halfDepth) / this.flat.zoom] }, DECIMALS);
   }
 
   redraw = onNextFrame(() => {
     const { clientWidth: width, clientHeight: height } = this.canvas;
-    if (this.closed || !width) return;
+    if (this.closed || !width || !this.size) return;
     if (this.canvas.width !== Math.floor(width * devicePixelRatio) || this.canvas.height !== Math.floor(height * devicePixelRatio)) {
       this.renderer.setDrawingBufferSize(width, height, devicePixelRatio);
     }
@@ -207,17 +230,12 @@ export class Viewport extends EventTarget {
     this.perspective.aspect = width / height;
     this.camera.updateProjectionMatrix();
     this.renderer.render(this.scene, this.camera);
-    this.#projectPins();
+    this.pins.project({ camera: this.camera, width, height });
     // Only now, or a shader that the new objects share would be dropped and compiled again.
     for (const old of this.#discarded.splice(0)) {
       old.traverse(({ geometry, material }) => [geometry, material, material?.uniforms?.picture?.value].forEach((part) => part?.dispose()));
     }
   });
-
-  /** Pins move without the level being drawn again, which takes long where there is no graphics card. */
-  #projectPins() {
-    if (!this.closed) this.pins.project(this.camera, this.canvas.clientWidth, this.canvas.clientHeight);
-  }
 
   #sendRay(type, { offsetX, offsetY }) {
     const caster = new THREE.Raycaster();
@@ -250,7 +268,7 @@ export class Viewport extends EventTarget {
       if (!down) return;
       if (Math.hypot(event.x - down.x, event.y - down.y) >= DRAG_PIXELS) {
         if (this.mode === "fly") this.#aimOrbit();
-        this.#rememberCamera();
+        this.rememberCamera();
       } else if (down.button === 0) this.#sendRay("pick", event);
       down = null;
     });

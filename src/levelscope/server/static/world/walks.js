@@ -4,6 +4,7 @@ import { button, checkbox, field, fill, h, notes, numberInput, percent, quiet, r
 import { Player } from "../player.js";
 import { Newest, showFailure } from "../server.js";
 import { box, fan, group, line } from "./markers.js";
+import { along } from "./route.js";
 
 const SPEED = 8;
 const STATE_COLOURS = { unreachable: [255, 60, 200], pit: [255, 140, 0], roof: [130, 110, 220] };
@@ -20,6 +21,10 @@ export class Walks {
     this.reason = h("p", { id: "reason" });
     this.player = new Player((time) => this.#seek(time), world.signal, SPEED);
     this.dock = h("div.dock", { hidden: true }, this.reason, this.player.element);
+  }
+
+  /** For a level that has been read. */
+  load() {
     if (recall("agent")) this.run(+recall("time") || 0);
   }
 
@@ -34,8 +39,9 @@ export class Walks {
 
   async run(time = 0) {
     this.clear();
+    this.world.route.close();
     fill(this.results, quiet("Walking…"));
-    const asked = { agent: this.agent.value, seed: +this.seed.value }, { viewport } = this.world;
+    const asked = { agent: this.agent.value, seed: this.seed.value }, { viewport } = this.world;
     const walk = await this.job.call("walks.run", asked).catch(showFailure(this.results));
     this.walk = walk;
     const { coverage, inspection, novelty_mean: novelty, path_length: length, game_seconds: seconds, reached_end: ended } = walk.measures;
@@ -52,8 +58,7 @@ export class Walks {
 
   #seek(time) {
     const { path, times, moments, boxes, measures } = this.walk, { viewport } = this.world;
-    const next = Math.max(times.findIndex((at) => at >= time), 1), share = (time - times[next - 1]) / (times[next] - times[next - 1]) || 0;
-    const position = [0, 1, 2].map((axis) => path[3 * next - 3 + axis] * (1 - share) + (path[3 * next + axis] ?? 0) * share);
+    const { next, position } = along(path, times, time);
     const [heading, goal, words] = moments[Math.round(((moments.length - 1) * time) / measures.game_seconds) || 0];
     viewport.pins.set("walker", [{ spot: position, label: "Agent", colour: "#ff4d8d" }]);
     this.#showCone({ spot: position, heading, ...this.walk.view });
@@ -86,7 +91,6 @@ export class Unreachable {
     this.toggle = checkbox("Unreachable places", !!recall("access"), () => this.refresh());
     this.results = h("div.list", { id: "access" });
     this.element = section("Access", this.toggle, this.results);
-    this.refresh();
   }
 
   async refresh() {
