@@ -28,7 +28,7 @@ COMMANDS_INTRO = """# Commands
 
 The exit status is 0 when done (an unsolvable puzzle or a failed match is an answer), 1 when a `check` fails, 2 for bad
 input, and 130 after Ctrl-C or SIGTERM.
-Positions are in the level's own units, with y up. `example:NAME` is a shipped file, and
+Positions are in the level's own units, with y up, or z in Doom and Quake. `example:NAME` is a shipped file, and
 `FILE#ENTRY` is one of the levels in a file, by its name or by its number from 1.
 
 Every command that takes a level takes the options of [ReadingOptions](python.md#readingoptions). Those that walk in it
