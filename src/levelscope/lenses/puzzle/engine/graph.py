@@ -12,7 +12,7 @@ from levelscope.lenses.puzzle.graph import StateGraph
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.compiling.instructions import row_address
-from levelscope.runtime.compiling.kernels import scalar_kernel, unsigned
+from levelscope.runtime.compiling.kernels import inline_kernel, scalar_kernel, unsigned
 
 
 class CompiledGraph(StateGraph):
@@ -59,21 +59,34 @@ class CompiledGraph(StateGraph):
             room = 1 << (self._count + len(rows) + 4095).bit_length()
             known, self._states = self._states[: self._count], np.empty((room, self._states.shape[1]), np.int64)
             self._table = np.zeros(2 * room, np.int32)
-            _number(self._table, self._states, 0, known, 0, np.empty(len(known), np.int32))
+            number_rows(self._table, self._states, 0, known, 0, np.empty(len(known), np.int32))
         numbers = np.empty(len(rows), np.int32)
-        self._count = _number(self._table, self._states, self._count, rows, 1, numbers)
+        self._count = number_rows(self._table, self._states, self._count, rows, 1, numbers)
         return numbers
 
 
+@inline_kernel
+def _slot_of(table: Array, states: Array, rows: Array, index: int) -> int:
+    """The one that holds this row's key, or else the empty one where it belongs."""
+    words, mask, row = states.shape[1] - 1, len(table) - 1, rows[unsigned(index)]
+    slot = hash_at(row_address(rows, index), 8 * words) >> 32 & mask
+    while table[unsigned(slot)] and not same_key(states[unsigned(table[unsigned(slot)] - 1)], row, words):
+        slot = (slot + 1) & mask
+    return slot
+
+
 @scalar_kernel
-def _number(table: Array, states: Array, count: int, rows: Array, depth: int, numbers: Array) -> int:
-    """Look up or add each row, whose last word is its depth plus its estimate. Returns the new count of states."""
-    words, mask = states.shape[1] - 1, len(table) - 1
+def number_of(table: Array, states: Array, rows: Array, index: int) -> int:
+    """-1 if the row's key is not there."""
+    return int(table[_slot_of(table, states, rows, index)]) - 1
+
+
+@scalar_kernel
+def number_rows(table: Array, states: Array, count: int, rows: Array, depth: int, numbers: Array) -> int:
+    """Look up or add each row. A new state's last word is its row's less `depth`. Returns the new count of states."""
+    words = states.shape[1] - 1
     for index in range(len(rows)):
-        row = rows[unsigned(index)]
-        slot = hash_at(row_address(rows, index), 8 * words) >> 32 & mask
-        while table[unsigned(slot)] and not same_key(states[unsigned(table[unsigned(slot)] - 1)], row, words):
-            slot = (slot + 1) & mask
+        row, slot = rows[unsigned(index)], _slot_of(table, states, rows, index)
         if not table[unsigned(slot)]:
             copy_words(row, states[unsigned(count)], words)
             states[unsigned(count), words] = row[-1] - depth

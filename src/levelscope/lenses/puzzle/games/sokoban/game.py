@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from levelscope.lenses.puzzle.engine.compiled import CompiledGame, Keys
 from levelscope.lenses.puzzle.engine.keys import Record
 from levelscope.lenses.puzzle.game import Brush, Drawing, Move, Piece
 from levelscope.lenses.puzzle.games.sokoban import rules, xsb
-from levelscope.lenses.puzzle.outcome import Limits
+from levelscope.lenses.puzzle.games.sokoban.pushing.floor import MOST_BOXES, load_warehouse
+from levelscope.lenses.puzzle.outcome import Limits, Outcome
 from levelscope.model.puzzles import DIRECTIONS, Cell, Flaw, Grid
 from levelscope.runtime.arrays import Array
+
+_FEW_STATES = 250_000
 
 
 @dataclass(frozen=True)
@@ -98,10 +101,26 @@ class Sokoban(CompiledGame):
                 boxes ^= {(x, y), (x + across, y + down)}
         return "".join(letters)
 
+    def search(self, level: Grid, limits: Limits, all_paths: bool = False, threads: int = 1) -> Outcome:
+        """Single steps settle a small level before a search over pushes would be set up."""
+        if level.count("$") + level.count("*") > MOST_BOXES:
+            return super().search(level, limits, all_paths, threads)
+        by_steps = super().search(level, replace(limits, states=min(limits.states, _FEW_STATES)), all_paths)
+        if by_steps.stopped_by != "states" or limits.states <= _FEW_STATES:
+            return by_steps
+        from levelscope.lenses.puzzle.games.sokoban.pushing.proving import ShortestSearch
+
+        if (warehouse := load_warehouse(level)) is None:
+            return Outcome("unsolvable", 0, by_steps.states)
+        outcome = ShortestSearch(warehouse, self.load_board(level), limits, all_paths).solve()
+        return outcome._replace(moves=max(outcome.moves, by_steps.moves)) if outcome.status == "limit" else outcome
+
     def quick_solution(self, level: Grid, limits: Limits, deadline: float) -> tuple[list[Move] | None, int]:
         from levelscope.lenses.puzzle.games.sokoban.pushing.driving import find_pushes
 
-        directions, states = find_pushes(level, limits, deadline)
+        if (warehouse := load_warehouse(level)) is None or not 0 < len(warehouse.boxes) <= MOST_BOXES:
+            return None, 0
+        directions, states = find_pushes(warehouse, limits, deadline)
         moves = self.moves(level)
         return None if directions is None else [moves[direction] for direction in directions], states
 

@@ -1,10 +1,12 @@
 """Sokoban's rules and lower bound. A key holds the player's cell, and then a bit for each floor cell with a box."""
 
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
 import numpy as np
 
 from levelscope.lenses.puzzle.engine.expanding import MAPPING, searchable
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record, copy_words, new_record
-from levelscope.model.puzzles import MAX_SIDE, Grid
+from levelscope.model.puzzles import MAX_SIDE, Cell, Grid
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.compiling.instructions import trailing_zeros
 from levelscope.runtime.compiling.kernels import inline_kernel, scalar_kernel, unsigned
@@ -35,7 +37,7 @@ def load_board(level: Grid) -> Record:
     board["bit_of_cell"][floor] = PLAYER_BITS + np.arange(len(floor))
     board["cell_of_bit"][PLAYER_BITS : PLAYER_BITS + len(floor)] = floor
     key = int(player[0]) | sum(1 << bit for bit in board["bit_of_cell"][boxes].tolist())
-    board["start"][:words] = np.frombuffer(key.to_bytes(8 * words, "little"), "<i8")
+    board["start"][:words] = as_words(key, words)
     board["pushes"] = HOPELESS
     pushes, queue, is_floor = dict.fromkeys(goals.tolist(), 0), goals.tolist(), set(floor.tolist())
     for cell in queue:
@@ -47,6 +49,25 @@ def load_board(level: Grid) -> Record:
     needed = board["pushes"][boxes].tolist()
     board["start_bound"] = HOPELESS if HOPELESS in needed else min(sum(needed), HOPELESS - 1)
     return board
+
+
+def as_words(key: int, words: int) -> Array:
+    return np.frombuffer(bytearray(key.to_bytes(8 * words, "little")), "<i8")
+
+
+def identities(board: Record, places: Sequence[Cell]) -> Callable[[Iterable[int], int], Hashable]:
+    """A function to a state's key, from the places that have gained or lost a box and that of the player, by number.
+
+    The player is at place 0 once the level is won.
+    """
+    cells = [0, *((y + 1) * int(board["stride"]) + x + 1 for x, y in places[1:])]
+    bits, words = board["bit_of_cell"][cells].tolist(), int(board["words"])
+    start = int.from_bytes(board["start"][:words].tobytes(), "little") & ~PLAYER
+
+    def identity(changed: Iterable[int], player: int) -> Hashable:
+        return tuple(as_words(start ^ sum(1 << bits[place] for place in changed) | cells[player], words).tolist())
+
+    return identity
 
 
 @scalar_kernel

@@ -4,8 +4,8 @@ Floor cells are numbered from 1, and 0 stands for every wall. Directions are dow
 of one is `direction ^ 1`. A stance is a box's cell times 4, plus the direction in which the player stands beside it.
 """
 
-from collections.abc import Callable
-from typing import Any, cast
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -20,6 +20,8 @@ signed = cast(Callable[[Any], int], np.int64)
 CELLS = MAX_SIDE**2 + 1
 ANYWHERE, START = 0, 1  # As the player's cell.
 _ABOVE = 4  # The side of a cell on which the root of the depth-first search lies.
+SIDES = _ABOVE + 1
+MOST_BOXES = 256
 
 FLOOR = np.dtype(
     [
@@ -30,7 +32,9 @@ FLOOR = np.dtype(
         ("is_filled", "u1", CELLS),  # With a wall or a box.
         ("is_goal", "u1", CELLS),
         ("is_barred", "u1", CELLS),  # No box may be taken there.
+        ("is_lost", "u1", 4 * CELLS),  # No box can be taken to a goal from this stance.
         ("zone", "u2", CELLS),
+        ("walk", "u2", CELLS),  # The steps from where its zone was flooded.
         ("queue", "u2", 4 * CELLS),
         # Of the depth-first search that finds the cells at which a box cuts the floor in parts.
         ("entered", "u2", CELLS),
@@ -45,13 +49,27 @@ FLOOR = np.dtype(
         ("stance_stamp", "i8", 4 * CELLS),
         ("steps", "u2", 4 * CELLS),
         ("came_from", "u2", 4 * CELLS),
+        # Of the search for frozen boxes.
+        ("held", "u2", CELLS),
+        ("is_held", "u1", CELLS),
+        ("goals", "u2", CELLS),
+        ("distances", "i2", CELLS),
     ],
     align=True,
 )
 
 
-def load_floor(level: Grid) -> tuple[Record, list[Cell]]:
-    """With no box on it, and the place of each cell. The player's is cell 1. What is walled off is left out."""
+class Warehouse(NamedTuple):
+    """The part of a level that is not walled off from the player, who starts on cell 1."""
+
+    floor: Record  # With no box on it. The cells from which no goal can be reached are barred.
+    places: list[Cell]  # Of each cell.
+    boxes: Array
+    goals: Array
+
+
+def load_warehouse(level: Grid) -> Warehouse | None:
+    """None if what is walled off makes the level unsolvable."""
     places = [(-2, -2), level.find("@+")[0]]
     numbers = {places[1]: 1}
     floor = new_record(FLOOR)
@@ -65,23 +83,65 @@ def load_floor(level: Grid) -> tuple[Record, list[Cell]]:
     floor["count"], floor["is_filled"][0], floor["is_barred"][0] = len(places), 1, 1
     floor["is_goal"][: len(places)] = [level[place] in (".", "*", "+") for place in places]
     floor["code"][1:] = np.random.default_rng(0).integers(-(2**63), 2**63 - 1, CELLS - 1)
-    return floor, places
+    boxes = np.array([cell for cell, place in enumerate(places) if level[place] in ("$", "*")], np.uint16)
+    goals = np.flatnonzero(floor["is_goal"]).astype(np.uint16)
+    if len(boxes) != len(goals) or level.count("$") != sum(level[place] == "$" for place in places):
+        return None
+    floor["is_barred"][: len(places)] = distances_from(floor, goals, (), pulls=True) < 0
+    floor["is_lost"] = floor["stance_stamp"] != floor["stamp"]
+    return Warehouse(floor, places, boxes, goals)
+
+
+def distances_from(floor: Record, boxes: Array, fixed: Iterable[int], pulls: bool) -> Array:
+    """As `find_distances`, on an empty floor but for the fixed boxes."""
+    distances = np.empty(floor["count"], np.int16)
+    floor["is_filled"][list(fixed)] = 1
+    find_distances(floor, boxes, int(pulls), distances)
+    floor["is_filled"][1:] = 0
+    return distances
+
+
+def walks_from(floor: Record, boxes: Iterable[int], player: int) -> list[int]:
+    """The steps to each cell, or -1. The floor is empty before and after."""
+    floor["is_filled"][list(boxes)], floor["zone"] = 1, 0
+    flood(floor, player, 1)
+    floor["is_filled"][1:], count = 0, floor["count"]
+    walks: list[int] = np.where(floor["zone"][:count], floor["walk"][:count].astype(int), -1).tolist()
+    return walks
 
 
 @scalar_kernel
 def flood(floor: Record, start: int, mark: int) -> int:
     """Give this mark to the zone of free cells around `start`. Returns the least of them."""
     floor.zone[start], floor.queue[0], done, count, least = mark, start, 0, 1, start
+    floor.walk[start] = 0
     while done < count:
         cell = floor.queue[done]
         done += 1
         for direction in range(4):
             other = floor.beside[cell, direction]
             if not floor.is_filled[other] and floor.zone[other] != mark:
-                floor.zone[other], floor.queue[count] = mark, other
+                floor.zone[other], floor.walk[other], floor.queue[count] = mark, floor.walk[cell] + 1, other
                 count += 1
                 least = min(least, signed(other))
     return least
+
+
+@inline_kernel
+def fill(floor: Record, boxes: Array, value: int) -> None:
+    for index in range(len(boxes)):
+        floor.is_filled[boxes[index]] = value
+    floor.is_filled[0] = 1
+
+
+@scalar_kernel
+def position_hash(floor: Record, boxes: Array, player: int) -> int:
+    """The boxes are on the floor. The player's zone is then 1, and no other is marked."""
+    clear_zones(floor)
+    key = 0 if player == ANYWHERE else 3 * floor.code[flood(floor, player, 1)]
+    for index in range(len(boxes)):
+        key ^= floor.code[boxes[index]]
+    return key
 
 
 @inline_kernel
@@ -124,7 +184,7 @@ def find_cuts(floor: Record, player: int) -> None:
 
 
 @inline_kernel
-def _side_of(floor: Record, box: int, cell: int) -> int:
+def side_of(floor: Record, box: int, cell: int) -> int:
     for direction in range(4):
         child = floor.beside[box, direction]
         is_cut_off = floor.entered[child] and floor.parent[child] == box and floor.lowest[child] >= floor.entered[box]
@@ -169,7 +229,7 @@ def _add_stance(floor: Record, stance: int, before: int, steps: int, count: int)
         floor.side_stamp[box] = floor.stamp
         for direction in range(4):
             other = signed(floor.beside[box, direction])
-            floor.side[box, direction] = _ABOVE + 1 if floor.is_filled[other] else _side_of(floor, box, other)
+            floor.side[box, direction] = _ABOVE + 1 if floor.is_filled[other] else side_of(floor, box, other)
     for direction in range(4):
         if floor.side[box, direction] == floor.side[box, stance & 3]:
             floor.stance_stamp[4 * box + direction] = floor.stamp
@@ -191,7 +251,7 @@ def find_stances(floor: Record, boxes: Array, player: int, pulls: int) -> int:
             other = signed(floor.beside[box, direction])
             if floor.is_filled[other] or floor.is_filled[box]:
                 continue
-            if player == ANYWHERE or _side_of(floor, box, other) == _side_of(floor, box, player):
+            if player == ANYWHERE or side_of(floor, box, other) == side_of(floor, box, player):
                 count = _add_stance(floor, 4 * box + direction, 0, 0, count)
     while done < count:
         stance = signed(floor.queue[done])
@@ -216,3 +276,17 @@ def find_distances(floor: Record, boxes: Array, pulls: int, distances: Array) ->
         distances[floor.queue[index] >> 2] = floor.steps[floor.queue[index]]
     for index in range(len(boxes)):
         distances[boxes[index]] = 0
+
+
+@inline_kernel
+def plugs_at(floor: Record, cell: int) -> int:
+    """How many passages a box on this cell would shut, or -1 if it would stand free: the change in Euler number."""
+    plugs = -1
+    for direction in range(4):
+        plugs += 1 - floor.is_filled[floor.beside[cell, direction]]
+    for along in range(2):
+        for across in range(2, 4):
+            one, other = floor.beside[cell, along], floor.beside[cell, across]
+            if not (floor.is_filled[one] | floor.is_filled[other] | floor.is_filled[floor.beside[one, across]]):
+                plugs -= 1
+    return plugs
