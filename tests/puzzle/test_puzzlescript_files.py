@@ -10,6 +10,7 @@ from PIL import Image
 import levelscope
 from levelscope.examples import example_path
 from levelscope.formats.text import rewritten
+from levelscope.lenses.puzzle.games.puzzlescript.mechanics import mechanics_in
 from levelscope.report.puzzle_pictures import level_png, solution_gif
 from tests.puzzle.sources import PUSH, game, line_of
 
@@ -147,6 +148,23 @@ def test_mechanics_are_the_rules_that_affect_play(cli, tmp_path):
     assert f"No level of the game can use these:\n  {line[roll]} (line {line_of(text, roll)}): {roll}" in told
     assert cli("solve", path, "--forbid", line_of(text, PUSH), "--json").json["status"] == "unsolvable"
     assert cli("solve", path, "--forbid", 3).refused("no rule at '3'")
+
+
+@pytest.mark.parametrize(
+    ("rule", "name"),
+    [
+        ("late [ Ball | Ball | Ball ] -> [ | | ]", "three-ball-vanish"),
+        ("[ Spark ] -> [ Background ]", "spark-vanishes"),
+        ("[ > Player | Crate ] -> [ Player | Ball ]", "player-turns-crate-into-ball"),
+        ("[ > Crate | Wall ] -> [ Ball | Wall ]", "crate-becomes-ball-at-wall"),
+        ("[ > Player | Wall ] -> cancel", "wall-blocks-player"),
+        ("[ Glow Player ] -> win", "player-wins-at-glow"),
+        ("down [ Crate | no Wall ] -> [ | Crate ]", "crate-falls"),
+        ("[ > Crate | Crate ] [ Player ] -> [ > Crate | > Crate ] [ Player ]", "crate-pushes-crate"),
+    ],
+)
+def test_a_mechanic_is_named_by_what_it_does(rule, name):
+    assert list(mechanics_in(game(rule, "PC.T"))) == [name]
 
 
 def test_a_solution_without_a_rule_is_a_real_one():

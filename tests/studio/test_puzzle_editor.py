@@ -371,7 +371,7 @@ def test_a_click_on_a_way_around_a_mechanic_plays_it(tab):
 
 def test_a_rule_that_another_level_uses_is_not_called_unused(tab):
     rules = f"{PUSH}\n[ Ball | Ball ] -> [ | ]"
-    tab.open("used.txt#1", game(rules, "PC.T")).sees("#review", "No level of the game can use the-game-removes-ball")
+    tab.open("used.txt#1", game(rules, "PC.T")).sees("#review", "No level of the game can use two-ball-vanish")
     (tab.studio.folder / "used.txt").write_text(game(rules, "PC.T\n\nPCTBB"))
     tab.sees("#review", "No fault was found")
 

@@ -1,7 +1,7 @@
 """Gathers a game's rules into mechanics, and names each: by its author's comment, or else from its objects."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,6 +15,7 @@ _MOST_COMMENT_WORDS = 7
 _STATED = re.compile(r"\s*mechanic\s*:(.*\w.*)", re.IGNORECASE)
 _COMMENT = re.compile(r"\(([^()]*)\)\s*$")
 _COMMAND_WORDS = {"cancel": "is refused", "restart": "restarts", "win": "wins", "checkpoint": "saves"}
+_NUMBER_WORDS = {2: "two", 3: "three", 4: "four", 5: "five"}
 
 # Each direction as its axis and its sign, with the words by which objects' names tell it.
 _HEADINGS = {
@@ -118,41 +119,76 @@ def _shape(rule: WrittenRule, stems: dict[str, tuple[str, Heading]]) -> object:
     return len(headings), frozenset(rule.flags), items, frozenset(rule.commands) & set(PLAY_COMMANDS)
 
 
+class _Things(NamedTuple):
+    """What one side of a rule has."""
+
+    counts: Counter[str]
+    moving: Counter[str]
+    ways: dict[str, str]  # How each of those that move does.
+
+
+def _things(side: Side, objects: Objects, stems: dict[str, tuple[str, Heading]]) -> _Things:
+    things = _Things(Counter(), Counter(), {})
+    for modifier, name in (item for cells in side for cell in cells if cell != GAP for item in cell):
+        if modifier != "no" and name != "background":
+            word = stems[name][0] if name in stems else objects.spellings[name]
+            things.counts[word] += 1
+            if modifier not in _STANDING:
+                things.moving[word] += 1
+                things.ways.setdefault(word, modifier)
+    return things
+
+
 def _described(rule: WrittenRule, objects: Objects, stems: dict[str, tuple[str, Heading]]) -> str:
     """What the rule does, as in "Player pushes Crate"."""
-
-    def things(side: Side) -> dict[str, str]:
-        """Each thing that is there, with how it moves."""
-        found: dict[str, str] = {}
-        for modifier, name in (item for cells in side for cell in cells if cell != GAP for item in cell):
-            if modifier != "no":
-                word = stems[name][0] if name in stems else objects.spellings[name]
-                found[word] = found.get(word) or ("" if modifier in _STANDING else modifier)
-        return found
-
-    def some(names: Sequence[str]) -> str:
-        return " and ".join(names[:2])
-
-    before, after = things(rule.left), things(rule.right or rule.left)
-    gone, made = [one for one in before if one not in after], [one for one in after if one not in before]
-    kept = [one for one in before if one in after]
+    before, after = _things(rule.left, objects, stems), _things(rule.right or rule.left, objects, stems)
+    names = sorted(before.counts, key=lambda name: (not before.moving[name], "player" not in name.casefold()))
     if command := next((one for one in rule.commands if one in _COMMAND_WORDS), None):
-        return f"{' at '.join(list(before)[:2]) or 'a move'} {_COMMAND_WORDS[command]}"
+        if command == "cancel" and len(names) > 1:
+            return f"{names[1]} blocks {names[0]}"
+        return " at ".join([f"{(names or ['a move'])[0]} {_COMMAND_WORDS[command]}", *names[1:2]])
+    if before.counts.keys() != after.counts.keys():
+        return _described_change(rule, before, after)
+    return _described_movement(rule, before, after)
+
+
+def _described_change(rule: WrittenRule, before: _Things, after: _Things) -> str:
+    gone, made = [one for one in before.counts if one not in after.counts], list(after.counts - before.counts)
+    made = [one for one in made if one not in before.counts] or made
+    cause = next((one for one in before.counts if one not in gone + made), None)
+    old, new = " and ".join(gone[:2]), " and ".join(made[:2])
+    if len(gone) > 1 and len(made) > 1 and len(rule.left) > 1:
+        return f"{gone[0]} switches with {gone[1]}"
     if gone and made:
-        cause = f" at {kept[0]}" if kept else ""
-        return f"{some(gone)} {'become' if len(gone) > 1 else 'becomes'} {some(made)}{cause}"
-    if gone or made:
-        verb = "removes" if gone else "makes"
-        return f"{kept[0] if kept else 'the game'} {verb} {some(gone or made)}"
-    if started := [one for one in kept if after[one] and not before[one]]:
-        mover = next((one for one in kept if one != started[0]), None)
-        verb = "pulls" if after[started[0]] == "<" else "pushes" if len(rule.left) == 1 else "moves"
-        return f"{mover} {verb} {started[0]}" if mover else f"{started[0]} moves"
-    if stopped := [one for one in kept if before[one] and not after[one]]:
-        obstacle = next((one for one in kept if one != stopped[0]), None)
-        return f"{obstacle} stops {stopped[0]}" if obstacle else f"{stopped[0]} moves"
-    if len(kept) == 1 and before[kept[0]] and sum(bool(cell) for cells in rule.left for cell in cells) > 1:
-        return f"{kept[0]} pushes {kept[0]}"
-    if len(kept) > 1 and before[kept[0]]:
-        return f"{kept[0]} moves at {kept[1]}"
-    return f"{kept[0]} meets {kept[1]}" if len(kept) > 1 else f"{some(kept) or 'something'} moves"
+        if cause and not before.moving[gone[0]] and (before.moving[cause] or "player" in cause.casefold()):
+            return f"{cause} turns {old} into {new}"
+        return f"{old} {'become' if len(gone) > 1 else 'becomes'} {new}" + (f" at {cause}" if cause else "")
+    if made:
+        return f"{cause} makes {new}" if cause else f"{new} appears"
+    if cause:
+        return f"{cause} removes {old}"
+    if len(gone) == 1 and (number := _NUMBER_WORDS.get(before.counts[old])):
+        return f"{number} {old} vanish"
+    return f"{old} {'vanish' if len(gone) > 1 else 'vanishes'}"
+
+
+def _described_movement(rule: WrittenRule, before: _Things, after: _Things) -> str:
+    names = list(before.counts) or ["something"]
+
+    def other_than(name: str) -> str | None:
+        return next((one for one in names if one != name), None)
+
+    if started := next(iter(after.moving - before.moving), None):
+        if before.moving[started]:
+            return f"{started} pushes {started}"
+        verb = "pulls" if after.ways[started] == "<" else "pushes" if len(rule.left) == 1 else "moves"
+        if mover := other_than(started):
+            return f"{mover} {verb} {started}"
+        return f"{started} {'falls' if after.ways[started] == 'down' else 'moves'}"
+    if stopped := next(iter(before.moving - after.moving), None):
+        if obstacle := other_than(stopped):
+            return f"{obstacle} stops {stopped}"
+        return f"{stopped} {'stops' if sum(map(len, rule.left)) == 1 else 'moves'}"
+    if len(names) == 1:
+        return f"{names[0]} {'falls' if tuple(rule.directions) == ('down',) else 'moves'}"
+    return f"{names[0]} {'slides on' if before.moving[names[0]] else 'meets'} {names[1]}"
