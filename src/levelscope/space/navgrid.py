@@ -200,14 +200,21 @@ class NavGrid:
 
         Some take off early, and so pass lower. Others steer on or back from there, which is sure while the body rises.
         """
-        if not len(arrivals.sources):
+        marks, triggers, rows = self.fittings.marks, self.level.workings.triggers, []
+        pickups = [number for number, trigger in enumerate(triggers) if trigger.action == "take"]
+        at_targets = arrivals._replace(marks=self.surface.marks[arrivals.targets])
+        if not (
+            takings := [moves for moves, _ in moves_touching(marks.sets, at_targets, pickups).values() if len(moves)]
+        ):
             return
-        surface, marks, rows = _as_ledges(self.surface), self.fittings.marks, []
-        arrivals = movement.thinned(surface, arrivals, 8 * body.height)
+        surface = _as_ledges(self.surface)
+        places = [surface.positions(arrivals.targets[moves]).mean(axis=0) for moves in takings]
+        arrivals = movement.thinned(surface, arrivals.only(np.unique(np.concatenate(takings))), 8 * body.height)
         rising, ends = max(arc.rising for arc in arcs_of(body, self.frame.cell)), surface.positions(arrivals.targets)
-        reach, spacing = np.array([2 * rising, body.highest_jump, 2 * rising]), body.radius / self.frame.cell / 2
-        near = np.unique(np.concatenate([nodes_within(surface, end - reach, end + reach) for end in ends]))
-        near = near[(surface.cells[near] % math.ceil(spacing) == 0).all(axis=1) & self.is_floor[near]]
+        reach = np.array([2 * rising, body.highest_jump, 2 * rising])
+        near = np.unique(np.concatenate([nodes_within(surface, place - reach, place + reach) for place in places]))
+        spacing = math.ceil(body.radius / self.frame.cell * (0.5 if self.level.axes.is_side else 2))
+        near = near[(surface.cells[near] % spacing == 0).all(axis=1) & self.is_floor[near]]
         yield movement.moves_of(surface, find_leaps(surface, columns, marks, body, near), movement.LEAP)
         across, rise, deep = (ends - surface.positions(arrivals.sources)).T
         arrivals = arrivals if is_bold else arrivals.only((np.hypot(across, deep) <= rising) & (rise >= 0))

@@ -473,6 +473,11 @@ def _fewest(counts: tuple[int, ...], is_enough: Callable[[tuple[int, ...]], bool
     return counts
 
 
+def _with_place(words: str, place: str) -> str:
+    """A deferred call has no place."""
+    return f"{words}, {place}" if place else words
+
+
 def _saying(names: dict[str, tuple[str, str]], says: Callable[[str], bool]) -> str:
     """The first of the calls and panels whose name says so, in words."""
     return next((f"it {words}, {place}" for words, (name, place) in names.items() if says(name)), "")
@@ -504,9 +509,11 @@ def _ending(
             is_win = won or onward > 0 or vocabulary.says_win(scene)
             is_death = vocabulary.says_death(scene) or (died and not is_win)
             is_aside = not is_win and (onward < 0 or vocabulary.has_word(scene, vocabulary.MENUS))
-            return "deadly" if is_death else "way out" if is_aside else "end", f"it loads {scene or 'a scene'}, {place}"
+            return "deadly" if is_death else "way out" if is_aside else "end", _with_place(
+                f"it loads {scene or 'a scene'}", place
+            )
     restarts = next(
-        (f"it restarts the level, {place}" for event, place in events.items() if event.kind == "restart"), ""
+        (_with_place("it restarts the level", place) for event, place in events.items() if event.kind == "restart"), ""
     )
     if won and not (died and restarts):
         return "end", won
