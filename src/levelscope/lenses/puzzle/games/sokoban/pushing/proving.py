@@ -53,10 +53,8 @@ class ShortestSearch:
         boxes, goals = self._warehouse.boxes.tolist(), self._warehouse.goals.tolist()
         ends = {cell for goal in goals for cell in self._beside[goal]} - {0, *goals}
         positions = np.array([self._key(boxes, START), *(self._key(goals, cell) for cell in sorted(ends))])
-        entries = np.array(
-            [(0, 0, 0), (0, 0, 0), *((end, 0, end if end > 1 else 0) for end in range(1, len(positions)))],
-            shortest.ENTRY,
-        )
+        entries = np.zeros(len(positions) + 1, shortest.ENTRY)  # Entry 1 is the start, and the rest are one list.
+        entries["position"][1:], entries["next"][3:] = range(len(positions)), range(2, len(positions))
         self._graph = _graph_of(positions, entries)
         self._graph.depths[0, FORWARD] = self._graph.depths[1:, BACKWARD] = 0
         frontier = self._frontier = new_record(shortest.FRONTIER)
