@@ -14,9 +14,11 @@ import pytest
 
 import levelscope
 from benchmarks.dask_processes import local_cluster
+from levelscope.lenses.puzzle.proposing import campaign
 from levelscope.runtime.pool import map_batches
 from levelscope.runtime.progress import Listener, listening
 from tests.formats.builders import chunk, world
+from tests.puzzle.test_games import GUIDE
 from tests.shared import ROOT
 
 
@@ -55,6 +57,18 @@ def test_batches_gradients_and_evolution_equal_one_machine(dask, cli, tmp_path, 
         alone = cli(*command.split(), "--json").json
         shutil.rmtree("evolved", ignore_errors=True)
         assert cli(*command.split(), "--json", "--cluster", dask.address).json == alone, command
+
+
+def test_proposals_for_a_game_in_python_equal_one_machine(dask, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(campaign, "_MOST_ROUNDS", 1)
+    for name in ("ice.py", "pond.txt"):
+        Path(name).write_text(GUIDE[name])
+    alone = levelscope.propose("pond.txt", game="ice.py", moves=[6, 9]).to_json()["levels"]
+    command = "propose pond.txt --game ice.py --moves 6,9 --out new --json --cluster"
+    answer = cli(*command.split(), dask.address).json
+    lengths = [levelscope.solve(file, game="ice.py").length for file in answer["files"]]
+    assert answer["levels"] == alone and lengths == [level["length"] for level in alone] and len(lengths) == 2
 
 
 def test_the_example_in_the_docs(dask):

@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 
 import levelscope
 from levelscope.lenses.puzzle.proposing import campaign
+from levelscope.lenses.puzzle.proposing.style import learn_style
+from levelscope.model.puzzles import Grid
 from tests.puzzle import twin
 from tests.puzzle.sources import PUSH, game
 
@@ -36,6 +39,19 @@ def test_a_level_needs_its_mechanic_and_each_of_its_pieces(tmp_path):
     assert any("ball" in name for name in made.levels[0].needs)
     erased = levelscope.gradient(puzzle, puzzle.game.brushes[0].name).cells
     assert all(erased[y][x] != 9 for x, y in puzzle.level.find("cb"))
+
+
+def test_levels_keep_the_symmetry_of_the_walls_that_they_started_from():
+    hourglass = "#########\n#   #   #\n# $   $ #\n###.@.###\n#       #\n#  ###  #\n#########\n"
+    for made in levelscope.propose(hourglass, moves=[10, 14]).levels:
+        walls = np.isin(made.puzzle.level.codes(), list(b"#"))
+        assert (walls == walls[:, ::-1]).all() and abs(made.length - made.target) <= 2
+
+
+def test_a_tile_is_expected_beside_what_the_author_puts_it_beside():
+    standing, floating = (Grid(("......", *rows, "######")) for rows in (("......", ".C.C.C"), (".C.C.C", "......")))
+    style = learn_style(levelscope.load_puzzle(CRATES).game, [standing] * 5, "#")
+    assert style.disorder(standing) == 0 and style.disorder(floating) > 3
 
 
 def test_variations_keep_the_locked_cells():

@@ -64,10 +64,12 @@ class Proposal(Brief):
     notes: list[str]
     file: Path | None = None
     report: Path | None = None
+    files: tuple[Path, ...] = ()  # Just `file`, unless the game holds one level in a file.
 
     def to_json(self) -> dict[str, Any]:
         levels = [level.to_json() for level in self.levels]
-        return {"file": self.file and str(self.file), "levels": levels, "notes": self.notes}
+        files = {"file": self.file and str(self.file), "files": list(map(str, self.files))}
+        return {**files, "levels": levels, "notes": self.notes}
 
 
 @public
@@ -234,7 +236,7 @@ def _text(result: Proposal) -> Iterator[Line]:
     for level in result.levels:
         yield f"\n{level.puzzle.name}\n" + level.puzzle.game.sketch(level.puzzle.level).rstrip("\n")
     if result.file:
-        yield f"\nLevels: {result.file}"
+        yield "\nLevels: " + ", ".join(map(str, result.files))
 
 
 def _show(report: Report, result: Proposal) -> None:
@@ -252,7 +254,7 @@ def _write_report(report: Report, result: Proposal, models: Sequence[Puzzle], se
     suffix = "." + re.sub(r"\W+", "-", game.suffix).strip("-")
     names = [f"proposed{suffix}"] if len(texts) == 1 else [f"proposed-{n}{suffix}" for n in range(1, len(texts) + 1)]
     files = [report.latest_level(name, text.encode()) for name, text in zip(names, texts, strict=True)]
-    result = replace(result, file=files[0] if files else None)
+    result = replace(result, file=files[0] if files else None, files=tuple(files))
     report.notes(result.notes)
     _show(report, result)
     report.json("propose.json", result.to_json())

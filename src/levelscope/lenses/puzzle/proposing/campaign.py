@@ -26,6 +26,7 @@ from levelscope.lenses.puzzle.proposing.climbing import (
 )
 from levelscope.lenses.puzzle.proposing.drafts import Draft
 from levelscope.lenses.puzzle.proposing.style import learn_style
+from levelscope.lenses.puzzle.proposing.symmetry import symmetry_of
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.pool import Jobs
 from levelscope.runtime.progress import task
@@ -35,7 +36,9 @@ _MOST_MODELS, _MOST_SOURCES = 200, 30  # Of the author's levels, to learn the st
 _SOURCE_STATES = 20_000
 _LEAST_ROUNDS, _MOST_ROUNDS = 6, 60
 _CHANCE_MATCHES = 4  # So many pieces may lie as in some level of the author's by chance.
-_SAME_SOURCE = 1.0  # The cost of starting from the same level as another of the pack.
+_RARE_SHARE = 0.15  # A tile that is in fewer of the levels marks one that is a special case.
+_SAME_SOURCE = 2.0  # The cost of starting from the same level as another of the pack.
+_NO_SYMMETRY = 5.0  # The cost of having none, if all the author's levels have one.
 
 
 class _Source(NamedTuple):
@@ -71,6 +74,9 @@ class Campaign:
         wall = walls.most_common(1)[0][0] if 2 * walls.total() >= len(enclosures) else None
         filled = [_drafted(model, one, wall, 0).level for model, one in zip(self._models, enclosures, strict=True)]
         style = learn_style(starts[0].game, filled, wall)
+        uses = Counter(tile for level in filled for tile in set("".join(level.rows)))
+        self._rare_tiles = {tile for tile in uses if uses[tile] < _RARE_SHARE * len(filled)}
+        self._symmetries = [symmetry_of(level, style) for level in filled]
         self._commission = Commission(starts[0].game, style, needs, wall is not None, 0, deadline)
         smallest = sorted(starts, key=lambda one: one.level.width * one.level.height)[:_MOST_SOURCES]
         enclosed = [(start, enclosure_of(start)) for start in smallest]
@@ -93,7 +99,7 @@ class Campaign:
                 with closing(try_edits(work, self._commission, attempts, jobs=jobs, label="Levels tried")) as results:
                     for _, (found,) in results:
                         if found and not self._repeats(found, self._models):
-                            self._found.append(found._replace(is_new=found.is_new and not self._borrows(found)))
+                            self._found.append(self._judged(found))
                             on_found()
                 advance(1)
         return not self._commission.is_late
@@ -115,6 +121,12 @@ class Campaign:
                 pack[open_targets[target]] = best
                 left = [one for one in left if one.family != best.family]
         return [pack.get(index) for index in range(len(self._targets))]
+
+    def _judged(self, candidate: Candidate) -> Candidate:
+        """Beside all the author's levels."""
+        share = 0 if candidate.draft.symmetry else statistics.fmean(one is not None for one in self._symmetries)
+        is_new = candidate.is_new and not self._borrows(candidate)
+        return candidate._replace(is_new=is_new, blemishes=candidate.blemishes + _NO_SYMMETRY * share)
 
     def _borrows(self, candidate: Candidate) -> bool:
         """Whether most of its pieces lie to one another as they do in one of the author's levels."""
@@ -139,7 +151,8 @@ class Campaign:
             as_drawn = Draft(start.level, start.level.codes(), locked, number)
             if self._locked is not None:
                 draft = as_drawn = replace(as_drawn, locked=locked | self._locked, keeps_size=True)
-            starts.append((draft, as_drawn))
+            symmetry = symmetry_of(draft.level, style)
+            starts.append((replace(draft, symmetry=symmetry), replace(as_drawn, symmetry=symmetry)))
         hurried = replace(self._commission, deadline=(time.time() + self._commission.deadline) / 2)
         with closing(try_edits(OneByOne(_as_source), hurried, starts, jobs=jobs, label="Levels studied")) as results:
             sources = [source for _, (source,) in results]
@@ -150,7 +163,7 @@ class Campaign:
     def _attempt(
         self, sources: Sequence[_Source], best: Candidate | None, index: int, number: int, seed: int
     ) -> Attempt:
-        """Half or more go on from the best so far. A fresh one favours a source of about the right length."""
+        """Half or more go on from the best so far. A fresh one favours a typical source of about the right length."""
         target, chance = self._targets[index], Random(f"{seed} {index} {number}")
         if best and (number % 2 or (number % 4 and best.length != target)):
             return Attempt(best.draft, target, str(chance.random()), best.family)
@@ -161,12 +174,16 @@ class Campaign:
             return (
                 distance
                 + source.states / _SOURCE_STATES
-                + 2 * source.unmet
+                + 2 * (source.unmet + self._commission.style.smallness(source.draft.level))
+                + (1 if self._rare_tiles.intersection("".join(source.draft.level.rows)) else 0)
                 + (1 if is_all_walking else 0)
                 + 1.5 * chance.random()
             )
 
-        return Attempt(min(sources, key=misfit).draft, target, str(chance.random()), None)
+        draft = min(sources, key=misfit).draft
+        if not draft.symmetry and not draft.keeps_size and (symmetry := chance.choice(self._symmetries)):
+            draft = draft.with_symmetry(symmetry, self._commission.style)
+        return Attempt(draft, target, str(chance.random()), None)
 
 
 def _is_settled(best: Candidate | None, target: int, rounds: int) -> bool:

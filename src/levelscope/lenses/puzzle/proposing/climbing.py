@@ -29,6 +29,8 @@ _NEAR = 2  # Within this many moves of the target, how good a level is counts fo
 
 # What each fault costs, in moves away from the target.
 _BROKEN_RULE, _ODD_SHAPE, _LIKENESS, _MISSING_ACT, _EXTRA_WAY, _UNNEEDED = 3.0, 0.25, 10.0, 1.0, 0.4, 5.0
+_DISORDER, _ASYMMETRY, _BARENESS, _SMALLNESS = 0.4, 1.0, 6.0, 6.0
+_FINAL_MISS = 5.0  # Each move away from the target costs this in a choice of the best, and 1 on the way there.
 _PER_DOUBLING = 0.35  # Gained each time that the states double, as there is then more to think about.
 
 
@@ -87,7 +89,7 @@ class Candidate(NamedTuple):
     def rank(self, target: int) -> tuple[int, int, bool, float]:
         """The least is the best."""
         miss = abs(self.length - target)
-        return len(self.unmet), max(miss, _NEAR), not self.is_new, 3 * miss + self.blemishes
+        return len(self.unmet), max(miss, _NEAR), not self.is_new, _FINAL_MISS * miss + self.blemishes
 
 
 def acts_in(solution: Solution) -> int:
@@ -143,12 +145,14 @@ def _anneal(commission: Commission, attempt: Attempt) -> _Rated:
                 draft = changed(draft, commission.game, commission.style, palette, chance)
             if draft is None:
                 continue
+            if draft.symmetry and chance.random() < 0.75:
+                draft = draft.mirrored(now.draft, commission.style)
             bearable = now.cost - hottest * (_COLD / hottest) ** progress * math.log(1 - chance.random())
             rated = _rated(commission, draft, target, now, bearable)
             work += rated.states
             if rated.cost <= bearable:
                 now = rated
-                best = now if now.cost <= best.cost else best
+                best = min(now, best, key=lambda one: one.cost + (_FINAL_MISS - 1) * abs(one.length - target))
     return best
 
 
@@ -178,9 +182,10 @@ def _rated(commission: Commission, draft: Draft, target: int, before: _Rated, be
 def _looks_cost(style: Style, draft: Draft) -> float:
     likeness = max(draft.likeness(style) - MOST_LIKENESS / 2, 0)
     likeness += 0 if draft.keeps_size else max(draft.wall_likeness(style) - MOST_LIKENESS, 0) / 2
-    return (
-        _BROKEN_RULE * style.broken_rules(draft.level) + _ODD_SHAPE * style.oddness(draft.level) + _LIKENESS * likeness
-    )
+    cost = _BROKEN_RULE * style.broken_rules(draft.level) + _ODD_SHAPE * style.oddness(draft.level)
+    cost += _DISORDER * style.disorder(draft.level) + _ASYMMETRY * sum(draft.asymmetry(style))
+    cost += _BARENESS * style.bareness(draft.level) + _SMALLNESS * style.smallness(draft.level)
+    return cost + _LIKENESS * likeness
 
 
 def _missing_acts(commission: Commission, solution: Solution, target: int) -> float:

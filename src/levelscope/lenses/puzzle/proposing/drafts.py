@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from random import Random
 
 import numpy as np
 
 from levelscope.lenses.puzzle.game import Game
 from levelscope.lenses.puzzle.proposing.style import Style
+from levelscope.lenses.puzzle.proposing.symmetry import Symmetry
 from levelscope.model.puzzles import DIRECTIONS, Cell, Grid
 from levelscope.runtime.arrays import Array
 
@@ -25,6 +27,7 @@ class Draft:
     source: int  # Which of the author's levels that was.
     outside: str | None = None  # The tile that lay outside its wall, which is wall while it is a draft.
     keeps_size: bool = False
+    symmetry: Symmetry | None = None
 
     def with_tiles(self, cells: Sequence[Cell], tiles: str) -> "Draft":
         level = self.level
@@ -32,9 +35,12 @@ class Draft:
             level = level.with_tile(cell, tile)
         return replace(self, level=level)
 
-    def free_cells(self) -> list[Cell]:
-        taken = {cell for cells in self.level.bodies().values() for cell in cells}
-        return [(x, y) for y, x in np.argwhere(~self.locked).tolist() if (x, y) not in taken]
+    def free_cells(self, among: Array | bool = True) -> list[Cell]:
+        """Those of a mask that are not locked, and hold no body."""
+        is_free = ~self.locked & among
+        for x, y in chain.from_iterable(self.level.bodies().values()):
+            is_free[y, x] = False
+        return _cells_in(is_free)
 
     def with_copies(self, axis: int, line: int, copies: int, style: Style) -> "Draft | None":
         """With a column (axis 0) or a row taken out, or doubled. None if that would cut a body or a locked piece."""
@@ -50,12 +56,34 @@ class Draft:
         original, locked = (np.take(one, kept, 1 - axis) for one in (self.original, self.locked))
         return replace(self, level=picked, original=original, locked=locked)
 
+    def asymmetry(self, style: Style) -> tuple[int, int]:
+        """In its terrain, and in its pieces."""
+        return self.symmetry.breaks(self.level, style) if self.symmetry else (0, 0)
+
+    def with_symmetry(self, symmetry: Symmetry, style: Style) -> "Draft":
+        """The terrain that differs from its image becomes floor, which is the least likely to shut a way."""
+        level = self.level
+        cells = self.free_cells(~style.pieces_in(level.codes()) & (level.codes() != ord(style.floor)))
+        cells = [cell for cell in cells if level[symmetry.image(level, style, cell)] not in (level[cell], "")]
+        return replace(self.with_tiles(cells, style.floor * len(cells)), symmetry=symmetry)
+
+    def mirrored(self, before: "Draft", style: Style) -> "Draft":
+        """With what has changed since then done on the other side too, as far as its symmetry goes."""
+        if self.symmetry is None or self.locked.shape != before.locked.shape:
+            return self
+        cells = _cells_in(self.level.codes() != before.level.codes())
+        many = {tile for tile, (_, most) in style.counts.items() if most > 1 and self.symmetry.odd_pieces is not None}
+        draft, free, tiles = self, set(self.free_cells()).difference(cells), style.terrain | many
+        for cell in cells:
+            image = self.symmetry.image(before.level, style, cell)
+            if image in free and self.level[image] in tiles:
+                draft = draft.with_tiles([image], self.level[cell] if self.level[cell] in tiles else style.floor)
+        return draft
+
     def likeness(self, style: Style) -> float:
         """The share of its pieces that lie where the author put them."""
         codes = self.level.codes()
-        is_piece = ~self.locked
-        for tile in style.terrain:
-            is_piece &= codes != ord(tile)
+        is_piece = ~self.locked & style.pieces_in(codes)
         return float((is_piece & (codes == self.original)).sum() / max(is_piece.sum(), 1))
 
     def wall_likeness(self, style: Style) -> float:
@@ -72,8 +100,13 @@ class Draft:
 
         is_buried = ~ndimage.binary_dilation(self.level.codes() != ord(style.wall), np.ones((3, 3), bool))
         is_outside = ndimage.binary_propagation(is_buried & self.locked, mask=is_buried)
-        cells = [(x, y) for y, x in np.argwhere(is_outside).tolist()]
+        cells = _cells_in(is_outside)
         return self.with_tiles(cells, self.outside * len(cells)).level
+
+
+def _cells_in(mask: Array) -> list[Cell]:
+    rows, columns = np.nonzero(mask)
+    return list(zip(columns.tolist(), rows.tolist(), strict=True))
 
 
 def changed(draft: Draft, game: Game, style: Style, palette: Sequence[str], chance: Random) -> Draft | None:
@@ -81,8 +114,6 @@ def changed(draft: Draft, game: Game, style: Style, palette: Sequence[str], chan
     level, free = draft.level, draft.free_cells()
     if not free:
         return None
-    pieces = [cell for cell in free if level[cell] not in style.terrain]
-    floors = [cell for cell in free if level[cell] == style.floor]
     kinds = ("terrain", "shift", "jump", "remove", "add", "resize", "relocate", "body")
     (kind,) = chance.choices(kinds, (34, 18, 14, 6, 6, 10, 5, 8 if level.bodies() else 0))
     if kind == "terrain":
@@ -91,9 +122,13 @@ def changed(draft: Draft, game: Game, style: Style, palette: Sequence[str], chan
         axis, copies = chance.randrange(2), chance.choice((0, 0, 2))
         size, (least, most) = (level.width, level.height)[axis], style.sizes[axis]
         is_allowed = size < most if copies else size > least
-        return draft.with_copies(axis, chance.randrange(size), copies, style) if is_allowed else None
+        return _resized(draft, style, axis, chance.randrange(size), copies) if is_allowed else None
     if kind == "body":
         return _with_body_moved(draft, game, style, chance)
+    pieces, floors = (
+        draft.free_cells(style.pieces_in(level.codes())),
+        draft.free_cells(level.codes() == ord(style.floor)),
+    )
     if kind == "remove" and pieces:
         return draft.with_tiles(
             cells := chance.sample(pieces, min(chance.randint(1, 2), len(pieces))), style.floor * len(cells)
@@ -118,6 +153,16 @@ def changed(draft: Draft, game: Game, style: Style, palette: Sequence[str], chan
             cells = cells if kind == "shift" else cells[:2]
             return draft.with_tiles(cells, "".join(level[cell] for cell in (*cells[1:], cells[0])))
     return None
+
+
+def _resized(draft: Draft, style: Style, axis: int, line: int, copies: int) -> Draft | None:
+    """In a symmetric draft, the line's image goes or doubles with it."""
+    image = draft.symmetry.image(draft.level, style, (line, line))[axis] if draft.symmetry else line
+    size = (draft.level.width, draft.level.height)[axis]
+    if not 0 <= image < size or (image != line and size + 2 * (copies - 1) > style.sizes[axis][1]):
+        return None
+    resized = draft.with_copies(axis, max(line, image), copies, style)
+    return resized if resized is None or image == line else resized.with_copies(axis, min(line, image), copies, style)
 
 
 def _reshaped(draft: Draft, style: Style, free: Sequence[Cell], chance: Random) -> Draft | None:
@@ -154,7 +199,19 @@ def _without_cells(level: Grid, game: Game, cells: Sequence[Cell]) -> Grid:
 
 
 def simpler(draft: Draft, game: Game, style: Style, is_closed: bool) -> Iterator[Draft]:
-    """The draft without each of its pieces, islands of terrain, pockets of floor, and empty rows and columns."""
+    """The draft without each of its pieces, islands of terrain, pockets of floor, and empty rows and columns.
+
+    A thing goes with its image, if it has one. A piece may then also go alone, but symmetric terrain stays so.
+    """
+    asymmetry = draft.asymmetry(style)[0]
+    for other in _with_less(draft, game, style, is_closed):
+        both = other.mirrored(draft, style)
+        for one in (both, other) if both.level != other.level else (other,):
+            if one.asymmetry(style)[0] <= asymmetry:
+                yield one
+
+
+def _with_less(draft: Draft, game: Game, style: Style, is_closed: bool) -> Iterator[Draft]:
     from scipy import ndimage
 
     level, free, codes = draft.level, draft.free_cells(), draft.level.codes()
@@ -182,4 +239,4 @@ def simpler(draft: Draft, game: Game, style: Style, is_closed: bool) -> Iterator
         for line, tiles in enumerate(lines):
             is_spare = len(lines) > style.sizes[axis][0] or set(tiles) == {style.wall}
             if set(tiles) <= style.terrain and is_spare:
-                yield from filter(None, [draft.with_copies(axis, line, 0, style)])
+                yield from filter(None, [_resized(draft, style, axis, line, 0)])

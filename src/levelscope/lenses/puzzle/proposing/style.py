@@ -13,6 +13,7 @@ from levelscope.runtime.arrays import Array
 
 _ENOUGH = 3  # Cases in which something always holds, before it is taken for a rule.
 _TERRAIN_SHARE = 0.4  # Of a tile's neighbours that are the same tile, if it lies in areas and not in pieces.
+_RUN_SHARE, _RUN_TILES = 0.7, 20  # Or of those along one axis, if there are so many, as with ladders and platforms.
 _LEEWAY = 1.3  # A shape of wall may be this much commoner than it is in the author's levels.
 _SMALLEST_SHARE = 0.75  # Of the author's smallest width and height.
 _SHAPES = 32 + 16
@@ -30,6 +31,10 @@ class Style:
     twins: list[tuple[str, str]]  # Pieces of which every level has equally many.
     bonds: list[tuple[str, Cell, frozenset[str]]]  # A piece, a side on which it never has floor, and what it has there.
     shape_shares: Array
+    tiles: Array  # The codes of all that the author uses, in order.
+    surprises: Array  # [side, tile, neighbour]: in nats, less the mean for that tile and side.
+    fullness: Array  # As `_fullness` gives it, for a rather bare level of the author's.
+    area: float  # Of a rather small level of the author's.
     sizes: tuple[tuple[int, int], tuple[int, int]]  # The least and the most of the width, and of the height.
     bodies_rest: bool  # Whether, in most levels, each snake and block starts on something.
 
@@ -43,10 +48,31 @@ class Style:
                 broken += sum(level[x + across, y + down] not in allowed for x, y in level.find(tile))
         return broken + (_bodies_in_the_air(level, self.floor) if self.bodies_rest else 0)
 
+    def pieces_in(self, codes: Array) -> Array:
+        is_piece = np.ones(codes.shape, bool)
+        for tile in self.terrain:
+            is_piece &= codes != ord(tile)
+        return is_piece
+
+    def disorder(self, level: Grid) -> float:
+        """How much more surprising each kind of tile's neighbours are than in the author's levels."""
+        totals = (self.surprises * _neighbours(level, self.tiles)).sum(axis=(0, 2))
+        return float(np.maximum(totals, 0).sum())
+
+    def bareness(self, level: Grid) -> float:
+        """From 0 for a level as full as the author's, to 1 for an empty room."""
+        lack = np.maximum(self.fullness - _fullness(level, self.floor, self.wall), 0).sum()
+        return float(lack / self.fullness.sum()) if lack else 0
+
+    def smallness(self, level: Grid) -> float:
+        """From 0 for a level of a size that the author would make, to 1 for one of no size."""
+        return max(1 - level.width * level.height / (_SMALLEST_SHARE * self.area), 0)
+
     def oddness(self, level: Grid) -> float:
-        """The number of places at which the walls have a shape that the author uses less, or never."""
+        """How often the walls have a shape that the author uses less. One that is never used counts twice."""
         shapes = _shapes(level, self.wall)
-        return float(np.maximum(shapes - _LEEWAY * self.shape_shares * shapes.sum(), 0).sum())
+        excess = np.maximum(shapes - _LEEWAY * self.shape_shares * shapes.sum(), 0)
+        return float(excess.sum() + excess[self.shape_shares == 0].sum())
 
 
 def learn_style(game: Game, levels: Sequence[Grid], wall: str | None) -> Style:
@@ -63,7 +89,11 @@ def learn_style(game: Game, levels: Sequence[Grid], wall: str | None) -> Style:
     totals = Counter("".join(row for level in levels for row in level.rows))
     alike = {tile: sum(beside[tile, step][tile] for step in DIRECTIONS.values()) / 4 for tile in totals}
     movable = {brush.glyph for brush in game.brushes if brush.relocates} | set(game.legend)
-    terrain = {floor, wall} | {tile for tile in totals if alike[tile] > _TERRAIN_SHARE * totals[tile]} - movable
+    in_areas = {tile for tile in totals if alike[tile] > _TERRAIN_SHARE * totals[tile]}
+    runs = {tile: max(beside[tile, step][tile] for step in DIRECTIONS.values()) for tile in totals}
+    in_runs = {tile for tile in totals if runs[tile] > max(_RUN_SHARE * totals[tile], _RUN_TILES)}
+    terrain = {floor, wall} | (in_areas | in_runs) - movable
+    tiles = np.array(sorted(map(ord, {floor, wall, *totals})))
     numbers = {tile: [level.count(tile) for level in levels] for tile in totals if tile not in terrain}
     is_many = len(levels) >= _ENOUGH
     twins = [(one, other) for one, other in combinations(numbers, 2) if numbers[one] == numbers[other] and is_many]
@@ -84,9 +114,42 @@ def learn_style(game: Game, levels: Sequence[Grid], wall: str | None) -> Style:
             if tile in numbers and floor not in seen and totals[tile] > _ENOUGH
         ],
         np.asarray(shapes) / max(np.sum(shapes), 1),
+        tiles,
+        _surprises(levels, tiles, np.isin(tiles, [ord(floor), ord(wall)])),
+        np.quantile([_fullness(level, floor, wall) for level in levels], 0.25, axis=0),
+        float(np.quantile(np.multiply(widths, heights), 0.25)),
         ((round(_SMALLEST_SHARE * min(widths)), max(widths)), (round(_SMALLEST_SHARE * min(heights)), max(heights))),
         2 * sum(_bodies_in_the_air(level, floor) > 0 for level in levels) < len(levels),
     )
+
+
+def _fullness(level: Grid, floor: str, wall: str) -> Array:
+    """Of the cells within the edge, the share that are wall, and the share that are neither that nor floor."""
+    inner = "".join(row[1:-1] for row in level.rows[1:-1])
+    walls, cells = inner.count(wall), max(len(inner), 1)
+    return np.array([walls / cells, (len(inner) - walls - inner.count(floor)) / cells])
+
+
+def _neighbours(level: Grid, tiles: Array) -> Array:
+    """Counts, as [side, tile, neighbour]. The sides are left or right, below, and above."""
+    count = len(tiles)
+    numbers = np.minimum(np.searchsorted(tiles, level.codes()), count - 1)
+    across, down = (
+        np.bincount((count * one + other).ravel(), minlength=count**2).reshape(count, count)
+        for one, other in ((numbers[:, :-1], numbers[:, 1:]), (numbers[:-1], numbers[1:]))
+    )
+    return np.array([across + across.T, down, down.T])
+
+
+def _surprises(levels: Sequence[Grid], tiles: Array, is_plain: Array) -> Array:
+    """The plain tiles expect nothing of their neighbours, and a rare tile expects little."""
+    counts = np.sum([_neighbours(level, tiles) for level in levels], axis=0)
+    frequencies = counts.sum(axis=(0, 1)) + 1
+    shares = counts + _ENOUGH * frequencies / frequencies.sum()
+    shares /= shares.sum(axis=2, keepdims=True)
+    surprises: Array = (shares * np.log(shares)).sum(axis=2, keepdims=True) - np.log(shares)
+    surprises[:, is_plain] = 0
+    return surprises
 
 
 def _shapes(level: Grid, wall: str) -> Array:
