@@ -72,8 +72,8 @@ def test_snakebird_levels_share_one_file(tmp_path):
 
 
 def test_a_missed_target_is_told_and_a_stopped_run_keeps_its_best(tmp_path, monkeypatch):
-    missed = levelscope.propose("#####\n#@$.#\n#   #\n#   #\n#####\n", moves=[200])
-    assert missed.levels[0].length < 200 and "nearest to the target of 200 moves" in missed.notes[0]
+    missed = levelscope.propose("#####\n#@$.#\n#   #\n#   #\n#####\n", moves=[900])
+    assert missed.levels[0].length < 900 and "nearest to the target of 900 moves" in missed.notes[0]
 
     def stop_in_round_two(best, target, rounds):
         if rounds:

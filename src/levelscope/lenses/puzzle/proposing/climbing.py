@@ -24,7 +24,7 @@ MOST_LIKENESS = 0.5
 _STEPS, _WORK = 900, 150_000  # An attempt ends after this many changes, or this many states.
 _LEAST_STATES, _STATES_GROWTH = 2_000, 2  # A change may make the search this many times as large.
 _HOT, _COLD = 1.2, 0.12
-_UNSOLVED = 1000.0
+_UNSOLVED = 100_000.0  # More than any solved draft costs, however far off the target.
 _NEAR = 2  # Within this many moves of the target, how good a level is counts for more than its length.
 
 # What each fault costs, in moves away from the target.

@@ -117,7 +117,7 @@ def learn_style(game: Game, levels: Sequence[Grid], wall: str | None) -> Style:
         tiles,
         _surprises(levels, tiles, np.isin(tiles, [ord(floor), ord(wall)])),
         np.quantile([_fullness(level, floor, wall) for level in levels], 0.25, axis=0),
-        float(np.quantile(np.multiply(widths, heights), 0.25)),
+        float(np.quantile(np.multiply(widths, heights), 0.1)),
         ((round(_SMALLEST_SHARE * min(widths)), max(widths)), (round(_SMALLEST_SHARE * min(heights)), max(heights))),
         2 * sum(_bodies_in_the_air(level, floor) > 0 for level in levels) < len(levels),
     )
