@@ -49,12 +49,12 @@ def joined(strips: Sequence[Columns]) -> Columns:
     return Columns(first, *(np.concatenate([strip[field] for strip in strips]) for field in (1, 2, 3)))
 
 
-def _empty(count: int, room: int) -> Columns:
+def empty_columns(count: int, room: int) -> Columns:
     first = np.zeros(count + 1, np.int32)
     return Columns(first, np.empty(room, np.float32), np.empty(room, np.float32), np.empty(room, np.uint16))
 
 
-def _trimmed(columns: Columns) -> Columns:
+def trimmed(columns: Columns) -> Columns:
     return Columns(columns.first, *(spans[: columns.first[-1]].copy() for spans in columns[1:]))
 
 
@@ -86,9 +86,9 @@ def part_spans(mesh: Mesh, frame: Frame, body: Body, reach: Reach = (0, 0)) -> P
 
 
 def _merged(mesh: Mesh, cuts: Cuts, body: Body) -> Columns:
-    columns = _empty(len(cuts.first) - 1, len(cuts.low))
+    columns = empty_columns(len(cuts.first) - 1, len(cuts.low))
     _merge(cuts, mesh.may_be_stood_on, math.cos(math.radians(body.slope)) ** 2 - 1e-6, float(body.step), columns)
-    return _trimmed(columns)
+    return trimmed(columns)
 
 
 def span_over(columns: Columns, column: Array, heights: Array) -> Array:
@@ -157,11 +157,11 @@ def block_columns(level: Level, frame: Frame) -> tuple[Columns, Columns]:
     for describe in (_as_obstacle, _as_screen):
         table, room = np.array([describe(kind) for kind in kinds], float), 4 * frame.width * frame.depth
         while True:
-            columns = _empty(frame.width * frame.depth, room)
+            columns = empty_columns(frame.width * frame.depth, room)
             if _stack(cells, (corner[0] - x, corner[1], corner[2] - z), frame.depth, table, columns):
                 break
             room *= 3
-        layers.append(_trimmed(columns))
+        layers.append(trimmed(columns))
     return layers[0], layers[1]
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from levelscope.runtime.arrays import Array
-from levelscope.runtime.compiling.kernels import hot_kernel
-from levelscope.space.columns import THIN, Columns
+from levelscope.runtime.compiling.kernels import hot_kernel, inline_kernel, unsigned
+from levelscope.space.columns import THIN, Columns, empty_columns, joined, trimmed
 from levelscope.space.raster import Frame
 from levelscope.space.routes import centre
 from levelscope.space.surface import NOWHERE, Surface
 
-_BLOCK_BITS, _WIDE_BITS = 3, 5
+_TIERS, _TIER_BITS = 3, 2  # Blocks are 4, 16 and 64 columns wide.
 _PAST = 1e-9
 
 
@@ -22,63 +22,87 @@ class Occluders(NamedTuple):
 
     frame: Frame
     columns: Columns
-    tops: Array  # [x, z] the highest span in each block of columns, so that a line can pass over it in one step
-    wide_tops: Array  # the same for wider blocks
+    blocks: Columns  # The union of the spans in each block of columns. A line that misses it passes in one step.
+    tier_starts: Array  # Where the blocks of each size begin.
 
 
 def occluders_of(columns: Columns, frame: Frame, *, blocking: bool = True) -> Occluders:
     """Without `blocking`, every line is clear."""
-    tops, wide_tops = (
-        np.full((((frame.width - 1) >> bits) + 1, ((frame.depth - 1) >> bits) + 1), -np.inf)
-        for bits in (_BLOCK_BITS, _WIDE_BITS)
-    )
-    occluders = Occluders(frame, columns, tops, wide_tops)
-    if blocking:
-        _find_tops(occluders)
-    return occluders
+    tiers, finer, width, depth = [], columns, frame.width, frame.depth
+    for _ in range(_TIERS):
+        across, along = ((width - 1) >> _TIER_BITS) + 1, ((depth - 1) >> _TIER_BITS) + 1
+        blocks = empty_columns(across * along, len(finer.low))
+        if blocking:
+            _unite(finer, width, depth, blocks)
+        finer, width, depth = trimmed(blocks), across, along
+        tiers.append(finer)
+    return Occluders(frame, columns, joined(tiers), np.cumsum([0, 0, *(len(tier.first) - 1 for tier in tiers)]))
 
 
 @hot_kernel
-def _find_tops(occluders: Occluders) -> None:
-    first, depth = occluders.columns.first, occluders.frame.depth
-    for x in range(occluders.frame.width):
-        for z in range(depth):
-            if first[x * depth + z] < first[x * depth + z + 1]:
-                block, wide = (x >> _BLOCK_BITS, z >> _BLOCK_BITS), (x >> _WIDE_BITS, z >> _WIDE_BITS)
-                top = occluders.columns.high[first[x * depth + z + 1] - 1]
-                occluders.tops[block] = max(occluders.tops[block], top)
-                occluders.wide_tops[wide] = max(occluders.wide_tops[wide], top)
+def _unite(finer: Columns, width: int, depth: int, blocks: Columns) -> None:
+    (first, low, high, flags), side, count = blocks, 1 << _TIER_BITS, 0
+    for block in range(len(first) - 1):
+        west, north = divmod(block, (depth - 1) // side + 1)
+        for x in range(west * side, min(west * side + side, width)):
+            row = x * depth + north * side
+            for span in range(finer.first[row], finer.first[min(row + side, x * depth + depth)]):
+                bottom, top, kept = finer.low[span], finer.high[span], first[block]
+                if finer.flags[span] & THIN:
+                    continue
+                for other in range(first[block], count):
+                    if low[other] <= top and bottom <= high[other]:
+                        bottom, top = min(bottom, low[other]), max(top, high[other])
+                    else:
+                        low[kept], high[kept], kept = low[other], high[other], kept + 1
+                low[kept], high[kept], flags[kept], count = bottom, top, 0, kept + 1
+        first[block + 1] = count
+
+
+@inline_kernel
+def _meets(columns: Columns, column: int, lowest: float, highest: float, eye: float) -> bool:
+    """Whether a span lies between two heights. One that is around the height `eye` does not count."""
+    first, low, high, flags = columns
+    for span in range(unsigned(first[unsigned(column)]), unsigned(first[unsigned(column + 1)])):
+        if low[span] < highest and high[span] > lowest and not low[span] < eye < high[span] and not flags[span] & THIN:
+            return True
+    return False
+
+
+@hot_kernel
+def first_blocked(
+    occluders: Occluders, x: float, y: float, z: float, run: tuple[float, float, float], share: float, stop: float
+) -> float:
+    """The share of its run at which a line enters a column that blocks it, between `share` and `stop`, or infinity.
+
+    x and z are in cells. Off the grid nothing blocks.
+    """
+    frame, (run_x, rise, run_z) = occluders.frame, run
+    per_x, per_z, east, south = 1 / run_x, 1 / run_z, run_x > 0, run_z > 0
+    cell_x, cell_z, tier = math.floor(x + share * run_x), math.floor(z + share * run_z), 1
+    while share < stop:
+        bits = tier * _TIER_BITS
+        block_x, block_z, depth = cell_x >> bits, cell_z >> bits, ((frame.depth - 1) >> bits) + 1
+        leave = min((((block_x + east) << bits) - x) * per_x, (((block_z + south) << bits) - z) * per_z, stop)
+        if 0 <= block_x <= (frame.width - 1) >> bits and 0 <= block_z < depth:
+            lowest, highest = min(y + share * rise, y + leave * rise), max(y + share * rise, y + leave * rise)
+            column = occluders.tier_starts[unsigned(tier)] + block_x * depth + block_z
+            if tier == 0:
+                if _meets(occluders.columns, column, lowest, highest, y if share == 0 else math.inf):
+                    return share
+            elif _meets(occluders.blocks, column, lowest, highest, math.inf):
+                tier -= 1
+                continue
+        share, last_x, last_z = max(leave, share) + _PAST, cell_x, cell_z
+        cell_x, cell_z = math.floor(x + share * run_x), math.floor(z + share * run_z)
+        tier += tier < _TIERS and (cell_x ^ last_x | cell_z ^ last_z) >> bits + _TIER_BITS != 0
+    return math.inf
 
 
 @hot_kernel
 def is_clear(occluders: Occluders, x: float, y: float, z: float, run: tuple[float, float, float], stop: float) -> bool:
-    """Whether a line is clear for the share `stop` of its run. x and z are in cells; off the grid nothing blocks."""
-    frame, (first, low, high, flags) = occluders.frame, occluders.columns
-    run_x, rise, run_z = run
-    per_x, per_z, east, south = 1 / run_x, 1 / run_z, run_x > 0, run_z > 0
-    share = 0.0
-    while share < stop:
-        cell_x, cell_z, here = math.floor(x + share * run_x), math.floor(z + share * run_z), y + share * rise
-        block_x, block_z = cell_x >> _BLOCK_BITS, cell_z >> _BLOCK_BITS
-        wall_x, wall_z = (block_x + east) << _BLOCK_BITS, (block_z + south) << _BLOCK_BITS
-        leave = min((wall_x - x) * per_x, (wall_z - z) * per_z, stop)
-        inside = 0 <= cell_x < frame.width and 0 <= cell_z < frame.depth
-        if inside and min(here, y + leave * rise) < occluders.tops[block_x, block_z]:
-            leave = min((cell_x + east - x) * per_x, (cell_z + south - z) * per_z, stop)
-            lowest, highest = min(here, y + leave * rise), max(here, y + leave * rise)
-            column = cell_x * frame.depth + cell_z
-            for span in range(first[column], first[column + 1]):
-                around_eye = share == 0 and low[span] < y < high[span]
-                if low[span] < highest and high[span] > lowest and not around_eye and not flags[span] & THIN:
-                    return False
-        elif inside:
-            wide_x, wide_z = cell_x >> _WIDE_BITS, cell_z >> _WIDE_BITS
-            wall_x, wall_z = (wide_x + east) << _WIDE_BITS, (wide_z + south) << _WIDE_BITS
-            beyond = min((wall_x - x) * per_x, (wall_z - z) * per_z, stop)
-            if min(here, y + beyond * rise) >= occluders.wide_tops[wide_x, wide_z]:
-                leave = beyond
-        share = max(leave, share) + _PAST
-    return True
+    """Whether a line is clear for the share `stop` of its run."""
+    return first_blocked(occluders, x, y, z, run, 0.0, stop) == math.inf
 
 
 @hot_kernel

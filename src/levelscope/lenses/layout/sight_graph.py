@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,37 +12,49 @@ from levelscope.runtime.compiling.instructions import trailing_zeros
 from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.runtime.pool import map_batches
 from levelscope.runtime.progress import task
-from levelscope.space.sight import Occluders, is_clear
+from levelscope.space.sight import Occluders, first_blocked
 
 BLOCK = 8  # The words of a row that are worked on together.
 BLOCK_BITS = 64 * BLOCK
 _BATCH = 256
 _GRAZE = 1e-5  # columns
+_BEARINGS = 128  # in each half turn
 
 
-def sight_rows(eyes: Eyes, threads: int) -> Array:
-    """[eye, block, word] with a bit for each other eye that it sees."""
-    rows = _no_rows(len(eyes), eyes)
+class Rows(NamedTuple):
+    """For each eye, a bit for each other eye that it sees. Only the blocks that have a bit set are kept."""
+
+    first: Array  # [eyes + 1] where each eye's blocks begin
+    blocks: Array  # the place of each in its row
+    bits: Array  # [block, word]
+
+
+def sight_rows(eyes: Eyes, threads: int) -> Rows:
     if eyes.plan is not None:
-        in_batches("Finding what sees what", _cast, (eyes, rows), len(eyes), threads)
-        return rows
-    frame = eyes.grid.frame
+        return _as_rows(in_batches("Finding what sees what", _cast, eyes, len(eyes), threads))
+    frame, whole = eyes.grid.frame, no_bits(len(eyes), len(eyes))
     points = (eyes.feet + np.array([-frame.x, eyes.grid.body.eye, -frame.z])) / (frame.cell, 1, frame.cell)
-    in_batches("Finding what sees what", _trace, (eyes.grid.occluders, points, rows), len(eyes), threads)
-    _mirror(rows.reshape(len(rows), -1))
-    return rows
+    in_batches("Finding what sees what", _trace, (eyes.grid.occluders, points, whole), len(eyes), threads)
+    _mirror(whole.reshape(len(whole), -1))
+    return _as_rows([_filled_blocks(whole)])
 
 
-def sampled_rows(eyes: Eyes, count: int) -> Array:
+def sampled_rows(eyes: Eyes, count: int) -> Rows:
     """The rows of a few eyes, evenly spread, of a flat plan."""
-    rows = _no_rows(count, eyes)
-    _cast_from(eyes, np.linspace(0, len(eyes) - 1, count).astype(int), rows)
-    return rows
+    return _as_rows([_cast(eyes, np.linspace(0, len(eyes) - 1, count).astype(int))])
 
 
-def seen_from(rows: Array, eye: int) -> Array:
+def seen_from(rows: Rows, eye: int) -> Array:
     """A mask of the eyes."""
-    return np.unpackbits(rows[eye].view(np.uint8), count=len(rows), bitorder="little").astype(np.bool_)
+    count, own = len(rows.first) - 1, slice(*rows.first[eye : eye + 2])
+    whole = no_bits(1, count)
+    whole[0, rows.blocks[own]] = rows.bits[own]
+    return np.unpackbits(whole.view(np.uint8), count=count, bitorder="little").astype(np.bool_)
+
+
+def no_bits(count: int, eyes: int) -> Array:
+    """[row, block, word] for whole rows."""
+    return np.zeros((count, -(-eyes // BLOCK_BITS), BLOCK), np.int64)
 
 
 def in_batches(label: str, work: Callable[[Any, range], Any], shared: Any, count: int, threads: int) -> list[Any]:
@@ -54,19 +66,22 @@ def in_batches(label: str, work: Callable[[Any, range], Any], shared: Any, count
     return results
 
 
-def _no_rows(count: int, eyes: Eyes) -> Array:
-    return np.zeros((count, -(-len(eyes) // BLOCK_BITS), BLOCK), np.int64)
+def _filled_blocks(whole: Array) -> tuple[Array, Array, Array]:
+    """How many each row has, their places and their bits."""
+    is_filled = (whole != 0).view(np.int64)[..., 0] != 0
+    return is_filled.sum(axis=1), np.nonzero(is_filled)[1].astype(np.uint16), whole[is_filled]
 
 
-def _cast(shared: tuple[Eyes, Array], batch: range) -> None:
-    eyes, rows = shared
-    _cast_from(eyes, np.array(batch), rows[batch.start : batch.stop])
+def _as_rows(batches: list[tuple[Array, Array, Array]]) -> Rows:
+    counts, blocks, bits = map(np.concatenate, zip(*batches, strict=True))
+    return Rows(np.append(0, counts.cumsum()), blocks, bits)
 
 
-def _cast_from(eyes: Eyes, chosen: Array, rows: Array) -> None:
+def _cast(eyes: Eyes, chosen: Array | range) -> tuple[Array, Array, Array]:
     assert eyes.plan is not None
-    slopes = np.empty((2, max(eyes.plan.shape) ** 2 // 2 + 4, 2))
-    _cast_shadows(eyes.plan, eyes.squares[chosen].astype(np.int64) + 1, rows.reshape(len(rows), -1), slopes)
+    whole, slopes = no_bits(len(chosen), len(eyes)), np.empty((2, max(eyes.plan.shape) ** 2 // 2 + 4, 2))
+    _cast_shadows(eyes.plan, eyes.squares[chosen].astype(np.int64) + 1, whole.reshape(len(whole), -1), slopes)
+    return _filled_blocks(whole)
 
 
 @hot_kernel
@@ -116,23 +131,34 @@ def _look_between(ahead: Array, row: Array, slopes: Array) -> None:
 
 
 def _trace(shared: tuple[Occluders, Array, Array], batch: range) -> None:
-    occluders, points, rows = shared
-    _trace_lines(occluders, points, rows.reshape(len(rows), -1), batch.start, batch.stop)
+    occluders, points, whole = shared
+    walls = np.zeros(2 * _BEARINGS + 1)
+    _trace_lines(occluders, points, whole.reshape(len(whole), -1), batch.start, batch.stop, walls)
 
 
 @hot_kernel
-def _trace_lines(occluders: Occluders, points: Array, rows: Array, start: int, stop: int) -> None:
-    """To each later eye. A line that may graze a corner is tried a hair to either side."""
+def _trace_lines(occluders: Occluders, points: Array, rows: Array, start: int, stop: int, walls: Array) -> None:
+    """To each later eye. A line that may graze a corner is tried a hair to either side.
+
+    Most lines are blocked, and near where the last on the same bearing was. `walls` has those distances, to try first.
+    """
     for eye in range(start, stop):
         x, y, z = points[eye, 0], points[eye, 1], points[eye, 2]
         for other in range(eye + 1, len(points)):
             run_x, run_z = points[other, 0] - x or 1e-12, points[other, 2] - z or 1e-12
-            run, hair = (run_x, points[other, 1] - y, run_z), _GRAZE / math.sqrt(run_x**2 + run_z**2)
-            aside_x, aside_z = hair * run_z, -hair * run_x
-            if is_clear(occluders, x + aside_x, y, z + aside_z, run, 1.0) and is_clear(
-                occluders, x - aside_x, y, z - aside_z, run, 1.0
-            ):
+            run, length = (run_x, points[other, 1] - y, run_z), math.sqrt(run_x**2 + run_z**2)
+            aside_x, aside_z = _GRAZE * run_z / length, -_GRAZE * run_x / length
+            bearing = int(_BEARINGS * (1 + math.copysign(0.5 + 0.5 * run_x / (abs(run_x) + abs(run_z)), run_z)))
+            near, blocked = walls[bearing] - 0.5, math.inf
+            if 1.5 < near < length:  # It is past the eye's own column.
+                blocked = first_blocked(occluders, x + aside_x, y, z + aside_z, run, near / length, 1.0)
+            for side in (1, -1):
+                if blocked == math.inf:
+                    blocked = first_blocked(occluders, x + side * aside_x, y, z + side * aside_z, run, 0.0, 1.0)
+            if blocked == math.inf:
                 rows[eye, other >> 6] |= 1 << (other & 63)
+            else:
+                walls[bearing] = blocked * length
 
 
 @hot_kernel

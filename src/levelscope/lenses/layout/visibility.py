@@ -2,19 +2,27 @@
 
 import math
 from dataclasses import dataclass
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
+from levelscope.lenses.layout.depths import Leads, depths_of
 from levelscope.lenses.layout.eyes import Eyes, Ground, at_most, eyes_over
-from levelscope.lenses.layout.sight_graph import BLOCK, BLOCK_BITS, in_batches, sampled_rows, seen_from, sight_rows
+from levelscope.lenses.layout.sight_graph import (
+    BLOCK,
+    BLOCK_BITS,
+    Rows,
+    in_batches,
+    no_bits,
+    sampled_rows,
+    seen_from,
+    sight_rows,
+)
 from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.compiling.instructions import count_ones, trailing_zeros
-from levelscope.runtime.compiling.kernels import hot_kernel
-from levelscope.runtime.pool import map_batches
+from levelscope.runtime.compiling.kernels import hot_kernel, inline_kernel, unsigned
 
 MEANINGS = {
     "connectivity": "How many other cells a cell sees.",
@@ -42,21 +50,20 @@ class Sightline(NamedTuple):
 
 
 class _Local(NamedTuple):
-    """For each eye. `blocks` are those of its row that are not empty."""
+    """For each eye."""
 
     seen: Array
-    block_counts: Array
-    blocks: Array
     linked_pairs: Array
     control: Array
     second_hand: Array  # How many the eyes in view see, together.
     farthest: Array
+    lead_counts: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Visibility:
     eyes: Eyes
-    rows: Array
+    rows: Rows
     columns: dict[str, Array]  # By the names in MEANINGS, with NaN where a measure is undefined.
     farthest: Array  # The farthest eye that each sees.
     joined: Array  # How many eyes each is joined to by lines of sight.
@@ -115,19 +122,21 @@ def eyes_for(ground: Ground, cell: float, most_flat: int, most: int) -> Eyes:
 
 def _work_for(eyes: Eyes) -> float:
     rows = sampled_rows(eyes, _ROWS_SAMPLED)
-    seen = np.unpackbits(rows.view(np.uint8)).reshape(len(rows), -1).sum(axis=1)
-    return float(len(eyes) * np.mean(seen * rows.any(axis=2).sum(axis=1)))
+    return float(len(eyes) * np.mean(_seen_by_each(rows) * np.diff(rows.first)))
+
+
+def _seen_by_each(rows: Rows) -> Array:
+    return np.diff(
+        np.append(0, np.bitwise_count(rows.bits.view(np.uint64)).sum(axis=1, dtype=int).cumsum())[rows.first]
+    )
 
 
 def measure_visibility(eyes: Eyes, threads: int) -> Visibility:
     rows, count = sight_rows(eyes, threads), len(eyes)
-    seen, block_counts, pairs, second_hand, farthest = np.zeros((5, count), np.int64)
-    local = _Local(
-        seen, block_counts, np.empty(rows.shape[:2], np.int16), pairs, np.zeros(count), second_hand, farthest
-    )
-    _count_bits(rows, local)
+    seen, (pairs, second_hand, farthest, lead_counts) = _seen_by_each(rows), np.zeros((4, count), np.int64)
+    local = _Local(seen, pairs, np.zeros(count), second_hand, farthest, lead_counts)
     leads = in_batches("Measuring each cell", _look_around, (rows, eyes.feet, local), count, threads)
-    depths, reached = _depths(rows, np.concatenate(leads), threads)
+    depths, reached = depths_of(rows, Leads(np.append(0, lead_counts.cumsum()), np.concatenate(leads)), threads)
     with np.errstate(all="ignore"):
         several, mean_depth = np.where(seen < 2, np.nan, seen), depths / (reached - 1)
         integration = (reached * (np.log2((reached + 2) / 3) - 1) + 1) / (depths - (reached - 1))
@@ -142,104 +151,79 @@ def measure_visibility(eyes: Eyes, threads: int) -> Visibility:
     return Visibility(eyes, rows, columns, farthest, reached)
 
 
-@hot_kernel
-def _count_bits(rows: Array, local: _Local) -> None:
-    for eye in range(len(rows)):
-        for block in range(rows.shape[1]):
-            bits = 0
-            for word in range(BLOCK):
-                bits += count_ones(rows[eye, block, word])
-            local.blocks[eye, local.block_counts[eye]] = block
-            local.block_counts[eye] += bits > 0
-            local.seen[eye] += bits
-
-
-def _look_around(shared: tuple[Array, Array, _Local], batch: range) -> Array:
-    """Fills in the batch's local measures, and gives its [n, lead or eye].
-
-    An eye's leads are those of its neighbours that show it something new. A search needs no other lines.
-    """
+def _look_around(shared: tuple[Rows, Array, _Local], batch: range) -> Array:
+    """Fills in the batch's local measures, and gives its eyes' leads."""
     rows, feet, local = shared
-    leads = np.empty((local.seen[batch.start : batch.stop].sum(), 2), np.int32)
-    return leads[: _compare_rows(rows, feet, local, batch.start, batch.stop, np.empty_like(rows[0]), leads)].copy()
+    seen, wholes = local.seen[batch.start : batch.stop], no_bits(2, len(feet))
+    leads, lists = np.empty(seen.sum(), np.uint32), np.empty((2, seen.max()), np.uint32)
+    return leads[: _compare_rows(rows, feet, local, batch.start, batch.stop, wholes, lists, leads)].copy()
 
 
 @hot_kernel
-def _compare_rows(rows: Array, feet: Array, local: _Local, start: int, stop: int, union: Array, leads: Array) -> int:
-    count = 0
+def _compare_rows(
+    rows: Rows, feet: Array, local: _Local, start: int, stop: int, wholes: Array, lists: Array, leads: Array
+) -> int:
+    own, union, neighbours, candidates, count = wholes[0], wholes[1], lists[0], lists[1], 0
     for eye in range(start, stop):
-        own, pairs, control, longest, local.farthest[eye] = rows[eye], 0, 0.0, 0.0, eye
-        for word in range(union.size):
-            union[word // BLOCK, word % BLOCK] = 0
-        for place in range(own.size):
-            bits = own[place // BLOCK, place % BLOCK]
+        seen, pairs, control, longest, local.farthest[eye] = 0, 0, 0.0, 0.0, eye
+        for word in range(own.size):
+            own[word // BLOCK, word % BLOCK] = union[word // BLOCK, word % BLOCK] = 0
+        _shows_more(rows, eye, own)
+        for place in range(rows.first[eye] * BLOCK, rows.first[eye + 1] * BLOCK):
+            block, bits = np.int64(rows.blocks[place // BLOCK]), rows.bits[place // BLOCK, place % BLOCK]
             while bits:
-                other, bits, news = place * 64 + trailing_zeros(bits), bits & bits - 1, 0
-                for number in range(local.block_counts[other]):
-                    block = np.uint16(local.blocks[other, number])
-                    for word in range(BLOCK):
-                        theirs = rows[np.uint64(other), block, word]
-                        pairs += count_ones(theirs & own[block, word])
-                        news |= theirs & ~union[block, word]
-                        union[block, word] |= theirs
-                leads[count, 0], leads[count, 1] = other, eye
-                count, control, squared = count + (news != 0), control + 1 / local.seen[other], 0.0
+                other, bits = block * BLOCK_BITS + place % BLOCK * 64 + trailing_zeros(bits), bits & bits - 1
+                neighbours[seen], seen, pairs = other, seen + 1, pairs + _pairs_with(rows, other, own)
+                control, squared = control + 1 / local.seen[other], 0.0
                 for axis in range(3):
                     squared += (feet[other, axis] - feet[eye, axis]) ** 2
                 if squared > longest:
                     longest, local.farthest[eye] = squared, other
         local.linked_pairs[eye], local.control[eye] = pairs, control
+        # Neighbours that stand apart show the most. Taken once more, backwards, many of those are not needed either.
+        step = int(0.382 * seen) + 1
+        while math.gcd(step, seen) > 1:
+            step += 1
+        found = _pick_leads(rows, neighbours[:seen], step, union, candidates)
         for word in range(union.size):
             local.second_hand[eye] += count_ones(union[word // BLOCK, word % BLOCK])
+        local.lead_counts[eye] = _pick_leads(rows, candidates[:found], found - 1, own, leads[count:])
+        count += local.lead_counts[eye]
     return count
 
 
-def _depths(rows: Array, leads: Array, threads: int) -> tuple[Array, Array]:
-    """For each eye, the sum of its depths from all the eyes that it joins, and their number with itself."""
-    first, led = np.append(0, np.bincount(leads[:, 0], minlength=len(rows)).cumsum()), np.empty(len(leads), np.int32)
-    _group(leads, first.copy(), led)
-    depths, reached = reduce(np.add, map_batches(_search_from, (rows, first, led), range(rows.shape[1]), threads))
-    return depths, reached
-
-
 @hot_kernel
-def _group(leads: Array, places: Array, led: Array) -> None:
-    for lead in range(len(leads)):
-        led[places[leads[lead, 0]]] = leads[lead, 1]
-        places[leads[lead, 0]] += 1
+def _pick_leads(rows: Rows, eyes: Array, step: int, union: Array, leads: Array) -> int:
+    """Goes round the eyes in steps of this size, and keeps those that add to the union."""
+    place, kept = 0, 0
+    for _ in range(len(eyes)):
+        place += step - len(eyes) * (place + step >= len(eyes))
+        leads[kept] = eyes[place]
+        kept += _shows_more(rows, np.int64(eyes[place]), union)
+    return kept
 
 
-def _search_from(shared: tuple[Array, Array, Array], block: int) -> Array:
-    rows, first, led = shared
-    arriving, own = rows[:, block].copy(), np.arange(min(BLOCK_BITS, len(rows) - block * BLOCK_BITS))
-    known, sums = np.zeros_like(arriving), np.zeros((2, len(rows)), np.int64)
-    known[block * BLOCK_BITS + own, own >> 6], sums[1, block * BLOCK_BITS + own] = 1 << (own & 63), 1
-    waiting = np.tile(np.arange(len(rows)), (2, 1))
-    _search(first, led, known, arriving, np.empty_like(known), waiting, np.zeros(len(rows), np.int64), sums)
-    return sums
+@inline_kernel
+def _shows_more(rows: Rows, eye: int, union: Array) -> bool:
+    """Adds an eye's row to the union."""
+    news = 0
+    for place in range(unsigned(rows.first[unsigned(eye)]), unsigned(rows.first[unsigned(eye + 1)])):
+        block = rows.blocks[place]
+        for word in range(BLOCK):
+            news |= rows.bits[place, word] & ~union[block, word]
+            union[block, word] |= rows.bits[place, word]
+    return news != 0
 
 
-@hot_kernel
-def _search(
-    first: Array, led: Array, known: Array, arriving: Array, fresh: Array, waiting: Array, stamps: Array, sums: Array
-) -> None:
-    """Breadth first from a block of eyes at once, each of which has a bit."""
-    count, depth = len(known), 1
-    while count:
-        active = 0
-        for place in range(count):
-            eye, bits = waiting[0, place], 0
+@inline_kernel
+def _pairs_with(rows: Rows, eye: int, own: Array) -> int:
+    """How many in the row `own` this eye sees. Those of later blocks count twice, for the earlier ones."""
+    pairs, home = 0, eye // BLOCK_BITS
+    for place in range(unsigned(rows.first[unsigned(eye)]), unsigned(rows.first[unsigned(eye + 1)])):
+        block = rows.blocks[place]
+        if block >= home:
+            shared = 0
             for word in range(BLOCK):
-                fresh[active, word] = arriving[eye, word] & ~known[eye, word]
-                known[eye, word] |= arriving[eye, word]
-                bits += count_ones(fresh[active, word])
-            sums[0, eye], sums[1, eye] = sums[0, eye] + depth * bits, sums[1, eye] + bits
-            waiting[1, active], active = eye, active + (bits > 0)
-        count, depth = 0, depth + 1
-        for place in range(active):
-            for lead in range(first[waiting[1, place]], first[waiting[1, place] + 1]):
-                other = np.uint32(led[np.uint64(lead)])
-                for word in range(BLOCK):
-                    arriving[other, word] |= fresh[place, word]
-                if stamps[other] != depth:
-                    stamps[other], waiting[0, count], count = depth, other, count + 1
+                shared += count_ones(rows.bits[place, word] & own[block, word])
+            pairs += shared << (block > home)
+    return pairs
