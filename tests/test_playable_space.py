@@ -10,6 +10,7 @@ import levelscope
 from levelscope import Scene
 from levelscope.features.subject import open_subject
 from levelscope.formats.readers.dungeon import parse_dungeon
+from levelscope.space.framing import walk_cell_of
 from levelscope.space.storeys import block_storeys, storeys_of
 from tests.levels import FLAT, HALL
 
@@ -326,3 +327,36 @@ def test_the_tops_of_walls_that_join_are_no_floor():
     scene.add("Wall", (24, 18), (2, 3, 14))
     found = levelscope.access(scene)
     assert found.floors == [] and [place.name for place in found.roofs] == ["on Wall"]
+
+
+def plain(side=1400, **more):
+    scene = Scene(side, side, start=(2, 2), end=(side - 10, side - 10))
+    for at in (20, side / 2, side - 20):
+        scene.add("Tower", (at, at), (8.2, 9, 8.2), **more)
+    return scene
+
+
+@pytest.mark.parametrize("shape", ["box", "cylinder"])
+def test_a_wide_plain_is_walked_in_wide_cells_and_seen_in_fine_ones(shape):
+    scene = plain(shape=shape)
+    assert levelscope.access(scene).to_json()["cell_size"] == 2
+    assert levelscope.review(scene).findings == []
+    wide, fine = (levelscope.viewshed(scene, "end", **options).visible_share for options in ({}, {"cell": 0.5}))
+    assert wide == pytest.approx(fine, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "detail",
+    [
+        {"at": (29.4, 20), "size": (8, 9, 8)},  # a narrow gap
+        {"at": (200, 200), "size": (8, 0.5, 8)},
+        {"at": (200, 200), "size": (8, 6, 20), "shape": "ramp"},
+        {"at": (200, 200), "size": (1, 9, 1)},
+        {"at": (5, 200), "size": (8, 9, 8)},  # beside the edge
+        {"at": (6.5, 6.5), "size": (8, 9, 8)},  # beside the start
+    ],
+)
+def test_any_detail_keeps_a_wide_plain_in_the_bodys_cells(detail):
+    scene = plain()
+    scene.add("Detail", **detail)
+    assert walk_cell_of(scene.level()) == 0.5

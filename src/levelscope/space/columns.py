@@ -86,7 +86,8 @@ def part_spans(mesh: Mesh, frame: Frame, body: Body, reach: Reach = (0, 0)) -> P
 
 
 def _merged(mesh: Mesh, cuts: Cuts, body: Body) -> Columns:
-    columns = empty_columns(len(cuts.first) - 1, len(cuts.low))
+    """It uses the cuts up."""
+    columns = empty_columns(0, len(cuts.low))._replace(first=cuts.first)  # On a wide level that is most of the memory.
     _merge(cuts, mesh.may_be_stood_on, math.cos(math.radians(body.slope)) ** 2 - 1e-6, float(body.step), columns)
     return trimmed(columns)
 
@@ -127,10 +128,10 @@ def with_thin_spans(columns: Columns, column: Array, heights: Array, flags: Arra
 @hot_kernel
 def _merge(cuts: Cuts, normals: Array, flatness: float, step: float, columns: Columns) -> None:
     """A span is walkable if a gentle face lies within a step of its top. Either side of a face will do."""
-    count = 0
+    count, stop = 0, 0
     for column in range(len(cuts.first) - 1):
-        depth, front, back = 0, -math.inf, -math.inf
-        for piece in range(cuts.first[column], cuts.first[column + 1]):
+        depth, front, back, start, stop = 0, -math.inf, -math.inf, stop, cuts.first[column + 1]
+        for piece in range(start, stop):
             high, face = cuts.high[piece], cuts.triangle[piece]
             if count > columns.first[column] and (depth > 0 or cuts.low[piece] <= columns.high[count - 1] + 1e-4):
                 columns.high[count - 1] = max(columns.high[count - 1], high)

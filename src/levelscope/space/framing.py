@@ -8,6 +8,7 @@ import numpy as np
 
 from levelscope.model.chunks import CHUNK
 from levelscope.model.level import Level
+from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.notes import about, setting
 from levelscope.runtime.wording import place, readable
@@ -18,6 +19,7 @@ from levelscope.space.voxels import focus_of, play_bounds
 MAX_COLUMNS = 6000**2
 MAX_BLOCK_COLUMNS = 2048**2
 _AMPLE_COLUMNS, _MANY_COLUMNS = 600_000, 4_000_000
+_MOST_APART = 1000  # Solids, and the faces of one, that are compared each with each.
 
 
 def walk_frame(level: Level) -> tuple[Frame, tuple[str, ...]]:
@@ -26,13 +28,13 @@ def walk_frame(level: Level) -> tuple[Frame, tuple[str, ...]]:
 
 
 def walk_cell_of(level: Level) -> float:
-    """The size of a mesh's columns. A large map is walked tile by tile, where that is just as exact."""
+    """The size of a mesh's columns. A large level has wider ones, where those lose no way through it."""
     if level.walk_cell is not None:
         return level.walk_cell
     cell = _cell_for_the_body(level)
     x0, z0, x1, z1 = focus_of(level)
     is_large = (x1 - x0) * (z1 - z0) > _MANY_COLUMNS * cell**2
-    return (is_large and _whole_tile(level)) or cell
+    return (is_large and (_whole_tile(level) or _cell_for_open_ground(level))) or cell
 
 
 def _cell_for_the_body(level: Level) -> float:
@@ -58,10 +60,55 @@ def _whole_tile(level: Level) -> float | None:
     return tile if all(np.array_equal(some, some.round()) for some in corners) else None
 
 
+def _cell_for_open_ground(level: Level) -> float:
+    """The body's cell, doubled for as long as that neither closes a gap nor makes any solid twice as wide."""
+    cell, (x0, z0, x1, z1) = _cell_for_the_body(level), focus_of(level)
+    widest = min(_finest_detail(level) / 2, 2 * level.body.height)
+    while 2 * cell <= widest and (x1 - x0) * (z1 - z0) > _AMPLE_COLUMNS * cell**2:
+        cell *= 2
+    return cell
+
+
+def _finest_detail(level: Level) -> float:
+    """The narrowest solid or gap, if the level is flat ground with solids that can only be walked round. Else 0."""
+    mesh, body, has_workings = level.mesh, level.body, level.workings.has_logic or level.workings.volumes
+    if not mesh or len(mesh.parts) > _MOST_APART or body.is_box or level.axes.is_side or has_workings:
+        return 0
+    low, high = mesh.part_bounds
+    ground = (high - low)[:, ::2].prod(axis=1).argmax()
+    floors = mesh.normals[:, 1] > math.cos(math.radians(body.slope)) * np.linalg.norm(mesh.normals, axis=1) - 1e-9
+    floors &= mesh.triangle_bounds[0, :, 1] < high[ground, 1] + body.height + max(body.step, body.highest_jump)
+    is_flat = (mesh.triangle_bounds[0, floors, 1] == high[ground, 1]).all() and (mesh.part_of[floors] == ground).all()
+    is_whole = np.isclose(mesh.normals[floors, 1].sum(), (high - low)[ground, ::2].prod())
+    if body.wall_jump or not (is_flat and is_whole and all(_is_convex(part.triangles) for part in mesh.parts)):
+        return 0
+    rim, (low, high) = mesh.part_bounds[:, ground, ::2], np.delete(mesh.part_bounds, ground, axis=1)[..., ::2]
+    gaps = np.maximum(low[:, None] - high, low - high[:, None]).max(axis=2)[np.triu_indices(len(low), 1)]
+    places = np.reshape([at for at in (level.start, level.end) if at is not None], (-1, 1, 3))[..., ::2]
+    room = 2 * np.maximum(low - places, places - high).max(axis=2)
+    return float(min(sizes.min(initial=np.inf) for sizes in (high - low, gaps, room, low - rim[0], rim[1] - high)))
+
+
+def _is_convex(triangles: Array) -> bool:
+    if len(triangles) > _MOST_APART:
+        return False
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    ahead = triangles.reshape(-1, 3) @ normals.T - (triangles[:, 0] * normals).sum(axis=1)
+    return bool((ahead <= 1e-6 * np.linalg.norm(normals, axis=1)).all())
+
+
+def sight_frame(level: Level, walked: Frame) -> Frame:
+    """Open ground is walked in wide columns, but what stands on it hides only as much as it would in the body's own."""
+    if level.is_blocks or level.walk_cell is not None or (cell := _cell_for_the_body(level)) >= walked.cell:
+        return walked
+    times = round(walked.cell / cell) if _finest_detail(level) and not _whole_tile(level) else 1
+    return walked._replace(cell=walked.cell / times, width=walked.width * times, depth=walked.depth * times)
+
+
 def shared_cell(levels: Sequence[Level]) -> float:
     """The size of column for meshes that are compared: the largest that any has by itself, if it suits them all."""
     cell = max(map(walk_cell_of, levels), default=0)
-    if all(_whole_tile(level) == cell for level in levels):
+    if all(cell in (_whole_tile(level), walk_cell_of(level)) for level in levels):
         return cell
     return max(level.walk_cell or _cell_for_the_body(level) for level in levels)
 
@@ -70,7 +117,7 @@ def with_walk_cell(level: Level, cell: float) -> Level:
     """With a `shared_cell`, as far as that is not too coarse for its body. A level's own choice of size stays."""
     if level.walk_cell is not None or not (cell and level.mesh and level.mesh.parts):
         return level
-    if cell != _whole_tile(level):
+    if cell not in (_whole_tile(level), walk_cell_of(level)):
         cell = max(min(cell, level.body.radius), _cell_for_the_body(level))
     return level if cell == walk_cell_of(level) else replace(level, walk_cell=cell)
 

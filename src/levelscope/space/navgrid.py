@@ -35,7 +35,7 @@ from levelscope.space.columns import (
     mesh_columns,
 )
 from levelscope.space.fittings import Fittings, fit, rides_on, solid_spans
-from levelscope.space.framing import walk_frame
+from levelscope.space.framing import sight_frame, walk_cell_of, walk_frame
 from levelscope.space.graph import terms_of
 from levelscope.space.jumps import Jumps, Moves
 from levelscope.space.launches import with_launches
@@ -82,7 +82,18 @@ class NavGrid:
         return self.surface.frame
 
     @cached_property
+    def is_open_ground(self) -> bool:
+        """Whether it is walked in wide columns, since little stands on it."""
+        return sight_frame(self.level, self.frame) != self.frame
+
+    @cached_property
     def occluders(self) -> Occluders:
+        """What hides things. Its frame may be finer than the grid's."""
+        if (mesh := self.level.mesh) and self.is_open_ground:
+            frame = sight_frame(self.level, self.frame)
+            stands_up = mesh.part_bounds[1, :, 1] > self.surface.y.min() + _ON_TOP  # Flat ground hides nothing.
+            parts = stands_up & [part.opaque for part in mesh.parts]
+            return occluders_of(mesh_columns(mesh, parts, frame, self.body), frame)
         if not self.body.is_box and all(solid is opaque for solid, opaque in self.strips):
             return self.walls
         return self._occluders(1, lambda part: part.opaque)
@@ -489,6 +500,8 @@ def _as_ledges(surface: Surface) -> Surface:
 
 def build_navgrid(level: Level, *, like: NavGrid | None = None) -> NavGrid:
     """Find where the level's body can walk. With `like`, a level that it was edited from, only the changes are cut."""
+    if like and like.is_open_ground and walk_cell_of(level) < like.frame.cell:
+        like = None  # The edit has brought finer detail to open ground.
     if like:
         frame, notes = like.frame, like.notes
     else:

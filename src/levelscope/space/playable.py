@@ -210,6 +210,11 @@ class PlayableSpace:
         ours = self.grid.reached_from(self.start)
         return None if ours[self.grid.surface.patch[self.end]] else find_gap(self.grid, ours, self.end)
 
+    @property
+    def goals(self) -> list[int]:
+        """The node at which each stage of a finishing play ends."""
+        return [leg.goal for leg in self.plays.legs] if self.level.workings.has_logic else [self.walk_end]
+
     @cached_property
     def stages(self) -> list[Stage]:
         """The stretches of a walk to `walk_end`. Each but the last ends by taking a key or setting something off."""

@@ -13,7 +13,7 @@ from levelscope.space.raster import Frame
 from levelscope.space.routes import centre
 from levelscope.space.surface import NOWHERE, Surface
 
-_TIERS, _TIER_BITS = 3, 2  # Blocks are 4, 16 and 64 columns wide.
+_TIER_BITS = 2  # Blocks are 4 columns wide, then 16, and so on.
 _PAST = 1e-9
 
 
@@ -28,8 +28,8 @@ class Occluders(NamedTuple):
 
 def occluders_of(columns: Columns, frame: Frame, *, blocking: bool = True) -> Occluders:
     """Without `blocking`, every line is clear."""
-    tiers, finer, width, depth = [], columns, frame.width, frame.depth
-    for _ in range(_TIERS):
+    tiers, finer, width, depth = list[Columns](), columns, frame.width, frame.depth
+    while not tiers or max(width, depth) > 1 << _TIER_BITS:
         across, along = ((width - 1) >> _TIER_BITS) + 1, ((depth - 1) >> _TIER_BITS) + 1
         blocks = empty_columns(across * along, len(finer.low))
         if blocking:
@@ -79,9 +79,10 @@ def first_blocked(
     """
     frame, (run_x, rise, run_z) = occluders.frame, run
     per_x, per_z, east, south = 1 / run_x, 1 / run_z, run_x > 0, run_z > 0
+    top_tier, highest_tier = len(occluders.tier_starts) - 2, 1
     cell_x, cell_z, tier = math.floor(x + share * run_x), math.floor(z + share * run_z), 1
     while share < stop:
-        bits = tier * _TIER_BITS
+        bits, is_empty, highest_tier = tier * _TIER_BITS, False, max(tier, highest_tier)
         block_x, block_z, depth = cell_x >> bits, cell_z >> bits, ((frame.depth - 1) >> bits) + 1
         leave = min((((block_x + east) << bits) - x) * per_x, (((block_z + south) << bits) - z) * per_z, stop)
         if 0 <= block_x <= (frame.width - 1) >> bits and 0 <= block_z < depth:
@@ -93,9 +94,11 @@ def first_blocked(
             elif _meets(occluders.blocks, column, lowest, highest, math.inf):
                 tier -= 1
                 continue
+            else:
+                is_empty = tier == highest_tier and occluders.blocks.first[column] == occluders.blocks.first[column + 1]
         share, last_x, last_z = max(leave, share) + _PAST, cell_x, cell_z
         cell_x, cell_z = math.floor(x + share * run_x), math.floor(z + share * run_z)
-        tier += tier < _TIERS and (cell_x ^ last_x | cell_z ^ last_z) >> bits + _TIER_BITS != 0
+        tier += tier < top_tier and (is_empty or (cell_x ^ last_x | cell_z ^ last_z) >> bits + _TIER_BITS != 0)
     return math.inf
 
 

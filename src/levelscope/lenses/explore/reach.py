@@ -35,7 +35,9 @@ def is_at_threshold(grid: NavGrid, reached: Array, door: LevelObject) -> bool:
 def objects_in_reach(space: PlayableSpace, index: ObjectIndex) -> Array:
     """A mask of the level's objects that some play touches."""
     grid, things = space.grid, space.level.objects
-    is_touched = within_reach(grid, grid.walls, space.reached, index, 0.75 * space.body.height + grid.frame.cell / 2)
+    is_open = grid.is_open_ground  # A solid then fills columns that are wider than an arm is long.
+    reach = max(0.75 * space.body.height, is_open * grid.frame.cell) + grid.frame.cell / 2
+    is_touched = within_reach(grid, grid.walls, space.reached, index, reach)
     used = _places_set_off(space)
     for number in np.flatnonzero(~is_touched).tolist():
         is_used = np.isclose(used, things[number].foot, atol=1e-3).all(axis=1).any()

@@ -74,7 +74,7 @@ class Perception:
             objects=self.objects.only(self.heeded),
             occluders=grid.occluders
             if rules.occlusion
-            else occluders_of(grid.occluders.columns, grid.frame, blocking=False),
+            else occluders_of(grid.occluders.columns, grid.occluders.frame, blocking=False),
             standing=standing_scores(self.level.objects, self.objects.boxes, self.heeded, rules),
             weights=np.array(rules.module_weights()[: len(MODULES)]),
             eye_height=grid.body.eye,

@@ -34,8 +34,9 @@ def ground_of(space: PlayableSpace) -> Ground:
     grid, (first, low, high, _) = space.grid, space.grid.occluders.columns
     is_reached = grid.nodes_in(space.reached)
     nodes = np.flatnonzero(is_reached & grid.is_floor if (is_reached & grid.is_floor).any() else is_reached)
-    x, z = grid.surface.cells[nodes].T
-    columns, heights = x * grid.frame.depth + z, grid.surface.y[nodes] + grid.body.eye
+    finer = grid.occluders.frame.depth // grid.frame.depth
+    x, z = grid.surface.cells[nodes].T * finer + finer // 2
+    columns, heights = x * grid.occluders.frame.depth + z, grid.surface.y[nodes] + grid.body.eye
     is_blind, spans, stops = np.zeros(len(nodes), np.bool_), first[columns], first[columns + 1]
     while len(left := np.flatnonzero(spans < stops)):
         is_blind[left] |= (low[spans[left]] < heights[left]) & (heights[left] < high[spans[left]])
@@ -82,7 +83,7 @@ class Eyes:
     @cached_property
     def plan(self) -> Array | None:
         """[x, z] with a border: each square's eye, EMPTY or OPAQUE. None unless the level is that simple."""
-        if not self.is_centred or np.ptp(self.feet[:, 1]):
+        if not self.is_centred or np.ptp(self.feet[:, 1]) or self.grid.is_open_ground:
             return None
         frame, stride, (first, low, high, flags) = self.grid.frame, self.stride, self.grid.occluders.columns
         height, is_wall = self.feet[0, 1] + self.grid.body.eye, np.zeros((frame.width, frame.depth), np.bool_)
@@ -101,8 +102,9 @@ class Eyes:
 def eyes_over(ground: Ground, stride: int) -> Eyes:
     """Each stands as near to the middle of its square as a player can."""
     grid, surface = ground.grid, ground.grid.surface
-    squares, within = np.divmod(surface.cells[ground.nodes] + _offset(grid, stride), stride)
-    aside, heights = within - (stride - 1) / 2, surface.y[ground.nodes]
+    nodes = _candidates(ground, stride)
+    squares, within = np.divmod(surface.cells[nodes] + _offset(grid, stride), stride)
+    aside, heights = within - (stride - 1) / 2, surface.y[nodes]
     x, z = squares.T.astype(np.int64)
     places = (x >> 5) << 40 | (z >> 4) << 20 | (x & 31) << 4 | z & 15
     order = np.lexsort((heights, places))
@@ -110,9 +112,27 @@ def eyes_over(ground: Ground, stride: int) -> Eyes:
     floors = np.append(0, is_new_floor.cumsum())
     nearest_first = np.lexsort(((aside[order] ** 2).sum(axis=1), floors))
     chosen = order[nearest_first[np.flatnonzero(np.append(True, is_new_floor))]]
-    feet, is_centred = surface.positions(ground.nodes[chosen]), bool((abs(aside[chosen]) <= 0.5).all())
+    feet, is_centred = surface.positions(nodes[chosen]), bool((abs(aside[chosen]) <= 0.5).all())
     feet[:, ::2] -= is_centred * aside[chosen] * grid.frame.cell
     return Eyes(grid, stride, squares[chosen], feet, is_centred)
+
+
+def _candidates(ground: Ground, stride: int) -> Array:
+    """The nodes that are worth sorting: in a square with one floor, only those nearest to its middle."""
+    grid, (west, north) = ground.grid, _offset(ground.grid, stride)
+    x, within_x = np.divmod(np.arange(grid.frame.width, dtype=np.int32) + west, stride)
+    z, within_z = np.divmod(np.arange(grid.frame.depth, dtype=np.int32) + north, stride)
+    rows, places = grid.surface.cells[ground.nodes].T
+    squares, heights = (x * (z[-1] + 1))[rows] + z[places], grid.surface.y[ground.nodes]
+    aside = ((2 * within_x - stride + 1) ** 2)[rows] + ((2 * within_z - stride + 1) ** 2)[places]
+
+    def least(values: Array) -> Array:
+        found = np.full((x[-1] + 1) * (z[-1] + 1), values.max())
+        np.minimum.at(found, squares, values)
+        return found
+
+    has_floors = -least(-heights) - least(heights) > 0.9 * grid.body.height
+    return np.asarray(ground.nodes[has_floors[squares] | (aside == least(aside)[squares])])
 
 
 def at_most(ground: Ground, stride: int, count: int) -> Eyes:

@@ -32,7 +32,7 @@ class Rows(NamedTuple):
 def sight_rows(eyes: Eyes, threads: int) -> Rows:
     if eyes.plan is not None:
         return _as_rows(in_batches("Finding what sees what", _cast, eyes, len(eyes), threads))
-    frame, whole = eyes.grid.frame, no_bits(len(eyes), len(eyes))
+    frame, whole = eyes.grid.occluders.frame, no_bits(len(eyes), len(eyes))
     points = (eyes.feet + np.array([-frame.x, eyes.grid.body.eye, -frame.z])) / (frame.cell, 1, frame.cell)
     in_batches("Finding what sees what", _trace, (eyes.grid.occluders, points, whole), len(eyes), threads)
     _mirror(whole.reshape(len(whole), -1))

@@ -23,6 +23,7 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.compiling.instructions import count_ones, trailing_zeros
 from levelscope.runtime.compiling.kernels import hot_kernel, inline_kernel, unsigned
+from levelscope.space.raster import whole
 
 MEANINGS = {
     "connectivity": "How many other cells a cell sees.",
@@ -170,7 +171,7 @@ def _compare_rows(
             own[word // BLOCK, word % BLOCK] = union[word // BLOCK, word % BLOCK] = 0
         _shows_more(rows, eye, own)
         for place in range(rows.first[eye] * BLOCK, rows.first[eye + 1] * BLOCK):
-            block, bits = np.int64(rows.blocks[place // BLOCK]), rows.bits[place // BLOCK, place % BLOCK]
+            block, bits = whole(rows.blocks[place // BLOCK]), rows.bits[place // BLOCK, place % BLOCK]
             while bits:
                 other, bits = block * BLOCK_BITS + place % BLOCK * 64 + trailing_zeros(bits), bits & bits - 1
                 neighbours[seen], seen, pairs = other, seen + 1, pairs + _pairs_with(rows, other, own)
@@ -199,7 +200,7 @@ def _pick_leads(rows: Rows, eyes: Array, step: int, union: Array, leads: Array) 
     for _ in range(len(eyes)):
         place += step - len(eyes) * (place + step >= len(eyes))
         leads[kept] = eyes[place]
-        kept += _shows_more(rows, np.int64(eyes[place]), union)
+        kept += _shows_more(rows, whole(eyes[place]), union)
     return kept
 
 

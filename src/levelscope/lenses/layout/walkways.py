@@ -141,8 +141,8 @@ def find_dead_ends(ways: Walkways) -> list[DeadEnd]:
     """Branches twice as deep as their one way in is wide, with no loop and nothing that the route needs."""
     space, distances, count = ways.space, ways.distances, len(ways.nodes)
     sizes = np.ones(count)
-    for stage in space.stages if space.is_finished else ():
-        sizes[ways.number_of(stage.goal)] = count  # What the route needs counts as too large.
+    for goal in space.goals if space.is_finished else ():
+        sizes[ways.number_of(goal)] = count  # What the route needs counts as too large.
     sizes[[node for _, node in ways.loop_closings]] = count
     order, mouths, height = np.argsort(-distances, kind="stable"), np.full(count, NOWHERE), float(space.body.height)
     graph, positions = (ways.graph.indptr, ways.graph.indices), ways.positions - ways.positions[ways.root]
