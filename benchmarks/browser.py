@@ -42,9 +42,14 @@ class Studio:
         self.socket_address = f"ws://127.0.0.1:{self.port}/calls?token={self.token}"
 
     def admit(self, page):
-        """Give the page's browser the cookie, without opening the gallery."""
-        cookies = httpx.get(self.address, params={"token": self.token}, trust_env=False).cookies
-        page.context.add_cookies([{"name": name, "value": cookies[name], "url": self.address} for name in cookies])
+        """Give the page's browser the cookie and the key, without opening the gallery."""
+        answer = httpx.post(f"{self.address}key", params={"token": self.token}, trust_env=False)
+        page.context.add_cookies(
+            [{"name": name, "value": value, "url": self.address} for name, value in answer.cookies.items()]
+        )
+        page.context.add_init_script(
+            f"if (location.port == {self.port}) localStorage['levelscope-key'] = {answer.text}"
+        )
 
     def kill(self):
         self._process.kill()

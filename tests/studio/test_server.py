@@ -92,9 +92,27 @@ def test_nothing_is_served_without_the_token(studio, query):
 
 
 def test_the_browsers_own_token_works_once():
-    tokens = Tokens()
+    tokens = Tokens(8765)
     launch = tokens.for_launch
-    assert [tokens.admit(launch, ""), tokens.admit(launch, ""), tokens.admit(tokens.printed, "")] == [True, False, True]
+    assert tokens.may_load_page(launch, "")
+    assert [tokens.admit(launch), tokens.admit(launch), tokens.admit(tokens.printed)] == [True, False, True]
+    assert not tokens.may_load_page(launch, "")
+
+
+def test_a_key_is_good_for_one_port():
+    assert Tokens(8765).admit(Tokens(8765).key) and not Tokens(8766).admit(Tokens(8765).key)
+
+
+def test_the_cookie_which_other_ports_get_too_loads_only_the_page(studio):
+    with httpx.Client(base_url=studio.address, trust_env=False) as client:
+        cookie = client.get("/", params={"token": studio.token}).cookies["levelscope"]
+        assert client.get("/world/view.js").status_code == 200
+        for token in ("", cookie):
+            assert client.post("/key", params={"token": token}).status_code == 403
+            assert client.put("/upload", params={"name": "a.snake", "token": token}, content=FLAT).status_code == 403
+    address, headers = f"ws://127.0.0.1:{studio.port}/calls", {"Cookie": f"levelscope={cookie}"}
+    with pytest.raises(InvalidStatus), connect(address, additional_headers=headers, proxy=None):
+        pass
 
 
 def test_a_bookmark_works_after_a_restart_and_holds_no_token(browser, tmp_path):
@@ -112,6 +130,9 @@ def test_a_bookmark_works_after_a_restart_and_holds_no_token(browser, tmp_path):
         page = context.new_page()
         page.goto(bookmark)
         expect(page.locator("#verdict")).to_contain_text("Solvable in 4")
+        page.evaluate("localStorage.clear()")
+        page.reload()
+        expect(page.locator("#banners")).to_contain_text("It ends in a token")
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ from levelscope.server import (  # noqa: F401  They register their remote functi
     world,
 )
 from levelscope.server.calls import Options, Tab, converse
-from levelscope.server.guard import Guard, Tokens
+from levelscope.server.guard import PAGE, Guard, Tokens
 from levelscope.server.workspace import MAX_DOCUMENT_BYTES, Workspace
 
 DEFAULT_PORT = 8765
@@ -57,6 +57,10 @@ GRADIENT_SETTINGS = ("ask", "on", "off")
 def create_app(workspace: Workspace, options: Options, port: int, tokens: Tokens) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.add_middleware(Guard, port=port, tokens=tokens)
+
+    @app.post("/key")
+    async def key() -> str:
+        return tokens.key
 
     @app.websocket("/calls")
     async def calls(connection: WebSocket) -> None:
@@ -75,7 +79,7 @@ def create_app(workspace: Workspace, options: Options, port: int, tokens: Tokens
             return {"error": str(error)}
 
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may call it plain text, which browsers refuse.
-    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    app.mount("/", StaticFiles(directory=PAGE, html=True))
     return app
 
 
@@ -108,7 +112,8 @@ def serve(
 ) -> None:
     sys.setswitchinterval(_SECONDS_IN_A_TURN)
     with listen(port) as listener, precompile.in_background() if compiles else nullcontext():
-        port, tokens = listener.getsockname()[1], Tokens()
+        port = listener.getsockname()[1]
+        tokens = Tokens(port)
         config = uvicorn.Config(
             create_app(Workspace(root), options, port, tokens),
             log_level="warning",

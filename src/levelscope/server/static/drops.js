@@ -2,7 +2,7 @@
 import { go, recall } from "./address.js";
 import { h, quiet } from "./dom.js";
 import { ask, toast } from "./messages.js";
-import { call } from "./server.js";
+import { call, storedKey } from "./server.js";
 
 const [UPDATE, KEEP_BOTH] = ["Update the level", "Keep both"];
 
@@ -12,7 +12,8 @@ async function digestOf(file) {
 }
 
 async function upload(file, folder, replace) {
-  const response = await fetch(`upload?${new URLSearchParams({ name: file.name, folder, replace })}`, { method: "PUT", body: file });
+  const response = await fetch(`upload?${new URLSearchParams({ name: file.name, folder, replace, token: storedKey() })}`, { method: "PUT", body: file });
+  if (!response.ok) throw new Error(await response.text());
   const answer = await response.json();
   if (answer.error) throw new Error(answer.error);
   return answer.name;

@@ -64,7 +64,6 @@ addEventListener("drop", (event) => {
   event.preventDefault();
   openDropped([...event.dataTransfer.files]);
 });
-history.replaceState(null, "", location.pathname + location.hash); // The cookie has taken over from the token.
 addEventListener("hashchange", open);
 byId("help").onclick = showKeys;
 open();

@@ -9,6 +9,8 @@ const waiting = new Map();
 let nextId = 0;
 let socket;
 let firstTry;
+let refusal = "";
+const KEY = "levelscope-key";
 const NOT_DONE = "The studio's server has stopped, so that was not done.";
 
 /** The rejection of a call that nobody wants any more. It is never shown. */
@@ -58,24 +60,45 @@ const lost = (signal) => (signal ? new Stale() : new Error(NOT_DONE));
 function showConnection() {
   for (const id of ["view", "actions"]) byId(id).inert = !isOnline();
   const work = atRisk.size ? "Keep this tab open: your latest work is not on disk yet." : "Nothing can be changed or saved.";
-  banner("offline", !isOnline() && `The studio's server has stopped. ${work} Start it again, and this page carries on.`, {}, { lasting: true });
+  const why = refusal ? `${refusal} ${work}` : `The studio's server has stopped. ${work} Start it again, and this page carries on.`;
+  banner("offline", !isOnline() && why, {}, { lasting: true });
+}
+
+/** What lets this browser in, also after a restart. guard.py says why it is not a cookie. */
+export const storedKey = () => localStorage.getItem(KEY) ?? "";
+
+/** Trades a token for the key. Resolves to the server's words if it refuses. */
+async function signIn(token) {
+  const response = await fetch(`key?${new URLSearchParams({ token })}`, { method: "POST" }).catch(() => null);
+  if (response?.ok) localStorage.setItem(KEY, await response.json());
+  return response?.status === 403 ? response.text() : "";
+}
+
+async function connectFirst() {
+  const token = new URLSearchParams(location.search).get("token");
+  if (token) await signIn(token);
+  history.replaceState(null, "", location.pathname + location.hash); // So a bookmark holds no secret.
+  return connect(false);
 }
 
 function connect(isRetry) {
-  socket = new WebSocket(`ws://${location.host}/calls`);
+  socket = new WebSocket(`ws://${location.host}/calls?token=${storedKey()}`);
   socket.onmessage = receive;
   return new Promise((settled) => {
     socket.onopen = () => {
+      refusal = "";
       showConnection();
       settled();
       if (isRetry) connection.dispatchEvent(new Event("restored"));
     };
-    socket.onclose = () => {
+    socket.onclose = async () => {
       for (const call of waiting.values()) call.reject(lost(call.signal));
       waiting.clear();
       showProgress();
       showConnection();
       settled();
+      refusal = await signIn(storedKey()); // A socket does not say why it closed.
+      if (refusal) showConnection();
       setTimeout(() => connect(true), 1000);
     };
   });
@@ -88,7 +111,7 @@ function connect(isRetry) {
  * @param {{ signal?: AbortSignal, onItem?: (item: any) => void }} options
  */
 export async function call(method, params = {}, { signal, onItem } = {}) {
-  await (firstTry ??= connect(false));
+  await (firstTry ??= connectFirst());
   if (signal?.aborted || !isOnline()) throw lost(signal);
   const id = nextId++;
   socket.send(JSON.stringify({ id, method, params }));
