@@ -1,7 +1,7 @@
 """What a run of levels is like as a whole: its spikes of difficulty, and the levels that repeat another."""
 
 import statistics
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,7 +13,6 @@ from levelscope.runtime.arrays import Array
 SPIKE_FACTOR = 2
 MOST_DIFFERENT = 3  # Cells, and never more than a tenth of a level's.
 _NEIGHBOURS = 2
-_REMEMBERED = 8  # Levels for each part of a pattern, so that a pack of very like ones still takes linear time.
 
 
 class Likeness(NamedTuple):
@@ -53,23 +52,33 @@ def teaching_order(mechanics: Sequence[frozenset[str]]) -> list[int]:
 
 def near_duplicates(puzzles: Sequence[Puzzle | None]) -> dict[int, Likeness]:
     """For each level that is nearly an earlier one, perhaps turned or mirrored, the one that is most like it."""
-    found = {}
-    seen = defaultdict[object, deque[tuple[int, Array]]](lambda: deque(maxlen=_REMEMBERED))
+    found, alike = {}, defaultdict[object, list[tuple[int, Array]]](list)
     for index, puzzle in enumerate(puzzles):
-        if puzzle is None:
-            continue
-        cells, kind = _cropped(puzzle), _kind(puzzle)
-        likes = [
-            Likeness(earlier, int(np.count_nonzero(other != turned)))
-            for turned in _symmetries(cells)
-            for earlier, other in dict(one for part in _parts(kind, turned) for one in seen.get(part, ())).items()
-        ]
-        best = min(likes, key=lambda like: like[::-1], default=None)
-        if best and best.different_cells <= min(MOST_DIFFERENT, cells.size // 10):
-            found[index] = best
-        for part in _parts(kind, cells):
-            seen[part].append((index, cells))
-    return found
+        if puzzle is not None:
+            cells = _cropped(puzzle)
+            alike[_kind(puzzle), *sorted(cells.shape)].append((index, cells.T if len(cells) > len(cells.T) else cells))
+    for levels in alike.values():
+        indices, patterns = zip(*levels, strict=True)
+        for place, earlier, different_cells in _nearest_earlier(np.array(patterns)):
+            found[indices[place]] = Likeness(indices[earlier], different_cells)
+    return dict(sorted(found.items()))
+
+
+def _nearest_earlier(patterns: Array) -> Iterator[tuple[int, int, int]]:
+    """Of patterns of one shape, each that is near an earlier one: its place, that one's, and the cells that differ."""
+    most, seen = min(MOST_DIFFERENT, patterns[0].size // 10), defaultdict[object, list[int]](list)
+    for place, cells in enumerate(patterns):
+        likes = []
+        for turned in (one for one in _symmetries(cells) if one.shape == cells.shape):
+            if others := [other for part in _parts(turned) for other in seen.get(part, ())]:
+                counts = np.count_nonzero(patterns[others] != turned, axis=(1, 2))
+                likes.append((int(counts.min()), int(np.array(others)[counts == counts.min()].min())))
+        different_cells, earlier = min(likes, default=(most + 1, 0))
+        if different_cells <= most:
+            yield place, earlier, different_cells
+        if different_cells:  # An exact copy is never nearer than its original.
+            for part in _parts(cells):
+                seen[part].append(place)
 
 
 def _cropped(puzzle: Puzzle) -> Array:
@@ -93,8 +102,7 @@ def _kind(puzzle: Puzzle) -> object:
     return puzzle.game.name, tuple(brush.name for brush in heroes)
 
 
-def _parts(kind: object, cells: Array) -> list[object]:
-    """The whole pattern, and interleaved parts of it. Two patterns that differ in few cells have a part in common."""
+def _parts(cells: Array) -> list[object]:
+    """Interleaved parts of a pattern. Two patterns that differ in few cells have a part in common."""
     flat, count = cells.ravel(), MOST_DIFFERENT + 1
-    parts = [flat, *(flat[first::count] for first in range(count))]
-    return [(kind, cells.shape, place, part.tobytes()) for place, part in enumerate(parts)]
+    return [(first, flat[first::count].tobytes()) for first in range(count)]
