@@ -104,3 +104,21 @@ def test_a_collection_is_read_as_few_times_whatever_its_size(command, tmp_path, 
         )
         counts.append((len(found) - size, len(reads)))
     assert counts[0] == counts[1] and counts[0][0] == 0
+
+
+def test_a_near_duplicate_is_found_however_many_like_levels_come_between():
+    def room(walls):
+        """These walls leave the first of the four interleaved parts alone, and change each of the others."""
+        cells = list("#" * 16 + "#@$.           #" + "#              #" * 6 + "#" * 16)
+        for wall in walls:
+            cells[wall] = "#"
+        return levelscope.load_puzzle("\n".join("".join(cells[row : row + 16]) for row in range(0, 144, 16)))
+
+    spots = [16 * y + x for y in range(2, 8) for x in (1, 5, 9)]
+    between = [room([spot, spot + 1, spot + 2, spot + 16 * (1 if spot < 112 else -1)]) for spot in spots[3:]]
+    found = packs.near_duplicates([room([]), *between, room([33, 34, 35])])
+    assert found[len(between) + 1] == (0, 3)
+
+
+def test_a_review_writes_a_sokoban_solution_as_solve_does():
+    assert levelscope.review(CORRIDOR).facts[0].message == "It is solved in 4 moves: rrRR"

@@ -296,7 +296,7 @@ def puzzle_findings(found: Mechanics, trimming: Trimming | None) -> Iterator[Fin
     if solution.length == 0:
         yield Finding(WARNING, "solution", "It is solved before the first move.")
     else:
-        yield Finding(FACT, "solution", f"It is {solution.summary()}: {solution.notation}")
+        yield Finding(FACT, "solution", f"It is {solution.summary()}: {solution.written()}")
     yield from _ways(solution)
     yield from _mechanics(found)
     if trimming and trimming.together:
@@ -304,6 +304,9 @@ def puzzle_findings(found: Mechanics, trimming: Trimming | None) -> Iterator[Fin
         yield Finding(
             FACT, "idle tiles", f"{words}, such as the one at {place(trimming.together[0])}.", trimming.together[0]
         )
+    if trimming and trimming.undecided:
+        tiles = counted(trimming.undecided, "other tile" if trimming.together else "tile")
+        yield Finding(FACT, "limit", f"Whether {tiles} can go is unknown. `trim` has no time limit.")
 
 
 def _ways(solution: Solution) -> Iterator[Finding]:
@@ -330,9 +333,9 @@ def _mechanics(found: Mechanics) -> Iterator[Finding]:
             bypassed.append(name)
     each = bypassed if len(bypassed) <= _MOST_OF_A_KIND else bypassed[: _MOST_OF_A_KIND - 1]
     for name in each:
-        way = ", ".join(filter(None, (found.without[name].summary(), found.without[name].notation)))
+        way = ", ".join(filter(None, (found.without[name].summary(), found.without[name].written())))
         words = f"Its shortest solution uses {_mechanics_named(found, [name])}, but a player can do without"
-        yield Finding(WARNING, "mechanic", f"{words}: {way}")
+        yield Finding(WARNING, "mechanic", f"{words}: {way}", paths=(name,))
     if others := bypassed[len(each) :]:
         yield Finding(
             WARNING, "mechanic", f"A player can also do without any one of {_mechanics_named(found, others)}."
@@ -361,13 +364,20 @@ def pack_findings(found: Pack) -> Iterator[Finding]:
     if found.unsolvable:
         yield Finding(FAULT, "solution", f"{listed(found.unsolvable)} cannot be solved.")
     if undecided := [one.name for one in found.levels if one.status == "limit" and one.upper_bound is None]:
-        yield Finding(UNKNOWN, "solution", f"The search reached its limit, and no solution, on {listed(undecided)}.")
+        words = f"The search reached its limit, and no solution, on {listed(undecided)}."
+        yield Finding(UNKNOWN, "solution", f"{words} `solve` searches one level for longer.")
     bypasses = [(one.name, names) for one in found.levels if (names := one.mechanics_with("bypass"))]
     for name, names in bypasses[:_MOST_BYPASSES]:
         words = f"The shortest solution of {name} uses {listed(names, 6)}, but a player can do without"
         yield Finding(WARNING, "mechanic", words + (" any one of them." if len(names) > 1 else "."))
     if rest := [name for name, _ in bypasses[_MOST_BYPASSES:]]:
         yield Finding(WARNING, "mechanic", f"A player can also do without a mechanic in {listed(rest, 40)}.")
+    if open_ones := [one.name for one in found.levels if one.mechanics_with("unknown")]:
+        yield Finding(
+            FACT, "mechanic", f"Whether a player can do without a mechanic is unknown in {listed(open_ones)}."
+        )
+    if unrated := [one.name for one in found.levels if one.length is not None and one.difficulty is None]:
+        yield Finding(FACT, "spike", f"The difficulty of {listed(unrated)} is unknown, as the time ran out.")
     if found.duplicates:
         yield Finding(WARNING, "duplicate", f"{listed(list(map(str, found.duplicates)), 4)}.")
     if found.spikes:

@@ -39,7 +39,7 @@ def mechanics(
         level: Which level of a collection, from 1.
         max_states: Give up on a search after this many states.
         max_memory: Give up on a search that needs more than this many MB.
-        time_limit: Give up on a search after this many seconds.
+        time_limit: Stop after this many seconds in all. What is not decided by then is unknown.
         out: A folder for the data, the pictures and report.html.
         jobs: A number of threads.
 
@@ -56,6 +56,7 @@ def mechanics(
     """
     puzzle, limits = playable(puzzle, game, level), Limits(max_states, max_memory, time_limit)
     report = puzzle_report(out, puzzle, limits)
+    limits = limits.started()
     result = design.try_mechanics(solve_puzzle(puzzle, limits, worker_count(jobs)), limits, worker_count(jobs))
     return replace(result, report=_write_mechanics(report, result)) if report else result
 
@@ -63,7 +64,7 @@ def mechanics(
 def _mechanics_text(result: design.Mechanics) -> Iterator[Line]:
     yield f"{result.solution.puzzle.name}: {result.solution.summary()}"
     for name, without in result.without.items():
-        answer = f"without it, {without.summary()}" + (f": {without.notation}" if without.moves else "")
+        answer = f"without it, {without.summary()}" + (f": {without.written()}" if without.winning_moves else "")
         answer = "needed" if result.needed[name] else answer
         if not (rule := result.text_of(name)):
             yield f"  {name}: {answer}"

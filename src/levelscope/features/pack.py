@@ -22,6 +22,7 @@ from levelscope.lenses.puzzle.difficulty import difficulty
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES_PER_EDIT, Limits
 from levelscope.lenses.puzzle.registry import Collection, open_collection, read_collection
+from levelscope.lenses.puzzle.sharing import answers_within
 from levelscope.lenses.puzzle.solving import solve_puzzle
 from levelscope.report.folder import Report, open_report, preview
 from levelscope.report.puzzle_curve import curve_png
@@ -29,7 +30,7 @@ from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.files import PathLike
 from levelscope.runtime.options import Command, Line, Option, Out, Workers
-from levelscope.runtime.pool import Jobs
+from levelscope.runtime.pool import Jobs, worker_count
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import counted, gathered_notes, listed, table_lines
 from levelscope.search.gradient import OneByOne, try_edits
@@ -132,7 +133,7 @@ def pack(
         game: Your own game, as FILE.py or FILE.py:Class. From Python, also the class.
         max_states: Give up on a level's search after this many states.
         max_memory: Give up on a level's search that needs more than this many MB.
-        time_limit: Give up on a level's search after this many seconds.
+        time_limit: Give up on a level after this many seconds, for all its searches together.
         out: A folder for the data, the pictures and report.html.
         jobs: A number of threads, or any executor.
 
@@ -147,16 +148,31 @@ def pack(
         []
     """
     limits = Limits(max_states, max_memory, time_limit)
-    sources = files if isinstance(files, Sequence) and not isinstance(files, str) else [files]
+    entries = _entries_in(files if isinstance(files, Sequence) and not isinstance(files, str) else [files], game)
+    report = open_report(out, dict.fromkeys(one.puzzle.path for one in entries if one.puzzle and one.puzzle.path))
+    result = _playable(pack_of(entries, list(rate_levels(entries, limits, jobs))))
+    settings = {"max_states": max_states, "max_memory": max_memory, "time_limit": time_limit}
+    return replace(result, report=_write_report(report, result, settings)) if report else result
+
+
+def pack_within(source: PuzzleLike, game: Any, seconds: float | None, jobs: Jobs) -> Pack:
+    """As `pack`, but the levels share one time limit."""
+    limits = Limits(MAX_STATES_PER_EDIT, seconds=seconds).started()
+    entries = _entries_in([source], game)
+    return _playable(pack_of(entries, answers_within(limits, _rate, entries, worker_count(jobs), "Levels solved")))
+
+
+def _entries_in(sources: Sequence[PuzzleLike], game: Any) -> list[PackEntry]:
     entries = _with_unique_names([entry for source in sources for entry in entries_of_pack(source, game)])
     if not entries:
         raise InputError("there is no puzzle to rate; give at least one file")
-    report = open_report(out, dict.fromkeys(one.puzzle.path for one in entries if one.puzzle and one.puzzle.path))
-    result = pack_of(entries, list(rate_levels(entries, limits, jobs)))
+    return entries
+
+
+def _playable(result: Pack) -> Pack:
     if all(level.status == "error" for level in result.levels):
         raise InputError(f"{result.levels[0].name}: {result.levels[0].summary}")
-    settings = {"max_states": max_states, "max_memory": max_memory, "time_limit": time_limit}
-    return replace(result, report=_write_report(report, result, settings)) if report else result
+    return result
 
 
 def rate_levels(
@@ -232,6 +248,7 @@ def _rate(limits: Limits, entry: PackEntry) -> tuple[PackLevel, tuple[str, ...]]
     if puzzle is None:
         return PackLevel(name, title, "error", error), ()
     try:
+        limits = limits.started()
         found = solve_puzzle(puzzle, limits)
         figures = (found.length, found.density, difficulty(found, limits), found.pushes)
         states = min(limits.states, max(_BYPASS_EFFORT * found.states, _LEAST_BYPASS_STATES))

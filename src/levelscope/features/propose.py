@@ -19,7 +19,6 @@ from levelscope.lenses.puzzle.proposing.campaign import Campaign
 from levelscope.lenses.puzzle.proposing.climbing import PROOF_STATES, Candidate
 from levelscope.lenses.puzzle.solving import Solution, solve_puzzle
 from levelscope.report.folder import Report, open_report, preview
-from levelscope.report.puzzle_report import written_moves
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.files import PathLike
@@ -245,7 +244,7 @@ def _show(report: Report, result: Proposal) -> None:
     report.table(_rows(result), _COLUMNS)
     for number, level in enumerate(result.levels, 1):
         picture = level_png(level.puzzle, f"Level {number}: {level.length} moves", {})
-        report.picture(f"level-{number}.png", picture, written_moves(level.solution, level.solution.moves or ()))
+        report.picture(f"level-{number}.png", picture, level.solution.written())
 
 
 def _write_report(report: Report, result: Proposal, models: Sequence[Puzzle], settings: dict[str, Any]) -> Proposal:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Unpack, cast
 
 from levelscope.examples import example_path
-from levelscope.features.pack import files_of_pack, pack
+from levelscope.features.pack import files_of_pack, pack_within
 from levelscope.features.projects import levels_of
 from levelscope.features.puzzles import GameName, OwnMoves, Seconds, has_own_game
 from levelscope.features.review_sections import SECTIONS, PackSection, PuzzleSection, Section
@@ -25,7 +25,7 @@ from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import counted
 
 _COLUMNS = "Level", "Finishable", "Findings"
-_SECONDS = 10.0  # for each search
+_SECONDS = 10.0  # For all the searches of a puzzle or a pack.
 _TERMINAL_COLOURS = {FAULT: "red", UNKNOWN: "magenta", WARNING: "yellow"}
 
 
@@ -102,7 +102,7 @@ def review(
         level: Any level's file or folder, `FILE#ENTRY` or `example:NAME`. From Python, also a level in memory.
         game: For a puzzle, your own game, as FILE.py or FILE.py:Class. From Python, also the class.
         moves: For one puzzle, your own solution, to look for among the different ways: RRUL.
-        time_limit: For a puzzle, give up on each search after this many seconds.
+        time_limit: For a puzzle or a pack, stop after this many seconds in all. What is still open is unknown.
         out: A folder for the data, the pictures and report.html.
         jobs: A number of threads.
         **options: How the level is read and played. See `LevelOptions`.
@@ -123,7 +123,7 @@ def review(
         report = open_report(out, subject.files)
         result = _gathered(subject.puzzle.name, [PuzzleSection(subject, time_limit, jobs, moves)])
     elif isinstance(level, str | Path) and (files := files_of_pack(level, game)):
-        report, found = open_report(out, files), pack(level, game=game, time_limit=time_limit, jobs=jobs)
+        report, found = open_report(out, files), pack_within(level, game, time_limit, jobs)
         result = _gathered(name_of(example_path(level)), [PackSection(found, time_limit)])
     elif levels := _levels_meant(level, game, options):
         report = open_report(out, [file for file, _ in levels])

@@ -24,7 +24,7 @@ from levelscope.report.puzzle_report import show_solution, show_ways
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.notes import about
 from levelscope.runtime.pool import Jobs, worker_count
-from levelscope.runtime.wording import counted
+from levelscope.runtime.wording import counted, listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,6 +37,7 @@ Labelled: TypeAlias = Sequence[tuple[str, Finding]]
 
 _MOST_LANDMARKS = 12
 _MOST_STATES_TRIMMED = 100_000
+_TRIMMING_SHARE = 0.2  # Of the time limit. It takes a search for each tile, and gives only a fact.
 _COLOURS = {FAULT: "#d6293e", UNKNOWN: "#7b2cbf", WARNING: "#d97a00", FACT: "#5a6377"}
 
 
@@ -197,16 +198,20 @@ def _dungeon_section(subject: Subject, seconds: float | None, jobs: Jobs) -> Sec
 def examine_puzzle(
     puzzle: Puzzle, limits: Limits, jobs: Jobs = None, moves: OwnMoves = None
 ) -> tuple[Mechanics, Trimming | None]:
-    """The searches behind a puzzle's review. Only a level that is quick to solve is trimmed."""
-    own, threads = own_moves_in(puzzle, moves), worker_count(jobs)
-    found = try_mechanics(solve_puzzle(puzzle, limits, threads, own_moves=own, ways=_WAYS), limits, threads)
-    found = replace(found, solution=with_other_ways(found.solution, found.without.items(), _WAYS, own))
-    if not found.solution.length or found.solution.states > _MOST_STATES_TRIMMED:
+    """The searches behind a puzzle's review, which share the time limit. Only a level with few states is trimmed."""
+    own, threads, limits = own_moves_in(puzzle, moves), worker_count(jobs), limits.started()
+    trimming_limits = replace(limits.share(_TRIMMING_SHARE), states=MAX_STATES_PER_EDIT)
+    solution = solve_puzzle(puzzle, limits, threads, own_moves=own, ways=_WAYS)
+    if not solution.is_solvable:  # Then nothing else is said of it.
+        return Mechanics(solution, {}, {}), None
+    found = try_mechanics(solution, limits, threads, only_proofs=True)
+    found = replace(found, solution=with_other_ways(solution, found.without.items(), _WAYS, own))
+    if not solution.length or solution.states > _MOST_STATES_TRIMMED:
         return found, None
     try:
-        quick = replace(limits.share(0.1), states=MAX_STATES_PER_EDIT)
-        return found, trim_puzzle(puzzle, quick, jobs, locked_cells(puzzle, (), keeps_border=True))
-    except InputError:  # It could not be solved again in a tenth of the time.
+        locked = locked_cells(puzzle, (), keeps_border=True)
+        return found, trim_puzzle(puzzle, trimming_limits.started().share(0.5), threads, locked)
+    except InputError:  # It could not be solved again in the time.
         return found, None
 
 
@@ -218,6 +223,9 @@ class PuzzleSection(Section):
         self._solution, notes = mechanics.solution, list(mechanics.notes)
         if self._solution.length and self._trimming is None:
             notes.append(about("limit", "Which of its tiles can go is unknown, as it takes too long to solve."))
+        if unseen := [name for name, is_proved in mechanics.unused.items() if not is_proved]:
+            words = f"Whether any level can use {listed(unseen)} is unknown. `mechanics` searches further."
+            notes.append(about("limit", words))
         super().__init__(list(findings.puzzle_findings(mechanics, self._trimming)), notes, time_limit=seconds)
 
     def show_map(self, report: Report, labelled: Labelled, name: str) -> None:
@@ -236,7 +244,7 @@ class PuzzleSection(Section):
             show_ways(report, self._solution)
 
 
-# Each takes a subject that offers this, the seconds for a search, and the workers.
+# Each takes a subject that offers this, the seconds for its searches, and the workers.
 SECTIONS: dict[Offer, Callable[[Subject, float | None, Jobs], Section]] = {
     "level": _WalkingSection,
     "blocks": _SettlementSection,

@@ -31,7 +31,6 @@ from levelscope.report.puzzle_report import (
     show_ways,
     way_words,
     ways_summary,
-    written_moves,
 )
 from levelscope.runtime.arguments import public
 from levelscope.runtime.errors import InputError, require_range
@@ -99,7 +98,7 @@ def solve(
     if gif and Path(gif).suffix.lower() != ".gif":
         raise InputError(f"gif must name a .gif file, not {gif}")
     report = puzzle_report(out, puzzle, limits, forbid=as_list(forbid), moves=moves, count=count, ways=ways, any=any)
-    threads = worker_count(jobs)
+    limits, threads = limits.started(), worker_count(jobs)
     solution = (
         solve_somehow(puzzle, limits, threads, own) if any else solve_puzzle(puzzle, limits, threads, count, own, ways)
     )
@@ -184,9 +183,7 @@ MEASURES = [
 def _solution_text(result: Solution) -> Iterator[Line]:
     yield f"{result.puzzle.name}: {result.summary()}"
     facts: dict[str, object] = {"moves": result.lurd or result.notation or None, "pushes": result.pushes}
-    facts |= {
-        "a solution": written_moves(result, result.found_moves) if result.found_moves and not result.moves else None
-    }
+    facts |= {"a solution": result.written() if result.found_moves and not result.moves else None}
     facts |= {"density": result.density, "shortest solutions": result.count}
     facts |= {"states searched": f"{result.states:,}", "your moves": result.check and _verdict(result.check)}
     yield from table_lines(None, [(f"  {name}", str(value)) for name, value in facts.items() if value is not None])

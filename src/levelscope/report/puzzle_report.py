@@ -1,12 +1,10 @@
 """What the reports of the puzzle commands share."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from levelscope.lenses.puzzle.game import Move, Puzzle
-from levelscope.lenses.puzzle.notation import write_moves
+from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.outcome import Limits
 from levelscope.lenses.puzzle.solving import Solution
 from levelscope.lenses.puzzle.ways import Way
@@ -32,7 +30,7 @@ def show_solution(report: Report, solution: Solution, name: str) -> None:
     from levelscope.report.puzzle_pictures import level_png, solution_gif
 
     if solution.winning_moves is not None:
-        report.picture(f"{name}.gif", solution_gif(solution), written_moves(solution, solution.winning_moves))
+        report.picture(f"{name}.gif", solution_gif(solution), solution.written())
     else:
         report.picture("level.png", level_png(solution.puzzle, solution.status, {}), solution.summary())
 
@@ -50,7 +48,7 @@ def show_ways(report: Report, solution: Solution) -> None:
 
 def way_words(solution: Solution, way: Way) -> str:
     without = f" without {way.without}" if way.without else ""
-    return f"{counted(len(way.moves), 'move')}{without}: {written_moves(solution, way.moves)}"
+    return f"{counted(len(way.moves), 'move')}{without}: {solution.written(way.moves)}"
 
 
 def ways_summary(solution: Solution) -> str:
@@ -69,8 +67,3 @@ def ways_summary(solution: Solution) -> str:
 def puzzle_report(out: PathLike | None, puzzle: Puzzle, limits: Limits, **settings: Any) -> PuzzleReport | None:
     settings |= {"max_states": limits.states, "max_memory": limits.megabytes, "time_limit": limits.seconds}
     return None if out is None else PuzzleReport(out, puzzle, settings)
-
-
-def written_moves(solution: Solution, moves: Sequence[Move]) -> str:
-    game, level = solution.puzzle.game, solution.puzzle.level
-    return game.lurd(level, moves) or write_moves(moves, game.moves(level))

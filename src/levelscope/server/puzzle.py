@@ -246,12 +246,15 @@ def _mechanic(found: Mechanics, name: str) -> dict[str, Any]:
 
 def _evidence(finding: Finding, found: Mechanics, trimming: Trimming | None) -> dict[str, Any]:
     """The `cells` that a finding is about, and the `steps` of any solution that it quotes."""
-    solutions = (found.solution, *found.without.values())
-    quoted = (one.moves for one in solutions if finding.message.endswith((f": {one.notation}", f", {one.notation}")))
+    steps = None
+    if finding.kind == "solution" and finding.severity == FACT:
+        steps = found.solution.winning_moves
+    elif finding.kind == "mechanic" and finding.paths:
+        steps = found.without[finding.paths[0]].winning_moves
     cells = [finding.at] if finding.at else []
     return {
         "cells": trimming.together if trimming and finding.kind == "idle tiles" else cells,
-        "steps": next(quoted, None),
+        "steps": steps,
     }
 
 

@@ -1,13 +1,13 @@
 """Breadth-first search and the state graph in plain Python, for games that designers plug in."""
 
 import sys
-import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from levelscope.lenses.puzzle.clock import clock
 from levelscope.lenses.puzzle.game import Game, State
 from levelscope.lenses.puzzle.graph import StateGraph
 from levelscope.lenses.puzzle.outcome import Limits, Outcome
@@ -39,7 +39,7 @@ def breadth_first(game: Game, level: Any, limits: Limits, all_paths: bool) -> Ou
                 if len(seen) > min(limits.states, fitting):
                     stopped_by = "states" if limits.states <= fitting else "memory"
                     return Outcome("limit", depth, min(limits.states, fitting), stopped_by)  # type: ignore[arg-type]
-                if time.monotonic() > deadline:
+                if clock.now() > deadline:
                     return Outcome("limit", depth, len(seen), "time")
                 if not count % _STATES_PER_REPORT:
                     advance(_STATES_PER_REPORT)

@@ -1,18 +1,21 @@
 """A designer's questions that take many searches: which mechanics are needed, the best edits, the idle tiles."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from levelscope.lenses.puzzle.clock import clock
 from levelscope.lenses.puzzle.game import Puzzle
-from levelscope.lenses.puzzle.gradients import Edit, Gradient, whole_gradient
-from levelscope.lenses.puzzle.outcome import ILLEGAL, LIMIT, Limits
+from levelscope.lenses.puzzle.gradients import Edit, Gradient, begin_gradient, fill_gradient, whole_gradient
+from levelscope.lenses.puzzle.outcome import ILLEGAL, LIMIT, PENDING, Limits
 from levelscope.lenses.puzzle.playing import Move
+from levelscope.lenses.puzzle.sharing import answers_within
 from levelscope.lenses.puzzle.solving import Solution, replay, solve_puzzle, way_of
-from levelscope.model.puzzles import Cell
+from levelscope.model.puzzles import Cell, Grid
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError
 from levelscope.runtime.notes import about
@@ -20,6 +23,9 @@ from levelscope.runtime.pool import Jobs
 from levelscope.runtime.progress import task
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import listed
+
+_UNUSED_SHARE = 0.25  # Of a time limit, for the mechanics that no level uses.
+_ALONE_SHARE = 0.75  # Of the time for a whole trimming, for trying each tile alone.
 
 
 @dataclass(frozen=True)
@@ -59,10 +65,20 @@ class Mechanics(Brief):
         return self.solution.to_json() | {"mechanics": each, "unused": unused}
 
 
-def try_mechanics(solution: Solution, limits: Limits, threads: int) -> Mechanics:
-    game = solution.puzzle.game
-    without = {name: solve_without(solution, name, limits, threads) for name in game.mechanics(solution.puzzle.level)}
-    return Mechanics(solution, without, game.unused_mechanics(limits))
+def try_mechanics(solution: Solution, limits: Limits, threads: int, only_proofs: bool = False) -> Mechanics:
+    """The time limit is for all the searches together. `only_proofs` is as for `Game.unused_mechanics`."""
+
+    def solved_without(share: Limits, mechanic: str) -> Solution:
+        return solve_without(solution, mechanic, share, threads)
+
+    game, limits = solution.puzzle.game, limits.started()
+    names = game.mechanics(solution.puzzle.level)
+    unused = game.unused_mechanics(limits.share(_UNUSED_SHARE), only_proofs)
+    without = dict(zip(names, answers_within(limits, solved_without, names, 1, "Mechanics tried"), strict=True))
+    if solution.winning_moves is not None:  # The solution shows each one at work that it cannot do without.
+        used = {name for name, one in without.items() if one.winning_moves != solution.winning_moves}
+        unused = {name: is_proved for name, is_proved in unused.items() if name not in used}
+    return Mechanics(solution, without, unused)
 
 
 def solve_without(solution: Solution, mechanic: str, limits: Limits, threads: int = 1) -> Solution:
@@ -189,6 +205,7 @@ class Trimming(Brief):
     together: tuple[Cell, ...]
     notes: tuple[str, ...]
     report: Path | None = None
+    undecided: int = 0  # The tiles for which a limit left it open.
 
     def to_json(self) -> dict[str, Any]:
         answer = {"length": self.length, "tiles": self.tiles, "together": self.together}
@@ -196,22 +213,50 @@ class Trimming(Brief):
 
 
 def trim_puzzle(puzzle: Puzzle, limits: Limits, jobs: Jobs, locked: Array) -> Trimming:
-    game, level, eraser = puzzle.game, puzzle.level, puzzle.game.brushes[0].name
-    gradient = whole_gradient(puzzle, [eraser], "length", limits, jobs, locked)
-    if gradient.length is None:
+    """The limits are for each search, and what is not tried by their `until` is left undecided."""
+    eraser = puzzle.game.brushes[0].name
+    alone = replace(limits, until=clock.now() + _ALONE_SHARE * (limits.until - clock.now()))
+    gradient = begin_gradient(puzzle, [eraser], "length", alone, locked)
+    if (length := gradient.length) is None:
         reason = "its search reached the limit" if gradient.outcome.status == "limit" else "it is unsolvable"
         raise InputError(f"{puzzle.name} has no solution length to keep: {reason}")
-    tiles = tuple((x, y) for y, x in np.argwhere(gradient.scores[0] == gradient.length).tolist())
-    together = []
+    gradient = replace(gradient, limits=replace(alone, moves=length))
+    with closing(fill_gradient(gradient, jobs)) as batches:
+        for _ in batches:
+            if not alone.seconds_left():
+                break
+    tiles = tuple((x, y) for y, x in np.argwhere(gradient.scores[0] == length).tolist())
+    level, together, untried = _erased_together(puzzle, tiles, replace(limits, moves=length))
+    undecided = int(np.isin(gradient.scores, (LIMIT, PENDING)).sum()) + untried
+    notes = (*puzzle.notes, *_limit_notes(undecided))
+    return Trimming(puzzle, replace(puzzle, level=level), length, tiles, together, notes, undecided=undecided)
+
+
+def _erased_together(puzzle: Puzzle, tiles: Sequence[Cell], limits: Limits) -> tuple[Grid, tuple[Cell, ...], int]:
+    """The level less those tiles that can go while its length stays `limits.moves`, those, and how many stay open.
+
+    Most can go, so they are tried in runs, which double after a success and halve after a failure.
+    """
+    game, level, eraser = puzzle.game, puzzle.level, puzzle.game.brushes[0].name
+    waiting, gone = list(reversed(tiles)), list[Cell]()  # From the bottom up, so that the surface is what stays.
+    count, undecided = 1, 0
     with task("Tiles tried together", len(tiles)) as advance:
-        for cell in reversed(tiles):  # From the bottom up, so that the surface is what stays.
-            without = game.paint(level, cell, eraser)
-            if not game.flaw(without) and game.search(without, limits).score == gradient.length:
-                level = without
-                together.append(cell)
-            advance(1)
-    notes = (*puzzle.notes, *_limit_notes(int((gradient.scores == LIMIT).sum())))
-    return Trimming(puzzle, replace(puzzle, level=level), gradient.length, tiles, tuple(together[::-1]), notes)
+        while waiting and limits.seconds_left():
+            run, without = waiting[:count], level
+            for cell in run:
+                without = game.paint(without, cell, eraser)
+            outcome = None if game.flaw(without) else game.search(without, limits)
+            if outcome and outcome.score == limits.moves:
+                level, count = without, 2 * len(run)
+                gone += run
+            elif len(run) > 1:
+                count = len(run) // 2
+                continue
+            elif outcome and outcome.status == "limit":
+                undecided += 1
+            del waiting[: len(run)]
+            advance(len(run))
+    return level, tuple(reversed(gone)), undecided + len(waiting)
 
 
 def _limit_notes(undecided: int) -> list[str]:

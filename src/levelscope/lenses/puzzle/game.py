@@ -53,8 +53,11 @@ class Game(Texts, Playing):
         """The lines of the defining text that make it."""
         return []
 
-    def unused_mechanics(self, limits: Limits) -> dict[str, bool | None]:
-        """Those never seen at work in any level of the defining text: True if that is proved, and None if not."""
+    def unused_mechanics(self, limits: Limits, only_proofs: bool = False) -> dict[str, bool | None]:
+        """Those never seen at work in any level of the defining text: True if that is proved, and None if not.
+
+        With `only_proofs`, one is looked for no further once it can no longer be proved unused.
+        """
         return {}
 
     def without(self, mechanics: Sequence[str]) -> "Game":

@@ -1,12 +1,12 @@
 """A level's states as a numbered graph, which grows wherever its user chooses to look."""
 
 import math
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
+from levelscope.lenses.puzzle.clock import clock
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.progress import Advance
 
@@ -19,7 +19,7 @@ class StateGraph(ABC):
     """States are numbered as they are found, and the start is 0."""
 
     bytes_per_state: int
-    deadline = math.inf  # By `time.monotonic`. Past it, `expand` raises OutOfTimeError.
+    deadline = math.inf  # By the `clock`. Past it, `expand` raises OutOfTimeError.
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -50,7 +50,7 @@ class StateGraph(ABC):
             parts.append(part)
             advance(len(self) - known)
             known = len(self)
-            if time.monotonic() > self.deadline:
+            if clock.now() > self.deadline:
                 raise OutOfTimeError
         return np.concatenate(parts)
 

@@ -1,6 +1,5 @@
 """From a search to an answer: the first shortest solution, its density, their number, and a check of given moves."""
 
-import time
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -15,7 +14,7 @@ from levelscope.lenses.puzzle.any_solution import find_any_solution, shortened
 from levelscope.lenses.puzzle.game import Drawing, Move, Puzzle, State
 from levelscope.lenses.puzzle.graph import OutOfTimeError, StateGraph
 from levelscope.lenses.puzzle.notation import write_moves
-from levelscope.lenses.puzzle.outcome import MIN_SECONDS, Limits, Outcome, Status
+from levelscope.lenses.puzzle.outcome import EXACT_SHARE, Limits, Outcome, Status
 from levelscope.lenses.puzzle.playing import Things
 from levelscope.lenses.puzzle.ways import (
     Changes,
@@ -30,7 +29,6 @@ from levelscope.runtime.progress import task
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import counted
 
-_EXACT_SHARE = 0.75  # Of a time limit. The rest is kept for finding any solution.
 MOST_WAYS, _MOST_WAY_STATES = 50, 300  # That are followed through one state, and at one depth.
 _SMALL_LEVEL = 20_000  # States.
 _LEAST_QUICK_STATES, _MOST_QUICK_STATES = 100_000, 20_000_000
@@ -99,6 +97,12 @@ class Solution(Brief):
         """In Sokoban, a letter for each of `moves`, which is a capital for a push."""
         return None if self.moves is None else self.puzzle.game.lurd(self.puzzle.level, self.moves)
 
+    def written(self, moves: Sequence[Move] | None = None) -> str:
+        """Some moves, or else the winning ones, as the game's players write them."""
+        game, level = self.puzzle.game, self.puzzle.level
+        moves = self.winning_moves or () if moves is None else moves
+        return game.lurd(level, moves) or write_moves(moves, game.moves(level))
+
     @property
     def pushes(self) -> int | None:
         return None if (lurd := self.lurd) is None else sum(map(str.isupper, lurd))
@@ -144,16 +148,16 @@ def solve_puzzle(
     own_moves: Sequence[Move] | None = None,
     ways: int = 0,
 ) -> Solution:
-    deadline = limits.deadline()
-    outcome = puzzle.game.search(puzzle.level, limits.share(_EXACT_SHARE), all_paths=True, threads=threads)
+    if not limits.seconds_left():
+        return Solution(puzzle, "limit", 0, lower_bound=0, stopped_by="time")
+    limits = limits.started()
+    outcome = puzzle.game.search(puzzle.level, limits.share(EXACT_SHARE), all_paths=True, threads=threads)
     puzzle = replace(puzzle, game=outcome.game or puzzle.game, notes=(*dict.fromkeys(puzzle.notes + outcome.notes),))
     solution, on_path = Solution(puzzle, outcome.status, outcome.states), outcome.on_path or {}
     if outcome.status == "solved":
         solution = solved_from(puzzle, outcome, ways)
     elif outcome.status == "limit":
-        found_moves = (
-            _first_moves(puzzle, on_path) if on_path else _some_moves(puzzle, limits, deadline, outcome.moves)
-        )[0]
+        found_moves, _ = _first_moves(puzzle, on_path) if on_path else _some_moves(puzzle, limits, outcome.moves)
         solution = replace(solution, lower_bound=outcome.moves, stopped_by=outcome.stopped_by, found_moves=found_moves)
         on_path = {}  # It may lack some shortest solutions, so no move can be said to stray.
     if count and outcome.status != "limit":
@@ -207,14 +211,13 @@ def solve_somehow(
     puzzle: Puzzle, limits: Limits, threads: int = 1, own_moves: Sequence[Move] | None = None
 ) -> Solution:
     """Look only for some solution. The exact search settles a small level first, and at last one that has none."""
-    deadline = limits.deadline()
+    limits = limits.started()
     outcome = puzzle.game.search(puzzle.level, replace(limits, states=min(limits.states, _SMALL_LEVEL)), all_paths=True)
     moves, states = None, 0
     if outcome.status == "limit":
-        moves, states = _some_moves(replace(puzzle, game=outcome.game or puzzle.game), limits, deadline, None)
+        moves, states = _some_moves(replace(puzzle, game=outcome.game or puzzle.game), limits, None)
         if moves is None:
-            seconds = limits.seconds and max(deadline - time.monotonic(), MIN_SECONDS)
-            outcome = puzzle.game.search(puzzle.level, replace(limits, seconds=seconds), True, threads)
+            outcome = puzzle.game.search(puzzle.level, limits, True, threads)
     puzzle = replace(puzzle, game=outcome.game or puzzle.game, notes=(*dict.fromkeys(puzzle.notes + outcome.notes),))
     solution = Solution(puzzle, outcome.status, outcome.states + states, stopped_by=outcome.stopped_by)
     if outcome.status == "solved":
@@ -225,14 +228,11 @@ def solve_somehow(
     return solution if own_moves is None else replace(solution, check=_check(solution, own_moves, {}))
 
 
-def _some_moves(
-    puzzle: Puzzle, limits: Limits, deadline: float, lower_bound: int | None
-) -> tuple[tuple[Move, ...] | None, int]:
+def _some_moves(puzzle: Puzzle, limits: Limits, lower_bound: int | None) -> tuple[tuple[Move, ...] | None, int]:
     """Some solution, and the states that were searched. Given a `lower_bound`, it is shortened towards that."""
     game, level = puzzle.game, puzzle.level
     graph = game.graph(level, is_guided=True)
-    # Compiling may have taken the time that was kept for this.
-    graph.deadline = max(deadline, limits.share(1 - _EXACT_SHARE).deadline())
+    graph.deadline = limits.deadline()
     most = min(max(limits.states, _LEAST_QUICK_STATES), _MOST_QUICK_STATES, graph.states_within(limits.megabytes))
     own_search = game.quick_solution(level, replace(limits, states=most), graph.deadline)
     moves, states = own_search or (None, 0)

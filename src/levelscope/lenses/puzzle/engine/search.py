@@ -9,7 +9,9 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from numba.core import event
 
+from levelscope.lenses.puzzle.clock import clock
 from levelscope.lenses.puzzle.engine import stepping
 from levelscope.lenses.puzzle.engine.expanding import expand, header_of, new_batch, new_rows
 from levelscope.lenses.puzzle.engine.keys import Record, copy_record, new_record
@@ -25,6 +27,17 @@ _WORTH_SHARING = 4096  # Rows that wait in a layer.
 _LEAST_PER_SHARE, _MOST_PER_SHARE = 512, 16384
 _FIRST_SLOTS = 1 << 15
 _GROWTH = 8  # Memory that is not yet written takes no room, so parts grow in large steps and are seldom copied.
+
+
+class _CompilingListener(event.Listener):  # type: ignore[misc]
+    def on_start(self, _event: object) -> None:
+        clock.stop()
+
+    def on_end(self, _event: object) -> None:
+        clock.go_on()
+
+
+event.register("numba:compiler_lock", _CompilingListener())
 
 
 class _LimitError(Exception):
@@ -74,6 +87,7 @@ class Search:
         page_bytes = 8 + PAGE * row_bytes + 8  # Writing the last row spills a little.
         self.store["key_bytes"], self.store["row_bytes"], self.store["page_bytes"] = key_bytes, row_bytes, page_bytes
         self.store["max_states"], self.store["all_paths"] = limits.states, all_paths
+        self.store["max_layer"] = limits.moves
         self.store["max_bytes"] = min(limits.megabytes, 2**30) << 20
         self.parts: dict[str, Array] = {}
         sizes = _FIRST_SLOTS * row_bytes, _FIRST_SLOTS * 4, 2 * LAYERS * page_bytes, 4 * LAYERS * 8
@@ -88,7 +102,7 @@ class Search:
         return self.finish(self._run())
 
     def finish(self, status: int) -> Outcome:
-        """Carry on from where a kernel stopped with this status. The time limit starts now, after any compiling."""
+        """Carry on from where a kernel stopped with this status. The time limit starts now."""
         self.reported, self.deadline = 0, self.limits.deadline()
         try:
             status = self._run_long(status) if status > stepping.AT_LIMIT else status
@@ -144,7 +158,7 @@ class Search:
         admitted = int(self.store["admitted"])
         advance(admitted - self.reported)
         self.reported = admitted
-        if time.monotonic() > self.deadline:
+        if clock.now() > self.deadline:
             raise _LimitError("time")
 
     def _share_layer(self, pool: Executor, advance: Advance) -> None:

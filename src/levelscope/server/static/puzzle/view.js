@@ -15,7 +15,7 @@ import { Play } from "./play.js";
 import { Proposing } from "./proposing.js";
 
 const FIRST_SECONDS = 2;
-const LEAST_REVIEW_SECONDS = 3; // For each of its searches.
+const LEAST_REVIEW_SECONDS = 10; // For all its searches together.
 
 function contentsOf({ tiles, layers, pieces }) {
   const rows = tiles.map((names, y) => names.map((_, x) => `${layers.map((layer) => layer[y][x])}`));

@@ -235,13 +235,13 @@ class PuzzleScript(Game):
         lines = {line for name in mechanics for line in self.mechanic_lines(name)}
         return replace(self, forbidden=self.forbidden | lines)
 
-    def unused_mechanics(self, limits: Limits) -> dict[str, bool | None]:
+    def unused_mechanics(self, limits: Limits, only_proofs: bool = False) -> dict[str, bool | None]:
         levels = []
         for rows in self._source.maps:
             with suppress(InputError):
                 levels.append(self._legend.read(rows))
         boards = [partial(self._whole_board, level) for level in levels]
-        unfired = unfired_lines({rule.line for rule in self._program.written}, boards, limits)
+        unfired = unfired_lines({rule.line for rule in self._program.written}, boards, limits, only_proofs)
         is_all_read = len(levels) == len(self._source.maps)
         unused: dict[str, bool | None] = {}
         for name, mechanic in mechanics_in(self._text).items():
@@ -258,7 +258,7 @@ class PuzzleScript(Game):
         """An undecided move refuses the level. After an edit, or with a rule forbidden, it only stops the search."""
         if setting := self._program.prelude.get("realtime_interval"):
             raise mistake(setting.number, "a game in real time (realtime_interval) cannot be solved")
-        board = self._searched_board(level)
+        board, limits = self._searched_board(level), limits.started()
         search = Search(board.for_search(), limits, all_paths, threads)
         outcome = search.solve()
         if outcome.stopped_by == "rules" and board.record["undecided"] == HIDDEN_CHANGE:

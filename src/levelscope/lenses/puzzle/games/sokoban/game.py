@@ -10,6 +10,7 @@ from levelscope.lenses.puzzle.game import Brush, Drawing, Move, Piece
 from levelscope.lenses.puzzle.games.sokoban import rules, xsb
 from levelscope.lenses.puzzle.games.sokoban.pushing.floor import MOST_BOXES, load_warehouse
 from levelscope.lenses.puzzle.outcome import Limits, Outcome
+from levelscope.lenses.puzzle.playing import Things
 from levelscope.model.puzzles import DIRECTIONS, Cell, Flaw, Grid
 from levelscope.runtime.arrays import Array
 
@@ -80,16 +81,21 @@ class Sokoban(CompiledGame):
         return not state.merged[0] & rules.PLAYER or not level.count("$")
 
     def scene(self, level: Grid, state: Keys | None = None) -> Drawing:
-        players, boxes = level.find("@+"), level.find("$*")
-        if state is not None:
-            board = self._board(level)
-            key = sum((word % 2**64) << 64 * index for index, word in enumerate(state.plain))
-            bits = [bit for bit in range(rules.PLAYER_BITS, key.bit_length()) if key >> bit & 1]
-            cells = [key & rules.PLAYER, *board["cell_of_bit"][bits].tolist()]
-            player, *boxes = [(cell % (level.width + 2) - 1, cell // (level.width + 2) - 1) for cell in cells]
-            players = [player]
-        pieces = [*(Piece("box", (box,)) for box in boxes), *(Piece("player", (at,)) for at in players)]
+        boxes = level.find("$*") if state is None else self._boxes(level, state)
+        pieces = [Piece("box", (box,)) for box in boxes]
+        pieces += [Piece("player", (at,)) for at in (self.heads(level, state).values() if state else level.find("@+"))]
         return Drawing(self.layers(level, without={"box", "player"}), pieces)
+
+    def heads(self, level: Grid, state: Keys | None = None) -> dict[str, Cell]:
+        return {"player": _place(level, state.plain[0] & rules.PLAYER)} if state else super().heads(level)
+
+    def things(self, level: Grid, state: Keys) -> Things:
+        return frozenset(self._boxes(level, state))
+
+    def _boxes(self, level: Grid, state: Keys) -> list[Cell]:
+        key = sum((word % 2**64) << 64 * index for index, word in enumerate(state.plain))
+        bits = [bit for bit in range(rules.PLAYER_BITS, key.bit_length()) if key >> bit & 1]
+        return [_place(level, cell) for cell in self._board(level)["cell_of_bit"][bits].tolist()]
 
     def lurd(self, level: Grid, moves: Sequence[Move]) -> str:
         (x, y), boxes, letters = level.find("@+")[0], set(level.find("$*")), []
@@ -105,6 +111,7 @@ class Sokoban(CompiledGame):
         """Single steps settle a small level before a search over pushes would be set up."""
         if level.count("$") + level.count("*") > MOST_BOXES:
             return super().search(level, limits, all_paths, threads)
+        limits = limits.started()
         by_steps = super().search(level, replace(limits, states=min(limits.states, _FEW_STATES)), all_paths)
         if by_steps.stopped_by != "states" or limits.states <= _FEW_STATES:
             return by_steps
@@ -129,6 +136,12 @@ class Sokoban(CompiledGame):
 
     def _play(self, board: Record, key: Array, move: int, result: Array) -> bool:
         return rules.play(board, key, move, result)
+
+
+def _place(level: Grid, cell: int) -> Cell:
+    """A board has a wall around the level."""
+    y, x = divmod(cell, level.width + 2)
+    return x - 1, y - 1
 
 
 GAMES = [Sokoban()]

@@ -1,11 +1,11 @@
 """Lets searches with different plans take turns, and spells the winning one's pushes out as moves."""
 
-import time
 from collections.abc import Iterator, Sequence
 from itertools import cycle, islice, pairwise
 
 import numpy as np
 
+from levelscope.lenses.puzzle.clock import clock
 from levelscope.lenses.puzzle.engine.keys import Record
 from levelscope.lenses.puzzle.games.sokoban.pushing.advisors import UNPACKING, Plan
 from levelscope.lenses.puzzle.games.sokoban.pushing.fess import FOUND, PAUSED
@@ -38,7 +38,7 @@ def find_pushes(warehouse: Warehouse, limits: Limits, deadline: float) -> tuple[
                 advance(more)
                 if search.mode < UNPACKING and search.status != PAUSED:
                     return list(_directions(warehouse.floor, search)) if search.status == FOUND else None, states
-                if team.size > limits.megabytes << 20 or states > limits.states or time.monotonic() > deadline:
+                if team.size > limits.megabytes << 20 or states > limits.states or clock.now() > deadline:
                     return None, states
     return None, states
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from levelscope.lenses.puzzle.clock import clock
 from levelscope.lenses.puzzle.engine.graph import number_of, number_rows
 from levelscope.lenses.puzzle.engine.keys import Record, copy_record, new_record
 from levelscope.lenses.puzzle.engine.search import Pace
@@ -64,13 +65,13 @@ class ShortestSearch:
 
     def solve(self) -> Outcome:
         frontier, pace = self._frontier, Pace()
-        status, deadline, reported = self._run(1), self._limits.deadline(), 0  # After any compiling.
+        deadline, status, reported = self._limits.deadline(), self._run(1), 0
         with task("Positions searched") as advance:
             while status != shortest.ENDED:
                 left = self._limits.states - int(frontier["positions"])
                 if left < 0:
                     return self._at_limit("states")._replace(states=self._limits.states)
-                if time.monotonic() > deadline:
+                if clock.now() > deadline:
                     return self._at_limit("time")
                 if status == shortest.OUT_OF_ROOM and not self._grow():
                     return self._at_limit("memory")
