@@ -48,3 +48,18 @@ def test_statements_are_added_and_removed_whatever_the_spelling_and_all_else_sta
     restate(path, section, before[section], [])
     assert {one: statements_in(path, one) for one in before} == before | {section: []}
     assert "# Mine" in path.read_text() and "[[check]]\nend_reachable = true" in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('scale = "big"', "scale: it must be a number, not 'big'"),
+        ("start = [1]", "start: it has too few values, and needs at least 2"),
+        ("body = 3", "body: it must be a table, not 3"),
+        ("[[locks]]", "locks.0.door: it is missing"),
+        ("solid = 3", "solid: it must be a list, not 3"),
+    ],
+)
+def test_a_fault_in_a_side_file_is_told_in_plain_words(cli, tmp_path, text, words):
+    (tmp_path / "side.toml").write_text(text)
+    assert cli("info", "example:keep", "--side-file", tmp_path / "side.toml").err.strip().endswith(words)

@@ -172,3 +172,9 @@ def test_faces_cover_exactly_the_exposed_sides():
     solid = np.pad(cells > 0, 1)
     assert (faces[:, 3] * faces[:, 4]).sum() == sum(np.diff(solid, axis=axis).sum() for axis in range(3))
     assert (cells[tuple(faces[:, :3].T)] == faces[:, 6]).all()
+
+
+def test_a_faulty_side_file_is_told_in_the_command_lines_words(studio, call):
+    np.save(studio.folder / "mistyped.npy", np.ones((2, 1, 2), int))
+    (studio.folder / "mistyped.levelscope.toml").write_text('scale = "big"')
+    assert call("world.open", name="mistyped.npy")["error"].endswith("scale: it must be a number, not 'big'")

@@ -2,6 +2,7 @@
 
 import pydantic
 
+from levelscope.formats.settings.toml import wanted_for
 from levelscope.runtime.notes import Settings, as_flags, shown
 
 _CONTROLS = {
@@ -20,18 +21,6 @@ _CONTROLS = {
     "climb": "“Step up”",
 }
 _SIDE_FILE_KEYS = {"area": "area"}
-_WANTED = {  # By how pydantic's name for the fault begins.
-    "int_parsing_size": "a smaller number",
-    "int": "a whole number",
-    "float": "a number",
-    "finite": "a number",
-    "greater_than_equal": "at least {ge:g}",
-    "greater_than": "more than {gt:g}",
-    "less_than_equal": "at most {le:g}",
-    "less_than": "less than {lt:g}",
-    "literal": "{expected}",
-    "string": "text",
-}
 
 
 def as_controls(settings: Settings) -> str:
@@ -49,9 +38,8 @@ def refusal_of(error: pydantic.ValidationError) -> str:
     fault = error.errors()[0]
     key = next((part for part in reversed(fault["loc"]) if isinstance(part, str)), "value")
     name = _CONTROLS[key] if _CONTROLS.get(key, "").startswith("“") else f"The {key.replace('_', ' ')}"
-    wanted = next((words for start, words in _WANTED.items() if fault["type"].startswith(start)), None)
-    if wanted is None:
+    if not (wanted := wanted_for(fault)):
         is_miscounted = fault["type"] in ("missing", "too_short", "too_long") and isinstance(fault["input"], list)
         return f"{name} has too few or too many numbers." if is_miscounted else f"{name} is missing or cannot be read."
     given = "" if fault["input"] in (None, "") else f", not {fault['input']}"
-    return f"{name} must be {wanted.format(**fault.get('ctx', {}))}{given}."
+    return f"{name} must be {wanted}{given}."

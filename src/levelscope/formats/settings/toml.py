@@ -1,15 +1,36 @@
 """Settings files: TOML, checked against a pydantic model."""
 
+import reprlib
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pydantic
+from pydantic_core import ErrorDetails
 
 from levelscope.formats.text import plain_name, read_text
 from levelscope.runtime.errors import InputError, naming
 
 Model = TypeVar("Model")
+
+_WANTED = {  # By how pydantic's name for the fault begins.
+    "int_parsing_size": "a smaller number",
+    "int": "a whole number",
+    "float": "a number",
+    "finite": "a number",
+    "greater_than_equal": "at least {ge:g}",
+    "greater_than": "more than {gt:g}",
+    "less_than_equal": "at most {le:g}",
+    "less_than": "less than {lt:g}",
+    "literal": "{expected}",
+    "string_type": "text",
+    "bool": "true or false",
+    "tuple": "a list",
+    "list": "a list",
+    "dict": "a table",
+    "model": "a table",
+    "dataclass": "a table",
+}
 
 
 class Settings(pydantic.BaseModel):
@@ -39,6 +60,25 @@ def validated(content: Any, model: type[Model]) -> Model:
     except pydantic.ValidationError as error:
         # A misspelt key also shows as a missing one; the misspelling is the cause.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        cause = "unknown key" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
         place = ".".join(str(part) for part in fault["loc"])
-        raise InputError(f"{place}: {cause}" if place else cause) from error
+        raise InputError(f"{place}: {_cause_of(fault)}" if place else _cause_of(fault)) from error
+
+
+def wanted_for(fault: ErrorDetails) -> str:
+    """What a value should have been, such as `a number`, if its type or its size is at fault."""
+    words = next((words for start, words in _WANTED.items() if fault["type"].startswith(start)), "")
+    return words.format(**fault.get("ctx", {}))
+
+
+def _cause_of(fault: ErrorDetails) -> str:
+    if wanted := wanted_for(fault):
+        return f"it must be {wanted}, not {reprlib.repr(fault['input'])}"
+    causes = {
+        "extra_forbidden": "unknown key",
+        "missing": "it is missing",
+        "too_short": "it has too few values, and needs at least {min_length}",
+        "too_long": "it has too many values, and takes at most {max_length}",
+    }
+    if fault["type"] in causes:
+        return causes[fault["type"]].format(**fault.get("ctx", {}))
+    return fault["msg"].removeprefix("Value error, ")
