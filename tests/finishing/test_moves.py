@@ -278,3 +278,11 @@ def test_the_shared_cases(cli, data, name, words):
     assert (
         "is unknown" if name == "side_view.tmx" else "The end cannot be reached"
     ) in ran.out and words in ran.out + ran.err
+
+
+@pytest.mark.parametrize(("roof", "passes"), [("#" * 45, True), ("#" * 70, None), ("#" * 35 + "." + "#" * 35, True)])
+def test_a_dive_that_outlasts_a_breath_is_unknown(roof, passes):
+    water = "#~" + "~" * len(roof) + "~#"
+    level = side_view(*[f"..{roof}.."] * 3, f"#~{roof.replace('.', '~')}~#", water, water, "#" * len(water))
+    found = levelscope.access(level, start=(0, 4, 0), end=(len(water) - 1, 4, 0))
+    assert found.end_is_reachable is passes and ("breath" in found.space.why_unknown) is (passes is None)

@@ -89,3 +89,23 @@ def test_a_tag_by_number_still_opens_and_is_pinned_at_the_next_save(tmp_path):
     assert landmarks(path) == landmarks(path, area=(20, 0, 59, 9)) == [24]
     levelscope.update_side_file(path, tags={"Building 3": ["Landmark"]})
     assert landmarks(village(path, 24, 44)) == [24, 44]
+
+
+@pytest.mark.parametrize(
+    ("block", "at", "is_open"),
+    [
+        ("stone_button", (2, 2, 0), True),  # On the wall beside the door.
+        ("lever", (2, 3, 1), True),  # On the lintel.
+        ("stone_button", (2, 3, 0), False),
+        ("stone_pressure_plate", (1, 1, 1), False),
+        ("stone_pressure_plate", (2, 1, 0), False),
+        ("redstone_torch", (5, 1, 2), False),
+    ],
+)
+def test_an_iron_door_opens_only_to_what_can_power_it(tmp_path, block, at, is_open):
+    cells = np.zeros((7, 5, 3), np.uint8)
+    cells[:, 0], cells[3], cells[3, 1:3, 1], cells[at] = 1, 1, (2, 3), 4
+    (tmp_path / "a.schem").write_bytes(
+        builders.schem(cells, ["air", "stone", "iron_door", "iron_door[half=upper]", block])
+    )
+    assert levelscope.access(tmp_path / "a.schem", start=(0, 1, 1), end=(6, 1, 1)).end_is_reachable is is_open

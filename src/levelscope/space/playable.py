@@ -21,6 +21,7 @@ from levelscope.runtime.caching import cached_property
 from levelscope.runtime.errors import InputError, naming
 from levelscope.runtime.notes import about, setting
 from levelscope.runtime.wording import listed, readable
+from levelscope.space.breath import too_long_a_dive
 from levelscope.space.builds import with_builds
 from levelscope.space.diagnosis import check_ground
 from levelscope.space.framing import with_walk_cell
@@ -116,8 +117,11 @@ class PlayableSpace:
         """The fewest doubts that leave the verdict unknown. There are none where it is yes or no."""
         if withholding := self.level.understanding.withholding("ground", "verdict"):
             return [withholding]
-        if self.end is None or self.is_finished:
+        if self.end is None:
             return []
+        if self.is_finished:
+            dive = too_long_a_dive(self.grid, self.start, self.end) if self.level.is_blocks else None
+            return [dive] if dive else []
         if self.level.workings.has_logic and self.plays.can_be_finished is not False:
             return [TOO_MANY_STATES]
         if self.level.is_blocks and (doubt := self._doubt_in_blocks()):
