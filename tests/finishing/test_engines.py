@@ -331,3 +331,18 @@ def test_a_wind_throws_a_player_over_a_gap_that_no_jump_clears(tmp_path):
     assert levelscope.access(saved(tmp_path, "a.map", quake(stretches))).end_is_reachable is False
     wind = entity("trigger_push", brush(200, 260, 0, 60, texture="trigger"), angles="-20 0 0", speed=120)
     assert "wind" in [step.name for step in levelscope.access(saved(tmp_path, "b.map", quake(stretches, wind))).route]
+
+
+@pytest.mark.parametrize(("things", "passes"), [([], False), ([(420, 80, 3001)], None)])
+def test_a_monster_may_open_a_door_from_its_own_side(tmp_path, things, passes):
+    content = bytearray(doom(corridor("start", "blue door", "", "end"), more_things=things))
+    content[content.rindex(struct.pack("<2H", 4, 26)) + 2] = 1  # A plain door from behind, and locked from the front.
+    assert levelscope.access(saved(tmp_path, "a.wad", bytes(content))).end_is_reachable is passes
+
+
+@pytest.mark.parametrize("node", ['type="Terrain3D"]', 'type="Node3D"]\nscript = ExtResource("terrain")'])
+def test_a_plugins_terrain_leaves_the_verdict_unknown(tmp_path, node):
+    script = '[ext_resource type="Script" path="res://addons/zylann.hterrain/hterrain.gd" id="terrain"]'
+    text = godot(corridor("start", "gate", "end")).replace("Vault Gate", "Slab").replace("\n", f"\n{script}\n", 1)
+    found = levelscope.access(saved(tmp_path, "a.tscn", f'{text}\n[node name="Hills" parent="." {node}\n'))
+    assert found.end_is_reachable is None and "the terrain Hills" in found.space.why_unknown

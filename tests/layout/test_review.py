@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -136,3 +137,30 @@ def test_an_objects_name_stays_text_in_the_page(tmp_path):
 def test_review_leads_the_help_whose_commands_are_grouped_by_question(cli):
     text = cli("--help").out
     assert text.split("Start here")[1].split()[0] == "review" and "How hard is the puzzle?" in text
+
+
+def test_a_projects_heading_counts_levels_with_no_end_apart(cli, tmp_path):
+    for name in "ab":
+        corridors.saved(tmp_path, f"{name}.wad", corridors.doom(corridors.corridor("start", "")))
+    assert "2 of 2 levels have no end\n" in cli("review", tmp_path).out
+    corridors.saved(tmp_path, "c.wad", corridors.doom(corridors.corridor("start", "end")))
+    assert "1 of 3 levels can be finished, 2 have no end\n" in cli("review", tmp_path).out
+
+
+def test_a_folder_of_too_many_files_is_refused_as_that(tmp_path, monkeypatch):
+    monkeypatch.setattr("levelscope.features.projects._MOST_FILES", 1)
+    for name in "ab":
+        (tmp_path / name).touch()
+    with pytest.raises(levelscope.InputError, match="more than 1 files"):
+        levelscope.review(tmp_path)
+
+
+def test_a_yes_says_that_the_view_from_above_was_guessed(tmp_path):
+    things = [{"name": "Start", "x": 24, "y": 24}, {"name": "End", "x": 56, "y": 8}]
+    walls = {"type": "tilelayer", "name": "Walls", "width": 4, "height": 3, "data": [0] * 8 + [1] * 4}
+    content = {"layers": [walls, {"type": "objectgroup", "objects": things}], "orientation": "orthogonal"}
+    (path := tmp_path / "a.tmj").write_text(
+        json.dumps(content | {"width": 4, "height": 3, "tilewidth": 16, "tileheight": 16})
+    )
+    assert "if it is seen from above, as was guessed" in levelscope.review(path).facts[0].message
+    assert levelscope.review(path, view="above").facts[0].message == "It can be finished."

@@ -1,11 +1,13 @@
 """What is learned of small games with no set-up, and the verdicts that follow."""
 
 import json
+import sys
 
 import pytest
 
 import levelscope
 from levelscope import InputError
+from levelscope.features.subject import open_subject
 from levelscope.formats.scripts.body_trials import BodyTrials
 from tests.scripts.games import DIES, WINS, area, floor, game, player, solid
 
@@ -438,3 +440,46 @@ def test_check_takes_a_project_and_marks_its_failures_for_github(tmp_path, monke
     assert "file=level_1" not in ran.out
     (tmp_path / "levelscope.toml").write_text("passable = ['West']")
     assert cli("check", tmp_path).status == 0
+
+
+@pytest.mark.parametrize(
+    ("more", "wanted"), [("pass", False), ('if Input.is_action_just_pressed("down"): position.y += 1', None)]
+)
+def test_a_script_may_let_the_player_down_through_a_platform(tmp_path, more, wanted):
+    walls = solid("West", (-10, -99, 0, 140)), solid("East", (100, -99, 110, 140)), solid("Cellar", (0, 120, 100, 140))
+    path = game(tmp_path, solid("Plank", (0, 0, 100, 4)), *walls, door(60, 120), player_script=player(more))
+    path.write_text(path.read_text().replace('parent="Plank"]', 'parent="Plank"]\none_way_collision = true'))
+    assert verdict(path) is wanted
+
+
+def test_a_view_that_nothing_in_a_game_shows_is_asked_for(tmp_path):
+    path = game(
+        tmp_path,
+        floor(0, 100),
+        floor(160, 300),
+        area("Finish", (250, -30, 270, 0), WINS),
+        player_script="extends Node2D",
+    )
+    (tmp_path / "project.godot").write_text("config_version=5\n")
+    path.write_text(path.read_text().replace("CharacterBody2D", "Node2D"))
+    found = levelscope.access(path)
+    assert found.end_is_reachable is None and "from the side or from above" in found.space.why_unknown
+    assert verdict(path, view="above")
+
+
+def test_a_projects_main_scene_is_opened_once(tmp_path, monkeypatch):
+    game(tmp_path, floor(0, 300), door(250))
+    game(
+        tmp_path,
+        floor(0, 300),
+        door(250),
+        *walled(250),
+        name="level_3",
+        settings='[application]\nrun/main_scene="res://level_3.tscn"',
+    )
+    opened, review = [], sys.modules[levelscope.review.__module__]
+    monkeypatch.setattr(
+        review, "open_subject", lambda path, options: opened.append(path) or open_subject(path, options)
+    )
+    found = levelscope.review(tmp_path, jobs=1)
+    assert len(opened) == 2 and found.faults and found.findings == found.levels[1].findings

@@ -115,10 +115,15 @@ def _finishing(found: Access) -> Iterator[Finding]:
     elif found.end_is_reachable:
         things = [step.name for step in found.route if step.action == "take"]
         by_way = f", by way of the {listed(things, 4)}" if things else ""
-        yield Finding(FACT, "end", f"It can be finished{by_way}.", found.route[-1].at)
+        view = next((fact for fact in level.understanding.facts if fact.subject == "the view"), None)
+        is_guessed = view and view.source is Source.GUESS and not level.axes.has_heights
+        premise = f" That is if it is seen {view.says}, as was {view.origin}." if view and is_guessed else ""
+        yield Finding(FACT, "end", f"It can be finished{by_way}.{premise}", found.route[-1].at)
     else:
         end, jump, paths = level.shown(level.end or space.position(space.end)), found.jump_needed, found.reason.paths
-        words = f"The end at {place(end)} cannot be reached."
+        words = (
+            f"The end at {place(end)} cannot be reached{' without a jump' if jump and not level.body.jumps else ''}."
+        )
         if space.why_unknown:
             words = f"Whether the end at {place(end)} can be reached is unknown, as " + space.why_unknown + "."
         words = joined(" ", (words, found.obstacle, jump.advice(level) if jump else ""))

@@ -1,14 +1,14 @@
 """Review: what is wrong with a level of any kind, and where."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack, cast
 
 from levelscope.examples import example_path
 from levelscope.features.pack import files_of_pack, pack_within
-from levelscope.features.projects import levels_of
+from levelscope.features.projects import TooManyFilesError, levels_of, main_level_of
 from levelscope.features.puzzles import GameName, OwnMoves, Seconds, has_own_game
 from levelscope.features.review_sections import SECTIONS, PackSection, PuzzleSection, Section
 from levelscope.features.subject import LevelOptions, Source, Subject, open_subject
@@ -22,9 +22,15 @@ from levelscope.runtime.options import Command, Line, Out, Workers
 from levelscope.runtime.pool import Jobs, map_batches
 from levelscope.runtime.progress import task
 from levelscope.runtime.results import Brief
-from levelscope.runtime.wording import counted
+from levelscope.runtime.wording import counted, listed
 
 _COLUMNS = "Level", "Finishable", "Findings"
+_TALLIED = {  # For one level, and for more.
+    "yes": ("can be finished", "can be finished"),
+    "no": ("cannot be finished", "cannot be finished"),
+    "unknown": ("is unknown", "are unknown"),
+    "no end": ("has no end", "have no end"),
+}
 _SECONDS = 10.0  # For all the searches of a puzzle or a pack.
 _TERMINAL_COLOURS = {FAULT: "red", UNKNOWN: "magenta", WARNING: "yellow"}
 
@@ -139,9 +145,12 @@ def _levels_meant(level: Source, game: GameName, options: LevelOptions) -> list[
     is_one = game or any(options.get(name) is not None for name in ("start", "end", "area"))
     if is_one or not isinstance(level, str | Path):
         return []
-    with suppress(ValueError, OSError):  # It may be no path. If it is one, opening it says best what is wrong.
+    try:
         return levels_of(example_path(level))
-    return []
+    except TooManyFilesError:
+        raise
+    except (ValueError, OSError):  # It may be no path. If it is one, opening it says best what is wrong.
+        return []
 
 
 def _review_project(path: Path, levels: list[tuple[Path, str]], options: LevelOptions, jobs: Jobs) -> Review:
@@ -164,13 +173,8 @@ def _review_project(path: Path, levels: list[tuple[Path, str]], options: LevelOp
             each.append(one)
             advance(1)
     try:
-        subject = open_subject(path, options)
-        same = (
-            one.review
-            for one in each
-            if one.review.name == subject.level.name or (path.is_dir() and path / one.name in subject.files[:2])
-        )
-        whole = next(same, None) or review_of(subject, jobs)
+        main = main_level_of(path, levels)
+        whole = review_of(open_subject(path, options), jobs) if main is None else each[main].review
     except InputError:  # It has no level of its own, as when its main scene is a menu.
         found = [own._replace(message=f"{one.name}: " + own.message) for one in each for own in one.findings]
         whole = _gathered("", [Section(found)])
@@ -198,8 +202,12 @@ def _rows(result: Review) -> list[tuple[str, str, str]]:
 
 
 def _tally(result: Review) -> str:
-    finishable = sum(one.end_is_reachable is True for one in result.levels)
-    return f"{finishable} of {counted(len(result.levels), 'level')} can be finished"
+    counts, levels = Counter(one.verdict for one in result.levels), counted(len(result.levels), "level")
+    if counts["yes"]:
+        del counts["no"]  # They are the rest.
+    clauses = [(counts[verdict], words[counts[verdict] > 1]) for verdict, words in _TALLIED.items() if counts[verdict]]
+    (count, words), *others = clauses
+    return listed([f"{count} of {levels} {words}", *(f"{count} {words}" for count, words in others)], len(clauses))
 
 
 def _text(result: Review) -> Iterator[Line]:

@@ -36,6 +36,7 @@ class Format:
         joins_entries: Whether a file without an entry is read as all its levels together, and not as the first.
         is_an_editors: Whether a level editor saves it, so that each such file in a project's folder is a level.
         levels_in: For an engine, gives the files in a project's folder that are levels, and not menus or parts.
+        main_file: For an engine, gives the file that a project's folder opens as.
     """
 
     name: str
@@ -52,6 +53,7 @@ class Format:
     joins_entries: bool = False
     is_an_editors: bool = False
     levels_in: Callable[[Path], list[Path]] | None = None
+    main_file: Callable[[Path], Path] | None = None
 
     def holds(self, path: Path) -> bool:
         try:

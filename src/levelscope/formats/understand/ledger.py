@@ -19,6 +19,7 @@ class Ledger:
         self.dangling: list[Dangling] = []
         self.guesses = defaultdict[str, list[str]](list)  # The names that each kind of guess was made for.
         self.counters: list[Behaviour] = []  # What happens by itself, once a player has what it needs.
+        self.may_drop_through = False  # A script may let the player down through one-way platforms.
         self._facts: dict[Fact, None] = {}
 
     def state(self, subject: Node | str, says: str, source: Source, evidence: str = "") -> None:

@@ -90,27 +90,24 @@ def flat_level(
     markup, remarks = ledger.markup, list[str]()
     is_side, scale = signs.is_side(markup), markup.scale or 1.0
     view, reasons = ("the side", signs.side) if is_side else ("above", signs.above)
+    evidence = listed(reasons, 2) or "the lack of any sign of gravity"
     if markup.view:
         ledger.state("the view", f"from {view}", markup.source_of("view"))
     else:
-        ledger.state(
-            "the view",
-            f"from {view}",
-            Source.TRIAL if signs.is_tried else Source.GUESS,
-            listed(reasons, 2) or "the lack of any sign of gravity",
-        )
+        ledger.state("the view", f"from {view}", Source.TRIAL if signs.is_tried else Source.GUESS, evidence)
+    remedy = "Give " + setting(view="side") + " or " + setting(view="above")
     if signs.side and signs.above and not markup.view:
         what = (
             f"it has signs of a view from the side ({listed(signs.side, 2)}) and from above ({listed(signs.above, 2)})"
         )
-        ledger.doubts.append(
-            doubt := Doubt(
-                what, remedy="Give " + setting(view="side") + " or " + setting(view="above"), withholds="verdict"
-            )
-        )
+        ledger.doubts.append(doubt := Doubt(what, remedy=remedy, withholds="verdict"))
         remarks.append(f"It is measured as seen from {view}, but " + describe_doubts([doubt]) + ".")
-    elif signs.side and not (markup.view or signs.is_tried):
-        remarks.append(f"It is seen from the side, going by {listed(signs.side, 2)}. " + see("view"))
+    elif format.levels_in and not (markup.view or signs.side or signs.above):  # An engine's scene is as likely either.
+        what = "neither its scripts nor its settings show whether it is seen from the side or from above"
+        ledger.doubts.append(doubt := Doubt(what, remedy=remedy, withholds="verdict"))
+        remarks.append("It is measured as seen from above, but " + describe_doubts([doubt]) + ".")
+    elif not (markup.view or signs.is_tried or signs.above):
+        remarks.append(f"It is seen from {view}, going by {evidence}. " + see("view"))
     if is_side:
         roots = [node for node in roots if "floor" not in node.traits]
         format = replace(format, body=side_body or _side_body(roots))

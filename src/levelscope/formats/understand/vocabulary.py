@@ -112,6 +112,13 @@ JUMPS, PACES = _words("jump jumping"), _words("speed run walk move")
 OTHER_MOVES = _words("wall double air climb slide crouch dash fall swim rot rotate rotation turn look mouse bullet min")
 NO_STRENGTHS = _words("time timer count counter left buffer cut multiplier delay cooldown timeout")
 GRAVITIES = (["gravity"], ["m", "gravity"], ["gravity", "value"], ["gravity", "force"])
+# The ways in which Godot's and Unity's scripts let a player down through a one-way platform.
+DROPS_THROUGH = re.compile(
+    r"(?:drop|fall|pass)_?(?:down|thr)|one_?way|set_?collision_?mask|collision_?mask *[-+^&|]?=[^=]"
+    r"|collision_?exception|position\.y *\+= *\d|ignore(?:layer)?collision|platformeffector|rotationaloffset",
+    re.IGNORECASE,
+)
+FALLS = re.compile(r"is_?on_?floor|gravity", re.IGNORECASE)
 AIR_JUMPS = re.compile(r"(?:m?_)?(?:max_?)?(?:(?:extra|air)_?jumps|jumps_?in_?air)", re.IGNORECASE)
 
 

@@ -136,6 +136,10 @@ class Wiring:
         if self._body.is_box or any(self._ends.values()):
             self._triggers += [self._exit(node, tuple(needs)) for node, needs in self._ends.items()]
         self._ledger.doubts += self._unread(self._root)
+        platforms = [one.triangles for one in volumes if one.kind == "one_way"]
+        if platforms and self._ledger.may_drop_through:
+            what, zone = "a drop through one-way platforms, which its scripts may allow", np.concatenate(platforms)
+            self._ledger.doubts.append(Doubt(what, None, _AS_A_LINK, bounds_of(zone), "air"))
         return Workings(tuple(self._movers.values()), tuple(self._triggers), volumes)
 
     # Shapes

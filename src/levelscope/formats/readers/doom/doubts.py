@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from levelscope.formats.readers.doom.combat import HIT_POINTS
 from levelscope.formats.readers.doom.movers import Planes
 from levelscope.formats.readers.doom.resources import boss_actions, has_unread_boss_actions
 from levelscope.formats.readers.doom.sectors import Sectors
@@ -19,6 +20,7 @@ from levelscope.runtime.arrays import Array
 _KNOWN_THINGS = {*range(90), 888, *range(2001, 2050), *range(3001, 3007), 5001, 5002, *range(9000, 10_000), 32000}
 _KNOWN_THINGS |= set(range(14_000, 14_200))
 _SLOPE_THINGS = {9500, 9501, 9502, 9503, 9510, 9511}
+_MONSTERS_USE = {1, 4, 10, 88}  # Of Doom's own specials, but for teleporters.
 _BY_A_LINK = "If it takes the player somewhere, state that as a link in the side file"
 _REACH = np.array([(-68, 0, -68), (68, 0, 68)])
 
@@ -28,7 +30,8 @@ class Doubts:
         self._map, self._shapes, self._planes = doom_map, shapes, planes
 
     def all(self, specials: Sequence[tuple[int, Special]], triggers: Sequence[Trigger]) -> tuple[Doubt, ...]:
-        return (*self._scripts(specials), *self._shapes_not_read(), *self._movers(), *self._dolls(triggers))
+        others = *self._movers(), *self._dolls(triggers), *self._monsters(triggers)
+        return (*self._scripts(specials), *self._shapes_not_read(), *others)
 
     def _wall(self, line: int) -> Array:
         sides = self._map.sectors_of[line]
@@ -109,3 +112,18 @@ class Doubts:
         if within_reach:
             at = self._shapes.foot(dolls[0])
             yield Doubt(f"the voodoo doll, thing {dolls[0].number} at {Z_UP.place(at)}", at, sets_off=within_reach)
+
+    def _monsters(self, triggers: Sequence[Trigger]) -> Iterator[Doubt]:
+        """They open plain doors and set off some lifts, also from a side that the player cannot get to."""
+        lines = {f"linedef {one.line}": one.line for one in self._map.actions if one.number in _MONSTERS_USE}
+        if self._map.has_arguments or not lines:
+            return
+        roamed = set[int]()
+        for thing in self._shapes.things(*HIT_POINTS):
+            if (sector := self._shapes.at(thing.x, thing.y)) not in roamed:
+                roamed |= self._planes.joined_to(sector)
+        used = tuple(
+            one for one in triggers if one.path in lines and self._map.sectors_of[lines[one.path], 0] in roamed
+        )
+        if used:
+            yield Doubt("its monsters, which may open a door or set off a lift", sets_off=used)

@@ -1,6 +1,7 @@
 """A Godot 4 scene as a Level, in three dimensions or in two. The body is the player's collision shape."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from levelscope.formats.readers.godot.motion import Motions
 from levelscope.formats.readers.godot.placing import Placing, shown
 from levelscope.formats.readers.godot.player import Player, add_projects_player, find_player, host_of
 from levelscope.formats.readers.godot.project import BODIES, DISABLED, SETTINGS, Project, SceneNode, reading_godot
-from levelscope.formats.readers.godot.resources import NodePath, Resource
+from levelscope.formats.readers.godot.resources import External, NodePath, Resource
 from levelscope.formats.readers.godot.solids import (
     csg_triangles,
     mesh_triangles,
@@ -31,6 +32,8 @@ from levelscope.formats.settings.markup import Markup
 from levelscope.formats.understand.ledger import Ledger
 from levelscope.formats.understand.view import PLATFORMER, Signs, flat_level
 from levelscope.formats.understand.vocabulary import (
+    DROPS_THROUGH,
+    FALLS,
     FLOORS,
     PICKUPS,
     PLACES_IN_A_GAME,
@@ -53,6 +56,8 @@ from levelscope.runtime.errors import InputError
 _REMOVED = 0  # What disabling does to a body by default.
 _USUAL_PIXELS = 32
 _MOST_NAMED = 5
+_TERRAIN_TYPE = re.compile("Terrain|TerraBrush")  # None of Godot's own nodes has such a type.
+_TERRAIN_SCRIPT = re.compile(r"addons/.*(terrain_?(3d)?|terrabrush)\.(gd|cs)$", re.IGNORECASE)
 
 
 def read(path: Path, options: ReadOptions) -> Level:
@@ -147,6 +152,8 @@ class _Scene:
         if self._player and self._player.bounds is not None:
             self._ledger.state("the body", f"the shape of {self._player.node.path}", Source.FILE)
         self._check_exits()
+        self._check_terrain()
+        self._ledger.may_drop_through = self._is_side and self._has_script_with(DROPS_THROUGH, self.nodes)
         if self._is_flat:
             physics = replace(PLATFORMER, jump="stated", depth=body.height / (2 * body.radius) if self._player else 1)
             above = Body(4 * body.radius, body.radius, step=body.radius, speed=body.speed, physics=physics)
@@ -214,6 +221,23 @@ class _Scene:
             what = f"the collision mask of {exits[0].path} leaves out the player's layer, so it may never notice them"
             self._ledger.doubts.append(Doubt(what, remedy="Add that layer to its mask", withholds="verdict"))
 
+    def _check_terrain(self) -> None:
+        """A plugin keeps its terrain in files of its own, and it may be the ground or a wall anywhere."""
+        for node in () if self._markup.terrain or self._is_flat else self.nodes:
+            script = node.get("script")
+            if _TERRAIN_TYPE.search(node.type) or (
+                isinstance(script, External) and _TERRAIN_SCRIPT.search(script.path)
+            ):
+                what = f"the terrain {node.path} is a plugin's, and is not read"
+                self._ledger.doubts.append(
+                    Doubt(what, remedy="Give its heightmap under [terrain] in the side file", withholds="verdict")
+                )
+                self.remarks.append(f"The terrain {node.path} is a plugin's, so it is left out.")
+
+    def _has_script_with(self, words: re.Pattern[str], nodes: Iterable[SceneNode]) -> bool:
+        sources = {self._project.source_of(script) for node in nodes if (script := node.get("script"))}
+        return any(source and words.search(source) for source in sources)
+
     def _sprites(self) -> Iterator[Sprites]:
         for node in sorted(self.nodes, key=lambda node: node.get("z_index", 0)):
             if not node.is_visible or not (node in self._maps or node.type == "Sprite2D"):
@@ -253,6 +277,8 @@ class _Scene:
             one.has_one_way for one in self._maps.values()
         ):
             signs.side.append("its one-way platforms")
+        if self._player and self._has_script_with(FALLS, self._player.node.walk()):
+            signs.side.append("the gravity or the floor in its player's script")
         if gravity := settings.get("physics/2d/default_gravity"):
             signs.side.append("the project's gravity")
         if (
@@ -495,5 +521,6 @@ GODOT = Format(
     body=Body(physics=PLATFORMER),
     has_players=True,
     levels_in=levels_in,
+    main_file=lambda folder: Project(folder).main_scene(),
 )
 FORMATS = [GODOT]

@@ -27,7 +27,15 @@ from levelscope.formats.scripts.trials import learned_body
 from levelscope.formats.settings.markup import Markup
 from levelscope.formats.understand.ledger import Ledger
 from levelscope.formats.understand.view import PLATFORMER, SIDE_BODY, Signs, flat_level, without_ground
-from levelscope.formats.understand.vocabulary import MONSTERS, OUTSIDE_PLAY, PICKUPS, has_word, role_in, tags_in_name
+from levelscope.formats.understand.vocabulary import (
+    DROPS_THROUGH,
+    MONSTERS,
+    OUTSIDE_PLAY,
+    PICKUPS,
+    has_word,
+    role_in,
+    tags_in_name,
+)
 from levelscope.model.axes import LEFT_HANDED
 from levelscope.model.body import Body
 from levelscope.model.level import Level
@@ -116,6 +124,7 @@ class _Scene:
         body = self._body(trials.movement if trials else None)
         self._roles.settle([one for one, (_, kind) in self._met.items() if kind == "trigger"], self._ledger)
         self._doubt_builders()
+        self._ledger.may_drop_through = any(DROPS_THROUGH.search(one.source) for one in self._behaviours.all)
         is_bare = not self._has_colliders and (self._is_flat or all(root.bounds is None for root in roots))
         if is_bare:
             roots.append(self._stand_in())
@@ -446,6 +455,7 @@ UNITY = Format(
     shared_endings=(FOLDER,),
     entries=entries,
     levels_in=levels_in,
+    main_file=lambda folder: _scenes_of(Project(folder))[0],
     up=None,
     body=Body(physics=PLATFORMER),
 )
