@@ -17,7 +17,7 @@ from levelscope.features.puzzles import GameName, Megabytes, PuzzleLike, Seconds
 from levelscope.features.solve import solution_of
 from levelscope.features.subject import is_level, kind_of
 from levelscope.lenses.puzzle import packs
-from levelscope.lenses.puzzle.design import roles_of_mechanics
+from levelscope.lenses.puzzle.design import brief_limits, roles_of_mechanics
 from levelscope.lenses.puzzle.difficulty import difficulty
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.outcome import MAX_MEGABYTES, MAX_STATES_PER_EDIT, Limits
@@ -37,10 +37,7 @@ from levelscope.search.gradient import OneByOne, try_edits
 
 _BAR_WIDTH = 30
 _MOST_LISTED = 40
-_BYPASS_EFFORT, _LEAST_BYPASS_STATES = (
-    10,
-    500_000,
-)  # For a search without a mechanic: times the level's own states.
+_LEAST_BYPASS_STATES = 500_000
 _ROLE_MARKS = {"needs": "N", "bypass": "B", "uses": "u", "unknown": "?"}
 _ROLE_KEY = "N needs it, B uses it but can bypass it, u uses it but is as short without, ? uses it and may need it"
 
@@ -251,8 +248,7 @@ def _rate(limits: Limits, entry: PackEntry) -> tuple[PackLevel, tuple[str, ...]]
         limits = limits.started()
         found = solve_puzzle(puzzle, limits)
         figures = (found.length, found.density, difficulty(found, limits), found.pushes)
-        states = min(limits.states, max(_BYPASS_EFFORT * found.states, _LEAST_BYPASS_STATES))
-        roles = roles_of_mechanics(found, replace(limits, states=states))
+        roles = roles_of_mechanics(found, brief_limits(found, limits, _LEAST_BYPASS_STATES))
     except InputError as refusal:
         return PackLevel(name, title, "error", str(refusal)), puzzle.notes
     level = PackLevel(name, title, found.status, found.summary(), *figures, found.lower_bound, found.upper_bound, roles)

@@ -11,7 +11,14 @@ from levelscope.features import findings
 from levelscope.features.pack import Pack, show_pack
 from levelscope.features.puzzles import OwnMoves, own_moves_in, playable
 from levelscope.features.subject import Offer, Subject
-from levelscope.lenses.puzzle.design import Mechanics, Trimming, trim_puzzle, try_mechanics, with_other_ways
+from levelscope.lenses.puzzle.design import (
+    Mechanics,
+    Trimming,
+    brief_limits,
+    trim_puzzle,
+    try_mechanics,
+    with_other_ways,
+)
 from levelscope.lenses.puzzle.game import Puzzle
 from levelscope.lenses.puzzle.locks import locked_cells
 from levelscope.lenses.puzzle.outcome import MAX_STATES_PER_EDIT, Limits
@@ -36,6 +43,7 @@ _WAYS = 4
 Labelled: TypeAlias = Sequence[tuple[str, Finding]]
 
 _MOST_LANDMARKS = 12
+_LEAST_BYPASS_STATES = 1_000_000
 _MOST_STATES_TRIMMED = 100_000
 _TRIMMING_SHARE = 0.2  # Of the time limit. It takes a search for each tile, and gives only a fact.
 _COLOURS = {FAULT: "#d6293e", UNKNOWN: "#7b2cbf", WARNING: "#d97a00", FACT: "#5a6377"}
@@ -204,7 +212,7 @@ def examine_puzzle(
     solution = solve_puzzle(puzzle, limits, threads, own_moves=own, ways=_WAYS)
     if not solution.is_solvable:  # Then nothing else is said of it.
         return Mechanics(solution, {}, {}), None
-    found = try_mechanics(solution, limits, threads, only_proofs=True)
+    found = try_mechanics(solution, brief_limits(solution, limits, _LEAST_BYPASS_STATES), threads, only_proofs=True)
     found = replace(found, solution=with_other_ways(solution, found.without.items(), _WAYS, own))
     if not solution.length or solution.states > _MOST_STATES_TRIMMED:
         return found, None

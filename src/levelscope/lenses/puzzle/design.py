@@ -24,7 +24,8 @@ from levelscope.runtime.progress import task
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import listed
 
-_UNUSED_SHARE = 0.25  # Of a time limit, for the mechanics that no level uses.
+_BYPASS_EFFORT = 10  # Times the states of the level itself.
+_UNUSED_SHARE = 0.1  # Of a time limit, for the mechanics that no level uses.
 _ALONE_SHARE = 0.75  # Of the time for a whole trimming, for trying each tile alone.
 
 
@@ -79,6 +80,11 @@ def try_mechanics(solution: Solution, limits: Limits, threads: int, only_proofs:
         used = {name for name, one in without.items() if one.winning_moves != solution.winning_moves}
         unused = {name: is_proved for name, is_proved in unused.items() if name not in used}
     return Mechanics(solution, without, unused)
+
+
+def brief_limits(solution: Solution, limits: Limits, least_states: int) -> Limits:
+    """For a first look at a level's mechanics. A search that is far larger than the level's own seldom ends."""
+    return replace(limits, states=min(limits.states, max(_BYPASS_EFFORT * solution.states, least_states)))
 
 
 def solve_without(solution: Solution, mechanic: str, limits: Limits, threads: int = 1) -> Solution:
