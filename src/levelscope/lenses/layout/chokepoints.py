@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levelscope.lenses.layout.walkways import Walkways
+from levelscope.lenses.layout.walkways import Edges, Walkways
 from levelscope.model.objects import Point
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.compiling.kernels import hot_kernel
@@ -29,8 +29,8 @@ def find_chokepoints(ways: Walkways) -> list[Chokepoint]:
         return []
     widths, height = 2 * (ways.clearance + ways.space.grid.inset), float(ways.space.body.height)
     rooms = np.full(len(widths), NOWHERE)
-    _flood((ways.on_foot.indptr, ways.on_foot.indices), np.argsort(-widths, kind="stable"), widths, height, rooms)
-    rooms = np.unique(rooms, return_inverse=True)[1].astype(np.int32)
+    _flood(ways.edges, np.argsort(-widths, kind="stable"), widths, height, rooms)
+    rooms = np.cumsum(rooms == np.arange(len(rooms)), dtype=np.int32)[rooms] - 1
     gates = _gates(ways, rooms, widths)
     shares = _shares_beyond(rooms[gates[:, :2]], np.bincount(rooms) / len(rooms), rooms[ways.root])
     found = [
@@ -42,17 +42,16 @@ def find_chokepoints(ways: Walkways) -> list[Chokepoint]:
 
 
 @hot_kernel
-def _flood(graph: tuple[Array, Array], order: Array, widths: Array, height: float, rooms: Array) -> None:
+def _flood(edges: Edges, order: Array, widths: Array, height: float, rooms: Array) -> None:
     """From the most open places down. Two rooms become one where they meet, unless that is at a chokepoint."""
-    first, targets = graph
     for node in order:
-        uphill = node
-        for other in targets[first[node] : first[node + 1]]:
+        uphill, neighbours = node, edges.targets[edges.first[node] : edges.first_jump[node]]
+        for other in neighbours:
             if rooms[other] != NOWHERE and (uphill == node or widths[other] > widths[uphill]):
                 uphill = other
         rooms[node] = uphill
         least_room = max(2 * widths[node], _NARROWEST_SPACE * height)
-        for other in targets[first[node] : first[node + 1]]:
+        for other in neighbours:
             ours = root_of(rooms, node)
             theirs = ours if rooms[other] == NOWHERE else root_of(rooms, whole(other))
             wider, narrower = (theirs, ours) if widths[theirs] >= widths[ours] else (ours, theirs)
@@ -64,16 +63,17 @@ def _flood(graph: tuple[Array, Array], order: Array, widths: Array, height: floa
 
 def _gates(ways: Walkways, rooms: Array, widths: Array) -> Array:
     """[n, node, node beyond, or whether it is a step] for each place at which two rooms meet."""
-    ends = np.concatenate([ways.steps, ways.jumps])
-    edges = np.flatnonzero(rooms[ends[:, 0]] != rooms[ends[:, 1]])
-    ends, is_step, gates = ends[edges], edges < len(ways.steps), []
+    first, first_jump, targets, _ = ways.edges
+    edges = np.flatnonzero(np.repeat(rooms, np.diff(first)) < rooms[targets])
+    ends = np.stack([np.searchsorted(first, edges, "right") - 1, targets[edges]], axis=1)
+    is_step, gates = edges < first_jump[ends[:, 0]], []
     ends = np.where(widths[ends[:, :1]] <= widths[ends[:, 1:]], ends, ends[:, ::-1])
-    pairs = np.sort(rooms[ends]) @ (len(rooms), 1)
+    pairs, places = np.sort(rooms[ends]) @ (len(rooms), 1), ways.positions(ends[:, 0])
     for _, between in groupby(np.lexsort((-widths[ends[:, 0]], ~is_step, pairs)).tolist(), pairs.__getitem__):
         left = np.array(list(between))
         while len(left):
             gates.append((*ends[left[0]], is_step[left[0]]))
-            apart = np.linalg.norm(ways.positions[ends[left, 0]] - ways.positions[ends[left[0], 0]], axis=1)
+            apart = np.linalg.norm(places[left] - places[left[0]], axis=1)
             near = np.where(is_step[left], 1.5 * widths[ends[left[0], 0]], _SAME_PLACE * ways.space.body.height)
             left = left[apart > near]
     return np.array(gates, np.int64).reshape(-1, 3)

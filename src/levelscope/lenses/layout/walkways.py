@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,7 @@ from levelscope.space.jumps import TELEPORT, root_of, traits_of
 from levelscope.space.playable import PlayableSpace
 from levelscope.space.raster import whole
 from levelscope.space.routes import push, remove_least
-from levelscope.space.surface import NOWHERE, WAY_X, WAY_Z
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from levelscope.space.surface import NOWHERE, WAY_X, WAY_Z, Surface
 
 MAX_NODES = 3_000_000
 # In body heights.
@@ -35,61 +32,42 @@ class Loop(NamedTuple):
     at: Point  # Where its two ways meet again.
 
 
+class Edges(NamedTuple):
+    """Each is listed under both its ends: first the steps, along the axes and the diagonals, and then the jumps."""
+
+    first: Array  # [nodes + 1]
+    first_jump: Array
+    targets: Array
+    lengths: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Walkways:
     """Its nodes are those of the space that can be reached, numbered anew."""
 
     space: PlayableSpace
     nodes: Array
-    positions: Array
     beside: Array  # [node, way] as a surface's moves, but across doors and zones too
-    jumps: Array  # [n, one end or the other]
-    jump_lengths: Array
+    edges: Edges
 
     def number_of(self, node: int) -> int:
         return int(np.searchsorted(self.nodes, node))
 
+    def positions(self, nodes: Array | int) -> Array:
+        return self.space.grid.surface.positions(self.nodes[nodes])
+
     def shown(self, node: int) -> Point:
-        return self.space.level.shown(self.positions[node])
+        return self.space.level.shown(self.positions(node))
 
-    @cached_property
-    def steps(self) -> Array:
-        """[n, one end or the other], along the axes and the diagonals."""
-        beside = np.append(self.beside, np.full((1, 4), NOWHERE, np.int32), axis=0)
-        ends = [self.beside[:, 0], self.beside[:, 1]]
-        for way in (0, 1):
-            across, other_way_round = beside[ends[way], way + 1], beside[self.beside[:, way + 1], way]
-            ends.append(np.where(across == other_way_round, across, NOWHERE))
-        return np.concatenate([np.stack([np.flatnonzero(to >= 0), to[to >= 0]], axis=1, dtype=np.int32) for to in ends])
-
-    @cached_property
-    def on_foot(self) -> "csr_array":
-        from scipy.sparse import csr_array
-
-        count = len(self.nodes)
-        first = np.zeros(count + 1, np.int32)
-        np.cumsum(np.bincount(self.steps.ravel(), minlength=count), out=first[1:])
-        targets, lengths = np.empty(first[-1], np.int32), np.empty(first[-1])
-        _list_steps(self.steps, self.positions.astype(np.float32), first[:-1].copy(), targets, lengths)
-        graph = csr_array((lengths, targets, first), (count, count))
-        graph.sort_indices()
-        return graph
-
-    @cached_property
-    def graph(self) -> "csr_array":
-        from scipy.sparse import csr_array
-
-        if not len(self.jumps):
-            return self.on_foot
-        one_way = csr_array((np.maximum(self.jump_lengths, 1e-9, dtype=float), tuple(self.jumps.T)), self.on_foot.shape)
-        return self.on_foot.maximum(one_way.maximum(one_way.T))
+    def _distances(self, sources: Array, stops: Array) -> Array:
+        distances, room = np.full(len(self.nodes), np.inf), len(sources) + len(self.edges.targets)
+        _dijkstra(self.edges, stops, sources, distances, np.empty(room, np.float32), np.empty(room, np.int32))
+        return distances
 
     @cached_property
     def clearance(self) -> Array:
-        """How far each node is from the outermost ones."""
-        from scipy.sparse.csgraph import dijkstra
-
-        return np.asarray(dijkstra(self.on_foot, indices=np.flatnonzero((self.beside < 0).any(axis=1)), min_only=True))
+        """How far each node is from the outermost ones, on foot."""
+        return self._distances(np.flatnonzero((self.beside < 0).any(axis=1)), self.edges.first_jump)
 
     @cached_property
     def root(self) -> int:
@@ -99,9 +77,11 @@ class Walkways:
     @cached_property
     def distances(self) -> Array:
         """From the root. It is 0 for a node that no move joins to the others."""
-        from scipy.sparse.csgraph import dijkstra
+        return np.nan_to_num(self._distances(np.array([self.root]), self.edges.first[1:]), copy=False, posinf=0)
 
-        return np.asarray(np.nan_to_num(dijkstra(self.graph, indices=[self.root], min_only=True), posinf=0))
+    @cached_property
+    def farthest_first(self) -> Array:
+        return np.argsort(-self.distances, kind="stable")
 
     @cached_property
     def loop_closings(self) -> list[tuple[float, int]]:
@@ -122,19 +102,55 @@ def walkways_of(space: PlayableSpace) -> Walkways:
         beside[numbers[steps.sources], way] = numbers[steps.targets]
     jumps, first = np.unique(np.sort(numbers[np.stack([moves.sources, moves.targets], 1)]), axis=0, return_index=True)
     lengths = np.where(moves.kinds[first] == TELEPORT, space.body.height, moves.efforts[first])
-    return Walkways(space, nodes, surface.positions(nodes), beside, jumps, lengths)
+    return Walkways(space, nodes, beside, _edges(surface, nodes, beside, jumps, lengths.astype(np.float32)))
+
+
+def _edges(surface: Surface, nodes: Array, beside: Array, jumps: Array, lengths: Array) -> Edges:
+    """The first pass has no room for edges, and only counts them."""
+    filled, heights = np.zeros(len(nodes), np.int32), surface.y[nodes]
+    _list_steps(beside, heights, surface.frame.cell, filled, np.empty(0, np.int32), np.empty(0, np.float32))
+    first = np.append(0, (filled + np.bincount(jumps.ravel(), minlength=len(nodes))).cumsum()).astype(np.int32)
+    edges = Edges(first, first[:-1].copy(), np.empty(first[-1], np.int32), np.empty(first[-1], np.float32))
+    _list_steps(beside, heights, surface.frame.cell, edges.first_jump, edges.targets, edges.lengths)
+    order = np.argsort(jumps.ravel(), kind="stable")
+    ends = jumps.ravel()[order]
+    places = edges.first_jump[ends] + np.arange(len(ends)) - np.searchsorted(ends, ends)
+    edges.targets[places], edges.lengths[places] = jumps.ravel()[order ^ 1], lengths[order // 2]
+    return edges
 
 
 @hot_kernel
-def _list_steps(steps: Array, positions: Array, filled: Array, targets: Array, lengths: Array) -> None:
-    """Lists each step under both its ends. SciPy's own way to do so takes four times the memory."""
-    for step in range(len(steps)):
-        for end in range(2):
-            node, other = steps[step, end], steps[step, 1 - end]
-            x, y, z = positions[node, 0], positions[node, 1], positions[node, 2]
-            x, y, z = x - positions[other, 0], y - positions[other, 1], z - positions[other, 2]
-            targets[filled[node]], lengths[filled[node]] = other, math.sqrt(x * x + y * y + z * z)
-            filled[node] += 1
+def _list_steps(beside: Array, heights: Array, cell: float, filled: Array, targets: Array, lengths: Array) -> None:
+    for node in range(len(beside)):
+        for way in range(4):
+            other, turn = beside[node, way & 1], (way & 1) + 1
+            if way >= 2 and other != NOWHERE:
+                side, other = beside[node, turn], beside[other, turn]
+                other = other if side != NOWHERE and beside[side, way & 1] == other else NOWHERE
+            if other != NOWHERE:
+                length = math.sqrt((1 + way // 2) * cell**2 + (heights[other] - heights[node]) ** 2)
+                if len(targets):
+                    targets[filled[node]], targets[filled[other]] = other, node
+                    lengths[filled[node]] = lengths[filled[other]] = length
+                filled[node] += 1
+                filled[other] += 1
+
+
+@hot_kernel
+def _dijkstra(edges: Edges, stops: Array, sources: Array, distances: Array, keys: Array, heap: Array) -> None:
+    """Along each node's edges up to its entry in `stops`."""
+    size = len(sources)
+    for place in range(size):
+        keys[place], heap[place], distances[sources[place]] = 0, sources[place], 0
+    while size:
+        node, is_stale, size = heap[0], keys[0] > np.float32(distances[heap[0]]), size - 1
+        remove_least(keys, heap, size)
+        for edge in range(edges.first[node], edges.first[node] if is_stale else stops[node]):
+            other, distance = whole(edges.targets[edge]), distances[node] + edges.lengths[edge]
+            if distance < distances[other]:
+                distances[other] = distance
+                push(keys, heap, size, distance, other)
+                size += 1
 
 
 def find_dead_ends(ways: Walkways) -> list[DeadEnd]:
@@ -144,10 +160,11 @@ def find_dead_ends(ways: Walkways) -> list[DeadEnd]:
     for goal in space.goals if space.is_finished else ():
         sizes[ways.number_of(goal)] = count  # What the route needs counts as too large.
     sizes[[node for _, node in ways.loop_closings]] = count
-    order, mouths, height = np.argsort(-distances, kind="stable"), np.full(count, NOWHERE), float(space.body.height)
-    graph, positions = (ways.graph.indptr, ways.graph.indices), ways.positions - ways.positions[ways.root]
-    parts = _Parts(np.full(count, NOWHERE), sizes, np.zeros((count, 5)))
-    _sweep_inward(graph, order, distances, positions, height, parts, mouths)
+    mouths, surface = np.full(count, NOWHERE, np.int32), space.grid.surface
+    parts = _Parts(np.full(count, NOWHERE), sizes, np.empty(count, np.int32), np.zeros((count, 5)))
+    _sweep_inward(
+        ways.edges, ways.farthest_first, distances, surface, ways.nodes, float(space.body.height), parts, mouths
+    )
     found = [
         DeadEnd(float(distances[tip] - distances[mouths[tip]]), ways.shown(tip), ways.shown(mouths[tip]))
         for tip in np.flatnonzero(mouths >= 0).tolist()
@@ -160,35 +177,43 @@ class _Parts(NamedTuple):
 
     parents: Array
     sizes: Array
+    rows: Array  # Of `mouths`. Few nodes begin a part, so most of its memory is never touched.
     mouths: Array  # Of the edges that lead out: their number, and the sums of x, y, z and the squares of those.
 
 
 @hot_kernel
 def _sweep_inward(
-    graph: tuple[Array, Array], order: Array, distances: Array, at: Array, height: float, parts: _Parts, found: Array
+    edges: Edges,
+    order: Array,
+    distances: Array,
+    surface: Surface,
+    nodes: Array,
+    height: float,
+    parts: _Parts,
+    found: Array,
 ) -> None:
     """Sets `found`, for the tip of each dead end, to the last node at which it still was one."""
-    (first, targets), (parents, sizes, mouths) = graph, parts
+    (parents, sizes, rows, mouths), used = parts, 0
     for node in order:
-        parents[node], tip = node, node
-        for edge in range(first[node], first[node + 1]):
-            other = targets[edge]
-            sign, outer = (1, other) if parents[other] == NOWHERE else (-1, node)
+        parents[node], rows[node], tip = node, used, node
+        for edge in range(edges.first[node], edges.first[node + 1]):
+            other = edges.targets[edge]
+            sign, outer = (1, nodes[other]) if parents[other] == NOWHERE else (-1, nodes[node])
             part = tip if sign > 0 else root_of(parents, whole(other))
             if part != tip:
                 tip, part = (part, tip) if distances[part] >= distances[tip] else (tip, part)
                 parents[part], sizes[tip] = tip, sizes[tip] + sizes[part]
                 for moment in range(5):
-                    mouths[tip, moment] += mouths[part, moment]
-            mouths[tip, 0] += sign
-            for axis in range(3):
-                mouths[tip, 1 + axis] += sign * at[outer, axis]
-                mouths[tip, 4] += sign * at[outer, axis] ** 2
-        edges, depth = mouths[tip, 0], distances[tip] - distances[node]
-        if edges and depth >= _SHALLOWEST_DEAD_END * height and sizes[tip] < len(order) / 2:
-            spread = (
-                mouths[tip, 4] / edges - (mouths[tip, 1] ** 2 + mouths[tip, 2] ** 2 + mouths[tip, 3] ** 2) / edges**2
-            )
+                    mouths[rows[tip], moment] += mouths[rows[part], moment]
+                    mouths[rows[part], moment] = 0
+            mouth, cell = mouths[rows[tip]], surface.frame.cell
+            x, y, z = cell * surface.cells[outer, 0], np.float64(surface.y[outer]), cell * surface.cells[outer, 1]
+            for moment, value in enumerate((1.0, x, y, z, x * x + y * y + z * z)):
+                mouth[moment] += sign * value
+        used += tip == node
+        (count, x, y, z, squares), depth = mouths[rows[tip]], distances[tip] - distances[node]
+        if count and depth >= _SHALLOWEST_DEAD_END * height and sizes[tip] < len(order) / 2:
+            spread = squares / count - (x * x + y * y + z * z) / count**2
             if math.sqrt(12 * max(spread, 0)) <= min(depth / 2, _WIDEST_MOUTH * height):  # As for an even line.
                 found[tip] = node
 
@@ -199,17 +224,11 @@ def find_loops(ways: Walkways) -> list[Loop]:
 
 def _loop_closings(ways: Walkways) -> list[tuple[float, int]]:
     """Where two ways from the start meet again. The walk is cut into bands by distance, which hides small posts."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     space, count = ways.space, len(ways.nodes)
     thickness = max(space.body.height / 2, 2 * space.grid.frame.cell)
-    bands, ends = (ways.distances // thickness).astype(np.int32), np.concatenate([ways.steps, ways.jumps])
-    is_within = bands[ends[:, 0]] == bands[ends[:, 1]]
-    inner = coo_array((np.ones(is_within.sum(), np.bool_), tuple(ends[is_within].T)), (count, count))
-    pieces, ends = connected_components(inner, directed=False)[1].astype(np.int64), ends[~is_within]
-    ends = np.where(bands[ends[:, :1]] < bands[ends[:, 1:]], ends, ends[:, ::-1])
-    ends = ends[np.argsort(ways.distances[ends[:, 1]], kind="stable")]
+    bands, pieces = (ways.distances // thickness).astype(np.int32), np.arange(count)
+    ends, latest = np.empty((len(ways.edges.targets), 2), np.int32), np.full(count, NOWHERE, np.int32)
+    ends = ends[: _link_bands(ways.edges, ways.farthest_first, bands, pieces, latest, ends)]
     ends = ends[np.sort(np.unique(pieces[ends] @ (count, 1), return_index=True)[1])]
     named, links = np.unique(pieces[ends], return_inverse=True)
     rises, lengths = np.diff(bands[ends])[:, 0] * thickness, np.zeros(len(ends))
@@ -225,6 +244,26 @@ def _loop_closings(ways: Walkways) -> list[tuple[float, int]]:
     _close_loops(links.reshape(-1, 2), rises, room, lengths)
     is_long = lengths >= _SHORTEST_LOOP * space.body.height
     return sorted(zip(lengths[is_long].tolist(), ends[is_long, 1].tolist(), strict=True), reverse=True)
+
+
+@hot_kernel
+def _link_bands(edges: Edges, farthest_first: Array, bands: Array, pieces: Array, latest: Array, ends: Array) -> int:
+    """Joins each band into pieces, and lists edges from a nearer piece to a farther one, the nearest first.
+
+    An edge is left out if the `latest` one into its piece came from the same piece.
+    """
+    for node in range(len(bands)):
+        for other in edges.targets[edges.first[node] : edges.first[node + 1]]:
+            if other < node and bands[other] == bands[node]:
+                pieces[root_of(pieces, node)] = root_of(pieces, whole(other))
+    for node in range(len(bands)):
+        pieces[node] = root_of(pieces, node)
+    count = 0
+    for node in farthest_first[::-1]:
+        for other in edges.targets[edges.first[node] : edges.first[node + 1]]:
+            if bands[other] < bands[node] and latest[pieces[node]] != pieces[other]:
+                ends[count, 0], ends[count, 1], latest[pieces[node]], count = other, node, pieces[other], count + 1
+    return count
 
 
 class _Joined(NamedTuple):
