@@ -99,9 +99,9 @@ def _is_convex(triangles: Array) -> bool:
 
 def sight_frame(level: Level, walked: Frame) -> Frame:
     """Open ground is walked in wide columns, but what stands on it hides only as much as it would in the body's own."""
-    if level.is_blocks or level.walk_cell is not None or (cell := _cell_for_the_body(level)) >= walked.cell:
+    if level.is_blocks or level.walk_cell is not None or walked.cell < 2 * level.body.radius:
         return walked
-    times = round(walked.cell / cell) if _finest_detail(level) and not _whole_tile(level) else 1
+    times = round(walked.cell / _cell_for_the_body(level)) if _finest_detail(level) and not _whole_tile(level) else 1
     return walked._replace(cell=walked.cell / times, width=walked.width * times, depth=walked.depth * times)
 
 

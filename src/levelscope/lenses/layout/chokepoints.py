@@ -64,7 +64,9 @@ def _flood(edges: Edges, order: Array, widths: Array, height: float, rooms: Arra
 def _gates(ways: Walkways, rooms: Array, widths: Array) -> Array:
     """[n, node, node beyond, or whether it is a step] for each place at which two rooms meet."""
     first, first_jump, targets, _ = ways.edges
-    edges = np.flatnonzero(np.repeat(rooms, np.diff(first)) < rooms[targets])
+    is_between = np.empty(len(targets), np.bool_)
+    _mark_edges_between(ways.edges, rooms, is_between)
+    edges = np.flatnonzero(is_between)
     ends = np.stack([np.searchsorted(first, edges, "right") - 1, targets[edges]], axis=1)
     is_step, gates = edges < first_jump[ends[:, 0]], []
     ends = np.where(widths[ends[:, :1]] <= widths[ends[:, 1:]], ends, ends[:, ::-1])
@@ -77,6 +79,14 @@ def _gates(ways: Walkways, rooms: Array, widths: Array) -> Array:
             near = np.where(is_step[left], 1.5 * widths[ends[left[0], 0]], _SAME_PLACE * ways.space.body.height)
             left = left[apart > near]
     return np.array(gates, np.int64).reshape(-1, 3)
+
+
+@hot_kernel
+def _mark_edges_between(edges: Edges, rooms: Array, is_between: Array) -> None:
+    """Each under one of its ends."""
+    for node in range(len(rooms)):
+        for edge in range(edges.first[node], edges.first[node + 1]):
+            is_between[edge] = rooms[node] < rooms[edges.targets[edge]]
 
 
 def _shares_beyond(gates: Array, shares: Array, start: int) -> list[float]:
