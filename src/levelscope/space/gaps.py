@@ -96,10 +96,15 @@ def _hardest_leap(grid: NavGrid, ours: Array, theirs: Array, longest: float) -> 
     """Of the ways that a larger jump would open, the one whose longest leap is shortest, and that leap's ends."""
     surface, body = grid.surface, grid.body
     size, first = max(body.height, 1.3 * body.jump_distance, 2.6 * body.jump_height), int(np.argmax(ours))
+    is_reached = ours
     while size <= min(LONGEST_JUMP * body.height, 4 * longest):
-        leaps = grid.leaps_of(body.changed(jump_height=size / 2, jump_distance=size))
-        moves = all_moves([grid.moves._replace(efforts=np.zeros(len(grid.moves.efforts))), leaps])
-        if (patches_from(crossings(surface, moves.sources, moves.targets), first) & theirs).any():
+        leaper, is_tried = body.changed(jump_height=size / 2, jump_distance=size), np.zeros_like(ours)
+        moves = grid.moves._replace(efforts=np.zeros(len(grid.moves.efforts)))
+        while (is_new := is_reached & ~is_tried & ~theirs).any():  # Leaps from all other ground would be wasted.
+            moves = all_moves([moves, grid.leaps_of(leaper, np.flatnonzero(grid.nodes_in(is_new)))])
+            is_tried |= is_new
+            is_reached = ours | patches_from(crossings(surface, moves.sources, moves.targets), first)
+        if (is_reached & theirs).any():
             move = _bottleneck(grid, moves, ours, theirs)
             return surface.positions(moves.sources[move]), surface.positions(moves.targets[move])
         size *= 2
