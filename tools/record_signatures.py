@@ -40,7 +40,13 @@ RUNS = {
     "playtest": [(DUNGEON, GOAL)],
 }
 # Commands that compile what another does.
-ALIKE = {"explore": "compare", "isovist": "correlate", "playtest": "evolve", "solve": "pack", "gradient": "tune"}
+ALIKE = {
+    "explore": ["compare"],
+    "isovist": ["correlate"],
+    "playtest": ["evolve"],
+    "solve": ["pack", "propose"],
+    "gradient": ["tune"],
+}
 
 
 def use_the_studio():
@@ -116,7 +122,7 @@ def record():
                 call = [sys.executable, __file__, command, *arguments]
                 output = subprocess.check_output(call, env=os.environ | {"LEVELSCOPE_CACHE": cache})
                 level = "".join(arguments[:1]).removeprefix("example:")
-                runs = [f"{name} {level}".strip() for name in (command, ALIKE.get(command)) if name]
+                runs = [f"{name} {level}".strip() for name in (command, *ALIKE.get(command, ()))]
                 for one in map(Compilation._make, json.loads(output)):
                     timed.setdefault(key_of(one), one).runs.extend(runs)
     SIGNATURES.write_text("".join(json.dumps(one._asdict()) + "\n" for one in timed.values()))
