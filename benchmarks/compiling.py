@@ -17,6 +17,11 @@ def without_our_pipeline(internals):
     internals._Compiler = internals._ScalarCompiler = internals._InnerCompiler = internals.compiler.Compiler
 
 
+def without_remembered_types(internals):
+    internals._remembering = lambda typing_context: typing_context
+    internals._IDLE_PASSES = set()
+
+
 def without_widening(internals):
     internals._widened = lambda kind: kind
 
@@ -48,6 +53,7 @@ def with_calls_by_name(_internals):
 CHANGES = {
     "Nothing": lambda _internals: None,
     "Optimising once": without_our_pipeline,
+    "Remembering types": without_remembered_types,
     "Widening arguments": without_widening,
     "Scalar loops": without_scalar_loops,
     "Quick loading": without_quick_loading,

@@ -4,6 +4,7 @@ Numba optimises each function three times, makes machine code of it, and does al
 only the kernel that Python calls is optimised, once, together with all that it calls.
 """
 
+import copy
 import hashlib
 import re
 from collections.abc import Callable
@@ -24,6 +25,8 @@ from levelscope.runtime.progress import notify
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _HOT = _OPTIONS | {"nopython": True, "_nrt": False}
+# These are for closures, inlined source and whole arrays, which a hot kernel has none of.
+_IDLE_PASSES = {"inline_closure_likes", "inline_inlinables", "inline_overloads", "nopython_rewrites"}
 _PACKAGE = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^from levelscope\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
 
@@ -101,7 +104,31 @@ class _InnerLibrary(_Library):
         self._finalized = True
 
 
-class _Compiler(compiler.Compiler):  # type: ignore[misc]
+@cache
+def _remembering(typing_context: Any) -> Any:
+    """A twin of Numba's context that works out the type of each operation once, where Numba does on every pass."""
+    twin, resolve = copy.copy(typing_context), typing_context.resolve_function_type
+    remembered = cache(lambda function, arguments: resolve(function, arguments, {}))
+
+    def resolve_once(function: Any, arguments: Any, named: Any) -> Any:
+        if named or isinstance(function, types.Dispatcher) or not all(isinstance(one, types.Type) for one in arguments):
+            return resolve(function, arguments, named)
+        return remembered(function, tuple(arguments))
+
+    twin.resolve_function_type = resolve_once
+    return twin
+
+
+class _QuickCompiler(compiler.Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        self.state.typingctx = _remembering(self.state.typingctx)
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [(step, words) for step, words in pipeline.passes if step.name() not in _IDLE_PASSES]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class _Compiler(_QuickCompiler):
     is_scalar = False
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:
@@ -115,7 +142,7 @@ class _ScalarCompiler(_Compiler):
     is_scalar = True
 
 
-class _InnerCompiler(compiler.Compiler):  # type: ignore[misc]
+class _InnerCompiler(_QuickCompiler):
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         self.state.library = _InnerLibrary(self.state.targetctx.codegen(), function.__qualname__)
         self.state.flags.no_compile = True
