@@ -1,6 +1,6 @@
 """Times the Feel lens, and sets its evolutions beside random search.
 
-python dev.py bench dungeon [speed] [workers] [paper] [search] [--against SRC] [--goals NAME...]
+python dev.py bench dungeon [speed] [workers] [paper] [search] [--against SRC] [--goals NAME...] [--longer]
 
 `--against` names the `src` folder of an earlier Levelscope, whose default evolution then joins the comparison.
 """
@@ -176,8 +176,9 @@ def evolution(goals, *options, source=None):
     return 100 * mean(test.gain for test in tests), mean(test.wins for test in tests), done.cpu
 
 
-def compare_searches(names, earlier):
+def compare_searches(names, earlier, is_longer):
     searches = {"Default": ([], None), "Random search": (["--random-search"], None)}
+    searches |= {"Five times the search": (["--generations", 150], None)} if is_longer else {}
     searches |= {"Earlier release": ([], earlier)} if earlier else {}
     for source in {None, earlier}:  # So that no kernel is compiled on the clock.
         evolution(["arousal rises"], "--population", 3, "--generations", 1, source=source)
@@ -213,6 +214,7 @@ def main():
     parser.add_argument("parts", nargs="*", default=["speed", "workers", "paper", "search"])
     parser.add_argument("--against")
     parser.add_argument("--goals", nargs="+", choices=search_goals())
+    parser.add_argument("--longer", action="store_true")
     given = parser.parse_args()
     print_machine()
     if "speed" in given.parts:
@@ -224,7 +226,7 @@ def main():
     if "paper" in given.parts:
         repeat_the_paper()
     if "search" in given.parts:
-        compare_searches(given.goals, given.against)
+        compare_searches(given.goals, given.against, given.longer)
 
 
 if __name__ == "__main__":

@@ -63,6 +63,8 @@ def _whole_tile(level: Level) -> float | None:
 def _cell_for_open_ground(level: Level) -> float:
     """The body's cell, doubled for as long as that neither closes a gap nor makes any solid twice as wide."""
     cell, (x0, z0, x1, z1) = _cell_for_the_body(level), focus_of(level)
+    if (x1 - x0) * (z1 - z0) > MAX_COLUMNS * cell**2:  # Sight still needs the body's own.
+        return cell
     widest = min(_finest_detail(level) / 2, 2 * level.body.height)
     while 2 * cell <= widest and (x1 - x0) * (z1 - z0) > _AMPLE_COLUMNS * cell**2:
         cell *= 2
