@@ -275,6 +275,12 @@ def is_open(graph: Graph, rules: Rules, world: World, terms: int) -> bool:
 
 
 @hot_kernel
+def mark_open_terms(graph: Graph, rules: Rules, world: World, found: Array) -> None:
+    for terms in range(len(found)):
+        found[terms] = is_open(graph, rules, world, terms)
+
+
+@hot_kernel
 def moved(table: Array, effect: int, stops: int) -> int:
     """The bits that `passes` or `leaves` gives for any of these stops."""
     bits, stop = whole(0), 0

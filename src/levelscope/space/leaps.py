@@ -20,7 +20,7 @@ from levelscope.space.surface import NOWHERE, WAY_X, WAY_Z, Surface, add_jump, b
 
 _SLIDE = 3  # body heights
 _SLACK = 1e-3
-_REMEMBERED = 2**14
+_REMEMBERED = 2**16
 # What is kept of a leap in one gap of a column. _LIMIT is the highest that its feet can be there.
 _FLOOR, _LIMIT, _CLOCK, _APEX, _MARKS, _FLAGS, _FEET = range(7)
 _NO_LEDGE, _SLOPE, _STAIR, _LEDGE = range(4)
@@ -123,11 +123,11 @@ def _leaps_along(
     directions = 2 if surface.frame.depth == 1 else 16 if distance < 10 * cell else 32
     courses = _courses(directions, length, aside + 1 if rising else 0)
     sources = np.flatnonzero(surface.patch != NOWHERE) if sources is None else sources
-    leaps, gaps = np.empty((len(sources) + 2**20, 3), np.int32), np.empty((2, np.diff(columns.first).max() + 2, 7))
+    leaps, gaps = np.empty((len(sources) + 2**23, 3), np.int32), np.empty((2, np.diff(columns.first).max() + 2, 7))
     landed = np.zeros((_REMEMBERED, 2), np.int64)
     while (count := _leap_all(surface, columns, marks, flight, courses, sources, gaps, landed, leaps)) > len(leaps):
         leaps, landed = np.empty((count, 3), np.int32), np.zeros_like(landed)
-    return leaps[:count]
+    return leaps[:count].copy()
 
 
 @cache

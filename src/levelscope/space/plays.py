@@ -303,22 +303,27 @@ class Plays:
         goal = int(self.moves.targets[self.edge_moves[edge]])
         return Leg(self.path_to(self.walk_about(state), edge), goal, state.world, tuple(triggers))
 
-    def is_open(self, world: World, terms: int) -> bool:
-        return graph.is_open(self.graph, self.rules, world, int(terms))
+    def open_terms(self, world: World) -> Array:
+        """A mask of the terms that this world meets."""
+        found = np.empty(len(self.terms), np.bool_)
+        graph.mark_open_terms(self.graph, self.rules, world, found)
+        return found
 
     def open_patches(self, world: World) -> Array:
         """A mask of the patches that are there to stand on, and that no mover fills."""
-        kinds, kind_of = np.unique(self.graph.patch_terms, return_inverse=True)
-        return np.asarray(np.array([self.is_open(world, terms) for terms in kinds])[kind_of])
+        return np.asarray(self.open_terms(world)[self.graph.patch_terms])
 
     def moves_like(self, edge: int) -> Array:
         """The numbers of all the moves that an edge stands for."""
         moves, patch, one = self.moves, self.grid.surface.patch, self.edge_moves[edge]
-        alike = np.flatnonzero((moves.kinds == moves.kinds[one]) & (self.move_terms == self.move_terms[one]))
-        alike = alike[patch[moves.sources[alike]] == self.graph.source[edge]]
+        alike = np.flatnonzero(self._source_patches == int(self.graph.source[edge]))
+        alike = alike[(moves.kinds[alike] == moves.kinds[one]) & (self.move_terms[alike] == self.move_terms[one])]
         return np.asarray(alike[patch[moves.targets[alike]] == self.graph.target[edge]])
+
+    @cached_property
+    def _source_patches(self) -> Array:
+        return np.asarray(self.grid.surface.patch[self.moves.sources])
 
     def open_moves(self, world: World) -> Array:
         """A mask of the moves that go somewhere, and can be made in this world."""
-        is_free = np.array([self.is_open(world, terms) for terms in range(len(self.terms))])
-        return np.asarray(is_free[self.move_terms] & (self.moves.sources != self.moves.targets))
+        return np.asarray(self.open_terms(world)[self.move_terms] & (self.moves.sources != self.moves.targets))

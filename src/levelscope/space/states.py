@@ -7,6 +7,7 @@ spent. A level with a hundred doors has too many to list, so each place has its 
 import heapq
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +17,12 @@ from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.progress import task
 from levelscope.space.graph import Graph, Rules, Spread, Terms, World
-from levelscope.space.logic import AND, Change, Logic, States
+from levelscope.space.logic import AND, Logic, States
 from levelscope.space.surface import NOWHERE
 
 MAX_STEPS = 5_000_000  # Each takes a set of states along one move.
 MAX_DIAGRAM = 200_000  # The nodes of one set.
+_REMEMBERED = 1024
 
 
 class TooManyStatesError(Exception):
@@ -41,7 +43,7 @@ class _Way(NamedTuple):
     source: int
     target: int
     is_open_in: States
-    changes: tuple[Change, ...]
+    triggers: tuple[int, ...]
 
 
 class Loss(NamedTuple):
@@ -99,7 +101,7 @@ class StateSpace:
             if source != target or triggers:
                 ways[source, target, triggers] = ways.get((source, target, triggers), logic.never) | is_open_in
         return [
-            _Way(source, target, states, tuple(logic.changes[one] for one in triggers))
+            _Way(source, target, states, triggers)
             for (source, target, triggers), states in ways.items()
             if states != logic.never
         ], exits
@@ -118,15 +120,18 @@ class StateSpace:
     def _reached_without(self, avoided: list[States]) -> list[States]:
         """The nearest place with news goes first, which keeps the diagrams small on the way."""
         reached, onward = [self.logic.never] * self._count, [list[_Way]() for _ in range(self._count)]
+        allowed = [~states for states in avoided]
         for way in self._ways:
             onward[way.source].append(way)
         reached[0], waiting, has_news = self.first, [0], {0}
+        after = lru_cache(_REMEMBERED)(self._after)  # Many ways do the same, from places that have the same states.
         with _within_memory(), task("Playing through every order of doors and keys") as advance:
             while waiting:
                 place = heapq.heappop(waiting)
                 has_news.remove(place)
                 for way in onward[place]:
-                    states = (_after(reached[place], way) & ~avoided[way.target]) | reached[way.target]
+                    states = after(reached[place], way.is_open_in, way.triggers) & allowed[way.target]
+                    states |= reached[way.target]
                     if states != reached[way.target]:
                         reached[way.target] = states
                         if way.target not in has_news:
@@ -148,6 +153,7 @@ class StateSpace:
         of_use = list(map(self.logic.unsettled, reached))  # Leaving out all others keeps the diagrams small.
         winning, order = list(self._exits), range(self._count - 1, -1, -1)
         has_news = {place for place in order if winning[place] != self.logic.never}
+        before = lru_cache(_REMEMBERED)(self._before)
         with _within_memory():
             while has_news:
                 for place in filter(has_news.__contains__, order):
@@ -155,7 +161,8 @@ class StateSpace:
                     for way in inward[place]:
                         if winning[way.source] == always:
                             continue
-                        states = (_before(winning[place], way) & of_use[way.source]) | winning[way.source]
+                        states = before(winning[place], way.is_open_in, way.triggers) & of_use[way.source]
+                        states |= winning[way.source]
                         if states != winning[way.source]:
                             winning[way.source] = always if needed[way.source].imp(states).valid() else states
                             has_news.add(way.source)
@@ -204,32 +211,29 @@ class StateSpace:
                 continue
             tried.add(key)
             sound = unspoilt[source] & self.winning[source] & is_open_in & ~ends_in
-            if (by_the_move := sound & lost[target]).satisfiable() and source != target:
-                changes = tuple(logic.changes[one] for one in triggers)
-                if (
-                    then := _after(by_the_move, _Way(source, target, logic.always, changes)) & lost[target]
-                ).satisfiable():
-                    yield Loss(edge, *logic.worlds_of(then), ())
-                    continue
+            is_by_the_move = (by_the_move := sound & lost[target]).satisfiable() and source != target
+            if (
+                is_by_the_move
+                and (then := self._after(by_the_move, logic.always, triggers) & lost[target]).satisfiable()
+            ):
+                yield Loss(edge, *logic.worlds_of(then), ())
+                continue
             for number, trigger in enumerate(triggers):
-                changes = tuple(logic.changes[one] for one in triggers[number:])
-                then = _after(sound & changes[0].matters_in, _Way(source, target, logic.always, changes)) & lost[target]
+                then = self._after(sound, logic.changes[trigger].matters_in, triggers[number:]) & lost[target]
                 if (then & ~sound).satisfiable():
                     yield Loss(edge, *logic.worlds_of(then), (trigger,))
                     break
 
+    def _after(self, states: States, is_open_in: States, triggers: tuple[int, ...]) -> States:
+        states &= is_open_in
+        for change in map(self.logic.changes.__getitem__, triggers):
+            states = states.apply_exists(AND, change.possible, change.before).substitute(change.to_before)
+        return states
 
-def _after(states: States, way: _Way) -> States:
-    states &= way.is_open_in
-    for change in way.changes:
-        states = states.apply_exists(AND, change.possible, change.before).substitute(change.to_before)
-    return states
-
-
-def _before(states: States, way: _Way) -> States:
-    for change in reversed(way.changes):
-        states = states.substitute(change.to_after).apply_exists(AND, change.fullest, change.after)
-    return states & way.is_open_in
+    def _before(self, states: States, is_open_in: States, triggers: tuple[int, ...]) -> States:
+        for change in map(self.logic.changes.__getitem__, reversed(triggers)):
+            states = states.substitute(change.to_after).apply_exists(AND, change.fullest, change.after)
+        return states & is_open_in
 
 
 def _places(graph: Graph, free_edges: Array, order: Array) -> Array:

@@ -94,7 +94,7 @@ class _Locks:
             for mover, bits in terms.stops:
                 if not bits & self._hoped.world.stops[mover]:
                     return mover, bits, NOWHERE
-            if not plays.is_open(self._hoped.world, plays.graph.terms[edge]):
+            if not plays.open_terms(self._hoped.world)[plays.graph.terms[edge]]:
                 return NOWHERE, 0, terms.gate
         return NOWHERE, 0, NOWHERE
 

@@ -390,9 +390,10 @@ class Wires:
         origin, size, name = origin_of(monster), np.array([(-16, -24, -16), (16, 40, 16)]), name_of(monster)
         fight = self._shot("kill", name, origin + size)
         walk = origin + np.outer(np.arange(0, _LONGEST_WALK if _is_woken(monster) else 1, 16), _direction(monster))
-        for entity, (low, high) in self._bounds.items():
+        for entity in (one for one in self._bounds if one.kind == "trigger_teleport"):
+            low, high = self._bounds[entity]
             is_in_it = ((walk + 2 * size[1] >= low) & (walk + 2 * size[0] <= high)).all(axis=1)
-            if entity.kind == "trigger_teleport" and is_in_it.any() and (far_end := self._far_end(entity)) is not None:
+            if is_in_it.any() and (far_end := self._far_end(entity)) is not None:
                 needs = (self._item_of(entity),) if "targetname" in entity.keys else ()
                 there = replace(self._shot("kill", name, far_end - FEET + size), needs=needs)
                 if is_in_it[0]:
