@@ -26,13 +26,13 @@ def copy_record(record: Record) -> Record:
 
 
 @inline_kernel
-def put_bits(key: Array, position: int, value: int, width: int) -> int:
-    """Write into a cleared key that has a spare word after it. Returns the next position."""
-    word, offset = position >> 6, position & 63
-    key[unsigned(word)] |= value << offset
-    if offset + width > 64:
-        key[unsigned(word + 1)] = value >> (64 - offset)
-    return position + width
+def put_bits(key: Array, word: int, position: int, value: int, width: int) -> tuple[int, int]:
+    """Add to the `word` in hand, which goes into the key once it is full. Returns the next word and position."""
+    offset = position & 63
+    word |= value << offset
+    if offset + width >= 64:
+        key[unsigned(position >> 6)], word = word, value >> (64 - offset)
+    return word, position + width
 
 
 @inline_kernel

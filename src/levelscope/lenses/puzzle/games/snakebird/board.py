@@ -34,7 +34,7 @@ FIELDS = np.dtype(
         *[(name, "i8") for name in ("cell_bits", "size_bits", "fruit_bits", "shortest", "longest")],
         *[(name, "i8") for name in ("stride", "area", "snakes", "bodies", "exit", "forbidden", "fruit_count")],
         *[(name, "i8") for name in ("all_fruit", "fruit", "alive", "moved", "standing")],  # Sets of bits.
-        *[(name, "i8") for name in ("landed", "landed_by")],  # A body that is still drawn where its last fall began.
+        *[(name, "i8") for name in ("landed", "landed_by")],  # Bodies that are still drawn where their last fall began.
         ("moves", "i8"),  # Those to try, with bit `4 * snake + direction` for each.
         *[(name, "i8") for name in ("edited_cell", "edited_terrain")],  # What the last edit replaced.
         ("teleporters", "i8", 2),
@@ -43,7 +43,7 @@ FIELDS = np.dtype(
         # A body is at `shift + cells[first : first + size]`. A snake's step adds a cell in front and moves `first`.
         *[(name, "i8", MAX_BODIES) for name in ("shift", "first", "size")],
         ("first_alike", "i8", MAX_BODIES),  # The first snake, or the first block of the same shape.
-        *[(name, "i8", MAX_BODIES) for name in ("shift_before", "rests_on", "firm", "order", "lap")],
+        *[(name, "i8", MAX_BODIES) for name in ("shift_before", "rests_on", "lands_on", "firm", "order", "lap")],
         ("fruit_cells", "i8", MAX_FRUIT + 1),
         ("cells", "i4", (MAX_BODIES, MAX_BODY_CELLS + 4)),
         ("grid", "i4", _CELLS),
@@ -98,31 +98,42 @@ def pack(board: Record, parent: Array, move: int, merges: bool, key: Array) -> N
 
     In a merged key, snakes, and blocks of one shape, go in order of place, and all won states are the key of zeros.
     """
-    key[0] = key[1] = 0
-    for word in range(2, board.words):
-        key[unsigned(word)] = 0
     if merges and not snakes_in_play(board):
+        _end_key(board, key, 0, 0)
         return
     for body in range(board.bodies):
-        entry = cell_of(board, body, 0) * (board.alive >> body & 1) << 8 | body
-        for slot in range(board.first_alike[unsigned(body)] if merges else body, body):
-            other = board.order[unsigned(slot)]
-            board.order[unsigned(slot)], entry = min(other, entry), max(other, entry)
-        board.order[unsigned(body)] = entry
-    key[0], position = board.all_fruit ^ board.fruit, board.fruit_bits
-    for slot in range(board.bodies):
-        body, value, width = board.order[unsigned(slot)] & 0xFF, board.order[unsigned(slot)] >> 8, board.cell_bits
-        if value and slot < board.snakes:
+        entry = cell_of(board, body, 0) << 8 | body if board.alive >> body & 1 else body
+        slot, first = body, board.first_alike[unsigned(body)] if merges else body
+        while slot > first and board.order[unsigned(slot - 1)] > entry:
+            board.order[unsigned(slot)] = board.order[unsigned(slot - 1)]
+            slot -= 1
+        board.order[unsigned(slot)] = entry
+    cell_bits, size_bits = board.cell_bits, board.size_bits
+    word, position = board.all_fruit ^ board.fruit, board.fruit_bits
+    for slot in range(board.snakes):
+        body, value, width = board.order[unsigned(slot)] & 0xFF, board.order[unsigned(slot)] >> 8, cell_bits
+        if value:
             # A snake's links are those that it had, after a new one if it is the snake that stepped.
             size, source = board.size[unsigned(body)], board.links_at[unsigned(body)]
-            has_new_link = (body == move >> 2) & (size > 1)
-            value |= (size - board.shortest | (move & 3) * has_new_link << board.size_bits) << width
-            width, left = width + board.size_bits + 2 * has_new_link, 2 * (size - 1 - has_new_link)
+            value, width, left = value | size - board.shortest << width, width + size_bits, 2 * size - 2
+            if body == move >> 2 and left:
+                value, width, left = value | (move & 3) << width, width + 2, left - 2
             while left > _CHUNK:
-                position = put_bits(key, position, value | get_bits(parent, source, _CHUNK) << width, width + _CHUNK)
+                value |= get_bits(parent, source, _CHUNK) << width
+                word, position = put_bits(key, word, position, value, width + _CHUNK)
                 value, width, source, left = 0, 0, source + _CHUNK, left - _CHUNK
             value, width = value | get_bits(parent, source, left) << width, width + left
-        position = put_bits(key, position, value, width)
+        word, position = put_bits(key, word, position, value, width)
+    for slot in range(board.snakes, board.bodies):
+        word, position = put_bits(key, word, position, board.order[unsigned(slot)] >> 8, cell_bits)
+    _end_key(board, key, word, position)
+
+
+@inline_kernel
+def _end_key(board: Record, key: Array, word: int, position: int) -> None:
+    key[unsigned(position >> 6)] = word
+    for index in range((position >> 6) + 1, board.words):
+        key[unsigned(index)] = 0
 
 
 @inline_kernel

@@ -4,7 +4,14 @@ from levelscope.lenses.puzzle.engine.expanding import MAPPING
 from levelscope.lenses.puzzle.engine.keys import HOPELESS, Record
 from levelscope.lenses.puzzle.games.snakebird import board as boards
 from levelscope.lenses.puzzle.games.snakebird.bounds import moves_needed
-from levelscope.lenses.puzzle.games.snakebird.settling import body_at, settle, shift_body, support_under, touched_by_all
+from levelscope.lenses.puzzle.games.snakebird.settling import (
+    body_at,
+    settle,
+    shift_body,
+    shift_undrawn,
+    support_under,
+    touched_by_all,
+)
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.compiling.instructions import trailing_zeros
 from levelscope.runtime.compiling.kernels import inline_kernel, scalar_kernel, unsigned
@@ -129,8 +136,8 @@ def _push(board: Record, pushed: int, step: int, pusher: int) -> bool:
 
 @inline_kernel
 def _take_back(board: Record, snake: int, alive: int, fruit: int) -> None:
-    board.shift[unsigned(board.landed)] -= board.landed_by
-    moved, board.landed_by = board.moved, 0
+    shift_undrawn(board, board.landed, -board.landed_by)
+    moved, board.landed = board.moved, 0
     while moved:
         body = trailing_zeros(moved)
         moved &= moved - 1

@@ -38,18 +38,14 @@ def settle(board: Record, on_first: int, on_second: int, firm: int) -> bool:
             return False
         if not falling:
             return True
-        rows, met = 0, 0
-        while not met:
-            rows += 1
-            met = touched_by_all(board, falling, rows * board.stride) & ~falling
-        if rows > 1 and met & (
-            boards.GROUND | boards.FRUIT | boards.BODIES | (boards.SPIKE if falling >> board.snakes else 0)
-        ):
-            if not (falling & falling - 1 or board.forbidden):  # One body has landed, and nothing more can happen.
-                board.landed, board.landed_by = trailing_zeros(falling), (rows - 1) * board.stride
-                board.shift[unsigned(board.landed)] += board.landed_by
-                return True
+        rows, met = _fall(board, falling)
+        stops = boards.GROUND | boards.FRUIT | boards.BODIES | (boards.SPIKE if falling >> board.snakes else 0)
+        if rows > 1 and met & stops:
             rows, met = rows - 1, 0
+            if not board.forbidden and _have_all_landed(board, falling):  # Nothing more can happen.
+                board.landed, board.landed_by = falling, rows * board.stride
+                shift_undrawn(board, falling, board.landed_by)
+                return True
         if met & (boards.SPIKE | boards.WATER) and not falling >> board.snakes:
             return False
         if not _drop(board, falling, rows * board.stride, met):
@@ -59,14 +55,56 @@ def settle(board: Record, on_first: int, on_second: int, firm: int) -> bool:
 
 
 @inline_kernel
+def _fall(board: Record, falling: int) -> tuple[int, int]:
+    """How many rows down these bodies first meet something, and what. Each notes its own part in `lands_on`."""
+    rows, met, bodies = 1, 0, falling
+    while bodies:  # The first row has just been searched for support.
+        met |= board.rests_on[unsigned(trailing_zeros(bodies))] & ~falling
+        bodies &= bodies - 1
+    while not met:
+        rows, bodies = rows + 1, falling
+        while bodies:
+            body = trailing_zeros(bodies)
+            bodies &= bodies - 1
+            board.lands_on[unsigned(body)] = boards.touched(board, body, rows * board.stride) & ~falling
+            met |= board.lands_on[unsigned(body)]
+    return rows, met
+
+
+@inline_kernel
+def _have_all_landed(board: Record, falling: int) -> bool:
+    """Whether these bodies are held at the end of their fall. They still rest on one another as before it."""
+    if not falling & falling - 1:
+        return True
+    bodies = falling
+    while bodies:
+        body = trailing_zeros(bodies)
+        bodies &= bodies - 1
+        board.rests_on[unsigned(body)] |= _as_support(board, body, board.lands_on[unsigned(body)])
+    return not _not_held_by(board, boards.GROUND | boards.FRUIT | board.alive & ~falling)
+
+
+@inline_kernel
+def shift_undrawn(board: Record, bodies: int, offset: int) -> None:
+    """Move bodies, but leave them on the grid where they were."""
+    while bodies:
+        board.shift[unsigned(trailing_zeros(bodies))] += offset
+        bodies &= bodies - 1
+
+
+@inline_kernel
 def body_at(board: Record, cell: int) -> int:
     return board.grid[unsigned(cell)] & boards.BODIES  # type: ignore[no-any-return]
 
 
 @inline_kernel
 def support_under(board: Record, body: int) -> int:
-    """What is directly under the body. To a block, a spike is ground."""
-    under = boards.touched(board, body, board.stride)
+    return _as_support(board, body, boards.touched(board, body, board.stride))
+
+
+@inline_kernel
+def _as_support(board: Record, body: int, under: int) -> int:
+    """To a block, a spike is ground."""
     return under | boards.GROUND if body >= board.snakes and under & boards.SPIKE else under
 
 
