@@ -78,6 +78,7 @@ def test_the_levels_of_a_pack_share_a_reviews_limit(slow_searches, tmp_path):
 
 
 def test_a_search_need_not_look_past_a_length():
-    puzzle = levelscope.load_puzzle("example:thorn-bridge")
-    within, short = (puzzle.game.search(puzzle.level, Limits(moves=moves)) for moves in (15, 14))
-    assert (within.status, within.moves, short.status) == ("solved", 15, "unsolvable")
+    puzzle = levelscope.load_puzzle(HARD)
+    length = levelscope.solve(puzzle).length
+    within, short = (puzzle.game.search(puzzle.level, Limits(moves=moves)) for moves in (length, 1))
+    assert (within.status, within.moves, short.status) == ("solved", length, "unsolvable")

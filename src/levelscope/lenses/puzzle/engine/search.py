@@ -87,7 +87,6 @@ class Search:
         page_bytes = 8 + PAGE * row_bytes + 8  # Writing the last row spills a little.
         self.store["key_bytes"], self.store["row_bytes"], self.store["page_bytes"] = key_bytes, row_bytes, page_bytes
         self.store["max_states"], self.store["all_paths"] = limits.states, all_paths
-        self.store["max_layer"] = limits.moves
         self.store["max_bytes"] = min(limits.megabytes, 2**30) << 20
         self.parts: dict[str, Array] = {}
         sizes = _FIRST_SLOTS * row_bytes, _FIRST_SLOTS * 4, 2 * LAYERS * page_bytes, 4 * LAYERS * 8
@@ -146,6 +145,8 @@ class Search:
     def _run_long(self, status: int) -> int:
         with task("States searched") as advance, ThreadPoolExecutor(self.threads, "levelscope") as pool:
             while status > stepping.AT_LIMIT:
+                if self.store["layer"] > self.limits.moves:
+                    return stepping.EXHAUSTED
                 if status == stepping.OUT_OF_ROOM:
                     self._grow()
                 elif status == stepping.WORTH_SHARING:

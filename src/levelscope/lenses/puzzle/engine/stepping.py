@@ -42,7 +42,7 @@ def run(store: Record, board: Record, batch: Array, rows: Array, budget: int, wo
             budget -= states
         elif board.undecided:  # Only now, as no such move could give a shorter solution than one in this layer.
             return UNDECIDED
-        elif not store.pages_held or store.layer >= store.max_layer:
+        elif not store.pages_held:
             return EXHAUSTED
         else:
             store.layer += 1

@@ -42,7 +42,7 @@ PARTS = (
 STORE = np.dtype(
     [
         *[(name, "i8") for name in (*PARTS, "key_bytes", "row_bytes", "page_bytes", "max_states", "max_bytes")],
-        *[(name, "i8") for name in ("all_paths", "max_layer", "layer", "admitted", "goal", "slot_count", "used_bytes")],
+        *[(name, "i8") for name in ("all_paths", "layer", "admitted", "goal", "slot_count", "used_bytes")],
         *[(name, "i8") for name in ("pages_made", "pages_held", "free_page")],
         *[(name, "i8", len(PARTS)) for name in ("sizes", "needs")],  # In bytes.
         *[(name, "i8", LAYERS) for name in ("top_page", "waiting")],
