@@ -43,7 +43,7 @@ FIELDS = np.dtype(
         # A body is at `shift + cells[first : first + size]`. A snake's step adds a cell in front and moves `first`.
         *[(name, "i8", MAX_BODIES) for name in ("shift", "first", "size")],
         ("first_alike", "i8", MAX_BODIES),  # The first snake, or the first block of the same shape.
-        *[(name, "i8", MAX_BODIES) for name in ("shift_before", "rests_on", "lands_on", "firm", "order", "lap")],
+        *[(name, "i8", MAX_BODIES) for name in ("shift_before", "rests_on", "firm", "order", "lap")],
         ("fruit_cells", "i8", MAX_FRUIT + 1),
         ("cells", "i4", (MAX_BODIES, MAX_BODY_CELLS + 4)),
         ("grid", "i4", _CELLS),

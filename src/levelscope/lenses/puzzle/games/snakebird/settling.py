@@ -56,7 +56,7 @@ def settle(board: Record, on_first: int, on_second: int, firm: int) -> bool:
 
 @inline_kernel
 def _fall(board: Record, falling: int) -> tuple[int, int]:
-    """How many rows down these bodies first meet something, and what. Each notes its own part in `lands_on`."""
+    """How many rows down these bodies first meet something, and what. What each meets joins its `rests_on`."""
     rows, met, bodies = 1, 0, falling
     while bodies:  # The first row has just been searched for support.
         met |= board.rests_on[unsigned(trailing_zeros(bodies))] & ~falling
@@ -66,8 +66,9 @@ def _fall(board: Record, falling: int) -> tuple[int, int]:
         while bodies:
             body = trailing_zeros(bodies)
             bodies &= bodies - 1
-            board.lands_on[unsigned(body)] = boards.touched(board, body, rows * board.stride) & ~falling
-            met |= board.lands_on[unsigned(body)]
+            under = boards.touched(board, body, rows * board.stride) & ~falling
+            board.rests_on[unsigned(body)] |= under
+            met |= under
     return rows, met
 
 
@@ -80,7 +81,7 @@ def _have_all_landed(board: Record, falling: int) -> bool:
     while bodies:
         body = trailing_zeros(bodies)
         bodies &= bodies - 1
-        board.rests_on[unsigned(body)] |= _as_support(board, body, board.lands_on[unsigned(body)])
+        board.rests_on[unsigned(body)] = _as_support(board, body, board.rests_on[unsigned(body)])
     return not _not_held_by(board, boards.GROUND | boards.FRUIT | board.alive & ~falling)
 
 
