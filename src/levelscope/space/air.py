@@ -43,10 +43,7 @@ class Air(NamedTuple):
     def around(self, grid: NavGrid, box: Array) -> Array:
         """The pockets from which a body touches a [low or high, xyz] box."""
         frame, body, (first, low, high, _, _) = grid.frame, grid.body, self.stretches
-        corners = box[:, ::2] + np.outer((-1, 1), np.add(body.half_sizes, frame.cell))
-        (west, north), (east, south) = ((corners - frame[:2]) // frame.cell + [[0], [1]]).clip(0, frame[3:]).astype(int)
-        rows = (np.arange(first[x * frame.depth + north], first[x * frame.depth + south]) for x in range(west, east))
-        near = np.concatenate([np.zeros(0, np.int64), *rows])
+        near = frame.entries_within(first, box[:, ::2] + np.outer((-1, 1), np.add(body.half_sizes, frame.cell)))
         return np.unique(self.pockets[near[(low[near] <= box[1, 1]) & (high[near] >= box[0, 1] - body.height)]])
 
 
@@ -55,24 +52,27 @@ def air_of(grid: NavGrid, clearings: Marks) -> Air:
     solid, marks, frame, height = grid.solid(), grid.fittings.marks, grid.frame, grid.body.height - 1e-3
     within = (-_ENDLESS, _ENDLESS) if grid.level.axes.has_heights else (-CONTACT, _OVER_A_MAP * height)
     layers = [np.diff(first) for first in (solid.first, marks.first, clearings.first) if len(first)]
-    room, cuts = len(solid.first) + sum(2 * int(one.sum()) for one in layers), np.empty(2 * sum(map(max, layers)) + 2)
+    room, cuts = (
+        len(solid.first) + sum(2 * int(one.sum()) for one in layers),
+        np.empty(2 * sum(map(np.max, layers)) + 2),
+    )
     heights, numbers = np.empty((2, room)), np.empty((2, room), np.int32)
-    stretches = _Stretches(np.zeros(len(solid.first), np.int64), heights[0], heights[1], numbers[0], numbers[1])
+    stretches = _Stretches(np.zeros_like(solid.first), heights[0], heights[1], numbers[0], numbers[1])
     count = _cut(solid, marks, clearings, height, within, cuts, stretches)
-    parents, pairs = np.arange(count), np.empty((count // 4 + 16, 3), np.int32)
+    parents, pairs = np.arange(count, dtype=np.int32), np.empty((count + 16, 3), np.int32)
     while (found := _join(stretches, frame.width, frame.depth, parents, pairs)) > len(pairs):
         pairs = np.empty((found, 3), np.int32)
-    is_root = parents == np.arange(count)
-    pockets, stretch_of = (np.cumsum(is_root) - 1)[parents], np.full(len(grid.surface.y), NOWHERE)
-    _find_nodes(grid.surface, stretches, stretch_of)
+    roots, pockets, pocket_of = np.empty(count, np.int32), parents, np.full(len(grid.surface.y), NOWHERE, np.int32)
+    roots = roots[: _number_pockets(parents, roots)]
+    _find_nodes(grid.surface, stretches, pockets, pocket_of)
     # Sorting one number for each pair is many times faster than sorting rows.
-    keys = np.unique(pockets[pairs[:found, 0]] * count + pockets[pairs[:found, 1]])
+    keys = np.unique(pockets[pairs[:found, 0]].astype(np.int64) * count + pockets[pairs[:found, 1]])
     openings = np.stack(np.divmod(keys, count), axis=1)
     return Air(
-        stretches.marks[:count][is_root],
-        stretches.clearing[:count][is_root],
+        stretches.marks[roots],
+        stretches.clearing[roots],
         np.concatenate([openings, openings[:, ::-1]]),
-        np.append(pockets, NOWHERE)[stretch_of],
+        pocket_of,
         stretches,
         pockets,
     )
@@ -167,16 +167,26 @@ def _join(stretches: _Stretches, width: int, depth: int, parents: Array, pairs: 
                     one += 1
                 else:
                     other += 1
-    for one in range(len(parents)):
-        parents[one] = root_of(parents, one)
     return count
 
 
 @hot_kernel
-def _find_nodes(surface: Surface, stretches: _Stretches, stretch_of: Array) -> None:
+def _number_pockets(parents: Array, roots: Array) -> int:
+    """Puts each stretch's pocket in place of its parent, which always comes before it."""
+    count = 0
+    for one in range(len(parents)):
+        if parents[one] == one:
+            roots[count], parents[one], count = one, count, count + 1
+        else:
+            parents[one] = parents[parents[one]]
+    return count
+
+
+@hot_kernel
+def _find_nodes(surface: Surface, stretches: _Stretches, pockets: Array, pocket_of: Array) -> None:
     for node in range(len(surface.y)):
         column, least = column_of(surface, node), math.inf
         for one in range(stretches.first[column], stretches.first[column + 1]):
             gap = max(stretches.low[one] - surface.y[node], surface.y[node] - stretches.high[one] + 1e-4, 0.0)
             if gap < min(least, 4 * CONTACT):
-                stretch_of[node], least = one, gap
+                pocket_of[node], least = pockets[one], gap

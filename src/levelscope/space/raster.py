@@ -38,6 +38,13 @@ class Frame(NamedTuple):
     def corners(self) -> tuple[float, float, float, float]:
         return self.x, self.z, self.x + self.width * self.cell, self.z + self.depth * self.cell
 
+    def entries_within(self, first: Array, corners: Array) -> Array:
+        """The numbers of what `first` lists for the columns that a [low or high, x or z] rectangle touches."""
+        (west, north), (east, south) = ((corners - self[:2]) // self.cell + [[0], [1]]).clip(0, self[3:]).astype(int)
+        rows = np.arange(west, east) * self.depth
+        starts, counts = first[rows + north], np.maximum(first[rows + south] - first[rows + north], 0)
+        return np.asarray(np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum()))
+
 
 class Cuts(NamedTuple):
     """Pieces of triangles, by column (x * depth + z) and then from the lowest."""

@@ -142,9 +142,7 @@ def _touches_on_mover(level: Level, surface: Surface, sets: MarkSets, trigger: T
 
 def nodes_within(surface: Surface, low: Array, high: Array) -> Array:
     """The nodes of patches that lie in a box."""
-    frame = surface.frame
-    rows = ((np.array([low[0], high[0]]) - frame.x) // frame.cell + (0, 1)).clip(0, frame.width).astype(np.int64)
-    nodes = np.arange(*surface.first[rows * frame.depth])
+    nodes = surface.frame.entries_within(surface.first, np.array([low, high])[:, ::2])
     places = surface.positions(nodes)
     return np.asarray(nodes[((places >= low) & (places <= high)).all(axis=1) & (surface.patch[nodes] != NOWHERE)])
 
