@@ -20,7 +20,7 @@ from levelscope.lenses.dungeon.placing import FloorPlan, Placing, carried_over, 
 from levelscope.lenses.dungeon.rng import seed_of
 from levelscope.lenses.dungeon.walker import Dice
 from levelscope.model.dungeon import Dungeon
-from levelscope.runtime.pool import Jobs, map_batches
+from levelscope.runtime.pool import Jobs, map_batches, worker_count
 from levelscope.runtime.progress import Advance
 from levelscope.search.evolve import Breeding, crossed, is_genome_of
 from levelscope.search.generations import Generation, Genome
@@ -34,7 +34,7 @@ _FIRST_NEW_LAYOUTS, _LAST_NEW_LAYOUTS, _DWINDLING_GENERATIONS = 0.7, 0.05, 15
 # More ghosts are the quickest gain, but a level that is barely won can gain little more. So at first they count less.
 _CAUTION, _RELAXING_GENERATIONS = 0.35, (14, 22)
 _PLACINGS_A_LAYOUT, _CARRIED_OVER, _MUTATION = 2, 0.7, 0.2
-_LARGEST_BATCH = 10
+_LARGEST_BATCH = 30
 
 
 class _Order(NamedTuple):
@@ -117,7 +117,7 @@ class GainSearch:
 
     def _carried_out(self, orders: list[_Order], advance: Advance) -> list[Elite]:
         tried: list[Elite] = []
-        batches = list(_batches(orders))
+        batches = list(_batches(orders, worker_count(self.jobs)))
         for batch, some in zip(batches, map_batches(_tried, self.objective, batches, self.jobs), strict=True):
             tried += some
             advance(len(batch) / len(orders))
@@ -133,10 +133,10 @@ def _plan(own_map: Dungeon | None, genes: tuple[tuple[str, float], ...]) -> Floo
     return FloorPlan.of(own_map or generate(dict(genes)))
 
 
-def _batches(orders: list[_Order]) -> Iterator[list[_Order]]:
+def _batches(orders: list[_Order], workers: int) -> Iterator[list[_Order]]:
     """Large ones spend little time in Python. The last ones are small, so that the workers end together."""
     while orders:
-        size = min(len(orders) // 4 + 1, _LARGEST_BATCH)
+        size = min(len(orders) // (workers + 1) + 1, _LARGEST_BATCH)
         yield orders[:size]
         orders = orders[size:]
 

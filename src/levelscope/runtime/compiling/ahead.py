@@ -97,7 +97,7 @@ def compile_ahead(missed: Callable[..., Any], is_stored: Callable[[Any, Any], bo
                     one.run()
                 for feeder in feeders:
                     feeder.join()
-    except (OSError, AttributeError, ImportError) as error:  # No helper starts, or the record is out of date.
+    except (OSError, AttributeError, ImportError, KeyError) as error:  # No helper starts, or the record is out of date.
         notify(f"Compiling in one process, which takes longer: {error}")
     finally:
         expect_command(command)
