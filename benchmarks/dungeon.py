@@ -199,13 +199,15 @@ def time_workers():
     levelscope.evolve(goals, population=3, generations=2)
     with tempfile.TemporaryDirectory() as folder:
         ways = {
-            "The Python call": lambda jobs: timed(lambda: levelscope.evolve(goals, seed=103, jobs=jobs)),
+            "A Python program": lambda jobs: run_program(
+                sys.executable, "-c", f"import levelscope; levelscope.evolve({goals!r}, seed=103, jobs={jobs})"
+            ),
             "The whole command, with its report": lambda jobs: run_levelscope(
                 "evolve", "--goal", *goals, "--seed", 103, "--jobs", jobs, "--out", f"{folder}/{jobs}"
             ),
         }
         for name, way in ways.items():
-            two, one = way(2).wall, way(1).wall  # What the first run remembers can only help the single worker.
+            two, one = way(2).wall, way(1).wall
             print_row(name, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}x")
 
 

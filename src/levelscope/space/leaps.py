@@ -12,6 +12,7 @@ import numpy as np
 
 from levelscope.model.body import Body
 from levelscope.runtime.arrays import Array
+from levelscope.runtime.compiling.ahead import expect_kernel
 from levelscope.runtime.compiling.kernels import hot_kernel
 from levelscope.space.columns import HOLD, PANEL, RIDE, SWIM, THIN, WALKABLE, Columns
 from levelscope.space.marks import Marks, marks_between
@@ -91,6 +92,10 @@ def arcs_of(body: Body, cell: float) -> list[Arc]:
             (gain, 2 * rising + (2 * more - 1) * again + body.dash),
         ]
     return [Arc(run + math.sqrt(top / sink), top, run, sink) for top, run in dict.fromkeys(shapes) if top > body.step]
+
+
+def expect_leaps() -> None:
+    expect_kernel(_leap_all)
 
 
 def find_leaps(surface: Surface, columns: Columns, marks: Marks, body: Body, sources: Array | None = None) -> Array:

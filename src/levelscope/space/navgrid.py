@@ -39,7 +39,7 @@ from levelscope.space.framing import sight_frame, walk_cell_of, walk_frame
 from levelscope.space.graph import terms_of
 from levelscope.space.jumps import Jumps, Moves
 from levelscope.space.launches import with_launches
-from levelscope.space.leaps import arcs_of, find_falls, find_leaps
+from levelscope.space.leaps import arcs_of, expect_leaps, find_falls, find_leaps
 from levelscope.space.marks import with_set
 from levelscope.space.raster import Frame
 from levelscope.space.routes import LENGTH, Router, X, Z, centre, new_router, route_between
@@ -506,6 +506,8 @@ def build_navgrid(level: Level, *, like: NavGrid | None = None) -> NavGrid:
         frame, notes = like.frame, like.notes
     else:
         frame, notes = walk_frame(level)
+    if level.body.jumps or level.body.is_box:
+        expect_leaps()
     rows = _rows_of(frame)
     stale = _changed(level, like.level, rows) if like else [True] * len(rows)
     strips = list(like.strips) if like else []

@@ -28,6 +28,7 @@ _SECONDS_TO_START = 1.2  # A helper's. Less work than this is not worth sharing.
 
 _command: str | None = None
 _tried: list["Compilation"] = []
+_expected: set[str] = set()
 
 
 class Compilation(NamedTuple):
@@ -77,6 +78,15 @@ def expect_command(name: str | None) -> None:
     _command = name
 
 
+def expect_kernel(kernel: Callable[..., Any]) -> None:
+    """Say that a kernel will be called later. If it is slow to compile, it is then begun first and not left to last."""
+    _expected.add(_name_of(kernel))
+
+
+def _name_of(kernel: Callable[..., Any]) -> str:
+    return f"{kernel.__module__}:{kernel.__name__}"
+
+
 def compile_ahead(missed: Callable[..., Any], is_stored: Callable[[Any, Any], bool]) -> None:
     """Compile the rest of the command's shortest run that has this kernel. It tells what kind of level is in hand."""
     command, count = _command, min(worker_count(None) - 1, _MOST_HELPERS)
@@ -84,8 +94,9 @@ def compile_ahead(missed: Callable[..., Any], is_stored: Callable[[Any, Any], bo
         return
     expect_command(None)  # What follows misses kernels too.
     try:
-        begun = f"{missed.__module__}:{missed.__name__}"
+        begun = _name_of(missed)
         runs = [run for run in runs_of(str(command)) if any(one.name == begun for one in run)]
+        runs = [run for run in runs if _expected <= {one.name for one in run}] or runs
         untried = [one for one in min(runs, key=len, default=[]) if one not in _tried]
         _tried.extend(untried)
         missing = [one for one in untried if not is_stored(resolve_name(one.name), one.signature)]
