@@ -41,11 +41,12 @@ def with_reference_counts(internals):
 
 def with_calls_by_name(_internals):
     """The engine would then be compiled again for each other game too, which this run leaves out."""
-    from levelscope.lenses.puzzle.engine import expanding
+    from levelscope.lenses.puzzle.engine import expanding, search
     from levelscope.lenses.puzzle.games.puzzlescript import turns
     from levelscope.runtime.compiling.kernels import inline_kernel
 
     add_children, play = turns.add_puzzlescript_children, turns.play
+    search.header_of = lambda board: board
     expanding.call_at = inline_kernel(lambda _address, arguments: add_children(*arguments))
     turns.call_at = inline_kernel(lambda _address, arguments: play(*arguments))
 
