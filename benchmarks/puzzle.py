@@ -80,8 +80,9 @@ def solve(options):
     """Whole programs, on the box that jsnell's was built for. The Python call is also timed alone, warm."""
     names = (f"command, {ALL_CORES}", "command, 1 core", "command, CPU", f"call, {ALL_CORES}")
     print_header("level", "jsnell s", "MB", "hog2 s", "command s", "MB", "on 1 core s", "call s", *names)
-    run_levelscope("solve", "example:leg-up")
-    levelscope.solve("example:leg-up")
+    warming = read_levels(["sb-23"])[0]["encoded"]  # Large enough to need the kernels that share a search out.
+    run_levelscope("solve", warming)
+    levelscope.solve(warming)
     ratios = []
     for row in read_levels(options.levels):
         program, encoded = options.jsnell / row["level"], row["jsnell_encoded"] or row["encoded"]
