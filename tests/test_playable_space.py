@@ -345,6 +345,16 @@ def test_a_wide_plain_is_walked_in_wide_cells_and_seen_in_fine_ones(shape):
     assert wide == pytest.approx(fine, abs=0.02)
 
 
+@pytest.mark.parametrize(("shape", "share"), [("box", 1), ("cylinder", 3 / 4)])  # A cylinder has twelve sides.
+def test_areas_on_a_wide_plain_are_not_rounded_to_its_cells(shape, share):
+    scene = plain(shape=shape)
+    scene.add("Cloud", (300, 40, 300), (10, 2, 20))
+    found, top = levelscope.access(scene), share * 8.2**2
+    assert found.to_json()["cell_size"] == 2
+    assert [place.area for place in found.roofs] == pytest.approx([top] * 3)
+    assert 1400**2 - found.reachable_area == pytest.approx(3 * top)
+
+
 @pytest.mark.parametrize(
     "detail",
     [

@@ -6,8 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from levelscope.model.body import Body
 from levelscope.model.chunks import CHUNK
 from levelscope.model.level import Level
+from levelscope.model.mesh import Mesh
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.notes import about, setting
@@ -77,8 +79,7 @@ def _finest_detail(level: Level) -> float:
     if not mesh or len(mesh.parts) > _MOST_APART or body.is_box or level.axes.is_side or has_workings:
         return 0
     low, high = mesh.part_bounds
-    ground = (high - low)[:, ::2].prod(axis=1).argmax()
-    floors = mesh.normals[:, 1] > math.cos(math.radians(body.slope)) * np.linalg.norm(mesh.normals, axis=1) - 1e-9
+    ground, floors = _ground_and_floors(mesh, body)
     floors &= mesh.triangle_bounds[0, :, 1] < high[ground, 1] + body.height + max(body.step, body.highest_jump)
     is_flat = (mesh.triangle_bounds[0, floors, 1] == high[ground, 1]).all() and (mesh.part_of[floors] == ground).all()
     is_whole = np.isclose(mesh.normals[floors, 1].sum(), (high - low)[ground, ::2].prod())
@@ -89,6 +90,25 @@ def _finest_detail(level: Level) -> float:
     places = np.reshape([at for at in (level.start, level.end) if at is not None], (-1, 1, 3))[..., ::2]
     room = 2 * np.maximum(low - places, places - high).max(axis=2)
     return float(min(sizes.min(initial=np.inf) for sizes in (high - low, gaps, room, low - rim[0], rim[1] - high)))
+
+
+def _ground_and_floors(mesh: Mesh, body: Body) -> tuple[int, Array]:
+    """The widest part, and a mask of the triangles that are flat enough to stand on."""
+    least = math.cos(math.radians(body.slope)) * np.linalg.norm(mesh.normals, axis=1) - 1e-9
+    return int(np.ptp(mesh.part_bounds[..., ::2], axis=0).prod(axis=1).argmax()), mesh.normals[:, 1] > least
+
+
+def open_ground_areas(mesh: Mesh, body: Body, places: Array, counted: Array) -> Array:
+    """The true areas of the patches at these places, which were counted in wide columns that a solid may just touch."""
+    (ground, floors), (low, high) = _ground_and_floors(mesh, body), mesh.part_bounds
+    shadows = np.maximum(mesh.normals[:, 1], 0)
+    footprints, tops = (np.bincount(mesh.part_of, shadows * which) for which in (True, floors))
+    is_solid = np.arange(len(low)) != ground
+    tops[ground] -= footprints[is_solid & (low[:, 1] < high[ground, 1] + body.height)].sum()
+    outside = np.maximum(low - places[:, None], places[:, None] - high)[..., ::2].max(axis=2)
+    nearest = np.where(is_solid, outside, np.inf).argmin(axis=1)
+    parts = np.where(places[:, 1] > high[ground, 1] + body.step, nearest, ground)
+    return np.asarray(tops[parts] * counted / np.bincount(parts, counted)[parts])
 
 
 def _is_convex(triangles: Array) -> bool:

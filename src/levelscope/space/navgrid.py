@@ -35,7 +35,7 @@ from levelscope.space.columns import (
     mesh_columns,
 )
 from levelscope.space.fittings import Fittings, fit, rides_on, solid_spans
-from levelscope.space.framing import sight_frame, walk_cell_of, walk_frame
+from levelscope.space.framing import open_ground_areas, sight_frame, walk_cell_of, walk_frame
 from levelscope.space.graph import terms_of
 from levelscope.space.jumps import Jumps, Moves
 from levelscope.space.launches import with_launches
@@ -295,6 +295,10 @@ class NavGrid:
             counts -= np.bincount(
                 self.surface.patch[self.surface.flags & (HOLD | RIDE) != 0] + 1, minlength=len(counts)
             )
+        if self.level.mesh and self.is_open_ground:
+            nodes = np.empty(len(counts), np.int64)
+            nodes[self.surface.patch + 1] = np.arange(len(self.surface.y))
+            return open_ground_areas(self.level.mesh, self.body, self.surface.positions(nodes[1:]), counts[1:])
         return counts[1:] * self.node_area
 
     @cached_property
@@ -342,6 +346,8 @@ class NavGrid:
 
     @cached_property
     def floor_areas(self) -> Array:
+        if self.is_open_ground:
+            return self.areas
         return np.bincount(self.surface.patch[self.is_floor], minlength=len(self.areas)) * self.node_area
 
     @property
