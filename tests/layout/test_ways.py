@@ -57,6 +57,13 @@ def test_a_ring_with_a_bar_across_has_two_loops(laid_out):
     assert len(laid_out(carved(22, 17, *RING, (10, 1, 2, 15))).loops) == 2
 
 
+@pytest.mark.parametrize(("start", "behind"), [((2, 2), (55, 55)), ((50, 2), (50, 55)), ((98, 50), (45, 50))])
+def test_a_loop_on_open_ground_is_marked_where_its_ways_meet(start, behind):
+    scene = levelscope.Scene(100, 100, start=start)
+    scene.add("Tower", (50, 50), (10, 9, 10))
+    assert [loop.at[::2] for loop in levelscope.layout(scene).loops] == [pytest.approx(behind, abs=2)]
+
+
 def test_a_hall_with_a_post_has_nothing_to_tell(laid_out):
     result = laid_out(carved(20, 16, (1, 1, 18, 14), x=(9, 7)))
     assert result.chokepoints == result.dead_ends == result.loops == []

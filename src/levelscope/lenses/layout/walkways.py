@@ -243,7 +243,12 @@ def _loop_closings(ways: Walkways) -> list[tuple[float, int]]:
     )
     _close_loops(links.reshape(-1, 2), rises, room, lengths)
     is_long = lengths >= _SHORTEST_LOOP * space.body.height
-    return sorted(zip(lengths[is_long].tolist(), ends[is_long, 1].tolist(), strict=True), reverse=True)
+    nearer, farther = pieces[ends[is_long]].T
+    origins, seams = np.full((2, count), NOWHERE)
+    _find_seams(ways.edges, ways.farthest_first, bands, pieces, np.isin(pieces, farther), origins, seams)
+    has_seam = (seams[nearer] != NOWHERE) & (pieces[seams[nearer]] == farther)
+    meetings = np.where(has_seam, seams[nearer], ends[is_long, 1])
+    return sorted(zip(lengths[is_long].tolist(), meetings.tolist(), strict=True), reverse=True)
 
 
 @hot_kernel
@@ -264,6 +269,22 @@ def _link_bands(edges: Edges, farthest_first: Array, bands: Array, pieces: Array
             if bands[other] < bands[node] and latest[pieces[node]] != pieces[other]:
                 ends[count, 0], ends[count, 1], latest[pieces[node]], count = other, node, pieces[other], count + 1
     return count
+
+
+@hot_kernel
+def _find_seams(
+    edges: Edges, farthest_first: Array, bands: Array, pieces: Array, is_wanted: Array, origins: Array, seams: Array
+) -> None:
+    """For each piece, the first node at which the ways out of it meet those out of another. A band may be long."""
+    for node in farthest_first[::-1]:
+        for edge in range(edges.first[node], edges.first[node + is_wanted[node]]):
+            other = edges.targets[edge]
+            origin = pieces[other] if bands[other] < bands[node] else origins[other]
+            if origins[node] == NOWHERE:
+                origins[node] = origin
+            elif origin != NOWHERE and origin != origins[node]:
+                for piece in (origin, origins[node]):
+                    seams[piece] = node if seams[piece] == NOWHERE else seams[piece]
 
 
 class _Joined(NamedTuple):
