@@ -1,3 +1,4 @@
+import re
 from urllib.parse import urlencode
 
 import pytest
@@ -6,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from benchmarks.browser import Studio, cell_on_screen, chromium
 
 PATIENCE = 120_000  # A first run compiles while the page waits.
-REFUSED = "ERR_CONNECTION_REFUSED"  # From a server of its own, which a test may kill.
+GONE = re.compile("ERR_CONNECTION_(REFUSED|RESET)")  # From a server of its own, which a test may kill in mid-answer.
 SHORT_HALL = "xxxxxxxxxx\nx........x\nx.p...0..x\nx........x\nx........x\nxxxxxxxxxx\n"
 # Firefox's own "pageerror" also comes for the refusals that the page has dealt with.
 LOG_UNHANDLED = """for (const type of ["error", "unhandledrejection"]) addEventListener(type, (event) =>
@@ -132,7 +133,9 @@ def new_tab(browser, studio):
 
     yield opened
     context.close()
-    assert [error for tab in tabs for error in tab.errors if not (tab.studio is not studio and REFUSED in error)] == []
+    assert [
+        error for tab in tabs for error in tab.errors if not (tab.studio is not studio and GONE.search(error))
+    ] == []
 
 
 @pytest.fixture

@@ -34,7 +34,7 @@ MEANINGS = {
     "controllability": "What a cell sees, as a share of what the cells in view see.",
 }
 MAX_FLAT_CELLS, MAX_CELLS, USUAL_CELLS = 150_000, 20_000, 2500
-_MAX_WORK = 2e10  # blocks of bits to compare, which is about a minute
+_MAX_WORK = 2e10  # blocks of bits to compare at worst, which takes minutes
 _ROWS_SAMPLED, _MOST_LISTED = 64, 5
 _HUB_SHARE, _HIDDEN_SHARE = 0.05, 0.125
 
@@ -155,7 +155,7 @@ def measure_visibility(eyes: Eyes, threads: int) -> Visibility:
 def _look_around(shared: tuple[Rows, Array, _Local], batch: range) -> Array:
     """Fills in the batch's local measures, and gives its eyes' leads."""
     rows, feet, local = shared
-    seen, wholes = local.seen[batch.start : batch.stop], no_bits(2, len(feet))
+    seen, wholes = local.seen[batch.start : batch.stop], no_bits(3, len(feet))
     leads, lists = np.empty(seen.sum(), np.uint32), np.empty((2, seen.max()), np.uint32)
     return leads[: _compare_rows(rows, feet, local, batch.start, batch.stop, wholes, lists, leads)].copy()
 
@@ -164,9 +164,9 @@ def _look_around(shared: tuple[Rows, Array, _Local], batch: range) -> Array:
 def _compare_rows(
     rows: Rows, feet: Array, local: _Local, start: int, stop: int, wholes: Array, lists: Array, leads: Array
 ) -> int:
-    own, union, neighbours, candidates, count = wholes[0], wholes[1], lists[0], lists[1], 0
+    own, union, neighbours, candidates, count, pairs = wholes[0], wholes[1], lists[0], lists[1], 0, whole(0)
     for eye in range(start, stop):
-        seen, pairs, control, longest, local.farthest[eye] = 0, 0, 0.0, 0.0, eye
+        seen, control, longest, local.farthest[eye] = 0, 0.0, 0.0, eye
         for word in range(own.size):
             own[word // BLOCK, word % BLOCK] = union[word // BLOCK, word % BLOCK] = 0
         _shows_more(rows, eye, own)
@@ -174,20 +174,20 @@ def _compare_rows(
             block, bits = whole(rows.blocks[place // BLOCK]), rows.bits[place // BLOCK, place % BLOCK]
             while bits:
                 other, bits = block * BLOCK_BITS + place % BLOCK * 64 + trailing_zeros(bits), bits & bits - 1
-                neighbours[seen], seen, pairs = other, seen + 1, pairs + _pairs_with(rows, other, own)
+                neighbours[seen], seen = other, seen + 1
                 control, squared = control + 1 / local.seen[other], 0.0
                 for axis in range(3):
                     squared += (feet[other, axis] - feet[eye, axis]) ** 2
                 if squared > longest:
                     longest, local.farthest[eye] = squared, other
+        pairs = _linked_pairs(rows, own, wholes[2], pairs)
         local.linked_pairs[eye], local.control[eye] = pairs, control
         # Neighbours that stand apart show the most. Taken once more, backwards, many of those are not needed either.
         step = int(0.382 * seen) + 1
         while math.gcd(step, seen) > 1:
             step += 1
         found = _pick_leads(rows, neighbours[:seen], step, union, candidates)
-        for word in range(union.size):
-            local.second_hand[eye] += count_ones(union[word // BLOCK, word % BLOCK])
+        local.second_hand[eye] = _count_of(union)
         local.lead_counts[eye] = _pick_leads(rows, candidates[:found], found - 1, own, leads[count:])
         count += local.lead_counts[eye]
     return count
@@ -200,8 +200,19 @@ def _pick_leads(rows: Rows, eyes: Array, step: int, union: Array, leads: Array) 
     for _ in range(len(eyes)):
         place += step - len(eyes) * (place + step >= len(eyes))
         leads[kept] = eyes[place]
-        kept += _shows_more(rows, whole(eyes[place]), union)
+        if _shows_more(rows, whole(eyes[place]), union):
+            kept += 1
+            if union[0, 0] == -1 and _count_of(union) == len(rows.first) - 1:
+                break
     return kept
+
+
+@inline_kernel
+def _count_of(row: Array) -> int:
+    count = 0
+    for word in range(row.size):
+        count += count_ones(row[word // BLOCK, word % BLOCK])
+    return count
 
 
 @inline_kernel
@@ -216,15 +227,36 @@ def _shows_more(rows: Rows, eye: int, union: Array) -> bool:
     return news != 0
 
 
+@hot_kernel
+def _linked_pairs(rows: Rows, own: Array, held: Array, pairs: int) -> int:
+    """The ordered pairs in the row `own` that see each other, from the `pairs` of the row `held`, which becomes `own`.
+
+    The last eye mostly saw the same, so only what differs is counted, unless it is quicker to begin from nothing.
+    """
+    changes = 0
+    for word in range(own.size):
+        changes += count_ones(own[word // BLOCK, word % BLOCK] ^ held[word // BLOCK, word % BLOCK])
+    is_anew = 2 * changes > _count_of(own)
+    for word in range(own.size * is_anew):
+        held[word // BLOCK, word % BLOCK], pairs = 0, 0
+    for word in range(own.size):
+        block, place = word // BLOCK, word % BLOCK
+        changed = own[block, place] ^ held[block, place]
+        while changed:
+            bit, changed = changed & -changed, changed & changed - 1
+            held[block, place] ^= bit
+            shared = _seen_among(rows, 64 * word + trailing_zeros(bit), held, block if is_anew else len(held))
+            pairs += 2 * shared if own[block, place] & bit else -2 * shared
+    return pairs
+
+
 @inline_kernel
-def _pairs_with(rows: Rows, eye: int, own: Array) -> int:
-    """How many in the row `own` this eye sees. Those of later blocks count twice, for the earlier ones."""
-    pairs, home = 0, eye // BLOCK_BITS
+def _seen_among(rows: Rows, eye: int, row: Array, last_block: int) -> int:
+    shared = 0
     for place in range(unsigned(rows.first[unsigned(eye)]), unsigned(rows.first[unsigned(eye + 1)])):
         block = rows.blocks[place]
-        if block >= home:
-            shared = 0
-            for word in range(BLOCK):
-                shared += count_ones(rows.bits[place, word] & own[block, word])
-            pairs += shared << (block > home)
-    return pairs
+        if block > last_block:
+            break
+        for word in range(BLOCK):
+            shared += count_ones(rows.bits[place, word] & row[block, word])
+    return shared
