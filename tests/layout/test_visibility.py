@@ -65,6 +65,19 @@ def test_the_graph_and_its_depths_are_those_of_the_definition(walls):
     assert result.table.mean_depth.to_numpy() == pytest.approx(depths.mean(axis=1).filled(np.nan), nan_ok=True)
 
 
+@pytest.mark.parametrize("posts", [1, 30, 90])
+def test_the_shortcuts_for_open_ground_give_the_measures_of_the_definition(posts):
+    dungeon = carved(40, 34, (1, 1, 38, 32))
+    dungeon.tiles[*np.random.default_rng(posts).integers(2, 32, (2, posts))] = ord("x")
+    result = levelscope.layout(dungeon)
+    graph, table = graph_of(result).astype(float), result.table
+    seen, in_two = graph.sum(axis=1), graph @ graph
+    assert table.clustering.to_numpy() == pytest.approx((in_two * graph).sum(axis=1) / (seen * (seen - 1)))
+    assert table.controllability.to_numpy() == pytest.approx(seen / (in_two > 0).sum(axis=1))
+    steps = sum(np.linalg.matrix_power(graph + np.eye(len(graph)), lines) == 0 for lines in range(6))
+    assert table.mean_depth.to_numpy() == pytest.approx(steps.sum(axis=1) / (len(graph) - 1))
+
+
 @pytest.mark.parametrize("is_swept", [True, False])
 @pytest.mark.parametrize("build", [as_blocks, as_scene])
 def test_a_flat_plan_has_one_graph_in_every_form(build, is_swept, monkeypatch):

@@ -35,7 +35,7 @@ MEANINGS = {
 }
 MAX_FLAT_CELLS, MAX_CELLS, USUAL_CELLS = 150_000, 20_000, 2500
 _MAX_WORK = 2e10  # blocks of bits to compare at worst, which takes minutes
-_ROWS_SAMPLED, _MOST_LISTED = 64, 5
+_ROWS_SAMPLED, _FIRST_LEADS, _MOST_LISTED = 64, 32, 5
 _HUB_SHARE, _HIDDEN_SHARE = 0.05, 0.125
 
 
@@ -186,23 +186,40 @@ def _compare_rows(
         step = int(0.382 * seen) + 1
         while math.gcd(step, seen) > 1:
             step += 1
-        found = _pick_leads(rows, neighbours[:seen], step, union, candidates)
+        found = _pick_leads(rows, neighbours[:seen], step, min(seen, _FIRST_LEADS), union, candidates)
+        if len(feet) - _count_of(union) < seen:
+            found += _leads_to_the_rest(rows, own, union, candidates[found:])
+        else:
+            found += _pick_leads(rows, neighbours[:seen], step, seen, union, candidates[found:])
         local.second_hand[eye] = _count_of(union)
-        local.lead_counts[eye] = _pick_leads(rows, candidates[:found], found - 1, own, leads[count:])
+        local.lead_counts[eye] = _pick_leads(rows, candidates[:found], found - 1, found, own, leads[count:])
         count += local.lead_counts[eye]
     return count
 
 
 @hot_kernel
-def _pick_leads(rows: Rows, eyes: Array, step: int, union: Array, leads: Array) -> int:
+def _pick_leads(rows: Rows, eyes: Array, step: int, steps: int, union: Array, leads: Array) -> int:
     """Goes round the eyes in steps of this size, and keeps those that add to the union."""
     place, kept = 0, 0
-    for _ in range(len(eyes)):
+    for _ in range(steps):
         place += step - len(eyes) * (place + step >= len(eyes))
         leads[kept] = eyes[place]
-        if _shows_more(rows, whole(eyes[place]), union):
-            kept += 1
-            if union[0, 0] == -1 and _count_of(union) == len(rows.first) - 1:
+        kept += _shows_more(rows, whole(eyes[place]), union)
+    return kept
+
+
+@hot_kernel
+def _leads_to_the_rest(rows: Rows, own: Array, union: Array, leads: Array) -> int:
+    """For each eye that the union still lacks, adds one of the row `own` that sees it, if there is any."""
+    kept = 0
+    for eye in range(len(rows.first) - 1):
+        is_lacking = not union[eye // BLOCK_BITS, eye // 64 % BLOCK] >> (eye & 63) & 1
+        for place in range(rows.first[eye] * BLOCK, rows.first[eye + is_lacking] * BLOCK):
+            block = whole(rows.blocks[place // BLOCK])
+            shared = rows.bits[place // BLOCK, place % BLOCK] & own[block, place % BLOCK]
+            if shared:
+                leads[kept] = lead = block * BLOCK_BITS + place % BLOCK * 64 + trailing_zeros(shared)
+                kept += _shows_more(rows, lead, union)
                 break
     return kept
 
