@@ -61,9 +61,13 @@ class Proposal(Brief):
 
     levels: list[ProposedLevel]
     notes: list[str]
-    file: Path | None = None
     report: Path | None = None
-    files: tuple[Path, ...] = ()  # Just `file`, unless the game holds one level in a file.
+    files: tuple[Path, ...] = ()  # One, unless the game holds one level in a file.
+
+    @property
+    def file(self) -> Path | None:
+        """The first of the `files`."""
+        return self.files[0] if self.files else None
 
     def to_json(self) -> dict[str, Any]:
         levels = [level.to_json() for level in self.levels]
@@ -253,7 +257,7 @@ def _write_report(report: Report, result: Proposal, models: Sequence[Puzzle], se
     suffix = "." + re.sub(r"\W+", "-", game.suffix).strip("-")
     names = [f"proposed{suffix}"] if len(texts) == 1 else [f"proposed-{n}{suffix}" for n in range(1, len(texts) + 1)]
     files = [report.latest_level(name, text.encode()) for name, text in zip(names, texts, strict=True)]
-    result = replace(result, file=files[0] if files else None, files=tuple(files))
+    result = replace(result, files=tuple(files))
     report.notes(result.notes)
     _show(report, result)
     report.json("propose.json", result.to_json())

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from levelscope.model.appearance import Surface
+from levelscope.model.shapes import normals_of
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.caching import cached_property
 
@@ -49,9 +50,7 @@ class Mesh:
 
     @cached_property
     def normals(self) -> Array:
-        """Each triangle's normal, as long as its area."""
-        first, second, third = self.triangles.swapaxes(0, 1)
-        return np.cross(second - first, third - first) / 2
+        return normals_of(self.triangles)
 
     @cached_property
     def may_be_stood_on(self) -> Array:

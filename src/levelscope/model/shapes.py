@@ -62,7 +62,7 @@ def face_triangles(points: Array, sizes: Array) -> Array:
     corners = np.stack([np.repeat(firsts, counts), seconds, seconds + 1], axis=1)
     triangles = points[corners]
     # A fan fills a face unless some of it faces the other way, as on an L-shaped floor.
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    normals = normals_of(triangles)
     facings = np.add.reduceat(normals, starts)
     agreements = np.minimum.reduceat((normals * np.repeat(facings, counts, axis=0)).sum(axis=1), starts)
     for number in np.flatnonzero(agreements < -1e-9 * (facings**2).sum(axis=1)):
@@ -110,6 +110,12 @@ def terrain(heights: Array, corner: ArrayLike, width: float, depth: float) -> Ar
     return quads(points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1])
 
 
+def normals_of(triangles: Array) -> Array:
+    """Each is as long as its triangle's area."""
+    first, second, third = triangles.swapaxes(0, 1)
+    return np.cross(second - first, third - first) / 2
+
+
 def convex_hull(triangles: Array) -> Array:
     """The least convex solid around some triangles. If they lie in one plane, they stay as they are."""
     from scipy.spatial import ConvexHull, QhullError
@@ -119,7 +125,7 @@ def convex_hull(triangles: Array) -> Array:
     except (QhullError, ValueError):
         return triangles
     faces = hull.points[hull.simplices]
-    normals = np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])
+    normals = normals_of(faces)
     faces_inward = (normals * hull.equations[:, :3]).sum(axis=1) < 0
     return np.where(faces_inward[:, None, None], faces[:, ::-1], faces)
 

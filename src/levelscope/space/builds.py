@@ -11,7 +11,7 @@ from levelscope.model.chunks import CHUNK
 from levelscope.model.kinds import Kind
 from levelscope.model.level import BlockTags, Level
 from levelscope.model.objects import DOOR, END, START, LevelObject, block_pattern, is_role, type_of
-from levelscope.runtime.arrays import Array
+from levelscope.runtime.arrays import Array, components
 from levelscope.runtime.wording import listed
 from levelscope.space.headspaces import each_chunk, tops_of
 
@@ -161,9 +161,6 @@ def _connected_groups(cells: Array, grain: int) -> list[tuple[Array, Array, int]
 
 def _groups(cells: Array, grain: int) -> Array:
     """A number for each cell, shared by those that touch on a grid `grain` cells coarse."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     coarse = (cells - cells.min(axis=0)) // grain + 1
     _, height, depth = coarse.max(axis=0) + 2
     strides = np.array([height * depth, depth, 1])
@@ -173,6 +170,4 @@ def _groups(cells: Array, grain: int) -> Array:
         beside = np.searchsorted(keys, keys + offset).clip(max=len(keys) - 1)
         ones.append(np.flatnonzero(keys[beside] == keys + offset))
         others.append(beside[ones[-1]])
-    one, other = np.concatenate(ones), np.concatenate(others)
-    links = coo_array((np.ones(len(one)), (one, other)), shape=(len(keys),) * 2)
-    return np.asarray(connected_components(links)[1][key_of])
+    return np.asarray(components(len(keys), np.concatenate(ones), np.concatenate(others))[key_of])

@@ -171,37 +171,36 @@ def block_columns(level: Level, frame: Frame) -> tuple[Columns, Columns]:
 def _open_switched_doors(cells: Array, kinds: list[Kind]) -> None:
     """Take away the iron doors that a switch or some redstone can power."""
     is_shut = np.array([bool(kind.shape and kind.shape.needs_switch) for kind in kinds])
-    if is_shut.any():
-        is_switch = np.array([bool(_SWITCH.fullmatch(kind.name)) for kind in kinds])
-        conducts = np.array(
-            [kind.standable and not kind.transparent and kind.shape in (None, Shape()) for kind in kinds]
-        )
-        is_on_top = np.array([bool(_ON_TOP.fullmatch(kind.name)) for kind in kinds])
+    if not is_shut.any():
+        return
+    is_switch = np.array([bool(_SWITCH.fullmatch(kind.name)) for kind in kinds])
+    conducts = np.array([kind.standable and not kind.transparent and kind.shape in (None, Shape()) for kind in kinds])
+    is_on_top = np.array([bool(_ON_TOP.fullmatch(kind.name)) for kind in kinds])
 
-        def around(cell: Array) -> list[tuple[Array, int]]:
-            beside = (one for one in cell + _SIDES if (one >= 0).all() and (one < cells.shape).all())
-            return [(one, cells[tuple(one)]) for one in beside]
+    def around(cell: Array) -> list[tuple[Array, int]]:
+        beside = (one for one in cell + _SIDES if (one >= 0).all() and (one < cells.shape).all())
+        return [(one, cells[tuple(one)]) for one in beside]
 
-        def is_powered(half: Array) -> bool:
-            """From a block beside it, or through a full block beside it."""
-            return any(
-                is_switch[kind]
-                or (
-                    conducts[kind]
-                    and any(is_switch[far] and (at[1] > cell[1] or not is_on_top[far]) for at, far in around(cell))
-                )
-                for cell, kind in around(half)
+    def is_powered(half: Array) -> bool:
+        """From a block beside it, or through a full block beside it."""
+        return any(
+            is_switch[kind]
+            or (
+                conducts[kind]
+                and any(is_switch[far] and (at[1] > cell[1] or not is_on_top[far]) for at, far in around(cell))
             )
+            for cell, kind in around(half)
+        )
 
-        opened = []
-        for door in np.argwhere(is_shut[cells]):
-            name = kinds[cells[tuple(door)]].name  # The two halves of a door open as one.
-            halves = [door, *(at for at, kind in around(door) if at[1] != door[1] and kinds[kind].name == name)]
-            below = kinds[cells[door[0], max(door[1] - 1, 0), door[2]]]  # Older formats open only the lower half.
-            is_open_below = below.name == kinds[cells[tuple(door)]].name and not (below.shape and below.shape.top)
-            opened += halves if is_open_below or any(map(is_powered, halves)) else []
-        for half in opened:
-            cells[tuple(half)] = 0
+    opened = []
+    for door in np.argwhere(is_shut[cells]):
+        name = kinds[cells[tuple(door)]].name  # The two halves of a door open as one.
+        halves = [door, *(at for at, kind in around(door) if at[1] != door[1] and kinds[kind].name == name)]
+        below = kinds[cells[door[0], max(door[1] - 1, 0), door[2]]]  # Older formats open only the lower half.
+        is_open_below = below.name == name and not (below.shape and below.shape.top)
+        opened += halves if is_open_below or any(map(is_powered, halves)) else []
+    for half in opened:
+        cells[tuple(half)] = 0
 
 
 def _mark_dives(cells: Array, kinds: list[Kind]) -> None:

@@ -10,6 +10,7 @@ from levelscope.model.body import Body
 from levelscope.model.chunks import CHUNK
 from levelscope.model.level import Level
 from levelscope.model.mesh import Mesh
+from levelscope.model.shapes import normals_of
 from levelscope.runtime.arrays import Array
 from levelscope.runtime.errors import InputError, require_range
 from levelscope.runtime.notes import about, setting
@@ -114,7 +115,7 @@ def open_ground_areas(mesh: Mesh, body: Body, places: Array, counted: Array) -> 
 def _is_convex(triangles: Array) -> bool:
     if len(triangles) > _MOST_APART:
         return False
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    normals = normals_of(triangles)
     ahead = triangles.reshape(-1, 3) @ normals.T - (triangles[:, 0] * normals).sum(axis=1)
     return bool((ahead <= 1e-6 * np.linalg.norm(normals, axis=1)).all())
 

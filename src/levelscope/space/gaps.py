@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from levelscope.model.objects import Point
-from levelscope.runtime.arrays import Array
+from levelscope.runtime.arrays import Array, components
 from levelscope.runtime.wording import place, readable
 from levelscope.space.air import air_of
 from levelscope.space.jumps import Moves, all_moves, crossings, is_in_mid_air, patches_from
@@ -82,12 +82,8 @@ def _nearest_pairs(grid: NavGrid, ours: Array, theirs: Array, end: int) -> tuple
 
 
 def _is_open_to_the_air(grid: NavGrid, ours: Array, theirs: Array) -> bool:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     air = air_of(grid, no_marks())
-    joined = coo_array((np.ones(len(air.openings)), tuple(air.openings.T)), (len(air.marks),) * 2)
-    groups = np.append(connected_components(joined)[1], NOWHERE)
+    groups = np.append(components(len(air.marks), *air.openings.T), NOWHERE)
     near, far = (np.unique(groups[air.pocket_of[grid.nodes_in(side)]]) for side in (ours, theirs))
     return bool((np.intersect1d(near, far) != NOWHERE).any())
 

@@ -82,15 +82,19 @@ class NavGrid:
         return self.surface.frame
 
     @cached_property
+    def _sight_frame(self) -> Frame:
+        return sight_frame(self.level, self.frame)
+
+    @property
     def is_open_ground(self) -> bool:
         """Whether it is walked in wide columns, since little stands on it."""
-        return sight_frame(self.level, self.frame) != self.frame
+        return self._sight_frame != self.frame
 
     @cached_property
     def occluders(self) -> Occluders:
         """What hides things. Its frame may be finer than the grid's."""
         if (mesh := self.level.mesh) and self.is_open_ground:
-            frame = sight_frame(self.level, self.frame)
+            frame = self._sight_frame
             stands_up = mesh.part_bounds[1, :, 1] > self.surface.y.min() + _ON_TOP  # Flat ground hides nothing.
             parts = stands_up & [part.opaque for part in mesh.parts]
             return occluders_of(mesh_columns(mesh, parts, frame, self.body), frame)

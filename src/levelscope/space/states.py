@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from oxidd.util import DDMemoryError
 
-from levelscope.runtime.arrays import Array
+from levelscope.runtime.arrays import Array, components
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.progress import task
 from levelscope.space.graph import Graph, Rules, Spread, Terms, World
@@ -238,11 +238,8 @@ class StateSpace:
 
 def _places(graph: Graph, free_edges: Array, order: Array) -> Array:
     """For each patch its place, numbered as the patches come in `order`. Those that are not in it share the last."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     count, ends = len(graph.patch_terms), (graph.source[free_edges], graph.target[free_edges])
-    groups = connected_components(coo_array((np.ones(len(free_edges)), ends), (count, count)), connection="strong")[1]
+    groups = components(count, *ends, is_one_way=True)
     met = groups[order][np.sort(np.unique(groups[order], return_index=True)[1])]
     numbers = np.full(count, len(met))
     numbers[met] = np.arange(len(met))

@@ -111,13 +111,10 @@ class Suppositions:
                 yield _passages(patches, patches, 0, USE, self._first + number)
         if air is None:
             return
-        is_new = np.append(
-            True, (np.diff(surface.patch) != 0) | (np.diff(air.pocket_of) != 0)
-        )  # It spares a long sort.
-        gates, nodes = (
-            self._first + len(self.doubts),
-            np.flatnonzero(is_new & (surface.patch >= 0) & (air.pocket_of >= 0)),
-        )
+        gates = self._first + len(self.doubts)
+        # Leaving out the nodes that are like the one before spares a long sort.
+        is_new = np.append(True, (np.diff(surface.patch) != 0) | (np.diff(air.pocket_of) != 0))
+        nodes = np.flatnonzero(is_new & (surface.patch >= 0) & (air.pocket_of >= 0))
         keys = surface.patch[nodes].astype(np.int64) * len(air.marks) + air.pocket_of[nodes]
         nodes = nodes[np.unique(keys, return_index=True)[1]]
         ground, pockets = surface.patch[nodes], air.pocket_of[nodes]

@@ -74,6 +74,16 @@ class Signs:
         return markup.view == "side" if markup.view else len(self.side) > len(self.above)
 
 
+def _why_view_is_unknown(signs: Signs, format: Format) -> str:
+    if signs.side and signs.above:
+        return (
+            f"it has signs of a view from the side ({listed(signs.side, 2)}) and from above ({listed(signs.above, 2)})"
+        )
+    if format.levels_in and not (signs.side or signs.above):  # An engine's scene is as likely either.
+        return "neither its scripts nor its settings show whether it is seen from the side or from above"
+    return ""
+
+
 def flat_level(
     format: Format,
     roots: list[Node],
@@ -95,17 +105,10 @@ def flat_level(
         ledger.state("the view", f"from {view}", markup.source_of("view"))
     else:
         ledger.state("the view", f"from {view}", Source.TRIAL if signs.is_tried else Source.GUESS, evidence)
-    remedy = "Give " + setting(view="side") + " or " + setting(view="above")
-    if signs.side and signs.above and not markup.view:
-        what = (
-            f"it has signs of a view from the side ({listed(signs.side, 2)}) and from above ({listed(signs.above, 2)})"
-        )
+    if not markup.view and (what := _why_view_is_unknown(signs, format)):
+        remedy = "Give " + setting(view="side") + " or " + setting(view="above")
         ledger.doubts.append(doubt := Doubt(what, remedy=remedy, withholds="verdict"))
         remarks.append(f"It is measured as seen from {view}, but " + describe_doubts([doubt]) + ".")
-    elif format.levels_in and not (markup.view or signs.side or signs.above):  # An engine's scene is as likely either.
-        what = "neither its scripts nor its settings show whether it is seen from the side or from above"
-        ledger.doubts.append(doubt := Doubt(what, remedy=remedy, withholds="verdict"))
-        remarks.append("It is measured as seen from above, but " + describe_doubts([doubt]) + ".")
     elif not (markup.view or signs.is_tried or signs.above):
         remarks.append(f"It is seen from {view}, going by {evidence}. " + see("view"))
     if is_side:

@@ -18,7 +18,7 @@ from levelscope.model.field import Field
 from levelscope.model.level import Level
 from levelscope.model.objects import DOOR, LevelObject, Point, point
 from levelscope.model.understanding import Doubt, describe_doubts
-from levelscope.runtime.arrays import Array
+from levelscope.runtime.arrays import Array, components
 from levelscope.runtime.caching import cached_property
 from levelscope.runtime.results import Brief
 from levelscope.runtime.wording import place
@@ -307,14 +307,11 @@ def _floors(space: PlayableSpace, pits: Array) -> Array:
     patches = np.arange(len(pits))
     if not space.level.workings.has_logic:
         return patches
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     moves, is_there = space.grid.moves, _is_there_at_first(space)
     one, other = space.grid.surface.patch[np.stack([moves.sources, moves.targets])[:, moves.kinds == STEP]]
     kind = np.where(is_there & (pits | ~space.reached), pits, -1 - patches)
     one, other = one[kind[one] == kind[other]], other[kind[one] == kind[other]]
-    groups = connected_components(coo_array((np.ones(len(one)), (one, other)), (len(pits),) * 2), directed=False)[1]
+    groups = components(len(pits), one, other)
     return np.asarray(np.unique(groups, return_index=True)[1][groups])
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levelscope.lenses.explore.rooms import PLANTS, WILD, Ground, components, named, split_by
+from levelscope.lenses.explore.rooms import PLANTS, WILD, Ground, named, split_by
 from levelscope.model.objects import Point, block_pattern, point
-from levelscope.runtime.arrays import Array
+from levelscope.runtime.arrays import Array, components
 from levelscope.space.columns import CAVE
 
 WIDEST_GAP = 24  # Roads that end farther apart are taken to be separate roads.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from levelscope.model.kinds import Kind
-from levelscope.runtime.arrays import Array
+from levelscope.runtime.arrays import Array, components
 from levelscope.runtime.caching import cached_property
 from levelscope.space.columns import CAVE, HOLD, SWIM
 from levelscope.space.navgrid import NavGrid
@@ -34,15 +34,6 @@ _COLUMN = 2.0**14  # More than any height, so that a column and a height sort as
 def named(kinds: Sequence[Kind], pattern: str) -> Array:
     """A mask of the kinds whose names, without the namespace, fit a regular expression."""
     return np.array([bool(re.fullmatch(pattern, kind.name.rpartition(":")[2])) for kind in kinds])
-
-
-def components(count: int, ones: Array, others: Array) -> Array:
-    """A number for each of `count` things, shared by those that the pairs join."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    links = coo_array((np.ones(len(ones)), (ones, others)), shape=(count, count))
-    return np.asarray(connected_components(links, directed=False)[1])
 
 
 def split_by(labels: Array, values: Array) -> list[Array]:
